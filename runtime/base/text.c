@@ -1,0 +1,49 @@
+#include "text.h"
+
+int rocload_match(const char *pattern, const char *text, int ignore_case)
+{
+    const char *after_star = NULL;
+    const char *retry = NULL;
+
+    while (*text) {
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            retry = text;
+        } else if (ignore_case ? rocload_lower(*pattern) == rocload_lower(*text)
+                               : *pattern == *text) {
+            pattern++;
+            text++;
+        } else if (after_star) {
+            pattern = after_star;
+            text = ++retry;
+        } else {
+            return 0;
+        }
+    }
+    while (*pattern == '*')
+        pattern++;
+    return !*pattern;
+}
+
+unsigned rocload_distance(const char *a, const char *b)
+{
+    unsigned row[64];
+    unsigned j;
+
+    for (j = 0; j < 64; j++)
+        row[j] = j;
+    for (j = 0; j < 63 && b[j];)
+        j++;
+    for (unsigned i = 0; i < 63 && a[i]; i++) {
+        unsigned diagonal = row[0]++;
+
+        for (unsigned k = 1; k <= j; k++) {
+            unsigned replace = diagonal + (rocload_lower(a[i]) != rocload_lower(b[k - 1]));
+            unsigned shift = 1 + (row[k] < row[k - 1] ? row[k] : row[k - 1]);
+
+            diagonal = row[k];
+            row[k] = replace < shift ? replace : shift;
+        }
+    }
+    return row[j];
+}

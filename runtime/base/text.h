@@ -1,0 +1,34 @@
+/* Comparing names. ASCII only, so that no result depends on the locale. */
+#ifndef ROCLOAD_TEXT_H
+#define ROCLOAD_TEXT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Marks what the runtime's files share with each other and with nobody else. */
+#if defined(__GNUC__) && !defined(_WIN32)
+#define ROCLOAD_PRIVATE __attribute__((visibility("hidden")))
+#else
+#define ROCLOAD_PRIVATE
+#endif
+
+#ifdef __GNUC__
+#define ROCLOAD_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#else
+#define ROCLOAD_PRINTF(text, first)
+#endif
+
+#define ROCLOAD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+static inline char rocload_lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+/* Whether `text` fits `pattern`, in which `*` stands for any run of characters. */
+ROCLOAD_PRIVATE int rocload_match(const char *pattern, const char *text, int ignore_case);
+
+/* The edit distance between the first 63 characters of two names, ignoring case. */
+ROCLOAD_PRIVATE unsigned rocload_distance(const char *a, const char *b);
+
+#endif

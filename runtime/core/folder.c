@@ -1,0 +1,102 @@
+#include "folder.h"
+
+#include <stdio.h>
+#include <string.h>
+
+struct folder_search {
+    rocload_choice *choice;
+    rocload_status status;
+    int best_fit;
+    const char *pattern; /* the component with the `*` */
+    const char *rest;    /* the components after it */
+    char parent[ROCLOAD_OS_PATH];
+};
+
+static int is_gap(char c)
+{
+    return c == '_' || c == '-' || c == '.' || c == '\0';
+}
+
+/* 2 if the folder's name ends with the family, 1 if a suffix follows it, 0 if it is not there. */
+static int family_fit(const char *name, const char *family)
+{
+    for (const char *start = name; *family && *start; start++) {
+        const char *a = start;
+        const char *b = family;
+
+        while (*a && *b && (is_gap(*a) ? is_gap(*b) : rocload_lower(*a) == rocload_lower(*b)))
+            a++, b++;
+        if (!*b && is_gap(*a) && (start == name || is_gap(start[-1])))
+            return *a ? 1 : 2;
+    }
+    return 0;
+}
+
+static void consider_folder(void *context, const char *name, rocload_os_kind kind)
+{
+    struct folder_search *search = (struct folder_search *)context;
+    rocload_choice *choice = search->choice;
+    size_t used = strlen(choice->rivals);
+    char folder[ROCLOAD_OS_PATH];
+    rocload_status status = ROCLOAD_PATH_TOO_LONG;
+    int fit;
+
+    if (kind == ROCLOAD_OS_FILE || search->status == ROCLOAD_PATH_TOO_LONG ||
+        !rocload_match(search->pattern, name, ROCLOAD_OS_WINDOWS))
+        return;
+    if (rocload_path_join(folder, search->parent, name) &&
+        rocload_path_join(folder, folder, search->rest))
+        status = choice->holds(choice->context, folder);
+    if (status == ROCLOAD_PATH_TOO_LONG)
+        search->status = status;
+    if (status != ROCLOAD_OK)
+        return;
+
+    snprintf(choice->rivals + used, sizeof choice->rivals - used, "%s%s", used ? ", " : "", name);
+    fit = family_fit(name, choice->family);
+    if (fit == search->best_fit)
+        search->status = ROCLOAD_AMBIGUOUS_FAMILY;
+    if (fit > search->best_fit) {
+        search->best_fit = fit;
+        search->status = ROCLOAD_OK;
+        rocload_path_join(choice->folder, folder, "");
+    }
+}
+
+rocload_status rocload_choose_folder(rocload_choice *choice, const char *root,
+                                     const char *directory)
+{
+    struct folder_search search;
+    char pattern[256];
+    char *star;
+    char *rest;
+    char *slash;
+
+    if ((size_t)snprintf(pattern, sizeof pattern, "%s", directory) >= sizeof pattern)
+        return ROCLOAD_PATH_TOO_LONG;
+    star = strchr(pattern, '*');
+    if (!star) {
+        if (!rocload_path_join(choice->folder, root, directory))
+            return ROCLOAD_PATH_TOO_LONG;
+        search.status = choice->holds(choice->context, choice->folder);
+        return search.status == ROCLOAD_MISSING_FILE ? ROCLOAD_MISSING_PACKAGE : search.status;
+    }
+
+    /* Cut it into the components before the one with the star, that one, and the rest. */
+    rest = strchr(star, '/');
+    if (rest)
+        *rest++ = '\0';
+    slash = strrchr(pattern, '/');
+    if (slash)
+        *slash = '\0';
+    if (!rocload_path_join(search.parent, root, slash ? pattern : ""))
+        return ROCLOAD_PATH_TOO_LONG;
+    search.choice = choice;
+    search.status = ROCLOAD_MISSING_PACKAGE;
+    search.best_fit = -1;
+    search.pattern = slash ? slash + 1 : pattern;
+    search.rest = rest ? rest : "";
+    choice->rivals[0] = '\0';
+    rocload_os_list(search.parent, consider_folder, &search);
+    return search.status;
+}

@@ -1,0 +1,24 @@
+/* Choosing a package's folder from one of its `directories`, which may hold a `*`. */
+#ifndef ROCLOAD_FOLDER_H
+#define ROCLOAD_FOLDER_H
+
+#include "os.h"
+#include "rocload.h"
+
+#define ROCLOAD_FAMILY_VARIABLE "ROCM_SDK_TARGET_FAMILY"
+
+typedef struct rocload_choice {
+    /* OK if `folder` has one of the package's files, else MISSING_FILE or PATH_TOO_LONG. */
+    rocload_status (*holds)(void *context, const char *folder);
+    void *context;
+    const char *family; /* or "" */
+
+    char folder[ROCLOAD_OS_PATH]; /* the result */
+    char rivals[512];             /* for AMBIGUOUS_FAMILY: the names that matched */
+} rocload_choice;
+
+/* Returns OK, MISSING_PACKAGE, AMBIGUOUS_FAMILY or PATH_TOO_LONG. */
+ROCLOAD_PRIVATE rocload_status rocload_choose_folder(rocload_choice *choice, const char *root,
+                                                     const char *directory);
+
+#endif

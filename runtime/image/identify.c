@@ -1,0 +1,128 @@
+#include "image.h"
+
+#include <string.h>
+
+static const char *read_elf_header(rocload_image *image)
+{
+    enum { ET_PROGRAM = 2, ET_SHARED = 3 };
+    unsigned word = rocload_image_number(image, 4, 1) == 2 ? 8 : 4; /* EI_CLASS */
+    uint64_t type;
+
+    image->format = ROCLOAD_ELF;
+    image->word = word;
+    image->big_endian = rocload_image_number(image, 5, 1) == 2;
+    type = rocload_image_number(image, 16, 2);
+    image->program = type == ET_PROGRAM;
+    image->machine = (unsigned)rocload_image_number(image, 18, 2);
+    image->segments = rocload_image_number(image, 24 + word, word);
+    image->segment_count = (unsigned)rocload_image_number(image, 32 + 3 * word, 2);
+    if (type != ET_PROGRAM && type != ET_SHARED)
+        return "an ELF file, but not a shared library";
+    if (rocload_image_number(image, 30 + 3 * word, 2) != 8 + 6 * word) /* e_phentsize */
+        return "damaged: its ELF header is not valid";
+    return NULL;
+}
+
+static const char *read_pe_header(rocload_image *image)
+{
+    enum { SIGNATURE = 0x4550, PE32_PLUS = 0x20b, FILE_IS_DLL = 0x2000 };
+    uint64_t at = rocload_image_number(image, 0x3c, 4);
+
+    if (rocload_image_number(image, at, 4) != SIGNATURE)
+        return "not a library: it has no PE signature";
+    image->format = ROCLOAD_PE;
+    image->machine = (unsigned)rocload_image_number(image, at + 4, 2);
+    image->segment_count = (unsigned)rocload_image_number(image, at + 6, 2);
+    image->program = !(rocload_image_number(image, at + 22, 2) & FILE_IS_DLL);
+    image->header = at + 24;
+    image->segments = image->header + rocload_image_number(image, at + 20, 2);
+    image->word = rocload_image_number(image, image->header, 2) == PE32_PLUS ? 8 : 4;
+    return NULL;
+}
+
+void rocload_image_segment(rocload_image *image, unsigned index, rocload_segment *segment)
+{
+    /* The offsets of p_vaddr, p_offset, p_filesz and p_flags or their PE twins, and the size. */
+    static const unsigned char layouts[][5] = {
+        {8, 4, 16, 24, 32}, {16, 8, 32, 4, 56}, {12, 20, 16, 36, 40}};
+    int pe = image->format == ROCLOAD_PE;
+    unsigned width = pe ? 4 : image->word;
+    const unsigned char *layout = layouts[pe ? 2 : width / 8];
+    uint64_t at = image->segments + (uint64_t)index * layout[4];
+
+    segment->type = pe ? (uint32_t)ROCLOAD_PT_LOAD : (uint32_t)rocload_image_number(image, at, 4);
+    segment->address = rocload_image_number(image, at + layout[0], width);
+    segment->offset = rocload_image_number(image, at + layout[1], width);
+    segment->size = rocload_image_number(image, at + layout[2], width);
+    /* IMAGE_SCN_MEM_EXECUTE or PF_X */
+    segment->executable =
+        (rocload_image_number(image, at + layout[3], 4) >> (pe ? 29 : 0) & 1) != 0;
+}
+
+/* Names the text files that end up where a library should be. */
+static const char *describe_text(const unsigned char *bytes, size_t length)
+{
+    char text[512];
+
+    length = length < sizeof text ? length : sizeof text - 1;
+    memcpy(text, bytes, length);
+    text[length] = '\0';
+    if (rocload_match("version http*git-lfs*", text, 0))
+        return "a Git LFS pointer, not a library";
+    if (strstr(text, "INPUT") || strstr(text, "GROUP") || strstr(text, "GNU ld"))
+        return "a linker script, not a library";
+    if (!strchr(text, ' ') && (strstr(text, ".so") || strstr(text, ".dll")))
+        return "a symlink saved as text, not a library";
+    return "not a library: it is neither ELF nor PE";
+}
+
+const char *rocload_image_open(rocload_image *image, rocload_reader *read, void *context,
+                               uint64_t size, rocload_cache *cache)
+{
+    const unsigned char *bytes;
+    size_t length;
+    const char *fault;
+
+    memset(image, 0, sizeof *image);
+    image->read = read;
+    image->context = context;
+    image->size = size;
+    image->cache = cache;
+    image->owner = ++cache->owners;
+    bytes = rocload_image_bytes(image, 0, &length);
+    if (!bytes)
+        return size ? "unreadable" : "empty";
+    if (length >= 4 && memcmp(bytes, "\177ELF", 4) == 0)
+        fault = read_elf_header(image);
+    else if (length >= 2 && memcmp(bytes, "MZ", 2) == 0)
+        fault = read_pe_header(image);
+    else
+        return describe_text(bytes, length);
+
+    /* dlopen maps a segment without looking at the file's size, and then dies of SIGBUS. */
+    for (unsigned i = 0; !fault && i < image->segment_count; i++) {
+        rocload_segment segment;
+
+        rocload_image_segment(image, i, &segment);
+        if (segment.type == ROCLOAD_PT_LOAD && segment.size &&
+            (segment.size > size || segment.offset > size - segment.size))
+            image->failed = 1;
+    }
+    return image->failed ? "truncated" : fault;
+}
+
+const char *rocload_machine_name(unsigned machine)
+{
+    /* ELF and COFF codes do not overlap among these. */
+    static const struct {
+        unsigned short elf, coff;
+        char name[10];
+    } machines[] = {{62, 0x8664, "x86-64"}, {3, 0x14c, "x86"},       {183, 0xaa64, "AArch64"},
+                    {40, 0x1c4, "ARM"},     {243, 0x5064, "RISC-V"}, {21, 21, "PowerPC64"},
+                    {22, 22, "s390"},       {224, 224, "AMDGPU"}};
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(machines); i++)
+        if (machines[i].elf == machine || machines[i].coff == machine)
+            return machines[i].name;
+    return "an unknown machine";
+}

@@ -1,0 +1,255 @@
+#include "names.h"
+
+#include <string.h>
+
+int rocload_same_name(rocload_format format, const char *a, const char *b)
+{
+    if (format != ROCLOAD_PE)
+        return strcmp(a, b) == 0;
+    while (*a && rocload_lower(*a) == rocload_lower(*b))
+        a++, b++;
+    return *a == *b;
+}
+
+/* Where ".so" or ".so.VERSION" starts, or NULL. */
+static const char *find_so(const char *name)
+{
+    for (const char *at = strstr(name, ".so"); at; at = strstr(at + 1, ".so"))
+        if (at[3] == '\0' || at[3] == '.')
+            return at;
+    return NULL;
+}
+
+rocload_format rocload_format_of_name(const char *name)
+{
+    static const char *const extensions[] = {".dll", ".pyd", ".drv", ".ocx"};
+    const char *dot = strrchr(name, '.');
+
+    for (size_t i = 0; dot && i < ROCLOAD_COUNT(extensions); i++)
+        if (rocload_match(extensions[i], dot, 1))
+            return ROCLOAD_PE;
+    return find_so(name) ? ROCLOAD_ELF : ROCLOAD_NO_FORMAT;
+}
+
+/* Stores the bare name and returns what followed ".so.", or "". */
+static const char *strip_name(const char *name, char *stem)
+{
+    rocload_format format = rocload_format_of_name(name);
+    const char *so = format == ROCLOAD_ELF ? find_so(name) : NULL;
+    size_t length = so ? (size_t)(so - name) : strlen(name) - (format == ROCLOAD_PE ? 4 : 0);
+    size_t start = length > 3 && rocload_match("lib*", name, 1) ? 3 : 0;
+    size_t used = 0;
+
+    while (start < length && used < ROCLOAD_NAME_MAX - 1)
+        stem[used++] = rocload_lower(name[start++]);
+    stem[used] = '\0';
+    return so && so[3] ? so + 4 : "";
+}
+
+void rocload_stem(const char *name, char *stem)
+{
+    size_t length;
+    size_t end;
+
+    strip_name(name, stem);
+    length = end = strlen(stem);
+    while (end > 0 && strchr("0123456789.", stem[end - 1]))
+        end--;
+    if (end > 1 && end < length && strchr("-_", stem[end - 1]))
+        stem[end - 1] = '\0';
+    else if (length > 4 && stem[length - 4] == '0' && strspn(stem + length - 4, "0123456789") == 4)
+        stem[length - 4] = '\0';
+}
+
+void rocload_versioned_stem(const char *name, char *stem)
+{
+    const char *version = strip_name(name, stem);
+    size_t length = strlen(stem);
+
+    if (*version && length + 1 + strlen(version) < ROCLOAD_NAME_MAX) {
+        stem[length] = '-';
+        memcpy(stem + length + 1, version, strlen(version) + 1);
+    }
+}
+
+/* Each list is patterns up to a NULL; those for Windows are in lower case. */
+static int is_listed(rocload_format format, const char *name, const char *const *elf,
+                     const char *const *pe)
+{
+    /* Testing one letter first spares most of the matching. Nearly all ELF names begin "lib". */
+    size_t at = format == ROCLOAD_ELF && strncmp(name, "lib", 3) == 0 ? 3 : 0;
+    char letter = (char)(format == ROCLOAD_PE ? rocload_lower(name[at]) : name[at]);
+
+    for (const char *const *pattern = format == ROCLOAD_PE ? pe : elf; *pattern; pattern++)
+        if ((*pattern)[at] == letter && rocload_match(*pattern, name, format == ROCLOAD_PE))
+            return 1;
+    return 0;
+}
+
+int rocload_is_system(rocload_format format, const char *name)
+{
+    static const char *const elf[] = {"ld-linux*",
+                                      "ld-musl-*",
+                                      "ld.so.*",
+                                      "ld64.so.*",
+                                      "linux-vdso*",
+                                      "linux-gate*",
+                                      "libc.so*",
+                                      "libc.musl-*",
+                                      "libm.so.*",
+                                      "libmvec.so.*",
+                                      "libdl.so.*",
+                                      "libpthread.so.*",
+                                      "librt.so.*",
+                                      "libutil.so.*",
+                                      "libresolv.so.*",
+                                      "libanl.so.*",
+                                      "libnsl.so.1",
+                                      "libBrokenLocale.so.*",
+                                      "libthread_db.so.*",
+                                      "libc_malloc_debug.so.*",
+                                      NULL};
+    static const char *const pe[] = {"api-ms-*",
+                                     "ext-ms-*",
+                                     "advapi32.dll",
+                                     "authz.dll",
+                                     "avrt.dll",
+                                     "bcrypt.dll",
+                                     "bcryptprimitives.dll",
+                                     "cabinet.dll",
+                                     "cfgmgr32.dll",
+                                     "combase.dll",
+                                     "comctl32.dll",
+                                     "comdlg32.dll",
+                                     "credui.dll",
+                                     "crypt32.dll",
+                                     "cryptbase.dll",
+                                     "cryptui.dll",
+                                     "d2d1.dll",
+                                     "d3d9.dll",
+                                     "d3d10.dll",
+                                     "d3d11.dll",
+                                     "d3d12.dll",
+                                     "d3dcompiler_47.dll",
+                                     "dbgeng.dll",
+                                     "dbghelp.dll",
+                                     "dnsapi.dll",
+                                     "dwmapi.dll",
+                                     "dwrite.dll",
+                                     "dxcore.dll",
+                                     "dxgi.dll",
+                                     "dxva2.dll",
+                                     "gdi32.dll",
+                                     "gdiplus.dll",
+                                     "glu32.dll",
+                                     "hid.dll",
+                                     "imagehlp.dll",
+                                     "imm32.dll",
+                                     "iphlpapi.dll",
+                                     "kernel32.dll",
+                                     "kernelbase.dll",
+                                     "mf.dll",
+                                     "mfplat.dll",
+                                     "mpr.dll",
+                                     "mscoree.dll",
+                                     "msi.dll",
+                                     "msimg32.dll",
+                                     "msvcp_win.dll",
+                                     "msvcrt.dll",
+                                     "mswsock.dll",
+                                     "ncrypt.dll",
+                                     "netapi32.dll",
+                                     "normaliz.dll",
+                                     "ntdll.dll",
+                                     "odbc32.dll",
+                                     "ole32.dll",
+                                     "oleacc.dll",
+                                     "oleaut32.dll",
+                                     "opengl32.dll",
+                                     "pdh.dll",
+                                     "powrprof.dll",
+                                     "propsys.dll",
+                                     "psapi.dll",
+                                     "rpcrt4.dll",
+                                     "sechost.dll",
+                                     "secur32.dll",
+                                     "setupapi.dll",
+                                     "shcore.dll",
+                                     "shell32.dll",
+                                     "shlwapi.dll",
+                                     "sspicli.dll",
+                                     "ucrtbase.dll",
+                                     "urlmon.dll",
+                                     "user32.dll",
+                                     "userenv.dll",
+                                     "usp10.dll",
+                                     "uxtheme.dll",
+                                     "version.dll",
+                                     "wevtapi.dll",
+                                     "win32u.dll",
+                                     "winhttp.dll",
+                                     "wininet.dll",
+                                     "winmm.dll",
+                                     "winspool.drv",
+                                     "wintrust.dll",
+                                     "wldap32.dll",
+                                     "ws2_32.dll",
+                                     "wsock32.dll",
+                                     "wtsapi32.dll",
+                                     NULL};
+
+    return is_listed(format, name, elf, pe);
+}
+
+int rocload_is_compiler_runtime(rocload_format format, const char *name)
+{
+    static const char *const elf[] = {"libstdc++.so.*", "libgcc_s.so.*", NULL};
+    /* The redistributable's files. Debug builds and libomp140 come only with Visual Studio. */
+    static const char *const pe[] = {"vcruntime140.dll",
+                                     "vcruntime140_1.dll",
+                                     "vcruntime140_threads.dll",
+                                     "msvcp140.dll",
+                                     "msvcp140_1.dll",
+                                     "msvcp140_2.dll",
+                                     "msvcp140_atomic_wait.dll",
+                                     "msvcp140_codecvt_ids.dll",
+                                     "concrt140.dll",
+                                     "vcomp140.dll",
+                                     "vccorlib140.dll",
+                                     "vcamp140.dll",
+                                     NULL};
+
+    return is_listed(format, name, elf, pe);
+}
+
+int rocload_is_driver(rocload_format format, const char *name)
+{
+    static const char *const elf[] = {
+        "libX*",      "libxcb*",   "libxkbcommon*", "libwayland-*", "libGL*",    "libEGL*",
+        "libOpenGL*", "libgbm.*",  "libvulkan*",    "libOpenCL.*",  "libva.*",   "libva-*",
+        "libvdpau*",  "libcuda.*", "libnvidia-*",   "libdxcore.*",  "libd3d12*", NULL};
+    static const char *const pe[] = {"vulkan-1.dll", "opencl.dll", "nvcuda.dll",
+                                     "nvml.dll",     "atiadl*",    "amdxc*",
+                                     "libegl.dll",   "libgles*",   NULL};
+
+    return is_listed(format, name, elf, pe);
+}
+
+int rocload_is_common(rocload_format format, const char *name)
+{
+    static const char *const elf[] = {"libz.so.*",       "libzstd.so.*",
+                                      "liblzma.so.*",    "libbz2.so.*",
+                                      "libnuma.so.*",    "libelf.so.*",
+                                      "libdrm.so.*",     "libdrm_amdgpu.so.*",
+                                      "libtinfo.so.*",   "libgomp.so.*",
+                                      "libatomic.so.*",  "libxml2.so.*",
+                                      "libiconv.so.*",   "libicu*",
+                                      "libffi.so.*",     "libexpat.so.*",
+                                      "libsqlite3.so.*", NULL};
+    static const char *const pe[] = {
+        "zlib.dll",    "zlib1.dll",           "zstd.dll",    "libzstd.dll",
+        "liblzma.dll", "libbz2.dll",          "sqlite3.dll", "libstdc++-6.dll",
+        "libgcc_s_*",  "libwinpthread-1.dll", NULL};
+
+    return rocload_is_compiler_runtime(format, name) || is_listed(format, name, elf, pe);
+}

@@ -1,0 +1,28 @@
+/* What a library's file name tells. */
+#ifndef ROCLOAD_NAMES_H
+#define ROCLOAD_NAMES_H
+
+#include "binary.h"
+
+/* Whether the loader takes two file names for one. */
+ROCLOAD_PRIVATE int rocload_same_name(rocload_format format, const char *a, const char *b);
+
+/* The format that the name suggests, if any. */
+ROCLOAD_PRIVATE rocload_format rocload_format_of_name(const char *name);
+
+/* Stores the name in lower case without "lib", extension or version, in ROCLOAD_NAME_MAX bytes:
+ * libamd_comgr.so.3 and amd_comgr0605.dll both give amd_comgr. */
+ROCLOAD_PRIVATE void rocload_stem(const char *name, char *stem);
+/* The same with the version kept: amd_comgr-3 and amd_comgr0605. */
+ROCLOAD_PRIVATE void rocload_versioned_stem(const char *name, char *stem);
+
+/* Part of glibc or of Windows, API sets included. */
+ROCLOAD_PRIVATE int rocload_is_system(rocload_format format, const char *name);
+/* libstdc++, libgcc_s or the MSVC runtime: a machine may have it, or a tree may bring its own. */
+ROCLOAD_PRIVATE int rocload_is_compiler_runtime(rocload_format format, const char *name);
+/* A window-system or driver library, which must be the machine's own. */
+ROCLOAD_PRIVATE int rocload_is_driver(rocload_format format, const char *name);
+/* So widespread that a process is likely to hold a copy already. */
+ROCLOAD_PRIVATE int rocload_is_common(rocload_format format, const char *name);
+
+#endif

@@ -1,0 +1,116 @@
+/* Finding the names that a library may pass to dlopen or LoadLibrary. */
+#include "binary.h"
+
+#include <string.h>
+
+/* Windows overlap by a margin on each side, so that every name lies whole in one of them. */
+enum { MARGIN = 2 * ROCLOAD_NAME_MAX + 2, STRIDE = 64 };
+
+struct name_search {
+    int pe;
+    void (*visit)(void *, const char *);
+    void *context;
+};
+
+/* A character of a string whose units are `width` bytes. Any but ASCII is 0x80 or above. */
+static unsigned unit_at(const unsigned char *bytes, ptrdiff_t index, int width)
+{
+    return bytes[index * width] | (width == 2 ? (unsigned)bytes[index * width + 1] << 8 : 0);
+}
+
+/* Visits the string around the dot at `dot`, if it is short enough and ends in a NUL. */
+static void visit_string(const struct name_search *search, const unsigned char *dot, int width)
+{
+    char name[ROCLOAD_NAME_MAX];
+    unsigned limit = width == 2 ? 0x7f : 0x100;
+    ptrdiff_t start = 0;
+    ptrdiff_t end = 0;
+
+    while (end < ROCLOAD_NAME_MAX && unit_at(dot, end, width) - ' ' < limit - ' ')
+        end++;
+    if (end == ROCLOAD_NAME_MAX || unit_at(dot, end, width) != 0)
+        return;
+    while (end - start < ROCLOAD_NAME_MAX - 1 && unit_at(dot, start - 1, width) - ' ' < limit - ' ')
+        start--;
+    for (ptrdiff_t i = start; i <= end; i++)
+        name[i - start] = (char)unit_at(dot, i, width);
+    /* A byte above ASCII is part of a UTF-8 name, or the end of whatever data comes before it. */
+    for (ptrdiff_t i = 0; i < -start; i++)
+        if (i == 0 || (unsigned char)name[i - 1] >= 0x7f)
+            search->visit(search->context, name + i);
+}
+
+/* Whether ".so", ".d" or a UTF-16 ".d" might start in the next STRIDE bytes. There is no branch in
+ * the loops, so that the compiler can use vector instructions. */
+static int has_extension(const unsigned char *bytes, int pe)
+{
+    unsigned char found = 0;
+
+    if (pe)
+        for (int i = 0; i < STRIDE; i++)
+            found |= (bytes[i] == '.') & (((bytes[i + 1] | 0x20) == 'd') | (bytes[i + 1] == 0));
+    else
+        for (int i = 0; i < STRIDE; i++)
+            found |= (bytes[i] == '.') & (bytes[i + 1] == 's') & (bytes[i + 2] == 'o');
+    return found;
+}
+
+static void search_window(const struct name_search *search, const unsigned char *bytes, size_t size)
+{
+    for (size_t start = 0; start < size; start += STRIDE) {
+        if (!has_extension(bytes + start, search->pe))
+            continue;
+        for (size_t i = start; i < start + STRIDE && i < size; i++) {
+            int width = search->pe && bytes[i + 1] == 0 ? 2 : 1;
+
+            if (bytes[i] == '.' && (bytes[i + (size_t)width] | 0x20) == (search->pe ? 'd' : 's'))
+                visit_string(search, bytes + i, width);
+        }
+    }
+}
+
+static void search_segment(const struct name_search *search, rocload_image *image,
+                           const rocload_segment *segment, unsigned char *buffer, size_t size)
+{
+    size_t step = size - 2 * (size_t)MARGIN;
+
+    for (uint64_t done = 0; done < segment->size && !image->failed; done += step) {
+        size_t before = done ? (size_t)MARGIN : 0;
+        uint64_t left = segment->size - done;
+        size_t count = left < step + MARGIN ? (size_t)left : step + MARGIN;
+
+        if (image->cache->fuel <= count / STRIDE) {
+            image->failed = 1;
+            return;
+        }
+        image->cache->fuel -= count / STRIDE;
+        memset(buffer, 0, MARGIN);
+        if (image->read(image->context, segment->offset + done - before, buffer + MARGIN - before,
+                        before + count) != before + count)
+            image->failed = 1;
+        if (count < step + MARGIN)
+            memset(buffer + MARGIN + count, 0, count < step ? MARGIN : step + MARGIN - count);
+        if (!image->failed)
+            search_window(search, buffer + MARGIN, count < step ? count : step);
+    }
+}
+
+void rocload_binary_find_names(rocload_binary *binary, unsigned char *buffer, size_t size,
+                               void (*visit)(void *, const char *), void *context)
+{
+    struct name_search search = {binary->image.format == ROCLOAD_PE, visit, context};
+    int code_is_apart = search.pe;
+
+    for (unsigned i = 0; i < binary->image.segment_count; i++) {
+        rocload_segment segment;
+
+        rocload_image_segment(&binary->image, i, &segment);
+        if (segment.type != ROCLOAD_PT_LOAD)
+            continue;
+        /* Older ELF linkers put headers, code and constants in one executable segment. */
+        if (segment.offset == 0 && !segment.executable)
+            code_is_apart = 1;
+        if (!segment.executable || !code_is_apart)
+            search_segment(&search, &binary->image, &segment, buffer, size);
+    }
+}

@@ -1,0 +1,117 @@
+/* What the core needs from the operating system. Paths are UTF-8, and every path buffer holds
+ * ROCLOAD_OS_PATH bytes. Nothing here uses the heap. */
+#ifndef ROCLOAD_OS_H
+#define ROCLOAD_OS_H
+
+#include "text.h"
+
+enum { ROCLOAD_OS_PATH = 4096 };
+
+#ifdef _WIN32
+#include <malloc.h>
+#define ROCLOAD_OS_WINDOWS 1
+#define ROCLOAD_OS_SEPARATOR '\\'
+#define ROCLOAD_OS_STACK_BYTES(count) ((unsigned char *)_alloca(count))
+#else
+#define ROCLOAD_OS_WINDOWS 0
+#define ROCLOAD_OS_SEPARATOR '/'
+#define ROCLOAD_OS_STACK_BYTES(count) ((unsigned char *)__builtin_alloca(count))
+#endif
+
+/* Paths */
+
+/* Sets `path` to `folder`, which may be `path` itself, plus `part`. A part of "" or "." adds
+ * nothing. Returns 0 if the result does not fit. */
+ROCLOAD_PRIVATE int rocload_path_join(char *path, const char *folder, const char *part);
+ROCLOAD_PRIVATE int rocload_path_is_absolute(const char *path);
+/* The last component of `path`. */
+ROCLOAD_PRIVATE const char *rocload_path_name(const char *path);
+/* Removes the last component of `path`. */
+ROCLOAD_PRIVATE void rocload_path_up(char *path);
+
+/* Files */
+
+typedef enum rocload_os_kind {
+    ROCLOAD_OS_ABSENT,
+    ROCLOAD_OS_FILE,
+    ROCLOAD_OS_FOLDER,
+    ROCLOAD_OS_LINK,
+    ROCLOAD_OS_OTHER, /* a device, pipe or socket */
+    ROCLOAD_OS_UNKNOWN
+} rocload_os_kind;
+
+typedef struct rocload_os_file {
+    intptr_t handle;
+    uint64_t size;
+    uint64_t device, inode; /* equal for two names of one file */
+} rocload_os_file;
+
+typedef void rocload_os_visitor(void *context, const char *name, rocload_os_kind kind);
+
+/* What is at `path`, following links. UNKNOWN if the OS will not say. */
+ROCLOAD_PRIVATE rocload_os_kind rocload_os_probe(const char *path);
+/* Makes `path` absolute and normal. Returns 1, or 0 if nothing is there, or -1 if it is too long.
+ */
+ROCLOAD_PRIVATE int rocload_os_resolve(const char *path, char *resolved);
+/* Visits each name in `folder` but "." and "..", in no order. Returns 0 if it cannot be read. */
+ROCLOAD_PRIVATE int rocload_os_list(const char *folder, rocload_os_visitor *visit, void *context);
+/* Opens a regular file without ever blocking. Returns NULL, or the reason it could not. */
+ROCLOAD_PRIVATE const char *rocload_os_open(const char *path, rocload_os_file *file);
+/* Reads from a rocload_os_file; fewer than `size` bytes means its end, or an error. */
+ROCLOAD_PRIVATE size_t rocload_os_read(void *file, uint64_t offset, void *buffer, size_t size);
+ROCLOAD_PRIVATE void rocload_os_close(const rocload_os_file *file);
+
+/* The process */
+
+/* Returns the variable's length, 0 if it is unset or the process is set-uid. The value is in
+ * `value` only if the length is below `size`. */
+ROCLOAD_PRIVATE size_t rocload_os_variable(const char *name, char *value, size_t size);
+/* The folder of the module that holds this code. Returns 0 if it is not known. */
+ROCLOAD_PRIVATE int rocload_os_origin(char *folder);
+/* This module's e_machine or COFF Machine. */
+ROCLOAD_PRIVATE unsigned rocload_os_machine(void);
+
+/* One lock, never held across a load, and words that are shared without it. */
+ROCLOAD_PRIVATE void rocload_os_lock(void);
+ROCLOAD_PRIVATE void rocload_os_unlock(void);
+ROCLOAD_PRIVATE uintptr_t rocload_os_get(uintptr_t *word);
+ROCLOAD_PRIVATE void rocload_os_set(uintptr_t *word, uintptr_t value);
+
+/* The loader */
+
+typedef enum rocload_os_copy {
+    ROCLOAD_OS_NOT_LOADED,
+    ROCLOAD_OS_SAME_FILE,
+    ROCLOAD_OS_OTHER_FILE
+} rocload_os_copy;
+
+typedef enum rocload_os_cause {
+    ROCLOAD_OS_UNEXPLAINED,
+    ROCLOAD_OS_NO_DEPENDENCY,
+    ROCLOAD_OS_NO_SYMBOL,
+    ROCLOAD_OS_NO_VERSION,
+    ROCLOAD_OS_EXECUTABLE_STACK,
+    ROCLOAD_OS_INIT_FAILED,
+    ROCLOAD_OS_BLOCKED
+} rocload_os_cause;
+
+typedef struct rocload_os_failure {
+    rocload_os_cause cause;
+    unsigned long code; /* GetLastError(), or 0 */
+    char words[1024];
+} rocload_os_failure;
+
+enum { ROCLOAD_OS_GLOBAL = 1, ROCLOAD_OS_LAZY = 2 };
+
+/* Finds the module that an import of `name` would bind to, stores its path in `loaded`, and says
+ * whether it is the file at `path`. */
+ROCLOAD_PRIVATE rocload_os_copy rocload_os_find_loaded(const char *name, const char *path,
+                                                       char *loaded);
+/* Returns the handle, or NULL with `failure` filled in. */
+ROCLOAD_PRIVATE void *rocload_os_load(const char *path, unsigned flags,
+                                      rocload_os_failure *failure);
+/* Adds a folder to the loader's search until it is removed. NULL where the OS cannot. */
+ROCLOAD_PRIVATE void *rocload_os_add_folder(const char *folder);
+ROCLOAD_PRIVATE void rocload_os_remove_folder(void *cookie);
+
+#endif

@@ -1,0 +1,93 @@
+#include "os.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static rocload_os_kind kind_of_type(unsigned type)
+{
+    return type == DT_REG       ? ROCLOAD_OS_FILE
+           : type == DT_DIR     ? ROCLOAD_OS_FOLDER
+           : type == DT_LNK     ? ROCLOAD_OS_LINK
+           : type == DT_UNKNOWN ? ROCLOAD_OS_UNKNOWN
+                                : ROCLOAD_OS_OTHER;
+}
+
+rocload_os_kind rocload_os_probe(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) == 0)
+        return kind_of_type(IFTODT(status.st_mode));
+    return errno == EACCES || errno == EIO ? ROCLOAD_OS_UNKNOWN : ROCLOAD_OS_ABSENT;
+}
+
+int rocload_os_resolve(const char *path, char *resolved)
+{
+    if (realpath(path, resolved))
+        return 1;
+    return errno == ENAMETOOLONG ? -1 : 0;
+}
+
+/* Calls getdents64 itself, because opendir takes its buffer from the heap. */
+int rocload_os_list(const char *folder, rocload_os_visitor *visit, void *context)
+{
+    enum { LENGTH_AT = 16, TYPE_AT = 18, NAME_AT = 19 }; /* in struct linux_dirent64 */
+    char records[4096];
+    long size;
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (descriptor < 0)
+        return 0;
+    while ((size = syscall(SYS_getdents64, descriptor, records, sizeof records)) > 0) {
+        unsigned short length;
+
+        for (const char *record = records; record < records + size; record += length) {
+            const char *name = record + NAME_AT;
+
+            memcpy(&length, record + LENGTH_AT, sizeof length);
+            if (name[0] != '.' || name[name[1] == '.' ? 2 : 1])
+                visit(context, name, kind_of_type((unsigned char)record[TYPE_AT]));
+        }
+    }
+    close(descriptor);
+    return size == 0;
+}
+
+const char *rocload_os_open(const char *path, rocload_os_file *file)
+{
+    struct stat status;
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+    if (descriptor < 0)
+        return strerror(errno);
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
+        close(descriptor);
+        return "not a regular file";
+    }
+    file->handle = descriptor;
+    file->size = (uint64_t)status.st_size;
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    return NULL;
+}
+
+size_t rocload_os_read(void *file, uint64_t offset, void *buffer, size_t size)
+{
+    ssize_t count;
+
+    do
+        count = pread((int)((rocload_os_file *)file)->handle, buffer, size, (off_t)offset);
+    while (count < 0 && errno == EINTR);
+    return count < 0 ? 0 : (size_t)count;
+}
+
+void rocload_os_close(const rocload_os_file *file)
+{
+    close((int)file->handle);
+}

@@ -1,0 +1,160 @@
+#include "os.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#ifdef __GLIBC__
+#define ROCLOAD_LIBC_NOTE ""
+#else
+#define ROCLOAD_LIBC_NOTE " (musl never reuses a preloaded library by name, and ROCm needs glibc)"
+#endif
+
+/* The linker puts this name on the ELF header of the module that it is making. */
+extern const ElfW(Ehdr) own_header __asm__("__ehdr_start") ROCLOAD_PRIVATE;
+
+size_t rocload_os_variable(const char *name, char *value, size_t size)
+{
+    const char *found = secure_getenv(name);
+
+    return (size_t)snprintf(value, size, "%s", found ? found : "");
+}
+
+int rocload_os_origin(char *folder)
+{
+    Dl_info module;
+
+    /* For the program itself, dladdr only repeats argv[0]. */
+    if ((uintptr_t)&own_header + own_header.e_phoff == getauxval(AT_PHDR))
+        module.dli_fname = "/proc/self/exe";
+    else if (!dladdr(&own_header, &module))
+        return 0;
+    if (module.dli_fname[0] != '/') {
+#ifdef __GLIBC__
+        /* Opened by a relative name: only the loader knows the working directory of that time. */
+        void *handle = dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+
+        return handle && dlinfo(handle, RTLD_DI_ORIGIN, folder) == 0;
+#else
+        return 0;
+#endif
+    }
+    if (!realpath(module.dli_fname, folder))
+        return 0;
+    rocload_path_up(folder);
+    return 1;
+}
+
+unsigned rocload_os_machine(void)
+{
+    return own_header.e_machine;
+}
+
+static pthread_mutex_t the_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void rocload_os_lock(void)
+{
+    pthread_mutex_lock(&the_lock);
+}
+
+void rocload_os_unlock(void)
+{
+    pthread_mutex_unlock(&the_lock);
+}
+
+uintptr_t rocload_os_get(uintptr_t *word)
+{
+    return __atomic_load_n(word, __ATOMIC_ACQUIRE);
+}
+
+void rocload_os_set(uintptr_t *word, uintptr_t value)
+{
+    __atomic_store_n(word, value, __ATOMIC_RELEASE);
+}
+
+static const char *soname_in_memory(const struct dl_phdr_info *module)
+{
+    uintptr_t strings = 0;
+    const ElfW(Dyn) *soname = NULL;
+
+    for (unsigned i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Dyn) *tag =
+            (const ElfW(Dyn) *)(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
+
+        for (; module->dlpi_phdr[i].p_type == PT_DYNAMIC && tag->d_tag != DT_NULL; tag++) {
+            if (tag->d_tag == DT_STRTAB)
+                strings = tag->d_un.d_ptr;
+            if (tag->d_tag == DT_SONAME)
+                soname = tag;
+        }
+    }
+    /* glibc relocates DT_STRTAB in place, except where the dynamic section is read-only. */
+    if (strings < module->dlpi_addr)
+        strings += module->dlpi_addr;
+    return soname ? (const char *)strings + soname->d_un.d_val : "";
+}
+
+struct module_search {
+    const char *name;
+    char *path;
+};
+
+static int match_module(struct dl_phdr_info *module, size_t size, void *context)
+{
+    const struct module_search *search = (const struct module_search *)context;
+
+    (void)size;
+    return (strcmp(rocload_path_name(module->dlpi_name), search->name) == 0 ||
+            strcmp(soname_in_memory(module), search->name) == 0) &&
+           rocload_path_join(search->path, module->dlpi_name, "");
+}
+
+rocload_os_copy rocload_os_find_loaded(const char *name, const char *path, char *loaded)
+{
+    struct module_search search = {name, loaded};
+    void *first;
+
+    /* No handle means that another thread's load of it has failed meanwhile. */
+    if (!dl_iterate_phdr(match_module, &search) ||
+        !(first = dlopen(loaded, RTLD_LAZY | RTLD_NOLOAD)))
+        return ROCLOAD_OS_NOT_LOADED;
+    /* The loader compares device and inode, which holds for hard links and relative names. */
+    return dlopen(path, RTLD_LAZY | RTLD_NOLOAD) == first ? ROCLOAD_OS_SAME_FILE
+                                                          : ROCLOAD_OS_OTHER_FILE;
+}
+
+void *rocload_os_load(const char *path, unsigned flags, rocload_os_failure *failure)
+{
+    void *handle = dlopen(path, (flags & ROCLOAD_OS_LAZY ? RTLD_LAZY : RTLD_NOW) |
+                                    (flags & ROCLOAD_OS_GLOBAL ? RTLD_GLOBAL : RTLD_LOCAL));
+    const char *words;
+
+    if (handle)
+        return handle;
+    /* dlerror's text is all the evidence there is. */
+    words = dlerror();
+    failure->code = 0;
+    failure->cause = strstr(words, ": undefined symbol: ") ? ROCLOAD_OS_NO_SYMBOL
+                     : strstr(words, ": version `")        ? ROCLOAD_OS_NO_VERSION
+                     : strstr(words, "executable stack")   ? ROCLOAD_OS_EXECUTABLE_STACK
+                     : strstr(words, "No such file")       ? ROCLOAD_OS_NO_DEPENDENCY
+                                                           : ROCLOAD_OS_UNEXPLAINED;
+    snprintf(failure->words, sizeof failure->words, "%s" ROCLOAD_LIBC_NOTE, words);
+    return NULL;
+}
+
+/* The search path is fixed when the process starts. */
+void *rocload_os_add_folder(const char *folder)
+{
+    (void)folder;
+    return NULL;
+}
+
+void rocload_os_remove_folder(void *cookie)
+{
+    (void)cookie;
+}

@@ -1,0 +1,105 @@
+#include "wide.h"
+
+#include <string.h>
+#include <wchar.h>
+
+rocload_os_kind rocload_os_probe(const char *path)
+{
+    wchar_t wide[ROCLOAD_WIDE_PATH];
+    DWORD attributes;
+
+    if (!rocload_widen_path(path, wide))
+        return ROCLOAD_OS_ABSENT;
+    if (wcsncmp(wide, L"\\\\.\\", 4) == 0) /* NUL, CON and pipes */
+        return ROCLOAD_OS_OTHER;
+    attributes = GetFileAttributesW(wide);
+    if (attributes == INVALID_FILE_ATTRIBUTES)
+        return GetLastError() == ERROR_ACCESS_DENIED ? ROCLOAD_OS_UNKNOWN : ROCLOAD_OS_ABSENT;
+    return attributes & FILE_ATTRIBUTE_DIRECTORY ? ROCLOAD_OS_FOLDER : ROCLOAD_OS_FILE;
+}
+
+int rocload_os_resolve(const char *path, char *resolved)
+{
+    wchar_t wide[ROCLOAD_WIDE_PATH];
+
+    SetLastError(0);
+    if (!rocload_widen_path(path, wide) || !rocload_narrow_path(wide, resolved))
+        return GetLastError() == ERROR_NO_UNICODE_TRANSLATION ? 0 : -1;
+    if (!*rocload_path_name(resolved))
+        rocload_path_up(resolved); /* a trailing backslash */
+    return GetFileAttributesW(wide) != INVALID_FILE_ATTRIBUTES;
+}
+
+static rocload_os_kind kind_of_entry(const WIN32_FIND_DATAW *entry)
+{
+    /* Other reparse points, such as cloud placeholders, stand for themselves. */
+    if ((entry->dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) &&
+        IsReparseTagNameSurrogate(entry->dwReserved0))
+        return ROCLOAD_OS_LINK;
+    return entry->dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? ROCLOAD_OS_FOLDER : ROCLOAD_OS_FILE;
+}
+
+int rocload_os_list(const char *folder, rocload_os_visitor *visit, void *context)
+{
+    char name[ROCLOAD_OS_PATH];
+    wchar_t wide[ROCLOAD_WIDE_PATH];
+    WIN32_FIND_DATAW entry;
+    HANDLE search;
+
+    if (!rocload_path_join(name, folder, "*") || !rocload_widen_path(name, wide))
+        return 0;
+    search = FindFirstFileW(wide, &entry);
+    if (search == INVALID_HANDLE_VALUE)
+        return GetLastError() == ERROR_FILE_NOT_FOUND; /* an empty drive has no "." */
+    do {
+        if (rocload_narrow_path(entry.cFileName, name) && strcmp(name, ".") != 0 &&
+            strcmp(name, "..") != 0)
+            visit(context, name, kind_of_entry(&entry));
+    } while (FindNextFileW(search, &entry));
+    FindClose(search);
+    return 1;
+}
+
+const char *rocload_os_open(const char *path, rocload_os_file *file)
+{
+    wchar_t wide[ROCLOAD_WIDE_PATH];
+    BY_HANDLE_FILE_INFORMATION facts;
+    HANDLE handle;
+
+    if (!rocload_widen_path(path, wide))
+        return "not a usable path";
+    handle = CreateFileW(wide, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+                         NULL, OPEN_EXISTING, 0, NULL);
+    if (handle == INVALID_HANDLE_VALUE)
+        return GetLastError() == ERROR_ACCESS_DENIED       ? "access is denied"
+               : GetLastError() == ERROR_SHARING_VIOLATION ? "another program has locked it"
+                                                           : "no such file, or it will not open";
+    if (GetFileType(handle) != FILE_TYPE_DISK || !GetFileInformationByHandle(handle, &facts)) {
+        CloseHandle(handle);
+        return "not a regular file";
+    }
+    file->handle = (intptr_t)handle;
+    file->size = (uint64_t)facts.nFileSizeHigh << 32 | facts.nFileSizeLow;
+    file->device = facts.dwVolumeSerialNumber;
+    file->inode = (uint64_t)facts.nFileIndexHigh << 32 | facts.nFileIndexLow;
+    return NULL;
+}
+
+size_t rocload_os_read(void *file, uint64_t offset, void *buffer, size_t size)
+{
+    OVERLAPPED position;
+    DWORD count = 0;
+
+    memset(&position, 0, sizeof position);
+    position.Offset = (DWORD)offset;
+    position.OffsetHigh = (DWORD)(offset >> 32);
+    if (!ReadFile((HANDLE)((rocload_os_file *)file)->handle, buffer, (DWORD)size, &count,
+                  &position))
+        return 0;
+    return count;
+}
+
+void rocload_os_close(const rocload_os_file *file)
+{
+    CloseHandle((HANDLE)file->handle);
+}

@@ -1,0 +1,45 @@
+#include "host.h"
+#include "wide.h"
+
+void rocload_host_modules(void (*visit)(void *context, const char *path), void *context)
+{
+    HMODULE modules[ROCLOAD_WIDE_MODULES];
+    size_t count = rocload_list_modules(modules);
+    char path[ROCLOAD_OS_PATH];
+
+    for (size_t i = 0; i < count; i++)
+        if (rocload_module_path(modules[i], path))
+            visit(context, path);
+}
+
+int rocload_host_system_folder(unsigned index, char *folder)
+{
+    wchar_t wide[MAX_PATH];
+    UINT length = index == 0 ? GetSystemDirectoryW(wide, MAX_PATH) : 0;
+
+    return length > 0 && length < MAX_PATH && rocload_narrow_path(wide, folder);
+}
+
+/* The rest are about ELF. */
+
+int rocload_host_has_symbol(const char *name)
+{
+    (void)name;
+    return 0;
+}
+
+int rocload_host_glibc_has(const char *name)
+{
+    (void)name;
+    return -1;
+}
+
+int rocload_host_is_musl(void)
+{
+    return 0;
+}
+
+int rocload_host_refuses_executable_stack(void)
+{
+    return 0;
+}

@@ -1,0 +1,156 @@
+#include "wide.h"
+
+#include <string.h>
+#include <wchar.h>
+
+/* The linker puts this name on the headers of the module that it is making. */
+EXTERN_C IMAGE_DOS_HEADER __ImageBase; /* NOLINT: the name is the linker's */
+
+size_t rocload_os_variable(const char *name, char *value, size_t size)
+{
+    wchar_t wide_name[256];
+    wchar_t wide[ROCLOAD_WIDE_PATH];
+    DWORD length = 0;
+    int count;
+
+    value[0] = '\0';
+    if (MultiByteToWideChar(CP_UTF8, 0, name, -1, wide_name, ROCLOAD_COUNT(wide_name)))
+        length = GetEnvironmentVariableW(wide_name, wide, ROCLOAD_WIDE_PATH);
+    if (length == 0 || length >= ROCLOAD_WIDE_PATH)
+        return length ? size : 0;
+    count = WideCharToMultiByte(CP_UTF8, 0, wide, -1, value, (int)size, NULL, NULL);
+    return count ? (size_t)count - 1 : size;
+}
+
+int rocload_os_origin(char *folder)
+{
+    if (!rocload_module_path((HMODULE)&__ImageBase, folder))
+        return 0;
+    rocload_path_up(folder);
+    return 1;
+}
+
+unsigned rocload_os_machine(void)
+{
+    uintptr_t headers = (uintptr_t)&__ImageBase + (uintptr_t)__ImageBase.e_lfanew;
+
+    return ((const IMAGE_NT_HEADERS *)headers)->FileHeader.Machine;
+}
+
+static SRWLOCK the_lock = SRWLOCK_INIT;
+
+void rocload_os_lock(void)
+{
+    AcquireSRWLockExclusive(&the_lock);
+}
+
+void rocload_os_unlock(void)
+{
+    ReleaseSRWLockExclusive(&the_lock);
+}
+
+uintptr_t rocload_os_get(uintptr_t *word)
+{
+    return (uintptr_t)InterlockedCompareExchangePointer((PVOID *)word, NULL, NULL);
+}
+
+void rocload_os_set(uintptr_t *word, uintptr_t value)
+{
+    (void)InterlockedExchangePointer((PVOID *)word, (PVOID)value);
+}
+
+static int same_name(const char *a, const char *b)
+{
+    wchar_t wide_a[MAX_PATH];
+    wchar_t wide_b[MAX_PATH];
+
+    return MultiByteToWideChar(CP_UTF8, 0, a, -1, wide_a, MAX_PATH) &&
+           MultiByteToWideChar(CP_UTF8, 0, b, -1, wide_b, MAX_PATH) &&
+           CompareStringOrdinal(wide_a, -1, wide_b, -1, TRUE) == CSTR_EQUAL;
+}
+
+static int same_file(const char *a, const char *b)
+{
+    rocload_os_file first;
+    rocload_os_file second;
+    int same = strcmp(a, b) == 0;
+
+    if (same || rocload_os_open(a, &first))
+        return same;
+    if (!rocload_os_open(b, &second)) {
+        same = first.device == second.device && first.inode == second.inode;
+        rocload_os_close(&second);
+    }
+    rocload_os_close(&first);
+    return same;
+}
+
+/* Imports bind to the oldest module of a name, and GetModuleHandle may give another. */
+rocload_os_copy rocload_os_find_loaded(const char *name, const char *path, char *loaded)
+{
+    HMODULE modules[ROCLOAD_WIDE_MODULES];
+    size_t count = rocload_list_modules(modules);
+
+    for (size_t i = 0; i < count; i++)
+        if (rocload_module_path(modules[i], loaded) && same_name(rocload_path_name(loaded), name))
+            return same_file(loaded, path) ? ROCLOAD_OS_SAME_FILE : ROCLOAD_OS_OTHER_FILE;
+    return ROCLOAD_OS_NOT_LOADED;
+}
+
+static rocload_os_cause cause_of_code(DWORD code)
+{
+    switch (code) {
+    case ERROR_MOD_NOT_FOUND:
+        return ROCLOAD_OS_NO_DEPENDENCY;
+    case ERROR_PROC_NOT_FOUND:
+    case ERROR_INVALID_ORDINAL:
+        return ROCLOAD_OS_NO_SYMBOL;
+    case ERROR_DLL_INIT_FAILED:
+        return ROCLOAD_OS_INIT_FAILED;
+    case 225:  /* ERROR_VIRUS_INFECTED */
+    case 577:  /* ERROR_INVALID_IMAGE_HASH */
+    case 1260: /* ERROR_ACCESS_DISABLED_BY_POLICY */
+    case 4551: /* ERROR_SYSTEM_INTEGRITY_POLICY_VIOLATION */
+        return ROCLOAD_OS_BLOCKED;
+    default:
+        return ROCLOAD_OS_UNEXPLAINED;
+    }
+}
+
+/* Windows has neither lazy binding nor a global scope, so the flags mean nothing here. */
+void *rocload_os_load(const char *path, unsigned flags, rocload_os_failure *failure)
+{
+    wchar_t wide[ROCLOAD_WIDE_PATH];
+    HMODULE module = NULL;
+    DWORD mode = GetThreadErrorMode();
+
+    (void)flags;
+    failure->code = ERROR_FILENAME_EXCED_RANGE;
+    if (rocload_widen_path(path, wide)) {
+        if (!strchr(rocload_path_name(path), '.')) /* or the loader would add ".dll" */
+            memcpy(wide + wcslen(wide), L".", sizeof L".");
+        SetThreadErrorMode(mode | SEM_FAILCRITICALERRORS | SEM_NOOPENFILEERRORBOX, NULL);
+        module = LoadLibraryExW(
+            wide, NULL, LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
+        failure->code = GetLastError();
+        SetThreadErrorMode(mode, NULL);
+    }
+    if (!module) {
+        failure->cause = cause_of_code(failure->code);
+        rocload_describe_code(failure->code, failure->words, sizeof failure->words);
+    }
+    return module;
+}
+
+void *rocload_os_add_folder(const char *folder)
+{
+    wchar_t wide[ROCLOAD_WIDE_PATH];
+
+    return rocload_widen_path(folder, wide) ? AddDllDirectory(wide) : NULL;
+}
+
+void rocload_os_remove_folder(void *cookie)
+{
+    if (cookie)
+        RemoveDllDirectory(cookie);
+}
