@@ -1,0 +1,83 @@
+/* The libraries that are on the disk, whether or not the loader would find them. */
+#include "internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct tree_walk {
+    rocload_study *study;
+    const char *folder;
+    rocload_list *paths;
+    rocload_list *folders; /* NULL at the deepest level */
+    size_t entries;
+};
+
+static void collect_entry(void *context, const char *name, rocload_os_kind kind)
+{
+    struct tree_walk *walk = (struct tree_walk *)context;
+    rocload_list *list = kind == ROCLOAD_OS_FOLDER                             ? walk->folders
+                         : rocload_format_of_name(name) == walk->study->format ? walk->paths
+                         : kind == ROCLOAD_OS_UNKNOWN                          ? walk->folders
+                                                                               : NULL;
+    char path[ROCLOAD_OS_PATH];
+
+    walk->entries++;
+    if (list && rocload_path_join(path, walk->folder, name))
+        rocload_collect(walk->study, list, path);
+}
+
+/* Shorter first, so that the nearest copy is the one that is named. */
+static int compare_paths(const void *a, const void *b)
+{
+    const char *left = *(const char *const *)a;
+    const char *right = *(const char *const *)b;
+
+    if (strlen(left) != strlen(right))
+        return strlen(left) < strlen(right) ? -1 : 1;
+    return strcmp(left, right);
+}
+
+void rocload_list_libraries(rocload_study *study, const char *folder, unsigned depth,
+                            rocload_list *paths)
+{
+    /* A root such as / must not use up the study: what lies deeper is only a help to the report. */
+    enum { MOST_ENTRIES = 300000, ENTRY_COST = 50 };
+    rocload_list folders = {NULL, 0, 0};
+    struct tree_walk walk = {study, folder, paths, NULL, 0};
+    size_t level_end = 1;
+
+    rocload_add(study, &folders, folder);
+    for (size_t i = 0; i < folders.count && walk.entries < MOST_ENTRIES; i++) {
+        if (i == level_end) {
+            level_end = folders.count;
+            depth--;
+        }
+        walk.folder = rocload_text_at(&folders, i);
+        walk.folders = depth > 0 ? &folders : NULL;
+        rocload_os_list(walk.folder, collect_entry, &walk);
+    }
+    rocload_spend(study, ENTRY_COST * (walk.entries + folders.count));
+    if (paths->count > 1)
+        qsort(paths->items, paths->count, sizeof *paths->items, compare_paths);
+}
+
+const rocload_list *rocload_tree(rocload_study *study)
+{
+    enum { DEEPEST = 8 };
+
+    if (!study->tree_is_read && study->root)
+        rocload_list_libraries(study, study->root, DEEPEST, &study->tree);
+    else if (!study->tree_is_read)
+        rocload_list_libraries(study, rocload_folder_of(study, study->subject), 0, &study->tree);
+    study->tree_is_read = 1;
+    return &study->tree;
+}
+
+const char *rocload_find_name(rocload_study *study, const rocload_list *paths, const char *name)
+{
+    rocload_spend(study, 8 * paths->count);
+    for (size_t i = 0; i < paths->count; i++)
+        if (rocload_same_name(study->format, rocload_path_name(rocload_text_at(paths, i)), name))
+            return rocload_text_at(paths, i);
+    return NULL;
+}
