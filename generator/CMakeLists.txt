@@ -1,0 +1,47 @@
+include(cmake/cjson.cmake)
+
+rocload_layer(support STANDARD 11
+  SOURCES arena.c buffer.c diag.c files.c map.c system_${rocload_os}.c
+  USES rocload_os)
+
+rocload_layer(model STANDARD 11
+  SOURCES cycles.c graph.c link.c model.c naming.c order.c table.c
+  USES rocload_support rocload_core)
+
+rocload_layer(manifest STANDARD 11
+  SOURCES encoding.c json.c read.c syntax.c values.c write.c
+  USES rocload_model
+  HIDES rocload_cjson)
+
+rocload_layer(scan STANDARD 11
+  SOURCES binaries.c changes.c consumers.c edges.c health.c match.c packages.c scan.c survey.c
+          tree.c update.c verdict.c
+  USES rocload_model
+  HIDES rocload_image rocload_explain)
+
+rocload_layer(emit STANDARD 11
+  SOURCES depfile.c drawing.c folder.c languages.c sources.c template.c view.c
+  USES rocload_model)
+target_compile_definitions(rocload_emit PUBLIC ROCLOAD_GENERATOR_VERSION="${PROJECT_VERSION}")
+
+file(GLOB embedded CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/templates/*.in"
+     "${PROJECT_SOURCE_DIR}/templates/*.py" "${PROJECT_SOURCE_DIR}/runtime/*/*.[ch]")
+list(APPEND embedded "${PROJECT_SOURCE_DIR}/LICENSE")
+add_custom_command(
+  OUTPUT embedded.c
+  COMMAND "${CMAKE_COMMAND}" "-DTOP=${PROJECT_SOURCE_DIR}" "-DFILES=${embedded}" -DOUTPUT=embedded.c
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/cmake/embed.cmake"
+  DEPENDS ${embedded} cmake/embed.cmake
+  COMMENT "Embedding the templates and the runtime"
+  VERBATIM)
+target_sources(rocload_emit PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
+
+rocload_layer(cli STANDARD 11
+  SOURCES check.c commands.c explain.c generate.c graph.c load.c options.c order.c scan.c
+  USES rocload_manifest rocload_scan rocload_emit rocload_explain)
+
+add_executable(rocload cli/main.c)
+add_executable(rocload::rocload ALIAS rocload)
+target_link_libraries(rocload PRIVATE rocload_cli)
+set_target_properties(rocload PROPERTIES
+  C_STANDARD 11 C_EXTENSIONS OFF RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,0 +1,131 @@
+#include "commands.h"
+
+#include "cycles.h"
+#include "folder.h"
+#include "link.h"
+#include "manifest.h"
+#include "system.h"
+
+#include <string.h>
+
+bool build_graphs(struct input *input, unsigned platforms, bool warn)
+{
+    size_t errors = error_count();
+
+    FOR_PLATFORMS (platform, platforms) {
+        if (error_count() > errors) /* the other platform would most likely repeat them */
+            break;
+        input->graphs[platform] = graph_build(input->manifest, platform);
+        if (warn)
+            warn_of_import_cycles(input->graphs[platform]);
+    }
+    return error_count() == 0;
+}
+
+bool read_input(struct input *input, const char *path, unsigned platforms, bool rescanning)
+{
+    input->manifest = manifest_read(path);
+    if (!input->manifest)
+        return false;
+    manifest_link(input->manifest, rescanning);
+    return build_graphs(input, platforms, !rescanning);
+}
+
+enum platform one_platform(const struct arguments *arguments)
+{
+    int choice = flag_choice(arguments, FLAG_PLATFORM);
+
+    return choice >= 0          ? (enum platform)choice
+           : ROCLOAD_OS_WINDOWS ? PLATFORM_WINDOWS
+                                : PLATFORM_LINUX;
+}
+
+unsigned platform_set(const struct arguments *arguments, unsigned otherwise)
+{
+    return flag_value(arguments, FLAG_PLATFORM) ? ONLY(one_platform(arguments)) : otherwise;
+}
+
+number_vector named_nodes(const struct manifest *manifest, const struct arguments *arguments)
+{
+    number_vector nodes = {0};
+
+    for (size_t i = 1; i < arguments->operands.count; i++) {
+        const struct library *library = manifest_find(manifest, arguments->operands.items[i]);
+
+        if (library)
+            PUSH(nodes, (unsigned)library->index);
+    }
+    return nodes;
+}
+
+int read_scan_options(const struct arguments *arguments, const char *root,
+                      struct scan_options *options)
+{
+    string_vector consumers = arguments->values[FLAG_CONSUMER];
+    char family[MAX_NAME + 1];
+
+    *options = (struct scan_options){.root = root,
+                                     .family = flag_value(arguments, FLAG_FAMILY),
+                                     .platforms = platform_set(arguments, 0),
+                                     .imports_only = flag_value(arguments, FLAG_IMPORTS_ONLY)};
+    if (!options->family)
+        options->family =
+            rocload_os_variable(ROCLOAD_FAMILY_VARIABLE, family, sizeof family) < sizeof family
+                ? arena_string(family)
+                : "";
+    for (size_t i = 0; i < consumers.count; i++) {
+        const char *text = consumers.items[i];
+        size_t length = strcspn(text, "=");
+
+        if (length == 0 || !text[length] || !text[length + 1])
+            return usage_error(arguments->command, "--consumer takes LIST=FILE, not \"%s\"", text);
+        PUSH(options->consumers, ((struct consumer){arena_copy(text, length), text + length + 1}));
+    }
+    return -1;
+}
+
+static const rocload_table *current_table;
+
+void use_table(const rocload_table *table)
+{
+    current_table = table;
+}
+
+/* In a user's program, the generated table defines this. */
+const rocload_table *rocload_get_table(void)
+{
+    return current_table;
+}
+
+void print_line(const char *format, ...)
+{
+    struct buffer line = {0};
+    struct buffer safe = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    buffer_vformat(&line, format, arguments);
+    va_end(arguments);
+    buffer_add_escaped(&safe, line.text, rocload_escape_terminal);
+    puts(safe.text);
+}
+
+rocload_study *new_study(void)
+{
+    return require_memory(rocload_study_new(ROCLOAD_USUAL_FUEL));
+}
+
+void print_study(rocload_study *study, bool json, bool all, FILE *stream)
+{
+    size_t (*print)(rocload_study *, unsigned, char *, size_t) =
+        json ? rocload_study_json : rocload_study_text;
+    char setting[2];
+    bool colour =
+        system_is_terminal(stream) && rocload_os_variable("NO_COLOR", setting, sizeof setting) == 0;
+    unsigned show = (all ? ROCLOAD_SHOW_ALL : 0U) | (colour ? ROCLOAD_SHOW_COLOUR : 0U);
+    size_t size = print(study, show, NULL, 0) + 1;
+    char *text = arena_allocate(size);
+
+    print(study, show, text, size);
+    fputs(text, stream);
+}

@@ -1,0 +1,48 @@
+/* The commands, one to a file, and the steps that they share. */
+#ifndef COMMANDS_H
+#define COMMANDS_H
+
+#include "graph.h"
+#include "options.h"
+#include "scan.h"
+#include "study.h"
+
+#include <stdio.h>
+
+extern const struct command generate_command, scan_command, check_command, order_command,
+    graph_command, explain_command, load_command;
+
+/* A manifest that has been read, linked and ordered. */
+struct input {
+    struct manifest *manifest;
+    struct graph *graphs[PLATFORM_COUNT];
+};
+
+/* Reports every fault, cycles on `platforms` too, and returns whether there was none. */
+bool read_input(struct input *input, const char *path, unsigned platforms, bool rescanning);
+/* Builds the graphs again, and warns of their import cycles if `warn` is set. */
+bool build_graphs(struct input *input, unsigned platforms, bool warn);
+
+/* The platform of --platform, or else this machine's. */
+enum platform one_platform(const struct arguments *arguments);
+/* The platform of --platform as a set, or else `otherwise`. */
+unsigned platform_set(const struct arguments *arguments, unsigned otherwise);
+
+/* The nodes of the operands after the first. Reports unknown names. */
+number_vector named_nodes(const struct manifest *manifest, const struct arguments *arguments);
+
+/* Fills in what `scan` and `check` have in common. Returns -1, or the status to exit with. */
+int read_scan_options(const struct arguments *arguments, const char *root,
+                      struct scan_options *options);
+
+/* Makes `table` the one that the runtime in this program works on. */
+void use_table(const rocload_table *table);
+
+/* Prints one line on stdout, with control characters escaped. */
+void print_line(const char *format, ...) ROCLOAD_PRINTF(1, 2);
+/* Prints a study's report, as JSON or as text with colour where that is wanted. */
+void print_study(rocload_study *study, bool json, bool all, FILE *stream);
+/* A study, or the end of the program. */
+rocload_study *new_study(void);
+
+#endif

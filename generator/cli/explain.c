@@ -1,0 +1,43 @@
+#include "commands.h"
+
+#include "os.h"
+
+/* The absolute form of a folder that was given, or NULL after an error. */
+static const char *require_folder(const char *path)
+{
+    char resolved[ROCLOAD_OS_PATH];
+
+    if (rocload_os_resolve(path, resolved) > 0 && rocload_os_probe(resolved) == ROCLOAD_OS_FOLDER)
+        return arena_string(resolved);
+    error_at(NOWHERE, "%s is not a folder", path);
+    return NULL;
+}
+
+static int run_explain(const struct arguments *arguments)
+{
+    const char *root = flag_value(arguments, FLAG_TREE);
+    string_vector folders = arguments->values[FLAG_PATH];
+    rocload_study *study;
+    bool loads;
+
+    if (root && !(root = require_folder(root)))
+        return EXIT_INPUT;
+    study = new_study();
+    rocload_study_file(study, arguments->operands.items[0], folders.items, folders.count, root);
+    print_study(study, flag_choice(arguments, FLAG_REPORT) == 1, flag_value(arguments, FLAG_ALL),
+                stdout);
+    loads = rocload_study_loads(study);
+    rocload_study_free(study);
+    return loads ? EXIT_OK : EXIT_INPUT;
+}
+
+/* --family is accepted wherever --root is, although the whole tree is searched here. */
+const struct command explain_command = {
+    .name = "explain",
+    .operands = "FILE",
+    .required_operands = 1,
+    .flags = HAS(FLAG_PATH) | HAS(FLAG_TREE) | HAS(FLAG_FAMILY) | HAS(FLAG_ALL) | HAS(FLAG_REPORT),
+    .summary = "Say why an ELF or PE file will not load, without running it",
+    .example = "_rocm_sdk_libraries/bin/MIOpen.dll --root .",
+    .run = run_explain,
+};

@@ -1,0 +1,61 @@
+#include "commands.h"
+
+#include "emit.h"
+#include "link.h"
+
+#include <string.h>
+
+static bool is_identifier(const char *text)
+{
+    static const char allowed[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+    /* A leading underscore would make names that C reserves. */
+    return !text[strspn(text, allowed)] && !memchr(allowed, text[0], 11) && strlen(text) <= 64;
+}
+
+static int run_generate(const struct arguments *arguments)
+{
+    const char *path = arguments->operands.items[0];
+    const char *prefix = flag_value(arguments, FLAG_PREFIX);
+    const char *depfile = flag_value(arguments, FLAG_DEPFILE);
+    struct folder_options options = {flag_value(arguments, FLAG_OUT), prefix ? prefix : "rocload",
+                                     !flag_value(arguments, FLAG_NO_EXPLAIN),
+                                     flag_value(arguments, FLAG_PYTHON)};
+    unsigned platforms = platform_set(arguments, ALL_PLATFORMS);
+    const rocload_table *tables[PLATFORM_COUNT] = {0};
+    string_vector inputs = {0};
+    struct input input = {0};
+
+    if (!is_identifier(options.prefix))
+        return usage_error(arguments->command,
+                           "--prefix takes a C identifier that starts with a letter, not \"%s\"",
+                           prefix);
+    if (!read_input(&input, path, platforms, false))
+        return EXIT_INPUT;
+    manifest_require_files(input.manifest, platforms);
+    FOR_PLATFORMS (platform, platforms)
+        if (error_count() == 0)
+            tables[platform] = table_build(input.graphs[platform], NULL);
+    if (error_count() > 0 || !emit_folder(input.manifest, tables, &options))
+        return EXIT_INPUT;
+    if (strcmp(path, "-") != 0)
+        PUSH(inputs, path);
+    if (depfile &&
+        !emit_depfile(depfile,
+                      format_string("%s_table.c", join_path(options.folder, options.prefix)),
+                      inputs))
+        return EXIT_INPUT;
+    return EXIT_OK;
+}
+
+const struct command generate_command = {
+    .name = "generate",
+    .operands = "MANIFEST",
+    .required_operands = 1,
+    .flags = HAS(FLAG_OUT) | HAS(FLAG_PLATFORM) | HAS(FLAG_PREFIX) | HAS(FLAG_NO_EXPLAIN) |
+             HAS(FLAG_PYTHON) | HAS(FLAG_DEPFILE),
+    .required_flags = HAS(FLAG_OUT),
+    .summary = "Write the table and the runtime into a self-contained folder",
+    .example = "rocm-6.3.3.json --out generated && cc -I generated app.c generated/*.c",
+    .run = run_generate,
+};

@@ -1,0 +1,31 @@
+#include "commands.h"
+
+#include "emit.h"
+
+static int run_graph(const struct arguments *arguments)
+{
+    enum platform platform = one_platform(arguments);
+    int format = flag_choice(arguments, FLAG_DRAWING);
+    struct input input = {0};
+    number_vector names;
+
+    if (!read_input(&input, arguments->operands.items[0], ONLY(platform), false))
+        return EXIT_INPUT;
+    names = named_nodes(input.manifest, arguments);
+    if (error_count() > 0)
+        return EXIT_INPUT;
+    fputs(emit_drawing(input.graphs[platform], names, format < 0 ? DRAW_TREE : (enum drawing)format)
+              .text,
+          stdout);
+    return EXIT_OK;
+}
+
+const struct command graph_command = {
+    .name = "graph",
+    .operands = "MANIFEST [NAME...]",
+    .required_operands = 1,
+    .flags = HAS(FLAG_PLATFORM) | HAS(FLAG_DRAWING),
+    .summary = "Draw the graph, with the kind of each edge",
+    .example = "rocm-6.3.3.json hiprtc --format dot | dot -Tsvg > hiprtc.svg",
+    .run = run_graph,
+};

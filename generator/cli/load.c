@@ -1,0 +1,66 @@
+#include "commands.h"
+
+#include "link.h"
+#include "table.h"
+
+static void print_event(void *context, rocload_event event, const char *name, const char *detail)
+{
+    static const char *const verbs[] = {"loaded", "lazy", "present", "reused", "skipped"};
+
+    (void)context;
+    print_line("%-8s%s: %s", verbs[event], name, detail);
+    fflush(stdout); /* the next library's constructor may crash */
+}
+
+/* After a success too, there may be warnings of what will fail later. */
+static bool load_one(const char *name, const rocload_options *options)
+{
+    rocload_error error;
+    bool loaded = rocload_preload(name, options, &error) == ROCLOAD_OK;
+    rocload_study *study = new_study();
+
+    if (!loaded)
+        error_at(NOWHERE, "%s", error.message);
+    rocload_study_call(study, &error);
+    print_study(study, false, false, stderr);
+    rocload_study_free(study);
+    return loaded;
+}
+
+static int run_load(const struct arguments *arguments)
+{
+    enum platform platform = one_platform(arguments);
+    rocload_options options = {.root = flag_value(arguments, FLAG_ROOT),
+                               .family = flag_value(arguments, FLAG_FAMILY),
+                               .trace = print_event};
+    struct input input = {0};
+    const rocload_table *table;
+    number_vector names;
+    bool loaded = true;
+
+    if (!read_input(&input, arguments->operands.items[0], ONLY(platform), false))
+        return EXIT_INPUT;
+    names = named_nodes(input.manifest, arguments);
+    manifest_require_files(input.manifest, ONLY(platform));
+    if (error_count() > 0 || !(table = table_build(input.graphs[platform], &names)))
+        return EXIT_INPUT;
+    use_table(table);
+    for (size_t i = 0; i < names.count; i++) {
+        const rocload_library *library = &table->libraries[names.items[i]];
+
+        if (library->order_count == 0)
+            print_event(NULL, ROCLOAD_EVENT_SKIPPED, library->name, "it is not on this platform");
+        loaded &= load_one(library->name, &options);
+    }
+    return loaded ? EXIT_OK : EXIT_INPUT;
+}
+
+const struct command load_command = {
+    .name = "load",
+    .operands = "MANIFEST NAME...",
+    .required_operands = 2,
+    .flags = HAS(FLAG_ROOT) | HAS(FLAG_FAMILY),
+    .summary = "Preload with the real runtime, report each file, and explain a failure",
+    .example = "mine.json amdhip64 --root /opt/rocm",
+    .run = run_load,
+};

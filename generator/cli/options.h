@@ -1,0 +1,61 @@
+/* The command line: commands, flags and help. */
+#ifndef OPTIONS_H
+#define OPTIONS_H
+
+#include "buffer.h"
+
+enum { EXIT_OK, EXIT_INPUT, EXIT_USAGE };
+
+enum flag {
+    FLAG_OUT,
+    FLAG_OUT_FILE,
+    FLAG_MANIFEST,
+    FLAG_ROOT,
+    FLAG_TREE,
+    FLAG_FAMILY,
+    FLAG_PLATFORM,
+    FLAG_PREFIX,
+    FLAG_NO_EXPLAIN,
+    FLAG_PYTHON,
+    FLAG_SDK_VERSION,
+    FLAG_CONSUMER,
+    FLAG_DROP_MISSING,
+    FLAG_IMPORTS_ONLY,
+    FLAG_DEPFILE,
+    FLAG_PATH,
+    FLAG_ALL,
+    FLAG_DRAWING,
+    FLAG_REPORT,
+    FLAG_COUNT
+};
+#define HAS(flag) (1U << (flag))
+
+struct arguments {
+    const struct command *command;
+    string_vector operands;
+    string_vector values[FLAG_COUNT]; /* a switch has "" for its value */
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* as the help shows them; "..." at the end allows any more */
+    size_t required_operands;
+    unsigned flags, required_flags;
+    const char *summary, *example;
+    int (*run)(const struct arguments *arguments);
+};
+
+/* Reads the words after the command, up to a NULL. Returns -1 if the command should run, or else
+ * the status to exit with. */
+int parse_arguments(char **words, struct arguments *arguments);
+void print_help(const struct command *command);
+
+/* NULL if the flag was not given. */
+const char *flag_value(const struct arguments *arguments, enum flag flag);
+/* The position of the flag's value among its choices, or -1 if it was not given. */
+int flag_choice(const struct arguments *arguments, enum flag flag);
+
+/* Reports wrong usage, and returns EXIT_USAGE. `command` may be NULL. */
+int usage_error(const struct command *command, const char *format, ...) ROCLOAD_PRINTF(2, 3);
+
+#endif

@@ -1,0 +1,143 @@
+# rocload_generate(TARGET MANIFEST file [ROOT dir [FAMILY name] [CONSUMERS LIST=FILE...]
+#                  [DROP_MISSING]] [PREFIX name] [NO_EXPLAIN] [PYTHON])
+#
+# Adds TARGET, a static and position-independent library of the table and the runtime, and sets
+# TARGET_FOLDER to the generated folder. With ROOT, the manifest is first brought into line with the
+# binaries there; the copy in the source tree is not changed. With PYTHON, the folder is a Python
+# package, and TARGET_native builds its shared library.
+
+include_guard(GLOBAL)
+cmake_policy(VERSION 3.25)
+
+# Sets `result` to a target or a path that runs on the build machine.
+function(_rocload_find_generator result)
+  if(ROCLOAD_EXECUTABLE)
+    set(${result} "${ROCLOAD_EXECUTABLE}" PARENT_SCOPE)
+  elseif(TARGET rocload::rocload)
+    set(${result} "$<TARGET_FILE:rocload::rocload>" PARENT_SCOPE)
+  else()
+    find_program(ROCLOAD_EXECUTABLE rocload NO_CMAKE_FIND_ROOT_PATH
+                 DOC "A rocload that runs on the build machine")
+    if(NOT ROCLOAD_EXECUTABLE)
+      message(FATAL_ERROR
+        "rocload_generate: a cross build needs a rocload that runs on this host. Build or install "
+        "one, and put it on PATH or pass -DROCLOAD_EXECUTABLE=/path/to/rocload.")
+    endif()
+    set(${result} "${ROCLOAD_EXECUTABLE}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Adds the command that scans into `scanned`. It reads the caller's arg_ variables.
+function(_rocload_add_scan scanned)
+  cmake_path(ABSOLUTE_PATH arg_ROOT NORMALIZE)
+  set(flags "")
+  set(inputs "")
+  foreach(consumer IN LISTS arg_CONSUMERS)
+    if(NOT consumer MATCHES "^([^=]+)=(.+)$")
+      message(FATAL_ERROR "rocload_generate: CONSUMERS takes LIST=FILE, not \"${consumer}\"")
+    endif()
+    set(list "${CMAKE_MATCH_1}")
+    set(path "${CMAKE_MATCH_2}")
+    if(NOT path MATCHES "^\\$<")
+      cmake_path(ABSOLUTE_PATH path NORMALIZE)
+    endif()
+    list(APPEND flags --consumer "${list}=${path}")
+    list(APPEND inputs "${path}")
+  endforeach()
+  if(arg_FAMILY)
+    list(APPEND flags --family "${arg_FAMILY}")
+  endif()
+  if(arg_DROP_MISSING)
+    list(APPEND flags --drop-missing)
+  endif()
+  # rocload leaves an unchanged file untouched, which Make would take for work still to do.
+  add_custom_command(
+    OUTPUT "${scanned}"
+    COMMAND "${generator}" scan "${arg_ROOT}" --manifest "${arg_MANIFEST}" --platform ${platform}
+            --out "${scanned}" --depfile "${scanned}.d" ${flags}
+    COMMAND "${CMAKE_COMMAND}" -E touch "${scanned}"
+    DEPENDS "${arg_MANIFEST}" "${generator}" ${inputs}
+    DEPFILE "${scanned}.d"
+    COMMENT "Scanning ${arg_ROOT}"
+    VERBATIM)
+endfunction()
+
+function(rocload_generate target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_EXPLAIN;PYTHON;DROP_MISSING"
+                        "MANIFEST;ROOT;FAMILY;PREFIX" "CONSUMERS")
+  if(arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "rocload_generate: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  elseif(NOT arg_MANIFEST)
+    message(FATAL_ERROR "rocload_generate: MANIFEST is required")
+  elseif(NOT arg_ROOT AND (arg_CONSUMERS OR arg_FAMILY OR arg_DROP_MISSING))
+    message(FATAL_ERROR "rocload_generate: CONSUMERS, FAMILY and DROP_MISSING need ROOT")
+  endif()
+  if(NOT arg_PREFIX)
+    set(arg_PREFIX rocload)
+  endif()
+  set(platform linux)
+  if(WIN32)
+    set(platform windows)
+  endif()
+  _rocload_find_generator(generator)
+
+  set(work "${CMAKE_CURRENT_BINARY_DIR}/rocload_generated")
+  set(folder "${work}/${target}")
+  cmake_path(ABSOLUTE_PATH arg_MANIFEST NORMALIZE)
+  set(manifest "${arg_MANIFEST}")
+  if(arg_ROOT)
+    cmake_path(GET arg_MANIFEST FILENAME name)
+    set(manifest "${work}/${target}.scan/${name}")
+    _rocload_add_scan("${manifest}")
+  endif()
+
+  set(flags "")
+  set(sources ${arg_PREFIX}.c ${arg_PREFIX}_table.c)
+  set(others ${arg_PREFIX}.h preload.json LICENSE.rocload)
+  if(arg_NO_EXPLAIN)
+    list(APPEND flags --no-explain)
+  else()
+    list(APPEND sources ${arg_PREFIX}_explain.c)
+    list(APPEND others ${arg_PREFIX}_explain.h)
+  endif()
+  if(arg_PYTHON)
+    list(APPEND flags --python)
+    list(APPEND others __init__.py py.typed)
+  endif()
+  list(TRANSFORM sources PREPEND "${folder}/")
+  list(TRANSFORM others PREPEND "${folder}/")
+
+  # The stamp comes first: Make ties the command to the first output, and the rest may stay old.
+  set(stamp "${work}/${target}.stamp")
+  add_custom_command(
+    OUTPUT "${stamp}" ${sources} ${others}
+    COMMAND "${generator}" generate "${manifest}" --out "${folder}" --platform ${platform}
+            --prefix ${arg_PREFIX} ${flags}
+    COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
+    DEPENDS "${manifest}" "${generator}"
+    COMMENT "Generating ${target}"
+    VERBATIM)
+
+  # A project that enables only C++ gets the sources compiled as that.
+  if(NOT CMAKE_C_COMPILE_OBJECT)
+    set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
+  endif()
+  add_library(${target} STATIC "${stamp}" ${sources})
+  target_include_directories(${target} PUBLIC "${folder}")
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  if(NOT WIN32) # before glibc 2.34, these were libraries of their own
+    target_link_libraries(${target} PUBLIC ${CMAKE_DL_LIBS} pthread)
+  endif()
+
+  if(arg_PYTHON)
+    string(TOUPPER "${arg_PREFIX}_SHARED" shared)
+    add_library(${target}_native MODULE ${sources})
+    add_dependencies(${target}_native ${target}) # or both would run the generator at once
+    target_compile_definitions(${target}_native PRIVATE ${shared})
+    target_link_libraries(${target}_native PRIVATE "$<TARGET_PROPERTY:${target},LINK_LIBRARIES>")
+    # The expression keeps a multi-config generator from adding a folder for each configuration.
+    set_target_properties(${target}_native PROPERTIES
+      PREFIX "" OUTPUT_NAME ${arg_PREFIX}_native LIBRARY_OUTPUT_DIRECTORY "$<1:${folder}>")
+  endif()
+  set(${target}_FOLDER "${folder}" PARENT_SCOPE)
+endfunction()

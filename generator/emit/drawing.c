@@ -1,0 +1,163 @@
+#include "emit.h"
+
+#include "languages.h"
+#include "sources.h"
+
+struct sketch {
+    struct graph *graph;
+    bool *shown;
+    scope_vector lines;
+};
+
+static struct scope *view_node(const struct graph *graph, unsigned number)
+{
+    const struct library *library = graph->nodes[number].library;
+    struct scope *scope = NEW(struct scope);
+
+    scope_code(scope, "number", format_string("%u", number));
+    scope_text(scope, "name", library->name);
+    scope_text(scope, "file", library->file[graph->platform]);
+    scope_text(scope, "package", library->package ? library->package->name : NULL);
+    scope_flag(scope, "list", library->is_list);
+    return scope;
+}
+
+/* `edge` is NULL at the top of a tree. */
+static struct scope *view_edge(const struct graph *graph, unsigned from, const struct edge *edge)
+{
+    unsigned to = edge ? edge->to : from;
+    bool member = edge && graph->nodes[from].library->is_list;
+    struct scope *scope = view_node(graph, to);
+
+    scope_code(scope, "from", format_string("%u", from));
+    scope_flag(scope, "imports", edge && edge->kind == EDGE_IMPORT);
+    scope_flag(scope, "dependency", edge && edge->kind == EDGE_DEPENDENCY && !member);
+    scope_flag(scope, "opens", edge && edge->kind == EDGE_OPEN);
+    scope_flag(scope, "member", member);
+    scope_flag(scope, "optional",
+               (edge && edge->optional) || graph->nodes[to].library->optional == YES);
+    return scope;
+}
+
+/* The terminal tree */
+
+struct branch {
+    unsigned node;
+    size_t next_edge;
+    const char *indent;
+};
+
+/* Returns whether the line's own edges should follow it. */
+static bool add_line(struct sketch *sketch, unsigned from, const struct edge *edge,
+                     const char *indent)
+{
+    unsigned to = edge ? edge->to : from;
+    struct scope *line = view_edge(sketch->graph, from, edge);
+    bool repeated = sketch->shown[to];
+
+    scope_code(line, "indent", indent);
+    scope_flag(line, "folded", repeated && sketch->graph->nodes[to].edge_count > 0);
+    PUSH(sketch->lines, line);
+    sketch->shown[to] = true;
+    return !repeated;
+}
+
+static void add_tree(struct sketch *sketch, unsigned top)
+{
+    enum { DEEPEST_INDENT = 32 }; /* or a long chain's output would grow with its square */
+    VECTOR(struct branch) path = {0};
+
+    if (add_line(sketch, top, NULL, ""))
+        PUSH(path, ((struct branch){top, 0, ""}));
+    while (path.count > 0) {
+        struct branch branch = path.items[path.count - 1];
+        const struct node *node = &sketch->graph->nodes[branch.node];
+        bool last = branch.next_edge + 1 == node->edge_count;
+        const struct edge *edge = &node->edges[branch.next_edge];
+
+        if (path.items[path.count - 1].next_edge++ == node->edge_count) {
+            path.count--;
+        } else if (add_line(sketch, branch.node, edge,
+                            format_string("%s%s", branch.indent, last ? "└── " : "├── "))) {
+            if (path.count < DEEPEST_INDENT)
+                branch.indent = format_string("%s%s", branch.indent, last ? "    " : "│   ");
+            PUSH(path, ((struct branch){edge->to, 0, branch.indent}));
+        }
+    }
+}
+
+/* With no starts, the tops are what nothing needs, and then whatever a cycle has hidden. */
+static void view_trees(struct scope *scope, struct graph *graph, number_vector starts,
+                       const bool *drawn)
+{
+    struct sketch sketch = {graph, NEW_ARRAY(bool, graph->count), {0}};
+    bool *needed = NEW_ARRAY(bool, graph->count);
+
+    for (size_t i = 0; i < starts.count; i++)
+        if (drawn[starts.items[i]])
+            add_tree(&sketch, starts.items[i]);
+    for (unsigned i = 0; i < graph->count; i++)
+        for (size_t j = 0; j < graph->nodes[i].edge_count; j++)
+            needed[graph->nodes[i].edges[j].to] = true;
+    for (int round = 0; round < 2; round++)
+        for (unsigned i = 0; i < graph->count; i++)
+            if (drawn[i] && !sketch.shown[i] && (round == 1 || !needed[i]))
+                add_tree(&sketch, i);
+    scope_list(scope, "lines", sketch.lines);
+}
+
+/* DOT and Mermaid */
+
+static void view_groups(struct scope *scope, const struct graph *graph, const bool *drawn)
+{
+    size_t loose = graph->manifest->packages.count; /* the group of what has no package */
+    scope_vector *members = NEW_ARRAY(scope_vector, loose + 1);
+    scope_vector groups = {0};
+    scope_vector edges = {0};
+
+    for (unsigned i = 0; i < graph->count; i++) {
+        const struct node *node = &graph->nodes[i];
+
+        if (!drawn[i])
+            continue;
+        PUSH(members[node->library->package ? node->library->package->index : loose],
+             view_node(graph, i));
+        for (size_t j = 0; j < node->edge_count; j++)
+            PUSH(edges, view_edge(graph, i, &node->edges[j]));
+    }
+    for (size_t i = 0; i <= loose; i++) {
+        struct scope *group = NEW(struct scope);
+
+        scope_code(group, "group", format_string("%lu", (unsigned long)groups.count));
+        scope_text(group, "package", i < loose ? graph->manifest->packages.items[i]->name : NULL);
+        scope_list(group, "nodes", members[i]);
+        if (members[i].count)
+            PUSH(groups, group);
+    }
+    scope_list(scope, "groups", groups);
+    scope_list(scope, "edges", edges);
+}
+
+struct buffer emit_drawing(struct graph *graph, number_vector starts, enum drawing drawing)
+{
+    static const struct {
+        const char *template;
+        rocload_escaper *escape;
+    } forms[] = {[DRAW_TREE] = {"graph.txt.in", rocload_escape_terminal},
+                 [DRAW_DOT] = {"graph.dot.in", escape_dot},
+                 [DRAW_MERMAID] = {"graph.mmd.in", escape_mermaid}};
+    bool *drawn = NEW_ARRAY(bool, graph->count);
+    struct scope scope = {0};
+    struct buffer text = {0};
+
+    graph_closure(graph, starts.items, starts.count);
+    for (unsigned i = 0; i < graph->count; i++)
+        drawn[i] = library_is_on(graph->nodes[i].library, graph->platform) &&
+                   (!starts.count || graph->nodes[i].seen == graph->walk);
+    if (drawing == DRAW_TREE)
+        view_trees(&scope, graph, starts, drawn);
+    else
+        view_groups(&scope, graph, drawn);
+    render_embedded(forms[drawing].template, &scope, forms[drawing].escape, &text);
+    return text;
+}

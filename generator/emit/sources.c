@@ -1,0 +1,71 @@
+#include "sources.h"
+
+#include "embedded.h"
+
+#include <string.h>
+
+const char *upper_case(const char *text)
+{
+    char *upper = arena_string(text);
+
+    for (char *c = upper; *c; c++)
+        if (*c >= 'a' && *c <= 'z')
+            *c = (char)(*c - 'a' + 'A');
+    return upper;
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Every copy reads the same two environment variables. */
+static bool is_variable(const char *name)
+{
+    return starts_with(name, "ROCLOAD_ROOT") || starts_with(name, "ROCLOAD_TRACE");
+}
+
+static const char *prepare_source(const char *text, const char *prefix, const char *macro_prefix)
+{
+    const size_t old_length = strlen("rocload");
+    struct buffer out = {0};
+
+    while (*text) {
+        size_t plain = strcspn(text, "#rR");
+
+        buffer_append(&out, text, plain);
+        text += plain;
+        if (starts_with(text, "#include \"")) {
+            text = strchr(text, '\n') + 1;
+            text += *text == '\n';
+        } else if (starts_with(text, "rocload_") ||
+                   (starts_with(text, "ROCLOAD_") && !is_variable(text))) {
+            buffer_add(&out, *text == 'r' ? prefix : macro_prefix);
+            text += old_length;
+        } else if (*text) {
+            buffer_append(&out, text++, 1);
+        }
+    }
+    return out.text;
+}
+
+void add_sources(struct scope *scope, const char *prefix)
+{
+    const char *macro_prefix = upper_case(prefix);
+
+    for (const struct embedded_file *file = embedded_files; file->path; file++)
+        if (!starts_with(file->path, "templates/"))
+            scope_code(scope, file->path,
+                       prepare_source((const char *)file->text, prefix, macro_prefix));
+}
+
+bool render_embedded(const char *name, const struct scope *scope, rocload_escaper *escape,
+                     struct buffer *out)
+{
+    const char *path = join_path("templates", name);
+
+    for (const struct embedded_file *file = embedded_files; file->path; file++)
+        if (strcmp(file->path, path) == 0)
+            return template_render(path, (const char *)file->text, scope, escape, out);
+    return false;
+}

@@ -1,0 +1,150 @@
+#include "view.h"
+
+struct view {
+    const rocload_table *table;
+    const char *macro_prefix;
+    struct scope *libraries; /* one for each row, shared by every list that names it */
+};
+
+static const char *spell_flags(const struct view *view, unsigned flags)
+{
+    static const char *const names[] = {"OPTIONAL", "OPENED",   "GLOBAL",
+                                        "REUSABLE", "IN_CYCLE", "LIST"};
+    struct buffer text = {0};
+
+    for (size_t bit = 0; bit < ROCLOAD_COUNT(names); bit++)
+        if (flags & 1U << bit)
+            buffer_format(&text, "%s%s_IS_%s", text.length ? " | " : "", view->macro_prefix,
+                          names[bit]);
+    return flags ? text.text : "0";
+}
+
+static const char *spell_number(size_t number)
+{
+    return format_string("%lu", (unsigned long)number);
+}
+
+static void add_strings(struct scope *scope, const char *key, const char *const *strings)
+{
+    scope_vector items = {0};
+
+    for (; *strings; strings++)
+        scope_text(add_scope(&items), "text", *strings);
+    scope_list(scope, key, items);
+}
+
+/* Only the packages that have a library here, in the order of their first one. */
+static void add_packages(const struct view *view, struct scope *scope)
+{
+    scope_vector packages = {0};
+    struct map by_name = {0};
+
+    for (size_t i = 0; i < view->table->count; i++) {
+        const rocload_package *package = view->table->libraries[i].package;
+        void **slot = package ? map_at(&by_name, package->name) : NULL;
+
+        if (slot && !*slot) {
+            struct scope *item = *slot = add_scope(&packages);
+
+            scope_text(item, "package", package->name);
+            scope_code(item, "package_number", spell_number(packages.count - 1));
+            scope_text(item, "hint", package->hint);
+            add_strings(item, "directories", package->directories);
+        }
+        view->libraries[i].base = slot ? *slot : NULL;
+    }
+    scope_list(scope, "packages", packages);
+}
+
+static void add_edges(const struct view *view, struct scope *scope, const rocload_library *row)
+{
+    scope_vector edges = {0};
+
+    for (size_t i = 0; i < row->edge_count; i++) {
+        const struct scope *target = &view->libraries[row->edges[i].library];
+
+        if (row->edges[i].flags) {
+            struct scope *flagged = add_scope(&edges);
+
+            flagged->base = target;
+            scope_code(flagged, "edge_flags", spell_flags(view, row->edges[i].flags));
+        } else {
+            PUSH(edges, target);
+        }
+    }
+    scope_list(scope, "edges", edges);
+    scope_code(scope, "edge_count", edges.count ? spell_number(edges.count) : NULL);
+}
+
+static void add_data(struct scope *scope, const rocload_data *data)
+{
+    scope_vector items = {0};
+
+    for (; data && data->key; data++) {
+        struct scope *item = add_scope(&items);
+
+        scope_text(item, "key", data->key);
+        scope_text(item, "path", data->path);
+    }
+    scope_list(scope, "data", items);
+    scope_flag(scope, "has_data", items.count > 0);
+}
+
+static void fill_library(const struct view *view, size_t number)
+{
+    const rocload_library *row = &view->table->libraries[number];
+    struct scope *scope = &view->libraries[number];
+    scope_vector order = {0};
+
+    for (size_t i = 0; i < row->order_count; i++)
+        PUSH(order, &view->libraries[row->order[i]]);
+    scope_list(scope, "order", order);
+    scope_code(scope, "order_count", order.count ? spell_number(order.count) : NULL);
+    add_edges(view, scope, row);
+    add_data(scope, row->data);
+    scope_code(scope, "flags", spell_flags(view, row->flags));
+    scope_text(scope, "directory", row->directory);
+    scope_text(scope, "file", row->file);
+    if (row->file)
+        scope_text(scope, "path",
+                   join_path(row->directory ? row->directory : view->table->directory, row->file));
+    scope_code(scope, "number", spell_number(number));
+    scope_text(scope, "name", row->name);
+}
+
+static void add_libraries(const struct view *view, struct scope *scope)
+{
+    const rocload_table *table = view->table;
+    scope_vector all = {0};
+    scope_vector present = {0};
+
+    for (size_t i = 0; i < table->count; i++) {
+        fill_library(view, i);
+        PUSH(all, &view->libraries[i]);
+        if (table->libraries[i].file || (table->libraries[i].flags & ROCLOAD_IS_LIST))
+            PUSH(present, &view->libraries[i]);
+    }
+    scope_list(scope, "libraries", all);
+    scope_list(scope, "present", present);
+    scope_code(scope, "count", all.count ? spell_number(all.count) : NULL);
+}
+
+const struct scope *view_table(const rocload_table *table, enum platform platform,
+                               const char *macro_prefix)
+{
+    struct scope *scope = NEW(struct scope);
+    struct view view = {table, macro_prefix, NULL};
+
+    scope_text(scope, "platform", platform_words[platform].name);
+    scope_flag(scope, "windows", platform == PLATFORM_WINDOWS);
+    scope_flag(scope, "included", table != NULL);
+    if (!table)
+        return scope;
+    view.libraries = NEW_ARRAY(struct scope, table->count);
+    scope_text(scope, "default_directory", table->directory);
+    scope_code(scope, "edge_flags", "0");
+    add_strings(scope, "roots", table->roots);
+    add_packages(&view, scope);
+    add_libraries(&view, scope);
+    return scope;
+}

@@ -1,0 +1,248 @@
+#include "values.h"
+
+#include "naming.h"
+
+#include <string.h>
+
+static bool is_missing(const cJSON *value)
+{
+    return !value || cJSON_IsNull(value);
+}
+
+static const char *wrong(const struct json *json, const cJSON *value, const char *what,
+                         const char *rule)
+{
+    error_at(json_place(json, value), "%s is %s, but %s", what, json_describe(value), rule);
+    return NULL;
+}
+
+static char *read_limited(const struct json *json, const cJSON *value, const char *what,
+                          size_t limit)
+{
+    char *text = is_missing(value) ? NULL : value->valuestring;
+    const char *rule = NULL;
+    size_t length;
+
+    if (!text) {
+        if (!is_missing(value))
+            wrong(json, value, what, "must be text in double quotes");
+        return NULL;
+    }
+    length = strlen(text);
+    text = trim_name(text, &length);
+    if (length > limit)
+        rule = format_string("is too long: the limit is %lu bytes", (unsigned long)limit);
+    else if (text[length])
+        text = arena_copy(text, length);
+    if (!rule && !is_printable(text))
+        rule = "must not hold a control character; in a path, write \\\\ or / for \\";
+    if (rule)
+        wrong(json, value, what, rule);
+    return rule ? NULL : text;
+}
+
+const char *read_text(const struct json *json, const cJSON *value, const char *what)
+{
+    return read_limited(json, value, what, MAX_TEXT);
+}
+
+const char *read_name(const struct json *json, const cJSON *value, const char *what)
+{
+    const char *name = read_limited(json, value, what, MAX_NAME);
+
+    return name && !*name ? wrong(json, value, what, "must not be empty") : name;
+}
+
+const char *read_package_name(const struct json *json, const cJSON *value, const char *what)
+{
+    const char *name = read_limited(json, value, what, MAX_PACKAGE_NAME);
+
+    if (name && !is_plain_name(name))
+        return wrong(json, value, what, "must be a name that a folder inside the root can have");
+    return name;
+}
+
+const char *read_file_name(const struct json *json, const cJSON *value, const char *what)
+{
+    const char *name =
+        cJSON_IsNull(value) ? not_on_platform : read_limited(json, value, what, MAX_NAME);
+
+    if (name && *name && (strpbrk(name, "/\\") || leaves_folder(name)))
+        return wrong(
+            json, value, what,
+            "must be a file name alone; a folder inside the package goes in \"directory\"");
+    return name;
+}
+
+static char *with_slashes(const char *text)
+{
+    char *path = arena_string(text);
+
+    for (char *c = strchr(path, '\\'); c; c = strchr(c, '\\'))
+        *c = '/';
+    return path;
+}
+
+static const char *read_relative(const struct json *json, const cJSON *value, const char *what,
+                                 int starred_parts)
+{
+    const char *text = read_limited(json, value, what, MAX_NAME);
+    const char *folder = ".";
+    char *path;
+
+    if (!text)
+        return NULL;
+    path = with_slashes(text);
+    if (path[0] == '/')
+        return wrong(json, value, what, "must be relative, not absolute");
+    for (char *part = strtok(path, "/"); part; part = strtok(NULL, "/")) {
+        if (strcmp(part, ".") != 0 && leaves_folder(part))
+            return wrong(json, value, what, "must stay inside its folder: no \"..\" and no drive");
+        if (strchr(part, '*') && starred_parts-- == 0)
+            return wrong(json, value, what,
+                         "a * is allowed only in one part of a package's \"directories\"");
+        folder = join_path(folder, part);
+    }
+    return folder;
+}
+
+const char *read_folder(const struct json *json, const cJSON *value, const char *what)
+{
+    return read_relative(json, value, what, 0);
+}
+
+const char *read_package_folder(const struct json *json, const cJSON *value, const char *what)
+{
+    return read_relative(json, value, what, 1);
+}
+
+const char *read_root(const struct json *json, const cJSON *value, const char *what)
+{
+    static const char letters[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_()";
+    const char *text = read_text(json, value, what);
+    const char *root = text ? with_slashes(text) : NULL;
+    size_t length;
+
+    if (!root || root[0] == '/' || (root[0] && root[1] == ':' && root[2] == '/'))
+        return root;
+    if (strncmp(root, "${", 2) == 0 && root[2 + strspn(root + 2, letters)] == '}') {
+        length = strspn(root + 2, letters);
+        root = format_string("$%.*s%s", (int)length, root + 2, root + 3 + length);
+    }
+    length = root[0] == '$' ? strspn(root + 1, letters) : 0;
+    if (length > 0 && length <= MAX_NAME && (root[1 + length] == '\0' || root[1 + length] == '/'))
+        return root;
+    return wrong(json, value, what,
+                 "must be an absolute path, or start with $ORIGIN or a $VARIABLE");
+}
+
+const char *read_key(const struct json *json, const cJSON *member, const char *what,
+                     text_reader *read)
+{
+    cJSON key = {
+        .type = cJSON_String, .valuestring = member->string, .valueint = member->valueint - 1};
+
+    return read(json, &key, what);
+}
+
+const cJSON *first_item(const cJSON *value)
+{
+    return is_missing(value) ? NULL : cJSON_IsArray(value) ? value->child : value;
+}
+
+string_vector read_strings(const struct json *json, const cJSON *value, const char *what,
+                           text_reader *read)
+{
+    string_vector strings = {0};
+
+    FOR_ITEMS (item, value) {
+        const char *text = read(json, item, what);
+
+        if (text)
+            PUSH(strings, text);
+    }
+    return strings;
+}
+
+enum setting read_setting(const struct json *json, const cJSON *value)
+{
+    if (cJSON_IsBool(value))
+        return cJSON_IsTrue(value) ? YES : NO;
+    if (!is_missing(value))
+        wrong(json, value, format_string("\"%s\"", value->string),
+              "must be true or false, without quotes");
+    return UNSET;
+}
+
+static int find_word(const char *word, const char *const *words)
+{
+    for (int i = 0; words[i]; i++)
+        if (word[0] == words[i][0] && strcmp(word, words[i]) == 0)
+            return i;
+    return -1;
+}
+
+static const char *suggest_word(const char *word, const char *const *words)
+{
+    struct suggestion suggestion = {.word = word};
+
+    for (; *words && !errors_capped(); words++)
+        suggestion_offer(&suggestion, *words);
+    return suggestion_text(&suggestion);
+}
+
+int read_word(const struct json *json, const cJSON *value, const char *const *words)
+{
+    const char *what = value ? format_string("\"%s\"", value->string) : NULL;
+    const char *word = read_name(json, value, what);
+    int index = word ? find_word(word, words) : -1;
+
+    if (word && index < 0)
+        wrong(json, value, what,
+              format_string("must be \"%s\" or \"%s\"%s", words[0], words[1],
+                            suggest_word(word, words)));
+    return index;
+}
+
+const char *read_comment(const struct json *json, const cJSON *value)
+{
+    struct buffer text = {0};
+
+    if (is_missing(value))
+        return NULL;
+    buffer_add(&text, cJSON_IsArray(value) ? "[" : "");
+    FOR_ITEMS (item, value) {
+        if (!cJSON_IsString(item))
+            return wrong(json, item, "a comment", "must be text, or an array of texts");
+        buffer_add(&text, text.length > 1 ? ", \"" : "\"");
+        buffer_add_escaped(&text, item->valuestring, rocload_escape_json);
+        buffer_add(&text, "\"");
+    }
+    buffer_add(&text, cJSON_IsArray(value) ? "]" : "");
+    return text.text;
+}
+
+bool expect_object(const struct json *json, const cJSON *value, const char *what)
+{
+    if (!is_missing(value) && !cJSON_IsObject(value))
+        wrong(json, value, what, "must be an object, {...}");
+    return cJSON_IsObject(value);
+}
+
+bool read_members(const struct json *json, const cJSON *object, const char *what,
+                  const char *const *keys, const cJSON **found)
+{
+    if (!expect_object(json, object, what))
+        return false;
+    for (const cJSON *member = object->child; member; member = member->next) {
+        int index = find_word(member->string, keys);
+
+        if (index >= 0)
+            found[index] = member;
+        else
+            error_at(json_key_place(json, member), "unknown key \"%.100s\" in %s%s", member->string,
+                     what, suggest_word(member->string, keys));
+    }
+    return true;
+}

@@ -1,0 +1,17 @@
+/* What becomes of cycles: imports outrank `dependencies`, which outrank `opens`. */
+#ifndef CYCLES_H
+#define CYCLES_H
+
+#include "graph.h"
+
+/* Groups each cycle of imports, reports each cycle of `dependencies` alone, and clears `orders` on
+ * weaker edges until the groups can be ordered. */
+void break_cycles(struct graph *graph);
+
+/* "a -> b -> a": a shortest cycle of imports through the first node of a group. */
+const char *describe_import_cycle(const struct graph *graph, unsigned group);
+
+/* Warns of each cycle of imports. */
+void warn_of_import_cycles(const struct graph *graph);
+
+#endif

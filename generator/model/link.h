@@ -1,0 +1,17 @@
+/* Joining a manifest's names up, and the rules that span its entries. */
+#ifndef LINK_H
+#define LINK_H
+
+#include "model.h"
+
+/* Sorts and indexes the entries and finds each reference's target. Reports duplicate names and
+ * files, and unknown names. With `rescanning`, an unknown name that a scan wrote is dropped. */
+void manifest_link(struct manifest *manifest, bool rescanning);
+
+/* The library or list of this name. Reports the nearest if there is none. */
+struct library *manifest_find(const struct manifest *manifest, const char *name);
+
+/* Reports what only a scan can settle, on these platforms: patterns, and no file or package. */
+void manifest_require_files(const struct manifest *manifest, unsigned platforms);
+
+#endif

@@ -1,0 +1,92 @@
+#include "model.h"
+
+#include <string.h>
+
+const struct platform_words platform_words[PLATFORM_COUNT] = {{"linux", "soname", "lib"},
+                                                              {"windows", "dllname", "bin"}};
+const char not_on_platform[] = "";
+const char *const edge_keys[EDGE_KIND_COUNT] = {"imports", "dependencies", "opens"};
+
+struct package *manifest_package(struct manifest *manifest, const char *name)
+{
+    void **slot = map_at(&manifest->packages_by_name, name);
+
+    if (!*slot) {
+        struct package *package = NEW(struct package);
+
+        package->name = name;
+        package->index = manifest->packages.count;
+        PUSH(manifest->packages, package);
+        *slot = package;
+    }
+    return *slot;
+}
+
+string_vector package_directories(const struct package *package)
+{
+    string_vector defaults = {0};
+
+    if (package->directories.count)
+        return package->directories;
+    PUSH(defaults, package->name);
+    PUSH(defaults, format_string("_rocm_sdk_%s*", package->name));
+    PUSH(defaults, ".");
+    return defaults;
+}
+
+string_vector manifest_roots(const struct manifest *manifest)
+{
+    string_vector defaults = {0};
+
+    if (manifest->has_roots)
+        return manifest->roots;
+    PUSH(defaults, "$ORIGIN");
+    PUSH(defaults, "$ORIGIN/..");
+    return defaults;
+}
+
+bool library_has_file(const struct library *library, enum platform platform)
+{
+    return library->file[platform] && library->file[platform][0];
+}
+
+bool library_has_any_file(const struct library *library)
+{
+    return library_has_file(library, PLATFORM_LINUX) || library_has_file(library, PLATFORM_WINDOWS);
+}
+
+bool library_has_pattern(const struct library *library, enum platform platform)
+{
+    return library->file[platform] && strchr(library->file[platform], '*');
+}
+
+bool library_is_on(const struct library *library, enum platform platform)
+{
+    return library->file[platform] ? library->file[platform][0] != '\0'
+                                   : !library_has_any_file(library);
+}
+
+string_vector library_references(const struct library *library, enum edge_kind kind,
+                                 enum platform platform)
+{
+    string_vector names = {0};
+    size_t kept = 0;
+
+    for (size_t i = 0; i < library->references.count; i++) {
+        const struct reference *reference = &library->references.items[i];
+
+        if (reference->kind == kind && (reference->platforms & ONLY(platform)))
+            PUSH(names, reference->name);
+    }
+    SORT(names, compare_strings);
+    for (size_t i = 0; i < names.count; i++)
+        if (kept == 0 || strcmp(names.items[kept - 1], names.items[i]) != 0)
+            names.items[kept++] = names.items[i];
+    names.count = kept;
+    return names;
+}
+
+int compare_libraries(const void *a, const void *b)
+{
+    return strcmp((*(struct library *const *)a)->name, (*(struct library *const *)b)->name);
+}

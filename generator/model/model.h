@@ -1,0 +1,120 @@
+/* A manifest in memory. It keeps what was written, comments too, so it can be written again. */
+#ifndef MODEL_H
+#define MODEL_H
+
+#include "diag.h"
+#include "map.h"
+
+enum {
+    MANIFEST_FORMAT = 1,
+    MAX_ENTRIES = 65536, /* libraries and lists together */
+    MAX_NAME = 255,      /* bytes in a name, a file name or a folder */
+    MAX_PACKAGE_NAME = MAX_NAME - (sizeof "_rocm_sdk_*" - 1),
+    MAX_TEXT = 1024 /* bytes in any other text but a comment */
+};
+
+enum platform { PLATFORM_LINUX, PLATFORM_WINDOWS, PLATFORM_COUNT };
+/* Sets of platforms are bit masks. */
+#define ONLY(platform) (1U << (platform))
+#define ALL_PLATFORMS 3U
+#define FOR_PLATFORMS(platform, set)                                                               \
+    for (enum platform platform = PLATFORM_LINUX; (platform) < PLATFORM_COUNT; (platform)++)       \
+        if (ONLY(platform) & (set))
+
+struct platform_words {
+    const char *name, *file_key, *directory;
+};
+extern const struct platform_words platform_words[PLATFORM_COUNT];
+
+/* Strongest first. */
+enum edge_kind { EDGE_IMPORT, EDGE_DEPENDENCY, EDGE_OPEN, EDGE_KIND_COUNT };
+extern const char *const edge_keys[EDGE_KIND_COUNT];
+
+/* A yes-or-no key, which may have been left out. */
+enum setting { UNSET, NO, YES };
+
+/* The empty file name that is written as null, and not as "". */
+extern const char not_on_platform[];
+
+/* Every `comment` below is JSON text, or NULL. */
+
+struct reference {
+    const char *name;
+    struct library *target; /* set by manifest_link() */
+    const char *comment;
+    struct place place;
+    enum edge_kind kind;
+    unsigned char platforms;
+    bool optional;
+};
+typedef VECTOR(struct reference) reference_vector;
+
+struct platform_path {
+    const char *on[PLATFORM_COUNT]; /* NULL where none is given */
+    const char *comment;
+};
+
+struct data {
+    const char *key;
+    struct platform_path path;
+};
+
+struct package {
+    const char *name, *hint, *comment;
+    string_vector directories; /* empty for the default */
+    bool declared;             /* under "packages", and not only named by an entry */
+    size_t index;
+};
+
+/* An entry, or a list: a list has a name and references, and nothing else. */
+struct library {
+    const char *name, *comment;
+    struct place place;
+    struct package *package;
+    const char *file[PLATFORM_COUNT]; /* NULL: not given. "": not on that platform. */
+    struct platform_path directory;
+    reference_vector references;
+    const char *reference_comments[EDGE_KIND_COUNT];
+    string_vector ignore;
+    VECTOR(struct data) data;
+    const char *data_comment;
+    enum setting optional, global, reuse, derived;
+    bool is_list;
+    size_t index; /* in the manifest's `sorted` */
+};
+typedef VECTOR(struct library *) library_vector;
+
+struct manifest {
+    const char *source;      /* the file's name without its folder */
+    bool has_loose_comments; /* of the // kind, which cannot be written again */
+
+    const char *schema, *comment, *version, *packages_comment, *lists_comment;
+    VECTOR(struct package *) packages;
+    string_vector roots, system;
+    bool has_roots;
+    library_vector libraries, lists;
+    struct map packages_by_name;
+
+    /* Set by manifest_link(). */
+    library_vector sorted; /* libraries and lists, by name */
+    struct map by_name;
+};
+
+/* The package of this name, added if it is new. */
+struct package *manifest_package(struct manifest *manifest, const char *name);
+/* The given or the default list. */
+string_vector package_directories(const struct package *package);
+string_vector manifest_roots(const struct manifest *manifest);
+
+bool library_has_file(const struct library *library, enum platform platform);
+bool library_has_any_file(const struct library *library);
+bool library_has_pattern(const struct library *library, enum platform platform);
+/* Whether it counts on a platform: it has a file there, or is only a name so far, or is a list. */
+bool library_is_on(const struct library *library, enum platform platform);
+/* The sorted names, each once, of its references of one kind on one platform. */
+string_vector library_references(const struct library *library, enum edge_kind kind,
+                                 enum platform platform);
+/* For SORT on a library_vector. */
+int compare_libraries(const void *a, const void *b);
+
+#endif

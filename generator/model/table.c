@@ -1,0 +1,128 @@
+#include "table.h"
+
+static const char *const *terminated(string_vector strings)
+{
+    const char **copy = NEW_ARRAY(const char *, strings.count + 1);
+
+    for (size_t i = 0; i < strings.count; i++)
+        copy[i] = strings.items[i];
+    return copy;
+}
+
+static const rocload_package *convert_packages(const struct manifest *manifest)
+{
+    rocload_package *packages = NEW_ARRAY(rocload_package, manifest->packages.count);
+
+    for (size_t i = 0; i < manifest->packages.count; i++) {
+        const struct package *package = manifest->packages.items[i];
+
+        packages[i] = (rocload_package){package->name, package->hint,
+                                        terminated(package_directories(package))};
+    }
+    return packages;
+}
+
+static const rocload_data *convert_data(const struct library *library, enum platform platform)
+{
+    rocload_data *data = NEW_ARRAY(rocload_data, library->data.count + 1);
+    size_t count = 0;
+
+    for (size_t i = 0; i < library->data.count; i++)
+        if (library->data.items[i].path.on[platform])
+            data[count++] = (rocload_data){library->data.items[i].key,
+                                           library->data.items[i].path.on[platform]};
+    return count ? data : NULL;
+}
+
+static bool is_loadable(const struct library *library, enum platform platform)
+{
+    return library->package && library_has_file(library, platform) &&
+           !library_has_pattern(library, platform);
+}
+
+static void convert_edges(const struct graph *graph, const struct node *node, rocload_library *row)
+{
+    rocload_edge *edges = NEW_ARRAY(rocload_edge, node->edge_count);
+
+    row->edges = edges;
+    for (size_t i = 0; i < node->edge_count; i++) {
+        const struct edge *edge = &node->edges[i];
+
+        if (is_loadable(graph->nodes[edge->to].library, graph->platform))
+            edges[row->edge_count++] =
+                (rocload_edge){edge->to, edge->kind == EDGE_OPEN ? ROCLOAD_IS_OPENED
+                                         : edge->optional        ? ROCLOAD_IS_OPTIONAL
+                                                                 : 0};
+    }
+}
+
+static rocload_library convert_node(const struct graph *graph, const struct node *node,
+                                    const rocload_package *packages)
+{
+    const struct library *library = node->library;
+    rocload_library row = {.name = library->name};
+
+    if (library->is_list) {
+        row.flags = ROCLOAD_IS_LIST;
+    } else if (is_loadable(library, graph->platform)) {
+        row.file = library->file[graph->platform];
+        row.directory = library->directory.on[graph->platform];
+        row.package = &packages[library->package->index];
+        row.data = convert_data(library, graph->platform);
+        row.flags = (library->optional == YES ? ROCLOAD_IS_OPTIONAL : 0U) |
+                    (library->global == YES ? ROCLOAD_IS_GLOBAL : 0U) |
+                    (library->reuse == YES ? ROCLOAD_IS_REUSABLE : 0U) |
+                    (node->in_cycle ? ROCLOAD_IS_IN_CYCLE : 0U);
+    } else {
+        return row;
+    }
+    convert_edges(graph, node, &row);
+    return row;
+}
+
+static size_t add_preload_list(struct graph *graph, rocload_library *rows, unsigned number)
+{
+    rocload_library *row = &rows[number];
+    number_vector order;
+
+    if (!row->file && !(row->flags & ROCLOAD_IS_LIST))
+        return 0;
+    order = graph_closure(graph, &number, 1);
+    row->order = order.items;
+    row->order_count = 0;
+    for (size_t i = 0; i < order.count; i++)
+        if (rows[order.items[i]].file)
+            order.items[row->order_count++] = order.items[i];
+    return order.count;
+}
+
+const rocload_table *table_build(struct graph *graph, const number_vector *wanted)
+{
+    const struct manifest *manifest = graph->manifest;
+    const rocload_package *packages = convert_packages(manifest);
+    rocload_library *rows = NEW_ARRAY(rocload_library, graph->count);
+    rocload_table *table = NEW(rocload_table);
+    size_t steps = 0;
+
+    for (unsigned i = 0; i < graph->count; i++)
+        rows[i] = convert_node(graph, &graph->nodes[i], packages);
+    for (unsigned i = 0; i < (wanted ? wanted->count : graph->count); i++) {
+        unsigned number = wanted ? wanted->items[i] : i;
+
+        steps += add_preload_list(graph, rows, number);
+        if (steps > MAX_PRELOAD_STEPS) {
+            error_at(
+                graph->nodes[number].library->place,
+                "the %s preload lists are too long: with \"%s\" their total passes the limit of %d",
+                platform_words[graph->platform].name, rows[number].name, MAX_PRELOAD_STEPS);
+            return NULL;
+        }
+    }
+    *table = (rocload_table){manifest->version ? manifest->version : "",
+                             platform_words[graph->platform].directory,
+                             terminated(manifest_roots(manifest)),
+                             rows,
+                             graph->count,
+                             NEW_ARRAY(rocload_state, graph->count)};
+    return table;
+}

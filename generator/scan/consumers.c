@@ -1,0 +1,82 @@
+#include "consumers.h"
+
+#include "naming.h"
+#include "os.h"
+
+#include <string.h>
+
+static void add_binary(struct consumers *consumers, const struct binary *binary, const char *name)
+{
+    PUSH(consumers->binaries, binary);
+    *map_at(&consumers->own_files, name) = consumers;
+    if (binary->soname)
+        *map_at(&consumers->own_files, binary->soname) = consumers;
+}
+
+static void add_path(struct tree *tree, struct consumers *consumers, const char *path)
+{
+    size_t before = consumers->binaries.count;
+    const struct binary *binary;
+    file_vector files;
+
+    if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER) {
+        binary = read_binary(&tree->reader, path);
+        if (binary->fault)
+            error_at(NOWHERE, "the consumer %s is %s", path, binary->fault);
+        else
+            add_binary(consumers, binary, rocload_path_name(path));
+        return;
+    }
+    files = read_folder_tree(tree, path, NULL)->files;
+    for (size_t i = 0; i < files.count; i++) /* every file, since a program's name says nothing */
+        if (!file_binary(tree, files.items[i])->fault)
+            add_binary(consumers, files.items[i]->binary, files.items[i]->name);
+    if (consumers->binaries.count == before)
+        error_at(NOWHERE, "the consumer %s holds no ELF or PE file", path);
+}
+
+static void add_list(struct manifest *manifest, const char *name)
+{
+    struct library *list = map_get(&manifest->by_name, name);
+    size_t length = strlen(name);
+
+    trim_name(name, &length);
+    if (list && !list->is_list) {
+        error_at(list->place, "\"%s\" is a library, so it cannot be a consumer's list too", name);
+    } else if (name[length] || length > MAX_NAME || !is_printable(name) ||
+               strcmp(name, "comment") == 0) {
+        error_at(NOWHERE, "a list cannot be named \"%s\"", name);
+    } else if (!list) {
+        list = NEW(struct library);
+        list->name = name;
+        list->is_list = true;
+        PUSH(manifest->lists, list);
+    }
+}
+
+unsigned read_consumers(struct tree *tree, struct manifest *manifest,
+                        const struct scan_options *options, struct map *by_list,
+                        string_vector *inputs)
+{
+    unsigned platforms = 0;
+
+    for (size_t i = 0; i < options->consumers.count; i++) {
+        struct consumer consumer = options->consumers.items[i];
+        struct consumers *consumers = map_get(by_list, consumer.list);
+        size_t first;
+
+        if (!consumers) {
+            *map_at(by_list, consumer.list) = consumers = NEW(struct consumers);
+            consumers->own_files.ignore_case = true;
+            add_list(manifest, consumer.list);
+        }
+        first = consumers->binaries.count;
+        add_path(tree, consumers, consumer.path);
+        PUSH(*inputs, consumer.path);
+        for (size_t j = first; j < consumers->binaries.count; j++) {
+            platforms |= ONLY(consumers->binaries.items[j]->platform);
+            PUSH(*inputs, consumers->binaries.items[j]->path);
+        }
+    }
+    return platforms;
+}

@@ -1,0 +1,193 @@
+#include "packages.h"
+
+#include "files.h"
+#include "folder.h"
+#include "match.h"
+
+#include <string.h>
+
+static const char wheel_prefix[] = "_rocm_sdk_";
+
+struct finder {
+    struct tree *tree;
+    struct manifest *manifest;
+    const char *family;
+    struct map walked;       /* a path to its folder */
+    struct map claimed;      /* the paths that belong to some package, or to another GPU family */
+    library_vector *members; /* of each package that the manifest came with */
+    size_t known_count;
+    struct package *package; /* the one being looked for */
+};
+
+static struct folder *walk_once(struct finder *finder, const char *path)
+{
+    struct folder *folder = map_get(&finder->walked, path);
+
+    if (!folder) {
+        folder = read_folder_tree(finder->tree, path,
+                                  strcmp(path, finder->tree->root) ? NULL : &finder->claimed);
+        *map_at(&finder->walked, path) = folder;
+    }
+    return folder;
+}
+
+/* For a package that no entry names yet, any library will do. */
+static bool holds_member(const struct finder *finder, struct folder *folder)
+{
+    size_t index = finder->package->index;
+    library_vector members =
+        index < finder->known_count ? finder->members[index] : (library_vector){0};
+
+    for (size_t i = 0; i < members.count; i++)
+        FOR_PLATFORMS (platform, ALL_PLATFORMS)
+            if (folder_may_hold(finder->tree, folder, members.items[i], platform))
+                return true;
+    return members.count == 0 && folder->libraries.count > 0;
+}
+
+static rocload_status holds_package(void *context, const char *native_path)
+{
+    struct finder *finder = context;
+    const char *path = portable_path(native_path);
+
+    if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER ||
+        !holds_member(finder, walk_once(finder, path)))
+        return ROCLOAD_MISSING_FILE;
+    *map_at(&finder->claimed, path) = finder;
+    return ROCLOAD_OK;
+}
+
+/* Returns whether the search for this package is over. */
+static bool try_directory(struct finder *finder, struct package *package, const char *directory)
+{
+    rocload_choice choice = {.holds = holds_package, .context = finder, .family = finder->family};
+    rocload_status status;
+    struct folder *folder;
+
+    finder->package = package;
+    status = rocload_choose_folder(&choice, finder->tree->root, directory);
+    if (status == ROCLOAD_AMBIGUOUS_FAMILY)
+        error_at(NOWHERE,
+                 "package \"%s\" is in several folders (%s); choose with --family "
+                 "or " ROCLOAD_FAMILY_VARIABLE,
+                 package->name, choice.rivals);
+    if (status == ROCLOAD_PATH_TOO_LONG)
+        error_at(NOWHERE, "the path to package \"%s\" is too long", package->name);
+    if (status != ROCLOAD_OK)
+        return status != ROCLOAD_MISSING_PACKAGE;
+    folder = walk_once(finder, portable_path(choice.folder));
+    *map_at(&finder->tree->by_package, package->name) = folder;
+    if (!folder->package) {
+        folder->package = package;
+        PUSH(finder->tree->folders, folder);
+    }
+    return true;
+}
+
+static bool is_found(const struct finder *finder, const char *package)
+{
+    return map_get(&finder->tree->by_package, package) != NULL;
+}
+
+static void find_own_folder(struct finder *finder, struct package *package)
+{
+    string_vector directories = package_directories(package);
+
+    for (size_t i = 0; i < directories.count; i++)
+        if (strcmp(directories.items[i], ".") != 0 &&
+            try_directory(finder, package, directories.items[i]))
+            return;
+}
+
+/* Returns whether there are any. The devel package comes last, since it links to the others' files.
+ */
+static bool find_wheels(struct finder *finder, string_vector names)
+{
+    bool any = false;
+
+    for (int devel = 0; devel < 2; devel++) {
+        for (size_t i = 0; i < names.count; i++) {
+            const char *name = names.items[i];
+
+            if (strncmp(name, wheel_prefix, strlen(wheel_prefix)) != 0)
+                continue;
+            any = true;
+            name += strlen(wheel_prefix);
+            name = arena_copy(name, strcspn(name, "_-."));
+            if (*name && (strcmp(name, "devel") == 0) == devel &&
+                !map_get(&finder->manifest->packages_by_name, name) &&
+                !map_get(&finder->claimed, join_path(finder->tree->root, names.items[i])))
+                find_own_folder(finder, manifest_package(finder->manifest, name));
+        }
+    }
+    return any;
+}
+
+/* Beside wheels, the root is site-packages, where other projects keep copies of their own; so only
+ * a package with no other folder is looked for there. */
+static bool find_in_root(struct finder *finder, bool has_wheels, bool with_members)
+{
+    bool any = false;
+
+    for (size_t i = 0; i < finder->known_count; i++) {
+        struct package *package = finder->manifest->packages.items[i];
+        string_vector directories = package_directories(package);
+
+        if (is_found(finder, package->name) || (has_wheels && directories.count > 1) ||
+            (with_members && finder->members[i].count == 0))
+            continue;
+        for (size_t j = 0; j < directories.count; j++)
+            if (strcmp(directories.items[j], ".") == 0)
+                any |= try_directory(finder, package, ".");
+    }
+    return any;
+}
+
+static bool is_flat(const char *root)
+{
+    static const char *const usual[] = {".", "lib", "lib64", "bin"};
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(usual); i++)
+        if (has_library_name(join_path(root, usual[i])))
+            return true;
+    return false;
+}
+
+static void find_other_packages(struct finder *finder, string_vector names)
+{
+    struct manifest *manifest = finder->manifest;
+    const char *root = finder->tree->root;
+
+    if (is_flat(root) && !map_get(&manifest->packages_by_name, "core") &&
+        try_directory(finder, manifest_package(manifest, "core"), "."))
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *path = join_path(root, names.items[i]);
+
+        if (!map_get(&finder->claimed, path) &&
+            !map_get(&manifest->packages_by_name, names.items[i]) &&
+            strlen(names.items[i]) <= MAX_PACKAGE_NAME)
+            try_directory(finder, manifest_package(manifest, names.items[i]), names.items[i]);
+    }
+}
+
+void find_packages(struct tree *tree, struct manifest *manifest, const char *family)
+{
+    struct finder finder = {.tree = tree,
+                            .manifest = manifest,
+                            .family = family,
+                            .members = NEW_ARRAY(library_vector, manifest->packages.count),
+                            .known_count = manifest->packages.count};
+    string_vector names = list_folders(tree->root);
+    bool has_wheels;
+
+    for (size_t i = 0; i < manifest->libraries.count; i++)
+        if (manifest->libraries.items[i]->package)
+            PUSH(finder.members[manifest->libraries.items[i]->package->index],
+                 manifest->libraries.items[i]);
+    for (size_t i = 0; i < finder.known_count; i++)
+        find_own_folder(&finder, manifest->packages.items[i]);
+    has_wheels = find_wheels(&finder, names);
+    if (!find_in_root(&finder, has_wheels, !is_flat(tree->root)) && !has_wheels)
+        find_other_packages(&finder, names);
+}

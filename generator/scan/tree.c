@@ -1,0 +1,174 @@
+#include "tree.h"
+
+#include "naming.h"
+#include "os.h"
+
+#include <string.h>
+
+struct listed {
+    const char *name;
+    rocload_os_kind kind;
+};
+typedef VECTOR(struct listed) listing;
+
+static void add_listed(void *context, const char *name, rocload_os_kind kind)
+{
+    PUSH(*(listing *)context, ((struct listed){arena_string(name), kind}));
+}
+
+/* Where the file system does not give kinds, a folder may be a link: its real path tells. */
+static rocload_os_kind settle_kind(const char *parent, const char *name)
+{
+    char real_parent[ROCLOAD_OS_PATH];
+    char real[ROCLOAD_OS_PATH];
+    rocload_os_kind kind = rocload_os_probe(join_path(parent, name));
+
+    if (kind == ROCLOAD_OS_FOLDER && rocload_os_resolve(parent, real_parent) > 0 &&
+        rocload_os_resolve(join_path(parent, name), real) > 0 &&
+        strcmp(real, join_path(real_parent, name)) != 0)
+        return ROCLOAD_OS_LINK;
+    return kind;
+}
+
+static bool list_sorted(const char *path, listing *entries)
+{
+    bool ok = rocload_os_list(path, add_listed, entries);
+
+    SORT(*entries, compare_strings); /* by the first member */
+    for (size_t i = 0; i < entries->count; i++)
+        if (entries->items[i].kind == ROCLOAD_OS_UNKNOWN)
+            entries->items[i].kind = settle_kind(path, entries->items[i].name);
+    return ok;
+}
+
+string_vector list_folders(const char *path)
+{
+    listing entries = {0};
+    string_vector names = {0};
+
+    list_sorted(path, &entries);
+    for (size_t i = 0; i < entries.count; i++)
+        if (entries.items[i].kind == ROCLOAD_OS_FOLDER && is_plain_name(entries.items[i].name))
+            PUSH(names, entries.items[i].name);
+    return names;
+}
+
+static void note_library_name(void *context, const char *name, rocload_os_kind kind)
+{
+    *(bool *)context |=
+        kind != ROCLOAD_OS_FOLDER && rocload_format_of_name(name) != ROCLOAD_NO_FORMAT;
+}
+
+bool has_library_name(const char *path)
+{
+    bool found = false;
+
+    rocload_os_list(path, note_library_name, &found);
+    return found;
+}
+
+const char *stem_of(const char *name)
+{
+    char stem[ROCLOAD_NAME_MAX];
+
+    rocload_stem(name, stem);
+    return arena_string(stem);
+}
+
+const char *file_path(const struct file *file)
+{
+    return join_path(join_path(file->folder->path, file->directory), file->name);
+}
+
+const char *file_label(const struct tree *tree, const struct file *file)
+{
+    const char *path = file_path(file);
+    size_t length = strlen(tree->root);
+
+    return strncmp(path, tree->root, length) == 0 && path[length] == '/' ? path + length + 1 : path;
+}
+
+struct binary *file_binary(struct tree *tree, struct file *file)
+{
+    if (!file->binary)
+        file->binary = read_binary(&tree->reader, file_path(file));
+    return file->binary;
+}
+
+bool is_library_for(struct tree *tree, struct file *file, enum platform platform)
+{
+    const struct binary *binary = file_binary(tree, file);
+
+    return !binary->fault && !binary->is_program && binary->platform == platform;
+}
+
+static void list_directory(struct folder *folder, const char *directory, const struct map *skipped,
+                           string_vector *pending)
+{
+    const char *path = join_path(folder->path, directory);
+    listing entries = {0};
+
+    if (!list_sorted(path, &entries))
+        warn_at(NOWHERE, "cannot read the folder %s; it is left out", path);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *name = entries.items[i].name;
+        rocload_os_kind kind = entries.items[i].kind;
+
+        if (!is_plain_name(name) || strlen(name) > MAX_NAME ||
+            (kind == ROCLOAD_OS_FOLDER && strlen(join_path(directory, name)) > MAX_NAME)) {
+            if (rocload_format_of_name(name) != ROCLOAD_NO_FORMAT)
+                warn_at(NOWHERE, "%s is left out: a manifest cannot hold its name",
+                        join_path(path, name));
+        } else if (kind == ROCLOAD_OS_FOLDER) {
+            if (!skipped || !map_get(skipped, join_path(path, name)))
+                PUSH(*pending, join_path(directory, name));
+        } else if (kind != ROCLOAD_OS_OTHER) {
+            struct file *file = NEW(struct file);
+
+            *file = (struct file){.name = name,
+                                  .directory = directory,
+                                  .folder = folder,
+                                  .is_link = kind == ROCLOAD_OS_LINK};
+            PUSH(folder->files, file);
+        }
+    }
+}
+
+static void index_file(struct tree *tree, struct file *file)
+{
+    struct folder *folder = file->folder;
+    void **first = map_at(&folder->by_name, file->name);
+    const struct binary *binary;
+
+    file->next_of_name = *first;
+    *first = file;
+    /* Other files are read only if something names them. */
+    if (rocload_format_of_name(file->name) == ROCLOAD_NO_FORMAT)
+        return;
+    binary = file_binary(tree, file);
+    file->stem = stem_of(binary->soname ? rocload_path_name(binary->soname) : file->name);
+    first = map_at(&folder->by_stem, file->stem);
+    file->next_of_stem = *first;
+    *first = file;
+    if (!binary->fault && !binary->is_program)
+        PUSH(folder->libraries, file);
+}
+
+struct folder *read_folder_tree(struct tree *tree, const char *path, const struct map *skipped)
+{
+    struct folder *folder = NEW(struct folder);
+    string_vector pending = {0};
+
+    folder->path = path;
+    folder->by_name.ignore_case = true;
+    PUSH(pending, ".");
+    for (size_t i = 0; i < pending.count; i++) {
+        progress(i, pending.count, "listing folders");
+        list_directory(folder, pending.items[i], skipped, &pending);
+    }
+    for (size_t i = 0; i < folder->files.count; i++) {
+        progress(i, folder->files.count, "reading files");
+        index_file(tree, folder->files.items[i]);
+    }
+    return folder;
+}

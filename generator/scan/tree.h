@@ -1,0 +1,51 @@
+/* The files under a root, by package folder, by name and by stem. */
+#ifndef TREE_H
+#define TREE_H
+
+#include "binaries.h"
+
+struct file {
+    const char *name;
+    const char *directory; /* inside its folder, or "." */
+    struct folder *folder;
+    bool is_link;
+    struct binary *binary; /* NULL until it is read */
+    const char *stem;      /* set if it is named like a library */
+    struct file *next_of_name, *next_of_stem;
+    struct entry *entry; /* the scan's record of the entry that it belongs to, or NULL */
+};
+typedef VECTOR(struct file *) file_vector;
+
+/* One package's folder, and all below it. */
+struct folder {
+    const char *path;
+    struct package *package;     /* the first that uses it */
+    file_vector files;           /* sorted within each directory */
+    file_vector libraries;       /* those that are named like one, and are one */
+    struct map by_name, by_stem; /* to the first of a chain; names in any case */
+};
+
+struct tree {
+    const char *root; /* absolute, with "/" */
+    struct binary_reader reader;
+    VECTOR(struct folder *) folders; /* in the order in which they win */
+    struct map by_package;           /* a package's name to its folder */
+};
+
+/* Walks `path` without following links to folders, and leaves out the paths in `skipped`. */
+struct folder *read_folder_tree(struct tree *tree, const char *path, const struct map *skipped);
+
+/* The names of the folders in `path`, without links to folders, sorted. */
+string_vector list_folders(const char *path);
+/* Whether `path` itself holds a file that is named like a library. */
+bool has_library_name(const char *path);
+
+const char *file_path(const struct file *file);
+/* Its path from the root, for messages. */
+const char *file_label(const struct tree *tree, const struct file *file);
+/* Reads the file if that has not been done. */
+struct binary *file_binary(struct tree *tree, struct file *file);
+bool is_library_for(struct tree *tree, struct file *file, enum platform platform);
+const char *stem_of(const char *name);
+
+#endif

@@ -1,0 +1,44 @@
+/* The generator's one ownership rule: everything lives until arena_release(), and nothing is freed
+ * before. Running out of memory ends the program with status 1. */
+#ifndef ARENA_H
+#define ARENA_H
+
+#include "text.h"
+
+#include <stdbool.h>
+
+/* Zeroed memory. */
+void *arena_allocate(size_t size);
+#define NEW(type) ((type *)arena_allocate(sizeof(type)))
+#define NEW_ARRAY(type, count) ((type *)arena_allocate(sizeof(type) * (count)))
+
+/* Moves an allocation of `size` bytes to one of `new_size`. The added bytes are not zeroed. */
+void *arena_grow(void *memory, size_t size, size_t new_size);
+char *arena_copy(const char *text, size_t length);
+char *arena_string(const char *text);
+void arena_release(void);
+/* Returns what some other allocator gave, and treats NULL as the arena does. */
+void *require_memory(void *memory);
+
+/* A growable array; a zeroed one is empty. PUSH may move the items. */
+#define VECTOR(type)                                                                               \
+    struct {                                                                                       \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
+        size_t count, capacity;                                                                    \
+    }
+#define PUSH(vector, item)                                                                         \
+    ((vector).items = vector_reserve((vector).items, (vector).count, &(vector).capacity,           \
+                                     sizeof((vector).items[0])),                                   \
+     (vector).items[(vector).count] = (item), (void)(vector).count++)
+#define SORT(vector, compare)                                                                      \
+    vector_sort((vector).items, (vector).count, sizeof((vector).items[0]), compare)
+
+void *vector_reserve(void *items, size_t count, size_t *capacity, size_t item_size);
+void vector_sort(void *items, size_t count, size_t item_size,
+                 int (*compare)(const void *, const void *));
+
+typedef VECTOR(const char *) string_vector;
+/* For SORT on a string_vector. */
+int compare_strings(const void *a, const void *b);
+
+#endif

@@ -1,0 +1,103 @@
+#include "buffer.h"
+
+#include <stdio.h>
+#include <string.h>
+
+char *buffer_reserve(struct buffer *buffer, size_t count)
+{
+    if (buffer->length + count >= buffer->capacity) {
+        size_t capacity = buffer->length + buffer->length / 2 + count + 1;
+
+        buffer->text = arena_grow(buffer->text, buffer->capacity, capacity);
+        buffer->capacity = capacity;
+    }
+    return buffer->text + buffer->length;
+}
+
+void buffer_append(struct buffer *buffer, const char *bytes, size_t count)
+{
+    memcpy(buffer_reserve(buffer, count), bytes, count);
+    buffer->length += count;
+    buffer->text[buffer->length] = '\0';
+}
+
+void buffer_add(struct buffer *buffer, const char *text)
+{
+    buffer_append(buffer, text, strlen(text));
+}
+
+/* No escaper touches these, and most names are made of nothing else. */
+static bool is_plain(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
+           c == '.' || c == '-';
+}
+
+void buffer_add_escaped(struct buffer *buffer, const char *text, rocload_escaper *escape)
+{
+    for (;;) {
+        char piece[ROCLOAD_ESCAPE_MAX];
+        size_t plain = 0;
+
+        while (is_plain(text[plain]))
+            plain++;
+        buffer_append(buffer, text, plain);
+        if (!text[plain])
+            return;
+        text = escape(text + plain, piece);
+        buffer_add(buffer, piece);
+    }
+}
+
+void buffer_vformat(struct buffer *buffer, const char *format, va_list arguments)
+{
+    char small[256];
+    va_list again;
+    size_t length;
+
+    va_copy(again, arguments);
+    length = (size_t)vsnprintf(small, sizeof small, format, arguments);
+    if (length < sizeof small) {
+        buffer_append(buffer, small, length);
+    } else {
+        vsnprintf(buffer_reserve(buffer, length), length + 1, format, again);
+        buffer->length += length;
+    }
+    va_end(again);
+}
+
+void buffer_format(struct buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    buffer_vformat(buffer, format, arguments);
+    va_end(arguments);
+}
+
+char *format_string(const char *format, ...)
+{
+    struct buffer buffer = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    buffer_vformat(&buffer, format, arguments);
+    va_end(arguments);
+    return buffer.text;
+}
+
+const char *join_path(const char *folder, const char *name)
+{
+    struct buffer path = {0};
+
+    if (strcmp(folder, ".") == 0)
+        return name;
+    if (strcmp(name, ".") == 0)
+        return folder;
+    buffer_reserve(&path, strlen(folder) + 1 + strlen(name));
+    buffer_add(&path, folder);
+    if (path.length && path.text[path.length - 1] != '/')
+        buffer_add(&path, "/");
+    buffer_add(&path, name);
+    return path.text;
+}

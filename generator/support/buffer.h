@@ -1,0 +1,30 @@
+/* Text that grows, in the arena. */
+#ifndef BUFFER_H
+#define BUFFER_H
+
+#include "arena.h"
+#include "escape.h"
+
+#include <stdarg.h>
+
+/* A zeroed buffer is empty. After any append, `text` is NUL-terminated. */
+struct buffer {
+    char *text;
+    size_t length, capacity;
+};
+
+/* Makes room for `count` more bytes and a NUL, and returns where they go. */
+char *buffer_reserve(struct buffer *buffer, size_t count);
+void buffer_append(struct buffer *buffer, const char *bytes, size_t count);
+void buffer_add(struct buffer *buffer, const char *text);
+void buffer_add_escaped(struct buffer *buffer, const char *text, rocload_escaper *escape);
+void buffer_format(struct buffer *buffer, const char *format, ...) ROCLOAD_PRINTF(2, 3);
+void buffer_vformat(struct buffer *buffer, const char *format, va_list arguments)
+    ROCLOAD_PRINTF(2, 0);
+
+/* A new string. */
+char *format_string(const char *format, ...) ROCLOAD_PRINTF(1, 2);
+/* A new string: `folder`/`name`, or either alone if the other is ".". */
+const char *join_path(const char *folder, const char *name);
+
+#endif

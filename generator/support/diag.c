@@ -1,0 +1,113 @@
+#include "diag.h"
+
+#include "system.h"
+
+#include <string.h>
+
+enum { MESSAGE_CAP = 50, PROGRESS_DELAY_MS = 250, PROGRESS_PERIOD_MS = 100 };
+
+static size_t counts[2];
+static bool progress_shown;
+
+static void clear_progress(void)
+{
+    if (progress_shown)
+        fputs("\r\033[K", stderr);
+    progress_shown = false;
+}
+
+static void print_message(struct buffer *line, const char *format, va_list arguments)
+    ROCLOAD_PRINTF(2, 0);
+
+static void print_message(struct buffer *line, const char *format, va_list arguments)
+{
+    struct buffer safe = {0};
+
+    buffer_vformat(line, format, arguments);
+    buffer_add_escaped(&safe, line->text, rocload_escape_terminal);
+    buffer_add(&safe, "\n");
+    clear_progress();
+    fflush(stdout);
+    fputs(safe.text, stderr);
+}
+
+void report(enum severity severity, struct place place, const char *format, ...)
+{
+    struct buffer line = {0};
+    va_list arguments;
+
+    if (++counts[severity] > MESSAGE_CAP)
+        return;
+    if (place.file)
+        buffer_format(&line, "%s:%u:%u: ", place.file, place.line, place.column);
+    else
+        buffer_add(&line, "rocload: ");
+    buffer_add(&line, severity == SEVERITY_ERROR ? "error: " : "warning: ");
+    va_start(arguments, format);
+    print_message(&line, format, arguments);
+    va_end(arguments);
+}
+
+void note(const char *format, ...)
+{
+    struct buffer line = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    print_message(&line, format, arguments);
+    va_end(arguments);
+}
+
+size_t error_count(void)
+{
+    return counts[SEVERITY_ERROR];
+}
+
+bool errors_capped(void)
+{
+    return counts[SEVERITY_ERROR] >= MESSAGE_CAP;
+}
+
+void diag_finish(void)
+{
+    clear_progress();
+    for (int severity = SEVERITY_WARNING; severity <= SEVERITY_ERROR; severity++) {
+        if (counts[severity] > MESSAGE_CAP)
+            note("rocload: %lu more %s not shown", (unsigned long)(counts[severity] - MESSAGE_CAP),
+                 severity == SEVERITY_ERROR ? "errors" : "warnings");
+        counts[severity] = 0;
+    }
+}
+
+void progress(size_t done, size_t total, const char *what)
+{
+    static uint64_t due;
+    uint64_t now = system_milliseconds();
+
+    if (!due)
+        due = system_is_terminal(stderr) ? now + PROGRESS_DELAY_MS : UINT64_MAX;
+    if (now < due)
+        return;
+    due = now + PROGRESS_PERIOD_MS;
+    fprintf(stderr, "\r\033[K%s: %lu of %lu", what, (unsigned long)done, (unsigned long)total);
+    progress_shown = true;
+}
+
+void suggestion_offer(struct suggestion *suggestion, const char *candidate)
+{
+    unsigned distance = rocload_distance(suggestion->word, candidate);
+
+    if (!suggestion->best || distance < suggestion->distance) {
+        suggestion->best = candidate;
+        suggestion->distance = distance;
+    }
+}
+
+const char *suggestion_text(const struct suggestion *suggestion)
+{
+    if (!suggestion->best)
+        return "";
+    if (2 * (size_t)suggestion->distance > strlen(suggestion->word) + 1)
+        return format_string(" (the nearest is \"%s\")", suggestion->best);
+    return format_string("; did you mean \"%s\"?", suggestion->best);
+}

@@ -1,0 +1,43 @@
+/* Messages for people, on stderr. Each is one line, with control characters escaped. */
+#ifndef DIAG_H
+#define DIAG_H
+
+#include "buffer.h"
+
+/* Where in a manifest something was written. Columns count characters, from 1. */
+struct place {
+    const char *file;
+    unsigned line, column;
+};
+#define NOWHERE ((struct place){0})
+
+enum severity { SEVERITY_WARNING, SEVERITY_ERROR };
+
+/* "file:line:column: error: ..."; past a cap, messages are only counted. */
+void report(enum severity severity, struct place place, const char *format, ...)
+    ROCLOAD_PRINTF(3, 4);
+#define error_at(...) report(SEVERITY_ERROR, __VA_ARGS__)
+#define warn_at(...) report(SEVERITY_WARNING, __VA_ARGS__)
+
+size_t error_count(void);
+/* Whether further errors go unseen, so that work on their wording is wasted. */
+bool errors_capped(void);
+/* Says how many messages were held back, and starts counting afresh. */
+void diag_finish(void);
+
+/* A plain line. */
+void note(const char *format, ...) ROCLOAD_PRINTF(1, 2);
+/* A line that rewrites itself, shown only on a terminal and only once the work has taken a while.
+ */
+void progress(size_t done, size_t total, const char *what);
+
+/* Finds the candidate nearest to a mistyped word. Set `word`, and leave the rest zero. */
+struct suggestion {
+    const char *word, *best;
+    unsigned distance;
+};
+void suggestion_offer(struct suggestion *suggestion, const char *candidate);
+/* "; did you mean ...?", or a plainer pointer if even the nearest is far off, or "". */
+const char *suggestion_text(const struct suggestion *suggestion);
+
+#endif

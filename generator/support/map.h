@@ -1,0 +1,19 @@
+/* A hash table from strings to pointers. It cannot be walked, so its order never shows. */
+#ifndef MAP_H
+#define MAP_H
+
+#include "arena.h"
+
+/* A zeroed map is empty. Keys are not copied. */
+struct map {
+    bool ignore_case; /* set it before the first insertion */
+    struct map_slot *slots;
+    size_t count, capacity;
+};
+
+/* The value, or NULL. */
+void *map_get(const struct map *map, const char *key);
+/* Where the value is kept, NULL for a new key. Good until the next call. */
+void **map_at(struct map *map, const char *key);
+
+#endif

@@ -1,0 +1,35 @@
+/* What the generator needs of the OS beyond the runtime's os.h. Paths are UTF-8. A function that
+ * returns false or NULL leaves the reason for system_error(). */
+#ifndef SYSTEM_H
+#define SYSTEM_H
+
+#include "arena.h"
+
+#include <stdio.h>
+
+/* Sets the process up so that a failed write is an error and not a signal, and output is bytes.
+ * Returns the arguments as UTF-8. */
+char **system_start(int *argc, char **argv);
+const char *system_error(void);
+/* A terminal that understands escape sequences. */
+bool system_is_terminal(FILE *stream);
+uint64_t system_milliseconds(void);
+unsigned long system_process_id(void);
+
+/* Opens a file or a pipe for reading, without waiting long for a pipe that nobody writes to. */
+FILE *system_open_input(const char *path);
+/* Creates or empties `path`, with the permissions of `model` if that exists. */
+FILE *system_open_output(const char *path, const char *model);
+/* Closes a stream once its bytes are on the disk. */
+bool system_close_output(FILE *stream);
+/* Replaces `to` in one step. */
+bool system_rename(const char *from, const char *to);
+bool system_remove(const char *path);
+/* Succeeds if the folder is there afterwards, whoever made it. */
+bool system_make_folder(const char *path);
+
+/* Waits until no other rocload is writing to the folder. Returns -1 where locks do not work. */
+intptr_t system_lock_folder(const char *path);
+void system_unlock_folder(intptr_t lock);
+
+#endif

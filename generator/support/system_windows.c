@@ -1,0 +1,146 @@
+#include "system.h"
+
+#include "buffer.h"
+#include "wide.h"
+
+#include <fcntl.h>
+#include <io.h>
+#include <shellapi.h>
+#include <stdlib.h>
+
+static UINT console_code_page;
+
+static void restore_console(void)
+{
+    fflush(NULL);
+    SetConsoleOutputCP(console_code_page);
+}
+
+/* main's arguments are in the ANSI code page, which cannot spell every path. */
+char **system_start(int *argc, char **argv)
+{
+    wchar_t **wide = CommandLineToArgvW(GetCommandLineW(), argc);
+
+    for (int descriptor = 0; descriptor <= 2; descriptor++)
+        _setmode(descriptor, _O_BINARY);
+    console_code_page = GetConsoleOutputCP();
+    if (console_code_page && SetConsoleOutputCP(CP_UTF8))
+        atexit(restore_console);
+    if (!wide)
+        return argv;
+    argv = NEW_ARRAY(char *, (size_t)*argc + 1);
+    for (int i = 0; i < *argc; i++) {
+        int size = WideCharToMultiByte(CP_UTF8, 0, wide[i], -1, NULL, 0, NULL, NULL);
+
+        argv[i] = arena_allocate((size_t)size + 1);
+        WideCharToMultiByte(CP_UTF8, 0, wide[i], -1, argv[i], size, NULL, NULL);
+    }
+    LocalFree(wide);
+    return argv;
+}
+
+const char *system_error(void)
+{
+    char words[1024];
+
+    rocload_describe_code(GetLastError(), words, sizeof words);
+    return arena_string(words);
+}
+
+static HANDLE handle_of(FILE *stream)
+{
+    return (HANDLE)_get_osfhandle(_fileno(stream));
+}
+
+bool system_is_terminal(FILE *stream)
+{
+    DWORD mode;
+
+    return GetConsoleMode(handle_of(stream), &mode) &&
+           SetConsoleMode(handle_of(stream), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+}
+
+uint64_t system_milliseconds(void)
+{
+    return GetTickCount64();
+}
+
+unsigned long system_process_id(void)
+{
+    return GetCurrentProcessId();
+}
+
+/* A path that cannot be converted becomes "", which every call refuses. */
+static const wchar_t *widen(const char *path)
+{
+    wchar_t *wide = NEW_ARRAY(wchar_t, ROCLOAD_WIDE_PATH);
+
+    return rocload_widen_path(path, wide) ? wide : L"";
+}
+
+FILE *system_open_input(const char *path)
+{
+    return _wfopen(widen(path), L"rb");
+}
+
+/* A new file takes its permissions from its folder. */
+FILE *system_open_output(const char *path, const char *model)
+{
+    (void)model;
+    return _wfopen(widen(path), L"wb");
+}
+
+bool system_close_output(FILE *stream)
+{
+    bool written =
+        !ferror(stream) && fflush(stream) == 0 &&
+        (GetFileType(handle_of(stream)) != FILE_TYPE_DISK || FlushFileBuffers(handle_of(stream)));
+
+    return fclose(stream) == 0 && written;
+}
+
+bool system_rename(const char *from, const char *to)
+{
+    /* A virus scanner or a compiler may have the old file open for a moment. */
+    for (int attempt = 0; attempt < 20; attempt++) {
+        if (MoveFileExW(widen(from), widen(to), MOVEFILE_REPLACE_EXISTING))
+            return true;
+        if (GetLastError() != ERROR_ACCESS_DENIED && GetLastError() != ERROR_SHARING_VIOLATION)
+            break;
+        Sleep(50);
+    }
+    return false;
+}
+
+bool system_remove(const char *path)
+{
+    return DeleteFileW(widen(path));
+}
+
+bool system_make_folder(const char *path)
+{
+    return CreateDirectoryW(widen(path), NULL) || rocload_os_probe(path) == ROCLOAD_OS_FOLDER;
+}
+
+intptr_t system_lock_folder(const char *path)
+{
+    const wchar_t *name = widen(join_path(path, ".rocload.lock"));
+
+    /* Access is denied for good in a read-only folder, and briefly while a lock is being deleted.
+     */
+    for (int denials = 0; denials < 20; Sleep(10)) {
+        HANDLE lock =
+            CreateFileW(name, GENERIC_WRITE, 0, NULL, OPEN_ALWAYS, FILE_FLAG_DELETE_ON_CLOSE, NULL);
+
+        if (lock != INVALID_HANDLE_VALUE)
+            return (intptr_t)lock;
+        denials += GetLastError() != ERROR_SHARING_VIOLATION;
+    }
+    return -1;
+}
+
+void system_unlock_folder(intptr_t lock)
+{
+    if (lock != -1)
+        CloseHandle((HANDLE)lock);
+}
