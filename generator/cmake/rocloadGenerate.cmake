@@ -27,7 +27,7 @@ function(_rocload_find_generator result)
   endif()
 endfunction()
 
-# Adds the command that scans into `scanned`. It reads the caller's arg_ variables.
+# Adds the command that scans into `scanned`. It reads the caller's variables.
 function(_rocload_add_scan scanned)
   cmake_path(ABSOLUTE_PATH arg_ROOT NORMALIZE)
   set(flags "")
@@ -50,12 +50,16 @@ function(_rocload_add_scan scanned)
   if(arg_DROP_MISSING)
     list(APPEND flags --drop-missing)
   endif()
-  # rocload leaves an unchanged file untouched, which Make would take for work still to do.
+  # rocload leaves an unchanged file untouched, which Make would take for work still to do. And
+  # CMake 3.25 adds each depfile to its record of the earlier ones, so a binary that a new release
+  # has dropped would make every later build scan again.
+  set(record "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/compiler_depend.internal")
   add_custom_command(
     OUTPUT "${scanned}"
     COMMAND "${generator}" scan "${arg_ROOT}" --manifest "${arg_MANIFEST}" --platform ${platform}
             --out "${scanned}" --depfile "${scanned}.d" ${flags}
     COMMAND "${CMAKE_COMMAND}" -E touch "${scanned}"
+    COMMAND "${CMAKE_COMMAND}" -E rm -f "${record}"
     DEPENDS "${arg_MANIFEST}" "${generator}" ${inputs}
     DEPFILE "${scanned}.d"
     COMMENT "Scanning ${arg_ROOT}"

@@ -57,7 +57,6 @@ static void read_facts(struct binary_reader *reader, struct binary *binary, rocl
     binary->machine = opened.image.machine;
     binary->word = opened.image.word;
     binary->is_program = opened.image.program;
-    binary->wants_executable_stack = opened.elf.executable_stack;
     binary->soname = read_string(&opened, opened.elf.soname);
     binary->search_path =
         read_string(&opened, opened.elf.runpath ? opened.elf.runpath : opened.elf.rpath);

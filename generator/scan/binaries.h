@@ -11,7 +11,7 @@ struct binary {
     uint64_t size;
     enum platform platform;
     unsigned machine, word;
-    bool is_program, wants_executable_stack;
+    bool is_program;
     const char *soname, *search_path; /* or NULL */
     string_vector imports;            /* each once; delay imports and forwarders too */
     struct binary *twin;              /* one that has been found to have the same bytes */

@@ -53,11 +53,6 @@ static void check_file(const struct survey *survey, const struct file *file,
                        const struct file *first)
 {
     check_search_path(survey, file);
-    if (file->binary->wants_executable_stack)
-        error_at(NOWHERE,
-                 "%s wants an executable stack, which glibc 2.41 and later refuse; relink it with "
-                 "-Wl,-z,noexecstack",
-                 file_label(survey->tree, file));
     if (!is_same_machine(file, first))
         error_at(
             NOWHERE,

@@ -17,6 +17,7 @@ struct finder {
     library_vector *members; /* of each package that the manifest came with */
     size_t known_count;
     struct package *package; /* the one being looked for */
+    bool any_library;        /* a folder need not hold one of its entries */
 };
 
 static struct folder *walk_once(struct finder *finder, const char *path)
@@ -31,7 +32,6 @@ static struct folder *walk_once(struct finder *finder, const char *path)
     return folder;
 }
 
-/* For a package that no entry names yet, any library will do. */
 static bool holds_member(const struct finder *finder, struct folder *folder)
 {
     size_t index = finder->package->index;
@@ -42,7 +42,7 @@ static bool holds_member(const struct finder *finder, struct folder *folder)
         FOR_PLATFORMS (platform, ALL_PLATFORMS)
             if (folder_may_hold(finder->tree, folder, members.items[i], platform))
                 return true;
-    return members.count == 0 && folder->libraries.count > 0;
+    return finder->any_library && folder->libraries.count > 0;
 }
 
 static rocload_status holds_package(void *context, const char *native_path)
@@ -89,14 +89,19 @@ static bool is_found(const struct finder *finder, const char *package)
     return map_get(&finder->tree->by_package, package) != NULL;
 }
 
+/* A folder with none of the package's entries is the second choice: they may all have moved, or be
+ * only names so far. */
 static void find_own_folder(struct finder *finder, struct package *package)
 {
     string_vector directories = package_directories(package);
 
-    for (size_t i = 0; i < directories.count; i++)
-        if (strcmp(directories.items[i], ".") != 0 &&
-            try_directory(finder, package, directories.items[i]))
-            return;
+    for (int round = 0; round < 2; round++) {
+        finder->any_library = round == 1;
+        for (size_t i = 0; i < directories.count; i++)
+            if (strcmp(directories.items[i], ".") != 0 &&
+                try_directory(finder, package, directories.items[i]))
+                return;
+    }
 }
 
 /* Returns whether there are any. The devel package comes last, since it links to the others' files.
@@ -125,16 +130,16 @@ static bool find_wheels(struct finder *finder, string_vector names)
 
 /* Beside wheels, the root is site-packages, where other projects keep copies of their own; so only
  * a package with no other folder is looked for there. */
-static bool find_in_root(struct finder *finder, bool has_wheels, bool with_members)
+static bool find_in_root(struct finder *finder, bool has_wheels, bool any_library)
 {
     bool any = false;
 
-    for (size_t i = 0; i < finder->known_count; i++) {
+    finder->any_library = any_library;
+    for (size_t i = 0; i < finder->known_count && !(any && any_library); i++) {
         struct package *package = finder->manifest->packages.items[i];
         string_vector directories = package_directories(package);
 
-        if (is_found(finder, package->name) || (has_wheels && directories.count > 1) ||
-            (with_members && finder->members[i].count == 0))
+        if (is_found(finder, package->name) || (has_wheels && directories.count > 1))
             continue;
         for (size_t j = 0; j < directories.count; j++)
             if (strcmp(directories.items[j], ".") == 0)
@@ -158,6 +163,7 @@ static void find_other_packages(struct finder *finder, string_vector names)
     struct manifest *manifest = finder->manifest;
     const char *root = finder->tree->root;
 
+    finder->any_library = true;
     if (is_flat(root) && !map_get(&manifest->packages_by_name, "core") &&
         try_directory(finder, manifest_package(manifest, "core"), "."))
         return;
@@ -188,6 +194,9 @@ void find_packages(struct tree *tree, struct manifest *manifest, const char *fam
     for (size_t i = 0; i < finder.known_count; i++)
         find_own_folder(&finder, manifest->packages.items[i]);
     has_wheels = find_wheels(&finder, names);
-    if (!find_in_root(&finder, has_wheels, !is_flat(tree->root)) && !has_wheels)
+    if (find_in_root(&finder, has_wheels, false) || has_wheels)
+        return;
+    /* A flat install is "core", unless the manifest has a package that could be the root. */
+    if (!is_flat(tree->root) || !find_in_root(&finder, false, true))
         find_other_packages(&finder, names);
 }

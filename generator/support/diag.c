@@ -95,7 +95,12 @@ void progress(size_t done, size_t total, const char *what)
 
 void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 {
+    size_t length = strlen(suggestion->word);
+    bool shortened = length >= 3 && strncmp(suggestion->word, candidate, length) == 0;
     unsigned distance = rocload_distance(suggestion->word, candidate);
+
+    if (shortened && distance > 2)
+        distance = 2;
 
     if (!suggestion->best || distance < suggestion->distance) {
         suggestion->best = candidate;

@@ -77,6 +77,8 @@ static rocload_status search_roots(rocload_request *request)
 
         if (status == ROCLOAD_PATH_TOO_LONG || (status == ROCLOAD_OK && found > 0))
             return status;
+        /* Between equals, a root that has the package says more than one that does not. */
+        found = 2 * found + (status == ROCLOAD_MISSING_FILE);
         if (status != ROCLOAD_NO_ROOT && (!best || found > most)) {
             best = roots[i];
             most = found;

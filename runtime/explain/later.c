@@ -19,11 +19,11 @@ static rocload_module *find_later(rocload_module *module, const char *name, cons
     found = rocload_search(study, &places, name, &via);
     if (found && !found->fault)
         return found;
-    finding = rocload_report(study, kind, NULL,
-                             rocload_print(study, "%s %s %s, which will fail later: it is %s",
-                                           module->name, verb, name,
-                                           found ? found->fault : "not where the loader will look"),
-                             "install it and preload it; rocload scan adds it to the manifest");
+    finding = rocload_report(
+        study, kind, NULL,
+        rocload_print(study, "%s %s %s, which will fail later: it is %s", module->name, verb, name,
+                      found ? found->fault : "not where the loader will look"),
+        "preload it: rocload scan adds it to the manifest, once it is installed");
     finding->is_error = 0;
     finding->name = rocload_print(study, "%s", name);
     finding->importer = module;

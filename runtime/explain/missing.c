@@ -95,7 +95,7 @@ static void explain_absent(const rocload_module *module, rocload_finding *findin
             "rebuild its importer with a release runtime, and with an OpenMP that can be shipped";
     } else if (finding->other_path) {
         finding->kind = "near-name";
-        finding->message = rocload_print(study, "%s is missing, but there is a %s", module->name,
+        finding->message = rocload_print(study, "%s is missing, but %s is there", module->name,
                                          rocload_path_name(finding->other_path));
         finding->fix =
             module->via == ROCLOAD_VIA_PACKAGE

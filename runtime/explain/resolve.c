@@ -12,8 +12,7 @@ static void refuse(rocload_module *module, const char *fault)
 static void check_stack(const rocload_module *module)
 {
     rocload_study *study = module->study;
-    int refused =
-        study->stack_refused || (study->native && rocload_host_refuses_executable_stack());
+    int refused = study->stack_refused || rocload_host_refuses_executable_stack();
     rocload_finding *finding = rocload_report(
         study, "executable-stack", module,
         rocload_print(study, "%s wants an executable stack, which %s", module->name,
@@ -36,7 +35,7 @@ static void check_file(rocload_module *module)
         refuse(module, "marked so that dlopen refuses it");
     if (module->fault)
         rocload_report_unusable(module);
-    else if (is_elf_library && module->binary.elf.executable_stack && !study->sealed)
+    else if (is_elf_library && module->binary.elf.executable_stack)
         check_stack(module);
 }
 

@@ -58,7 +58,7 @@ rocload_finding *rocload_report_lack(const char *kind, const rocload_module *pro
                           : strcmp(kind, "missing-export") == 0 ? "an export"
                                                                 : "a symbol",
                           importer->name),
-            !provider->rival ? "install both from the same release; this one is likely the older"
+            !provider->rival ? "install both from the same release"
             : provider->via == ROCLOAD_VIA_LOADED
                 ? "preload before anything loads this copy, or start the process with the other one"
                 : "preload the other copy, or take this one out of the loader's way");

@@ -86,138 +86,44 @@ static int is_listed(rocload_format format, const char *name, const char *const 
     return 0;
 }
 
+/* clang-format off */
+
 int rocload_is_system(rocload_format format, const char *name)
 {
-    static const char *const elf[] = {"ld-linux*",
-                                      "ld-musl-*",
-                                      "ld.so.*",
-                                      "ld64.so.*",
-                                      "linux-vdso*",
-                                      "linux-gate*",
-                                      "libc.so*",
-                                      "libc.musl-*",
-                                      "libm.so.*",
-                                      "libmvec.so.*",
-                                      "libdl.so.*",
-                                      "libpthread.so.*",
-                                      "librt.so.*",
-                                      "libutil.so.*",
-                                      "libresolv.so.*",
-                                      "libanl.so.*",
-                                      "libnsl.so.1",
-                                      "libBrokenLocale.so.*",
-                                      "libthread_db.so.*",
-                                      "libc_malloc_debug.so.*",
-                                      NULL};
-    static const char *const pe[] = {"api-ms-*",
-                                     "ext-ms-*",
-                                     "advapi32.dll",
-                                     "authz.dll",
-                                     "avrt.dll",
-                                     "bcrypt.dll",
-                                     "bcryptprimitives.dll",
-                                     "cabinet.dll",
-                                     "cfgmgr32.dll",
-                                     "combase.dll",
-                                     "comctl32.dll",
-                                     "comdlg32.dll",
-                                     "credui.dll",
-                                     "crypt32.dll",
-                                     "cryptbase.dll",
-                                     "cryptui.dll",
-                                     "d2d1.dll",
-                                     "d3d9.dll",
-                                     "d3d10.dll",
-                                     "d3d11.dll",
-                                     "d3d12.dll",
-                                     "d3dcompiler_47.dll",
-                                     "dbgeng.dll",
-                                     "dbghelp.dll",
-                                     "dnsapi.dll",
-                                     "dwmapi.dll",
-                                     "dwrite.dll",
-                                     "dxcore.dll",
-                                     "dxgi.dll",
-                                     "dxva2.dll",
-                                     "gdi32.dll",
-                                     "gdiplus.dll",
-                                     "glu32.dll",
-                                     "hid.dll",
-                                     "imagehlp.dll",
-                                     "imm32.dll",
-                                     "iphlpapi.dll",
-                                     "kernel32.dll",
-                                     "kernelbase.dll",
-                                     "mf.dll",
-                                     "mfplat.dll",
-                                     "mpr.dll",
-                                     "mscoree.dll",
-                                     "msi.dll",
-                                     "msimg32.dll",
-                                     "msvcp_win.dll",
-                                     "msvcrt.dll",
-                                     "mswsock.dll",
-                                     "ncrypt.dll",
-                                     "netapi32.dll",
-                                     "normaliz.dll",
-                                     "ntdll.dll",
-                                     "odbc32.dll",
-                                     "ole32.dll",
-                                     "oleacc.dll",
-                                     "oleaut32.dll",
-                                     "opengl32.dll",
-                                     "pdh.dll",
-                                     "powrprof.dll",
-                                     "propsys.dll",
-                                     "psapi.dll",
-                                     "rpcrt4.dll",
-                                     "sechost.dll",
-                                     "secur32.dll",
-                                     "setupapi.dll",
-                                     "shcore.dll",
-                                     "shell32.dll",
-                                     "shlwapi.dll",
-                                     "sspicli.dll",
-                                     "ucrtbase.dll",
-                                     "urlmon.dll",
-                                     "user32.dll",
-                                     "userenv.dll",
-                                     "usp10.dll",
-                                     "uxtheme.dll",
-                                     "version.dll",
-                                     "wevtapi.dll",
-                                     "win32u.dll",
-                                     "winhttp.dll",
-                                     "wininet.dll",
-                                     "winmm.dll",
-                                     "winspool.drv",
-                                     "wintrust.dll",
-                                     "wldap32.dll",
-                                     "ws2_32.dll",
-                                     "wsock32.dll",
-                                     "wtsapi32.dll",
-                                     NULL};
+    static const char *const elf[] = {
+        "ld-linux*", "ld-musl-*", "ld.so.*", "ld64.so.*", "linux-vdso*", "linux-gate*", "libc.so*",
+        "libc.musl-*", "libm.so.*", "libmvec.so.*", "libdl.so.*", "libpthread.so.*", "librt.so.*",
+        "libutil.so.*", "libresolv.so.*", "libanl.so.*", "libnsl.so.1", "libBrokenLocale.so.*",
+        "libthread_db.so.*", "libc_malloc_debug.so.*", NULL};
+    static const char *const pe[] = {
+        "api-ms-*", "ext-ms-*", "advapi32.dll", "authz.dll", "avrt.dll", "bcrypt.dll",
+        "bcryptprimitives.dll", "cabinet.dll", "cfgmgr32.dll", "combase.dll", "comctl32.dll",
+        "comdlg32.dll", "credui.dll", "crypt32.dll", "cryptbase.dll", "cryptui.dll", "d2d1.dll",
+        "d3d9.dll", "d3d10.dll", "d3d11.dll", "d3d12.dll", "d3dcompiler_47.dll", "dbgeng.dll",
+        "dbghelp.dll", "dnsapi.dll", "dwmapi.dll", "dwrite.dll", "dxcore.dll", "dxgi.dll",
+        "dxva2.dll", "gdi32.dll", "gdiplus.dll", "glu32.dll", "hid.dll", "imagehlp.dll",
+        "imm32.dll", "iphlpapi.dll", "kernel32.dll", "kernelbase.dll", "mf.dll", "mfplat.dll",
+        "mpr.dll", "mscoree.dll", "msi.dll", "msimg32.dll", "msvcp_win.dll", "msvcrt.dll",
+        "mswsock.dll", "ncrypt.dll", "netapi32.dll", "normaliz.dll", "ntdll.dll", "odbc32.dll",
+        "ole32.dll", "oleacc.dll", "oleaut32.dll", "opengl32.dll", "pdh.dll", "powrprof.dll",
+        "propsys.dll", "psapi.dll", "rpcrt4.dll", "sechost.dll", "secur32.dll", "setupapi.dll",
+        "shcore.dll", "shell32.dll", "shlwapi.dll", "sspicli.dll", "ucrtbase.dll", "urlmon.dll",
+        "user32.dll", "userenv.dll", "usp10.dll", "uxtheme.dll", "version.dll", "wevtapi.dll",
+        "win32u.dll", "winhttp.dll", "wininet.dll", "winmm.dll", "winspool.drv", "wintrust.dll",
+        "wldap32.dll", "ws2_32.dll", "wsock32.dll", "wtsapi32.dll", NULL};
 
     return is_listed(format, name, elf, pe);
 }
 
 int rocload_is_compiler_runtime(rocload_format format, const char *name)
 {
-    static const char *const elf[] = {"libstdc++.so.*", "libgcc_s.so.*", NULL};
+    static const char *const elf[] = {
+        "libstdc++.so.*", "libgcc_s.so.*", NULL};
     /* The redistributable's files. Debug builds and libomp140 come only with Visual Studio. */
-    static const char *const pe[] = {"vcruntime140.dll",
-                                     "vcruntime140_1.dll",
-                                     "vcruntime140_threads.dll",
-                                     "msvcp140.dll",
-                                     "msvcp140_1.dll",
-                                     "msvcp140_2.dll",
-                                     "msvcp140_atomic_wait.dll",
-                                     "msvcp140_codecvt_ids.dll",
-                                     "concrt140.dll",
-                                     "vcomp140.dll",
-                                     "vccorlib140.dll",
-                                     "vcamp140.dll",
-                                     NULL};
+    static const char *const pe[] = {
+        "vcruntime140.dll", "vcruntime140_1.dll", "vcruntime140_threads.dll", "msvcp140.dll",
+        "msvcp140_1.dll", "msvcp140_2.dll", "msvcp140_atomic_wait.dll", "msvcp140_codecvt_ids.dll",
+        "concrt140.dll", "vcomp140.dll", "vccorlib140.dll", "vcamp140.dll", NULL};
 
     return is_listed(format, name, elf, pe);
 }
@@ -225,31 +131,26 @@ int rocload_is_compiler_runtime(rocload_format format, const char *name)
 int rocload_is_driver(rocload_format format, const char *name)
 {
     static const char *const elf[] = {
-        "libX*",      "libxcb*",   "libxkbcommon*", "libwayland-*", "libGL*",    "libEGL*",
-        "libOpenGL*", "libgbm.*",  "libvulkan*",    "libOpenCL.*",  "libva.*",   "libva-*",
-        "libvdpau*",  "libcuda.*", "libnvidia-*",   "libdxcore.*",  "libd3d12*", NULL};
-    static const char *const pe[] = {"vulkan-1.dll", "opencl.dll", "nvcuda.dll",
-                                     "nvml.dll",     "atiadl*",    "amdxc*",
-                                     "libegl.dll",   "libgles*",   NULL};
+        "libX*", "libxcb*", "libxkbcommon*", "libwayland-*", "libGL*", "libEGL*", "libOpenGL*",
+        "libgbm.*", "libvulkan*", "libOpenCL.*", "libva.*", "libva-*", "libvdpau*", "libcuda.*",
+        "libnvidia-*", "libdxcore.*", "libd3d12*", NULL};
+    static const char *const pe[] = {
+        "vulkan-1.dll", "opencl.dll", "nvcuda.dll", "nvml.dll", "atiadl*", "amdxc*", "libegl.dll",
+        "libgles*", NULL};
 
     return is_listed(format, name, elf, pe);
 }
 
 int rocload_is_common(rocload_format format, const char *name)
 {
-    static const char *const elf[] = {"libz.so.*",       "libzstd.so.*",
-                                      "liblzma.so.*",    "libbz2.so.*",
-                                      "libnuma.so.*",    "libelf.so.*",
-                                      "libdrm.so.*",     "libdrm_amdgpu.so.*",
-                                      "libtinfo.so.*",   "libgomp.so.*",
-                                      "libatomic.so.*",  "libxml2.so.*",
-                                      "libiconv.so.*",   "libicu*",
-                                      "libffi.so.*",     "libexpat.so.*",
-                                      "libsqlite3.so.*", NULL};
+    static const char *const elf[] = {
+        "libz.so.*", "libzstd.so.*", "liblzma.so.*", "libbz2.so.*", "libnuma.so.*", "libelf.so.*",
+        "libdrm.so.*", "libdrm_amdgpu.so.*", "libtinfo.so.*", "libgomp.so.*", "libatomic.so.*",
+        "libxml2.so.*", "libiconv.so.*", "libicu*", "libffi.so.*", "libexpat.so.*",
+        "libsqlite3.so.*", NULL};
     static const char *const pe[] = {
-        "zlib.dll",    "zlib1.dll",           "zstd.dll",    "libzstd.dll",
-        "liblzma.dll", "libbz2.dll",          "sqlite3.dll", "libstdc++-6.dll",
-        "libgcc_s_*",  "libwinpthread-1.dll", NULL};
+        "zlib.dll", "zlib1.dll", "zstd.dll", "libzstd.dll", "liblzma.dll", "libbz2.dll",
+        "sqlite3.dll", "libstdc++-6.dll", "libgcc_s_*", "libwinpthread-1.dll", NULL};
 
     return rocload_is_compiler_runtime(format, name) || is_listed(format, name, elf, pe);
 }

@@ -89,7 +89,8 @@ static void search_segment(const struct name_search *search, rocload_image *imag
                         before + count) != before + count)
             image->failed = 1;
         if (count < step + MARGIN)
-            memset(buffer + MARGIN + count, 0, count < step ? MARGIN : step + MARGIN - count);
+            memset(buffer + MARGIN + count, 0,
+                   count < step ? (size_t)MARGIN : step + MARGIN - count);
         if (!image->failed)
             search_window(search, buffer + MARGIN, count < step ? count : step);
     }

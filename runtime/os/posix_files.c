@@ -31,7 +31,7 @@ int rocload_os_resolve(const char *path, char *resolved)
 {
     if (realpath(path, resolved))
         return 1;
-    return errno == ENAMETOOLONG ? -1 : 0;
+    return errno == ENAMETOOLONG || strlen(path) >= ROCLOAD_OS_PATH ? -1 : 0;
 }
 
 /* Calls getdents64 itself, because opendir takes its buffer from the heap. */
