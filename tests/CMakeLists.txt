@@ -1,0 +1,30 @@
+# The tests are Python, and build what they need. These are the programs that see the inner layers.
+
+add_executable(template_test unit/template_test.c)
+target_link_libraries(template_test PRIVATE rocload_emit)
+
+add_executable(dump_binary real/dump_binary.c)
+target_link_libraries(dump_binary PRIVATE rocload_image rocload_os)
+
+option(ROCLOAD_FUZZ "Build the libFuzzer targets; needs clang and ROCLOAD_SANITIZE" OFF)
+if(ROCLOAD_FUZZ)
+  foreach(layer base os image core explain support model manifest emit)
+    target_compile_options(rocload_${layer} PRIVATE -fsanitize=fuzzer-no-link)
+    target_link_options(rocload_${layer} INTERFACE -fsanitize=fuzzer-no-link)
+  endforeach()
+  add_executable(fuzz_elf fuzz/fuzz_binary.c)
+  add_executable(fuzz_pe fuzz/fuzz_binary.c)
+  add_executable(fuzz_explain fuzz/fuzz_explain.c)
+  add_executable(fuzz_manifest fuzz/fuzz_manifest.c)
+  target_compile_definitions(fuzz_elf PRIVATE FUZZED_FORMAT=ROCLOAD_ELF)
+  target_compile_definitions(fuzz_pe PRIVATE FUZZED_FORMAT=ROCLOAD_PE)
+  foreach(target fuzz_elf fuzz_pe fuzz_explain fuzz_manifest)
+    target_link_libraries(${target} PRIVATE rocload_cli -fsanitize=fuzzer)
+  endforeach()
+endif()
+
+# Debian's packages are for its own Python, which may not be the first on PATH.
+find_program(ROCLOAD_PYTHON python3 HINTS /usr/bin)
+add_test(NAME suite COMMAND "${ROCLOAD_PYTHON}" -B -m pytest -n auto "${CMAKE_CURRENT_SOURCE_DIR}")
+set_tests_properties(suite PROPERTIES
+  ENVIRONMENT "ROCLOAD_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 3600)

@@ -1,0 +1,336 @@
+"""Each cause, in a process (Linux, and Wine) and from the command line."""
+
+import os
+import pty
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness.programs import program_for
+from harness.tools import (CACHE, MINGW, STACK_IS_REFUSED, TOOL, assert_mentions, environment,
+                           rocload, run, start_wine)
+from harness.trees import (DAMAGES, Tree, damage, import_library, miopen_tree, opener,
+                           refusing_loader)
+
+
+def in_process(tree, manifest, name, *first, status=None, **options):
+    *_, preload, explanation = program_for(tree, manifest)(
+        *first, ("preload", name), ("explain",), **options)
+    assert preload.status == status if status else preload.status != "OK"
+    assert explanation.status == "OK"
+    return explanation.text
+
+
+def summary(problems):
+    return [(problem["kind"], *problem["chain"]) for problem in problems]
+
+
+def test_a_deleted_library(tree, explain):
+    miopen, hiprtc, comgr = miopen_tree(tree)
+    manifest = tree.scan({"packages": {"core": {"hint": "pip install rocm"}},
+                          "libraries": [{"name": "miopen"}]}).manifest
+    comgr.path.unlink()
+    text = in_process(tree, manifest, "miopen", status="MISSING_FILE")
+    assert_mentions(text, f"{comgr.file} is missing", f"{miopen.file} -> {comgr.file}",
+                    f"searched: {tree.native(comgr.path.parent)}", "pip install rocm")
+    assert text.count("error:") == 1
+    problem, = explain(miopen.path, "--path", hiprtc.path.parent)
+    assert summary([problem]) == [("missing", miopen.file, comgr.file)]
+    assert str(hiprtc.path.parent) in [place["path"] for place in problem["searched"]]
+
+
+def test_a_library_out_of_reach(tree, explain):
+    miopen, hiprtc, comgr = miopen_tree(tree)
+    manifest = [tree.entry(miopen, [hiprtc]), tree.entry(hiprtc)]
+    text = in_process(tree, manifest, "MIOpen", status="MISSING_DEPENDENCY")
+    assert_mentions(text, "is in the tree", tree.native(comgr.path), "rocload scan")
+    assert hiprtc.file not in text
+    problems = explain(miopen.path, "--root", tree.root)
+    assert {each["path"]: each["kind"] for each in problems} == {
+        str(hiprtc.path): "unreachable", str(comgr.path): "unreachable"}
+    assert explain(miopen.path, "--path", comgr.path.parent, status=0) == []
+
+
+@pytest.mark.parametrize("listed", [True, False])
+def test_everything_that_is_missing_with_its_chain(tree, explain, listed):
+    rpath = [] if tree.windows else ["-Wl,-rpath,$ORIGIN"]
+    a, y, z = (tree.library(f"core/{name}") for name in "AYZ")
+    x = tree.library("core/X", [y, z], flags=rpath)
+    t = tree.library("core/T", [a, x], flags=rpath)
+    manifest = tree.scan([{"name": "t"}]).manifest if listed else [tree.entry(t, name="t")]
+    for library in a, y, z:
+        library.path.unlink()
+    chains = [(t.file, a.file), (t.file, x.file, y.file), (t.file, x.file, z.file)]
+    text = in_process(tree, manifest, "t")
+    assert_mentions(text, *(" -> ".join(chain) for chain in chains))
+    assert text.count("error:") == 3
+    assert not any(name in text.lower() for name in ("kernel32", "msvcrt", "libc.so"))
+    assert summary(explain(t.path)) == [("missing", *chain) for chain in chains]
+
+
+def test_a_near_name(tree, explain):
+    old, new = ("B0700.dll", "B0701.dll") if tree.windows else ("libB.so.6", "libB.so.7")
+    b = tree.library("core/B", file=old)
+    a = tree.library("core/A", [b])
+    b.path.rename(b.path.with_name(new))
+    assert_mentions(in_process(tree, [tree.entry(a, [b]), tree.entry(b)], "A"),
+                    f"{old} is missing, but {new} is there", "rocload scan")
+    problem, = explain(a.path)
+    assert (problem["kind"], problem["other_path"]) == ("near-name", str(b.path.with_name(new)))
+
+
+def test_an_undefined_elf_symbol(linux, explain):
+    b = linux.library("core/B")
+    a = linux.library("libs/A", [b])
+    linux.library("core/older", file=b.file)
+    manifest = [linux.entry(a, [b]), linux.entry(b)]
+    assert_mentions(in_process(linux, manifest, "A", status="MISSING_SYMBOL"), b.function, a.file, b.path)
+    problem, = explain(a.path, "--path", b.path.parent)
+    assert (problem["kind"], problem["symbols"], problem["path"]) == (
+        "missing-symbol", [b.function], str(b.path))
+
+    top = linux.library("libs/T", [a])
+    assert_mentions(in_process(linux, [*manifest, linux.entry(top, [a])], "T", status="OK"),
+                    "warning:", b.function, "will fail at the first such call")
+
+
+def test_a_symbol_with_no_provider_to_blame(linux, explain):
+    b, c = linux.library("core/B"), linux.library("core/C")
+    calls = "".join(f"int gone{i}(void); int f{i}(void) {{ return gone{i}(); }}" for i in range(12))
+    a = linux.library("core/A", [b, c], code=calls)
+    problem, = explain(a.path, "--path", b.path.parent)
+    assert (problem["kind"], len(problem["symbols"]), problem["more_symbols"]) == (
+        "undefined-symbol", 8, 4)
+    assert problem["notes"] == [f"not in {b.path}", f"not in {c.path}"]
+
+
+def versioned(tree, where, version):
+    script = tree.root / "map"
+    script.write_text(f"{version} {{ global: *; }};")
+    return tree.library(where, flags=[f"-Wl,--version-script={script}"])
+
+
+def test_an_older_copy_is_blamed_and_not_its_importer(linux, tmp_path, explain):
+    new = versioned(linux, "core/hsa", "ROCR_2")
+    old = versioned(Tree(tmp_path / "host", "linux"), "x/hsa", "ROCR_1")
+    hip = linux.library("core/hip", [new], flags=["-Wl,--enable-new-dtags,-rpath,$ORIGIN"])
+    manifest = [linux.entry(hip, [new]), linux.entry(new, conflict="reuse")]
+    text = in_process(linux, manifest, "hip", ("plain", old.path), status="MISSING_SYMBOL")
+    assert text.startswith(f"error: {old.file} (already loaded) lacks a symbol version")
+    assert_mentions(text, "ROCR_2", f"file:     {old.path}", f"other:    {new.path}", hip.file)
+    shadowed, lacking = explain(hip.path, env={"LD_LIBRARY_PATH": old.path.parent})
+    for problem in shadowed, lacking:
+        assert (problem["path"], problem["other_path"]) == (str(old.path), str(new.path))
+        assert "LD_LIBRARY_PATH" in problem["message"]
+    assert (shadowed["kind"], lacking["kind"], lacking["symbols"]) == (
+        "shadowed", "missing-version", ["ROCR_2"])
+
+
+def test_missing_exports_by_name_ordinal_and_forwarder(windows, explain, rocload_exe):
+    c = windows.library("core/C")
+    b = windows.library("core/B", exports=["B_value @1", "passed = C.gone", "fine = C.C_value",
+                                           "lost = D.anything"])
+    stubs = import_library(b, ["B_value", "absent", "passed", "fine", "lost", "nine @9 NONAME",
+                               "one @1 NONAME"])
+    names = ["B_value", "absent", "passed", "fine", "lost", "nine", "one"]
+    a = windows.library("core/A", flags=[stubs], code="".join(
+        f"int {name}(void); int use_{name}(void) {{ return {name}(); }}" for name in names))
+    problems = {problem["name"]: problem for problem in explain(a.path)}
+    assert sorted(problems["B.dll"]["symbols"]) == ["absent", "ordinal 9"]
+    assert problems["B.dll"]["path"] == str(b.path)
+    assert problems["C.dll"]["symbols"] == ["gone (which B.dll forwards passed to)"]
+    assert problems["D.dll"]["chain"] == ["A.dll", "B.dll", "D.dll"]
+    # Wine loads this where Windows gives 127, so the report after a success is what can be tested.
+    for text in (in_process(windows, [windows.entry(a, [b]), windows.entry(b)], "A", status="OK"),
+                 rocload_exe("explain", windows.native(a.path), status=1).stdout):
+        assert_mentions(text, "absent", "ordinal 9", "gone", windows.native(b.path),
+                        windows.native(c.path), "A.dll")
+
+
+def test_a_conflict_with_what_the_program_links(tree, tmp_path):
+    b = tree.library("core/B")
+    foreign = Tree(tree.root.with_name("root-program"), tree.platform).library("./B", directory=".")
+    flags = [foreign.path, f"-Wl,-u,{b.function}"] if tree.windows else [
+        "-Wl,--no-as-needed,-rpath,$ORIGIN", foreign.path]
+    _, explanation = program_for(tree, [tree.entry(b)], flags=flags)(("preload", "B"), ("explain",))
+    assert_mentions(explanation.text, "shadowed", "already loaded", tree.native(foreign.path),
+                    tree.native(b.path), "too early")
+
+
+def test_a_copy_in_system32(windows, rocload_exe):
+    b = windows.library("core/rocload_test_shadow")
+    a = windows.library("libs/A", [b])
+    start_wine()
+    planted = Path(shutil.copy(b.path, CACHE / "wine/drive_c/windows/system32"))
+    try:
+        texts = [in_process(windows, [windows.entry(a)], "A", status="OK"),
+                 rocload_exe("explain", windows.native(a.path), "--path",
+                             windows.native(b.path.parent)).stdout]
+    finally:
+        planted.unlink()
+    for text in texts:
+        assert_mentions(text, "shadowed", windows.native(b.path), f"system32\\{b.file}")
+    assert_mentions(texts[1], "(System32)")
+
+
+def test_a_needed_path(linux, explain):
+    b = linux.library("core/B", file="libB.so", soname="../../lib/libB.so")
+    a = linux.library("core/A", [b])
+    assert_mentions(in_process(linux, [linux.entry(a)], "A"), "working directory", b.path, "relink")
+    problem, = explain(a.path, "--root", linux.root)
+    assert (problem["kind"], problem["path"]) == ("working-directory", str(b.path))
+    (linux.root / "core/x/y").mkdir(parents=True)
+    assert explain(a.path, cwd=linux.root / "core/x/y", status=0)[0]["severity"] == "warning"
+
+
+@pytest.mark.parametrize("soname, words", [(False, "no SONAME"), ("libB.so.2", "SONAME is libB.so.2")])
+def test_a_soname_that_no_preload_can_satisfy(linux, explain, soname, words):
+    a = linux.library("libs/A", [linux.library("core/B")])
+    b = linux.library("core/B", soname=soname)
+    assert_mentions(in_process(linux, [linux.entry(a, [b]), linux.entry(b)], "A"), words, b.path)
+    assert summary(explain(a.path, "--root", linux.root)) == [("soname", a.file, b.file)]
+
+
+@pytest.mark.parametrize("how", DAMAGES)
+def test_not_a_library(tree, explain, how):
+    b = tree.library("core/B")
+    a = tree.library("core/A", [b])
+    damage(tree, b, how)
+    for manifest in [tree.entry(a, [b]), tree.entry(b)], [tree.entry(a)]:
+        if len(manifest) == 2 or tree.windows:  # glibc would not find an unlisted B at all
+            text = in_process(tree, manifest, "A")
+            assert_mentions(text, DAMAGES[how], tree.native(b.path), f"{a.file} -> {b.file}")
+            assert text.count("error:") == 1
+    problem, = explain(a.path, "--path", b.path.parent)
+    assert problem["kind"] == ("wrong-machine" if how == "machine" else "not-a-library")
+    assert_mentions(problem["message"], DAMAGES[how])
+
+
+def test_an_executable_stack(linux, tmp_path, explain):
+    b = linux.library("core/B", flags=["-Wl,-z,execstack"])
+    assert summary(explain(b.path, status=int(STACK_IS_REFUSED))) == [("executable-stack", b.file)]
+    run("gcc", Path(__file__).with_name("no_executable_stack.c"), "-o", tmp_path / "strict")
+    text = in_process(linux, [linux.entry(b)], "B", before=[tmp_path / "strict"],
+                      status="EXECUTABLE_STACK")
+    assert_mentions(text, f"error: {b.file} wants an executable stack", "noexecstack")
+
+
+def test_a_failed_initialiser(windows):
+    b = windows.library("core/B", code="int DllMain(void *a, unsigned b, void *c) { return 0; }")
+    text = in_process(windows, [windows.entry(b)], "B", status="INIT_FAILED")
+    assert text.startswith("error: an initialiser failed") and text.count("error:") == 1
+    assert_mentions(text, "DllMain", windows.native(b.path))
+
+
+def test_error_4551_from_the_loader_is_a_policy_block(windows):
+    manifest = [windows.entry(windows.library("core/B"))]
+    preload, explanation = program_for(windows, manifest, flags=[refusing_loader(windows, 4551)])(
+        ("preload", "B"), ("explain",))
+    assert preload.status == "BLOCKED"
+    assert_mentions(preload.text, "security policy", "4551")
+    assert_mentions(explanation.text, "security policy", "4551", "Smart App Control")
+
+
+def test_what_fails_later(tree, explain):
+    b = tree.library("core/B")
+    h = tree.library("core/H", code=opener(tree.platform, b.file))
+    manifest = tree.scan([{"name": "h"}]).manifest
+    problem, = explain(h.path, "--root", tree.root, status=0)
+    assert (problem["kind"], problem["path"]) == ("runtime-load", str(b.path))
+    assert in_process(tree, manifest, "h", status="OK") == ""
+    b.path.unlink()
+    assert_mentions(in_process(tree, manifest, "h", status="OK"), f"warning: {b.file} is missing",
+                    "will fail later")
+
+
+def test_a_delay_import_beside_its_caller(windows, explain):
+    b = windows.library("core/B")
+    a = windows.library("core/A", delayed=[b])
+    problem, = explain(a.path, status=0)
+    assert (problem["kind"], problem["path"]) == ("delay-import", str(b.path))
+    assert_mentions(in_process(windows, [windows.entry(a)], "A", status="OK"), "delay-loads B.dll")
+    assert in_process(windows, [windows.entry(a, [b]), windows.entry(b)], "A", status="OK") == ""
+
+
+def test_a_program_s_own_links(tree, explain):
+    b = tree.library("core/B")
+    program = tree.root / ("app.exe" if tree.windows else "app")
+    run(MINGW if tree.windows else "gcc", "-x", "c", "-", "-x", "none", b.path, "-o", program,
+        stdin="int B_value(void); int main(void) { return B_value(); }")
+    problem, = explain(program, "--root", tree.root)
+    assert summary([problem]) == [("too-early", program.name, b.file)]
+    assert explain(program, "--path", b.path.parent, status=0) == []
+
+
+def test_the_msvc_runtime(windows, explain, rocload_exe):
+    runtime = windows.library("../builder/runtime", file="vcruntime140_threads.dll")
+    omp = windows.library("../builder/omp", file="libomp140.x86_64.dll")
+    a = windows.library("core/A", [runtime])
+    assert_mentions(in_process(windows, [windows.entry(a)], "A"), "error:", "Redistributable")
+    assert_mentions(rocload_exe("explain", windows.native(a.path), status=1).stdout, "Redistributable")
+    assert explain(a.path, status=0)[0]["kind"] == "msvc-runtime"
+    assert_mentions(explain(windows.library("core/O", [omp]).path)[0]["message"], "Visual Studio")
+
+
+def test_musl(linux, explain):
+    b = linux.library("core/B", flags=["-nostdlib"])
+    a = linux.library("libs/A", [b], flags=["-nostdlib"])
+    preload, explanation = program_for(linux, [linux.entry(a, [b]), linux.entry(b)],
+                                       compiler=("musl-gcc",))(("preload", "A"), ("explain",))
+    assert_mentions(preload.text, "musl", "glibc")
+    assert_mentions(explanation.text, "this process uses musl")
+    run("musl-gcc", "-shared", "-fPIC", "-x", "c", "-", "-o", a.path,
+        stdin="int puts(const char *); int f(void) { return puts(__func__); }")
+    assert summary(explain(a.path)) == [("musl", a.file, "libc.so")]
+
+
+def test_with_no_cause_it_gives_the_loader_s_words(linux):
+    b = linux.library("core/B", code="""__attribute__((tls_model("initial-exec")))
+        __thread char huge[1 << 20]; char *f(void) { return huge; }""")
+    assert_mentions(in_process(linux, [linux.entry(b)], "B", status="LOAD_FAILED"),
+                    "no cause was found", "static TLS")
+
+
+def test_it_runs_none_of_the_file_s_code(linux, tmp_path, explain):
+    a = linux.library("core/A", code=f"""#include <sys/stat.h>
+        __attribute__((constructor)) static void start(void) {{ mkdir("{tmp_path}/ran", 0700); }}""")
+    assert explain(a.path, status=0) == []
+    assert not (tmp_path / "ran").exists()
+    rocload("load", linux.manifest([linux.entry(a)]), "A", "--root", linux.root)
+    assert (tmp_path / "ran").exists()
+
+
+def test_load_explains_on_both_platforms(tree, rocload_exe):
+    miopen, hiprtc, comgr = miopen_tree(tree)
+    manifest = tree.manifest([tree.entry(miopen, [hiprtc]), tree.entry(hiprtc)])
+    result = (rocload_exe if tree.windows else rocload)(
+        "load", tree.native(manifest), "MIOpen", "--root", tree.native(tree.root), status=1)
+    assert result.stdout == f"loaded  hiprtc: {tree.native(hiprtc.path)}\n"
+    assert_mentions(result.stderr, f"{miopen.file} -> {comgr.file}", tree.native(comgr.path))
+
+
+def test_all_shows_the_tree_and_colour_needs_a_terminal(tree):
+    miopen, hiprtc, comgr = miopen_tree(tree)
+    comgr.path.unlink()
+    command = ["explain", miopen.path, "--path", hiprtc.path.parent, "--all"]
+    text = rocload(*command, status=1).stdout
+    assert_mentions(text, f"{miopen.file} => {miopen.path} (x86-64)\n",
+                    f"\n  {hiprtc.file} => {hiprtc.path} (x86-64)\n", f"\n  {comgr.file} (missing)\n")
+    assert "\033" not in text
+    for variables, coloured in ({}, True), ({"NO_COLOR": "1"}, False):
+        controller, terminal = pty.openpty()
+        subprocess.run([TOOL, *command], stdout=terminal, env=environment({"TERM": "xterm", **variables}))
+        assert (b"\033[" in os.read(controller, 65536)) == coloured
+
+
+def test_the_report_is_bounded(linux):
+    seed = linux.library("../gone/seed", soname=False)
+    names = [f"libgone{i}.so" for i in range(300)]
+    for name in names:
+        shutil.copy(seed.path, seed.path.with_name(name))
+    a = linux.library("core/A", flags=[f"-L{seed.path.parent}", *(f"-l:{name}" for name in names)])
+    text = rocload("explain", a.path, status=1).stdout
+    assert text.count(" is missing") == 200
+    assert_mentions(text, "this report is incomplete")

@@ -1,0 +1,78 @@
+"""Runs the libFuzzer targets on seeds that are built here.
+
+    python3 -m fuzz.campaign SECONDS [TARGET...]      from tests/, with ROCLOAD_BUILD set
+
+A corpus is kept in the cache, so a campaign goes on from where the last one ended.
+"""
+
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from harness.tools import BUILD, CACHE, MANIFESTS, SOURCE, run
+from harness.trees import DLL_MAIN, Tree, cross_elf, cross_pe, import_library, opener
+
+TARGETS = ["elf", "pe", "explain", "manifest"]
+SMALL = ["-s", "-nostartfiles", "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=16"]
+
+
+def elf_seeds(folder, style):
+    tree = Tree(folder / style, "linux")
+    script = folder / "versions"
+    script.write_text("V1 { global: C_value; }; V2 { global: *; } V1;")
+    flags = [*SMALL, f"-Wl,--hash-style={style}"]
+    c = tree.library("p/C", flags=[*flags, f"-Wl,--version-script={script}"])
+    b = tree.library("p/B", [c], flags=[*flags, "-Wl,-rpath,$ORIGIN/../lib:${LIB}"])
+    a = tree.library("p/A", [b, c], code=opener("linux", "libC.so.1"),
+                     flags=[*flags, "-Wl,--disable-new-dtags,-rpath,$ORIGIN"])
+    return [each.path.read_bytes() for each in (a, b, c)]
+
+
+def pe_seeds(folder):
+    tree = Tree(folder / "pe", "windows")
+    small = ["-nostdlib", "-Wl,-e,DllMain"]
+    c = tree.library("p/C", code=DLL_MAIN, flags=small)
+    b = tree.library("p/B", [c], code=DLL_MAIN, flags=small,
+                     exports=["B_value @3", "other = C.C_value", "loop = B.loop"])
+    stubs = import_library(b, ["other", "loop", "LoadLibraryA", "third @3 NONAME"])
+    a = tree.library("p/A", delayed=[c], flags=[stubs, "-s"], code="""
+        int other(void), loop(void), third(void), LoadLibraryA(const void *);
+        int f(void) { return other() + loop() + third() + LoadLibraryA(L"C.dll"); }""")
+    return [each.path.read_bytes() for each in (a, b, c)]
+
+
+def seeds_for(target, folder):
+    if target == "manifest":
+        texts = [path.read_text() for path in [MANIFESTS / "rocm-6.5.json",
+                                               *SOURCE.glob("tests/*/*.json")]]
+        return [text.encode() for text in texts] + [
+            '// c\n[{"name": "\\ud83d\\ude00", /* d */ "dependencies": "a",},]'.encode("utf-16")]
+    elf = [elf_seeds(folder, "gnu"), elf_seeds(folder, "sysv")] if target != "pe" else []
+    pe = [pe_seeds(folder)] if target != "elf" else []
+    if target == "explain":
+        return [b"-SPLIT-".join(files) + b" " * extra for files in elf + pe for extra in range(4)]
+    if target == "pe":
+        return pe[0] + [cross_pe(folder / "x86.dll", "i686").read_bytes()]
+    others = [cross_elf(folder / "x.so", machine, code="int g(void); int f(void) { return g(); }")
+              .read_bytes() for machine in ("i686-linux-gnu", "powerpc64-linux-gnu")]
+    return elf[0] + elf[1] + others
+
+
+def fuzz(target, corpus, *flags):
+    """Returns libFuzzer's closing line. An input that fails is kept beside the corpus."""
+    corpus.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
+        for number, seed in enumerate(seeds_for(target, Path(scratch))):
+            (corpus / f"seed-{number}").write_bytes(seed)
+        shutil.rmtree(scratch)
+        Path(scratch).mkdir()
+        result = run(BUILD / "tests" / f"fuzz_{target}", corpus, "-close_fd_mask=2", "-timeout=10",
+                     f"-artifact_prefix={corpus}-", *flags, cwd=scratch, timeout=None)
+    return re.findall(r"#\d+\s+DONE.*", result.stderr)[-1]
+
+
+if __name__ == "__main__":
+    for name in sys.argv[2:] or TARGETS:
+        print(name, fuzz(name, CACHE / "corpus" / name, f"-max_total_time={sys.argv[1]}"), flush=True)

@@ -1,0 +1,1 @@
+"""What the tests, the fuzzer's driver and the benchmark share."""

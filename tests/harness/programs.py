@@ -1,0 +1,64 @@
+"""Programs built from a generated folder."""
+
+import functools
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from .tools import MINGW, WARNINGS, rocload, run, sanitizer_flags, wine, write_manifest
+
+DRIVER = Path(__file__).with_name("driver.c")
+_scratch = tempfile.TemporaryDirectory()
+
+
+@dataclass
+class Reply:
+    status: str
+    text: str
+
+
+def compiler_for(platform, sanitize=True):
+    if platform == "windows":
+        return (MINGW,)
+    return ("clang", *sanitizer_flags()) if sanitize and sanitizer_flags() else ("gcc",)
+
+
+@functools.lru_cache(maxsize=None)
+def runtime_objects(compiler):
+    """The driver and the runtime, which are the same for every table."""
+    folder = Path(tempfile.mkdtemp(dir=_scratch.name))
+    rocload("generate", "-", "--out", folder, stdin="[]")
+    run(*compiler, "-std=c99", "-O1", *WARNINGS, "-I.", "-c", DRIVER, "rocload.c",
+        "rocload_explain.c", cwd=folder)
+    return sorted(folder.glob("*.o"))
+
+
+class Program:
+    """driver.c with a table; each call is one run of it, on a script of commands."""
+
+    def __init__(self, folder, platform, manifest, flags=(), compiler=None):
+        self.platform = platform
+        self.path = folder / ("program.exe" if platform == "windows" else "program")
+        folder.mkdir(parents=True, exist_ok=True)
+        if not isinstance(manifest, Path):
+            manifest = write_manifest(folder / "manifest.json", manifest)
+        compiler = compiler or compiler_for(platform)
+        rocload("generate", manifest, "--out", folder / "generated", "--platform", platform)
+        run(*compiler, *WARNINGS, folder / "generated" / "rocload_table.c",
+            *runtime_objects(compiler), "-o", self.path, *flags)
+
+    def __call__(self, *commands, before=(), **options):
+        """Each command is a tuple of words, and has one Reply."""
+        script = "".join("\t".join(map(str, command)) + "\n" for command in commands)
+        start = wine if self.platform == "windows" else run
+        self.last = start(*before, self.path, stdin=script, **options)
+        replies = [Reply(*each.split("\x1f")) for each in self.last.stdout.split("\x1e")[:-1]]
+        assert len(replies) == len(commands)
+        return replies
+
+
+def program_for(tree, manifest, **options):
+    """A program whose table's only root is the tree."""
+    manifest = manifest if isinstance(manifest, dict) else {"libraries": manifest}
+    return Program(tree.root.with_name(tree.root.name + "-program"), tree.platform,
+                   {"roots": [tree.native(tree.root)], **manifest}, **options)

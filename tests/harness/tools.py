@@ -1,0 +1,116 @@
+"""Running programs: the generator under test, compilers and Wine."""
+
+import contextlib
+import fcntl
+import functools
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("ROCLOAD_BUILD", SOURCE / "build" / "test")).resolve()
+CACHE = Path(os.environ.get("ROCLOAD_TEST_CACHE", SOURCE / "build" / "cache")).resolve()
+TOOL = BUILD / "rocload"
+MANIFESTS = SOURCE / "manifests"
+DEBIAN_LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
+MINGW = "x86_64-w64-mingw32-gcc"
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+GLIBC_VERSION = tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split(".")))
+STACK_IS_REFUSED = GLIBC_VERSION >= (2, 41)
+STEERING = ("ROCLOAD_ROOT", "ROCLOAD_TRACE", "ROCM_", "HIP_PATH", "LD_LIBRARY_PATH", "NO_COLOR",
+            "CONDA_PREFIX")
+
+
+def environment(extra=None):
+    """This process's variables, less those that would steer a load."""
+    env = {key: value for key, value in os.environ.items() if not key.startswith(STEERING)}
+    env.update(WINEPREFIX=str(CACHE / "wine"), WINEDEBUG="-all", LC_ALL="C.UTF-8")
+    env.update(WINEDLLOVERRIDES="mscoree,mshtml,winedbg.exe=")
+    # A sanitizer's own status is 1, which is also what bad input gives.
+    env.update(ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99")
+    return {**env, **{key: str(value) for key, value in (extra or {}).items()}}
+
+
+def run(*command, status=0, env=None, stdin="", timeout=300, **options):
+    """Runs a command and insists on its exit status, unless that is None."""
+    result = subprocess.run(
+        [str(word) for word in command], input=stdin, capture_output=True, encoding="utf-8",
+        errors="surrogateescape", env=environment(env), timeout=timeout, **options)
+    assert status is None or result.returncode == status, (
+        f"{command} gave {result.returncode}\n{result.stdout[-4000:]}\n{result.stderr[-4000:]}")
+    return result
+
+
+def rocload(*arguments, **options):
+    return run(TOOL, *arguments, **options)
+
+
+def write_manifest(path, manifest):
+    """`manifest` is the whole object, or the list of its entries."""
+    manifest = manifest if isinstance(manifest, dict) else {"libraries": manifest}
+    path.write_text(json.dumps(manifest, indent=1, ensure_ascii=False), encoding="utf-8")
+    return path
+
+
+def copy_checkout(folder):
+    ignore = shutil.ignore_patterns(".git", "build")
+    return shutil.copytree(SOURCE, folder, ignore=ignore, dirs_exist_ok=True)
+
+
+def entries(manifest):
+    return {entry["name"]: entry for entry in manifest["libraries"]}
+
+
+@functools.lru_cache(maxsize=None)
+def sanitizer_flags():
+    """The flags with which the generator was built, for test programs to use too."""
+    for line in (BUILD / "CMakeCache.txt").read_text().splitlines():
+        if line.startswith("ROCLOAD_SANITIZE:") and line.split("=", 1)[1]:
+            return [f"-fsanitize={line.split('=', 1)[1]}", "-fno-sanitize-recover=all", "-g"]
+    return []
+
+
+@contextlib.contextmanager
+def locked(name):
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def cached(name, make):
+    """A folder that `make(folder)` fills once, however many processes ask."""
+    folder = CACHE / name
+    with locked(name):
+        if not (CACHE / f"{name}.done").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            make(folder)
+            (CACHE / f"{name}.done").touch()
+    return folder
+
+
+@functools.lru_cache(maxsize=None)
+def start_wine():
+    """Wine's services must not inherit a test's pipes, or those would never close."""
+    quiet = dict(stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+                 env=environment())
+    with locked("wine"):
+        (CACHE / "wine").mkdir(exist_ok=True)
+        subprocess.run(["wineserver", "-p600"], **quiet)
+        subprocess.run(["wine", "cmd", "/c", "exit"], check=True, **quiet)
+
+
+def wine(*command, **options):
+    start_wine()
+    return run("wine", *command, **options)
+
+
+def windows_path(path):
+    return "Z:" + str(path).replace("/", "\\")
+
+
+def assert_mentions(text, *phrases):
+    for phrase in phrases:
+        assert str(phrase) in text, f"no {str(phrase)!r} in:\n{text}"

@@ -1,0 +1,56 @@
+"""What the runtime does to its process: threads, system calls, the heap and its size."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from harness.programs import program_for
+from harness.tools import MANIFESTS, rocload, run
+
+CONSTRUCTOR = """#include <unistd.h>
+void reenter(const char *);
+__attribute__((constructor)) static void start(void) {{
+    if (write(1, "{name}\\n", 3) == 3) reenter("{other}");
+}}"""
+
+
+@pytest.mark.parametrize("compiler", [["gcc"], ["clang", "-fsanitize=thread", "-g"]], ids=str)
+def test_threads_and_constructors_load_one_copy_of_each(linux, tmp_path, compiler):
+    libraries, manifest = [], []
+    for i in range(8):
+        needs = libraries[-3:-1]
+        code = CONSTRUCTOR.format(name=f"L{i}", other=f"L{(i * 3 + 5) % 8}")
+        libraries.append(linux.library(f"p{i % 2}/L{i}", needs, code=code))
+        manifest.append(linux.entry(libraries[-1], needs))
+    lists = {"even": ["L2", "L4", "L6"], "high": ["L5", "L6", "L7"]}
+    path = linux.manifest({"libraries": manifest, "lists": lists, "roots": [str(linux.root)]})
+    rocload("generate", path, "--out", tmp_path, "--no-explain")
+    run(*compiler, "-O1", "-rdynamic", "-pthread", "-I", tmp_path, *tmp_path.glob("*.c"),
+        Path(__file__).with_name("threads.c"), "-o", tmp_path / "threads")
+    for _ in range(10):
+        # ThreadSanitizer 14 cannot lay out its memory under the newer kernels' randomisation.
+        result = run("setarch", "-R", tmp_path / "threads", *lists, "L0", "L3", "L7", timeout=120)
+        assert result.stderr == ""
+        assert sorted(result.stdout.splitlines()) == [*(f"L{i}" for i in range(8)), "failures 0"]
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_repeated_preload_makes_no_system_call(linux, tmp_path, named):
+    b = linux.library("core/B")
+    program = program_for(linux, [linux.entry(b)], compiler=("gcc",))
+    counts = []
+    for repeats in 1, 20:
+        program(("root", linux.root if named else ""), *[("call", "B", b.function)] * repeats,
+                before=["strace", "-e", "trace=!read,write", "-o", tmp_path / "calls"])
+        counts.append(len((tmp_path / "calls").read_text().splitlines()))
+    assert counts[0] == counts[1]
+
+
+def test_the_core_calls_nothing_that_allocates_or_exits(tmp_path):
+    rocload("generate", MANIFESTS / "rocm-6.5.json", "--out", tmp_path)
+    run("gcc", "-Os", "-c", "rocload.c", cwd=tmp_path)
+    called = run("nm", "-u", "-j", tmp_path / "rocload.o").stdout.split()
+    assert "dlopen" in called
+    forbidden = r"\w*alloc|free|strn?dup|\w*opendir|fopen\w*|asprintf|qsort|_?exit|abort|\w*env|dlclose"
+    assert [name for name in called if re.fullmatch(forbidden, name)] == ["secure_getenv"]

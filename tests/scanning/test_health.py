@@ -1,0 +1,101 @@
+"""What check --root finds in a tree that matches its manifest."""
+
+import pytest
+
+from harness.programs import program_for
+from harness.tools import STACK_IS_REFUSED, assert_mentions, run
+from harness.trees import damage
+
+
+def verdict(tree, status, manifest=({"name": "a"},)):
+    """The warnings of a scan, and what check then says of its result."""
+    scan = tree.scan(list(manifest))
+    return scan.stderr, tree.check(scan.manifest, status=status)
+
+
+def test_an_import_that_only_the_builder_has(windows):
+    omp = windows.library("../builder/omp", file="libomp140.x86_64.dll")
+    runtime = windows.library("../builder/runtime", file="vcruntime140.dll")
+    api = windows.library("../builder/api", file="api-ms-win-crt-heap-l1-1-0.dll")
+    windows.library("core/A", [omp, runtime, api])
+    _, check = verdict(windows, 1)
+    assert_mentions(check, "A.dll", omp.file, "neither in the tree nor part of Windows", "ship it")
+    assert check.count("\n") == 1
+
+
+@pytest.mark.parametrize("soname, words", [(False, "no SONAME"), ("libB.so.2", "SONAME libB.so.2")])
+def test_a_soname_that_no_preload_can_satisfy(linux, soname, words):
+    linux.library("libs/A", [linux.library("core/B")])
+    linux.library("core/B", soname=soname)
+    for text in verdict(linux, 1):
+        assert_mentions(text, "preloading cannot satisfy", "libA.so.1", words, "-Wl,-soname,libB.so.1")
+
+
+def test_a_needed_path(linux):
+    linux.library("core/A", [linux.library("core/B", file="libB.so", soname="../../lib/libB.so")])
+    for text in verdict(linux, 1):
+        assert_mentions(text, "../../lib/libB.so", "working directory", "relink")
+
+
+def test_search_paths_that_leave_the_tree(linux):
+    linux.library("core/A", flags=["-Wl,-rpath,$ORIGIN:/build/lib::x"])
+    check = verdict(linux, 0)[1]
+    assert_mentions(check, 'absolute RPATH element "/build/lib"', "empty RPATH", "relative RPATH")
+    assert check.count("patchelf") == 3
+
+
+def test_an_executable_stack(linux):
+    linux.library("core/A", flags=["-Wl,-z,execstack"])
+    assert_mentions(verdict(linux, int(STACK_IS_REFUSED))[1], "executable stack", "noexecstack")
+
+
+def test_mixed_machines(tree):
+    b = tree.library("core/B")
+    tree.library("core/A", [b])
+    damage(tree, b, "machine")
+    assert_mentions(verdict(tree, 1)[1], "mixed machine types", "x86-64", "AArch64", b.file)
+
+
+@pytest.mark.parametrize("flags, status", [([], 1), (["-Wl,-rpath,$ORIGIN"], 0)])
+def test_an_import_cycle_fails_only_where_the_loader_does(linux, flags, status):
+    b = linux.library("core/B", [linux.library("core/A")], flags=flags)
+    linux.library("core/A", [b], flags=flags)
+    for text in verdict(linux, status):
+        assert_mentions(text, "a -> b -> a", "relink")
+    preload, = program_for(linux, linux.scan([{"name": "a"}]).manifest)(("preload", "a"))
+    assert (preload.status != "OK") == status
+
+
+def test_absent_data(tree):
+    tree.library("libs/A")
+    manifest = [{"name": "a", "data": {"db": "share/miopen/db"}}]
+    assert_mentions(verdict(tree, 0, manifest)[1], "warning", tree.root / "libs/share/miopen/db")
+    (tree.root / "libs/share/miopen/db").mkdir(parents=True)
+    assert verdict(tree, 0, manifest)[1] == ""
+
+
+def test_a_mixed_release(tree):
+    b = tree.library("core/B")
+    tree.library("libs/A", [b])
+    tree.library("core/older", file=b.file)
+    assert_mentions(verdict(tree, 1)[1], b.function, tree.file_name("A"), b.path, "same release")
+
+
+def test_a_missing_symbol_version(linux, tmp_path):
+    for version in "NEW", "OLD":
+        (tmp_path / "map").write_text(f"{version} {{ global: *; }};")
+        b = linux.library("core/B", flags=[f"-Wl,--version-script={tmp_path}/map"])
+        if version == "NEW":
+            linux.library("libs/A", [b])
+    assert_mentions(verdict(linux, 1)[1], "NEW", b.path)
+
+
+def test_underlinking_that_loads_is_no_fault(linux):
+    """Real hiprtc calls dlopen without linking to the library that had it."""
+    helper = linux.library("core/helper")
+    under = linux.library("core/under", [linux.library("core/leaf")], flags=["-nostdlib"], code="""
+        int helper_value(void); void *dlopen(const char *, int); double cos(double);
+        double f(double x) { return helper_value() + !dlopen(0, 1) + cos(x); }""")
+    linux.library("core/A", [under, helper], flags=["-lm"])
+    assert " UND dlopen\n" in run("readelf", "--dyn-syms", "-W", under.path).stdout
+    assert verdict(linux, 0)[1] == ""

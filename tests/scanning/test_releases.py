@@ -1,0 +1,201 @@
+"""A manifest follows a tree from one release to the next."""
+
+import json
+import shutil
+
+import pytest
+
+from harness.programs import program_for
+from harness.tools import MANIFESTS, assert_mentions, entries, rocload
+from harness.trees import Tree, miopen_tree
+
+
+def test_one_line_and_a_scan_add_a_library(tree):
+    miopen, hiprtc, comgr = miopen_tree(tree)
+    rocfft = tree.library(f"{miopen.package}/rocfft", [hiprtc], directory="deep/er")
+    manifest = tree.scan([{"name": "miopen"}]).manifest
+    manifest["libraries"].append({"name": "rocfft"})
+    result = tree.scan(manifest)
+    assert result.manifest["libraries"] == [
+        {"name": "miopen", "package": "libraries", tree.file_key: miopen.file,
+         "imports": {tree.platform: ["amd_comgr", "hiprtc"]}},
+        {"name": "rocfft", "package": "libraries", tree.file_key: rocfft.file,
+         "directory": "deep/er", "imports": {tree.platform: ["hiprtc"]}},
+        {"name": "amd_comgr", "derived": True, "package": "core", tree.file_key: comgr.file},
+        {"name": "hiprtc", "derived": True, "package": "core", tree.file_key: hiprtc.file}]
+    assert "miopen" not in result.stderr
+    assert tree.check(result.manifest) == ""
+
+
+def test_a_library_that_the_manifest_lacks(tree):
+    miopen, hiprtc, comgr = miopen_tree(tree)
+    manifest = [tree.entry(miopen, package="libraries", imports={tree.platform: ["hiprtc"]}),
+                tree.entry(hiprtc, package="core")]
+    path = tree.manifest(manifest)
+    before = path.read_text()
+    check = rocload("check", path, "--root", tree.root, status=1)
+    assert check.stdout == (
+        f"~ MIOpen imports ({tree.platform}): +amd_comgr\n+ amd_comgr ({comgr.file})\n")
+    assert path.read_text() == before
+    scan = tree.scan(manifest)
+    assert scan.stderr.startswith(check.stdout)
+    assert entries(scan.manifest)["amd_comgr"]["derived"]
+
+
+RENAMES = [
+    ("amdhip64", "libamdhip64.so.6", "libamdhip64.so.7"),
+    ("amdhip64", "amdhip64_6.dll", "amdhip64_7.dll"),
+    ("hiprtc", "hiprtc0605.dll", "hiprtc0701.dll"),
+    ("amd_comgr", "amd_comgr0605.dll", "amd_comgr0700.dll"),
+    ("amd_comgr", "amd_comgr0700.dll", "amd_comgr0701.dll"),
+    ("amd_comgr", "amd_comgr0701.dll", "amd_comgr0702.dll"),
+    ("amd_comgr", "amd_comgr0702.dll", "amd_comgr.dll"),
+    ("hipblaslt", "hipblaslt.dll", "libhipblaslt.dll"),
+]
+
+
+@pytest.mark.parametrize("name, old, new", RENAMES)
+def test_every_known_rename_is_followed(tmp_path, name, old, new):
+    tree = Tree(tmp_path / "root", "windows" if old.endswith(".dll") else "linux")
+    library = tree.library(f"./{name}", file=new)
+    tree.library("./top", [library])
+    for decoy in "hiprtc-builtins0701", "hipblas":
+        tree.library(f"./{decoy}")
+    for kept in {}, {"derived": True}:
+        manifest = {"version": "6.5", "libraries": [
+            {"name": "top"}, {"name": "mine", "package": "core", tree.file_key: old, **kept}]}
+        assert_mentions(tree.check(manifest, status=1), f"~ mine {tree.file_key}: {old} -> {new}")
+        result = tree.scan(manifest)
+        assert entries(result.manifest)["mine"][tree.file_key] == new
+        assert len(result.manifest["libraries"]) == 2
+        assert_mentions(result.stderr, '"version" is still "6.5"')
+    shipped = json.loads((MANIFESTS / "rocm.json").read_text())
+    assert entries(tree.scan(shipped, "--drop-missing").manifest)[name][tree.file_key] == new
+
+
+def test_a_new_release_keeps_all_that_a_person_wrote(linux):
+    old = linux.library("core/old")
+    z = linux.library("core/z")
+    kept = linux.library("core/kept")
+    linux.library("libs/A", [old, z, kept])
+    written = {"name": "Mine", "comment": "why", "soname": "libA.so*", "global": True,
+               "optional": False, "ignore": ["x"], "data": {"db": "share"}}
+    top = {"$schema": "s", "comment": ["a", "b"], "roots": ["/opt"], "system": ["libx*"],
+           "packages": {"libs": {"hint": "h"}}, "lists": {"l": ["Mine"]}}
+    first = linux.scan({**top, "libraries": [written]}).manifest
+    assert entries(first)["z"]["conflict"] == "reuse"
+    entries(first)["Mine"]["dependencies"] = [{"name": "kept", "comment": "by hand"}]
+    entries(first)["z"].update(comment="on a derived entry", conflict="error")
+
+    shutil.rmtree(linux.root)
+    z = linux.library("core/z", file="libz.so.2", directory="lib/sysdeps")
+    new = linux.library("core/new")
+    linux.library("core/kept")
+    linux.library("libs/A", [new, z], file="libA.so.2")
+    (linux.root / ".info").mkdir()
+    (linux.root / ".info" / "version").write_text("7.0.1\n")
+    result = linux.scan(first)
+    assert result.stderr.splitlines() == [
+        "~ version: (none) -> 7.0.1",
+        "~ Mine soname: libA.so.1 -> libA.so.2",
+        "~ Mine imports (linux): -kept +new -old",
+        "+ new (libnew.so.1)",
+        "~ z soname: libz.so.1 -> libz.so.2",
+        "~ z directory (linux): lib -> lib/sysdeps",
+        "- old (libold.so.1): no longer needed",
+        "rocload: scanned linux: 4 libraries, 7 changes"]
+    after = entries(result.manifest)
+    assert list(after) == ["Mine", "kept", "new", "z"]
+    assert top.items() <= result.manifest.items()
+    assert {**written, "soname": "libA.so.2"}.items() <= after["Mine"].items()
+    assert after["Mine"]["dependencies"] == [{"name": "kept", "comment": "by hand"}]
+    assert (after["z"]["comment"], after["z"]["conflict"]) == ("on a derived entry", "error")
+    assert linux.scan(first, "--sdk-version", "8").manifest["version"] == "8"
+
+
+def test_two_scans_give_one_manifest_for_both_platforms(tmp_path):
+    trees = [Tree(tmp_path / platform, platform) for platform in ("linux", "windows")]
+    for tree in trees:
+        miopen, hiprtc, _ = miopen_tree(tree)
+        only = tree.library(f"_rocm_sdk_core/only_{tree.platform}", directory="deep")
+        tree.library("_rocm_sdk_core/hiprtc", [only], file=hiprtc.file)
+        shutil.copytree(tree.root, tmp_path / "both", dirs_exist_ok=True)
+    start = [{"name": "miopen"}]
+    results = [second.scan(first.scan(start).manifest).stdout for first, second in (trees, trees[::-1])]
+    assert results[0] == results[1] == Tree(tmp_path / "both", "linux").scan(start).stdout
+    manifest = json.loads(results[0])
+    assert entries(manifest)["hiprtc"]["imports"] == {"linux": ["only_linux"],
+                                                      "windows": ["only_windows"]}
+    for tree in trees:
+        assert tree.check(manifest) == ""
+        assert program_for(tree, manifest)(("call", "miopen", miopen.function))[0].text == "4"
+
+
+def test_missing_entries_and_drop_missing(linux):
+    linux.library("core/A")
+    manifest = {"lists": {"l": ["a", "both", "gone"]}, "libraries": [
+        {"name": "a", "dependencies": ["both", "gone", "maybe"]},
+        {"name": "both", "package": "core", "soname": "libboth.so*", "dllname": "both.dll"},
+        {"name": "gone"},
+        {"name": "maybe", "package": "core", "soname": "libmaybe.so.1", "optional": True},
+        {"name": "windows_only", "soname": None}]}
+    errors = linux.scan(manifest, status=1).stderr
+    assert_mentions(errors, '"both" is missing', '"gone" is missing', "--drop-missing")
+    assert "maybe" not in errors and "windows_only" not in errors
+    result = linux.scan(manifest, "--drop-missing")
+    after = entries(result.manifest)
+    assert list(after) == ["a", "both", "maybe", "windows_only"]
+    assert after["a"]["dependencies"] == [{"name": "both", "platform": "windows"}, "maybe"]
+    assert (after["both"]["soname"], after["both"]["dllname"]) == (None, "both.dll")
+    assert result.manifest["lists"] == {"l": {"linux": ["a"], "windows": ["a", "both"]}}
+    assert_mentions(result.stderr, "- gone", "~ both soname: libboth.so* -> (none)")
+
+
+def test_an_absent_optional_library_keeps_what_is_known_of_it(linux):
+    optional = linux.library("core/optional", [linux.library("core/helper")])
+    linux.library("core/A")
+    manifest = linux.scan([{"name": "a"}, {"name": "optional", "optional": True}]).manifest
+    optional.path.unlink()
+    optional.path.with_name("libhelper.so.1").unlink()
+    assert linux.scan(manifest).manifest == manifest
+
+
+def test_an_optional_pattern_that_matches_nothing_does_not_stop_generate(linux):
+    linux.library("core/A")
+    manifest = linux.scan([{"name": "a", "dependencies": "rocdxg"}, {
+        "name": "rocdxg", "package": "core", "soname": "librocdxg.so*", "optional": True}]).manifest
+    assert program_for(linux, manifest)(("preload", "a"))[0].text == "loaded a\n"
+
+
+def test_a_library_that_moved_to_another_package(linux):
+    b = linux.library("core/B")
+    linux.library("core/other")
+    linux.library("libs/A", [b])
+    manifest = linux.scan([{"name": "a"}, {"name": "other"}]).manifest
+    b.path.rename(linux.root / "libs" / "lib" / b.file)
+    assert entries(linux.scan(manifest).manifest)["b"]["package"] == "libs"
+    del entries(manifest)["b"]["derived"]
+    assert_mentions(linux.scan(manifest, status=1).stderr, 'set its "package" to "libs"')
+
+
+def test_an_entry_deleted_by_hand_comes_back(linux):
+    linux.library("core/A", [linux.library("core/B")])
+    manifest = linux.scan([{"name": "a"}]).manifest
+    assert linux.scan(manifest["libraries"][:1]).manifest == manifest
+
+
+def test_loose_comments_are_never_lost(linux, tmp_path):
+    linux.library("core/A")
+    path = tmp_path / "m.json"
+    text = '[{"name": "a", "comment": "http://x"} // mine\n]'
+    path.write_text(text, encoding="utf-16")
+    scan = ("scan", linux.root, "--manifest", path)
+    assert_mentions(rocload(*scan, "--out", path, status=1).stderr, "comments", '"comment"')
+    rocload("scan", linux.root, "--out", path, status=1)
+    assert path.read_text("utf-16") == text
+    printed = rocload(*scan)
+    assert_mentions(printed.stderr, "warning", "comments")
+    for current in printed.stdout + "// up to date", printed.stdout:
+        path.write_text(current)
+        rocload(*scan, "--out", path)
+        assert path.read_text() == current
