@@ -1,0 +1,157 @@
+"""rocload_generate(), in projects of their own."""
+
+import json
+import os
+import sys
+import time
+
+import pytest
+
+from harness.real import cjson_source
+from harness.tools import (MINGW, SOURCE, TOOL, assert_mentions, copy_checkout, run, wine,
+                           write_manifest)
+from harness.trees import Tree
+
+MAIN = """#include "rocload.h"
+#include <stdio.h>
+int main(void) {
+    rocload_error error;
+    if (rocload_preload("a", NULL, &error) != ROCLOAD_OK) return puts(error.message), 1;
+    return printf("%d\\n", (int)rocload_get_table()->count) < 0;
+}
+"""
+CROSS = ["-DCMAKE_SYSTEM_NAME=Windows", f"-DCMAKE_C_COMPILER={MINGW}"]
+
+
+def set_up(project, use, options="", platform="linux", after="", language="C"):
+    tree = Tree(project / "sdk root", platform)
+    tree.library("libs/A", [tree.library("core/B")])
+    write_manifest(project / "my.json", {"roots": [tree.native(tree.root)], "libraries": [{"name": "a"}]})
+    source = "main.c" if language == "C" else "main.cpp"
+    (project / source).write_text(MAIN)
+    (project / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.25)
+        project(app {language})
+        enable_testing()
+        {use}
+        rocload_generate(table MANIFEST my.json ROOT "sdk root" {options})
+        add_executable(app {source})
+        target_link_libraries(app PRIVATE table)
+        {after}""")
+    return tree
+
+
+def configure(project, *flags, generator="Ninja", **options):
+    return run("cmake", "-S", project, "-B", project / "b", "-G", generator, *flags, **options)
+
+
+def build(project, **options):
+    time.sleep(0.02)  # past the file system's tick, so that earlier changes are older than outputs
+    return run("cmake", "--build", project / "b", "-j2", **options).stdout
+
+
+def assert_idle(project):
+    output = build(project)
+    assert not any(word in output for word in ("Scanning", "Generating", "Building", "Linking")), output
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_find_package_rebuilds_exactly_when_it_must(project, installed, generator):
+    tree = set_up(project, "find_package(rocload 0.1 CONFIG REQUIRED)")
+    configure(project, f"-DCMAKE_PREFIX_PATH={installed}", generator=generator)
+    folder = project / "b" / "rocload_generated" / "table"
+
+    def assert_rebuilds(count):
+        build(project)
+        assert run(project / "b" / "app").stdout == f"{count}\n"
+        assert_idle(project)
+
+    assert_rebuilds(2)
+    manifest = json.loads((project / "my.json").read_text())
+    write_manifest(project / "my.json", {**manifest, "lists": {"l": ["a"]}})
+    assert_rebuilds(3)
+    tree.library("libs/A", [tree.library("core/B"), tree.library("core/C")])
+    assert_rebuilds(4)
+    (tree.root / "core/lib/libC.so.1").unlink()
+    tree.library("libs/A", [tree.library("core/B")])
+    assert_rebuilds(3)
+    for name in "rocload_table.c", "rocload.h", "preload.json":
+        (folder / name).unlink()
+        assert_rebuilds(3)
+        assert (folder / name).exists()
+    os.utime(project / "my.json")
+    assert "Building" not in build(project) or generator != "Ninja"  # Make touches every output
+    assert_idle(project)
+
+
+def test_the_other_options(project, installed):
+    tree = set_up(project, "find_package(rocload CONFIG REQUIRED)", "NO_EXPLAIN", language="CXX", after="""
+        rocload_generate(sdk MANIFEST my.json ROOT "sdk root" PREFIX mine PYTHON
+                         CONSUMERS "torch=torch/lib/libT.so.1")
+        rocload_generate(shipped MANIFEST "${ROCLOAD_MANIFEST_DIR}/rocm-6.5.json")""")
+    tree.library("../torch/T", [tree.library("core/C")])
+    configure(project, f"-DCMAKE_PREFIX_PATH={installed}")
+    build(project)
+    generated = project / "b" / "rocload_generated"
+    assert not (generated / "table" / "rocload_explain.c").exists()
+    assert run(sys.executable, "-B", "-c", "import sdk; sdk.preload_libraries('torch');"
+               "print(sdk.find_libraries('c')[0].name)", cwd=generated).stdout == "libC.so.1\n"
+
+
+@pytest.mark.parametrize("way, generator", [("subdirectory", "Unix Makefiles"), ("fetch", "Ninja")])
+def test_as_a_subproject_it_adds_nothing_of_its_own(project, tmp_path, way, generator):
+    copy = copy_checkout(tmp_path / "third party")
+    use = f'add_subdirectory("{copy}" rocload)'
+    if way == "fetch":
+        for command in ["init", "-b", "main"], ["add", "."], ["commit", "-m", "x"]:
+            run("git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", *command, cwd=copy)
+        use = f"""include(FetchContent)
+            FetchContent_Declare(rocload GIT_REPOSITORY "file://{copy}" GIT_TAG main)
+            FetchContent_MakeAvailable(rocload)"""
+    set_up(project, use)
+    configure(project, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", generator=generator)
+    build(project)
+    assert run(project / "b" / "app").stdout == "2\n"
+    assert_idle(project)
+    assert_mentions(run("ctest", "-N", cwd=project / "b").stdout, "Total Tests: 0")
+    run("cmake", "--install", project / "b", "--prefix", tmp_path / "installed")
+    assert not (tmp_path / "installed").exists()
+    commands = json.loads((project / "b" / "compile_commands.json").read_text())
+    main, = [each["command"] for each in commands if each["file"] == str(project / "main.c")]
+    assert not any(flag in main for flag in (" -W", " -O", " -D", " -std", " -include"))
+    assert_mentions((project / "b" / "CMakeCache.txt").read_text(), "CMAKE_BUILD_TYPE:STRING=\n")
+
+
+@pytest.mark.parametrize("way", ["package", "subdirectory"])
+def test_a_cross_build_uses_a_host_generator_or_stops(project, installed, way):
+    if way == "package":
+        set_up(project, "find_package(rocload CONFIG REQUIRED)", platform="windows")
+        configure(project, *CROSS, f"-DCMAKE_PREFIX_PATH={installed}")
+    else:
+        set_up(project, f'add_subdirectory("{SOURCE}" rocload)', platform="windows")
+        nowhere = ["-DCMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH=OFF", "-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF"]
+        configure(project, *CROSS, status=None)
+        failed = configure(project, "-UROCLOAD_EXECUTABLE", *nowhere, status=1)
+        assert_mentions(failed.stderr, "a cross build needs a rocload", "-DROCLOAD_EXECUTABLE=")
+        configure(project, f"-DROCLOAD_EXECUTABLE={TOOL}")
+    build(project)
+    assert wine(project / "b" / "app.exe").stdout == "2\n"
+
+
+def test_without_the_package_cjson_is_downloaded_and_its_hash_checked(tmp_path):
+    """Debian's original tarball is upstream's, so it stands in for the download."""
+    tarball = next(cjson_source().glob("cjson_1.7.15.orig.tar.gz"))
+    (tmp_path / "bad.tar.gz").write_bytes(tarball.read_bytes() + b"\0")
+
+    def configure_with(url, name, **options):
+        return run("cmake", "-S", SOURCE, "-B", tmp_path / name, "-G", "Ninja", "-DBUILD_TESTING=OFF",
+                   "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_DISABLE_FIND_PACKAGE_cJSON=ON",
+                   f"-DROCLOAD_CJSON_URL=file://{url}", **options)
+
+    failed = configure_with(tmp_path / "bad.tar.gz", "bad", status=1)
+    assert_mentions(failed.stdout + failed.stderr, "does not match")
+    configure_with(tarball, "good")
+    run("cmake", "--build", tmp_path / "good")
+    assert not (tmp_path / "good" / "tests").exists()
+    assert "cjson" not in run("ldd", tmp_path / "good" / "rocload").stdout
+    run(tmp_path / "good" / "rocload", "check", SOURCE / "manifests" / "rocm.json")

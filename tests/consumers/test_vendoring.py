@@ -1,0 +1,114 @@
+"""The generated folder is all that a project needs."""
+
+import re
+
+import pytest
+
+from harness.tools import MANIFESTS, MINGW, SOURCE, WARNINGS, assert_mentions, rocload, run, wine
+from harness.trees import Tree
+
+FROZEN = SOURCE / "tests" / "frozen" / "format-1.json"
+COMPILERS = ["gcc -std=c99 -O2", "g++ -x c++ -O0", "clang -std=c99 -O0", "clang++ -x c++ -O0",
+             f"{MINGW} -std=c99 -O2", "x86_64-w64-mingw32-g++ -x c++ -O0"]
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_it_compiles_without_a_warning(project, compiler):
+    rocload("generate", FROZEN, "--out", project)
+    rocload("generate", "-", "--out", project, "--prefix", "empty", "--no-explain", stdin="[]")
+    sources = [*project.glob("rocload*.c"), project / "empty_table.c"]
+    assert run(*compiler.split(), *WARNINGS, "-Wvla", "-c", *sources, cwd=project).stderr == ""
+    assert (SOURCE / "LICENSE").read_text() in (project / "LICENSE.rocload").read_text()
+
+
+def vendor(project, platform, name, prefix="rocload"):
+    """A table for one library, and a function `name` that loads it and gives the table's version."""
+    tree = Tree(project / f"{name} root", platform)
+    manifest = tree.manifest({"version": name, "roots": [tree.native(tree.root)],
+                              "libraries": [tree.entry(tree.library(f"core/lib{name}"))]})
+    rocload("generate", manifest, "--out", project / name, "--prefix", prefix)
+    (project / name / "use.c").write_text(f"""#include "{prefix}_explain.h"
+        const char *{name}(void) {{
+            return {prefix}_preload("lib{name}", 0, 0) == {prefix.upper()}_OK
+                ? {prefix}_get_table()->version : "failed"; }}\n""")
+    return sorted((project / name).glob("*.c"))
+
+
+def run_both(project, platform, *inputs):
+    (project / "main.c").write_text("""#include <stdio.h>
+        const char *one(void), *two(void);
+        int main(void) { printf("%s ", one()); return puts(two()) < 0; }\n""")
+    run(MINGW if platform == "windows" else "gcc", "main.c", *inputs, "-o", "main.exe", cwd=project)
+    start = wine if platform == "windows" else run
+    assert start(project / "main.exe", env={"LD_LIBRARY_PATH": project}).stdout == "one two\n"
+
+
+@pytest.mark.parametrize("platform", ["linux", "windows"])
+def test_two_shared_libraries_with_different_tables(project, platform):
+    names = {"one": "one.dll", "two": "two.dll"} if platform == "windows" else {
+        "one": "libone.so", "two": "libtwo.so"}
+    for name, file in names.items():
+        run(MINGW if platform == "windows" else "gcc", "-shared", "-fPIC",
+            *vendor(project, platform, name), "-o", project / file)
+    run_both(project, platform, *names.values())
+    if platform == "linux":
+        assert run("nm", "-Dj", "--defined-only", project / "libone.so").stdout == "one\n"
+
+
+@pytest.mark.parametrize("platform", ["linux", "windows"])
+def test_two_prefixes_in_one_link_and_one_source_file(project, platform):
+    (project / "both.c").write_text('#include "one/first_explain.h"\n#include "two/second_explain.h"\n')
+    run_both(project, platform, "both.c", *vendor(project, platform, "one", "first"),
+             *vendor(project, platform, "two", "second"))
+    text = "".join(path.read_text() for path in (project / "one").glob("first*"))
+    assert set(re.findall(r"(?i)\brocload_\w+", text)) == {"ROCLOAD_ROOT", "ROCLOAD_TRACE"}
+
+
+def test_origin_is_the_folder_of_the_library_that_holds_the_table(project):
+    tree = Tree(project / "site", "linux")
+    rocload("generate", tree.manifest([tree.entry(tree.library("core/B"))]), "--out", project / "g")
+    (tree.root / "user").mkdir()
+    run("gcc", "-shared", "-fPIC", "-DROCLOAD_SHARED", *project.glob("g/*.c"), "-o", tree.root / "user/u.so")
+    run("gcc", "-x", "c", "-", "-o", project / "main", stdin="""#include <dlfcn.h>\n#include <unistd.h>
+        int main(void) { int (*preload)(const char *, void *, void *) =
+            dlsym(dlopen("site/user/u.so", RTLD_NOW), "rocload_preload");
+            return chdir("/") || preload("B", 0, 0); }""")
+    run(project / "main", cwd=project)
+
+
+def test_a_program_that_does_not_explain_links_no_explainer(project):
+    rocload("generate", FROZEN, "--out", project)
+    run("gcc", "-c", *project.glob("*.c"), cwd=project)
+    run("ar", "rc", "table.a", *project.glob("*.o"), cwd=project)
+    run("gcc", "-I.", "-x", "c", "-", "-x", "none", "table.a", "-o", "main", cwd=project,
+        stdin='#include "rocload.h"\nint main(void) { return rocload_preload("top", 0, 0); }')
+    linked = set(run("nm", "-j", "main", cwd=project).stdout.split())
+    explainer = set(run("nm", "-gj", "--defined-only", "rocload_explain.o", cwd=project).stdout.split())
+    assert "rocload_preload" in linked and "rocload_explain" in explainer
+    assert not linked & explainer
+
+
+def test_a_table_that_does_not_fit_fails_to_compile(project):
+    rocload("generate", MANIFESTS / "rocm-6.5.json", "--out", project, "--platform", "linux")
+    failed = run(MINGW, "-c", "rocload_table.c", cwd=project, status=1)
+    assert_mentions(failed.stderr, "no windows libraries")
+    header = project / "rocload.h"
+    header.write_text(header.read_text().replace("TABLE_FORMAT 1", "TABLE_FORMAT 2"))
+    assert_mentions(run("gcc", "-c", "rocload_table.c", cwd=project, status=1).stderr,
+                    "different versions of rocload")
+
+
+def test_on_windows_it_uses_nothing_that_msvc_lacks(project):
+    """MSVC cannot run here. This sees what it would be given: no GNU extension, and no header or
+    function beyond ISO C, malloc.h and Win32."""
+    rocload("generate", FROZEN, "--out", project)
+    iso = "setjmp stdarg stddef stdint stdio stdlib string wchar".split()
+    (project / "headers").mkdir()
+    for name in *iso, "malloc", "windows", "psapi":
+        (project / "headers" / f"{name}.h").touch()
+    for source in project.glob("*.c"):
+        text = run("clang", "--target=x86_64-pc-windows-msvc", "-E", "-P", "-nostdinc", "-Iheaders",
+                   source, cwd=project).stdout
+        assert set(re.findall(r"\b__\w+", text)) <= {"__ImageBase"}
+        assert not re.search(r"\b(ssize_t|typeof|restrict|asm|strdup|strcasecmp|memmem|getcwd)\b", text)
+        run(MINGW, "-std=c99", "-pedantic-errors", "-Werror=vla", "-fsyntax-only", source)
