@@ -46,13 +46,13 @@ class _Options(ctypes.Structure):
 class _Error(ctypes.Structure):
     _fields_ = [
         ("status", ctypes.c_int),
-        ("message", ctypes.c_char * 4096),
         ("library", ctypes.c_char_p),
         ("os_code", ctypes.c_ulong),
         ("request", ctypes.c_char_p),
         ("reuse", ctypes.c_int),
-        ("family", ctypes.c_char * 128),
+        ("family", ctypes.c_char * 64),
         ("root", ctypes.c_char * _PATH_MAX),
+        ("message", ctypes.c_char * (2 * _PATH_MAX)),
     ]
 
 
@@ -60,12 +60,14 @@ class _Error(ctypes.Structure):
 def _native() -> ctypes.CDLL:
     folder = Path(__file__).absolute().parent
     path = folder / (_PREFIX + ("_native.dll" if sys.platform == "win32" else "_native.so"))
-    if not path.exists():
+    library = ctypes.CDLL(str(path)) if path.exists() else None
+    check = getattr(library, f"{_PREFIX}_check_version", None)
+    if library is None or check is None or check(_encode(__version__), None) != 0:
         raise OSError(
-            f"{path} has not been built; in that folder, run: "
+            f"{path} is missing, or was not built from these sources; in that folder, run: "
             f"cc -shared -fPIC -D{_PREFIX.upper()}_SHARED *.c -o {path.name}"
         )
-    return ctypes.CDLL(str(path))
+    return library
 
 
 def _function(name: str, result: Any = ctypes.c_int) -> Any:

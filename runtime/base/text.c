@@ -1,5 +1,8 @@
 #include "text.h"
 
+#include <stdio.h>
+#include <string.h>
+
 int rocload_match(const char *pattern, const char *text, int ignore_case)
 {
     const char *after_star = NULL;
@@ -23,6 +26,13 @@ int rocload_match(const char *pattern, const char *text, int ignore_case)
     while (*pattern == '*')
         pattern++;
     return !*pattern;
+}
+
+void rocload_add_item(char *list, size_t size, const char *item)
+{
+    size_t used = strlen(list);
+
+    snprintf(list + used, size - used, used ? ", %s" : "%s", item);
 }
 
 unsigned rocload_distance(const char *a, const char *b)

@@ -36,7 +36,6 @@ static void consider_folder(void *context, const char *name, rocload_os_kind kin
 {
     struct folder_search *search = (struct folder_search *)context;
     rocload_choice *choice = search->choice;
-    size_t used = strlen(choice->rivals);
     char folder[ROCLOAD_OS_PATH];
     rocload_status status = ROCLOAD_PATH_TOO_LONG;
     int fit;
@@ -52,7 +51,7 @@ static void consider_folder(void *context, const char *name, rocload_os_kind kin
     if (status != ROCLOAD_OK)
         return;
 
-    snprintf(choice->rivals + used, sizeof choice->rivals - used, "%s%s", used ? ", " : "", name);
+    rocload_add_item(choice->rivals, sizeof choice->rivals, name);
     fit = family_fit(name, choice->family);
     if (fit == search->best_fit)
         search->status = ROCLOAD_AMBIGUOUS_FAMILY;
@@ -78,8 +77,7 @@ rocload_status rocload_choose_folder(rocload_choice *choice, const char *root,
     if (!star) {
         if (!rocload_path_join(choice->folder, root, directory))
             return ROCLOAD_PATH_TOO_LONG;
-        search.status = choice->holds(choice->context, choice->folder);
-        return search.status == ROCLOAD_MISSING_FILE ? ROCLOAD_MISSING_PACKAGE : search.status;
+        return choice->holds(choice->context, choice->folder);
     }
 
     /* Cut it into the components before the one with the star, that one, and the rest. */

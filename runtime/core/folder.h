@@ -8,7 +8,7 @@
 #define ROCLOAD_FAMILY_VARIABLE "ROCM_SDK_TARGET_FAMILY"
 
 typedef struct rocload_choice {
-    /* OK if `folder` has one of the package's files, else MISSING_FILE or PATH_TOO_LONG. */
+    /* OK if `folder` has one of the package's files, else MISSING_PACKAGE or PATH_TOO_LONG. */
     rocload_status (*holds)(void *context, const char *folder);
     void *context;
     const char *family; /* or "" */

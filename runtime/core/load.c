@@ -1,216 +1,189 @@
 #include "image.h"
 #include "request.h"
 
+enum pass { CHECK_PASS, LOAD_PASS, LAST_PASS };
+
 /* Is the file at `path` a whole library for this machine? */
-static rocload_status inspect_file(rocload_request *request, const rocload_library *library)
+static rocload_status inspect_file(rocload_request *request)
 {
-    rocload_block block;
-    rocload_cache cache = {&block, 1, UINT64_MAX, 0};
     rocload_image image;
     rocload_os_file file;
-    const char *fault = rocload_os_open(request->path, &file);
+    rocload_block block;
+    rocload_cache cache = {&block, 1, UINT64_MAX, 0};
 
-    if (fault)
-        return rocload_fail(request, ROCLOAD_UNREADABLE, library, "cannot read %s: %s",
-                            request->path, fault);
+    request->details[0] = rocload_os_open(request->path, &file);
+    if (request->details[0])
+        return ROCLOAD_UNREADABLE;
     block.owner = 0;
-    fault = rocload_image_open(&image, rocload_os_read, &file, file.size, &cache);
+    request->details[0] = rocload_image_open(&image, rocload_os_read, &file, file.size, &cache);
     rocload_os_close(&file);
-    if (fault)
-        return rocload_fail(request, ROCLOAD_NOT_A_LIBRARY, library, "%s is %s", request->path,
-                            fault);
-    if (image.machine != rocload_os_machine() || image.word != sizeof(void *))
-        return rocload_fail(request, ROCLOAD_WRONG_MACHINE, library,
-                            "%s is for another machine (%s, %u-bit %s); this process is %s",
-                            request->path, rocload_machine_name(image.machine), image.word * 8,
-                            image.format == ROCLOAD_PE ? "PE" : "ELF",
-                            rocload_machine_name(rocload_os_machine()));
-    return ROCLOAD_OK;
-}
-
-static rocload_status report_load_failure(rocload_request *request, const rocload_library *library,
-                                          const rocload_os_failure *failure)
-{
-    static const struct {
-        unsigned char status;
-        char words[38];
-    } causes[] = {/* in the order of rocload_os_cause */
-                  {ROCLOAD_LOAD_FAILED, "did not load"},
-                  {ROCLOAD_MISSING_DEPENDENCY, "needs a library that was not found"},
-                  {ROCLOAD_MISSING_SYMBOL, "needs a symbol that is missing"},
-                  {ROCLOAD_MISSING_SYMBOL, "needs a missing symbol version"},
-                  {ROCLOAD_EXECUTABLE_STACK, "wants an executable stack"},
-                  {ROCLOAD_INIT_FAILED, "failed to initialise"},
-                  {ROCLOAD_BLOCKED, "is blocked by a security policy"}};
-    rocload_status status = (rocload_status)causes[failure->cause].status;
-    char loaded[ROCLOAD_OS_PATH];
-
-    if (request->quiet)
-        return status;
-    rocload_fail(request, status, library, "%s %s (%s)", request->path,
-                 causes[failure->cause].words, failure->words);
-    request->error->os_code = failure->code;
-    for (size_t step = 0; step < request->target->order_count; step++) {
-        const rocload_library *other = rocload_step(request, step);
-
-        if ((*rocload_marks(request, other) & ROCLOAD_REUSED) &&
-            rocload_os_find_loaded(other->file, request->path, loaded))
-            rocload_say(request, "; reused %s", loaded);
-    }
-    return status;
-}
-
-static int is_asked_for(const rocload_request *request, const rocload_library *library)
-{
-    const rocload_library *target = request->target;
-
-    for (size_t i = 0; !target->file && i < target->edge_count; i++)
-        if (&request->table->libraries[target->edges[i].library] == library)
-            return 1;
-    return library == target;
+    if (!request->details[0] && image.program)
+        request->details[0] = "a program, not a library";
+    if (request->details[0])
+        return ROCLOAD_NOT_A_LIBRARY;
+    if (image.machine == rocload_os_machine() && image.word == sizeof(void *))
+        return ROCLOAD_OK;
+    request->details[0] = rocload_machine_name(image.machine);
+    request->details[1] = rocload_machine_name(rocload_os_machine());
+    if (request->details[0] == request->details[1])
+        request->details[0] = "another OS or word size";
+    return ROCLOAD_WRONG_MACHINE;
 }
 
 /* A dependency may count on its user to bring in what it does not link itself. */
-static int may_be_underlinked(const rocload_request *request, const rocload_library *library)
+static int may_be_underlinked(const rocload_request *request, unsigned marks)
 {
-    return !ROCLOAD_OS_WINDOWS && library != request->target &&
-           (*rocload_marks(request, library) & ROCLOAD_DEPENDENCY);
+    return !ROCLOAD_OS_WINDOWS && request->failure.cause == ROCLOAD_OS_NO_SYMBOL &&
+           (marks & ROCLOAD_DEPENDENCY) && request->library != request->target;
 }
 
-static rocload_status load_file(rocload_request *request, const rocload_library *library,
-                                const char *path, rocload_event event)
+static rocload_os_copy find_copy(rocload_request *request)
 {
-    rocload_state *state = &request->table->states[library - request->table->libraries];
-    unsigned flags = 0;
-    rocload_os_failure failure;
+    request->details[0] = request->loaded;
+    return rocload_os_find_loaded(request->library->file, request->path, request->loaded);
+}
+
+static rocload_status load_file(rocload_request *request, unsigned number, const char *path,
+                                rocload_event event)
+{
+    static const unsigned char statuses_by_cause[] = {
+        ROCLOAD_LOAD_FAILED,    ROCLOAD_MISSING_DEPENDENCY, ROCLOAD_MISSING_SYMBOL,
+        ROCLOAD_MISSING_SYMBOL, ROCLOAD_EXECUTABLE_STACK,   ROCLOAD_INIT_FAILED,
+        ROCLOAD_BLOCKED};
+    unsigned marks = request->marks[number];
+    int global = (request->library->flags & ROCLOAD_IS_GLOBAL) ||
+                 (request->options->global && (marks & ROCLOAD_ASKED_FOR));
     void *handle;
 
-    if ((library->flags & ROCLOAD_IS_GLOBAL) ||
-        (request->options->global && is_asked_for(request, library)))
-        flags = ROCLOAD_OS_GLOBAL;
-    handle = rocload_os_load(path, flags, &failure);
-    if (!handle && failure.cause == ROCLOAD_OS_NO_SYMBOL && may_be_underlinked(request, library)) {
-        handle = rocload_os_load(path, flags | ROCLOAD_OS_LAZY, &failure);
+    while ((handle = rocload_os_load(path, global, event == ROCLOAD_EVENT_LAZY,
+                                     &request->failure)) == NULL) {
+        request->details[0] = request->failure.words;
+        if (event == ROCLOAD_EVENT_LAZY || !may_be_underlinked(request, marks))
+            return (rocload_status)statuses_by_cause[request->failure.cause];
         event = ROCLOAD_EVENT_LAZY;
     }
-    if (!handle)
-        return report_load_failure(request, library, &failure);
-    rocload_os_set(&state->handle, (uintptr_t)handle);
-    rocload_trace(request, event, library, path);
+    request->has_loaded = 1;
+    /* With no lock held, a thread that names another root may have got in first. */
+    if (path == request->path && find_copy(request) == ROCLOAD_OS_OTHER_FILE)
+        return ROCLOAD_CONFLICT;
+    rocload_os_set(&request->table->states[number].handle, (uintptr_t)handle);
+    rocload_trace(request, event, path);
     return ROCLOAD_OK;
 }
 
-/* Whether something that it cannot do without is absent or was passed over. */
-static int lacks_dependency(const rocload_request *request, const rocload_library *library)
+/* Whether something that the library in hand cannot do without is absent or was passed over. */
+static int lacks_dependency(const rocload_request *request)
 {
-    for (size_t i = 0; i < library->edge_count; i++) {
-        const rocload_edge *edge = &library->edges[i];
-        unsigned marks = request->marks[edge->library];
-        unsigned flags = edge->flags | request->table->libraries[edge->library].flags;
+    const rocload_edge *edge = request->library->edges;
 
-        if (!(flags & ROCLOAD_IS_OPENED) &&
-            (marks & ROCLOAD_FOUND ? marks & ROCLOAD_PASSED_OVER : !(flags & ROCLOAD_IS_OPTIONAL)))
+    for (size_t left = request->library->edge_count; left > 0; left--, edge++) {
+        unsigned flags = edge->flags | request->libraries[edge->library].flags;
+        unsigned fatal = ROCLOAD_PASSED_OVER | (flags & ROCLOAD_IS_OPTIONAL ? 0 : ROCLOAD_ABSENT);
+
+        if (!(flags & ROCLOAD_IS_OPENED) && (request->marks[edge->library] & fatal))
             return 1;
     }
     return 0;
 }
 
-enum pass { CHECK_PASS, LOAD_PASS, LAST_PASS };
-
-static rocload_status visit_library(rocload_request *request, const rocload_library *library,
-                                    enum pass pass)
+static rocload_status visit_library(rocload_request *request, unsigned number, enum pass pass)
 {
-    unsigned char *marks = rocload_marks(request, library);
-    rocload_status status = rocload_locate(request, library);
-    char loaded[ROCLOAD_OS_PATH];
+    rocload_status status = rocload_locate(request);
+    rocload_event event = ROCLOAD_EVENT_PRESENT;
+    const char *path = request->loaded;
     rocload_os_copy copy;
 
     if (status != ROCLOAD_OK)
         return status;
-    copy = rocload_os_find_loaded(library->file, request->path, loaded);
+    copy = find_copy(request);
     if (copy == ROCLOAD_OS_OTHER_FILE) {
-        if (!(library->flags & ROCLOAD_IS_REUSABLE) && !request->options->reuse)
-            return rocload_fail(request, ROCLOAD_CONFLICT, library,
-                                "%s conflicts with %s, which is already loaded", request->path,
-                                loaded);
-        *marks |= ROCLOAD_REUSED;
+        if (!(request->library->flags & ROCLOAD_IS_REUSABLE) && !request->options->reuse)
+            return ROCLOAD_CONFLICT;
+        if (pass == LOAD_PASS)
+            rocload_add_item(request->reused, sizeof request->reused, path);
+        event = ROCLOAD_EVENT_REUSED;
+    } else if (copy == ROCLOAD_OS_NOT_LOADED) {
+        /* The loader might find the damaged file, or a stranger's, for what was passed over. */
+        request->details[0] = "one that was skipped";
+        if (!(request->marks[number] & ROCLOAD_VITAL) && lacks_dependency(request))
+            return ROCLOAD_MISSING_DEPENDENCY;
+        if (pass == CHECK_PASS)
+            return inspect_file(request);
+        event = ROCLOAD_EVENT_LOADED;
+        path = request->path;
     }
-    if (copy != ROCLOAD_OS_NOT_LOADED)
-        return pass == CHECK_PASS ? ROCLOAD_OK
-                                  : load_file(request, library, loaded,
-                                              *marks & ROCLOAD_REUSED ? ROCLOAD_EVENT_REUSED
-                                                                      : ROCLOAD_EVENT_PRESENT);
-    /* The loader might find the damaged file, or a stranger's, in place of what was passed over. */
-    if (!(*marks & ROCLOAD_VITAL) && lacks_dependency(request, library))
-        return rocload_fail(request, ROCLOAD_MISSING_DEPENDENCY, library,
-                            "it needs a library that was skipped");
-    return pass == CHECK_PASS ? inspect_file(request, library)
-                              : load_file(request, library, request->path, ROCLOAD_EVENT_LOADED);
+    return pass == CHECK_PASS ? ROCLOAD_OK : load_file(request, number, path, event);
 }
 
 /* No order suits an import cycle, so Windows is told where the later members are. */
-static rocload_status visit_cycle(rocload_request *request, size_t step, enum pass pass)
+static rocload_status visit_cycle(rocload_request *request, size_t step)
 {
+    const rocload_library *target = request->target;
     void *cookies[64];
     size_t count = 0;
     rocload_status status;
 
-    for (size_t next = step + 1;
-         next < request->target->order_count && count < ROCLOAD_COUNT(cookies) &&
-         (rocload_step(request, next)->flags & ROCLOAD_IS_IN_CYCLE);
+    for (size_t next = step + 1; next < target->order_count && count < ROCLOAD_COUNT(cookies);
          next++) {
-        if (rocload_locate(request, rocload_step(request, next)) == ROCLOAD_OK) {
+        rocload_take(request, target->order[next]);
+        if (!(request->library->flags & ROCLOAD_IS_IN_CYCLE))
+            break;
+        if (rocload_locate(request) == ROCLOAD_OK) {
             rocload_path_up(request->path);
             cookies[count++] = rocload_os_add_folder(request->path);
         }
     }
-    status = visit_library(request, rocload_step(request, step), pass);
+    rocload_take(request, target->order[step]);
+    status = visit_library(request, target->order[step], LOAD_PASS);
     while (count > 0)
         rocload_os_remove_folder(cookies[--count]);
     return status;
 }
 
-static rocload_status run_pass(rocload_request *request, enum pass pass)
+/* Returns whether the request can go on without the library in hand. */
+static int pass_over(rocload_request *request, unsigned marks, rocload_status status,
+                     enum pass pass)
 {
-    for (size_t step = 0; step < request->target->order_count; step++) {
-        const rocload_library *library = rocload_step(request, step);
-        unsigned char *marks = rocload_marks(request, library);
-        int vital = (*marks & ROCLOAD_VITAL) != 0;
-        int passed_over = (*marks & ROCLOAD_PASSED_OVER) != 0;
-        rocload_status status;
-
-        if (pass == LOAD_PASS && (*marks & (ROCLOAD_WANTED | ROCLOAD_FOUND)) == ROCLOAD_WANTED)
-            rocload_trace(request, ROCLOAD_EVENT_SKIPPED, library, "it is not installed");
-        if (!(*marks & ROCLOAD_FOUND) ||
-            (pass == LAST_PASS ? !(vital && passed_over) : passed_over))
-            continue;
-        status = ROCLOAD_OS_WINDOWS && pass == LOAD_PASS && (library->flags & ROCLOAD_IS_IN_CYCLE)
-                     ? visit_cycle(request, step, pass)
-                     : visit_library(request, library, pass);
-        if (status == ROCLOAD_OK)
-            continue;
-        *marks |= ROCLOAD_PASSED_OVER;
-        if (!vital && status != ROCLOAD_CONFLICT)
-            rocload_trace(request, ROCLOAD_EVENT_SKIPPED, library, request->error->message);
-        /* Lazy binding cannot put off data symbols or -z now, but the library's user may still load
-         * it by its own search path. The last pass sees whether it did, and keeps this message. */
-        else if (pass == LOAD_PASS && (request->quiet || (status == ROCLOAD_MISSING_SYMBOL &&
-                                                          may_be_underlinked(request, library))))
-            request->quiet = 1;
-        else
-            return request->error->status;
+    if (status == ROCLOAD_CONFLICT)
+        return 0;
+    if (!(marks & ROCLOAD_VITAL)) {
+        rocload_describe(request, status);
+        rocload_trace(request, ROCLOAD_EVENT_SKIPPED, request->error->message);
+        return 1;
     }
-    return ROCLOAD_OK;
+    /* Lazy binding cannot put off data symbols or -z now, but the library's user may load it by its
+     * own search path; the last pass sees whether it did. That is safe only if the loader has no
+     * other file of this name to find. */
+    return !ROCLOAD_OS_WINDOWS && pass == LOAD_PASS &&
+           (may_be_underlinked(request, marks) || lacks_dependency(request)) &&
+           !rocload_os_can_find(request->library->file);
 }
 
 rocload_status rocload_load(rocload_request *request)
 {
-    rocload_status status = run_pass(request, CHECK_PASS);
+    const rocload_library *target = request->target;
 
-    if (status == ROCLOAD_OK)
-        status = run_pass(request, LOAD_PASS);
-    if (status == ROCLOAD_OK && request->quiet)
-        status = run_pass(request, LAST_PASS);
-    request->quiet = 0;
-    return status;
+    for (enum pass pass = CHECK_PASS; pass <= LAST_PASS; pass = (enum pass)(pass + 1)) {
+        unsigned mask = ROCLOAD_PASSED_OVER | (pass == LAST_PASS ? ROCLOAD_VITAL : ROCLOAD_FOUND);
+        unsigned due = pass == LAST_PASS ? mask : (unsigned)ROCLOAD_FOUND;
+
+        for (size_t step = 0; step < target->order_count; step++) {
+            unsigned char *marks = rocload_take(request, target->order[step]);
+            rocload_status status;
+
+            if (pass == LOAD_PASS && (*marks & ROCLOAD_ABSENT))
+                rocload_trace(request, ROCLOAD_EVENT_SKIPPED, "it is not installed");
+            if ((*marks & mask) != due)
+                continue;
+            status = ROCLOAD_OS_WINDOWS && pass == LOAD_PASS &&
+                             (request->library->flags & ROCLOAD_IS_IN_CYCLE)
+                         ? visit_cycle(request, step)
+                         : visit_library(request, target->order[step], pass);
+            if (status != ROCLOAD_OK && !pass_over(request, *marks, status, pass))
+                return status;
+            if (status != ROCLOAD_OK)
+                *marks |= ROCLOAD_PASSED_OVER;
+        }
+    }
+    return ROCLOAD_OK;
 }

@@ -6,75 +6,48 @@ static rocload_status find_in_folder(rocload_request *request, const char *folde
 {
     const char *usual = library->directory ? library->directory : request->table->directory;
 
-    for (int attempt = 0;; attempt++) {
+    for (int attempt = 0; attempt < (library->directory ? 1 : 3); attempt++) {
         if (!rocload_path_join(request->path, folder, attempt == 1 ? "" : usual) ||
             !rocload_path_join(request->path, request->path, library->file))
             return ROCLOAD_PATH_TOO_LONG;
-        if (attempt == 2)
-            return ROCLOAD_MISSING_FILE;
-        if (rocload_os_probe(request->path) != ROCLOAD_OS_ABSENT)
+        if (attempt < 2 && rocload_os_probe(request->path) != ROCLOAD_OS_ABSENT)
             return ROCLOAD_OK;
-        if (library->directory)
-            return ROCLOAD_MISSING_FILE;
     }
+    return ROCLOAD_MISSING_FILE;
 }
 
 static rocload_status holds_package(void *context, const char *folder)
 {
     rocload_request *request = (rocload_request *)context;
-    const rocload_table *table = request->table;
+    const rocload_library *library = request->libraries;
     rocload_status status = ROCLOAD_MISSING_FILE;
 
-    if (rocload_os_probe(folder) != ROCLOAD_OS_FOLDER)
-        return status;
-    for (size_t i = 0; i < table->count && status == ROCLOAD_MISSING_FILE; i++)
-        if (table->libraries[i].file && table->libraries[i].package == request->package)
-            status = find_in_folder(request, folder, &table->libraries[i]);
-    return status;
+    if (rocload_os_probe(folder) == ROCLOAD_OS_FOLDER)
+        for (size_t left = request->table->count; left > 0 && status == ROCLOAD_MISSING_FILE;
+             left--, library++)
+            if (library->package == request->package)
+                status = find_in_folder(request, folder, library);
+    return status == ROCLOAD_MISSING_FILE ? ROCLOAD_MISSING_PACKAGE : status;
 }
 
-static rocload_status find_package(rocload_request *request, const rocload_package *package)
+rocload_status rocload_locate(rocload_request *request)
 {
-    rocload_status status = ROCLOAD_MISSING_PACKAGE;
+    const rocload_package *package = request->library->package;
+    rocload_choice *choice = &request->choice;
 
-    if (request->package == package)
+    if (request->package != package) {
+        request->package = package;
+        request->package_status = ROCLOAD_MISSING_PACKAGE;
+        choice->holds = holds_package;
+        choice->context = request;
+        choice->family = request->error->family;
+        for (const char *const *directory = package->directories;
+             *directory && request->package_status == ROCLOAD_MISSING_PACKAGE; directory++)
+            request->package_status =
+                rocload_choose_folder(choice, request->error->root, *directory);
+    }
+    request->details[0] = choice->rivals;
+    if (request->package_status != ROCLOAD_OK)
         return request->package_status;
-    request->package = package;
-    request->choice.holds = holds_package;
-    request->choice.context = request;
-    request->choice.family = request->error->family;
-    for (size_t i = 0; package->directories[i] && status == ROCLOAD_MISSING_PACKAGE; i++)
-        status =
-            rocload_choose_folder(&request->choice, request->error->root, package->directories[i]);
-    return request->package_status = status;
-}
-
-rocload_status rocload_locate(rocload_request *request, const rocload_library *library)
-{
-    const rocload_package *package = library->package;
-    const rocload_error *error = request->error;
-    rocload_status status = find_package(request, package);
-
-    if (status == ROCLOAD_OK)
-        status = find_in_folder(request, request->choice.folder, library);
-    if (status == ROCLOAD_MISSING_FILE)
-        rocload_fail(request, status, library, "%s does not exist", request->path);
-    if (status == ROCLOAD_PATH_TOO_LONG)
-        rocload_fail(request, status, library, "the path to %s is too long, under %s",
-                     library->file, error->root);
-    if (status == ROCLOAD_AMBIGUOUS_FAMILY) {
-        rocload_fail(request, status, library,
-                     "set " ROCLOAD_FAMILY_VARIABLE " to choose among %s in %s",
-                     request->choice.rivals, error->root);
-        if (error->family[0])
-            rocload_say(request, "; \"%s\" does not pick one", error->family);
-    }
-    if (status == ROCLOAD_MISSING_PACKAGE) {
-        rocload_fail(request, status, library,
-                     "%s is in package \"%s\", which is not installed in %s", library->file,
-                     package->name, error->root);
-        if (package->hint)
-            rocload_say(request, "; try: %s", package->hint);
-    }
-    return status;
+    return find_in_folder(request, choice->folder, request->library);
 }

@@ -1,5 +1,6 @@
-/* One call's work in progress, and the steps that it goes through:
- * choose a root, select what is wanted there, locate each file, load it. */
+/* One call's work in progress, and the steps that it goes through: choose a root, select what is
+ * wanted there, locate each file, load it. A step that fails only returns a status, and leaves the
+ * facts here for rocload_describe(). */
 #ifndef ROCLOAD_REQUEST_H
 #define ROCLOAD_REQUEST_H
 
@@ -11,69 +12,65 @@ enum {
     ROCLOAD_VITAL = 2,      /* failing to load it is an error */
     ROCLOAD_REQUIRED = 4,   /* and so is its absence */
     ROCLOAD_DEPENDENCY = 8, /* another library leads to it */
-    ROCLOAD_PROBED = 16,
+    ROCLOAD_ASKED_FOR = 16, /* it is the target, or a member of the target list */
     ROCLOAD_FOUND = 32,
-    ROCLOAD_PASSED_OVER = 64, /* it failed, which was forgiven or put off */
-    ROCLOAD_REUSED = 128
+    ROCLOAD_ABSENT = 64,
+    ROCLOAD_PASSED_OVER = 128 /* it failed, which was forgiven or put off */
 };
 
 typedef struct rocload_request {
     const rocload_table *table;
+    const rocload_library *libraries; /* the table's */
     const rocload_library *target;
     const rocload_options *options;
     rocload_error *error; /* never NULL; holds the root and the family too */
     unsigned char *marks; /* one for each library in the table */
-    int quiet;            /* leave `error` as it is */
+    size_t found;         /* how many of the vital ones are there */
+
+    const rocload_library *library; /* the one in hand, or NULL */
+    const char *details[2];         /* of a failure; either may be NULL */
+    int has_loaded;                 /* something from this root is in the process now */
 
     const rocload_package *package; /* the one that `choice` was last made for */
     rocload_status package_status;
+    char path[ROCLOAD_OS_PATH]; /* of the library in hand */
     rocload_choice choice;
-    char path[ROCLOAD_OS_PATH];
+    char loaded[ROCLOAD_OS_PATH]; /* of a copy of it that is already loaded */
+    char reused[1024];            /* the paths of such copies that stand in for ours */
+    rocload_os_failure failure;
 } rocload_request;
 
-static inline unsigned char *rocload_marks(const rocload_request *request,
-                                           const rocload_library *library)
+/* Takes library `number` in hand, and returns its marks. */
+static inline unsigned char *rocload_take(rocload_request *request, unsigned number)
 {
-    return &request->marks[library - request->table->libraries];
-}
-
-static inline const rocload_library *rocload_step(const rocload_request *request, size_t step)
-{
-    return &request->table->libraries[request->target->order[step]];
+    request->library = &request->libraries[number];
+    return &request->marks[number];
 }
 
 /* report.c */
 
-/* Appends to the message, keeping it one printable line. */
-ROCLOAD_PRIVATE void rocload_say(rocload_request *request, const char *format, ...)
-    ROCLOAD_PRINTF(2, 3);
-/* Starts a new message, about `library` if that is not NULL. Returns `status`. */
-ROCLOAD_PRIVATE rocload_status rocload_fail(rocload_request *request, rocload_status status,
-                                            const rocload_library *library, const char *format, ...)
-    ROCLOAD_PRINTF(4, 5);
+/* Fills in `error`, and returns `status`. */
+ROCLOAD_PRIVATE rocload_status rocload_describe(rocload_request *request, rocload_status status);
 ROCLOAD_PRIVATE void rocload_trace(const rocload_request *request, rocload_event event,
-                                   const rocload_library *library, const char *detail);
+                                   const char *detail);
 
 /* locate.c */
 
-/* Sets `path` to the library's file under the root in `error`. */
-ROCLOAD_PRIVATE rocload_status rocload_locate(rocload_request *request,
-                                              const rocload_library *library);
+/* Sets `path` for the library in hand, under the root in `error`. */
+ROCLOAD_PRIVATE rocload_status rocload_locate(rocload_request *request);
 
 /* select.c */
 
-/* Sets `marks` for the root in `error`, and counts the files found. Fails if the request cannot be
- * met there. */
-ROCLOAD_PRIVATE rocload_status rocload_select(rocload_request *request, size_t *found);
+/* Sets `marks` and `found` for the root in `error`. Fails if a required file is not there. */
+ROCLOAD_PRIVATE rocload_status rocload_select(rocload_request *request);
 
 /* root.c */
 
 /* Puts the root and the family in `error`, and selects there. */
 ROCLOAD_PRIVATE rocload_status rocload_choose_root(rocload_request *request);
-/* Makes the request's root the one for calls that name none, unless another has that place. A load
- * that fails gives it up again. Returns whether the root is now pinned. */
-ROCLOAD_PRIVATE int rocload_pin_root(const rocload_request *request);
-ROCLOAD_PRIVATE void rocload_unpin_root(void);
+/* Chooses a root and loads from it, pinning it for later calls unless nothing loads. Returns
+ * SKIPPED if none of the files is there, and none has to be. */
+ROCLOAD_PRIVATE rocload_status rocload_load_pinned(rocload_request *request);
 
 /* load.c */
 

@@ -81,15 +81,16 @@ typedef struct rocload_options {
 /* Filled in by every call; it needs no setting up. */
 typedef struct rocload_error {
     rocload_status status;
-    char message[4096];    /* one line; "" after success */
     const char *library;   /* the name of the library at fault, or NULL */
     unsigned long os_code; /* GetLastError() of a failed load, or 0 */
 
-    /* What rocload_explain() needs to retrace the call. */
+    /* These four are what rocload_explain() needs to retrace the call. */
     const char *request;
     int reuse;
-    char family[128];
+    char family[64];
     char root[ROCLOAD_PATH_MAX];
+
+    char message[2 * ROCLOAD_PATH_MAX]; /* one line; "" after success */
 } rocload_error;
 
 /* Loads a library or a list, and all that it needs. What is not on this platform, or is optional

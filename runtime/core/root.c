@@ -5,116 +5,118 @@
 
 /* The root is pinned before the first load and not after it, so that a constructor or another
  * thread that asks meanwhile gets the same release. */
-static struct {
-    size_t holders; /* loads under way, and loads that succeeded */
-    char root[ROCLOAD_OS_PATH];
-} pin;
+static size_t pin_holders; /* calls that are loading, or have loaded something */
+static char pinned_root[ROCLOAD_OS_PATH];
+static char pinned_family[sizeof((rocload_error *)0)->family];
 
-int rocload_pin_root(const rocload_request *request)
-{
-    int same;
-
-    rocload_os_lock();
-    if (!pin.holders)
-        rocload_path_join(pin.root, request->error->root, "");
-    same = strcmp(pin.root, request->error->root) == 0;
-    pin.holders += (size_t)same;
-    rocload_os_unlock();
-    return same;
-}
-
-void rocload_unpin_root(void)
-{
-    rocload_os_lock();
-    pin.holders--;
-    rocload_os_unlock();
-}
-
-static rocload_status try_root(rocload_request *request, const char *root, size_t *found)
+static rocload_status try_root(rocload_request *request, const char *root)
 {
     int resolved = rocload_os_resolve(root, request->error->root);
 
     if (resolved > 0)
-        return rocload_select(request, found);
+        return rocload_select(request);
     request->error->root[0] = '\0';
-    return rocload_fail(request, resolved ? ROCLOAD_PATH_TOO_LONG : ROCLOAD_NO_ROOT,
-                        request->target,
-                        resolved ? "the root is too long: %s" : "the root %s does not exist", root);
+    request->details[0] = root;
+    return resolved ? ROCLOAD_PATH_TOO_LONG : ROCLOAD_NO_ROOT;
 }
 
-/* Tries one of the table's roots, after filling in its $ORIGIN or $VARIABLE. */
-static rocload_status try_table_root(rocload_request *request, const char *root, size_t *found)
+/* Tries a root after filling in its $ORIGIN or $VARIABLE. SKIPPED means that it names no folder. */
+static rocload_status try_written_root(rocload_request *request, const char *root)
 {
-    char name[256];
     size_t length = strcspn(root, "/");
+    char *path = request->path;
+    char name[256];
 
-    *found = 0;
     /* An absolute path of the other platform is a relative one here. */
     if (root[0] != '$')
-        return rocload_path_is_absolute(root) ? try_root(request, root, found) : ROCLOAD_NO_ROOT;
-    snprintf(name, sizeof name, "%.*s", (int)length - 1, root + 1);
+        return rocload_path_is_absolute(root) ? try_root(request, root) : ROCLOAD_SKIPPED;
+    snprintf(name, length < sizeof name ? length : sizeof name, "%s", root + 1);
     root += length + (root[length] == '/');
-    length = strcmp(name, "ORIGIN") == 0
-                 ? (size_t)rocload_os_origin(request->path)
-                 : rocload_os_variable(name, request->path, sizeof request->path);
+    length = strcmp(name, "ORIGIN") == 0 ? (size_t)rocload_os_origin(path)
+                                         : rocload_os_variable(name, path, ROCLOAD_OS_PATH);
     if (length == 0)
-        return ROCLOAD_NO_ROOT;
-    if (length >= sizeof request->path || !rocload_path_join(request->path, request->path, root))
-        return rocload_fail(request, ROCLOAD_PATH_TOO_LONG, request->target, "$%s is too long",
-                            name);
-    return try_root(request, request->path, found);
+        return ROCLOAD_SKIPPED;
+    if (length >= ROCLOAD_OS_PATH || !rocload_path_join(path, path, root))
+        return ROCLOAD_PATH_TOO_LONG;
+    return try_root(request, path);
 }
 
 static rocload_status search_roots(rocload_request *request)
 {
-    const char *const *roots = request->table->roots;
     const char *best = NULL;
-    size_t most = 0;
-    size_t found;
+    size_t best_score = 0;
 
-    for (size_t i = 0; roots[i]; i++) {
-        rocload_status status = try_table_root(request, roots[i], &found);
-
-        if (status == ROCLOAD_PATH_TOO_LONG || (status == ROCLOAD_OK && found > 0))
-            return status;
+    request->loaded[0] = '\0';
+    for (const char *const *root = request->table->roots; *root; root++) {
+        rocload_status status = try_written_root(request, *root);
         /* Between equals, a root that has the package says more than one that does not. */
-        found = 2 * found + (status == ROCLOAD_MISSING_FILE);
-        if (status != ROCLOAD_NO_ROOT && (!best || found > most)) {
-            best = roots[i];
-            most = found;
+        size_t score = 2 * request->found + 1 + (status == ROCLOAD_MISSING_FILE);
+
+        if (status == ROCLOAD_PATH_TOO_LONG || (status == ROCLOAD_OK && request->found > 0))
+            return status;
+        if (status != ROCLOAD_SKIPPED && status != ROCLOAD_NO_ROOT && score > best_score) {
+            best = *root;
+            best_score = score;
         }
+        rocload_add_item(request->loaded, sizeof request->loaded, *root);
     }
-    if (best)
-        return try_table_root(request, best, &found);
-    rocload_fail(request, ROCLOAD_NO_ROOT, request->target,
-                 "set ROCLOAD_ROOT; no root exists among:");
-    for (size_t i = 0; roots[i]; i++)
-        rocload_say(request, " %s", roots[i]);
-    return ROCLOAD_NO_ROOT;
+    request->details[0] = request->loaded;
+    return best ? try_written_root(request, best) : ROCLOAD_NO_ROOT;
 }
 
 rocload_status rocload_choose_root(rocload_request *request)
 {
-    const rocload_options *options = request->options;
-    rocload_error *error = request->error;
-    char *root = request->path;
-    size_t length;
-    size_t found;
-
-    if (options->family && options->family[0])
-        length = (size_t)snprintf(error->family, sizeof error->family, "%s", options->family);
-    else
-        length = rocload_os_variable(ROCLOAD_FAMILY_VARIABLE, error->family, sizeof error->family);
-    if (length >= sizeof error->family)
-        return rocload_fail(request, ROCLOAD_BAD_ARGUMENT, NULL, "the GPU family is too long");
-    if (options->root && options->root[0])
-        return try_root(request, options->root, &found);
+    const char *root = request->options->root;
+    const char *family = request->options->family;
+    char *chosen = request->error->family;
+    size_t size = sizeof request->error->family;
+    rocload_status status;
 
     rocload_os_lock();
-    rocload_path_join(root, pin.holders ? pin.root : "", "");
+    rocload_path_join(request->path, pin_holders ? pinned_root : "", "");
+    /* A family that is cut short picks no folder, or only one that it would have picked whole. */
+    snprintf(chosen, size, "%s", family && *family ? family : pinned_family);
     rocload_os_unlock();
-    if (!root[0] && rocload_os_variable("ROCLOAD_ROOT", root, ROCLOAD_OS_PATH) >= ROCLOAD_OS_PATH)
-        return rocload_fail(request, ROCLOAD_PATH_TOO_LONG, request->target, "$%s is too long",
-                            "ROCLOAD_ROOT");
-    return root[0] ? try_root(request, root, &found) : search_roots(request);
+    if (!*chosen)
+        rocload_os_variable(ROCLOAD_FAMILY_VARIABLE, chosen, size);
+    if (!root || !*root)
+        root = request->path;
+    status = *root ? try_root(request, root) : try_written_root(request, "$ROCLOAD_ROOT");
+    return status == ROCLOAD_SKIPPED ? search_roots(request) : status;
+}
+
+/* Adds `change` to the holders if the call's root is the pinned one, or if there is none. A
+ * change of 0 confirms a hold, and pins the family too. */
+static int hold_pin(const rocload_error *call, size_t change)
+{
+    int same;
+
+    rocload_os_lock();
+    if (!pin_holders)
+        rocload_path_join(pinned_root, call->root, "");
+    same = strcmp(pinned_root, call->root) == 0;
+    if (same)
+        pin_holders += change;
+    if (same && !change && !pinned_family[0])
+        rocload_path_join(pinned_family, call->family, "");
+    rocload_os_unlock();
+    return same;
+}
+
+rocload_status rocload_load_pinned(rocload_request *request)
+{
+    const char *named = request->options->root;
+    rocload_status status;
+    int pinned;
+
+    do { /* again if another thread has pinned a different root meanwhile */
+        status = rocload_choose_root(request);
+        if (status != ROCLOAD_OK || request->found == 0)
+            return status == ROCLOAD_OK ? ROCLOAD_SKIPPED : status;
+        pinned = hold_pin(request->error, 1);
+    } while (!pinned && !(named && *named));
+    status = rocload_load(request);
+    if (pinned)
+        hold_pin(request->error, request->has_loaded ? 0 : (size_t)-1);
+    return status;
 }

@@ -3,78 +3,67 @@
 
 #include <string.h>
 
-static int is_absence(rocload_status status)
+/* Passes the marks of `user` on through its edges. Returns those that are new to any library. */
+static unsigned spread_marks(rocload_request *request, const rocload_library *user, unsigned marks)
 {
-    return status == ROCLOAD_MISSING_PACKAGE || status == ROCLOAD_MISSING_FILE;
-}
+    unsigned added = 0;
 
-/* Passes a library's marks on to what it needs. Returns whether that changed any. */
-static int spread_marks(rocload_request *request, const rocload_library *library)
-{
-    unsigned own = *rocload_marks(request, library);
-    int changed = 0;
+    for (size_t i = 0; i < user->edge_count; i++) {
+        unsigned number = user->edges[i].library;
+        unsigned flags = user->edges[i].flags | request->libraries[number].flags;
+        unsigned gained = ROCLOAD_WANTED | (user->file ? ROCLOAD_DEPENDENCY : ROCLOAD_ASKED_FOR);
 
-    /* An absent optional library takes along whatever only it needs. */
-    if (!(own & (ROCLOAD_FOUND | ROCLOAD_REQUIRED)))
-        return 0;
-    for (size_t i = 0; i < library->edge_count; i++) {
-        const rocload_edge *edge = &library->edges[i];
-        unsigned char *marks = &request->marks[edge->library];
-        unsigned flags = edge->flags | request->table->libraries[edge->library].flags;
-        unsigned gained = ROCLOAD_WANTED | (library->file ? ROCLOAD_DEPENDENCY : 0);
-
-        if ((own & ROCLOAD_VITAL) && !(flags & ROCLOAD_IS_OPENED))
+        if ((marks & ROCLOAD_VITAL) && !(flags & ROCLOAD_IS_OPENED))
             gained |= ROCLOAD_VITAL | (flags & ROCLOAD_IS_OPTIONAL ? 0 : ROCLOAD_REQUIRED);
-        changed |= (gained & ~(unsigned)*marks) != 0;
-        *marks = (unsigned char)(*marks | gained);
+        added |= gained & ~(unsigned)request->marks[number];
+        request->marks[number] |= (unsigned char)gained;
     }
-    return changed;
+    return added;
 }
 
-static size_t mark_libraries(rocload_request *request)
+static unsigned char look_for_file(rocload_request *request)
+{
+    rocload_status status = rocload_locate(request);
+
+    return status == ROCLOAD_MISSING_PACKAGE || status == ROCLOAD_MISSING_FILE ? ROCLOAD_ABSENT
+                                                                               : ROCLOAD_FOUND;
+}
+
+rocload_status rocload_select(rocload_request *request)
 {
     const rocload_library *target = request->target;
-    size_t found = 0;
-    int changed = 1;
+    rocload_edge to_target = {(unsigned)(target - request->libraries), 0};
+    rocload_library caller = *target;
+    const rocload_library *missing;
+    unsigned added;
 
-    memset(request->marks, 0, request->table->count);
-    *rocload_marks(request, target) =
-        (unsigned char)(ROCLOAD_WANTED | ROCLOAD_VITAL |
-                        (target->flags & ROCLOAD_IS_OPTIONAL ? 0 : ROCLOAD_REQUIRED));
-    spread_marks(request, target);
-    /* Users come before what they use, so only an edge that closes a cycle needs another round. */
-    while (changed) {
-        changed = 0;
-        for (size_t step = target->order_count; step-- > 0;) {
-            const rocload_library *library = rocload_step(request, step);
-            unsigned char *marks = rocload_marks(request, library);
-
-            if ((*marks & (ROCLOAD_WANTED | ROCLOAD_PROBED)) == ROCLOAD_WANTED) {
-                *marks |= ROCLOAD_PROBED;
-                if (!is_absence(rocload_locate(request, library))) {
-                    *marks |= ROCLOAD_FOUND;
-                    found += (*marks & ROCLOAD_VITAL) != 0;
-                }
-            }
-            changed |= spread_marks(request, library);
-        }
+    /* The caller is like a list with one member. */
+    if (target->file) {
+        caller.file = NULL;
+        caller.edges = &to_target;
+        caller.edge_count = 1;
     }
-    return found;
-}
-
-rocload_status rocload_select(rocload_request *request, size_t *found)
-{
     request->package = NULL;
-    request->quiet = 1;
-    *found = mark_libraries(request);
-    request->quiet = 0;
-    /* From the top down, so that the message is about the library nearest to what was asked for. */
-    for (size_t step = request->target->order_count; step-- > 0;) {
-        const rocload_library *library = rocload_step(request, step);
+    memset(request->marks, 0, request->table->count);
+    spread_marks(request, &caller, ROCLOAD_VITAL);
+    /* Users come before what they use, so the last round is nearly always the second. */
+    do {
+        added = 0;
+        missing = NULL;
+        request->found = 0;
+        for (size_t step = target->order_count; step-- > 0;) {
+            unsigned char *marks = rocload_take(request, target->order[step]);
 
-        if ((*rocload_marks(request, library) & (ROCLOAD_REQUIRED | ROCLOAD_FOUND)) ==
-            ROCLOAD_REQUIRED)
-            return rocload_locate(request, library);
-    }
-    return ROCLOAD_OK;
+            if ((*marks & (ROCLOAD_WANTED | ROCLOAD_FOUND | ROCLOAD_ABSENT)) == ROCLOAD_WANTED)
+                *marks |= look_for_file(request);
+            request->found += (*marks & ROCLOAD_FOUND) && (*marks & ROCLOAD_VITAL);
+            if (!missing && (*marks & ROCLOAD_ABSENT) && (*marks & ROCLOAD_REQUIRED))
+                missing = request->library;
+            /* An absent optional library takes along whatever only it needs. */
+            if (*marks & (ROCLOAD_FOUND | ROCLOAD_REQUIRED))
+                added |= spread_marks(request, request->library, *marks);
+        }
+    } while (added);
+    request->library = missing ? missing : target;
+    return missing ? rocload_locate(request) : ROCLOAD_OK;
 }

@@ -71,6 +71,20 @@ static void add_plain_program(rocload_study *study)
         rocload_add(study, &study->globals, rocload_import(program, "libc.so.6"));
 }
 
+static void check_interpreter(rocload_module *program)
+{
+    rocload_study *study = program->study;
+    char path[ROCLOAD_OS_PATH];
+
+    if (study->native &&
+        rocload_binary_string(&program->binary, program->binary.elf.interpreter, path,
+                              sizeof path) &&
+        rocload_os_probe(path) == ROCLOAD_OS_ABSENT)
+        rocload_report(study, "missing", program,
+                       rocload_print(study, "its loader, %s, is missing", path),
+                       "install the C library that it was built for");
+}
+
 static void examine_file(rocload_study *study, const void *unused)
 {
     char folder[ROCLOAD_OS_PATH];
@@ -89,6 +103,7 @@ static void examine_file(rocload_study *study, const void *unused)
             0) /* but a program's is that of its target */
             module->path = rocload_print(study, "%s", folder);
         rocload_add(study, &study->globals, module);
+        check_interpreter(module);
     }
     rocload_load_top(module);
     if (!study->program)

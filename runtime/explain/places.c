@@ -15,11 +15,12 @@ const char *rocload_via_words(const rocload_study *study, rocload_via via)
                                         "LD_LIBRARY_PATH",
                                         "PATH",
                                         "the program's folder",
+                                        "working directory",
                                         "loader cache",
                                         "default folder",
                                         "already loaded"};
 
-    return via == ROCLOAD_VIA_SYSTEM && study->format == ROCLOAD_PE ? "System32" : words[via];
+    return via == ROCLOAD_VIA_SYSTEM && study->format == ROCLOAD_PE ? "system folder" : words[via];
 }
 
 void rocload_add_place(rocload_study *study, rocload_list *places, const char *folder,
@@ -143,19 +144,34 @@ static void add_elf_places(rocload_module *module, rocload_list *places)
     }
 }
 
-/* With `top`, the order of LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS,
- * where only the first DLL's folder counts. Without, the standard order. */
-static void add_pe_places(rocload_study *study, const rocload_module *top, rocload_list *places)
+/* The order of LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS, where only the
+ * first DLL's folder counts, and extra folders are those of AddDllDirectory. */
+static void add_flagged_places(const rocload_module *top, rocload_list *places)
 {
-    if (top)
-        rocload_add_place(study, places, rocload_folder_of(study, top->path), ROCLOAD_VIA_BESIDE);
-    if (study->program && study->program->path)
+    rocload_study *study = top->study;
+    char system[ROCLOAD_OS_PATH];
+
+    rocload_add_place(study, places, rocload_folder_of(study, top->path), ROCLOAD_VIA_BESIDE);
+    if (study->program)
+        rocload_add_place(study, places, rocload_folder_of(study, study->program->path),
+                          ROCLOAD_VIA_APPLICATION);
+    add_extra_folders(study, places);
+    if (study->native && rocload_host_system_folder(0, system))
+        rocload_add_place(study, places, system, ROCLOAD_VIA_SYSTEM);
+}
+
+/* Windows' standard order, in which extra folders are like those of PATH. The working directory is
+ * known only for a program that is about to start. */
+static void add_standard_places(rocload_study *study, rocload_list *places, int at_start)
+{
+    if (study->program)
         rocload_add_place(study, places, rocload_folder_of(study, study->program->path),
                           ROCLOAD_VIA_APPLICATION);
     add_system_folders(study, places);
+    if (at_start)
+        rocload_add_place(study, places, ".", ROCLOAD_VIA_WORKING);
     add_extra_folders(study, places);
-    if (!top)
-        add_variable(study, places, "PATH", ROCLOAD_VIA_PATH_VARIABLE);
+    add_variable(study, places, "PATH", ROCLOAD_VIA_PATH_VARIABLE);
 }
 
 const rocload_list *rocload_import_places(rocload_module *module)
@@ -168,8 +184,10 @@ const rocload_list *rocload_import_places(rocload_module *module)
         rocload_spend(module->study, 1);
     if (module->study->format == ROCLOAD_ELF)
         add_elf_places(module, &module->places);
+    else if (top == module->study->program)
+        add_standard_places(module->study, &module->places, 1);
     else
-        add_pe_places(module->study, top == module->study->program ? NULL : top, &module->places);
+        add_flagged_places(top, &module->places);
     return &module->places;
 }
 
@@ -179,7 +197,7 @@ rocload_list rocload_later_places(rocload_module *module)
 
     if (module->study->format == ROCLOAD_ELF)
         return *rocload_import_places(module);
-    add_pe_places(module->study, NULL, &places);
+    add_standard_places(module->study, &places, 0);
     return places;
 }
 

@@ -17,7 +17,7 @@ static void check_stack(const rocload_module *module)
         study, "executable-stack", module,
         rocload_print(study, "%s wants an executable stack, which %s", module->name,
                       refused ? "this system refuses" : "glibc 2.41 and later refuse"),
-        "relink it with -Wl,-z,noexecstack, or run: patchelf --clear-execstack FILE");
+        "relink it with -Wl,-z,noexecstack, or use --clear-execstack of patchelf 0.18");
 
     finding->is_error &= refused;
 }
@@ -29,7 +29,9 @@ static void check_file(rocload_module *module)
     int is_elf_library = module->standing == ROCLOAD_READABLE && study->format == ROCLOAD_ELF &&
                          module != study->program;
 
-    if (is_elf_library && module->binary.image.program)
+    /* A DLL may import from its host program, but nothing can load one. */
+    if (module->standing == ROCLOAD_READABLE && module->binary.image.program &&
+        module != study->program && (is_elf_library || module->is_top))
         refuse(module, "a program, not a library");
     else if (is_elf_library && module->binary.elf.no_open && module->parent != study->program)
         refuse(module, "marked so that dlopen refuses it");

@@ -25,19 +25,26 @@ static void collect_loaded(void *context, const char *path)
     rocload_collect(loaded->study, &loaded->paths, path);
 }
 
+static rocload_module *open_loaded(rocload_study *study, const char *path)
+{
+    rocload_module *module = rocload_open_module(study, path);
+
+    module->via = ROCLOAD_VIA_LOADED;
+    if (module->fault) { /* it did load, whatever has become of its file */
+        module->fault = NULL;
+        module->standing = ROCLOAD_ASSUMED;
+    }
+    return module;
+}
+
 static void add_loaded_modules(rocload_study *study)
 {
     struct loaded_paths loaded = {study, {NULL, 0, 0}};
 
     rocload_host_modules(collect_loaded, &loaded);
     for (size_t i = 0; i < loaded.paths.count; i++) {
-        rocload_module *module = rocload_open_module(study, rocload_text_at(&loaded.paths, i));
+        rocload_module *module = open_loaded(study, rocload_text_at(&loaded.paths, i));
 
-        module->via = ROCLOAD_VIA_LOADED;
-        if (module->fault) { /* it did load, whatever has become of its file */
-            module->fault = NULL;
-            module->standing = ROCLOAD_ASSUMED;
-        }
         if (module->soname || study->format == ROCLOAD_PE)
             rocload_bind(study, module->soname ? module->soname : module->name, module);
         if (i == 0 && module->standing == ROCLOAD_READABLE) {
@@ -58,6 +65,17 @@ static int program_links(rocload_study *study, const char *name)
     return 0;
 }
 
+static unsigned marks_of(const struct retrace *retrace, const rocload_library *library)
+{
+    return retrace->request.marks[library - retrace->request.libraries];
+}
+
+static rocload_status locate_step(struct retrace *retrace, const rocload_library *library)
+{
+    rocload_take(&retrace->request, (unsigned)(library - retrace->request.libraries));
+    return rocload_locate(&retrace->request);
+}
+
 /* The module that a step stands for: its own file, a copy that is loaded, or a missing one. */
 static rocload_module *open_step(struct retrace *retrace, const rocload_library *library,
                                  const rocload_module *user)
@@ -69,12 +87,12 @@ static rocload_module *open_step(struct retrace *retrace, const rocload_library 
 
     if (!library->file)
         return rocload_new_module(study, library->name, ROCLOAD_ASSUMED);
-    if (rocload_locate(request, library) != ROCLOAD_OK) {
+    if (locate_step(retrace, library) != ROCLOAD_OK) {
         module = rocload_new_module(study, library->file, ROCLOAD_BROKEN);
         module->via = ROCLOAD_VIA_PACKAGE;
     } else if (rocload_os_find_loaded(library->file, request->path, loaded) ==
                ROCLOAD_OS_OTHER_FILE) {
-        module = rocload_open_module(study, loaded);
+        module = open_loaded(study, loaded);
         module->rival = rocload_print(study, "%s", request->path);
     } else {
         module = rocload_open_module(study, request->path);
@@ -83,7 +101,7 @@ static rocload_module *open_step(struct retrace *retrace, const rocload_library 
         module->parent = user;
     module->is_top = 1;
     module->name = library->file;
-    module->lenient = !(*rocload_marks(request, library) & ROCLOAD_VITAL);
+    module->lenient = !(marks_of(retrace, library) & ROCLOAD_VITAL);
     return module;
 }
 
@@ -99,7 +117,7 @@ static void open_steps(struct retrace *retrace)
     for (size_t i = 0; i < queue.count; i++) {
         const rocload_library *user = (const rocload_library *)queue.items[i];
 
-        if (!(*rocload_marks(&retrace->request, user) & (ROCLOAD_FOUND | ROCLOAD_REQUIRED)))
+        if (user->file && !(marks_of(retrace, user) & (ROCLOAD_FOUND | ROCLOAD_REQUIRED)))
             continue;
         for (size_t j = 0; j < user->edge_count; j++) {
             unsigned number = user->edges[j].library;
@@ -132,10 +150,13 @@ static void report_absent_step(struct retrace *retrace, const rocload_library *l
     rocload_study *study = retrace->study;
     rocload_request *request = &retrace->request;
     const rocload_package *package = library->package;
-    int no_package = rocload_locate(request, library) == ROCLOAD_MISSING_PACKAGE;
+    int no_package = locate_step(retrace, library) == ROCLOAD_MISSING_PACKAGE;
     rocload_list places = {NULL, 0, 0};
     rocload_finding *finding;
 
+    /* Of a package that is not there at all, only the libraries that something else needs. */
+    if (no_package && module->parent && module->parent->standing == ROCLOAD_BROKEN)
+        return;
     for (size_t i = 0; no_package && package->directories[i]; i++)
         add_package_place(study, &places, study->root, package->directories[i]);
     if (!no_package)
@@ -144,6 +165,10 @@ static void report_absent_step(struct retrace *retrace, const rocload_library *l
     if (!no_package && !library->directory)
         add_package_place(study, &places, request->choice.folder, "");
     finding = rocload_report_missing(module, places);
+    if (no_package && retrace->request.found == 0)
+        rocload_add(
+            study, &finding->notes,
+            "if it is installed elsewhere, set ROCLOAD_ROOT or options.root to that folder");
     if (strcmp(finding->kind, "missing") != 0)
         return;
     finding->fix =
@@ -187,7 +212,7 @@ static void play_steps(struct retrace *retrace)
     const rocload_library *target = retrace->request.target;
 
     for (size_t step = 0; step < target->order_count; step++) {
-        const rocload_library *library = rocload_step(&retrace->request, step);
+        const rocload_library *library = &retrace->request.libraries[target->order[step]];
         rocload_module *module = retrace->steps[target->order[step]];
 
         if (!module || (!module->path && (library->flags & ROCLOAD_IS_OPTIONAL)))
@@ -245,7 +270,6 @@ static void retrace_request(rocload_study *study, const rocload_error *error,
     struct retrace *retrace = (struct retrace *)rocload_allocate(study, sizeof *retrace);
     const rocload_table *table = rocload_get_table();
     const rocload_library *culprit = find_library(table, error->library);
-    size_t found;
 
     retrace->study = study;
     retrace->error = error;
@@ -256,16 +280,19 @@ static void retrace_request(rocload_study *study, const rocload_error *error,
     retrace->request.options = &options;
     retrace->request.error = &retrace->scratch;
     retrace->request.marks = (unsigned char *)rocload_allocate(study, table->count);
-    rocload_select(&retrace->request, &found);
-    retrace->request.quiet = 1;
+    retrace->request.libraries = table->libraries;
+    rocload_select(&retrace->request);
 
     add_loaded_modules(study);
     open_steps(retrace);
-    bind_cycles(retrace);
-    play_steps(retrace);
-    if (study->program)
-        rocload_reach(study->program, NULL);
-    rocload_judge(study);
+    /* An initialiser runs only once every file and symbol has been found. */
+    if (error->status != ROCLOAD_INIT_FAILED) {
+        bind_cycles(retrace);
+        play_steps(retrace);
+        if (study->program)
+            rocload_reach(study->program, NULL);
+        rocload_judge(study);
+    }
     report_status(study, error, culprit ? retrace->steps[culprit - table->libraries] : NULL);
 }
 

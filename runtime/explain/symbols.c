@@ -118,7 +118,8 @@ static int defines(rocload_module *module, const rocload_symbol *symbol)
 
 static int is_in_scope(rocload_study *study, const rocload_symbol *symbol)
 {
-    for (size_t i = 0; i < study->scope.count; i++)
+    for (size_t i = symbol->is_copy ? 1 : 0; i < study->scope.count;
+         i++) /* the first is the importer */
         if (defines(rocload_module_at(&study->scope, i), symbol))
             return 1;
     return 0;

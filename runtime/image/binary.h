@@ -21,7 +21,7 @@ typedef struct rocload_elf {
     unsigned relocation_size;
     uint64_t strings, symbols, hash, gnu_hash;
     uint64_t symbol_versions, defined_versions, needed_versions;
-    uint64_t soname, rpath, runpath; /* file offsets for rocload_binary_string(), or 0 */
+    uint64_t soname, rpath, runpath, interpreter; /* for rocload_binary_string(), or 0 */
     int executable_stack;
     int no_default_folders; /* DF_1_NODEFLIB */
     int no_open;            /* DF_1_NOOPEN */
@@ -58,6 +58,7 @@ typedef struct rocload_link {
 typedef struct rocload_symbol {
     uint64_t cursor;
     uint32_t index;                  /* ELF: in the symbol table. PE: the ordinal, or the hint. */
+    int is_copy;                     /* ELF: a program's own definition of it does not count */
     uint32_t hash;                   /* ELF: the GNU hash of `name` */
     char version[ROCLOAD_NAME_MAX];  /* ELF: "" if it has none */
     char provider[ROCLOAD_NAME_MAX]; /* ELF: the library that `version` belongs to */

@@ -64,6 +64,8 @@ static void read_segments(rocload_binary *binary)
         rocload_image_segment(&binary->image, i, &segment);
         if (segment.type == ROCLOAD_PT_GNU_STACK)
             elf->executable_stack = segment.executable;
+        if (segment.type == ROCLOAD_PT_INTERP)
+            elf->interpreter = segment.offset;
         if (segment.type == ROCLOAD_PT_DYNAMIC && segment.size) {
             elf->dynamic.offset = rocload_binary_offset(binary, segment.address);
             elf->dynamic.size = segment.size;
@@ -131,7 +133,7 @@ int rocload_elf_next_link(rocload_binary *binary, rocload_link *link)
     uint64_t value;
 
     while ((tag = next_tag(binary, &link->cursor, &value)) != 0) {
-        if (tag != TAG_NEEDED)
+        if (tag != TAG_NEEDED && tag != 0x7fffffff) /* a DT_FILTER must load too */
             continue;
         if (rocload_binary_string(binary, binary->elf.strings + value, link->name,
                                   sizeof link->name))

@@ -115,12 +115,25 @@ static void describe_symbol(rocload_binary *binary, rocload_symbol *symbol)
     }
 }
 
-/* Reads the symbol index of the relocation at `*cursor` and steps past it. */
-static int next_relocation(rocload_binary *binary, uint64_t *cursor, uint32_t *index)
+/* A program has a copy of each variable that it takes from a library, and so seems to define it. */
+static int is_copy(const rocload_binary *binary, uint64_t type)
+{
+    /* e_machine and its R_*_COPY: x86, x86-64, ARM, AArch64, PowerPC64 and RISC-V */
+    static const unsigned short copies[][2] = {{3, 5},      {62, 5},  {40, 20},
+                                               {183, 1024}, {21, 19}, {243, 4}};
+
+    for (size_t i = 0; binary->image.program && i < ROCLOAD_COUNT(copies); i++)
+        if (copies[i][0] == binary->image.machine && copies[i][1] == type)
+            return 1;
+    return 0;
+}
+
+/* Reads the relocation at the symbol's cursor, and steps past it. */
+static int next_relocation(rocload_binary *binary, rocload_symbol *symbol)
 {
     const rocload_span *span = binary->elf.relocations;
     unsigned word = binary->image.word;
-    uint64_t within = *cursor;
+    uint64_t within = symbol->cursor;
     uint64_t info;
 
     if (within >= span->size)
@@ -128,8 +141,9 @@ static int next_relocation(rocload_binary *binary, uint64_t *cursor, uint32_t *i
     if (within >= span->size)
         return 0;
     info = rocload_image_number(&binary->image, span->offset + within + word, word);
-    *index = (uint32_t)(info >> (word == 8 ? 32 : 8));
-    *cursor += binary->elf.relocation_size;
+    symbol->index = (uint32_t)(info >> (word == 8 ? 32 : 8));
+    symbol->is_copy = is_copy(binary, info & (word == 8 ? 0xffffffff : 0xff));
+    symbol->cursor += binary->elf.relocation_size;
     return !binary->image.failed;
 }
 
@@ -138,13 +152,13 @@ int rocload_elf_next_symbol(rocload_binary *binary, rocload_symbol *symbol)
 {
     uint32_t previous = symbol->cursor ? symbol->index : 0;
 
-    for (; next_relocation(binary, &symbol->cursor, &symbol->index); previous = symbol->index) {
+    for (; next_relocation(binary, symbol); previous = symbol->index) {
         struct symbol_entry entry;
 
         if (symbol->index == 0 || symbol->index == previous) /* linkers sort them by symbol */
             continue;
         entry = read_symbol(binary, symbol->index);
-        if (!entry.defined && entry.binding == BIND_GLOBAL &&
+        if ((!entry.defined || symbol->is_copy) && entry.binding == BIND_GLOBAL &&
             rocload_binary_string(binary, string_at(binary, entry.at), symbol->name,
                                   sizeof symbol->name)) {
             describe_symbol(binary, symbol);

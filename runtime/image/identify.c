@@ -107,6 +107,10 @@ const char *rocload_image_open(rocload_image *image, rocload_reader *read, void 
         if (segment.type == ROCLOAD_PT_LOAD && segment.size &&
             (segment.size > size || segment.offset > size - segment.size))
             image->failed = 1;
+        /* So it does of a file that was sized first and never filled. */
+        if (segment.type == ROCLOAD_PT_DYNAMIC && segment.size &&
+            !rocload_image_number(image, segment.offset, image->word))
+            fault = "damaged: its dynamic section is blank";
     }
     return image->failed ? "truncated" : fault;
 }

@@ -35,7 +35,12 @@ typedef struct rocload_segment {
     int executable;
 } rocload_segment;
 
-enum { ROCLOAD_PT_LOAD = 1, ROCLOAD_PT_DYNAMIC = 2, ROCLOAD_PT_GNU_STACK = 0x6474e551 };
+enum {
+    ROCLOAD_PT_LOAD = 1,
+    ROCLOAD_PT_DYNAMIC = 2,
+    ROCLOAD_PT_INTERP = 3,
+    ROCLOAD_PT_GNU_STACK = 0x6474e551
+};
 
 typedef struct rocload_image {
     rocload_reader *read;

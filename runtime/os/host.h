@@ -7,7 +7,8 @@
 /* Visits the path of each loaded module, oldest first; the first is the program. */
 ROCLOAD_PRIVATE void rocload_host_modules(void (*visit)(void *context, const char *path),
                                           void *context);
-/* The loader's last resorts, in order: the default folders, or System32. Returns 0 past the end. */
+/* The loader's last resorts, in order: the default folders, or System32 and the Windows folder.
+ * Returns 0 past the end. */
 ROCLOAD_PRIVATE int rocload_host_system_folder(unsigned index, char *folder);
 /* Whether the process's global scope has this symbol. */
 ROCLOAD_PRIVATE int rocload_host_has_symbol(const char *name);

@@ -101,14 +101,14 @@ typedef struct rocload_os_failure {
     char words[1024];
 } rocload_os_failure;
 
-enum { ROCLOAD_OS_GLOBAL = 1, ROCLOAD_OS_LAZY = 2 };
-
 /* Finds the module that an import of `name` would bind to, stores its path in `loaded`, and says
  * whether it is the file at `path`. */
 ROCLOAD_PRIVATE rocload_os_copy rocload_os_find_loaded(const char *name, const char *path,
                                                        char *loaded);
+/* Whether the loader's general search would come upon a file of this name. It loads nothing. */
+ROCLOAD_PRIVATE int rocload_os_can_find(const char *name);
 /* Returns the handle, or NULL with `failure` filled in. */
-ROCLOAD_PRIVATE void *rocload_os_load(const char *path, unsigned flags,
+ROCLOAD_PRIVATE void *rocload_os_load(const char *path, int global, int lazy,
                                       rocload_os_failure *failure);
 /* Adds a folder to the loader's search until it is removed. NULL where the OS cannot. */
 ROCLOAD_PRIVATE void *rocload_os_add_folder(const char *folder);

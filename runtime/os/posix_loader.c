@@ -1,6 +1,7 @@
 #include "os.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -76,7 +77,8 @@ void rocload_os_set(uintptr_t *word, uintptr_t value)
     __atomic_store_n(word, value, __ATOMIC_RELEASE);
 }
 
-static const char *soname_in_memory(const struct dl_phdr_info *module)
+/* Its SONAME, or else its file's name. */
+static const char *name_in_memory(const struct dl_phdr_info *module)
 {
     uintptr_t strings = 0;
     const ElfW(Dyn) *soname = NULL;
@@ -95,7 +97,8 @@ static const char *soname_in_memory(const struct dl_phdr_info *module)
     /* glibc relocates DT_STRTAB in place, except where the dynamic section is read-only. */
     if (strings < module->dlpi_addr)
         strings += module->dlpi_addr;
-    return soname ? (const char *)strings + soname->d_un.d_val : "";
+    return soname ? (const char *)strings + soname->d_un.d_val
+                  : rocload_path_name(module->dlpi_name);
 }
 
 struct module_search {
@@ -108,8 +111,7 @@ static int match_module(struct dl_phdr_info *module, size_t size, void *context)
     const struct module_search *search = (const struct module_search *)context;
 
     (void)size;
-    return (strcmp(rocload_path_name(module->dlpi_name), search->name) == 0 ||
-            strcmp(soname_in_memory(module), search->name) == 0) &&
+    return strcmp(name_in_memory(module), search->name) == 0 &&
            rocload_path_join(search->path, module->dlpi_name, "");
 }
 
@@ -123,14 +125,22 @@ rocload_os_copy rocload_os_find_loaded(const char *name, const char *path, char 
         !(first = dlopen(loaded, RTLD_LAZY | RTLD_NOLOAD)))
         return ROCLOAD_OS_NOT_LOADED;
     /* The loader compares device and inode, which holds for hard links and relative names. */
-    return dlopen(path, RTLD_LAZY | RTLD_NOLOAD) == first ? ROCLOAD_OS_SAME_FILE
-                                                          : ROCLOAD_OS_OTHER_FILE;
+    if (dlopen(path, RTLD_LAZY | RTLD_NOLOAD) == first)
+        return ROCLOAD_OS_SAME_FILE;
+    dlclose(first); /* only the reference just taken, so that its owner can still unload it */
+    return ROCLOAD_OS_OTHER_FILE;
 }
 
-void *rocload_os_load(const char *path, unsigned flags, rocload_os_failure *failure)
+/* RTLD_NOLOAD gives no error for a file that it finds and that is not loaded. */
+int rocload_os_can_find(const char *name)
 {
-    void *handle = dlopen(path, (flags & ROCLOAD_OS_LAZY ? RTLD_LAZY : RTLD_NOW) |
-                                    (flags & ROCLOAD_OS_GLOBAL ? RTLD_GLOBAL : RTLD_LOCAL));
+    return dlopen(name, RTLD_LAZY | RTLD_NOLOAD) || !dlerror();
+}
+
+void *rocload_os_load(const char *path, int global, int lazy, rocload_os_failure *failure)
+{
+    void *handle =
+        dlopen(path, (lazy ? RTLD_LAZY : RTLD_NOW) | (global ? RTLD_GLOBAL : RTLD_LOCAL));
     const char *words;
 
     if (handle)
@@ -141,7 +151,7 @@ void *rocload_os_load(const char *path, unsigned flags, rocload_os_failure *fail
     failure->cause = strstr(words, ": undefined symbol: ") ? ROCLOAD_OS_NO_SYMBOL
                      : strstr(words, ": version `")        ? ROCLOAD_OS_NO_VERSION
                      : strstr(words, "executable stack")   ? ROCLOAD_OS_EXECUTABLE_STACK
-                     : strstr(words, "No such file")       ? ROCLOAD_OS_NO_DEPENDENCY
+                     : strstr(words, strerror(ENOENT))     ? ROCLOAD_OS_NO_DEPENDENCY
                                                            : ROCLOAD_OS_UNEXPLAINED;
     snprintf(failure->words, sizeof failure->words, "%s" ROCLOAD_LIBC_NOTE, words);
     return NULL;

@@ -5,10 +5,13 @@
 #define _WIN32_WINNT 0x0602 /* Windows 8, for AddDllDirectory */
 #endif
 #else
+#if defined(__GLIBC__) && !defined(__USE_GNU)
+#error "a system header came first, as in a unity build: compile this file with -D_GNU_SOURCE"
+#endif
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
-#ifndef _FILE_OFFSET_BITS
+#if !defined(_FILE_OFFSET_BITS) && !defined(__GLIBC__)
 #define _FILE_OFFSET_BITS 64
 #endif
 #endif

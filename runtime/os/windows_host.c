@@ -15,7 +15,9 @@ void rocload_host_modules(void (*visit)(void *context, const char *path), void *
 int rocload_host_system_folder(unsigned index, char *folder)
 {
     wchar_t wide[MAX_PATH];
-    UINT length = index == 0 ? GetSystemDirectoryW(wide, MAX_PATH) : 0;
+    UINT length = index == 0   ? GetSystemDirectoryW(wide, MAX_PATH)
+                  : index == 1 ? GetWindowsDirectoryW(wide, MAX_PATH)
+                               : 0;
 
     return length > 0 && length < MAX_PATH && rocload_narrow_path(wide, folder);
 }

@@ -97,6 +97,13 @@ rocload_os_copy rocload_os_find_loaded(const char *name, const char *path, char 
     return ROCLOAD_OS_NOT_LOADED;
 }
 
+/* There is no asking without loading, so the answer is the cautious one. */
+int rocload_os_can_find(const char *name)
+{
+    (void)name;
+    return 1;
+}
+
 static rocload_os_cause cause_of_code(DWORD code)
 {
     switch (code) {
@@ -117,14 +124,15 @@ static rocload_os_cause cause_of_code(DWORD code)
     }
 }
 
-/* Windows has neither lazy binding nor a global scope, so the flags mean nothing here. */
-void *rocload_os_load(const char *path, unsigned flags, rocload_os_failure *failure)
+/* Windows has neither lazy binding nor a global scope. */
+void *rocload_os_load(const char *path, int global, int lazy, rocload_os_failure *failure)
 {
     wchar_t wide[ROCLOAD_WIDE_PATH];
     HMODULE module = NULL;
     DWORD mode = GetThreadErrorMode();
 
-    (void)flags;
+    (void)global;
+    (void)lazy;
     failure->code = ERROR_FILENAME_EXCED_RANGE;
     if (rocload_widen_path(path, wide)) {
         if (!strchr(rocload_path_name(path), '.')) /* or the loader would add ".dll" */

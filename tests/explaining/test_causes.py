@@ -166,13 +166,13 @@ def test_a_copy_in_system32(windows, rocload_exe):
     planted = Path(shutil.copy(b.path, CACHE / "wine/drive_c/windows/system32"))
     try:
         texts = [in_process(windows, [windows.entry(a)], "A", status="OK"),
-                 rocload_exe("explain", windows.native(a.path), "--path",
-                             windows.native(b.path.parent)).stdout]
+                 rocload_exe("explain", windows.native(a.path), "--root",
+                             windows.native(windows.root)).stdout]
     finally:
         planted.unlink()
     for text in texts:
         assert_mentions(text, "shadowed", windows.native(b.path), f"system32\\{b.file}")
-    assert_mentions(texts[1], "(System32)")
+    assert_mentions(texts[1], "(system folder)")
 
 
 def test_a_needed_path(linux, explain):
@@ -334,3 +334,27 @@ def test_the_report_is_bounded(linux):
     text = rocload("explain", a.path, status=1).stdout
     assert text.count(" is missing") == 200
     assert_mentions(text, "this report is incomplete")
+
+
+def test_a_wrong_root_is_one_problem(tree, tmp_path):
+    miopen_tree(tree)
+    text = in_process(tree, tree.scan([{"name": "miopen"}]).manifest, "miopen",
+                      ("root", tree.native(tmp_path)))
+    assert text.count("error:") == 1
+    assert_mentions(text, "ROCLOAD_ROOT")
+
+
+def test_copied_variables_filters_and_interpreters(linux, explain):
+    b = linux.library("core/B", code="int variable;")
+    program = linux.root / "app"
+    build = ["gcc", "-x", "c", "-", "-x", "none", b.path, f"-Wl,-rpath,{b.path.parent}", "-o", program]
+    source = "extern int variable; int main(void) { return variable; }"
+    run(*build, "-Wl,--dynamic-linker=/no/ld.so", stdin=source)
+    assert_mentions(explain(program)[0]["message"], "/no/ld.so")
+    run(*build, stdin=source)
+    assert explain(program, status=0) == []
+    linux.library("core/B")
+    run(program, status=127)
+    assert explain(program)[0]["symbols"] == ["variable"]
+    filtering = linux.library("core/F", flags=["-Wl,-F,libreal.so.1"])
+    assert summary(explain(filtering.path)) == [("missing", filtering.file, "libreal.so.1")]

@@ -169,6 +169,13 @@ static const char *obey(const char *verb, const char *first, const char *second)
         return rocload_explain(&error, text, sizeof text) == strlen(text) ? "OK" : "CUT";
     if (strcmp(verb, "plain") == 0)
         return load_plainly(first);
+#ifndef _WIN32
+    if (strcmp(verb, "unload") == 0) { /* gives up the reference of "plain", and this one */
+        void *handle = dlopen(first, RTLD_NOW | RTLD_NOLOAD);
+
+        return handle && dlclose(handle) == 0 && dlclose(handle) == 0 ? "OK" : "FAILED";
+    }
+#endif
     if (strcmp(verb, "rename") == 0)
         return rename(first, second) == 0 ? "OK" : "FAILED";
     if (strcmp(verb, "visible") == 0)

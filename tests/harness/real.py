@@ -19,7 +19,7 @@ def conda_prefix(name, *arguments):
             "-c", "conda-forge", *arguments, timeout=1800)
 
     if not shutil.which("micromamba"):
-        assert not os.environ.get("ROCLOAD_REQUIRE_CONDA"), "micromamba is required and absent"
+        assert not os.environ.get("ROCLOAD_REQUIRE_CONDA"), "CI needs micromamba on PATH"
         raise unittest.SkipTest("micromamba is absent, so conda-forge's binaries cannot be had")
     return cached(name, make)
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harness.programs import program_for
-from harness.tools import MANIFESTS, assert_mentions, rocload
+from harness.tools import MANIFESTS, MINGW, assert_mentions, rocload, run
 from harness.trees import DAMAGES, Tree, damage, miopen_tree
 
 
@@ -256,10 +256,57 @@ def test_the_load_command_and_order_with_a_root(tree):
     path = tree.manifest(manifest)
     order = ("order", path, "A", "--root", tree.root, "--platform", tree.platform)
     assert rocload(*order).stdout == f"{b.path}\n{a.path}\n"
-    load = rocload("load", path, "A", "--root", tree.root).stdout
-    assert load == ("skipped A: it is not on this platform\n" if tree.windows
-                    else f"loaded  B: {b.path}\nloaded  A: {a.path}\n")
+    load = rocload("load", path, "A", "--root", tree.root)
+    assert load.stdout == ("" if tree.windows else f"loaded  B: {b.path}\nloaded  A: {a.path}\n")
+    assert ('"A" is not on linux' in load.stderr) == tree.windows
     b.path.unlink()
     failed = rocload(*order, status=1)
     assert failed.stdout == ""
     assert_mentions(failed.stderr, b.file, "needed by A")
+
+
+def test_putting_off_a_dependency_never_lets_a_foreign_copy_in(linux, tmp_path):
+    foreign = Tree(tmp_path / "foreign", "linux").library("x/Under")
+    under = linux.library("core/Under", code="extern int datum; int use(void) { return datum; }")
+    top = linux.library("libs/Top", [under])
+    preload, modules = program_for(linux, [linux.entry(top, [under]), linux.entry(under)])(
+        ("preload", "Top"), ("modules",), env={"LD_LIBRARY_PATH": foreign.path.parent})
+    assert (preload.status, loaded(modules, under.file)) == ("MISSING_SYMBOL", [])
+
+
+def test_nor_hides_another_library_s_failure(linux):
+    under = linux.library("core/A", code="extern int datum; int use(void) { return datum; }")
+    top = linux.library("core/T", [under], code="int datum;", flags=["-Wl,-rpath,$ORIGIN"])
+    other = linux.library("core/U", [linux.library("../gone/X")])
+    preload, = program_for(linux, {"lists": {"all": ["T", "U"]}, "libraries": [
+        linux.entry(top, [under]), linux.entry(under), linux.entry(other)]})(("preload", "all"))
+    assert (preload.status, preload.text[:2]) == ("MISSING_DEPENDENCY", "U:")
+
+
+def test_a_conflict_ends_when_its_owner_unloads_the_copy(linux, tmp_path):
+    _, _, manifest = pair(linux)
+    foreign = Tree(tmp_path / "foreign", "linux").library("x/B")
+    replies = program_for(linux, manifest)(
+        ("plain", foreign.path), ("preload", "A"), ("unload", foreign.path), ("preload", "A"))
+    assert [reply.status for reply in replies] == ["OK", "CONFLICT", "OK", "OK"]
+
+
+def test_a_file_of_the_name_with_another_soname_is_no_conflict(linux, tmp_path):
+    _, _, manifest = pair(linux)
+    foreign = Tree(tmp_path / "foreign", "linux").library("x/B", soname="libB-1a2b.so.1")
+    assert program_for(linux, manifest)(("plain", foreign.path), ("preload", "A"))[1].status == "OK"
+
+
+def test_a_file_that_was_sized_and_never_filled(linux):
+    _, b, manifest = pair(linux)
+    whole = b.path.read_bytes()
+    b.path.write_bytes(whole[:4096].ljust(len(whole), b"\0"))
+    assert_mentions(program_for(linux, manifest)(("preload", "A"))[0].text, "is damaged")
+
+
+def test_a_program_in_a_library_s_place(tree):
+    _, b, manifest = pair(tree)
+    run(*([MINGW] if tree.windows else ["gcc", "-no-pie"]), "-x", "c", "-", "-o", b.path,
+        stdin="int main(void) { return 0; }")
+    for reply in program_for(tree, manifest)(("preload", "A"), ("explain",)):
+        assert_mentions(reply.text, "a program, not a library")

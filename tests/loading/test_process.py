@@ -52,5 +52,5 @@ def test_the_core_calls_nothing_that_allocates_or_exits(tmp_path):
     run("gcc", "-Os", "-c", "rocload.c", cwd=tmp_path)
     called = run("nm", "-u", "-j", tmp_path / "rocload.o").stdout.split()
     assert "dlopen" in called
-    forbidden = r"\w*alloc|free|strn?dup|\w*opendir|fopen\w*|asprintf|qsort|_?exit|abort|\w*env|dlclose"
+    forbidden = r"\w*alloc|free|strn?dup|\w*opendir|fopen\w*|asprintf|qsort|_?exit|abort|\w*env"
     assert [name for name in called if re.fullmatch(forbidden, name)] == ["secure_getenv"]

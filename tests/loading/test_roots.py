@@ -170,3 +170,18 @@ def test_a_set_uid_process_ignores_the_environment(linux, tmp_path_factory):
     program.path.chmod(0o4755)
     assert program(("preload", "B"), env=env)[0].status == "OK"
     assert program.last.stderr == ""
+
+
+def test_the_family_is_pinned_with_the_root(tree):
+    first, _ = (tree.library(f"_rocm_sdk_libraries_{name}/A") for name in ("gfx110X", "gfx94X"))
+    *_, find = program_for(tree, [tree.entry(first, package="libraries")])(
+        ("family", "gfx110X"), ("preload", "A"), ("family", ""), ("find", "A"),
+        env={"ROCM_SDK_TARGET_FAMILY": "gfx94X"})
+    assert find.text == tree.native(first.path)
+
+
+def test_a_failure_that_leaves_something_loaded_keeps_its_root(linux, tmp_path):
+    second, program = two_roots(linux, tmp_path)
+    second.library("core/A", [second.library("../gone/X")])
+    failed, find = program(("preload", "A"), ("find", "C"))
+    assert (failed.status, find.text) == ("MISSING_DEPENDENCY", f"{second.root}/core/lib/libC.so.1")
