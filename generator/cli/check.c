@@ -44,7 +44,7 @@ const struct command check_command = {
     .operands = "MANIFEST",
     .required_operands = 1,
     .flags = HAS(FLAG_ROOT) | HAS(FLAG_FAMILY) | HAS(FLAG_PLATFORM) | HAS(FLAG_CONSUMER) |
-             HAS(FLAG_IMPORTS_ONLY),
+             HAS(FLAG_SDK_VERSION) | HAS(FLAG_IMPORTS_ONLY),
     .summary = "Validate a manifest; with --root, fail if it has drifted or the tree cannot load",
     .example = "mine.json --root /opt/rocm --consumer torch=libtorch_hip.so",
     .run = run_check,

@@ -4,6 +4,7 @@
 #include "folder.h"
 #include "link.h"
 #include "manifest.h"
+#include "naming.h"
 #include "system.h"
 
 #include <string.h>
@@ -54,6 +55,9 @@ number_vector named_nodes(const struct manifest *manifest, const struct argument
 
         if (library)
             PUSH(nodes, (unsigned)library->index);
+        if (library && !library_is_on(library, one_platform(arguments)))
+            warn_at(NOWHERE, "\"%s\" is not on %s, so it is skipped", library->name,
+                    platform_words[one_platform(arguments)].name);
     }
     return nodes;
 }
@@ -66,8 +70,12 @@ int read_scan_options(const struct arguments *arguments, const char *root,
 
     *options = (struct scan_options){.root = root,
                                      .family = flag_value(arguments, FLAG_FAMILY),
+                                     .version = flag_value(arguments, FLAG_SDK_VERSION),
                                      .platforms = platform_set(arguments, 0),
                                      .imports_only = flag_value(arguments, FLAG_IMPORTS_ONLY)};
+    if (options->version &&
+        (!is_printable(options->version) || strlen(options->version) > MAX_TEXT))
+        return usage_error(arguments->command, "--sdk-version takes a short line of text");
     if (!options->family)
         options->family =
             rocload_os_variable(ROCLOAD_FAMILY_VARIABLE, family, sizeof family) < sizeof family

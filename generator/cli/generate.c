@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "emit.h"
+#include "files.h"
 #include "link.h"
 
 #include <string.h>
@@ -30,6 +31,10 @@ static int run_generate(const struct arguments *arguments)
         return usage_error(arguments->command,
                            "--prefix takes a C identifier that starts with a letter, not \"%s\"",
                            prefix);
+    if (is_same_path(path, join_path(options.folder, "preload.json")))
+        return usage_error(
+            arguments->command,
+            "the output would replace the manifest; rename it, or choose another folder");
     if (!read_input(&input, path, platforms, false))
         return EXIT_INPUT;
     manifest_require_files(input.manifest, platforms);

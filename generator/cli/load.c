@@ -45,13 +45,8 @@ static int run_load(const struct arguments *arguments)
     if (error_count() > 0 || !(table = table_build(input.graphs[platform], &names)))
         return EXIT_INPUT;
     use_table(table);
-    for (size_t i = 0; i < names.count; i++) {
-        const rocload_library *library = &table->libraries[names.items[i]];
-
-        if (library->order_count == 0)
-            print_event(NULL, ROCLOAD_EVENT_SKIPPED, library->name, "it is not on this platform");
-        loaded &= load_one(library->name, &options);
-    }
+    for (size_t i = 0; i < names.count; i++)
+        loaded &= load_one(table->libraries[names.items[i]].name, &options);
     return loaded ? EXIT_OK : EXIT_INPUT;
 }
 

@@ -18,17 +18,17 @@ static void print_paths(struct graph *graph, number_vector names, const struct a
                                .marks = arena_allocate(graph->count)};
 
     for (size_t i = 0; table && i < names.count; i++) {
+        const rocload_library *target = &table->libraries[names.items[i]];
         rocload_status status;
 
-        request.target = &table->libraries[names.items[i]];
+        request.libraries = table->libraries;
+        request.target = request.library = target;
         status = rocload_choose_root(&request);
-        for (size_t step = 0; status == ROCLOAD_OK && step < request.target->order_count; step++) {
-            if (*rocload_marks(&request, rocload_step(&request, step)) & ROCLOAD_FOUND) {
-                status = rocload_locate(&request, rocload_step(&request, step));
-                paths[request.target->order[step]] = arena_string(request.path);
-            }
-        }
-        if (status != ROCLOAD_OK)
+        for (size_t step = 0; status == ROCLOAD_OK && step < target->order_count; step++)
+            if ((*rocload_take(&request, target->order[step]) & ROCLOAD_FOUND) &&
+                (status = rocload_locate(&request)) == ROCLOAD_OK)
+                paths[target->order[step]] = arena_string(request.path);
+        if (rocload_describe(&request, status) != ROCLOAD_OK)
             error_at(NOWHERE, "%s", request.error->message);
     }
     for (size_t i = 0; error_count() == 0 && i < order.count; i++)

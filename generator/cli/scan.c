@@ -3,27 +3,24 @@
 #include "emit.h"
 #include "files.h"
 #include "manifest.h"
-#include "naming.h"
-#include "os.h"
 
 #include <string.h>
-
-static bool is_same_file(const char *a, const char *b)
-{
-    char first[ROCLOAD_OS_PATH];
-    char second[ROCLOAD_OS_PATH];
-
-    return rocload_os_resolve(a, first) > 0 && rocload_os_resolve(b, second) > 0 &&
-           strcmp(first, second) == 0;
-}
 
 static bool write_result(const struct manifest *manifest, const char *source, const char *out,
                          bool changed)
 {
     struct buffer text = manifest_write(manifest);
+    enum handiwork handiwork = out ? find_handiwork(out) : NO_HANDIWORK;
 
-    if (out && file_has_comments(out)) {
-        if (!changed && source && is_same_file(source, out))
+    if (handiwork == WRITTEN_KEYS && !source) {
+        error_at(NOWHERE,
+                 "%s has keys that a person wrote, which overwriting it would lose; pass it as "
+                 "--manifest too, or remove it",
+                 out);
+        return false;
+    }
+    if (handiwork == LOOSE_COMMENTS) {
+        if (!changed && source && is_same_path(source, out))
             return true;
         error_at(NOWHERE,
                  "%s has // or /* */ comments, which overwriting it would lose; move them into "
@@ -73,13 +70,10 @@ static int run_scan(const struct arguments *arguments)
         return status;
     if (out && strcmp(out, "-") == 0)
         out = NULL;
-    if (depfile && !out)
-        return usage_error(arguments->command, "--depfile needs --out");
-    options.version = flag_value(arguments, FLAG_SDK_VERSION);
+    if (depfile && (!out || strcmp(depfile, out) == 0 || (source && is_same_path(depfile, source))))
+        return usage_error(arguments->command, "--depfile needs --out, and a file of its own");
     options.drop_missing = flag_value(arguments, FLAG_DROP_MISSING);
     options.everything = !source;
-    if (options.version && (!is_printable(options.version) || strlen(options.version) > MAX_TEXT))
-        return usage_error(arguments->command, "--sdk-version takes a short line of text");
     if (source && !read_input(&input, source, 0, true))
         return EXIT_INPUT;
 
@@ -87,7 +81,7 @@ static int run_scan(const struct arguments *arguments)
     if (error_count() > 0 || !build_graphs(&input, result.platforms, true) ||
         !write_result(input.manifest, source, out, result.changes.count > 0))
         return EXIT_INPUT;
-    if (source && strcmp(source, "-") != 0 && !(out && is_same_file(source, out)))
+    if (source && strcmp(source, "-") != 0 && !(out && is_same_path(source, out)))
         PUSH(result.inputs, source);
     if (depfile && !emit_depfile(depfile, out, result.inputs))
         return EXIT_INPUT;

@@ -6,7 +6,10 @@ if(NOT FETCHCONTENT_SOURCE_DIR_ROCLOAD_CJSON)
 endif()
 if(cJSON_FOUND)
   add_library(rocload_cjson INTERFACE)
-  target_link_libraries(rocload_cjson INTERFACE cjson)
+  # By its file, because a parent project may have a target named cjson of its own.
+  find_library(ROCLOAD_CJSON_LIBRARY cjson
+               HINTS "${cJSON_DIR}/../.." "${cJSON_DIR}/../../lib" REQUIRED)
+  target_link_libraries(rocload_cjson INTERFACE "${ROCLOAD_CJSON_LIBRARY}")
   target_include_directories(rocload_cjson SYSTEM INTERFACE "${CJSON_INCLUDE_DIR}/cjson")
   return()
 endif()

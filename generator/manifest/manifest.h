@@ -15,7 +15,8 @@ struct manifest *manifest_parse(const char *file, struct buffer bytes);
 /* The one form in which manifests are written. */
 struct buffer manifest_write(const struct manifest *manifest);
 
-/* Whether overwriting the file at `path` would lose comments of the // kind. */
-bool file_has_comments(const char *path);
+/* What a person has put in a file, and would lose if it were overwritten. */
+enum handiwork { NO_HANDIWORK, WRITTEN_KEYS, LOOSE_COMMENTS };
+enum handiwork find_handiwork(const char *path);
 
 #endif

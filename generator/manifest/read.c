@@ -5,6 +5,7 @@
 #include "os.h"
 #include "values.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* In the order of enum platform. */
@@ -153,6 +154,8 @@ static void read_library(const struct json *json, struct manifest *manifest, con
     }
     package = read_package_name(json, found[PACKAGE], "\"package\"");
     library->package = package ? manifest_package(manifest, package) : NULL;
+    if (package && !library->package->place.file)
+        library->package->place = json_place(json, found[PACKAGE]);
     library->file[PLATFORM_LINUX] = read_file_name(json, found[SONAME], "\"soname\"");
     library->file[PLATFORM_WINDOWS] = read_file_name(json, found[DLLNAME], "\"dllname\"");
     library->directory = read_platform_path(json, found[DIRECTORY], "\"directory\"");
@@ -183,6 +186,7 @@ static void read_package(const struct json *json, struct manifest *manifest, con
     if (package->declared)
         error_at(json_key_place(json, member), "duplicate package \"%s\"", name);
     package->declared = true;
+    package->place = json_key_place(json, member);
     read_members(json, member, "a package", keys, found);
     package->directories =
         read_strings(json, found[DIRECTORIES], "a package's folder", read_package_folder);
@@ -224,11 +228,13 @@ static const char *read_named(const struct json *json, struct manifest *manifest
 static bool check_format(const struct json *json, const cJSON *root)
 {
     const cJSON *format = cJSON_GetObjectItemCaseSensitive(root, "format");
+    const char *text = cJSON_GetStringValue(format); /* some scripts quote every value */
+    double number = text && !text[strspn(text, "0123456789")] ? strtod(text, NULL)
+                                                              : cJSON_GetNumberValue(format);
 
-    if (!format || cJSON_IsNull(format) ||
-        (cJSON_IsNumber(format) && format->valuedouble == MANIFEST_FORMAT))
+    if (!format || cJSON_IsNull(format) || number == MANIFEST_FORMAT)
         return true;
-    if (cJSON_IsNumber(format) && format->valuedouble >= MANIFEST_FORMAT + 1) {
+    if (number >= MANIFEST_FORMAT + 1) {
         error_at(json_place(json, format),
                  "this manifest has format %s and this rocload reads format %d; upgrade rocload",
                  json_describe(format), MANIFEST_FORMAT);
@@ -314,10 +320,20 @@ struct manifest *manifest_read(const char *path)
     return NULL;
 }
 
-bool file_has_comments(const char *path)
+enum handiwork find_handiwork(const char *path)
 {
+    static const char *const keys[] = {"comment", "dependencies", "global", "optional", "ignore",
+                                       "data",    "packages",     "roots",  "system"};
     struct buffer bytes = {0};
+    const char *text;
 
-    return rocload_os_probe(path) == ROCLOAD_OS_FILE && !read_file(path, max_bytes, &bytes) &&
-           text_has_comments(decode_text(bytes).text);
+    if (rocload_os_probe(path) != ROCLOAD_OS_FILE || read_file(path, max_bytes, &bytes))
+        return NO_HANDIWORK;
+    text = decode_text(bytes).text;
+    if (text_has_comments(text))
+        return LOOSE_COMMENTS;
+    for (size_t i = 0; i < ROCLOAD_COUNT(keys); i++)
+        if (strstr(text, format_string("\"%s\":", keys[i])))
+            return WRITTEN_KEYS;
+    return NO_HANDIWORK;
 }

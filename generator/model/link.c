@@ -1,5 +1,7 @@
 #include "link.h"
 
+#include <string.h>
+
 static const char *suggest_name(const struct manifest *manifest, const char *name,
                                 const struct library *except)
 {
@@ -22,8 +24,11 @@ static void index_names(struct manifest *manifest, library_vector entries)
         const struct library *first = *slot;
 
         if (first) {
-            error_at(library->place, "duplicate name \"%s\": the %s on line %u has it too",
-                     library->name, first->is_list ? "list" : "library", first->place.line);
+            error_at(library->place, "duplicate name \"%s\": the %s on line %u has it too%s",
+                     library->name, first->is_list ? "list" : "library", first->place.line,
+                     first->derived == YES || library->derived == YES
+                         ? "; to make a derived entry your own, delete its \"derived\""
+                         : "");
             continue;
         }
         *slot = library;
@@ -76,16 +81,40 @@ static void link_references(const struct manifest *manifest, struct library *lib
             warn_at(reference.place, "\"%s\" has no entry, so it is dropped from the %s of \"%s\"",
                     reference.name, edge_keys[reference.kind], library->name);
         else
-            error_at(reference.place, "\"%s\" has an unknown %s \"%s\"%s", library->name, role,
-                     reference.name, suggest_name(manifest, reference.name, library));
+            error_at(reference.place,
+                     "\"%s\" has an unknown %s \"%s\", which needs an entry of its own%s",
+                     library->name, role, reference.name,
+                     suggest_name(manifest, reference.name, library));
     }
     library->references.count = kept;
+}
+
+/* "Core" beside "core" is a second package with no folder of its own, and hardly ever meant. */
+static void check_packages(const struct manifest *manifest)
+{
+    struct map by_letters = {.ignore_case = true};
+
+    for (size_t i = 0; i < manifest->packages.count; i++) {
+        struct package *package = manifest->packages.items[i];
+        size_t length = strlen(package->name);
+        void **first;
+
+        while (length > 1 && strchr(".,;", package->name[length - 1]))
+            length--;
+        first = map_at(&by_letters, arena_copy(package->name, length));
+        if (*first)
+            warn_at(package->place, "\"%s\" is another package than \"%s\"; is it a typo?",
+                    package->name, ((const struct package *)*first)->name);
+        else
+            *first = package;
+    }
 }
 
 void manifest_link(struct manifest *manifest, bool rescanning)
 {
     manifest->sorted = (library_vector){0};
     manifest->by_name = (struct map){0};
+    check_packages(manifest);
     index_names(manifest, manifest->libraries);
     index_names(manifest, manifest->lists);
     if (manifest->sorted.count > MAX_ENTRIES)

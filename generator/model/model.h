@@ -61,6 +61,7 @@ struct data {
 
 struct package {
     const char *name, *hint, *comment;
+    struct place place;        /* of its first mention */
     string_vector directories; /* empty for the default */
     bool declared;             /* under "packages", and not only named by an entry */
     size_t index;

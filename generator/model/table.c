@@ -31,6 +31,7 @@ static const rocload_data *convert_data(const struct library *library, enum plat
         if (library->data.items[i].path.on[platform])
             data[count++] = (rocload_data){library->data.items[i].key,
                                            library->data.items[i].path.on[platform]};
+    vector_sort(data, count, sizeof *data, compare_strings); /* by the first member, the key */
     return count ? data : NULL;
 }
 

@@ -41,6 +41,8 @@ static void read_imports(struct binary *binary, rocload_binary *opened)
             i--;
         if (i == 0 || count - i == RECENT)
             PUSH(binary->imports, arena_string(link.name));
+        if (link.kind == ROCLOAD_NEEDED)
+            binary->needed_count = binary->imports.count;
         opened->image.failed |= count == MOST_IMPORTS;
     }
 }

@@ -14,6 +14,7 @@ struct binary {
     bool is_program;
     const char *soname, *search_path; /* or NULL */
     string_vector imports;            /* each once; delay imports and forwarders too */
+    size_t needed_count;              /* the first so many are loaded with it */
     struct binary *twin;              /* one that has been found to have the same bytes */
 };
 

@@ -1,5 +1,6 @@
 #include "consumers.h"
 
+#include "files.h"
 #include "naming.h"
 #include "os.h"
 
@@ -13,10 +14,14 @@ static void add_binary(struct consumers *consumers, const struct binary *binary,
         *map_at(&consumers->own_files, binary->soname) = consumers;
 }
 
-static void add_path(struct tree *tree, struct consumers *consumers, const char *path)
+static void add_path(struct tree *tree, struct consumers *consumers, const char *path,
+                     string_vector *inputs)
 {
     size_t before = consumers->binaries.count;
     const struct binary *binary;
+    char resolved[ROCLOAD_OS_PATH];
+    struct map packages = {0};
+    const struct folder *folder;
     file_vector files;
 
     if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER) {
@@ -27,7 +32,14 @@ static void add_path(struct tree *tree, struct consumers *consumers, const char 
             add_binary(consumers, binary, rocload_path_name(path));
         return;
     }
-    files = read_folder_tree(tree, path, NULL)->files;
+    /* The folder may be the whole of site-packages, and the tree is not its own consumer. */
+    for (size_t i = 0; i < tree->folders.count; i++)
+        *map_at(&packages, tree->folders.items[i]->path) = tree;
+    folder = read_folder_tree(
+        tree, rocload_os_resolve(path, resolved) > 0 ? portable_path(resolved) : path, &packages);
+    files = folder->files;
+    for (size_t i = 0; i < folder->directories.count; i++)
+        PUSH(*inputs, join_path(folder->path, folder->directories.items[i]));
     for (size_t i = 0; i < files.count; i++) /* every file, since a program's name says nothing */
         if (!file_binary(tree, files.items[i])->fault)
             add_binary(consumers, files.items[i]->binary, files.items[i]->name);
@@ -71,8 +83,7 @@ unsigned read_consumers(struct tree *tree, struct manifest *manifest,
             add_list(manifest, consumer.list);
         }
         first = consumers->binaries.count;
-        add_path(tree, consumers, consumer.path);
-        PUSH(*inputs, consumer.path);
+        add_path(tree, consumers, consumer.path, inputs);
         for (size_t j = first; j < consumers->binaries.count; j++) {
             platforms |= ONLY(consumers->binaries.items[j]->platform);
             PUSH(*inputs, consumers->binaries.items[j]->path);

@@ -50,14 +50,16 @@ static void check_soname(const struct survey *survey, const struct file *importe
     const char *soname = provider->binary->soname;
 
     if (survey->platform == PLATFORM_LINUX && (!soname || strcmp(soname, name) != 0))
-        report(importer->binary->search_path ? SEVERITY_WARNING : load_severity(survey), NOWHERE,
+        report(search_path_reaches(importer, provider) ? SEVERITY_WARNING : load_severity(survey),
+               NOWHERE,
                "preloading cannot satisfy %s, which imports %s: %s has %s%s; relink it with "
                "-Wl,-soname,%s, or relink its importer against it",
                file_label(survey->tree, importer), name, file_label(survey->tree, provider),
                soname ? "the SONAME " : "no SONAME", soname ? soname : "", name);
 }
 
-static void follow_import(struct survey *survey, struct entry *entry, const char *import)
+static void follow_import(struct survey *survey, struct entry *entry, const char *import,
+                          bool at_load)
 {
     const struct file *file = entry->match.file;
     const char *name = strrchr(import, '/') ? strrchr(import, '/') + 1 : import;
@@ -77,6 +79,10 @@ static void follow_import(struct survey *survey, struct entry *entry, const char
         add_edge(survey, entry, target, EDGE_IMPORT);
     if (target && target->match.file && name == import)
         check_soname(survey, file, name, target->match.file);
+    if (target && !target->match.file && at_load && target->library->optional == YES)
+        report(load_severity(survey), NOWHERE,
+               "%s cannot load without %s, which is optional and absent; install it",
+               file_label(survey->tree, file), name);
     if (!target && !rocload_is_compiler_runtime(format_of(survey->platform), name))
         report_unresolved(survey, file_label(survey->tree, file), name);
 }
@@ -150,7 +156,7 @@ static void follow_entry(struct survey *survey, struct entry *entry)
     if (!binary)
         return;
     for (size_t i = 0; i < binary->imports.count; i++)
-        follow_import(survey, entry, binary->imports.items[i]);
+        follow_import(survey, entry, binary->imports.items[i], i < binary->needed_count);
     if (!survey->options->imports_only)
         visit_opened_names(&survey->tree->reader, binary, follow_opened,
                            &(struct opener){survey, entry, EDGE_OPEN, NULL});
@@ -175,6 +181,11 @@ static void follow_consumer(struct opener *opener, const struct binary *binary)
             add_edge(survey, opener->entry, target, EDGE_DEPENDENCY);
         else if (find_near_name(survey->tree, survey->platform, name))
             report_unresolved(survey, binary->path, name);
+        else if (map_get(&survey->by_file, name) && !survey->options->drop_missing)
+            error_at(
+                NOWHERE,
+                "%s imports %s, which the tree no longer has; install it, or pass --drop-missing",
+                binary->path, name);
     }
     if (!survey->options->imports_only)
         visit_opened_names(&survey->tree->reader, binary, follow_opened, opener);

@@ -63,16 +63,30 @@ static void check_file(const struct survey *survey, const struct file *file,
 }
 
 /* glibc loads a cycle only if its first member can find the next by itself. */
+static bool can_start_cycle(const struct survey *survey, const struct graph *graph,
+                            const struct node *first)
+{
+    const struct file *file = entry_of(survey, first->library)->match.file;
+
+    for (size_t i = 0; file && i < first->edge_count; i++) {
+        const struct node *next = &graph->nodes[first->edges[i].to];
+        const struct file *other = entry_of(survey, next->library)->match.file;
+
+        if (other && next->group == first->group && first->edges[i].kind == EDGE_IMPORT &&
+            !search_path_reaches(file, other))
+            return false;
+    }
+    return true;
+}
+
 static void check_cycles(const struct survey *survey)
 {
     const struct graph *graph = graph_build(survey->manifest, survey->platform);
 
     for (unsigned i = 0; survey->platform == PLATFORM_LINUX && i < graph->count; i++) {
         const struct node *node = &graph->nodes[i];
-        const struct file *file =
-            node->in_cycle && node->group == i ? entry_of(survey, node->library)->match.file : NULL;
 
-        if (file && !file->binary->search_path)
+        if (node->in_cycle && node->group == i && !can_start_cycle(survey, graph, node))
             error_at(node->library->place,
                      "no order can load the import cycle %s; give its members a RUNPATH to "
                      "each other, or relink one without the other",

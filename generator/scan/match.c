@@ -1,5 +1,7 @@
 #include "match.h"
 
+#include "files.h"
+
 #include <string.h>
 
 /* Gathering candidates */
@@ -36,7 +38,7 @@ static void add_of_stem(file_vector *files, const struct folder *folder, enum pl
             PUSH(*files, file);
 }
 
-/* The stems to try, best first: of the old file, the name as it is, and the name as a file's. */
+/* The stems to try, best first: of the old file, the name, and the other platform's file. */
 static string_vector stems_of_entry(const struct library *library, enum platform platform)
 {
     string_vector stems = {0};
@@ -51,6 +53,8 @@ static string_vector stems_of_entry(const struct library *library, enum platform
     PUSH(stems, lower);
     if (rocload_format_of_name(lower) != ROCLOAD_NO_FORMAT || strncmp(lower, "lib", 3) == 0)
         PUSH(stems, stem_of(lower));
+    if (library_has_file(library, !platform) && !library_has_pattern(library, !platform))
+        PUSH(stems, stem_of(library->file[!platform]));
     return stems;
 }
 
@@ -114,7 +118,7 @@ static bool is_in_package(const struct tree *tree, const struct file *file,
 }
 
 /* Leaves the libraries that the entry's package allows. A derived entry's package is the scan's to
- * change, so it only prefers that one. */
+ * change, unless its file for the other platform stays behind. */
 static file_vector keep_allowed(struct tree *tree, enum platform platform, file_vector files,
                                 const struct library *library, struct match *match)
 {
@@ -132,7 +136,9 @@ static file_vector keep_allowed(struct tree *tree, enum platform platform, file_
         else
             PUSH(outside, file);
     }
-    if (!inside.count && outside.count && library->derived == YES)
+    if (!inside.count && outside.count && library && library->derived == YES &&
+        (!library_has_file(library, !platform) ||
+         folder_may_hold(tree, outside.items[0]->folder, library, !platform)))
         return outside;
     match->elsewhere = outside.count ? outside.items[0] : NULL;
     return inside;
@@ -291,4 +297,21 @@ const char *describe_unusable(const struct file *file)
         return file->binary->fault;
     return file->binary->is_program ? "a program, not a library"
                                     : "a library for the other platform";
+}
+
+bool search_path_reaches(const struct file *importer, const struct file *provider)
+{
+    const char *origin = join_path(importer->folder->path, importer->directory);
+    const char *wanted = join_path(provider->folder->path, provider->directory);
+    char *list = arena_string(importer->binary->search_path ? importer->binary->search_path : "");
+
+    for (const char *element = strtok(list, ":"); element; element = strtok(NULL, ":")) {
+        size_t token = rocload_match("$ORIGIN*", element, 0)     ? strlen("$ORIGIN")
+                       : rocload_match("${ORIGIN}*", element, 0) ? strlen("${ORIGIN}")
+                                                                 : 0;
+
+        if (token && is_same_path(format_string("%s%s", origin, element + token), wanted))
+            return true;
+    }
+    return false;
 }

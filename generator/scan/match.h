@@ -24,6 +24,8 @@ struct match match_stem(struct tree *tree, enum platform platform, const struct 
 const struct file *find_near_name(struct tree *tree, enum platform platform, const char *name);
 /* False for a second name of a library: a link or a copy that is not the one to load it by. */
 bool is_own_name(struct tree *tree, struct file *file);
+/* Whether the RPATH or RUNPATH of `importer` leads to the folder of `provider`. */
+bool search_path_reaches(const struct file *importer, const struct file *provider);
 /* Words for a match's `unusable` that fit after "FILE is". */
 const char *describe_unusable(const struct file *file);
 

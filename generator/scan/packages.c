@@ -52,7 +52,7 @@ static rocload_status holds_package(void *context, const char *native_path)
 
     if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER ||
         !holds_member(finder, walk_once(finder, path)))
-        return ROCLOAD_MISSING_FILE;
+        return ROCLOAD_MISSING_PACKAGE;
     *map_at(&finder->claimed, path) = finder;
     return ROCLOAD_OK;
 }

@@ -94,6 +94,14 @@ static void add_inputs(const struct survey *survey, string_vector *inputs)
     }
 }
 
+/* Pointing /opt/rocm at another release changes no file's time, but it does that of /opt. */
+static void add_link_folders(const char *path, string_vector *inputs)
+{
+    for (; strcmp(folder_of(path), path) != 0; path = folder_of(path))
+        if (is_link(path))
+            PUSH(*inputs, folder_of(path));
+}
+
 static bool open_tree(struct tree *tree, struct manifest *manifest,
                       const struct scan_options *options)
 {
@@ -102,7 +110,7 @@ static bool open_tree(struct tree *tree, struct manifest *manifest,
 
     if (rocload_os_resolve(options->root, root) <= 0 ||
         rocload_os_probe(root) != ROCLOAD_OS_FOLDER) {
-        error_at(NOWHERE, "the root %s is not a folder", options->root);
+        error_at(NOWHERE, "the root \"%s\" is not a folder", options->root);
         return false;
     }
     tree->root = portable_path(root);
@@ -110,11 +118,23 @@ static bool open_tree(struct tree *tree, struct manifest *manifest,
     return error_count() == errors;
 }
 
+static bool has_found_any(const struct survey *survey)
+{
+    for (size_t i = 0; i < survey->reached.count; i++)
+        if (survey->reached.items[i]->match.file)
+            return true;
+    return false;
+}
+
 static void run_survey(struct survey *survey, string_vector *inputs)
 {
     begin_survey(survey);
     follow_edges(survey);
     report_files(survey);
+    if (!has_found_any(survey) && error_count() == 0)
+        report(load_severity(survey), NOWHERE,
+               "none of the manifest's libraries is among the %s ones in %s",
+               platform_words[survey->platform].name, survey->options->root);
     update_manifest(survey);
     add_inputs(survey, inputs);
 }
@@ -131,6 +151,7 @@ struct scan_result scan_tree(struct manifest *manifest, const struct scan_option
 
     if (!open_tree(&tree, manifest, options))
         return result;
+    add_link_folders(options->root, &result.inputs);
     consumer_platforms = read_consumers(&tree, manifest, options, &consumers, &result.inputs);
     if (error_count() > errors)
         return result;

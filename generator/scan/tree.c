@@ -1,5 +1,6 @@
 #include "tree.h"
 
+#include "files.h"
 #include "naming.h"
 #include "os.h"
 
@@ -16,28 +17,39 @@ static void add_listed(void *context, const char *name, rocload_os_kind kind)
     PUSH(*(listing *)context, ((struct listed){arena_string(name), kind}));
 }
 
-/* Where the file system does not give kinds, a folder may be a link: its real path tells. */
-static rocload_os_kind settle_kind(const char *parent, const char *name)
+bool is_link(const char *path)
 {
-    char real_parent[ROCLOAD_OS_PATH];
+    char folder[ROCLOAD_OS_PATH];
     char real[ROCLOAD_OS_PATH];
-    rocload_os_kind kind = rocload_os_probe(join_path(parent, name));
+    const char *name = rocload_path_name(path);
 
-    if (kind == ROCLOAD_OS_FOLDER && rocload_os_resolve(parent, real_parent) > 0 &&
-        rocload_os_resolve(join_path(parent, name), real) > 0 &&
-        strcmp(real, join_path(real_parent, name)) != 0)
-        return ROCLOAD_OS_LINK;
-    return kind;
+    return !leaves_folder(name) && rocload_os_resolve(folder_of(path), folder) > 0 &&
+           rocload_os_resolve(path, real) > 0 && rocload_path_join(folder, folder, name) &&
+           strcmp(real, folder) != 0;
 }
 
-static bool list_sorted(const char *path, listing *entries)
+/* The runtime goes into these whether or not they are links. No loop can start at the top. */
+static bool is_usual_folder(const char *name)
+{
+    return strcmp(name, platform_words[PLATFORM_LINUX].directory) == 0 ||
+           strcmp(name, platform_words[PLATFORM_WINDOWS].directory) == 0 ||
+           rocload_match("_rocm_sdk_*", name, 0);
+}
+
+static bool list_sorted(const char *path, bool is_top, listing *entries)
 {
     bool ok = rocload_os_list(path, add_listed, entries);
 
     SORT(*entries, compare_strings); /* by the first member */
     for (size_t i = 0; i < entries->count; i++)
-        if (entries->items[i].kind == ROCLOAD_OS_UNKNOWN)
-            entries->items[i].kind = settle_kind(path, entries->items[i].name);
+        if (is_top && entries->items[i].kind == ROCLOAD_OS_LINK &&
+            is_usual_folder(entries->items[i].name))
+            entries->items[i].kind = rocload_os_probe(join_path(path, entries->items[i].name));
+        else if (entries->items[i].kind == ROCLOAD_OS_UNKNOWN) /* some file systems do not say */
+            entries->items[i].kind =
+                is_link(join_path(path, entries->items[i].name))
+                    ? ROCLOAD_OS_LINK
+                    : rocload_os_probe(join_path(path, entries->items[i].name));
     return ok;
 }
 
@@ -46,7 +58,7 @@ string_vector list_folders(const char *path)
     listing entries = {0};
     string_vector names = {0};
 
-    list_sorted(path, &entries);
+    list_sorted(path, true, &entries);
     for (size_t i = 0; i < entries.count; i++)
         if (entries.items[i].kind == ROCLOAD_OS_FOLDER && is_plain_name(entries.items[i].name))
             PUSH(names, entries.items[i].name);
@@ -102,13 +114,12 @@ bool is_library_for(struct tree *tree, struct file *file, enum platform platform
     return !binary->fault && !binary->is_program && binary->platform == platform;
 }
 
-static void list_directory(struct folder *folder, const char *directory, const struct map *skipped,
-                           string_vector *pending)
+static void list_directory(struct folder *folder, const char *directory, const struct map *skipped)
 {
     const char *path = join_path(folder->path, directory);
     listing entries = {0};
 
-    if (!list_sorted(path, &entries))
+    if (!list_sorted(path, strcmp(directory, ".") == 0, &entries))
         warn_at(NOWHERE, "cannot read the folder %s; it is left out", path);
     for (size_t i = 0; i < entries.count; i++) {
         const char *name = entries.items[i].name;
@@ -121,7 +132,7 @@ static void list_directory(struct folder *folder, const char *directory, const s
                         join_path(path, name));
         } else if (kind == ROCLOAD_OS_FOLDER) {
             if (!skipped || !map_get(skipped, join_path(path, name)))
-                PUSH(*pending, join_path(directory, name));
+                PUSH(folder->directories, join_path(directory, name));
         } else if (kind != ROCLOAD_OS_OTHER) {
             struct file *file = NEW(struct file);
 
@@ -157,14 +168,13 @@ static void index_file(struct tree *tree, struct file *file)
 struct folder *read_folder_tree(struct tree *tree, const char *path, const struct map *skipped)
 {
     struct folder *folder = NEW(struct folder);
-    string_vector pending = {0};
 
     folder->path = path;
     folder->by_name.ignore_case = true;
-    PUSH(pending, ".");
-    for (size_t i = 0; i < pending.count; i++) {
-        progress(i, pending.count, "listing folders");
-        list_directory(folder, pending.items[i], skipped, &pending);
+    PUSH(folder->directories, ".");
+    for (size_t i = 0; i < folder->directories.count; i++) {
+        progress(i, folder->directories.count, "listing folders");
+        list_directory(folder, folder->directories.items[i], skipped);
     }
     for (size_t i = 0; i < folder->files.count; i++) {
         progress(i, folder->files.count, "reading files");

@@ -20,6 +20,7 @@ typedef VECTOR(struct file *) file_vector;
 struct folder {
     const char *path;
     struct package *package;     /* the first that uses it */
+    string_vector directories;   /* all that were walked, from "." down */
     file_vector files;           /* sorted within each directory */
     file_vector libraries;       /* those that are named like one, and are one */
     struct map by_name, by_stem; /* to the first of a chain; names in any case */
@@ -32,13 +33,16 @@ struct tree {
     struct map by_package;           /* a package's name to its folder */
 };
 
-/* Walks `path` without following links to folders, and leaves out the paths in `skipped`. */
+/* Walks `path`, leaving out the paths in `skipped`. Of links to folders, it follows only a lib, bin
+ * or wheel at the top. */
 struct folder *read_folder_tree(struct tree *tree, const char *path, const struct map *skipped);
 
-/* The names of the folders in `path`, without links to folders, sorted. */
+/* The names of the folders in `path`, sorted. */
 string_vector list_folders(const char *path);
 /* Whether `path` itself holds a file that is named like a library. */
 bool has_library_name(const char *path);
+
+bool is_link(const char *path);
 
 const char *file_path(const struct file *file);
 /* Its path from the root, for messages. */

@@ -70,20 +70,47 @@ static void set_directory(struct library *library, enum platform platform,
         match->contested || strcmp(found, platform_words[platform].directory) != 0 ? found : NULL;
 }
 
-/* Takes one platform off a library's references of some kinds, and drops those with none left. */
-static void remove_references(struct library *library, enum platform platform, unsigned kinds)
+/* Returns the platforms on which a reference is to stay. */
+typedef unsigned reference_filter(const void *context, const struct reference *reference);
+
+static void filter_library(struct library *library, reference_filter *keep, const void *context)
 {
     reference_vector kept = {0};
 
     for (size_t i = 0; i < library->references.count; i++) {
         struct reference reference = library->references.items[i];
 
-        if (kinds & 1U << reference.kind)
-            reference.platforms &= (unsigned char)~ONLY(platform);
+        reference.platforms &= (unsigned char)keep(context, &reference);
         if (reference.platforms)
             PUSH(kept, reference);
     }
     library->references = kept;
+}
+
+static void filter_references(struct manifest *manifest, reference_filter *keep,
+                              const void *context)
+{
+    for (size_t i = 0; i < manifest->libraries.count; i++)
+        filter_library(manifest->libraries.items[i], keep, context);
+    for (size_t i = 0; i < manifest->lists.count; i++)
+        filter_library(manifest->lists.items[i], keep, context);
+}
+
+struct removal {
+    enum platform platform;
+    unsigned kinds;
+};
+
+static unsigned keep_other_kinds(const void *context, const struct reference *reference)
+{
+    const struct removal *removal = context;
+
+    return removal->kinds & 1U << reference->kind ? ~ONLY(removal->platform) : ALL_PLATFORMS;
+}
+
+static void remove_references(struct library *library, enum platform platform, unsigned kinds)
+{
+    filter_library(library, keep_other_kinds, &(struct removal){platform, kinds});
 }
 
 static int compare_edges(const void *a, const void *b)
@@ -135,28 +162,6 @@ static void take_off_platform(struct entry *entry, enum platform platform, const
     library->file[platform] = file;
     library->directory.on[platform] = NULL;
     remove_references(library, platform, 1U << EDGE_IMPORT | 1U << EDGE_OPEN);
-}
-
-/* Keeps each reference on the platforms that `keep` allows. */
-static void filter_references(struct manifest *manifest,
-                              unsigned (*keep)(const void *context, const struct reference *),
-                              const void *context)
-{
-    for (size_t i = 0; i < manifest->libraries.count + manifest->lists.count; i++) {
-        struct library *library = i < manifest->libraries.count
-                                      ? manifest->libraries.items[i]
-                                      : manifest->lists.items[i - manifest->libraries.count];
-        reference_vector kept = {0};
-
-        for (size_t j = 0; j < library->references.count; j++) {
-            struct reference reference = library->references.items[j];
-
-            reference.platforms &= (unsigned char)keep(context, &reference);
-            if (reference.platforms)
-                PUSH(kept, reference);
-        }
-        library->references = kept;
-    }
 }
 
 /* What a person wrote stays unless --drop-missing has taken its target away. */

@@ -27,6 +27,16 @@ static void report_rival(const struct survey *survey, const struct entry *entry)
                  entry->library ? "the" : "a new", name);
 }
 
+static const char *nearest_stem(const struct survey *survey, const char *name)
+{
+    struct suggestion suggestion = {.word = name};
+
+    for (size_t i = 0; i < survey->tree->folders.count && !errors_capped(); i++)
+        for (size_t j = 0; j < survey->tree->folders.items[i]->libraries.count; j++)
+            suggestion_offer(&suggestion, survey->tree->folders.items[i]->libraries.items[j]->stem);
+    return suggestion.best ? format_string(" (the nearest is \"%s\")", suggestion.best) : "";
+}
+
 static void report_missing(const struct survey *survey, const struct entry *entry)
 {
     const struct library *library = entry->library;
@@ -43,11 +53,12 @@ static void report_missing(const struct survey *survey, const struct entry *entr
             "\"%s\"%s is missing: package \"%s\" is not in %s; try: %s, or pass --drop-missing",
             library->name, user, package->name, survey->options->root, package->hint);
     else
-        error_at(
-            library->place,
-            "\"%s\"%s is missing: there is no %s in %s; install it, mark it \"optional\", or scan "
-            "with --drop-missing",
-            library->name, user, sought, survey->options->root);
+        error_at(library->place,
+                 "\"%s\"%s is missing: there is no %s in %s%s; install it, mark it \"optional\", "
+                 "or scan "
+                 "with --drop-missing",
+                 library->name, user, sought, survey->options->root,
+                 file ? "" : nearest_stem(survey, library->name));
 }
 
 static void report_entry(const struct survey *survey, const struct entry *entry)

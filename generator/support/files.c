@@ -35,6 +35,15 @@ const char *portable_path(const char *path)
     return copy;
 }
 
+bool is_same_path(const char *a, const char *b)
+{
+    char first[ROCLOAD_OS_PATH];
+    char second[ROCLOAD_OS_PATH];
+
+    return rocload_os_resolve(a, first) > 0 && rocload_os_resolve(b, second) > 0 &&
+           strcmp(first, second) == 0;
+}
+
 static bool has_content(const char *path, struct buffer content)
 {
     char piece[16 * 1024];
@@ -54,7 +63,7 @@ static bool has_content(const char *path, struct buffer content)
     return same;
 }
 
-static const char *folder_of(const char *path)
+const char *folder_of(const char *path)
 {
     char *folder = arena_string(path);
 

@@ -11,6 +11,11 @@ const char *read_file(const char *path, size_t limit, struct buffer *content);
 /* With "/" for this host's separator. */
 const char *portable_path(const char *path);
 
+/* The folder that holds `path`, or ".". */
+const char *folder_of(const char *path);
+/* Whether both exist and lead to one place. */
+bool is_same_path(const char *a, const char *b);
+
 struct output {
     const char *name;
     struct buffer content; /* with a NULL text, the file is removed */

@@ -80,7 +80,10 @@ def test_find_package_rebuilds_exactly_when_it_must(project, installed, generato
         assert_rebuilds(3)
         assert (folder / name).exists()
     os.utime(project / "my.json")
-    assert "Building" not in build(project) or generator != "Ninja"  # Make touches every output
+    output = build(project)
+    assert "Generating" in output
+    if generator == "Ninja":  # CMake's Makefiles touch every output of a command that has run
+        assert "Building" not in output
     assert_idle(project)
 
 
@@ -155,3 +158,32 @@ def test_without_the_package_cjson_is_downloaded_and_its_hash_checked(tmp_path):
     assert not (tmp_path / "good" / "tests").exists()
     assert "cjson" not in run("ldd", tmp_path / "good" / "rocload").stdout
     run(tmp_path / "good" / "rocload", "check", SOURCE / "manifests" / "rocm.json")
+
+
+def test_a_root_that_is_a_link_and_a_folder_of_consumers(project, installed):
+    tree = set_up(project, "find_package(rocload CONFIG REQUIRED)", "CONSUMERS l=users")
+    newer = Tree(project / "newer", "linux")
+    newer.library("libs/A")
+    extra = newer.library("core/Extra")
+    newer.library("../users/one", directory="sub")
+    tree.root.symlink_to(tree.root.rename(project / "older").name)
+    configure(project, f"-DCMAKE_PREFIX_PATH={installed}")
+    counts = []
+    for change in (lambda: None, lambda: run("ln", "-sfn", "newer", tree.root),
+                   lambda: newer.library("../users/two", [extra], directory="sub")):
+        change()
+        build(project)
+        counts.append(run(project / "b" / "app").stdout)
+    assert counts == ["3\n", "2\n", "3\n"]
+
+
+def test_it_fits_unity_builds_and_exports_but_not_an_empty_root(project, installed):
+    set_up(project, "find_package(rocload CONFIG REQUIRED)", after="""
+        install(TARGETS table EXPORT mine)
+        install(EXPORT mine DESTINATION cmake)
+        if(EMPTY)
+          rocload_generate(other MANIFEST my.json ROOT "$ENV{ROCM_PATH}")
+        endif()""")
+    configure(project, f"-DCMAKE_PREFIX_PATH={installed}", "-DCMAKE_UNITY_BUILD=ON")
+    build(project)
+    assert_mentions(configure(project, "-DEMPTY=ON", status=1).stderr, "ROOT is empty")

@@ -100,9 +100,12 @@ def test_its_structures_are_the_header_s(site):
         _Static_assert(SAME({sizes}), "");""")
 
 
-def test_before_the_library_is_built(site):
+def test_a_shared_library_that_is_stale_or_not_built(site):
+    script = 'print(raises(OSError, rocm_sdk.find_libraries, "A"))'
+    rocload("generate", "-", "--python", "--out", site / "sdk", stdin="[]")
+    assert_mentions(python(site, script), "cc -shared")
     (site / "sdk" / "rocload_native.so").unlink()
-    assert_mentions(python(site, 'print(raises(OSError, rocm_sdk.find_libraries, "A"))'), "cc -shared")
+    assert_mentions(python(site, script), "cc -shared")
 
 
 def test_real_rocm(project):

@@ -112,3 +112,10 @@ def test_on_windows_it_uses_nothing_that_msvc_lacks(project):
         assert set(re.findall(r"\b__\w+", text)) <= {"__ImageBase"}
         assert not re.search(r"\b(ssize_t|typeof|restrict|asm|strdup|strcasecmp|memmem|getcwd)\b", text)
         run(MINGW, "-std=c99", "-pedantic-errors", "-Werror=vla", "-fsyntax-only", source)
+
+
+def test_after_a_system_header_it_says_what_it_needs(project):
+    rocload("generate", FROZEN, "--out", project)
+    command = ["gcc", *WARNINGS, "-include", "stdio.h", "-fsyntax-only", *project.glob("*.c")]
+    assert_mentions(run(*command, status=1).stderr, "compile this file with -D_GNU_SOURCE")
+    run(*command, "-D_GNU_SOURCE")

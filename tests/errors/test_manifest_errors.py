@@ -108,3 +108,9 @@ def test_a_pattern_may_stay_on_a_platform_that_is_left_out(tmp_path):
     text = '[{"name": "a", "package": "p", "soname": "liba.so.1", "dllname": "a*.dll"}]'
     rocload("generate", "-", "--out", tmp_path, "--platform", "linux", stdin=text)
     assert "windows" not in (tmp_path / "preload.json").read_text()
+
+
+@pytest.mark.parametrize("typo", ["CORE", "core."])
+def test_a_package_that_looks_like_a_typo(typo):
+    text = f'[{{"name": "a", "package": "core"}},\n{{"name": "b", "package": "{typo}"}}]'
+    assert rocload("check", "-", stdin=text).stderr.startswith(f'<stdin>:2:26: warning: "{typo}"')

@@ -31,6 +31,7 @@ FORMS = {
     "one for many": re.sub(r'\[\s+("\w+")\s+\]', r"\1", CLEAN),
     "nulls": CLEAN.replace('"package":', '"opens": null, "optional": null, "package":'),
     "braced variable": CLEAN.replace("$ROCM_PATH", "${ROCM_PATH}"),
+    "quoted format": CLEAN.replace('"format": 1', '"format": "1"'),
     "float format": CLEAN.replace('"format": 1', '"format": 1.0'),
 }
 

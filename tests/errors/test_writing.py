@@ -146,3 +146,10 @@ def test_only_our_own_files_are_replaced_or_removed(tmp_path):
         assert_mentions(rocload("generate", OLD, "--out", tmp_path, *flags, status=1).stderr, name)
         rocload("generate", OLD, "--out", tmp_path)
         assert (tmp_path / name).read_text() == "mine"
+
+
+def test_the_manifest_is_never_an_output(tmp_path):
+    path = write_manifest(tmp_path / "preload.json", [])
+    rocload("generate", path, "--out", tmp_path, status=2)
+    rocload("scan", tmp_path, "--manifest", path, "--out", path, "--depfile", path, status=2)
+    assert json.loads(path.read_text()) == {"libraries": []}

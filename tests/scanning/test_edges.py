@@ -124,3 +124,14 @@ def test_the_depfile_of_a_scan(linux, tmp_path):
     a = linux.library("core/A")
     rocload("scan", linux.root, "--out", "m.json", "--depfile", "d", cwd=tmp_path)
     assert (tmp_path / "d").read_text() == f"m.json: \\\n  {a.path.parent} \\\n  {a.path}\n"
+
+
+def test_a_consumer_beside_the_wheels_loses_a_library(linux):
+    a = linux.library("_rocm_sdk_core/A")
+    linux.library("_rocm_sdk_core/other")
+    linux.library("torch/torch", [a])
+    flag = ("--consumer", f"torch={linux.root}")
+    manifest = linux.scan([], *flag).manifest
+    assert manifest["lists"] == {"torch": {"linux": ["a"]}}
+    a.path.unlink()
+    assert_mentions(linux.scan(manifest, *flag, status=1).stderr, a.file, "no longer has")

@@ -56,7 +56,8 @@ def test_mixed_machines(tree):
     assert_mentions(verdict(tree, 1)[1], "mixed machine types", "x86-64", "AArch64", b.file)
 
 
-@pytest.mark.parametrize("flags, status", [([], 1), (["-Wl,-rpath,$ORIGIN"], 0)])
+@pytest.mark.parametrize("flags, status", [
+    ([], 1), (["-Wl,-rpath,$ORIGIN/nowhere"], 1), (["-Wl,-rpath,$ORIGIN"], 0)])
 def test_an_import_cycle_fails_only_where_the_loader_does(linux, flags, status):
     b = linux.library("core/B", [linux.library("core/A")], flags=flags)
     linux.library("core/A", [b], flags=flags)
@@ -99,3 +100,30 @@ def test_underlinking_that_loads_is_no_fault(linux):
     linux.library("core/A", [under, helper], flags=["-lm"])
     assert " UND dlopen\n" in run("readelf", "--dyn-syms", "-W", under.path).stdout
     assert verdict(linux, 0)[1] == ""
+
+
+def test_a_tree_of_the_other_platform_does_not_pass(windows):
+    windows.library("core/other")
+    manifest = [{"name": "a", "package": "core", "soname": "libA.so.1"}]
+    assert_mentions(windows.check(manifest, status=1), "none of the manifest's libraries")
+
+
+def test_an_import_of_an_absent_optional_library(tree):
+    b = tree.library("core/B")
+    tree.library("core/A", [b])
+    manifest = tree.scan([{"name": "a"}, {"name": "b", "optional": True}]).manifest
+    if tree.windows:
+        tree.library("core/Later", delayed=[b])
+        later = tree.scan([{"name": "later"}, manifest["libraries"][1]]).manifest
+    b.path.unlink()
+    assert_mentions(tree.check(manifest, status=1), "cannot load without", b.file)
+    assert not tree.windows or tree.check(later) == ""
+
+
+def test_the_version_can_be_overridden(linux):
+    linux.library("core/A")
+    (linux.root / ".info").mkdir()
+    (linux.root / ".info/version").write_text("6.3.3-74")
+    manifest = linux.scan([{"name": "a"}], "--sdk-version", "6.3.3").manifest
+    assert_mentions(linux.check(manifest, status=1), "~ version: 6.3.3 -> 6.3.3-74")
+    assert linux.check(manifest, "--sdk-version", "6.3.3") == ""

@@ -165,3 +165,11 @@ def test_a_file_that_is_unreadable_or_shrinks_meanwhile(linux, tmp_path, fault):
 def test_roots_with_nothing_to_scan(tmp_path):
     assert_mentions(rocload("scan", tmp_path, status=1).stderr, "no library")
     assert_mentions(rocload("scan", tmp_path / "absent", status=1).stderr, "not a folder")
+
+
+def test_a_wheel_or_its_lib_may_be_a_link(linux, tmp_path):
+    real = linux.library("../store/A", directory="real").path.parent
+    (real.parent / "lib").symlink_to("real")
+    (linux.root / "_rocm_sdk_core").symlink_to(real.parent)
+    assert linux.scan([{"name": "a"}]).manifest["libraries"] == [
+        {"name": "a", "package": "core", "soname": "libA.so.1"}]

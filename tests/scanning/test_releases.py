@@ -199,3 +199,32 @@ def test_loose_comments_are_never_lost(linux, tmp_path):
         path.write_text(current)
         rocload(*scan, "--out", path)
         assert path.read_text() == current
+
+
+def test_a_scan_without_the_manifest_does_not_replace_a_person_s(linux):
+    linux.library("core/A")
+    path = linux.manifest([{"name": "a", "global": True}])
+    assert_mentions(rocload("scan", linux.root, "--out", path, status=1).stderr, "--manifest")
+    assert "global" in path.read_text()
+    path.unlink()
+    for _ in range(2):
+        rocload("scan", linux.root, "--out", path)
+
+
+def test_a_move_on_one_platform_leaves_the_other_loadable(tmp_path):
+    trees = [Tree(tmp_path / platform, platform) for platform in ("windows", "linux")]
+    manifest = [{"name": "a"}]
+    for tree in trees:
+        b = tree.library("core/B")
+        tree.library("libs/A", [b])
+        manifest = tree.scan(manifest).manifest
+    b.path.rename(tree.root / "libs/lib" / b.file)
+    manifest = tree.scan(manifest).manifest
+    assert [each.check(manifest) for each in trees] == ["", ""]
+
+
+def test_the_other_platform_s_file_gives_the_stem(windows):
+    windows.library("core/amdhip64_6")
+    manifest = windows.scan([{"name": "hip", "soname": "libamdhip64.so.6"}]).manifest
+    assert manifest["libraries"][0]["dllname"] == "amdhip64_6.dll"
+    assert_mentions(windows.scan([{"name": "amdhip46"}], status=1).stderr, 'nearest is "amdhip64"')
