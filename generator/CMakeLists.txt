@@ -5,7 +5,7 @@ rocload_layer(support STANDARD 11
   USES rocload_os)
 
 rocload_layer(model STANDARD 11
-  SOURCES cycles.c graph.c link.c model.c naming.c order.c table.c
+  SOURCES cycles.c graph.c linking.c model.c naming.c order.c table.c
   USES rocload_support rocload_core)
 
 rocload_layer(manifest STANDARD 11

@@ -2,7 +2,7 @@
 
 #include "cycles.h"
 #include "folder.h"
-#include "link.h"
+#include "linking.h"
 #include "manifest.h"
 #include "naming.h"
 #include "system.h"

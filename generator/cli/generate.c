@@ -2,7 +2,7 @@
 
 #include "emit.h"
 #include "files.h"
-#include "link.h"
+#include "linking.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "commands.h"
 
-#include "link.h"
+#include "linking.h"
 #include "table.h"
 
 static void print_event(void *context, rocload_event event, const char *name, const char *detail)

@@ -1,6 +1,6 @@
 #include "commands.h"
 
-#include "link.h"
+#include "linking.h"
 #include "request.h"
 #include "table.h"
 

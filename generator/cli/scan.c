@@ -41,7 +41,7 @@ static bool write_result(const struct manifest *manifest, const char *source, co
 static void summarise(const struct manifest *manifest, const struct scan_result *result,
                       bool everything)
 {
-    unsigned long changes = everything ? 0 : (unsigned long)result->changes.count;
+    unsigned long changes = (unsigned long)result->changes.count;
 
     for (size_t i = 0; i < changes; i++)
         note("%s", result->changes.items[i]);

@@ -152,8 +152,7 @@ struct buffer emit_drawing(struct graph *graph, number_vector starts, enum drawi
 
     graph_closure(graph, starts.items, starts.count);
     for (unsigned i = 0; i < graph->count; i++)
-        drawn[i] = library_is_on(graph->nodes[i].library, graph->platform) &&
-                   (!starts.count || graph->nodes[i].seen == graph->walk);
+        drawn[i] = graph->nodes[i].is_on && (!starts.count || graph->nodes[i].seen == graph->walk);
     if (drawing == DRAW_TREE)
         view_trees(&scope, graph, starts, drawn);
     else

@@ -13,7 +13,7 @@ static int compare_edges(const void *a, const void *b)
     return (int)left->kind - (int)right->kind;
 }
 
-static void collect_edges(struct node *node, enum platform platform)
+static void collect_edges(const struct graph *graph, struct node *node)
 {
     const reference_vector *references = &node->library->references;
     struct edge *edges = NEW_ARRAY(struct edge, references->count);
@@ -22,7 +22,8 @@ static void collect_edges(struct node *node, enum platform platform)
     for (size_t i = 0; i < references->count; i++) {
         const struct reference *reference = &references->items[i];
 
-        if ((reference->platforms & ONLY(platform)) && library_is_on(reference->target, platform) &&
+        if ((reference->platforms & ONLY(graph->platform)) &&
+            graph->nodes[reference->target->index].is_on &&
             (reference->target != node->library || reference->kind == EDGE_DEPENDENCY))
             edges[count++] = (struct edge){(unsigned)reference->target->index, reference->kind,
                                            reference->optional, true};
@@ -48,9 +49,11 @@ struct graph *graph_build(const struct manifest *manifest, enum platform platfor
     for (unsigned i = 0; i < graph->count; i++) {
         graph->nodes[i].library = manifest->sorted.items[i];
         graph->nodes[i].group = i;
-        if (library_is_on(graph->nodes[i].library, platform))
-            collect_edges(&graph->nodes[i], platform);
+        graph->nodes[i].is_on = library_is_on(manifest->sorted.items[i], platform);
     }
+    for (unsigned i = 0; i < graph->count; i++)
+        if (graph->nodes[i].is_on)
+            collect_edges(graph, &graph->nodes[i]);
     if (!rank_nodes(graph)) {
         break_cycles(graph);
         rank_nodes(graph);
@@ -86,7 +89,7 @@ number_vector graph_closure(struct graph *graph, const unsigned *starts, size_t 
 
         for (size_t j = 0; j < node->edge_count; j++)
             reach(graph, &reached, node->edges[j].to);
-        if (!node->library->is_list && library_is_on(node->library, graph->platform))
+        if (node->is_on && !node->library->is_list)
             reached.items[kept++] = node->rank;
     }
     reached.count = kept;

@@ -18,6 +18,7 @@ struct node {
     struct edge *edges; /* by target */
     size_t edge_count;
     unsigned group; /* the first node of its import cycle, or else itself */
+    bool is_on;     /* this platform */
     bool in_cycle;
     unsigned rank; /* its position in the order of the whole graph */
     unsigned seen; /* for walks */

@@ -47,6 +47,21 @@ static void read_imports(struct binary *binary, rocload_binary *opened)
     }
 }
 
+/* The headers hold a build ID or a checksum, which tells most files of one size apart. */
+static uint64_t fingerprint(rocload_image *image)
+{
+    uint64_t words[128] = {0};
+    uint64_t hash = 0;
+    size_t length;
+    const unsigned char *bytes = rocload_image_bytes(image, 0, &length);
+
+    if (bytes)
+        memcpy(words, bytes, length < sizeof words ? length : sizeof words);
+    for (size_t i = 0; i < ROCLOAD_COUNT(words); i++)
+        hash = hash * 31 + words[i];
+    return hash;
+}
+
 static void read_facts(struct binary_reader *reader, struct binary *binary, rocload_os_file *file)
 {
     rocload_binary opened;
@@ -55,6 +70,7 @@ static void read_facts(struct binary_reader *reader, struct binary *binary, rocl
     binary->fault = open_binary(reader, file, &opened);
     if (binary->fault)
         return;
+    binary->fingerprint = fingerprint(&opened.image);
     binary->platform = opened.image.format == ROCLOAD_PE ? PLATFORM_WINDOWS : PLATFORM_LINUX;
     binary->machine = opened.image.machine;
     binary->word = opened.image.word;
@@ -145,7 +161,8 @@ bool same_bytes(struct binary *a, struct binary *b)
 
     a = first_twin(a);
     b = first_twin(b);
-    if (a == b || a->size != b->size || rocload_os_open(a->path, &left))
+    if (a == b || a->size != b->size || a->fingerprint != b->fingerprint ||
+        rocload_os_open(a->path, &left))
         return a == b;
     if (!rocload_os_open(b->path, &right)) {
         same = compare_files(&left, &right);

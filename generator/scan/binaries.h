@@ -6,9 +6,9 @@
 #include "names.h"
 
 struct binary {
-    const char *path;  /* the first name that it was read by */
-    const char *fault; /* NULL, or words that fit after "FILE is" */
-    uint64_t size;
+    const char *path;           /* the first name that it was read by */
+    const char *fault;          /* NULL, or words that fit after "FILE is" */
+    uint64_t size, fingerprint; /* equal for files with the same bytes */
     enum platform platform;
     unsigned machine, word;
     bool is_program;

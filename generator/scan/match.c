@@ -279,6 +279,7 @@ bool is_own_name(struct tree *tree, struct file *file)
     enum platform platform = file->binary->platform;
     file_vector copies = {0};
     file_vector files;
+    const struct file *best;
 
     if (file->binary->soname && strcmp(file->binary->soname, file->name) == 0)
         return true;
@@ -286,9 +287,8 @@ bool is_own_name(struct tree *tree, struct file *file)
     for (size_t i = 0; i < files.count; i++)
         if (same_bytes(file->binary, files.items[i]->binary))
             PUSH(copies, files.items[i]);
-    return strcmp(
-               prefer_soname(tree, platform, choose(tree, platform, copies, NULL), NULL).file->name,
-               file->name) == 0;
+    best = prefer_soname(tree, platform, choose(tree, platform, copies, NULL), NULL).file;
+    return best && strcmp(best->name, file->name) == 0;
 }
 
 const char *describe_unusable(const struct file *file)

@@ -148,12 +148,12 @@ static bool find_in_root(struct finder *finder, bool has_wheels, bool any_librar
     return any;
 }
 
-static bool is_flat(const char *root)
+static bool is_flat(struct tree *tree)
 {
     static const char *const usual[] = {".", "lib", "lib64", "bin"};
 
     for (size_t i = 0; i < ROCLOAD_COUNT(usual); i++)
-        if (has_library_name(join_path(root, usual[i])))
+        if (has_library_name(tree, usual[i]))
             return true;
     return false;
 }
@@ -164,7 +164,7 @@ static void find_other_packages(struct finder *finder, string_vector names)
     const char *root = finder->tree->root;
 
     finder->any_library = true;
-    if (is_flat(root) && !map_get(&manifest->packages_by_name, "core") &&
+    if (is_flat(finder->tree) && !map_get(&manifest->packages_by_name, "core") &&
         try_directory(finder, manifest_package(manifest, "core"), "."))
         return;
     for (size_t i = 0; i < names.count; i++) {
@@ -184,7 +184,7 @@ void find_packages(struct tree *tree, struct manifest *manifest, const char *fam
                             .family = family,
                             .members = NEW_ARRAY(library_vector, manifest->packages.count),
                             .known_count = manifest->packages.count};
-    string_vector names = list_folders(tree->root);
+    string_vector names = list_folders(tree);
     bool has_wheels;
 
     for (size_t i = 0; i < manifest->libraries.count; i++)
@@ -197,6 +197,6 @@ void find_packages(struct tree *tree, struct manifest *manifest, const char *fam
     if (find_in_root(&finder, has_wheels, false) || has_wheels)
         return;
     /* A flat install is "core", unless the manifest has a package that could be the root. */
-    if (!is_flat(tree->root) || !find_in_root(&finder, false, true))
+    if (!is_flat(tree) || !find_in_root(&finder, false, true))
         find_other_packages(&finder, names);
 }

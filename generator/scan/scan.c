@@ -2,7 +2,7 @@
 
 #include "changes.h"
 #include "files.h"
-#include "link.h"
+#include "linking.h"
 #include "naming.h"
 #include "os.h"
 #include "packages.h"
@@ -176,6 +176,7 @@ struct scan_result scan_tree(struct manifest *manifest, const struct scan_option
                 options->version ? options->version : read_version(&tree, &result.inputs));
     FOR_PLATFORMS (platform, options->checking ? result.platforms : 0)
         check_health(&surveys[platform]);
-    result.changes = describe_changes(before, manifest);
+    if (!options->everything)
+        result.changes = describe_changes(before, manifest);
     return result;
 }

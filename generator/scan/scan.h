@@ -22,7 +22,7 @@ struct scan_options {
 
 struct scan_result {
     unsigned platforms;    /* those that were scanned */
-    string_vector changes; /* one line each */
+    string_vector changes; /* one line each; none with `everything` */
     string_vector inputs;  /* the files and folders that the result depends on */
 };
 

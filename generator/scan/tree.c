@@ -36,47 +36,51 @@ static bool is_usual_folder(const char *name)
            rocload_match("_rocm_sdk_*", name, 0);
 }
 
-static bool list_sorted(const char *path, bool is_top, listing *entries)
+/* Each folder is listed once, since large ones are slow to list. */
+static listing list_sorted(struct tree *tree, const char *path, bool is_top)
 {
-    bool ok = rocload_os_list(path, add_listed, entries);
+    listing *entries = map_get(&tree->listings, path);
 
+    if (entries)
+        return *entries;
+    *map_at(&tree->listings, path) = entries = NEW(listing);
+    if (!rocload_os_list(path, add_listed, entries) && rocload_os_probe(path) != ROCLOAD_OS_ABSENT)
+        warn_at(NOWHERE, "cannot read the folder %s; it is left out", path);
     SORT(*entries, compare_strings); /* by the first member */
-    for (size_t i = 0; i < entries->count; i++)
-        if (is_top && entries->items[i].kind == ROCLOAD_OS_LINK &&
-            is_usual_folder(entries->items[i].name))
-            entries->items[i].kind = rocload_os_probe(join_path(path, entries->items[i].name));
-        else if (entries->items[i].kind == ROCLOAD_OS_UNKNOWN) /* some file systems do not say */
-            entries->items[i].kind =
-                is_link(join_path(path, entries->items[i].name))
-                    ? ROCLOAD_OS_LINK
-                    : rocload_os_probe(join_path(path, entries->items[i].name));
-    return ok;
+    for (size_t i = 0; i < entries->count; i++) {
+        struct listed *entry = &entries->items[i];
+
+        if (entry->kind == ROCLOAD_OS_UNKNOWN && is_link(join_path(path, entry->name)))
+            entry->kind = ROCLOAD_OS_LINK; /* some file systems do not say */
+        if (entry->kind == ROCLOAD_OS_UNKNOWN ||
+            (entry->kind == ROCLOAD_OS_LINK && is_top && is_usual_folder(entry->name)))
+            entry->kind = rocload_os_probe(join_path(path, entry->name));
+    }
+    return *entries;
 }
 
-string_vector list_folders(const char *path)
+string_vector list_folders(struct tree *tree)
 {
-    listing entries = {0};
+    listing entries = list_sorted(tree, tree->root, true);
     string_vector names = {0};
 
-    list_sorted(path, true, &entries);
     for (size_t i = 0; i < entries.count; i++)
         if (entries.items[i].kind == ROCLOAD_OS_FOLDER && is_plain_name(entries.items[i].name))
             PUSH(names, entries.items[i].name);
     return names;
 }
 
-static void note_library_name(void *context, const char *name, rocload_os_kind kind)
+bool has_library_name(struct tree *tree, const char *directory)
 {
-    *(bool *)context |=
-        kind != ROCLOAD_OS_FOLDER && rocload_format_of_name(name) != ROCLOAD_NO_FORMAT;
-}
+    const char *path = join_path(tree->root, directory);
+    listing entries =
+        rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? list_sorted(tree, path, false) : (listing){0};
 
-bool has_library_name(const char *path)
-{
-    bool found = false;
-
-    rocload_os_list(path, note_library_name, &found);
-    return found;
+    for (size_t i = 0; i < entries.count; i++)
+        if (entries.items[i].kind != ROCLOAD_OS_FOLDER &&
+            rocload_format_of_name(entries.items[i].name) != ROCLOAD_NO_FORMAT)
+            return true;
+    return false;
 }
 
 const char *stem_of(const char *name)
@@ -114,13 +118,12 @@ bool is_library_for(struct tree *tree, struct file *file, enum platform platform
     return !binary->fault && !binary->is_program && binary->platform == platform;
 }
 
-static void list_directory(struct folder *folder, const char *directory, const struct map *skipped)
+static void list_directory(struct tree *tree, struct folder *folder, const char *directory,
+                           const struct map *skipped)
 {
     const char *path = join_path(folder->path, directory);
-    listing entries = {0};
+    listing entries = list_sorted(tree, path, strcmp(directory, ".") == 0);
 
-    if (!list_sorted(path, strcmp(directory, ".") == 0, &entries))
-        warn_at(NOWHERE, "cannot read the folder %s; it is left out", path);
     for (size_t i = 0; i < entries.count; i++) {
         const char *name = entries.items[i].name;
         rocload_os_kind kind = entries.items[i].kind;
@@ -174,7 +177,7 @@ struct folder *read_folder_tree(struct tree *tree, const char *path, const struc
     PUSH(folder->directories, ".");
     for (size_t i = 0; i < folder->directories.count; i++) {
         progress(i, folder->directories.count, "listing folders");
-        list_directory(folder, folder->directories.items[i], skipped);
+        list_directory(tree, folder, folder->directories.items[i], skipped);
     }
     for (size_t i = 0; i < folder->files.count; i++) {
         progress(i, folder->files.count, "reading files");

@@ -29,6 +29,7 @@ struct folder {
 struct tree {
     const char *root; /* absolute, with "/" */
     struct binary_reader reader;
+    struct map listings;             /* a path to the names in it */
     VECTOR(struct folder *) folders; /* in the order in which they win */
     struct map by_package;           /* a package's name to its folder */
 };
@@ -37,11 +38,10 @@ struct tree {
  * or wheel at the top. */
 struct folder *read_folder_tree(struct tree *tree, const char *path, const struct map *skipped);
 
-/* The names of the folders in `path`, sorted. */
-string_vector list_folders(const char *path);
-/* Whether `path` itself holds a file that is named like a library. */
-bool has_library_name(const char *path);
-
+/* The names of the folders in the root, sorted. */
+string_vector list_folders(struct tree *tree);
+/* Whether this folder of the root itself holds a file that is named like a library. */
+bool has_library_name(struct tree *tree, const char *directory);
 bool is_link(const char *path);
 
 const char *file_path(const struct file *file);

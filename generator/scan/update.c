@@ -246,6 +246,7 @@ static struct map names_in_dependencies(const struct manifest *manifest)
 
 void prune_manifest(struct manifest *manifest, const struct survey *surveys, unsigned platforms)
 {
+    const struct scan_options *options = surveys->options;
     struct map declared = names_in_dependencies(manifest);
     struct map removed = {0};
     library_vector given = {0};
@@ -256,14 +257,14 @@ void prune_manifest(struct manifest *manifest, const struct survey *surveys, uns
         const struct survey *seeker =
             library_has_any_file(library) ? NULL : find_seeker(library, surveys, platforms);
 
-        if (seeker && (seeker->options->drop_missing ||
+        if (seeker && (options->drop_missing ||
                        (library->derived == YES && !map_get(&declared, library->name)))) {
             *map_at(&removed, library->name) = library;
             continue;
         }
         if (seeker && library->optional != YES && library->derived != YES)
             report_nameless(seeker, library);
-        if (library->derived == YES || surveys->options->everything)
+        if (library->derived == YES || options->everything)
             PUSH(derived, library);
         else
             PUSH(given, library);

@@ -61,22 +61,25 @@ static void report_missing(const struct survey *survey, const struct entry *entr
                  file ? "" : nearest_stem(survey, library->name));
 }
 
-static void report_entry(const struct survey *survey, const struct entry *entry)
+/* A file in another package is a mistake to point out, unless the entry's own is to be dropped. */
+static bool is_misplaced(const struct survey *survey, const struct entry *entry)
+{
+    return entry->match.elsewhere &&
+           (!survey->options->drop_missing ||
+            map_get(&survey->tree->by_package, entry->library->package->name));
+}
+
+static void report_unmatched(const struct survey *survey, const struct entry *entry)
 {
     const struct match *match = &entry->match;
     const struct library *library = entry->library;
 
-    if (match->rival)
-        report_rival(survey, entry);
-    else if (match->file)
-        return;
-    else if (match->unusable)
+    if (match->unusable)
         error_at(library->place, "\"%s\": %s is %s; install it again", library->name,
                  file_label(survey->tree, match->unusable), describe_unusable(match->unusable));
-    else if (match->elsewhere && !(survey->options->drop_missing &&
-                                   !map_get(&survey->tree->by_package, library->package->name)))
+    else if (is_misplaced(survey, entry))
         error_at(library->place,
-                 "\"%s\" is not in package \"%s\", but %s is; set its \"package\" to \"%s\"",
+                 "\"%s\" is not in package \"%s\" but at %s; set its \"package\" to \"%s\"",
                  library->name, library->package->name, file_label(survey->tree, match->elsewhere),
                  match->elsewhere->folder->package->name);
     else if (library_has_file(library, survey->platform) && !may_stay_missing(survey, entry) &&
@@ -96,9 +99,14 @@ bool may_stay_missing(const struct survey *survey, const struct entry *entry)
 
 void report_files(const struct survey *survey)
 {
-    for (size_t i = 0; i < survey->reached.count; i++)
-        if (!survey->reached.items[i]->library || !survey->reached.items[i]->library->is_list)
-            report_entry(survey, survey->reached.items[i]);
+    for (size_t i = 0; i < survey->reached.count; i++) {
+        const struct entry *entry = survey->reached.items[i];
+
+        if (entry->match.rival)
+            report_rival(survey, entry);
+        else if (!entry->match.file && !entry->library->is_list)
+            report_unmatched(survey, entry);
+    }
 }
 
 void report_nameless(const struct survey *survey, const struct library *library)

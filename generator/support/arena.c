@@ -1,23 +1,26 @@
 #include "arena.h"
 
+#include "system.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* An allocation of LARGE bytes or more has a chunk to itself. A sanitized build gives one to every
- * allocation, so that overruns are seen. */
+/* An allocation of LARGE bytes or more has a chunk to itself, and smaller ones share slabs. A
+ * sanitized build gives a chunk to every allocation, so that overruns are seen. */
 #ifdef ARENA_SANITIZED
 enum { LARGE = 1 };
 #else
-enum { LARGE = 16 * 1024 };
+enum { LARGE = 256 * 1024 };
 #endif
-enum { SHARED_CHUNK = 256 * 1024, ALIGNMENT = 8 };
+enum { ALIGNMENT = 8 };
 
 struct chunk {
     struct chunk *older, *newer;
 };
 
 static struct chunk *newest;
+static void **newest_slab; /* the first word of each links to the one before */
 static char *free_start;
 static size_t free_size;
 
@@ -49,8 +52,12 @@ void *arena_allocate(size_t size)
         return add_chunk(size);
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (size >= free_size) {
-        free_start = add_chunk(SHARED_CHUNK);
-        free_size = SHARED_CHUNK;
+        void **slab = require_memory(system_allocate_slab());
+
+        *slab = newest_slab;
+        newest_slab = slab;
+        free_start = (char *)slab + ALIGNMENT;
+        free_size = SYSTEM_SLAB_SIZE - ALIGNMENT;
     }
     memory = free_start;
     free_start += size;
@@ -88,6 +95,12 @@ void arena_release(void)
 
         free(newest);
         newest = older;
+    }
+    while (newest_slab) {
+        void **older = *newest_slab;
+
+        system_free_slab(newest_slab);
+        newest_slab = older;
     }
     free_size = 0;
 }

@@ -41,7 +41,9 @@ static void grow(struct map *map)
 {
     struct map old = *map;
 
-    map->capacity = old.capacity ? 2 * old.capacity : 16;
+    map->capacity = old.capacity == 0     ? 16
+                    : old.capacity < 4096 ? 4 * old.capacity
+                                          : 2 * old.capacity;
     map->slots = NEW_ARRAY(struct map_slot, map->capacity);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].key)
@@ -58,7 +60,7 @@ void **map_at(struct map *map, const char *key)
     uint32_t hash = hash_key(map, key);
     struct map_slot *slot;
 
-    if (4 * map->count >= 3 * map->capacity)
+    if (2 * map->count >= map->capacity)
         grow(map);
     slot = find_slot(map, key, hash);
     if (!slot->key) {

@@ -3,8 +3,8 @@
 #ifndef SYSTEM_H
 #define SYSTEM_H
 
-#include "arena.h"
-
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* Sets the process up so that a failed write is an error and not a signal, and output is bytes.
@@ -15,6 +15,11 @@ const char *system_error(void);
 bool system_is_terminal(FILE *stream);
 uint64_t system_milliseconds(void);
 unsigned long system_process_id(void);
+
+/* Zeroed memory for the arena: one huge page where the OS will give it, which saves 511 faults. */
+enum { SYSTEM_SLAB_SIZE = 2 * 1024 * 1024 };
+void *system_allocate_slab(void);
+void system_free_slab(void *slab);
 
 /* Opens a file or a pipe for reading, without waiting long for a pipe that nobody writes to. */
 FILE *system_open_input(const char *path);

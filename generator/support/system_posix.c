@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -42,6 +43,27 @@ uint64_t system_milliseconds(void)
 unsigned long system_process_id(void)
 {
     return (unsigned long)getpid();
+}
+
+/* A huge page must be aligned, so twice the size is mapped and the ends are given back. */
+void *system_allocate_slab(void)
+{
+    const size_t size = SYSTEM_SLAB_SIZE;
+    char *mapped = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t before = size - (uintptr_t)mapped % size;
+
+    if (mapped == MAP_FAILED)
+        return NULL;
+    munmap(mapped, before);
+    if (before < size)
+        munmap(mapped + before + size, size - before);
+    madvise(mapped + before, size, MADV_HUGEPAGE);
+    return mapped + before;
+}
+
+void system_free_slab(void *slab)
+{
+    munmap(slab, SYSTEM_SLAB_SIZE);
 }
 
 FILE *system_open_input(const char *path)

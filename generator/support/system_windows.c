@@ -70,6 +70,16 @@ unsigned long system_process_id(void)
     return GetCurrentProcessId();
 }
 
+void *system_allocate_slab(void)
+{
+    return calloc(1, SYSTEM_SLAB_SIZE);
+}
+
+void system_free_slab(void *slab)
+{
+    free(slab);
+}
+
 /* A path that cannot be converted becomes "", which every call refuses. */
 static const wchar_t *widen(const char *path)
 {

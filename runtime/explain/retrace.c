@@ -201,7 +201,7 @@ static void bind_cycles(struct retrace *retrace)
 {
     const rocload_table *table = retrace->request.table;
 
-    for (size_t i = 0; ROCLOAD_OS_WINDOWS && i < table->count; i++)
+    for (size_t i = 0; i < table->count; i++)
         if (retrace->steps[i] && (table->libraries[i].flags & ROCLOAD_IS_IN_CYCLE))
             rocload_bind(retrace->study, table->libraries[i].file, retrace->steps[i]);
 }
@@ -287,7 +287,8 @@ static void retrace_request(rocload_study *study, const rocload_error *error,
     open_steps(retrace);
     /* An initialiser runs only once every file and symbol has been found. */
     if (error->status != ROCLOAD_INIT_FAILED) {
-        bind_cycles(retrace);
+        if (ROCLOAD_OS_WINDOWS)
+            bind_cycles(retrace);
         play_steps(retrace);
         if (study->program)
             rocload_reach(study->program, NULL);

@@ -20,6 +20,7 @@ typedef struct rocload_elf {
     rocload_span relocations[2]; /* those done at load time, and the PLT's */
     unsigned relocation_size;
     uint64_t strings, symbols, hash, gnu_hash;
+    uint64_t first_defined; /* if not 0, no symbol from this index on is undefined */
     uint64_t symbol_versions, defined_versions, needed_versions;
     uint64_t soname, rpath, runpath, interpreter; /* for rocload_binary_string(), or 0 */
     int executable_stack;

@@ -1,12 +1,13 @@
 #include "image.h"
 
+enum { MISS_COST = 128 }; /* about what a system call costs beside a cached read */
+
 const unsigned char *rocload_image_bytes(rocload_image *image, uint64_t offset, size_t *length)
 {
-    enum { MISS_COST = 128 }; /* about what a system call costs beside a cached read */
     rocload_cache *cache = image->cache;
     size_t within = (size_t)(offset % ROCLOAD_BLOCK_SIZE);
     size_t slot = (size_t)(offset / ROCLOAD_BLOCK_SIZE) + image->owner * 97;
-    rocload_block *block = &cache->blocks[slot & (cache->count - 1)];
+    rocload_block *block = image->recent = &cache->blocks[slot & (cache->count - 1)];
 
     if (!image->failed && offset < image->size && cache->fuel > MISS_COST) {
         cache->fuel--;
@@ -26,16 +27,33 @@ const unsigned char *rocload_image_bytes(rocload_image *image, uint64_t offset, 
     return NULL;
 }
 
+/* The slow way, for any byte order and across blocks. */
+static uint64_t read_bytewise(rocload_image *image, uint64_t offset, unsigned width)
+{
+    size_t length;
+    const unsigned char *byte = rocload_image_bytes(image, offset, &length);
+    uint64_t first = byte ? *byte : 0;
+    uint64_t rest = byte && width > 1 ? rocload_image_number(image, offset + 1, width - 1) : 0;
+
+    return image->failed       ? 0
+           : image->big_endian ? first << 8 * (width - 1) | rest
+                               : first | rest << 8;
+}
+
 uint64_t rocload_image_number(rocload_image *image, uint64_t offset, unsigned width)
 {
-    const unsigned char *bytes = NULL;
-    size_t left = 0;
-    uint64_t value = 0;
+    const rocload_block *block = image->recent;
+    uint64_t within = offset - block->start;
+    const unsigned char *b;
 
-    for (unsigned i = 0; i < width; i++, bytes++, left--) {
-        if (left == 0 && (bytes = rocload_image_bytes(image, offset + i, &left)) == NULL)
-            return 0;
-        value = image->big_endian ? value << 8 | *bytes : value | (uint64_t)*bytes << 8 * i;
-    }
-    return value;
+    /* Nearly every number is little-endian, and well inside the block of the last read. */
+    if (within >= block->length || within + 8 > block->length || block->owner != image->owner ||
+        image->big_endian || image->failed || image->cache->fuel <= MISS_COST)
+        return read_bytewise(image, offset, width);
+    image->cache->fuel--;
+    b = block->bytes + within; /* compilers make one load of what follows */
+    return ((uint64_t)b[0] | (uint64_t)b[1] << 8 | (uint64_t)b[2] << 16 | (uint64_t)b[3] << 24 |
+            (uint64_t)b[4] << 32 | (uint64_t)b[5] << 40 | (uint64_t)b[6] << 48 |
+            (uint64_t)b[7] << 56) &
+           UINT64_MAX >> (64 - 8 * width);
 }

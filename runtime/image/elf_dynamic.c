@@ -123,6 +123,12 @@ const char *rocload_elf_open(rocload_binary *binary)
     elf->no_open = (tags[TAG_FLAGS_1] & NO_OPEN) != 0;
     elf->no_default_folders = (tags[TAG_FLAGS_1] & NO_DEFAULT_FOLDERS) != 0;
     binary->image.program |= (tags[TAG_FLAGS_1] & PIE) != 0;
+    /* A library's GNU hash table holds just the defined symbols. An empty one may claim them all.
+     */
+    if (elf->gnu_hash && !binary->image.program)
+        elf->first_defined = rocload_image_number(&binary->image, elf->gnu_hash + 4, 4);
+    if (elf->first_defined == 1)
+        elf->first_defined = 0;
     find_relocations(binary, tags);
     return elf->strings ? NULL : "damaged: it has no string table";
 }

@@ -155,7 +155,8 @@ int rocload_elf_next_symbol(rocload_binary *binary, rocload_symbol *symbol)
     for (; next_relocation(binary, symbol); previous = symbol->index) {
         struct symbol_entry entry;
 
-        if (symbol->index == 0 || symbol->index == previous) /* linkers sort them by symbol */
+        if (symbol->index == 0 || symbol->index == previous || /* linkers sort them by symbol */
+            (binary->elf.first_defined && symbol->index >= binary->elf.first_defined))
             continue;
         entry = read_symbol(binary, symbol->index);
         if ((!entry.defined || symbol->is_copy) && entry.binding == BIND_GLOBAL &&

@@ -47,6 +47,7 @@ typedef struct rocload_image {
     void *context;
     uint64_t size;
     rocload_cache *cache;
+    rocload_block *recent; /* the block of the last read; another image may have taken it since */
     size_t owner;
     int failed;
 

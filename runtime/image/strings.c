@@ -4,9 +4,10 @@
 #include <string.h>
 
 /* Windows overlap by a margin on each side, so that every name lies whole in one of them. */
-enum { MARGIN = 2 * ROCLOAD_NAME_MAX + 2, STRIDE = 64 };
+enum { MARGIN = 2 * ROCLOAD_NAME_MAX + 2, STRIDE = 256 };
 
 struct name_search {
+    rocload_cache *cache;
     int pe;
     void (*visit)(void *, const char *);
     void *context;
@@ -36,8 +37,11 @@ static void visit_string(const struct name_search *search, const unsigned char *
         name[i - start] = (char)unit_at(dot, i, width);
     /* A byte above ASCII is part of a UTF-8 name, or the end of whatever data comes before it. */
     for (ptrdiff_t i = 0; i < -start; i++)
-        if (i == 0 || (unsigned char)name[i - 1] >= 0x7f)
+        if ((i == 0 || (unsigned char)name[i - 1] >= 0x7f) &&
+            search->cache->fuel > ROCLOAD_NAME_MAX) {
+            search->cache->fuel -= ROCLOAD_NAME_MAX;
             search->visit(search->context, name + i);
+        }
 }
 
 /* Whether ".so", ".d" or a UTF-16 ".d" might start in the next STRIDE bytes. There is no branch in
@@ -79,11 +83,11 @@ static void search_segment(const struct name_search *search, rocload_image *imag
         uint64_t left = segment->size - done;
         size_t count = left < step + MARGIN ? (size_t)left : step + MARGIN;
 
-        if (image->cache->fuel <= count / STRIDE) {
+        if (image->cache->fuel <= count / 16 + ROCLOAD_NAME_MAX) {
             image->failed = 1;
             return;
         }
-        image->cache->fuel -= count / STRIDE;
+        image->cache->fuel -= count / 16;
         memset(buffer, 0, MARGIN);
         if (image->read(image->context, segment->offset + done - before, buffer + MARGIN - before,
                         before + count) != before + count)
@@ -99,7 +103,8 @@ static void search_segment(const struct name_search *search, rocload_image *imag
 void rocload_binary_find_names(rocload_binary *binary, unsigned char *buffer, size_t size,
                                void (*visit)(void *, const char *), void *context)
 {
-    struct name_search search = {binary->image.format == ROCLOAD_PE, visit, context};
+    struct name_search search = {binary->image.cache, binary->image.format == ROCLOAD_PE, visit,
+                                 context};
     int code_is_apart = search.pe;
 
     for (unsigned i = 0; i < binary->image.segment_count; i++) {

@@ -11,7 +11,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
-#if !defined(_FILE_OFFSET_BITS) && !defined(__GLIBC__)
+#if !defined(_FILE_OFFSET_BITS) && !defined(__GLIBC__) /* too late once glibc has chosen */
 #define _FILE_OFFSET_BITS 64
 #endif
 #endif

@@ -1,6 +1,6 @@
 /* Joining a manifest's names up, and the rules that span its entries. */
-#ifndef LINK_H
-#define LINK_H
+#ifndef LINKING_H
+#define LINKING_H
 
 #include "model.h"
 
