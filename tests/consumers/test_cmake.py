@@ -26,7 +26,8 @@ CROSS = ["-DCMAKE_SYSTEM_NAME=Windows", f"-DCMAKE_C_COMPILER={MINGW}"]
 def set_up(project, use, options="", platform="linux", after="", language="C"):
     tree = Tree(project / "sdk root", platform)
     tree.library("libs/A", [tree.library("core/B")])
-    write_manifest(project / "my.json", {"roots": [tree.native(tree.root)], "libraries": [{"name": "a"}]})
+    write_manifest(project / "my.json",
+                   {"roots": [tree.native(tree.root)], "libraries": [{"name": "a"}]})
     source = "main.c" if language == "C" else "main.cpp"
     (project / source).write_text(MAIN)
     (project / "CMakeLists.txt").write_text(f"""
@@ -52,7 +53,8 @@ def build(project, **options):
 
 def assert_idle(project):
     output = build(project)
-    assert not any(word in output for word in ("Scanning", "Generating", "Building", "Linking")), output
+    assert not any(word in output
+                   for word in ("Scanning", "Generating", "Building", "Linking")), output
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
@@ -88,7 +90,8 @@ def test_find_package_rebuilds_exactly_when_it_must(project, installed, generato
 
 
 def test_the_other_options(project, installed):
-    tree = set_up(project, "find_package(rocload CONFIG REQUIRED)", "NO_EXPLAIN", language="CXX", after="""
+    tree = set_up(project, "find_package(rocload CONFIG REQUIRED)", "NO_EXPLAIN", language="CXX",
+                  after="""
         rocload_generate(sdk MANIFEST my.json ROOT "sdk root" PREFIX mine PYTHON
                          CONSUMERS "torch=torch/lib/libT.so.1")
         rocload_generate(shipped MANIFEST "${ROCLOAD_MANIFEST_DIR}/rocm-6.5.json")""")
@@ -107,7 +110,8 @@ def test_as_a_subproject_it_adds_nothing_of_its_own(project, tmp_path, way, gene
     use = f'add_subdirectory("{copy}" rocload)'
     if way == "fetch":
         for command in ["init", "-b", "main"], ["add", "."], ["commit", "-m", "x"]:
-            run("git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", *command, cwd=copy)
+            run("git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", *command,
+                cwd=copy)
         use = f"""include(FetchContent)
             FetchContent_Declare(rocload GIT_REPOSITORY "file://{copy}" GIT_TAG main)
             FetchContent_MakeAvailable(rocload)"""
@@ -132,7 +136,8 @@ def test_a_cross_build_uses_a_host_generator_or_stops(project, installed, way):
         configure(project, *CROSS, f"-DCMAKE_PREFIX_PATH={installed}")
     else:
         set_up(project, f'add_subdirectory("{SOURCE}" rocload)', platform="windows")
-        nowhere = ["-DCMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH=OFF", "-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF"]
+        nowhere = ["-DCMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH=OFF",
+                   "-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF"]
         configure(project, *CROSS, status=None)
         failed = configure(project, "-UROCLOAD_EXECUTABLE", *nowhere, status=1)
         assert_mentions(failed.stderr, "a cross build needs a rocload", "-DROCLOAD_EXECUTABLE=")
@@ -147,7 +152,8 @@ def test_without_the_package_cjson_is_downloaded_and_its_hash_checked(tmp_path):
     (tmp_path / "bad.tar.gz").write_bytes(tarball.read_bytes() + b"\0")
 
     def configure_with(url, name, **options):
-        return run("cmake", "-S", SOURCE, "-B", tmp_path / name, "-G", "Ninja", "-DBUILD_TESTING=OFF",
+        return run("cmake", "-S", SOURCE, "-B", tmp_path / name, "-G", "Ninja",
+                   "-DBUILD_TESTING=OFF",
                    "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_DISABLE_FIND_PACKAGE_cJSON=ON",
                    f"-DROCLOAD_CJSON_URL=file://{url}", **options)
 

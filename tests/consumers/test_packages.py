@@ -31,7 +31,8 @@ def test_an_unpacked_package_does_the_main_job(project, kind):
 
     tree = Tree(project / "site", "linux")
     miopen_tree(tree)
-    run(tool, "scan", tree.root, "--manifest", share / "rocload/manifests/rocm.json", "--drop-missing",
+    run(tool, "scan", tree.root, "--manifest", share / "rocload/manifests/rocm.json",
+        "--drop-missing",
         "--out", "m.json", cwd=project)
     run(tool, "generate", "m.json", "--platform", "linux", "--out", "g", cwd=project)
     run("gcc", "-Ig", *project.glob("g/*.c"), "-x", "c", "-", "-o", "site/app", cwd=project,

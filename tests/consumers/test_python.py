@@ -80,7 +80,8 @@ def test_initialize_process(site):
     assert python(site, """
         start = rocm_sdk.initialize_process
         start(env_override=False, check_version="6.*", fail_on_version_mismatch=True, future=1)
-        start(env_override=False, check_version=re.compile(r"6\\.[45]"), fail_on_version_mismatch=True)
+        start(env_override=False, check_version=re.compile(r"6\\.[45]"),
+              fail_on_version_mismatch=True)
         for wanted in "6.5", "7.*", re.compile("7"):
             assert "6.5.0" in raises(RuntimeError, start, preload_shortnames=["of a later release"],
                                      check_version=wanted, fail_on_version_mismatch=True)
@@ -135,4 +136,5 @@ def test_miopen_with_windows_python(project):
         rocm_sdk.preload_libraries("miopen")
         print("value", ctypes.CDLL(path).MIOpen_value())
     """), cwd=tree.root).stdout
-    assert_mentions(output, "MIOpen.dll -> amd_comgr0605.dll", "or one of its dependencies", "value 3")
+    assert_mentions(output, "MIOpen.dll -> amd_comgr0605.dll", "or one of its dependencies",
+                    "value 3")

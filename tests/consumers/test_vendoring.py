@@ -22,7 +22,7 @@ def test_it_compiles_without_a_warning(project, compiler):
 
 
 def vendor(project, platform, name, prefix="rocload"):
-    """A table for one library, and a function `name` that loads it and gives the table's version."""
+    """A table for one library, and a function `name` that loads it and gives the version."""
     tree = Tree(project / f"{name} root", platform)
     manifest = tree.manifest({"version": name, "roots": [tree.native(tree.root)],
                               "libraries": [tree.entry(tree.library(f"core/lib{name}"))]})
@@ -57,7 +57,8 @@ def test_two_shared_libraries_with_different_tables(project, platform):
 
 @pytest.mark.parametrize("platform", ["linux", "windows"])
 def test_two_prefixes_in_one_link_and_one_source_file(project, platform):
-    (project / "both.c").write_text('#include "one/first_explain.h"\n#include "two/second_explain.h"\n')
+    (project / "both.c").write_text(
+        '#include "one/first_explain.h"\n#include "two/second_explain.h"\n')
     run_both(project, platform, "both.c", *vendor(project, platform, "one", "first"),
              *vendor(project, platform, "two", "second"))
     text = "".join(path.read_text() for path in (project / "one").glob("first*"))
@@ -68,8 +69,10 @@ def test_origin_is_the_folder_of_the_library_that_holds_the_table(project):
     tree = Tree(project / "site", "linux")
     rocload("generate", tree.manifest([tree.entry(tree.library("core/B"))]), "--out", project / "g")
     (tree.root / "user").mkdir()
-    run("gcc", "-shared", "-fPIC", "-DROCLOAD_SHARED", *project.glob("g/*.c"), "-o", tree.root / "user/u.so")
-    run("gcc", "-x", "c", "-", "-o", project / "main", stdin="""#include <dlfcn.h>\n#include <unistd.h>
+    run("gcc", "-shared", "-fPIC", "-DROCLOAD_SHARED", *project.glob("g/*.c"), "-o",
+        tree.root / "user/u.so")
+    run("gcc", "-x", "c", "-", "-o", project / "main",
+        stdin="""#include <dlfcn.h>\n#include <unistd.h>
         int main(void) { int (*preload)(const char *, void *, void *) =
             dlsym(dlopen("site/user/u.so", RTLD_NOW), "rocload_preload");
             return chdir("/") || preload("B", 0, 0); }""")
@@ -83,7 +86,8 @@ def test_a_program_that_does_not_explain_links_no_explainer(project):
     run("gcc", "-I.", "-x", "c", "-", "-x", "none", "table.a", "-o", "main", cwd=project,
         stdin='#include "rocload.h"\nint main(void) { return rocload_preload("top", 0, 0); }')
     linked = set(run("nm", "-j", "main", cwd=project).stdout.split())
-    explainer = set(run("nm", "-gj", "--defined-only", "rocload_explain.o", cwd=project).stdout.split())
+    explainer = set(run("nm", "-gj", "--defined-only", "rocload_explain.o",
+                        cwd=project).stdout.split())
     assert "rocload_preload" in linked and "rocload_explain" in explainer
     assert not linked & explainer
 
@@ -110,7 +114,8 @@ def test_on_windows_it_uses_nothing_that_msvc_lacks(project):
         text = run("clang", "--target=x86_64-pc-windows-msvc", "-E", "-P", "-nostdinc", "-Iheaders",
                    source, cwd=project).stdout
         assert set(re.findall(r"\b__\w+", text)) <= {"__ImageBase"}
-        assert not re.search(r"\b(ssize_t|typeof|restrict|asm|strdup|strcasecmp|memmem|getcwd)\b", text)
+        assert not re.search(r"\b(ssize_t|typeof|restrict|asm|strdup|strcasecmp|memmem|getcwd)\b",
+                             text)
         run(MINGW, "-std=c99", "-pedantic-errors", "-Werror=vla", "-fsyntax-only", source)
 
 

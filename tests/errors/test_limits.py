@@ -20,7 +20,8 @@ def cap():
 
 
 def chain(count, kind="dependencies"):
-    return [{"name": f"n{i}", "package": "p", "soname": f"n{i}.so", kind: [f"n{i - 1}"] if i else []}
+    return [{"name": f"n{i}", "package": "p", "soname": f"n{i}.so", kind: [f"n{i - 1}"]
+             if i else []}
             for i in range(count)]
 
 
@@ -77,4 +78,5 @@ def test_inputs_that_are_not_files(tmp_path):
     os.mkfifo(tmp_path / "fifo")
     for path, phrase in ("/dev/zero", "too large"), ("fifo", "empty"), (".", "directory"), (
             "absent", "No such file"):
-        assert_mentions(rocload("check", path, cwd=tmp_path, preexec_fn=cap, status=1).stderr, phrase)
+        assert_mentions(rocload("check", path, cwd=tmp_path, preexec_fn=cap, status=1).stderr,
+                        phrase)

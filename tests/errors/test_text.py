@@ -17,7 +17,8 @@ TEXTS = ['a"b', "*/ x /*", "??/", "end\\", "{{name}}", "%s%n", "é日😀", "'''
 def manifest_of(text):
     return {"version": text, "packages": {"p": {"hint": text}},
             "libraries": [{"name": text, "package": "p", "soname": "a.so", "data": {text: "d"}},
-                          {"name": "top", "package": "p", "soname": "b.so", "dependencies": [text]}]}
+                          {"name": "top", "package": "p", "soname": "b.so",
+                           "dependencies": [text]}]}
 
 
 @pytest.mark.parametrize("text", TEXTS)
@@ -28,7 +29,8 @@ def test_in_c_python_and_json(tmp_path, text):
     assert find.text.startswith(f"{text}: a.so ") and find.text.endswith(f"try: {text}")
     assert version.text.endswith(f"version {text}")
     rocload("generate", path, "--out", tmp_path / "package", "--python")
-    assert run(sys.executable, "-B", "-W", "error", "-c", "import package; print(package.__version__)",
+    assert run(sys.executable, "-B", "-W", "error", "-c",
+               "import package; print(package.__version__)",
                cwd=tmp_path).stdout == text + "\n"
     lists = json.loads((tmp_path / "package" / "preload.json").read_text())
     assert lists["version"] == lists["linux"]["top"][0]["name"] == text

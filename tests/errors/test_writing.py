@@ -77,10 +77,12 @@ def test_a_full_or_read_only_disk_changes_nothing(tmp_path, fault, words):
     assert contents(tmp_path / "out") == before
 
 
-@pytest.mark.parametrize("moment", ["write:when=1", "write:when=4", "fsync:when=5", "rename:when=3"])
+@pytest.mark.parametrize("moment",
+                         ["write:when=1", "write:when=4", "fsync:when=5", "rename:when=3"])
 def test_a_kill_leaves_whole_files_and_the_next_run_clears_up(tmp_path, moment):
     old, new = generated(tmp_path / "out", OLD), generated(tmp_path / "new", NEW)
-    injected(tmp_path, f"{moment}:signal=KILL", "generate", NEW, "--out", tmp_path / "out", status=-9)
+    injected(tmp_path, f"{moment}:signal=KILL", "generate", NEW, "--out", tmp_path / "out",
+             status=-9)
     for name, content in contents(tmp_path / "out").items():
         assert name.startswith(".") or content in (old[name], new[name])
     assert generated(tmp_path / "out", NEW) == new

@@ -56,7 +56,7 @@ def lay_out(rng, root):
                                 symbol_flags(rng, root, name, False)).path
             luck = rng.random() if i < 4 else 1
             if luck < 0.03:
-                path.write_text("not a library, but long enough to have a header's worth of text\n" * 2)
+                path.write_text("not a library\n" * 10)
             elif luck < 0.1:
                 cross_elf(path, rng.choice(["aarch64-linux-gnu", "i686-linux-gnu"]))
     return path

@@ -86,7 +86,8 @@ def test_an_undefined_elf_symbol(linux, explain):
     a = linux.library("libs/A", [b])
     linux.library("core/older", file=b.file)
     manifest = [linux.entry(a, [b]), linux.entry(b)]
-    assert_mentions(in_process(linux, manifest, "A", status="MISSING_SYMBOL"), b.function, a.file, b.path)
+    assert_mentions(in_process(linux, manifest, "A", status="MISSING_SYMBOL"), b.function, a.file,
+                    b.path)
     problem, = explain(a.path, "--path", b.path.parent)
     assert (problem["kind"], problem["symbols"], problem["path"]) == (
         "missing-symbol", [b.function], str(b.path))
@@ -185,7 +186,8 @@ def test_a_needed_path(linux, explain):
     assert explain(a.path, cwd=linux.root / "core/x/y", status=0)[0]["severity"] == "warning"
 
 
-@pytest.mark.parametrize("soname, words", [(False, "no SONAME"), ("libB.so.2", "SONAME is libB.so.2")])
+@pytest.mark.parametrize("soname, words",
+                         [(False, "no SONAME"), ("libB.so.2", "SONAME is libB.so.2")])
 def test_a_soname_that_no_preload_can_satisfy(linux, explain, soname, words):
     a = linux.library("libs/A", [linux.library("core/B")])
     b = linux.library("core/B", soname=soname)
@@ -269,7 +271,8 @@ def test_the_msvc_runtime(windows, explain, rocload_exe):
     omp = windows.library("../builder/omp", file="libomp140.x86_64.dll")
     a = windows.library("core/A", [runtime])
     assert_mentions(in_process(windows, [windows.entry(a)], "A"), "error:", "Redistributable")
-    assert_mentions(rocload_exe("explain", windows.native(a.path), status=1).stdout, "Redistributable")
+    assert_mentions(rocload_exe("explain", windows.native(a.path), status=1).stdout,
+                    "Redistributable")
     assert explain(a.path, status=0)[0]["kind"] == "msvc-runtime"
     assert_mentions(explain(windows.library("core/O", [omp]).path)[0]["message"], "Visual Studio")
 
@@ -295,7 +298,7 @@ def test_with_no_cause_it_gives_the_loader_s_words(linux):
 
 def test_it_runs_none_of_the_file_s_code(linux, tmp_path, explain):
     a = linux.library("core/A", code=f"""#include <sys/stat.h>
-        __attribute__((constructor)) static void start(void) {{ mkdir("{tmp_path}/ran", 0700); }}""")
+        __attribute__((constructor)) void start(void) {{ mkdir("{tmp_path}/ran", 0700); }}""")
     assert explain(a.path, status=0) == []
     assert not (tmp_path / "ran").exists()
     rocload("load", linux.manifest([linux.entry(a)]), "A", "--root", linux.root)
@@ -317,11 +320,13 @@ def test_all_shows_the_tree_and_colour_needs_a_terminal(tree):
     command = ["explain", miopen.path, "--path", hiprtc.path.parent, "--all"]
     text = rocload(*command, status=1).stdout
     assert_mentions(text, f"{miopen.file} => {miopen.path} (x86-64)\n",
-                    f"\n  {hiprtc.file} => {hiprtc.path} (x86-64)\n", f"\n  {comgr.file} (missing)\n")
+                    f"\n  {hiprtc.file} => {hiprtc.path} (x86-64)\n",
+                    f"\n  {comgr.file} (missing)\n")
     assert "\033" not in text
     for variables, coloured in ({}, True), ({"NO_COLOR": "1"}, False):
         controller, terminal = pty.openpty()
-        subprocess.run([TOOL, *command], stdout=terminal, env=environment({"TERM": "xterm", **variables}))
+        subprocess.run([TOOL, *command], stdout=terminal,
+                       env=environment({"TERM": "xterm", **variables}))
         assert (b"\033[" in os.read(controller, 65536)) == coloured
 
 
@@ -347,7 +352,8 @@ def test_a_wrong_root_is_one_problem(tree, tmp_path):
 def test_copied_variables_filters_and_interpreters(linux, explain):
     b = linux.library("core/B", code="int variable;")
     program = linux.root / "app"
-    build = ["gcc", "-x", "c", "-", "-x", "none", b.path, f"-Wl,-rpath,{b.path.parent}", "-o", program]
+    build = ["gcc", "-x", "c", "-", "-x", "none", b.path, f"-Wl,-rpath,{b.path.parent}", "-o",
+             program]
     source = "extern int variable; int main(void) { return variable; }"
     run(*build, "-Wl,--dynamic-linker=/no/ld.so", stdin=source)
     assert_mentions(explain(program)[0]["message"], "/no/ld.so")

@@ -20,7 +20,8 @@ def lay_out(tree):
 
 def test_a_format_1_manifest_opens_whole(tree):
     lay_out(tree)
-    written = rocload("scan", tree.root, "--manifest", HERE / "format-1.json", "--imports-only").stdout
+    written = rocload("scan", tree.root, "--manifest", HERE / "format-1.json",
+                      "--imports-only").stdout
     assert json.loads(written) == json.loads((HERE / "format-1.json").read_text())
 
 
@@ -29,4 +30,5 @@ def test_a_program_for_the_first_api(tree, tmp_path):
     rocload("generate", HERE / "format-1.json", "--out", tmp_path)
     run(*compiler_for(tree.platform), *WARNINGS, "-I", tmp_path, HERE / "api-1.c",
         *tmp_path.glob("*.c"), "-o", tmp_path / "api.exe")
-    assert (wine if tree.windows else run)(tmp_path / "api.exe", tree.native(tree.root)).stdout == ""
+    assert (wine if tree.windows else run)(tmp_path / "api.exe",
+                                           tree.native(tree.root)).stdout == ""

@@ -69,10 +69,12 @@ def fuzz(target, corpus, *flags):
         shutil.rmtree(scratch)
         Path(scratch).mkdir()
         result = run(BUILD / "tests" / f"fuzz_{target}", corpus, "-close_fd_mask=2", "-timeout=10",
+                     "-max_len=20000",
                      f"-artifact_prefix={corpus}-", *flags, cwd=scratch, timeout=None)
     return re.findall(r"#\d+\s+DONE.*", result.stderr)[-1]
 
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or TARGETS:
-        print(name, fuzz(name, CACHE / "corpus" / name, f"-max_total_time={sys.argv[1]}"), flush=True)
+        print(name, fuzz(name, CACHE / "corpus" / name, f"-max_total_time={sys.argv[1]}"),
+              flush=True)

@@ -2,7 +2,7 @@
  * that reads back without error, and is written the same again. */
 #include "emit.h"
 #include "fuzz.h"
-#include "link.h"
+#include "linking.h"
 #include "manifest.h"
 
 #include <stdlib.h>

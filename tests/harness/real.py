@@ -61,7 +61,8 @@ def cjson_source():
     def make(folder):
         for part in ("parts", "lists/partial", "cache"):
             (folder / part).mkdir(parents=True)
-        for path in [Path("/etc/apt/sources.list"), *Path("/etc/apt/sources.list.d").glob("debian*")]:
+        for path in [Path("/etc/apt/sources.list"),
+                     *Path("/etc/apt/sources.list.d").glob("debian*")]:
             if path.exists():
                 text = re.sub(r"(?m)^(Types: )?deb\b(?!-).*?(?=$| http| \[)", r"\1deb-src",
                               path.read_text())

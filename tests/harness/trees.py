@@ -144,7 +144,8 @@ def cross_elf(path, target, needs=(), code="int value(void) { return 1; }"):
 
 def cross_pe(path, target, extra=(), code="__declspec(dllexport) int value(void) { return 1; }"):
     path.parent.mkdir(parents=True, exist_ok=True)
-    run("clang", f"--target={target}-w64-mingw32", *LLD[2:], "-shared", "-x", "c", "-", "-x", "none",
+    run("clang", f"--target={target}-w64-mingw32", *LLD[2:], "-shared", "-x", "c", "-", "-x",
+        "none",
         "-o", path, *extra, stdin=DLL_MAIN + code)
     return path
 

@@ -24,7 +24,8 @@ def two_roots(tree, tmp_path):
 
 def test_the_first_root_with_every_file_wins_and_is_pinned(tree, tmp_path):
     second, program = two_roots(tree, tmp_path)
-    before, _, modules, after = program(("find", "C"), ("preload", "A"), ("modules",), ("find", "C"))
+    before, _, modules, after = program(("find", "C"), ("preload", "A"), ("modules",),
+                                        ("find", "C"))
     assert before.text.startswith(tree.native(tree.root))
     assert modules.text.count(tree.native(second.root / "core")) == 2
     assert tree.native(tree.root / "core") not in modules.text
@@ -158,7 +159,8 @@ def test_package_folders(tree):
     assert [reply.text for reply in replies] == [tree.native(flat.path), tree.native(starred.path)]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can make a set-uid program of another user")
+@pytest.mark.skipif(os.geteuid() != 0,
+                    reason="only root can make a set-uid program of another user")
 def test_a_set_uid_process_ignores_the_environment(linux, tmp_path_factory):
     b = linux.library("core/B")
     program = program_for(linux, [linux.entry(b)], compiler=("gcc",))

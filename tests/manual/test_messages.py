@@ -28,7 +28,8 @@ def explain_call(tree, manifest, name, *first, **options):
 
 def hip_and_hsa(tree, flags=()):
     hsa = tree.library("./hsa-runtime64", flags=flags)
-    return tree.library("./amdhip64", [hsa], flags=[] if tree.windows else ["-Wl,-rpath,$ORIGIN"]), hsa
+    return tree.library("./amdhip64", [hsa], flags=[]
+                        if tree.windows else ["-Wl,-rpath,$ORIGIN"]), hsa
 
 
 @scene("miopen", "windows")
@@ -87,7 +88,8 @@ def _(tree):
 
 @scene("undefined-symbol")
 def _(tree):
-    return explain(tree.library("./plugin", code="int hipInit(int); int f() { return hipInit(0); }"))
+    return explain(tree.library("./plugin",
+                                code="int hipInit(int); int f() { return hipInit(0); }"))
 
 
 @scene("missing-export", "windows")
@@ -105,7 +107,8 @@ def _(tree):
 @scene("runtime-load", "windows")
 def _(tree):
     comgr = tree.library("./amd_comgr0605")
-    return explain(tree.library("./hiprtc0605", code=opener("windows", comgr.file)), "--root", tree.root)
+    return explain(tree.library("./hiprtc0605", code=opener("windows", comgr.file)), "--root",
+                   tree.root)
 
 
 def damaged(how):
@@ -149,14 +152,16 @@ def _(tree):
 @scene("too-early", "windows")
 def _(tree):
     hip = tree.library("core/amdhip64_6")
-    run("x86_64-w64-mingw32-gcc", "-x", "c", "-", "-x", "none", hip.path, "-o", tree.root / "app.exe",
+    run("x86_64-w64-mingw32-gcc", "-x", "c", "-", "-x", "none", hip.path, "-o",
+        tree.root / "app.exe",
         stdin=f"int {hip.function}(void); int main(void) {{ return {hip.function}(); }}")
     return rocload("explain", tree.root / "app.exe", "--root", tree.root, status=1).stdout
 
 
 @scene("initialiser", "windows")
 def _(tree):
-    hip = tree.library("core/amdhip64_6", code="int DllMain(void *a, unsigned b, void *c) { return 0; }")
+    hip = tree.library("core/amdhip64_6",
+                       code="int DllMain(void *a, unsigned b, void *c) { return 0; }")
     return explain_call(tree, [tree.entry(hip)], hip.name)
 
 
@@ -207,5 +212,6 @@ def test_a_message(name, tmp_path):
 
 def test_every_kind_has_a_scene():
     sources = "".join(path.read_text() for path in (SOURCE / "runtime" / "explain").glob("*.c"))
-    kinds = re.findall(r'(?:kind = |rocload_report(?:_lack)?\(\s*(?:[\w>-]+,\s*)?)"([a-z-]+)"', sources)
+    kinds = re.findall(r'(?:kind = |rocload_report(?:_lack)?\(\s*(?:[\w>-]+,\s*)?)"([a-z-]+)"',
+                       sources)
     assert len(set(kinds)) > 15 and set(kinds) <= set(SCENES)

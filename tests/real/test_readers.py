@@ -86,7 +86,8 @@ def test_a_library_without_section_headers(linux):
 
 def test_32_bit_dlls_and_delay_imports(windows, tmp_path):
     b = cross_pe(tmp_path / "B.dll", "i686")
-    a = cross_pe(tmp_path / "A.dll", "i686", [b], "int value(void); int f(void) { return value(); }")
+    a = cross_pe(tmp_path / "A.dll", "i686", [b],
+                 "int value(void); int f(void) { return value(); }")
     later = windows.library("core/later")
     stubs = import_library(windows.library("core/numbered"), ["seven @7 NONAME"])
     c = windows.library("core/C", delayed=[later], flags=[stubs],

@@ -35,11 +35,13 @@ def test_6_3_3_from_one_name_maps_nothing_but_glibc_from_outside(tmp_path):
     assert output.startswith("version 60342134\n")
     mapped = {Path(path) for path in re.findall("^mapped (.*)", output, re.M)}
     assert root / "_rocm_sdk_core/lib/rocm_sysdeps/lib/libstdc++.so.6" in mapped
-    assert [path for path in mapped if root not in path.parents and not GLIBC.match(path.name)] == []
+    assert [path for path in mapped
+            if root not in path.parents and not GLIBC.match(path.name)] == []
 
 
 def test_6_3_3_hiprtc_compiles_only_with_what_it_opens(tmp_path):
-    assert code_size(build(tmp_path, rocm_wheels(), [{"name": "hiprtc"}])("hiprtc", "gfx1100")) > 1000
+    assert code_size(build(tmp_path, rocm_wheels(), [{"name": "hiprtc"}])("hiprtc",
+                                                                          "gfx1100")) > 1000
     without = build(tmp_path, rocm_wheels(), [{"name": "hiprtc"}], "--imports-only")
     assert without("hiprtc", "gfx1100", status=None).returncode not in (0, 2)
 

@@ -28,7 +28,8 @@ def test_a_soname_that_no_preload_can_satisfy(linux, soname, words):
     linux.library("libs/A", [linux.library("core/B")])
     linux.library("core/B", soname=soname)
     for text in verdict(linux, 1):
-        assert_mentions(text, "preloading cannot satisfy", "libA.so.1", words, "-Wl,-soname,libB.so.1")
+        assert_mentions(text, "preloading cannot satisfy", "libA.so.1", words,
+                        "-Wl,-soname,libB.so.1")
 
 
 def test_a_needed_path(linux):

@@ -154,8 +154,10 @@ def test_fifos_loops_and_other_things_are_skipped(linux, tmp_path):
 @pytest.mark.parametrize("fault", ["openat:error=EACCES", "pread64:error=EIO", "pread64:retval=0",
                                    "pread64:retval=0:when=2+", "pread64:retval=0:when=4+"])
 def test_a_file_that_is_unreadable_or_shrinks_meanwhile(linux, tmp_path, fault):
-    a = linux.library("core/A", code="#include <dlfcn.h>\nvoid *f(char *x) { return dlopen(x, 1); }")
-    result = run("strace", "-o", tmp_path / "log", "-P", a.path, "-e", f"inject={fault}", TOOL, "scan",
+    a = linux.library("core/A",
+                      code="#include <dlfcn.h>\nvoid *f(char *x) { return dlopen(x, 1); }")
+    result = run("strace", "-o", tmp_path / "log", "-P", a.path, "-e", f"inject={fault}", TOOL,
+                 "scan",
                  linux.root, "--manifest", linux.manifest([{"name": "a", "package": "core"}]),
                  status=None, env={"ASAN_OPTIONS": "detect_leaks=0"})
     assert result.returncode in (0, 1)

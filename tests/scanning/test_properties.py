@@ -39,7 +39,8 @@ def random_manifest(rng):
                                  for each in earlier]} if earlier else {}))})
     return {"format": 1, "libraries": libraries, **some(
         comment=text(), version=text(), roots=["$ORIGIN/" + text().replace("\\", "")],
-        system=[text()], packages={"p": some(hint=text(), directories=["a*", "b/c"], comment=text())},
+        system=[text()],
+        packages={"p": some(hint=text(), directories=["a*", "b/c"], comment=text())},
         lists={"plain": names[::-1], "split": {"windows": names[:1]}})}
 
 
@@ -82,7 +83,8 @@ def test_scanning_is_idempotent_and_finds_the_true_edges(tmp_path, seed):
         assert manifest == tree.scan([{"name": "l7"}]).manifest
 
 
-@pytest.mark.parametrize("source", [DEBIAN_LIBRARIES / "libz.so.1", DEBIAN_LIBRARIES / "libhsakmt.so.1",
+@pytest.mark.parametrize("source", [DEBIAN_LIBRARIES / "libz.so.1",
+                                    DEBIAN_LIBRARIES / "libhsakmt.so.1",
                                     WINE_DLLS / "wtsapi32.dll", WINE_DLLS / "sfc.dll"],
                          ids=lambda path: path.name)
 def test_cut_and_bit_flipped_libraries_never_raise_a_signal(tmp_path, source):

@@ -121,7 +121,8 @@ def test_two_scans_give_one_manifest_for_both_platforms(tmp_path):
         tree.library("_rocm_sdk_core/hiprtc", [only], file=hiprtc.file)
         shutil.copytree(tree.root, tmp_path / "both", dirs_exist_ok=True)
     start = [{"name": "miopen"}]
-    results = [second.scan(first.scan(start).manifest).stdout for first, second in (trees, trees[::-1])]
+    results = [second.scan(first.scan(start).manifest).stdout for first,
+               second in (trees, trees[::-1])]
     assert results[0] == results[1] == Tree(tmp_path / "both", "linux").scan(start).stdout
     manifest = json.loads(results[0])
     assert entries(manifest)["hiprtc"]["imports"] == {"linux": ["only_linux"],

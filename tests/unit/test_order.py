@@ -57,7 +57,8 @@ def test_each_list_is_the_closure_with_dependencies_first(tmp_path, seed):
     assert len(tables) == 1
     lists = json.loads((tmp_path / "preload.json").read_text())
     for platform, edges in needs.items():
-        assert {name: [step["name"] for step in steps] for name, steps in lists[platform].items()} == {
+        assert {name: [step["name"] for step in steps] for name,
+                steps in lists[platform].items()} == {
             name: expected_order(edges, name) for name in edges}
     assert order(libraries, names[-1]) == expected_order(needs["linux"], names[-1])
 
@@ -68,7 +69,8 @@ def test_with_cycles_a_weak_edge_gives_way_only_to_close_none(seed):
     names = rng.sample("abcdefghij", 10)
     imports = {name: rng.sample(names[:i], min(i, 2)) for i, name in enumerate(names)}
     opens = {name: rng.sample(names, 1) for name in names}
-    result = order([entry(name, imports=imports[name], opens=opens[name]) for name in names], *names)
+    result = order([entry(name, imports=imports[name], opens=opens[name]) for name in names],
+                   *names)
     assert sorted(result) == sorted(names)
     kept = {name: {need for need in imports[name] + opens[name]
                    if result.index(need) < result.index(name)} for name in names}
@@ -80,7 +82,8 @@ def test_with_cycles_a_weak_edge_gives_way_only_to_close_none(seed):
 
 def test_a_plugin_loads_after_its_host():
     for kind in "dependencies", "opens":
-        libraries = [entry("host", **{kind: ["a_plugin"]}), entry("a_plugin", imports=["host", "k"]),
+        libraries = [entry("host", **{kind: ["a_plugin"]}),
+                     entry("a_plugin", imports=["host", "k"]),
                      entry("k")]
         assert order(libraries, "host") == ["host", "k", "a_plugin"]
 

@@ -1,0 +1,257 @@
+"""Measures each row beside its peer: tests/run --bench [ROW...]"""
+
+import json
+import os
+import random
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from harness.real import rocm_prefix, rocm_wheels
+from harness.tools import (
+    DEBIAN_LIBRARIES,
+    MANIFESTS,
+    TOOL,
+    environment,
+    rocload,
+    run,
+    write_manifest,
+)
+from harness.trees import Tree
+
+ROWS = {}
+
+
+def row(function):
+    ROWS[function.__name__] = function
+    return function
+
+
+def seconds(command, env):
+    """The wall time of a whole process, with its output thrown away."""
+    words = [str(word) for word in command]
+    discard = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+    program = shutil.which(words[0])
+    start = time.perf_counter()
+    status = os.waitpid(os.posix_spawn(program, words, env, file_actions=discard), 0)[1]
+    assert status == 0, words[:4]
+    return time.perf_counter() - start
+
+
+def peak_mib(command):
+    """GNU time's child is small when it starts, where one of Python's would inherit its peak."""
+    return int(run("/usr/bin/time", "-f", "%M", *command).stderr.split()[-1]) / 1024
+
+
+def report(work, ours, peer, ratio, goal):
+    verdict = "met" if ratio <= goal else "MISSED"
+    print(f"{work:<44}{ours:>12}{peer:>12}{ratio:>8.3f} x   goal {goal:<5} {verdict}", flush=True)
+
+
+def compare(work, ours, peer, goal, pairs=41, env=None):
+    """The two take turns, and swap places each time. The ratio is the median of the pairs'."""
+    env = environment(env)
+    times = []
+    for pair in range(-2, pairs):
+        order = 1 if pair % 2 else -1
+        times.append([seconds(command, env) for command in (ours, peer)[::order]][::order])
+    times = times[2:]
+    report(
+        work,
+        *(f"{median(each) * 1000:.1f} ms" for each in zip(*times)),
+        median(a / b for a, b in times),
+        goal,
+    )
+
+
+def build_loaders(folder):
+    """Returns the paths of amdhip64's preload list."""
+    rocload(
+        "scan",
+        rocm_wheels(),
+        "--manifest",
+        MANIFESTS / "rocm-6.3.3.json",
+        "--out",
+        folder / "m.json",
+    )
+    rocload("generate", folder / "m.json", "--out", folder, "--no-explain")
+    source = Path(__file__).with_name("load.c")
+    run(
+        "gcc",
+        "-O2",
+        "-DUSE_ROCLOAD",
+        "-I",
+        folder,
+        source,
+        *folder.glob("*.c"),
+        "-o",
+        folder / "ours",
+    )
+    run("gcc", "-O2", source, "-o", folder / "bare")
+    order = rocload("order", folder / "m.json", "amdhip64", "--root", rocm_wheels())
+    return order.stdout.splitlines()
+
+
+@row
+def preload(folder):
+    paths = build_loaders(folder)
+    compare(
+        "preload amdhip64 / dlopen",
+        [folder / "ours", "amdhip64"],
+        [folder / "bare", *paths],
+        1.03,
+        pairs=201,
+        env={"ROCLOAD_ROOT": rocm_wheels()},
+    )
+
+
+@row
+def repeat(folder):
+    command = [folder / "ours", "amdhip64", build_loaders(folder)[-1]]
+    times = [
+        [float(word) for word in run(*command, env={"ROCLOAD_ROOT": rocm_wheels()}).stdout.split()]
+        for _ in range(11)
+    ]
+    report(
+        "repeated preload / dlopen",
+        *(f"{median(each):.0f} ns" for each in zip(*times)),
+        median(a / b for a, b in times),
+        1,
+    )
+
+
+@row
+def size(folder):
+    rocload("generate", MANIFESTS / "rocm-6.3.3.json", "--out", folder)
+    run("gcc", "-Os", "-c", "rocload.c", cwd=folder)
+    sections = [line.split() for line in run("size", "-A", folder / "rocload.o").stdout.split("\n")]
+    code = sum(int(words[1]) for words in sections if words and words[0].startswith(".text"))
+    report("core's .text / 8 KiB", f"{code} B", "8192 B", code / 8192, 1)
+
+
+def gather(folder, paths, magic):
+    """Copies the libraries among `paths` into one folder."""
+    return [
+        shutil.copy(path, folder)
+        for path in sorted(paths)
+        if path.is_file() and not path.is_symlink() and path.open("rb").read(len(magic)) == magic
+    ]
+
+
+@row
+def elf(folder):
+    files = gather(folder, DEBIAN_LIBRARIES.glob("*.so*"), b"\x7fELF")
+    for path in files:  # an installed tree has each library under its SONAME
+        soname = run("scanelf", "-BF", "%S#F", path).stdout.strip()
+        files[files.index(path)] = Path(path).rename(folder / soname) if soname else path
+    compare(
+        f"scan --imports-only, {len(files)} ELF / scanelf -n",
+        [TOOL, "scan", folder, "--imports-only"],
+        ["scanelf", "-n", *files],
+        0.6,
+    )
+
+
+@row
+def pe(folder):
+    files = gather(folder, DEBIAN_LIBRARIES.glob("wine/x86_64-windows/*.dll"), b"MZ")
+    compare(
+        f"scan --imports-only, {len(files)} DLLs / readobj",
+        [TOOL, "scan", folder, "--imports-only"],
+        ["llvm-readobj", "--coff-imports", *files],
+        0.25,
+    )
+
+
+@row
+def scan(folder):
+    for name, root in ("wheel", rocm_wheels()), ("conda", rocm_prefix()):
+        files = [path for path in root.rglob("*.so*") if path.is_file() and not path.is_symlink()]
+        compare(
+            f"full scan of 6.3.3, {name} layout / cat", [TOOL, "scan", root], ["cat", *files], 1
+        )
+        peak = peak_mib([TOOL, "scan", root])
+        report("  its memory / 32 MiB", f"{peak:.1f} MiB", "32 MiB", peak / 32, 1)
+
+
+@row
+def explain(folder):
+    path = rocm_prefix() / "lib" / "libamdhip64.so.6"
+    compare("explain amdhip64 / ldd -r", [TOOL, "explain", path], ["ldd", "-r", path], 1)
+
+
+@row
+def order(folder):
+    """Each entry needs the one before it and two more at random, so the last needs them all."""
+    rng = random.Random(1)
+    names = [f"library{number}" for number in rng.sample(range(20000), 20000)]
+    needs = [
+        {names[j] for j in (i - 1, rng.randrange(i), rng.randrange(i))} if i else set()
+        for i in range(len(names))
+    ]
+    manifest = write_manifest(
+        folder / "m.json",
+        [
+            {
+                "name": name,
+                "package": "core",
+                "soname": f"lib{name}.so.1",
+                "dllname": f"{name}.dll",
+                "dependencies": sorted(needed),
+            }
+            for name, needed in zip(names, needs)
+        ],
+    )
+    (folder / "edges").write_text(
+        "".join(f"{need} {name}\n" for name, needed in zip(names, needs) for need in sorted(needed))
+    )
+    compare(
+        "order of 20,000 / tsort",
+        [TOOL, "order", manifest, names[-1]],
+        ["tsort", folder / "edges"],
+        2,
+    )
+
+
+def clustered_tree(root, count):
+    """Chains of ten libraries. They are copies of one chain, with new names patched in."""
+    seed = Tree(root.with_name("seed"), "linux")
+    chain = []
+    for i in range(10):
+        chain.append(seed.library(f"core/c00000n{i}", chain[-2:]))
+    (root / "lib").mkdir(parents=True)
+    for cluster in range(count // 10):
+        for library in chain:
+            (root / "lib" / library.file.replace("c00000", f"c{cluster:05}")).write_bytes(
+                library.path.read_bytes().replace(b"libc00000", b"libc%05d" % cluster)
+            )
+    manifest = root.with_suffix(".json")
+    rocload("scan", root, "--out", manifest)
+    assert len(json.loads(manifest.read_text())["libraries"]) == count
+    return manifest
+
+
+@row
+def growth(folder):
+    manifests = [
+        clustered_tree(folder / name, count) for name, count in (("large", 20000), ("small", 2000))
+    ]
+    for work, commands in (
+        (
+            "generate",
+            [[TOOL, "generate", each, "--out", each.with_suffix(".out")] for each in manifests],
+        ),
+        ("scan", [[TOOL, "scan", each.with_suffix(""), "--manifest", each] for each in manifests]),
+    ):
+        compare(f"{work}, 20,000 / 2,000 entries", *commands, 12, pairs=11)
+        large, small = map(peak_mib, commands)
+        report("  its memory", f"{large:.1f} MiB", f"{small:.1f} MiB", large / small, 12)
+
+
+if __name__ == "__main__":
+    for chosen in sys.argv[1:] or ROWS:
+        with tempfile.TemporaryDirectory() as scratch:
+            ROWS[chosen](Path(scratch))
