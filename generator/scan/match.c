@@ -34,7 +34,8 @@ static void add_of_stem(file_vector *files, const struct folder *folder, enum pl
                         const char *stem)
 {
     for (struct file *file = map_get(&folder->by_stem, stem); file; file = file->next_of_stem)
-        if (rocload_format_of_name(file->name) == format_of(platform) || !file->binary->fault)
+        if ((rocload_format_of_name(file->name) == format_of(platform) || !file->binary->fault) &&
+            !rocload_is_system(format_of(platform), file->name))
             PUSH(*files, file);
 }
 

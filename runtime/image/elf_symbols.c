@@ -57,15 +57,17 @@ unsigned rocload_elf_find_version(rocload_binary *binary, const char *name)
 {
     enum { VD_NDX = 4, VD_AUX = 12, VD_NEXT = 16 };
     uint64_t step = binary->elf.defined_versions;
+    unsigned index = 0;
 
-    for (uint64_t entry = step; step; entry += step) {
+    /* The first entry is the file's own name, which a real version may have too. */
+    for (uint64_t entry = step; step && index < FIRST_NAMED_VERSION; entry += step) {
         uint64_t auxiliary = entry + read_u32(binary, entry + VD_AUX);
 
         if (rocload_binary_compare(binary, name, string_at(binary, auxiliary)) == 0)
-            return read_u16(binary, entry + VD_NDX) & VERSION_INDEX;
+            index = read_u16(binary, entry + VD_NDX) & VERSION_INDEX;
         step = read_u32(binary, entry + VD_NEXT);
     }
-    return 0;
+    return index;
 }
 
 static unsigned version_of_symbol(rocload_binary *binary, uint32_t index)

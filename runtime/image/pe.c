@@ -73,8 +73,11 @@ static int next_import(rocload_binary *binary, rocload_link *link)
 
     if (!binary->pe.imports || !field(binary, at + 12))
         return 0;
-    /* Some linkers leave out the lookup table; on disk the address table says the same. */
-    link->thunks = field(binary, at) ? field(binary, at) : field(binary, at + 16);
+    /* Some linkers leave out the lookup table. The address table says the same until it is bound,
+     * which sets the time stamp. */
+    link->thunks = field(binary, at);
+    if (!link->thunks && !field(binary, at + 4))
+        link->thunks = field(binary, at + 16);
     link->bias = 0;
     return read_name(binary, field(binary, at + 12), link->name);
 }

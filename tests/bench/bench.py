@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import sys
 import tempfile
@@ -11,15 +12,8 @@ from pathlib import Path
 from statistics import median
 
 from harness.real import rocm_prefix, rocm_wheels
-from harness.tools import (
-    DEBIAN_LIBRARIES,
-    MANIFESTS,
-    TOOL,
-    environment,
-    rocload,
-    run,
-    write_manifest,
-)
+from harness.tools import (DEBIAN_LIBRARIES, MANIFESTS, SOURCE, TOOL, environment, rocload, run,
+                           write_manifest)
 from harness.trees import Tree
 
 ROWS = {}
@@ -47,8 +41,8 @@ def peak_mib(command):
 
 
 def report(work, ours, peer, ratio, goal):
-    verdict = "met" if ratio <= goal else "MISSED"
-    print(f"{work:<44}{ours:>12}{peer:>12}{ratio:>8.3f} x   goal {goal:<5} {verdict}", flush=True)
+    verdict = "" if goal is None else f"   goal {goal:<5} {'met' if ratio <= goal else 'MISSED'}"
+    print(f"{work:<44}{ours:>12}{peer:>12}{ratio:>8.3f} x{verdict}", flush=True)
 
 
 def compare(work, ours, peer, goal, pairs=41, env=None):
@@ -123,13 +117,23 @@ def repeat(folder):
     )
 
 
+def code_size(source, *flags):
+    path = source.with_suffix(".o")
+    run("gcc", "-Os", "-c", source, "-o", path, *flags)
+    sections = [line.split() for line in run("size", "-A", path).stdout.splitlines()]
+    return sum(int(words[1]) for words in sections if words and words[0].startswith(".text"))
+
+
 @row
 def size(folder):
     rocload("generate", MANIFESTS / "rocm-6.3.3.json", "--out", folder)
-    run("gcc", "-Os", "-c", "rocload.c", cwd=folder)
-    sections = [line.split() for line in run("size", "-A", folder / "rocload.o").stdout.split("\n")]
-    code = sum(int(words[1]) for words in sections if words and words[0].startswith(".text"))
+    code = code_size(folder / "rocload.c")
     report("core's .text / 8 KiB", f"{code} B", "8192 B", code / 8192, 1)
+    includes = [f"-I{layer}" for layer in SOURCE.glob("runtime/*/")]
+    pasted = (folder / "rocload.c").read_text()
+    for part in re.findall(r"---- (\w+/(?!windows)\w+\.c) ----", pasted):
+        source = Path(shutil.copy(SOURCE / "runtime" / part, folder))
+        print(f"  {part:<42}{code_size(source, '-D_GNU_SOURCE', *includes):>10} B")
 
 
 def gather(folder, paths, magic):
@@ -143,27 +147,24 @@ def gather(folder, paths, magic):
 
 @row
 def elf(folder):
-    files = gather(folder, DEBIAN_LIBRARIES.glob("*.so*"), b"\x7fELF")
-    for path in files:  # an installed tree has each library under its SONAME
+    root = folder / "lib"
+    root.mkdir()
+    for path in gather(root, DEBIAN_LIBRARIES.glob("*.so*"), b"\x7fELF"):
         soname = run("scanelf", "-BF", "%S#F", path).stdout.strip()
-        files[files.index(path)] = Path(path).rename(folder / soname) if soname else path
-    compare(
-        f"scan --imports-only, {len(files)} ELF / scanelf -n",
-        [TOOL, "scan", folder, "--imports-only"],
-        ["scanelf", "-n", *files],
-        0.6,
-    )
+        Path(path).rename(root / soname if soname else path)  # the name that imports use
+    peer = ["scanelf", "-n", *sorted(root.iterdir())]
+    compare(f"scan --imports-only, {len(peer) - 2} ELF / scanelf -n",
+            [TOOL, "scan", root, "--imports-only"], peer, 0.6)
+    run("gcc", "-O2", Path(__file__).with_name("floor.c"), "-o", folder / "floor")
+    compare("  its system calls alone / scanelf -n", [folder / "floor", root], peer, None)
 
 
 @row
 def pe(folder):
     files = gather(folder, DEBIAN_LIBRARIES.glob("wine/x86_64-windows/*.dll"), b"MZ")
-    compare(
-        f"scan --imports-only, {len(files)} DLLs / readobj",
-        [TOOL, "scan", folder, "--imports-only"],
-        ["llvm-readobj", "--coff-imports", *files],
-        0.25,
-    )
+    compare(f"scan --imports-only, {len(files)} DLLs / readobj",
+            [TOOL, "scan", folder, "--imports-only"], ["llvm-readobj", "--coff-imports", *files],
+            0.25)
 
 
 @row

@@ -90,3 +90,15 @@ def test_no_false_alarm_on_debian_s_libraries(loads, part):
     for path in loadable:
         report = rocload("explain", path).stdout
         assert not re.search("^(error|warning): (?!.*executable stack)", report, re.M), report
+
+
+def test_a_version_with_the_library_s_own_name(linux, loads):
+    b = linux.library("core/B", flags=["-Wl,--default-symver"])
+    a = linux.library("core/A", [b], flags=["-Wl,-rpath,$ORIGIN"])
+    assert loads(a.path)
+    rocload("explain", a.path)
+
+
+def test_no_false_alarm_on_the_programs_that_the_tests_use():
+    for name in "ld", "gcc", "clang", "cmake", "dot", "git", "man", "python3", "strace":
+        assert rocload("explain", f"/usr/bin/{name}").stdout.count("\n") == 1

@@ -116,3 +116,10 @@ def test_a_slow_scan_shows_progress_only_on_a_terminal(linux, tmp_path):
     subprocess.run(slow, stderr=terminal, env=env, check=True)
     shown = os.read(controller, 65536)
     assert b"\r\033[Kfollowing libraries: " in shown and b"\r\033[Krocload: scanned" in shown
+
+
+def test_scanning_all_of_debian_s_folder_is_idempotent():
+    """It has both platforms, files of one name, and Wine's ELF halves of system DLLs."""
+    first = rocload("scan", DEBIAN_LIBRARIES, "--imports-only").stdout
+    assert rocload("scan", DEBIAN_LIBRARIES, "--imports-only", "--manifest", "-",
+                   stdin=first).stdout == first
