@@ -89,11 +89,13 @@ static size_t odd_space_length(const char *at)
 static bool skip_space(struct lexer *lexer)
 {
     for (;;) {
-        char c = *lexer->at;
+        char *at = lexer->at;
+        char c;
 
-        if (c == ' ') {
-            lexer->at++;
-        } else if (c == '\n' || c == '\r' || c == '\t') {
+        while ((c = *at) == ' ')
+            at++;
+        lexer->at = at;
+        if (c == '\n' || c == '\r' || c == '\t') {
             blank(lexer);
         } else if (c == '/' && (lexer->at[1] == '/' || lexer->at[1] == '*')) {
             if (!skip_comment(lexer))
@@ -144,6 +146,11 @@ static void lex_escape(struct lexer *lexer)
     }
 }
 
+static bool is_plain(unsigned char c)
+{
+    return (c >= ' ' && c < 0x80 && c != '"' && c != '\\') || c == '\t';
+}
+
 static bool lex_string(struct lexer *lexer)
 {
     struct place start = here(lexer);
@@ -155,8 +162,12 @@ static bool lex_string(struct lexer *lexer)
 
         if (c == '\\') {
             lex_escape(lexer);
-        } else if ((c >= ' ' && c < 0x80) || c == '\t') {
-            lexer->at++;
+        } else if (is_plain(c)) {
+            char *at = lexer->at;
+
+            while (is_plain((unsigned char)*at))
+                at++;
+            lexer->at = at;
         } else if (c == '\n' || c == '\r' || lexer->at == lexer->end) {
             error_at(start, "this string is not closed on its line");
             return false;

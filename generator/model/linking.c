@@ -41,6 +41,7 @@ static void check_files(const struct manifest *manifest, enum platform platform)
 {
     struct map files = {.ignore_case = platform == PLATFORM_WINDOWS};
 
+    map_reserve(&files, manifest->libraries.count);
     for (size_t i = 0; i < manifest->libraries.count; i++) {
         struct library *library = manifest->libraries.items[i];
         const struct library *first;
@@ -114,6 +115,7 @@ void manifest_link(struct manifest *manifest, bool rescanning)
 {
     manifest->sorted = (library_vector){0};
     manifest->by_name = (struct map){0};
+    map_reserve(&manifest->by_name, manifest->libraries.count + manifest->lists.count);
     check_packages(manifest);
     index_names(manifest, manifest->libraries);
     index_names(manifest, manifest->lists);

@@ -18,17 +18,32 @@ const struct manifest *snapshot_manifest(const struct manifest *manifest)
     return copy;
 }
 
-static void compare_text(string_vector *lines, const char *subject, const char *before,
-                         const char *after)
+/* What a line is about: "miopen soname", "miopen imports (linux)". */
+struct subject {
+    const char *name, *key, *platform; /* the first and the last may be NULL */
+};
+
+static void add_change(string_vector *lines, struct subject subject, const char *change)
 {
-    before = before && *before ? before : NULL;
-    after = after && *after ? after : NULL;
-    if (before != after && (!before || !after || strcmp(before, after) != 0))
-        PUSH(*lines, format_string("~ %s: %s -> %s", subject, before ? before : "(none)",
-                                   after ? after : "(none)"));
+    PUSH(*lines,
+         format_string("~ %s%s%s%s: %s", subject.name ? subject.name : "", subject.name ? " " : "",
+                       subject.key,
+                       subject.platform ? format_string(" (%s)", subject.platform) : "", change));
 }
 
-static void compare_names(string_vector *lines, const char *subject, string_vector before,
+static const char *or_none(const char *text)
+{
+    return text && *text ? text : "(none)";
+}
+
+static void compare_text(string_vector *lines, struct subject subject, const char *before,
+                         const char *after)
+{
+    if (strcmp(or_none(before), or_none(after)) != 0)
+        add_change(lines, subject, format_string("%s -> %s", or_none(before), or_none(after)));
+}
+
+static void compare_names(string_vector *lines, struct subject subject, string_vector before,
                           string_vector after)
 {
     struct buffer text = {0};
@@ -45,7 +60,7 @@ static void compare_names(string_vector *lines, const char *subject, string_vect
         j += order >= 0;
     }
     if (text.length)
-        PUSH(*lines, format_string("~ %s:%s", subject, text.text));
+        add_change(lines, subject, text.text + 1);
 }
 
 static const char *directory_on(const struct library *library, enum platform platform)
@@ -59,23 +74,23 @@ static void compare_library(string_vector *lines, const struct library *before,
 {
     const char *name = after->name;
 
-    compare_text(lines, format_string("%s package", name),
+    compare_text(lines, (struct subject){name, "package", NULL},
                  before->package ? before->package->name : NULL,
                  after->package ? after->package->name : NULL);
     FOR_PLATFORMS (platform, ALL_PLATFORMS) {
         const struct platform_words *words = &platform_words[platform];
 
-        compare_text(lines, format_string("%s %s", name, words->file_key), before->file[platform],
+        compare_text(lines, (struct subject){name, words->file_key, NULL}, before->file[platform],
                      after->file[platform]);
         if (library_has_file(after, platform))
-            compare_text(lines, format_string("%s directory (%s)", name, words->name),
+            compare_text(lines, (struct subject){name, "directory", words->name},
                          directory_on(before, platform), directory_on(after, platform));
         for (enum edge_kind kind = EDGE_IMPORT; kind < EDGE_KIND_COUNT; kind++)
-            compare_names(lines,
-                          format_string("%s %s (%s)", name,
-                                        after->is_list ? "list" : edge_keys[kind], words->name),
-                          library_references(before, kind, platform),
-                          library_references(after, kind, platform));
+            compare_names(
+                lines,
+                (struct subject){name, after->is_list ? "list" : edge_keys[kind], words->name},
+                library_references(before, kind, platform),
+                library_references(after, kind, platform));
     }
 }
 
@@ -94,7 +109,7 @@ string_vector describe_changes(const struct manifest *before, const struct manif
 {
     string_vector lines = {0};
 
-    compare_text(&lines, "version", before->version, after->version);
+    compare_text(&lines, (struct subject){NULL, "version", NULL}, before->version, after->version);
     for (size_t i = 0; i < after->sorted.count; i++) {
         const struct library *library = after->sorted.items[i];
         const struct library *old = map_get(&before->by_name, library->name);

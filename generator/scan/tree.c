@@ -179,6 +179,7 @@ struct folder *read_folder_tree(struct tree *tree, const char *path, const struc
         progress(i, folder->directories.count, "listing folders");
         list_directory(tree, folder, folder->directories.items[i], skipped);
     }
+    map_reserve(&folder->by_name, folder->files.count);
     for (size_t i = 0; i < folder->files.count; i++) {
         progress(i, folder->files.count, "reading files");
         index_file(tree, folder->files.items[i]);

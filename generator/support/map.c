@@ -37,13 +37,14 @@ static struct map_slot *find_slot(const struct map *map, const char *key, uint32
     }
 }
 
-static void grow(struct map *map)
+void map_reserve(struct map *map, size_t count)
 {
     struct map old = *map;
 
-    map->capacity = old.capacity == 0     ? 16
-                    : old.capacity < 4096 ? 4 * old.capacity
-                                          : 2 * old.capacity;
+    if (2 * count <= map->capacity)
+        return;
+    for (map->capacity = 16; map->capacity < 2 * count;)
+        map->capacity *= 2;
     map->slots = NEW_ARRAY(struct map_slot, map->capacity);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].key)
@@ -60,8 +61,7 @@ void **map_at(struct map *map, const char *key)
     uint32_t hash = hash_key(map, key);
     struct map_slot *slot;
 
-    if (2 * map->count >= map->capacity)
-        grow(map);
+    map_reserve(map, map->count + 1);
     slot = find_slot(map, key, hash);
     if (!slot->key) {
         slot->key = key;

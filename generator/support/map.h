@@ -11,6 +11,8 @@ struct map {
     size_t count, capacity;
 };
 
+/* Makes room for `count` keys at once, which spares growing step by step. */
+void map_reserve(struct map *map, size_t count);
 /* The value, or NULL. */
 void *map_get(const struct map *map, const char *key);
 /* Where the value is kept, NULL for a new key. Good until the next call. */
