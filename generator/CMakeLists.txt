@@ -9,7 +9,7 @@ rocload_layer(model STANDARD 11
   USES rocload_support rocload_core)
 
 rocload_layer(manifest STANDARD 11
-  SOURCES encoding.c json.c read.c syntax.c values.c write.c
+  SOURCES encoding.c handiwork.c json.c read.c syntax.c values.c write.c
   USES rocload_model
   HIDES rocload_cjson)
 

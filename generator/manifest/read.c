@@ -302,10 +302,9 @@ struct manifest *manifest_parse(const char *file, struct buffer bytes)
     return manifest;
 }
 
-static const size_t max_bytes = (size_t)MAX_MANIFEST_MIB << 20;
-
 struct manifest *manifest_read(const char *path)
 {
+    const size_t max_bytes = (size_t)MAX_MANIFEST_MIB << 20;
     const char *file = strcmp(path, "-") == 0 ? "<stdin>" : path;
     struct buffer bytes = {0};
     const char *reason = read_file(path, max_bytes, &bytes);
@@ -318,22 +317,4 @@ struct manifest *manifest_read(const char *path)
     else
         return manifest_parse(file, bytes);
     return NULL;
-}
-
-enum handiwork find_handiwork(const char *path)
-{
-    static const char *const keys[] = {"comment", "dependencies", "global", "optional", "ignore",
-                                       "data",    "packages",     "roots",  "system"};
-    struct buffer bytes = {0};
-    const char *text;
-
-    if (rocload_os_probe(path) != ROCLOAD_OS_FILE || read_file(path, max_bytes, &bytes))
-        return NO_HANDIWORK;
-    text = decode_text(bytes).text;
-    if (text_has_comments(text))
-        return LOOSE_COMMENTS;
-    for (size_t i = 0; i < ROCLOAD_COUNT(keys); i++)
-        if (strstr(text, format_string("\"%s\":", keys[i])))
-            return WRITTEN_KEYS;
-    return NO_HANDIWORK;
 }

@@ -305,18 +305,3 @@ bool check_syntax(const char *file, struct buffer text, struct syntax *syntax)
         return false;
     return lexer.at == lexer.end || expected(&lexer, "nothing after the end of the manifest");
 }
-
-bool text_has_comments(const char *text)
-{
-    bool in_string = false;
-
-    for (; *text; text++) {
-        if (in_string && *text == '\\' && text[1])
-            text++;
-        else if (*text == '"' || *text == '\n')
-            in_string = *text == '"' && !in_string;
-        else if (!in_string && *text == '/' && (text[1] == '/' || text[1] == '*'))
-            return true;
-    }
-    return false;
-}

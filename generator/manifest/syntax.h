@@ -20,7 +20,4 @@ struct syntax {
  * Reports every fault; returns false after one that leaves no structure to go on with. */
 bool check_syntax(const char *file, struct buffer text, struct syntax *syntax);
 
-/* Whether there is a // or a block comment outside strings. Reports nothing. */
-bool text_has_comments(const char *text);
-
 #endif
