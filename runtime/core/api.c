@@ -55,25 +55,34 @@ static uintptr_t hash_text(uintptr_t hash, const char *text)
     return hash;
 }
 
+/* Stands for what a call names. It is 1 if that is neither a root nor a family. */
+static uintptr_t hash_options(const rocload_options *options)
+{
+    return hash_text(hash_text(0, options->root) * (options->reuse ? 5 : 3), options->family) | 1;
+}
+
 static rocload_status preload(rocload_request *request, struct call *call)
 {
     const rocload_options *options = request->options;
     rocload_state *state = &request->table->states[request->target - request->libraries];
     uintptr_t *done = &state->done[options->global != 0];
-    /* It stands for the root and family that the call names, and is 1 if that is neither. */
-    uintptr_t hash = hash_text(hash_text(0, options->root), options->family) | 1;
     uintptr_t before = rocload_os_get(done);
-    rocload_status status = ROCLOAD_OK;
-
+    uintptr_t hash = hash_options(options);
     /* A relative root can mean another folder each time. */
-    if (!before || (hash != 1 && (hash != before ||
-                                  (options->root && !rocload_path_is_absolute(options->root)))))
-        status = request->target->order_count ? rocload_load_pinned(request) : ROCLOAD_SKIPPED;
-    if (status == ROCLOAD_OK && hash != before && (hash != 1 || !before))
+    int repeated =
+        hash == 1 ? before != 0
+                  : hash == before && (!options->root || rocload_path_is_absolute(options->root));
+
+    if (!repeated) {
+        rocload_status status =
+            request->target->order_count ? rocload_load_pinned(request) : ROCLOAD_SKIPPED;
+
+        if (status != ROCLOAD_OK)
+            return status == ROCLOAD_SKIPPED && call->kind == PRELOAD ? ROCLOAD_OK : status;
         rocload_os_set(done, hash);
-    if (status == ROCLOAD_OK)
-        call->handle = rocload_os_get(&state->handle);
-    return status == ROCLOAD_SKIPPED && call->kind == PRELOAD ? ROCLOAD_OK : status;
+    }
+    call->handle = rocload_os_get(&state->handle);
+    return ROCLOAD_OK;
 }
 
 static rocload_status find_data(rocload_request *request, const char *key)

@@ -53,6 +53,7 @@ static void consider_folder(void *context, const char *name, rocload_os_kind kin
 
     rocload_add_item(choice->rivals, sizeof choice->rivals, name);
     fit = family_fit(name, choice->family);
+    choice->family_fits |= fit;
     if (fit == search->best_fit)
         search->status = ROCLOAD_AMBIGUOUS_FAMILY;
     if (fit > search->best_fit) {

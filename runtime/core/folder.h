@@ -13,6 +13,7 @@ typedef struct rocload_choice {
     void *context;
     const char *family; /* or "" */
 
+    int family_fits;              /* set, and never cleared, when a folder is of this family */
     char folder[ROCLOAD_OS_PATH]; /* the result */
     char rivals[512];             /* for AMBIGUOUS_FAMILY: the names that matched */
 } rocload_choice;

@@ -29,7 +29,7 @@ typedef struct rocload_request {
 
     const rocload_library *library; /* the one in hand, or NULL */
     const char *details[2];         /* of a failure; either may be NULL */
-    int has_loaded;                 /* something from this root is in the process now */
+    int has_loaded;                 /* one of its libraries is in the process now */
 
     const rocload_package *package; /* the one that `choice` was last made for */
     rocload_status package_status;

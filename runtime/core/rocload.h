@@ -70,7 +70,7 @@ typedef enum rocload_event {
 /* Zero it, then set what you need. */
 typedef struct rocload_options {
     const char *root;   /* else the pinned root, else ROCLOAD_ROOT, else the table's roots */
-    const char *family; /* else ROCM_SDK_TARGET_FAMILY */
+    const char *family; /* else the pinned family, else ROCM_SDK_TARGET_FAMILY */
     int global;         /* RTLD_GLOBAL for the libraries asked for, not for their dependencies */
     int reuse;          /* accept any copy that is already loaded */
     /* Hears of each library in load order. `detail` is its path, or why it was skipped. */
@@ -94,7 +94,8 @@ typedef struct rocload_error {
 } rocload_error;
 
 /* Loads a library or a list, and all that it needs. What is not on this platform, or is optional
- * and absent, is skipped. The first success pins its root for later calls that name none. */
+ * and absent, is skipped. The first call that leaves a library loaded pins its root for later calls
+ * that name none. */
 ROCLOAD_API rocload_status rocload_preload(const char *name, const rocload_options *options,
                                            rocload_error *error);
 

@@ -85,20 +85,21 @@ rocload_status rocload_choose_root(rocload_request *request)
     return status == ROCLOAD_SKIPPED ? search_roots(request) : status;
 }
 
-/* Adds `change` to the holders if the call's root is the pinned one, or if there is none. A
- * change of 0 confirms a hold, and pins the family too. */
-static int hold_pin(const rocload_error *call, size_t change)
+/* Adds `change` to the holders if the call's root is the pinned one, or if there is none. The first
+ * family that has picked a folder is pinned with it. */
+static int hold_pin(const rocload_request *request, size_t change)
 {
     int same;
 
     rocload_os_lock();
     if (!pin_holders)
-        rocload_path_join(pinned_root, call->root, "");
-    same = strcmp(pinned_root, call->root) == 0;
-    if (same)
+        rocload_path_join(pinned_root, request->error->root, "");
+    same = strcmp(pinned_root, request->error->root) == 0;
+    if (same) {
         pin_holders += change;
-    if (same && !change && !pinned_family[0])
-        rocload_path_join(pinned_family, call->family, "");
+        if (!pin_holders || (!pinned_family[0] && request->choice.family_fits))
+            rocload_path_join(pinned_family, pin_holders ? request->error->family : "", "");
+    }
     rocload_os_unlock();
     return same;
 }
@@ -113,10 +114,10 @@ rocload_status rocload_load_pinned(rocload_request *request)
         status = rocload_choose_root(request);
         if (status != ROCLOAD_OK || request->found == 0)
             return status == ROCLOAD_OK ? ROCLOAD_SKIPPED : status;
-        pinned = hold_pin(request->error, 1);
+        pinned = hold_pin(request, 1);
     } while (!pinned && !(named && *named));
     status = rocload_load(request);
-    if (pinned)
-        hold_pin(request->error, request->has_loaded ? 0 : (size_t)-1);
+    if (pinned && !request->has_loaded)
+        hold_pin(request, (size_t)-1);
     return status;
 }

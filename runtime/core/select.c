@@ -44,6 +44,7 @@ rocload_status rocload_select(rocload_request *request)
         caller.edge_count = 1;
     }
     request->package = NULL;
+    request->choice.family_fits = 0;
     memset(request->marks, 0, request->table->count);
     spread_marks(request, &caller, ROCLOAD_VITAL);
     /* Users come before what they use, so the last round is nearly always the second. */

@@ -281,7 +281,12 @@ static void retrace_request(rocload_study *study, const rocload_error *error,
     retrace->request.error = &retrace->scratch;
     retrace->request.marks = (unsigned char *)rocload_allocate(study, table->count);
     retrace->request.libraries = table->libraries;
-    rocload_select(&retrace->request);
+    /* A repeated call is answered from the table, before any root is chosen. */
+    if (error->root[0])
+        rocload_select(&retrace->request);
+    else if (rocload_choose_root(&retrace->request) != ROCLOAD_OK)
+        return;
+    study->root = retrace->scratch.root;
 
     add_loaded_modules(study);
     open_steps(retrace);
@@ -336,7 +341,7 @@ static void examine_call(rocload_study *study, const void *argument)
 
     if (report_plain_failure(study, error->status))
         return;
-    if (target && error->root[0])
+    if (target && target->order_count)
         retrace_request(study, error, target);
     else
         report_status(study, error, NULL);
@@ -347,7 +352,6 @@ void rocload_study_call(rocload_study *study, const rocload_error *error)
     rocload_use_host(study);
     study->in_process = 1;
     study->subject = error->request ? error->request : "";
-    study->root = error->root;
     study->stack_refused = error->status == ROCLOAD_EXECUTABLE_STACK;
     rocload_run(study, examine_call, error);
 }

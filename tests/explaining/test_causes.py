@@ -243,8 +243,9 @@ def test_what_fails_later(tree, explain):
     assert (problem["kind"], problem["path"]) == ("runtime-load", str(b.path))
     assert in_process(tree, manifest, "h", status="OK") == ""
     b.path.unlink()
-    assert_mentions(in_process(tree, manifest, "h", status="OK"), f"warning: {b.file} is missing",
-                    "will fail later")
+    for earlier in [], [("preload", "h")]:
+        assert_mentions(in_process(tree, manifest, "h", *earlier, status="OK"),
+                        f"warning: {b.file} is missing", "will fail later")
 
 
 def test_a_delay_import_beside_its_caller(windows, explain):

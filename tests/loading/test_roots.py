@@ -187,3 +187,34 @@ def test_a_failure_that_leaves_something_loaded_keeps_its_root(linux, tmp_path):
     second.library("core/A", [second.library("../gone/X")])
     failed, find = program(("preload", "A"), ("find", "C"))
     assert (failed.status, find.text) == ("MISSING_DEPENDENCY", f"{second.root}/core/lib/libC.so.1")
+
+
+def test_a_constructor_gets_the_family_of_the_call_under_way(linux):
+    linux.library("libs_b/Y")
+    y = linux.library("libs_a/Y")
+    code = """int rocload_preload(const char *, void *, void *);
+        __attribute__((constructor)) void start(void) { rocload_preload("Y", 0, 0); }"""
+    k, _ = (linux.library(f"libs_{family}/K", code=code) for family in "ab")
+    manifest = {"packages": {"libs": {"directories": ["libs_*"]}},
+                "libraries": [linux.entry(each, package="libs") for each in (k, y)]}
+    program = program_for(linux, manifest, flags=["-rdynamic"],
+                          compiler=("gcc", "-DROCLOAD_SHARED"))
+    *_, modules = program(("family", "a"), ("preload", "K"), ("modules",),
+                          env={"ROCM_SDK_TARGET_FAMILY": "b"})
+    assert_mentions(modules.text, y.path)
+
+
+def test_a_family_that_picked_nothing_is_not_pinned(linux):
+    b = linux.library("core/B")
+    first, _ = (linux.library(f"_rocm_sdk_libraries_{name}/A") for name in ("gfx110X", "gfx94X"))
+    *_, find = program_for(linux, [linux.entry(first, package="libraries"), linux.entry(b)])(
+        ("family", "typo"), ("preload", "B"), ("family", ""), ("find", "A"),
+        env={"ROCM_SDK_TARGET_FAMILY": "gfx110X"})
+    assert find.text == str(first.path)
+
+
+def test_reuse_in_one_call_does_not_excuse_the_next(linux, tmp_path):
+    second, program = two_roots(linux, tmp_path)
+    replies = program(("preload", "B"), ("root", second.root), ("reuse", 1), ("preload", "B"),
+                      ("reuse", 0), ("preload", "B"))
+    assert (replies[3].status, replies[5].status) == ("OK", "CONFLICT")
