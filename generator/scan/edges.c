@@ -79,9 +79,10 @@ static void follow_import(struct survey *survey, struct entry *entry, const char
         add_edge(survey, entry, target, EDGE_IMPORT);
     if (target && target->match.file && name == import)
         check_soname(survey, file, name, target->match.file);
-    if (target && !target->match.file && at_load && target->library->optional == YES)
+    if (target && !target->match.file && at_load &&
+        (target->library->optional == YES || survey->options->drop_missing))
         report(load_severity(survey), NOWHERE,
-               "%s cannot load without %s, which is optional and absent; install it",
+               "%s cannot load without %s, which is absent; install it",
                file_label(survey->tree, file), name);
     if (!target && !rocload_is_compiler_runtime(format_of(survey->platform), name))
         report_unresolved(survey, file_label(survey->tree, file), name);

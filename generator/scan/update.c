@@ -30,6 +30,23 @@ static const char *choose_name(const struct survey *survey, const struct entry *
     }
 }
 
+/* A new file has a namesake that could not take it, since an entry has only one package. */
+static void part_from_namesake(const struct survey *survey, struct library *library,
+                               struct library *namesake)
+{
+    enum platform platform = survey->platform;
+
+    if (namesake->file[platform] && !namesake->file[platform][0]) {
+        warn_at(namesake->place,
+                "\"%s\" is marked as not on %s, so its file there has the new entry \"%s\"",
+                namesake->name, platform_words[platform].name, library->name);
+    } else if (survey->options->everything && !namesake->file[platform]) {
+        /* Or the next scan would look for the other's file for each. */
+        namesake->file[platform] = not_on_platform;
+        library->file[!platform] = not_on_platform;
+    }
+}
+
 static void name_new_entries(struct survey *survey)
 {
     entry_vector fresh = {0};
@@ -42,9 +59,12 @@ static void name_new_entries(struct survey *survey)
     owners = owners_of_stems(fresh);
     for (size_t i = 0; i < fresh.count; i++) {
         struct entry *entry = fresh.items[i];
+        const struct entry *namesake = map_get(&survey->by_library, stem_of_entry(entry));
         struct library *library = NEW(struct library);
 
         library->name = choose_name(survey, entry, map_get(&owners, stem_of_entry(entry)) != entry);
+        if (namesake && namesake->library && !namesake->match.file)
+            part_from_namesake(survey, library, namesake->library);
         library->derived = survey->options->everything ? UNSET : YES;
         if (rocload_is_common(format_of(survey->platform), entry->match.file->name))
             library->reuse = YES;

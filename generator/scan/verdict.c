@@ -61,14 +61,6 @@ static void report_missing(const struct survey *survey, const struct entry *entr
                  file ? "" : nearest_stem(survey, library->name));
 }
 
-/* A file in another package is a mistake to point out, unless the entry's own is to be dropped. */
-static bool is_misplaced(const struct survey *survey, const struct entry *entry)
-{
-    return entry->match.elsewhere &&
-           (!survey->options->drop_missing ||
-            map_get(&survey->tree->by_package, entry->library->package->name));
-}
-
 static void report_unmatched(const struct survey *survey, const struct entry *entry)
 {
     const struct match *match = &entry->match;
@@ -77,7 +69,7 @@ static void report_unmatched(const struct survey *survey, const struct entry *en
     if (match->unusable)
         error_at(library->place, "\"%s\": %s is %s; install it again", library->name,
                  file_label(survey->tree, match->unusable), describe_unusable(match->unusable));
-    else if (is_misplaced(survey, entry))
+    else if (match->elsewhere)
         error_at(library->place,
                  "\"%s\" is not in package \"%s\" but at %s; set its \"package\" to \"%s\"",
                  library->name, library->package->name, file_label(survey->tree, match->elsewhere),

@@ -229,3 +229,24 @@ def test_the_other_platform_s_file_gives_the_stem(windows):
     manifest = windows.scan([{"name": "hip", "soname": "libamdhip64.so.6"}]).manifest
     assert manifest["libraries"][0]["dllname"] == "amdhip64_6.dll"
     assert_mentions(windows.scan([{"name": "amdhip46"}], status=1).stderr, 'nearest is "amdhip64"')
+
+
+def test_drop_missing_drops_nothing_that_is_there_and_says_what_it_breaks(linux):
+    b = linux.library("_rocm_sdk_core/B")
+    linux.library("_rocm_sdk_core/A", [b])
+    entry = {"name": "b", "package": "libraries", "soname": b.file, "dllname": "b.dll"}
+    failed = linux.scan([{"name": "a"}, entry], "--drop-missing", status=1)
+    assert_mentions(failed.stderr, 'set its "package" to "core"')
+    b.path.unlink()
+    dropped = linux.scan([{"name": "a"}, entry], "--drop-missing")
+    assert_mentions(dropped.stderr, f"cannot load without {b.file}")
+    linux.library("_rocm_sdk_core/B")
+    assert_mentions(linux.scan(dropped.manifest).stderr, '"b" is marked as not on linux')
+
+
+def test_namesakes_in_different_packages_stay_apart(linux, windows):
+    linux.library("_rocm_sdk_libraries/d")
+    windows.library("_rocm_sdk_libraries/d")
+    windows.library("_rocm_sdk_core/d", code="int different;")
+    first = linux.scan()
+    assert linux.scan(first.manifest).stdout == first.stdout
