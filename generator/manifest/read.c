@@ -2,6 +2,7 @@
 
 #include "encoding.h"
 #include "files.h"
+#include "naming.h"
 #include "os.h"
 #include "values.h"
 
@@ -95,15 +96,21 @@ static void read_dependency(const struct json *json, struct library *library, co
 
 static bool is_comment(const cJSON *member)
 {
-    return strcmp(member->string, "comment") == 0;
+    size_t length = strlen(member->string);
+    const char *key = trim_name(member->string, &length);
+
+    return length == strlen("comment") && strncmp(key, "comment", length) == 0;
 }
 
 static void read_data(const struct json *json, struct library *library, const cJSON *value)
 {
+    struct map spellings = {0};
+
     if (!expect_object(json, value, "\"data\""))
         return;
     for (const cJSON *member = value->child; member; member = member->next) {
         struct data data = {0};
+        void **first;
 
         if (is_comment(member)) {
             library->data_comment = read_comment(json, member);
@@ -111,8 +118,15 @@ static void read_data(const struct json *json, struct library *library, const cJ
         }
         data.key = read_key(json, member, "a data key", read_name);
         data.path = read_platform_path(json, member, "a data path");
-        if (data.key)
-            PUSH(library->data, data);
+        if (!data.key ||
+            !(data.path.on[PLATFORM_LINUX] || data.path.on[PLATFORM_WINDOWS] || data.path.comment))
+            continue;
+        /* Keys that differ only in their spaces pass the parser's own check. */
+        first = map_at(&spellings, data.key);
+        if (*first && strcmp(*first, member->string) != 0)
+            error_at(json_key_place(json, member), "duplicate key \"%s\"", data.key);
+        *first = member->string;
+        PUSH(library->data, data);
     }
 }
 

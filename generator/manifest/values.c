@@ -88,6 +88,7 @@ static const char *read_relative(const struct json *json, const cJSON *value, co
 {
     const char *text = read_limited(json, value, what, MAX_NAME);
     const char *folder = ".";
+    size_t length;
     char *path;
 
     if (!text)
@@ -103,7 +104,10 @@ static const char *read_relative(const struct json *json, const cJSON *value, co
                          "a * is allowed only in one part of a package's \"directories\"");
         folder = join_path(folder, part);
     }
-    return folder;
+    length = strlen(folder);
+    trim_name(folder, &length);
+    return folder[length] ? wrong(json, value, what, "a folder must not begin or end with a space")
+                          : folder;
 }
 
 const char *read_folder(const struct json *json, const cJSON *value, const char *what)

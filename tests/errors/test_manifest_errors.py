@@ -53,6 +53,8 @@ CASES = [
     ('[{"name": "a", "directory": ^"lib\\\\.. \\\\x"}]', "inside"),
     ('[{"name": "a", "directory": {"windows": ^"C:/x"}}]', "inside"),
     ('[{"name": "a", "data": {"db": ^"/etc"}}]', "not absolute"),
+    ('[{"name": "a", "directory": ^"./ x"}]', "space"),
+    ('[{"name": "a", "data": {"k": "x", ^"k ": "y"}}]', 'duplicate key "k"'),
     ('[{"name": "a", "package": ^".."}]', "inside the root"),
     ('{"packages": {"p": {"directories": [^"../p"]}}, "libraries": []}', "inside"),
     ('{"packages": {"p": {"directories": [^"a*/b*"]}}, "libraries": []}', "one part"),

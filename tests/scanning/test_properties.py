@@ -123,3 +123,11 @@ def test_scanning_all_of_debian_s_folder_is_idempotent():
     first = rocload("scan", DEBIAN_LIBRARIES, "--imports-only").stdout
     assert rocload("scan", DEBIAN_LIBRARIES, "--imports-only", "--manifest", "-",
                    stdin=first).stdout == first
+
+
+@pytest.mark.parametrize("data", [{"db": None}, {"db": {}}, {" comment": "text"}], ids=str)
+def test_data_that_says_nothing_is_written_the_same_twice(linux, data):
+    """The first was found by the fuzzer."""
+    linux.library("core/A")
+    first = linux.scan([{"name": "a", "data": data}])
+    assert linux.scan(first.manifest).stdout == first.stdout
