@@ -63,8 +63,8 @@ ROCLOAD_PRIVATE void rocload_os_close(const rocload_os_file *file);
 
 /* The process */
 
-/* Returns the variable's length, 0 if it is unset or the process is set-uid. The value is in
- * `value` only if the length is below `size`. */
+/* Returns the variable's length, 0 if it is unset or the process is set-uid. `value` always
+ * ends with a NUL, but is whole only if the length is below `size`. */
 ROCLOAD_PRIVATE size_t rocload_os_variable(const char *name, char *value, size_t size);
 /* The folder of the module that holds this code. Returns 0 if it is not known. */
 ROCLOAD_PRIVATE int rocload_os_origin(char *folder);

@@ -19,6 +19,7 @@ size_t rocload_os_variable(const char *name, char *value, size_t size)
     if (length == 0 || length >= ROCLOAD_WIDE_PATH)
         return length ? size : 0;
     count = WideCharToMultiByte(CP_UTF8, 0, wide, -1, value, (int)size, NULL, NULL);
+    value[size - 1] = '\0'; /* a conversion that does not fit leaves no end */
     return count ? (size_t)count - 1 : size;
 }
 

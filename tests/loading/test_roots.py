@@ -218,3 +218,11 @@ def test_reuse_in_one_call_does_not_excuse_the_next(linux, tmp_path):
     replies = program(("preload", "B"), ("root", second.root), ("reuse", 1), ("preload", "B"),
                       ("reuse", 0), ("preload", "B"))
     assert (replies[3].status, replies[5].status) == ("OK", "CONFLICT")
+
+
+def test_a_family_too_long_for_its_buffer_is_cut_and_picks_nothing(tree):
+    first, _ = (tree.library(f"_rocm_sdk_libraries_{name}/A") for name in ("gfx110X", "gfx94X"))
+    find, = program_for(tree, [tree.entry(first, package="libraries")])(
+        ("find", "A"), env={"ROCM_SDK_TARGET_FAMILY": "x" * 200})
+    assert find.status == "AMBIGUOUS_FAMILY"
+    assert_mentions(find.text, '"' + "x" * 63 + '" does not pick one')
