@@ -54,7 +54,7 @@ static const char *spell_flag(enum flag flag)
                              : flags[flag].name;
 }
 
-void print_help(const struct command *command)
+static void print_help(const struct command *command)
 {
     printf("Usage: rocload %s %s", command->name, command->operands);
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++)

@@ -48,7 +48,6 @@ struct command {
 /* Reads the words after the command, up to a NULL. Returns -1 if the command should run, or else
  * the status to exit with. */
 int parse_arguments(char **words, struct arguments *arguments);
-void print_help(const struct command *command);
 
 /* NULL if the flag was not given. */
 const char *flag_value(const struct arguments *arguments, enum flag flag);

@@ -80,7 +80,7 @@ static void read_facts(struct binary_reader *reader, struct binary *binary, rocl
         read_string(&opened, opened.elf.runpath ? opened.elf.runpath : opened.elf.rpath);
     read_imports(binary, &opened);
     if (opened.image.failed)
-        binary->fault = "damaged: its tables point outside the file";
+        binary->fault = ROCLOAD_BAD_TABLES;
 }
 
 struct binary *read_binary(struct binary_reader *reader, const char *path)

@@ -34,7 +34,7 @@ void rocload_judge(rocload_study *study)
             rocload_judge_later(module);
         rocload_spend(study, 0);
         if (is_judged(module) && module->binary.image.failed) {
-            module->fault = "damaged: its tables point outside the file";
+            module->fault = ROCLOAD_BAD_TABLES;
             rocload_report_unusable(module);
         }
     }

@@ -174,6 +174,9 @@ ROCLOAD_PRIVATE const char *rocload_find_name(rocload_study *study, const rocloa
 
 /* missing.c: the reports of a module that cannot be had */
 
+#define ROCLOAD_TOO_EARLY_NOTE                                                                     \
+    "the program's own links are loaded before main(), too early for any preload"
+
 ROCLOAD_PRIVATE rocload_finding *rocload_report_missing(rocload_module *module,
                                                         rocload_list searched);
 ROCLOAD_PRIVATE void rocload_report_unusable(const rocload_module *module);

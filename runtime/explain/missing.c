@@ -134,8 +134,7 @@ rocload_finding *rocload_report_missing(rocload_module *module, rocload_list sea
     else
         explain_absent(module, finding);
     if (is_linked_by_program(module) && finding->is_error) {
-        rocload_add(study, &finding->notes,
-                    "the program's own links are loaded before main(), too early for any preload");
+        rocload_add(study, &finding->notes, ROCLOAD_TOO_EARLY_NOTE);
         finding->kind = finding->path ? "too-early" : finding->kind;
         if (finding->path)
             finding->fix = study->format == ROCLOAD_ELF

@@ -192,8 +192,7 @@ static void report_conflict(rocload_study *study, const rocload_module *module)
     finding->is_error = 1;
     finding->other_path = module->rival;
     if (program_links(study, module->name))
-        rocload_add(study, &finding->notes,
-                    "the program's own links are loaded before main(), too early for any preload");
+        rocload_add(study, &finding->notes, ROCLOAD_TOO_EARLY_NOTE);
 }
 
 /* Windows is told where the other members of an import cycle are; binding them stands for that. */

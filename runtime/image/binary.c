@@ -11,7 +11,7 @@ const char *rocload_binary_open(rocload_binary *binary)
     memset(&binary->pe, 0, sizeof binary->pe);
     fault =
         binary->image.format == ROCLOAD_ELF ? rocload_elf_open(binary) : rocload_pe_open(binary);
-    return binary->image.failed ? "damaged: its tables point outside the file" : fault;
+    return binary->image.failed ? ROCLOAD_BAD_TABLES : fault;
 }
 
 int rocload_binary_next_link(rocload_binary *binary, rocload_link *link)

@@ -75,6 +75,9 @@ typedef struct rocload_version {
 
 /* Either format */
 
+/* The fault of a file for which `image.failed` is set. */
+#define ROCLOAD_BAD_TABLES "damaged: its tables point outside the file"
+
 /* Finds the tables. Returns NULL, or words that fit after "FILE is". */
 ROCLOAD_PRIVATE const char *rocload_binary_open(rocload_binary *binary);
 ROCLOAD_PRIVATE int rocload_binary_next_link(rocload_binary *binary, rocload_link *link);
