@@ -53,37 +53,18 @@ def compare(work, ours, peer, goal, pairs=41, env=None):
         order = 1 if pair % 2 else -1
         times.append([seconds(command, env) for command in (ours, peer)[::order]][::order])
     times = times[2:]
-    report(
-        work,
-        *(f"{median(each) * 1000:.1f} ms" for each in zip(*times)),
-        median(a / b for a, b in times),
-        goal,
-    )
+    report(work, *(f"{median(each) * 1000:.1f} ms" for each in zip(*times)),
+           median(a / b for a, b in times), goal)
 
 
 def build_loaders(folder):
     """Returns the paths of amdhip64's preload list."""
-    rocload(
-        "scan",
-        rocm_wheels(),
-        "--manifest",
-        MANIFESTS / "rocm-6.3.3.json",
-        "--out",
-        folder / "m.json",
-    )
+    rocload("scan", rocm_wheels(), "--manifest", MANIFESTS / "rocm-6.3.3.json",
+            "--out", folder / "m.json")
     rocload("generate", folder / "m.json", "--out", folder, "--no-explain")
     source = Path(__file__).with_name("load.c")
-    run(
-        "gcc",
-        "-O2",
-        "-DUSE_ROCLOAD",
-        "-I",
-        folder,
-        source,
-        *folder.glob("*.c"),
-        "-o",
-        folder / "ours",
-    )
+    run("gcc", "-O2", "-DUSE_ROCLOAD", "-I", folder, source, *folder.glob("*.c"),
+        "-o", folder / "ours")
     run("gcc", "-O2", source, "-o", folder / "bare")
     order = rocload("order", folder / "m.json", "amdhip64", "--root", rocm_wheels())
     return order.stdout.splitlines()
@@ -92,14 +73,8 @@ def build_loaders(folder):
 @row
 def preload(folder):
     paths = build_loaders(folder)
-    compare(
-        "preload amdhip64 / dlopen",
-        [folder / "ours", "amdhip64"],
-        [folder / "bare", *paths],
-        1.03,
-        pairs=201,
-        env={"ROCLOAD_ROOT": rocm_wheels()},
-    )
+    compare("preload amdhip64 / dlopen", [folder / "ours", "amdhip64"], [folder / "bare", *paths],
+            1.03, pairs=201, env={"ROCLOAD_ROOT": rocm_wheels()})
 
 
 @row
@@ -109,12 +84,8 @@ def repeat(folder):
         [float(word) for word in run(*command, env={"ROCLOAD_ROOT": rocm_wheels()}).stdout.split()]
         for _ in range(11)
     ]
-    report(
-        "repeated preload / dlopen",
-        *(f"{median(each):.0f} ns" for each in zip(*times)),
-        median(a / b for a, b in times),
-        1,
-    )
+    report("repeated preload / dlopen", *(f"{median(each):.0f} ns" for each in zip(*times)),
+           median(a / b for a, b in times), 1)
 
 
 def code_size(source, *flags):
@@ -193,28 +164,14 @@ def order(folder):
         {names[j] for j in (i - 1, rng.randrange(i), rng.randrange(i))} if i else set()
         for i in range(len(names))
     ]
-    manifest = write_manifest(
-        folder / "m.json",
-        [
-            {
-                "name": name,
-                "package": "core",
-                "soname": f"lib{name}.so.1",
-                "dllname": f"{name}.dll",
-                "dependencies": sorted(needed),
-            }
-            for name, needed in zip(names, needs)
-        ],
-    )
+    manifest = write_manifest(folder / "m.json", [
+        {"name": name, "package": "core", "soname": f"lib{name}.so.1", "dllname": f"{name}.dll",
+         "dependencies": sorted(needed)} for name, needed in zip(names, needs)])
     (folder / "edges").write_text(
         "".join(f"{need} {name}\n" for name, needed in zip(names, needs) for need in sorted(needed))
     )
-    compare(
-        "order of 20,000 / tsort",
-        [TOOL, "order", manifest, names[-1]],
-        ["tsort", folder / "edges"],
-        2,
-    )
+    compare("order of 20,000 / tsort", [TOOL, "order", manifest, names[-1]],
+            ["tsort", folder / "edges"], 2)
 
 
 def clustered_tree(root, count):
@@ -240,13 +197,9 @@ def growth(folder):
     manifests = [
         clustered_tree(folder / name, count) for name, count in (("large", 20000), ("small", 2000))
     ]
-    for work, commands in (
-        (
-            "generate",
-            [[TOOL, "generate", each, "--out", each.with_suffix(".out")] for each in manifests],
-        ),
-        ("scan", [[TOOL, "scan", each.with_suffix(""), "--manifest", each] for each in manifests]),
-    ):
+    generates = [[TOOL, "generate", each, "--out", each.with_suffix(".out")] for each in manifests]
+    scans = [[TOOL, "scan", each.with_suffix(""), "--manifest", each] for each in manifests]
+    for work, commands in ("generate", generates), ("scan", scans):
         compare(f"{work}, 20,000 / 2,000 entries", *commands, 12, pairs=11)
         large, small = map(peak_mib, commands)
         report("  its memory", f"{large:.1f} MiB", f"{small:.1f} MiB", large / small, 12)
