@@ -1,6 +1,6 @@
 #include "binaries.h"
 
-#include "os.h"
+#include "host.h"
 
 #include <string.h>
 
@@ -88,6 +88,7 @@ struct binary *read_binary(struct binary_reader *reader, const char *path)
     struct binary *binary = NEW(struct binary);
     rocload_os_file file;
     const char *reason = rocload_os_open(path, &file);
+    char identity[ROCLOAD_IDENTITY_MAX];
     void **known;
 
     binary->path = path;
@@ -95,12 +96,8 @@ struct binary *read_binary(struct binary_reader *reader, const char *path)
         binary->fault = format_string("unreadable: %s", reason);
         return binary;
     }
-    /* Some network file systems give every file the number 0. */
     known = map_at(&reader->by_identity,
-                   file.inode ? format_string("%lx:%lx:%lx", (unsigned long)file.device,
-                                              (unsigned long)(file.inode >> 32),
-                                              (unsigned long)(file.inode & 0xffffffff))
-                              : path);
+                   rocload_host_identity(&file, identity) ? arena_string(identity) : path);
     if (!*known) {
         *known = binary;
         read_facts(reader, binary, &file);

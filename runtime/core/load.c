@@ -179,10 +179,11 @@ rocload_status rocload_load(rocload_request *request)
                              (request->library->flags & ROCLOAD_IS_IN_CYCLE)
                          ? visit_cycle(request, step)
                          : visit_library(request, target->order[step], pass);
-            if (status != ROCLOAD_OK && !pass_over(request, *marks, status, pass))
+            if (status == ROCLOAD_OK)
+                continue;
+            if (!pass_over(request, *marks, status, pass))
                 return status;
-            if (status != ROCLOAD_OK)
-                *marks |= ROCLOAD_PASSED_OVER;
+            *marks |= ROCLOAD_PASSED_OVER;
         }
     }
     return ROCLOAD_OK;

@@ -12,21 +12,6 @@ static void name_symbol(const rocload_symbol *symbol, char *label, size_t size)
         snprintf(label, size, "ordinal %lu", (unsigned long)symbol->index);
 }
 
-static void report_export(rocload_module *module, const rocload_link *link,
-                          const rocload_module *provider, const char *label)
-{
-    int later = link->kind == ROCLOAD_DELAYED && !module->study->sealed;
-    int lenient = module->lenient;
-    rocload_finding *finding;
-
-    module->lenient |= later;
-    finding = rocload_report_lack("missing-export", provider, module, label);
-    module->lenient = lenient;
-    if (later && !finding->notes.count)
-        rocload_add(module->study, &finding->notes,
-                    "it is a delay import, and will fail at its first call");
-}
-
 /* Follows forwarders, which changes `symbol`. */
 static void judge_import(rocload_module *module, const rocload_link *link, rocload_module *provider,
                          rocload_symbol *symbol)
@@ -51,7 +36,8 @@ static void judge_import(rocload_module *module, const rocload_link *link, roclo
             if (hops)
                 snprintf(library, sizeof library, "%s (which %.255s forwards %s to)", label,
                          first->name, asked);
-            report_export(module, link, provider, hops ? library : label);
+            rocload_report_lack("missing-export", provider, module, hops ? library : label,
+                                link->kind == ROCLOAD_DELAYED && !module->study->sealed);
             return;
         }
         /* The target is loaded now, although no import table names it. */

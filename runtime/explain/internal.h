@@ -198,11 +198,11 @@ ROCLOAD_PRIVATE void rocload_resolve(rocload_study *study);
 
 /* symbols.c, exports.c and later.c: each judges one module whose imports are resolved */
 
-/* Adds `symbol` to the one finding of this kind about `provider`. */
-ROCLOAD_PRIVATE rocload_finding *rocload_report_lack(const char *kind,
-                                                     const rocload_module *provider,
-                                                     const rocload_module *importer,
-                                                     const char *symbol);
+/* Adds `symbol` to the one finding of this kind about `provider`. `later` is set for a delay
+ * import, which fails no load. */
+ROCLOAD_PRIVATE void rocload_report_lack(const char *kind, const rocload_module *provider,
+                                         const rocload_module *importer, const char *symbol,
+                                         int later);
 ROCLOAD_PRIVATE void rocload_judge_symbols(rocload_module *module);
 /* Checks what `link` imports from `provider`. */
 ROCLOAD_PRIVATE void rocload_judge_link(rocload_module *module, const rocload_link *link,

@@ -1,7 +1,6 @@
 /* Modules: the files that a study has read, and the names that lead to them. */
 #include "internal.h"
 
-#include <stdio.h>
 #include <string.h>
 
 struct rocload_alias {
@@ -142,7 +141,7 @@ rocload_module *rocload_open_module(rocload_study *study, const char *path)
     enum { COST = 1000 };
     rocload_module *module = rocload_new_module(study, rocload_path_name(path), ROCLOAD_BROKEN);
     const char *reason;
-    char identity[48];
+    char identity[ROCLOAD_IDENTITY_MAX];
 
     rocload_spend(study, COST);
     module->path = rocload_print(study, "%s", path);
@@ -153,10 +152,7 @@ rocload_module *rocload_open_module(rocload_study *study, const char *path)
         return module;
     }
     /* No import is looked up by a name with a slash, so identities can share the table of names. */
-    snprintf(identity, sizeof identity, "/%lx:%lx:%lx", (unsigned long)module->file.device,
-             (unsigned long)(module->file.inode >> 32),
-             (unsigned long)(module->file.inode & 0xffffffff));
-    if (module->file.inode && rocload_known(study, identity))
+    if (rocload_host_identity(&module->file, identity) && rocload_known(study, identity))
         return rocload_known(study, identity);
     rocload_bind(study, identity, module);
     read_headers(module);

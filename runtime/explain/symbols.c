@@ -39,8 +39,8 @@ static void set_severity(rocload_finding *finding, const rocload_module *importe
                     "it is loaded, and will fail at the first such call");
 }
 
-rocload_finding *rocload_report_lack(const char *kind, const rocload_module *provider,
-                                     const rocload_module *importer, const char *symbol)
+void rocload_report_lack(const char *kind, const rocload_module *provider,
+                         const rocload_module *importer, const char *symbol, int later)
 {
     rocload_study *study = provider->study;
     rocload_finding *finding = find_lack(study, kind, provider);
@@ -66,9 +66,12 @@ rocload_finding *rocload_report_lack(const char *kind, const rocload_module *pro
         finding->other_path = provider->rival;
         finding->is_error = 0;
     }
-    set_severity(finding, importer);
+    if (!later)
+        set_severity(finding, importer);
+    else if (!finding->notes.count)
+        rocload_add(study, &finding->notes,
+                    "it is a delay import, and will fail at its first call");
     add_symbol(study, finding, symbol);
-    return finding;
 }
 
 /* Adds the modules that can be reached from those in the list, through `needs` or through `users`.
@@ -232,7 +235,7 @@ static void judge_versions(rocload_module *module)
         provider = rocload_known(module->study, symbol.provider);
         if (!version.weak && provider && provider->standing == ROCLOAD_READABLE &&
             lacks_version(provider, symbol.version))
-            rocload_report_lack("missing-version", provider, module, symbol.version);
+            rocload_report_lack("missing-version", provider, module, symbol.version, 0);
     }
 }
 
@@ -259,7 +262,7 @@ static int judge_symbol(rocload_module *module, const rocload_symbol *symbol, in
     snprintf(label, sizeof label, "%s%s%s", symbol->name, named ? "@" : "", symbol->version);
     provider = named ? named : find_provider(module, symbol);
     if (provider)
-        rocload_report_lack("missing-symbol", provider, module, label);
+        rocload_report_lack("missing-symbol", provider, module, label, 0);
     else
         report_undefined(module, label);
     return 1;

@@ -1,8 +1,20 @@
-/* What the explainer needs to know of this process and machine, beyond os.h. */
+/* What the explainer and the scanner need to know of this process and machine, beyond os.h. */
 #ifndef ROCLOAD_HOST_H
 #define ROCLOAD_HOST_H
 
 #include "os.h"
+
+#include <stdio.h>
+
+/* Spells a key that is the same for every name of a file, and that starts with a slash. Returns 0
+ * where there is none: some network file systems give every file the number 0. */
+enum { ROCLOAD_IDENTITY_MAX = 48 };
+static inline int rocload_host_identity(const rocload_os_file *file, char *key)
+{
+    snprintf(key, ROCLOAD_IDENTITY_MAX, "/%lx:%lx:%lx", (unsigned long)file->device,
+             (unsigned long)(file->inode >> 32), (unsigned long)(file->inode & 0xffffffff));
+    return file->inode != 0;
+}
 
 /* Visits the path of each loaded module, oldest first; the first is the program. */
 ROCLOAD_PRIVATE void rocload_host_modules(void (*visit)(void *context, const char *path),
