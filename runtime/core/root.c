@@ -13,11 +13,11 @@ static rocload_status try_root(rocload_request *request, const char *root)
 {
     int resolved = rocload_os_resolve(root, request->error->root);
 
-    if (resolved > 0)
+    if (resolved > 0 && rocload_os_probe(request->error->root) != ROCLOAD_OS_FILE)
         return rocload_select(request);
     request->error->root[0] = '\0';
     request->details[0] = root;
-    return resolved ? ROCLOAD_PATH_TOO_LONG : ROCLOAD_NO_ROOT;
+    return resolved < 0 ? ROCLOAD_PATH_TOO_LONG : ROCLOAD_NO_ROOT;
 }
 
 /* Tries a root after filling in its $ORIGIN or $VARIABLE. SKIPPED means that it names no folder. */

@@ -60,6 +60,13 @@ def test_the_option_beats_the_variable_which_beats_the_table(tree, tmp_path):
     assert_mentions(absent.text, "typo")
 
 
+def test_a_root_that_is_a_file_is_no_root(tree):
+    b = tree.library("core/B")
+    _, reply = program_for(tree, [tree.entry(b)])(("root", tree.native(b.path)), ("preload", "B"))
+    assert reply.status == "NO_ROOT"
+    assert_mentions(reply.text, "no root folder", b.file)
+
+
 def test_origin_and_variables_in_roots(tree, tmp_path):
     b = tree.library("core/B")
     beside = Program(tree.root / "app", tree.platform, [tree.entry(b)])
