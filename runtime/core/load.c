@@ -62,7 +62,7 @@ static rocload_status load_file(rocload_request *request, unsigned number, const
             return (rocload_status)statuses_by_cause[request->failure.cause];
         event = ROCLOAD_EVENT_LAZY;
     }
-    request->has_loaded = 1;
+    request->has_loaded |= event != ROCLOAD_EVENT_REUSED;
     /* With no lock held, a thread that names another root may have got in first. */
     if (path == request->path && find_copy(request) == ROCLOAD_OS_OTHER_FILE)
         return ROCLOAD_CONFLICT;
@@ -152,11 +152,11 @@ static int pass_over(rocload_request *request, unsigned marks, rocload_status st
         return 1;
     }
     /* Lazy binding cannot put off data symbols or -z now, but the library's user may load it by its
-     * own search path; the last pass sees whether it did. That is safe only if the loader has no
-     * other file of this name to find. */
+     * own search path; the last pass sees whether it did. That is not tried if the search is sure
+     * to find another file. */
     return !ROCLOAD_OS_WINDOWS && pass == LOAD_PASS &&
            (may_be_underlinked(request, marks) || lacks_dependency(request)) &&
-           !rocload_os_can_find(request->library->file);
+           !rocload_os_is_shadowed(request->library->file, request->path);
 }
 
 rocload_status rocload_load(rocload_request *request)

@@ -10,7 +10,7 @@ static const char statuses[] =
     "OK\0" "\0"
     "SKIPPED\0" "it is not on this platform, or is optional and not installed\0"
     "BAD_ARGUMENT\0" "$a\0"
-    "UNKNOWN_NAME\0" "\"$a\" is not in this table| (version $c)|; the nearest name is \"$b\"\0"
+    "UNKNOWN_NAME\0" "\"|$a|\" is not in this table| (version $c)|; the nearest name is \"$b\"\0"
     "VERSION_MISMATCH\0" "this table is not for version $a|, but for version $c\0"
     "PATH_TOO_LONG\0" "a path is longer than 4095 bytes|, under $d\0"
     "BUFFER_TOO_SMALL\0" "the buffer is too small for $e\0"

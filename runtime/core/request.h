@@ -29,7 +29,7 @@ typedef struct rocload_request {
 
     const rocload_library *library; /* the one in hand, or NULL */
     const char *details[2];         /* of a failure; either may be NULL */
-    int has_loaded;                 /* one of its libraries is in the process now */
+    int has_loaded;                 /* a file of its root is in the process now */
 
     const rocload_package *package; /* the one that `choice` was last made for */
     rocload_status package_status;
@@ -68,8 +68,8 @@ ROCLOAD_PRIVATE rocload_status rocload_select(rocload_request *request);
 
 /* Puts the root and the family in `error`, and selects there. */
 ROCLOAD_PRIVATE rocload_status rocload_choose_root(rocload_request *request);
-/* Chooses a root and loads from it, pinning it for later calls unless nothing loads. Returns
- * SKIPPED if none of the files is there, and none has to be. */
+/* Chooses a root and loads from it, pinning it for later calls unless the call fails and leaves
+ * none of its files loaded. Returns SKIPPED if none of the files is there, and none has to be. */
 ROCLOAD_PRIVATE rocload_status rocload_load_pinned(rocload_request *request);
 
 /* load.c */

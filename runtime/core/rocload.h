@@ -94,8 +94,8 @@ typedef struct rocload_error {
 } rocload_error;
 
 /* Loads a library or a list, and all that it needs. What is not on this platform, or is optional
- * and absent, is skipped. The first call that leaves a library loaded pins its root for later calls
- * that name none. */
+ * and absent, is skipped. The first call that succeeds, or that leaves one of its root's files
+ * loaded, pins that root for later calls that name none. */
 ROCLOAD_API rocload_status rocload_preload(const char *name, const rocload_options *options,
                                            rocload_error *error);
 

@@ -117,7 +117,7 @@ rocload_status rocload_load_pinned(rocload_request *request)
         pinned = hold_pin(request, 1);
     } while (!pinned && !(named && *named));
     status = rocload_load(request);
-    if (pinned && !request->has_loaded)
+    if (pinned && status != ROCLOAD_OK && !request->has_loaded)
         hold_pin(request, (size_t)-1);
     return status;
 }

@@ -71,7 +71,7 @@ static const char *describe_text(const unsigned char *bytes, size_t length)
         return "a Git LFS pointer, not a library";
     if (strstr(text, "INPUT") || strstr(text, "GROUP") || strstr(text, "GNU ld"))
         return "a linker script, not a library";
-    if (!strchr(text, ' ') && (strstr(text, ".so") || strstr(text, ".dll")))
+    if (!strpbrk(text, " \"") && (strstr(text, ".so") || strstr(text, ".dll")))
         return "a symlink saved as text, not a library";
     return "not a library: it is neither ELF nor PE";
 }

@@ -101,12 +101,12 @@ typedef struct rocload_os_failure {
     char words[1024];
 } rocload_os_failure;
 
-/* Finds the module that an import of `name` would bind to, stores its path in `loaded`, and says
+/* Finds the module that goes by `name`, stores its path in `loaded`, and says
  * whether it is the file at `path`. */
 ROCLOAD_PRIVATE rocload_os_copy rocload_os_find_loaded(const char *name, const char *path,
                                                        char *loaded);
-/* Whether the loader's general search would come upon a file of this name. It loads nothing. */
-ROCLOAD_PRIVATE int rocload_os_can_find(const char *name);
+/* Whether LD_LIBRARY_PATH, which outranks a RUNPATH, leads to another file of this name. */
+ROCLOAD_PRIVATE int rocload_os_is_shadowed(const char *name, const char *path);
 /* Returns the handle, or NULL with `failure` filled in. */
 ROCLOAD_PRIVATE void *rocload_os_load(const char *path, int global, int lazy,
                                       rocload_os_failure *failure);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 
 #ifdef __GLIBC__
 #define ROCLOAD_LIBC_NOTE ""
@@ -77,8 +78,8 @@ void rocload_os_set(uintptr_t *word, uintptr_t value)
     __atomic_store_n(word, value, __ATOMIC_RELEASE);
 }
 
-/* Its SONAME, or else its file's name. */
-static const char *name_in_memory(const struct dl_phdr_info *module)
+/* Its SONAME, or "". */
+static const char *soname_in_memory(const struct dl_phdr_info *module)
 {
     uintptr_t strings = 0;
     const ElfW(Dyn) *soname = NULL;
@@ -97,8 +98,7 @@ static const char *name_in_memory(const struct dl_phdr_info *module)
     /* glibc relocates DT_STRTAB in place, except where the dynamic section is read-only. */
     if (strings < module->dlpi_addr)
         strings += module->dlpi_addr;
-    return soname ? (const char *)strings + soname->d_un.d_val
-                  : rocload_path_name(module->dlpi_name);
+    return soname ? (const char *)strings + soname->d_un.d_val : "";
 }
 
 struct module_search {
@@ -109,9 +109,17 @@ struct module_search {
 static int match_module(struct dl_phdr_info *module, size_t size, void *context)
 {
     const struct module_search *search = (const struct module_search *)context;
+    const char *soname = soname_in_memory(module);
+    const char *name = search->name;
 
     (void)size;
-    return strcmp(name_in_memory(module), search->name) == 0 &&
+    while (*soname && *soname == *name)
+        soname++, name++;
+    /* A file's name counts if its SONAME is absent, or differs only by more or less of a version.
+     */
+    return (*soname == *name ||
+            ((!*soname || !*name) &&
+             strcmp(rocload_path_name(module->dlpi_name), search->name) == 0)) &&
            rocload_path_join(search->path, module->dlpi_name, "");
 }
 
@@ -131,10 +139,22 @@ rocload_os_copy rocload_os_find_loaded(const char *name, const char *path, char 
     return ROCLOAD_OS_OTHER_FILE;
 }
 
-/* RTLD_NOLOAD gives no error for a file that it finds and that is not loaded. */
-int rocload_os_can_find(const char *name)
+int rocload_os_is_shadowed(const char *name, const char *path)
 {
-    return dlopen(name, RTLD_LAZY | RTLD_NOLOAD) || !dlerror();
+    char other[ROCLOAD_OS_PATH];
+    struct stat theirs;
+    struct stat ours;
+
+    for (const char *list = secure_getenv("LD_LIBRARY_PATH"); list && *list;) {
+        int length = (int)strcspn(list, ":;");
+
+        snprintf(other, sizeof other, length ? "%.*s/%s" : "%.*s%s", length, list, name);
+        if (stat(other, &theirs) == 0)
+            return stat(path, &ours) != 0 || ours.st_ino != theirs.st_ino ||
+                   ours.st_dev != theirs.st_dev;
+        list += length + (list[length] != '\0');
+    }
+    return 0;
 }
 
 void *rocload_os_load(const char *path, int global, int lazy, rocload_os_failure *failure)

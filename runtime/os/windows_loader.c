@@ -98,11 +98,11 @@ rocload_os_copy rocload_os_find_loaded(const char *name, const char *path, char 
     return ROCLOAD_OS_NOT_LOADED;
 }
 
-/* There is no asking without loading, so the answer is the cautious one. */
-int rocload_os_can_find(const char *name)
+int rocload_os_is_shadowed(const char *name, const char *path)
 {
     (void)name;
-    return 1;
+    (void)path;
+    return 0;
 }
 
 static rocload_os_cause cause_of_code(DWORD code)

@@ -219,6 +219,8 @@ def test_an_underlinked_dependency_preloads_if_a_plain_load_does(linux, flags, c
     assert program(("plain", linux.root / "core/lib/libTop.so.1"))[0].status == "OK"
     call, explanation = program(("call", "top", "use"), ("explain",))
     assert (call.text, explanation.text) == ("1", "")
+    on_path = {"LD_LIBRARY_PATH": f"/nowhere:{under.path.parent}"}
+    assert program(("call", "top", "use"), env=on_path)[0].text == "1"
     assert program(("preload", "under"))[0].status == "MISSING_SYMBOL"
 
 
@@ -310,3 +312,8 @@ def test_a_program_in_a_library_s_place(tree):
         stdin="int main(void) { return 0; }")
     for reply in program_for(tree, manifest)(("preload", "A"), ("explain",)):
         assert_mentions(reply.text, "a program, not a library")
+
+
+def test_an_empty_name_is_unknown(linux):
+    reply, = program_for(linux, [linux.entry(linux.library("core/B"))])(("preload", ""))
+    assert reply.text == '"" is not in this table; the nearest name is "B"'

@@ -233,3 +233,24 @@ def test_a_family_too_long_for_its_buffer_is_cut_and_picks_nothing(tree):
         ("find", "A"), env={"ROCM_SDK_TARGET_FAMILY": "x" * 200})
     assert find.status == "AMBIGUOUS_FAMILY"
     assert_mentions(find.text, '"' + "x" * 63 + '" does not pick one')
+
+
+def test_a_failure_that_only_reused_a_copy_pins_nothing(linux, tmp_path):
+    foreign = Tree(tmp_path / "foreign", "linux").library("x/Z")
+    good = Tree(tmp_path / "good", "linux")
+    for tree, code in (linux, "int gone(void); int f(void) { return gone(); }"), (good, ""):
+        z, c = tree.library("core/Z"), tree.library("core/C")
+        a = tree.library("core/A", [z], code=code)
+    manifest = [good.entry(a, [z]), good.entry(z, conflict="reuse"), good.entry(c)]
+    _, failed, _, loaded, _, found = program_for(linux, manifest)(
+        ("plain", foreign.path), ("preload", "A"), ("root", good.root), ("preload", "A"),
+        ("root", ""), ("find", "C"))
+    assert (failed.status, loaded.status, found.text) == ("MISSING_SYMBOL", "OK", str(c.path))
+
+
+def test_a_file_that_is_not_named_by_its_soname_conflicts_too(linux, tmp_path):
+    second = Tree(tmp_path / "second", "linux")
+    b, _ = (tree.library("core/B", file="libB.so", soname="libB.so.6") for tree in (linux, second))
+    first, _, again = program_for(linux, [linux.entry(b)])(
+        ("preload", "B"), ("root", second.root), ("preload", "B"))
+    assert (first.status, again.status) == ("OK", "CONFLICT")
