@@ -21,6 +21,7 @@ __all__ = ["__version__", "find_libraries", "initialize_process", "preload_libra
 __version__ = "{{version}}"
 
 _PREFIX = "{{prefix}}"
+_DIGEST = int("{{digest}}", 16)
 _PATH_MAX = 4096
 _EXCEPTIONS: dict[str, type[Exception]] = {
     "UNKNOWN_NAME": ModuleNotFoundError,
@@ -61,8 +62,8 @@ def _native() -> ctypes.CDLL:
     folder = Path(__file__).absolute().parent
     path = folder / (_PREFIX + ("_native.dll" if sys.platform == "win32" else "_native.so"))
     library = ctypes.CDLL(str(path)) if path.exists() else None
-    check = getattr(library, f"{_PREFIX}_check_version", None)
-    if library is None or check is None or check(_encode(__version__), None) != 0:
+    digest = getattr(library, f"{_PREFIX}_digest", None)
+    if library is None or digest is None or digest() != _DIGEST:
         raise OSError(
             f"{path} is missing, or was not built from these sources; in that folder, run: "
             f"cc -shared -fPIC -D{_PREFIX.upper()}_SHARED *.c -o {path.name}"

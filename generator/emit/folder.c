@@ -46,6 +46,18 @@ static bool may_be_users(const char *name, const char *prefix)
             (rocload_match("*.c", name, 0) || rocload_match("*.h", name, 0)));
 }
 
+/* An FNV-1a hash of the table's text, which names the generator's version too. */
+static const char *digest_table(const struct scope *scope)
+{
+    struct buffer text = {0};
+    uint32_t hash = 2166136261U;
+
+    render_embedded("rocload_table.c.in", scope, escape_c, &text);
+    for (size_t i = 0; i < text.length; i++)
+        hash = (hash ^ (unsigned char)text.text[i]) * 16777619U;
+    return format_string("0x%08lx", (unsigned long)(hash >> 1)); /* so that it fits an int */
+}
+
 static const struct scope *view_folder(const struct manifest *manifest,
                                        const rocload_table *const *tables,
                                        const struct folder_options *options)
@@ -64,6 +76,9 @@ static const struct scope *view_folder(const struct manifest *manifest,
     scope_code(scope, "table_format", format_string("%d", ROCLOAD_TABLE_FORMAT));
     scope_code(scope, "PREFIX", macro_prefix);
     scope_code(scope, "prefix", options->prefix);
+    scope_code(scope, "digest", NULL);
+    if (options->python)
+        scope_code(scope, "digest", digest_table(scope));
     return scope;
 }
 
