@@ -2,6 +2,14 @@
 
 #include "emit.h"
 
+static bool has_library_on(const struct manifest *manifest, enum platform platform)
+{
+    for (size_t i = 0; i < manifest->libraries.count; i++)
+        if (library_is_on(manifest->libraries.items[i], platform))
+            return true;
+    return false;
+}
+
 static int run_graph(const struct arguments *arguments)
 {
     enum platform platform = one_platform(arguments);
@@ -14,6 +22,9 @@ static int run_graph(const struct arguments *arguments)
     names = named_nodes(input.manifest, arguments);
     if (error_count() > 0)
         return EXIT_INPUT;
+    if (!has_library_on(input.manifest, platform))
+        warn_at(NOWHERE, "the manifest has no %s library; try --platform %s",
+                platform_words[platform].name, platform_words[!platform].name);
     fputs(emit_drawing(input.graphs[platform], names, format < 0 ? DRAW_TREE : (enum drawing)format)
               .text,
           stdout);

@@ -20,7 +20,11 @@ function(_rocload_find_generator result)
   else()
     find_program(ROCLOAD_EXECUTABLE rocload NO_CMAKE_FIND_ROOT_PATH
                  DOC "A rocload that runs on the build machine")
-    if(NOT ROCLOAD_EXECUTABLE)
+    if(NOT ROCLOAD_EXECUTABLE AND NOT CMAKE_CROSSCOMPILING)
+      message(FATAL_ERROR
+        "rocload_generate: rocload::rocload is not visible here. Call find_package(rocload) in "
+        "this directory, or in one above it.")
+    elseif(NOT ROCLOAD_EXECUTABLE)
       message(FATAL_ERROR
         "rocload_generate: a cross build needs a rocload that runs on this host. Build or install "
         "one, and put it on PATH or pass -DROCLOAD_EXECUTABLE=/path/to/rocload.")

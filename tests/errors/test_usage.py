@@ -47,3 +47,8 @@ def test_wrong_usage(line, phrase):
 def test_an_unknown_name_is_the_input_s_problem(command):
     result = rocload(command, MANIFESTS / "rocm-6.5.json", "mipoen", status=1)
     assert_mentions(result.stderr, 'did you mean "miopen"')
+
+
+def test_a_graph_of_nothing_names_the_other_platform():
+    result = rocload("graph", "-", stdin='[{"name": "a", "package": "p", "dllname": "a.dll"}]')
+    assert_mentions(result.stderr, "--platform windows")
