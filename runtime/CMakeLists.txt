@@ -23,6 +23,6 @@ rocload_layer(core STANDARD 99
   HIDES rocload_image)
 
 rocload_layer(explain STANDARD 99
-  SOURCES examine.c exports.c json.c later.c ld_cache.c missing.c module.c places.c print.c
-          resolve.c retrace.c study.c symbols.c tree.c
+  SOURCES examine.c exports.c json.c lacks.c later.c ld_cache.c missing.c module.c places.c
+          print.c resolve.c retrace.c study.c symbols.c tree.c
   USES rocload_core rocload_image)

@@ -62,25 +62,30 @@ number_vector named_nodes(const struct manifest *manifest, const struct argument
     return nodes;
 }
 
+const char *chosen_family(const struct arguments *arguments)
+{
+    char family[MAX_NAME + 1];
+
+    if (flag_value(arguments, FLAG_FAMILY))
+        return flag_value(arguments, FLAG_FAMILY);
+    return rocload_os_variable(ROCLOAD_FAMILY_VARIABLE, family, sizeof family) < sizeof family
+               ? arena_string(family)
+               : "";
+}
+
 int read_scan_options(const struct arguments *arguments, const char *root,
                       struct scan_options *options)
 {
     string_vector consumers = arguments->values[FLAG_CONSUMER];
-    char family[MAX_NAME + 1];
 
     *options = (struct scan_options){.root = root,
-                                     .family = flag_value(arguments, FLAG_FAMILY),
+                                     .family = chosen_family(arguments),
                                      .version = flag_value(arguments, FLAG_SDK_VERSION),
                                      .platforms = platform_set(arguments, 0),
                                      .imports_only = flag_value(arguments, FLAG_IMPORTS_ONLY)};
     if (options->version &&
         (!is_printable(options->version) || strlen(options->version) > MAX_TEXT))
         return usage_error(arguments->command, "--sdk-version takes a short line of text");
-    if (!options->family)
-        options->family =
-            rocload_os_variable(ROCLOAD_FAMILY_VARIABLE, family, sizeof family) < sizeof family
-                ? arena_string(family)
-                : "";
     for (size_t i = 0; i < consumers.count; i++) {
         const char *text = consumers.items[i];
         size_t length = strcspn(text, "=");

@@ -31,6 +31,9 @@ unsigned platform_set(const struct arguments *arguments, unsigned otherwise);
 /* The nodes of the operands after the first. Reports unknown names. */
 number_vector named_nodes(const struct manifest *manifest, const struct arguments *arguments);
 
+/* The GPU family of --family, or else the environment's, or "". */
+const char *chosen_family(const struct arguments *arguments);
+
 /* Fills in what `scan` and `check` have in common. Returns -1, or the status to exit with. */
 int read_scan_options(const struct arguments *arguments, const char *root,
                       struct scan_options *options);

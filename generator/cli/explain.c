@@ -23,7 +23,8 @@ static int run_explain(const struct arguments *arguments)
     if (root && !(root = require_folder(root)))
         return EXIT_INPUT;
     study = new_study();
-    rocload_study_file(study, arguments->operands.items[0], folders.items, folders.count, root);
+    rocload_study_file(study, arguments->operands.items[0], folders.items, folders.count, root,
+                       chosen_family(arguments));
     print_study(study, flag_choice(arguments, FLAG_REPORT) == 1, flag_value(arguments, FLAG_ALL),
                 stdout);
     loads = rocload_study_loads(study);
@@ -31,7 +32,6 @@ static int run_explain(const struct arguments *arguments)
     return loads ? EXIT_OK : EXIT_INPUT;
 }
 
-/* --family is accepted wherever --root is, although the whole tree is searched here. */
 const struct command explain_command = {
     .name = "explain",
     .operands = "FILE",

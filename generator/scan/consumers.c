@@ -9,9 +9,9 @@
 static void add_binary(struct consumers *consumers, const struct binary *binary, const char *name)
 {
     PUSH(consumers->binaries, binary);
-    *map_at(&consumers->own_files, name) = consumers;
+    *map_at(&consumers->own_files[binary->platform], name) = consumers;
     if (binary->soname)
-        *map_at(&consumers->own_files, binary->soname) = consumers;
+        *map_at(&consumers->own_files[binary->platform], binary->soname) = consumers;
 }
 
 static void add_path(struct tree *tree, struct consumers *consumers, const char *path,
@@ -19,7 +19,6 @@ static void add_path(struct tree *tree, struct consumers *consumers, const char 
 {
     size_t before = consumers->binaries.count;
     const struct binary *binary;
-    char resolved[ROCLOAD_OS_PATH];
     struct map packages = {0};
     const struct folder *folder;
     file_vector files;
@@ -35,8 +34,7 @@ static void add_path(struct tree *tree, struct consumers *consumers, const char 
     /* The folder may be the whole of site-packages, and the tree is not its own consumer. */
     for (size_t i = 0; i < tree->folders.count; i++)
         *map_at(&packages, tree->folders.items[i]->path) = tree;
-    folder = read_folder_tree(
-        tree, rocload_os_resolve(path, resolved) > 0 ? portable_path(resolved) : path, &packages);
+    folder = read_folder_tree(tree, real_path(path), &packages);
     files = folder->files;
     for (size_t i = 0; i < folder->directories.count; i++)
         PUSH(*inputs, join_path(folder->path, folder->directories.items[i]));
@@ -79,7 +77,7 @@ unsigned read_consumers(struct tree *tree, struct manifest *manifest,
 
         if (!consumers) {
             *map_at(by_list, consumer.list) = consumers = NEW(struct consumers);
-            consumers->own_files.ignore_case = true;
+            consumers->own_files[PLATFORM_WINDOWS].ignore_case = true;
             add_list(manifest, consumer.list);
         }
         first = consumers->binaries.count;

@@ -7,7 +7,7 @@
 
 struct consumers {
     VECTOR(const struct binary *) binaries;
-    struct map own_files; /* what they ship themselves, and so do not need from the tree */
+    struct map own_files[PLATFORM_COUNT]; /* what they ship, and so do not need from the tree */
 };
 
 /* Maps each list's name to its consumers, and adds the lists that are new to the manifest. Returns

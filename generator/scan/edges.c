@@ -31,6 +31,11 @@ static void report_unresolved(struct survey *survey, const char *importer, const
         report(load_severity(survey), NOWHERE, "%s imports %s, but %s is %s; install it again",
                importer, name, file_label(survey->tree, match.unusable),
                describe_unusable(match.unusable));
+    else if (other && other->binary->soname && strcmp(other->binary->soname, name) == 0)
+        report(load_severity(survey), NOWHERE,
+               "%s imports %s, which is the SONAME of %s but no file's name; add a link of that "
+               "name beside it",
+               importer, name, file_label(survey->tree, other));
     else if (other)
         report(load_severity(survey), NOWHERE,
                "%s imports %s, but the tree has %s; rebuild it against this release", importer,
@@ -44,41 +49,58 @@ static void report_unresolved(struct survey *survey, const char *importer, const
 }
 
 /* A preload stands in for an import only if the library's SONAME is the very name imported. */
-static void check_soname(const struct survey *survey, const struct file *importer, const char *name,
-                         const struct file *provider)
+static bool is_misnamed(const struct survey *survey, const struct file *provider, const char *name)
+{
+    return survey->platform == PLATFORM_LINUX && provider &&
+           (!provider->binary->soname || strcmp(provider->binary->soname, name) != 0);
+}
+
+/* It is only a warning if the importer's own search path may find the file. */
+static void report_soname(const struct survey *survey, const char *importer, const char *name,
+                          const struct file *provider, bool may_find)
 {
     const char *soname = provider->binary->soname;
 
-    if (survey->platform == PLATFORM_LINUX && (!soname || strcmp(soname, name) != 0))
-        report(search_path_reaches(importer, provider) ? SEVERITY_WARNING : load_severity(survey),
-               NOWHERE,
-               "preloading cannot satisfy %s, which imports %s: %s has %s%s; relink it with "
-               "-Wl,-soname,%s, or relink its importer against it",
-               file_label(survey->tree, importer), name, file_label(survey->tree, provider),
-               soname ? "the SONAME " : "no SONAME", soname ? soname : "", name);
+    report(may_find ? SEVERITY_WARNING : load_severity(survey), NOWHERE,
+           "preloading cannot satisfy %s, which imports %s: %s has %s%s; relink it with "
+           "-Wl,-soname,%s, or relink its importer against it",
+           importer, name, file_label(survey->tree, provider), soname ? "the SONAME " : "no SONAME",
+           soname ? soname : "", name);
+}
+
+static const char *last_component(const char *import)
+{
+    return strrchr(import, '/') ? strrchr(import, '/') + 1 : import;
+}
+
+static void check_path_import(const struct survey *survey, const char *importer, const char *import)
+{
+    if (!rocload_match("$*ORIGIN*", import, 0))
+        report(
+            load_severity(survey), NOWHERE,
+            "%s imports %s, a path that %s and that no preload can satisfy; give %s a SONAME and "
+            "relink, or use patchelf --replace-needed",
+            importer, import, import[0] == '/' ? "is absolute" : "depends on the working directory",
+            last_component(import));
 }
 
 static void follow_import(struct survey *survey, struct entry *entry, const char *import,
                           bool at_load)
 {
     const struct file *file = entry->match.file;
-    const char *name = strrchr(import, '/') ? strrchr(import, '/') + 1 : import;
+    const char *name = last_component(import);
     struct entry *target;
 
-    if (name != import && !rocload_match("$*ORIGIN*", import, 0))
-        report(
-            load_severity(survey), NOWHERE,
-            "%s imports %s, a path that %s and that no preload can satisfy; give %s a SONAME and "
-            "relink, or use patchelf --replace-needed",
-            file_label(survey->tree, file), import,
-            import[0] == '/' ? "is absolute" : "depends on the working directory", name);
+    if (name != import)
+        check_path_import(survey, file_label(survey->tree, file), import);
     if (is_system_name(survey, name))
         return;
     target = entry_for_name(survey, name);
     if (target)
         add_edge(survey, entry, target, EDGE_IMPORT);
-    if (target && target->match.file && name == import)
-        check_soname(survey, file, name, target->match.file);
+    if (target && name == import && is_misnamed(survey, target->match.file, name))
+        report_soname(survey, file_label(survey->tree, file), name, target->match.file,
+                      search_path_reaches(file, target->match.file));
     if (target && !target->match.file && at_load &&
         (target->library->optional == YES || survey->options->drop_missing))
         report(load_severity(survey), NOWHERE,
@@ -165,31 +187,38 @@ static void follow_entry(struct survey *survey, struct entry *entry)
 
 /* Consumers */
 
-static void follow_consumer(struct opener *opener, const struct binary *binary)
+static void follow_consumer_import(struct opener *opener, const struct binary *binary,
+                                   const char *import)
 {
     struct survey *survey = opener->survey;
+    const char *name = last_component(import);
+    struct entry *target;
 
-    for (size_t i = 0; i < binary->imports.count; i++) {
-        const char *name = binary->imports.items[i];
-        struct entry *target;
+    if (is_system_name(survey, name) || map_get(opener->own_files, name))
+        return;
+    target = entry_for_name(survey, name);
+    /* A consumer has other libraries too, so an unknown name matters only if it is the tree's. */
+    if (!target && find_near_name(survey->tree, survey->platform, name))
+        report_unresolved(survey, binary->path, name);
+    else if (!target && map_get(&survey->by_file, name) && !survey->options->drop_missing)
+        error_at(NOWHERE,
+                 "%s imports %s, which the tree no longer has; install it, or pass --drop-missing",
+                 binary->path, name);
+    if (!target)
+        return;
+    add_edge(survey, opener->entry, target, EDGE_DEPENDENCY);
+    if (name != import)
+        check_path_import(survey, binary->path, import);
+    else if (is_misnamed(survey, target->match.file, name))
+        report_soname(survey, binary->path, name, target->match.file, binary->search_path != NULL);
+}
 
-        if (is_system_name(survey, name) || map_get(opener->own_files, name))
-            continue;
-        target = entry_for_name(survey, name);
-        /* A consumer has other libraries too, so an unknown name matters only if it is the tree's.
-         */
-        if (target)
-            add_edge(survey, opener->entry, target, EDGE_DEPENDENCY);
-        else if (find_near_name(survey->tree, survey->platform, name))
-            report_unresolved(survey, binary->path, name);
-        else if (map_get(&survey->by_file, name) && !survey->options->drop_missing)
-            error_at(
-                NOWHERE,
-                "%s imports %s, which the tree no longer has; install it, or pass --drop-missing",
-                binary->path, name);
-    }
-    if (!survey->options->imports_only)
-        visit_opened_names(&survey->tree->reader, binary, follow_opened, opener);
+static void follow_consumer(struct opener *opener, const struct binary *binary)
+{
+    for (size_t i = 0; i < binary->imports.count; i++)
+        follow_consumer_import(opener, binary, binary->imports.items[i]);
+    if (!opener->survey->options->imports_only)
+        visit_opened_names(&opener->survey->tree->reader, binary, follow_opened, opener);
 }
 
 static void follow_consumers(struct survey *survey, struct entry *list)
@@ -200,7 +229,8 @@ static void follow_consumers(struct survey *survey, struct entry *list)
         if (consumers->binaries.items[i]->platform != survey->platform)
             continue;
         list->is_rewritten = true;
-        follow_consumer(&(struct opener){survey, list, EDGE_DEPENDENCY, &consumers->own_files},
+        follow_consumer(&(struct opener){survey, list, EDGE_DEPENDENCY,
+                                         &consumers->own_files[survey->platform]},
                         consumers->binaries.items[i]);
     }
 }

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+typedef VECTOR(rocload_member) member_vector;
+
 static void check_search_path(const struct survey *survey, const struct file *file)
 {
     const char *path = file->binary->search_path;
@@ -53,6 +55,11 @@ static void check_file(const struct survey *survey, const struct file *file,
                        const struct file *first)
 {
     check_search_path(survey, file);
+    if (file->binary->soname && strcmp(file->binary->soname, file->name) != 0)
+        warn_at(NOWHERE,
+                "%s has the SONAME %s, so a copy that is loaded by that name is not noticed; add a "
+                "link of that name beside it",
+                file_label(survey->tree, file), file->binary->soname);
     if (!is_same_machine(file, first))
         error_at(
             NOWHERE,
@@ -105,12 +112,25 @@ static void report_finding(const rocload_finding *finding)
            text.text, finding->more_symbols ? " and more" : "", finding->path, finding->fix);
 }
 
-static void check_symbols(string_vector paths)
+static void add_consumers(const struct survey *survey, member_vector *members)
 {
-    rocload_study *study = rocload_study_new(ROCLOAD_USUAL_FUEL * (1 + paths.count / 50));
+    for (size_t i = 0; i < survey->manifest->lists.count; i++) {
+        const struct consumers *consumers =
+            map_get(survey->consumers, survey->manifest->lists.items[i]->name);
+
+        for (size_t j = 0; consumers && j < consumers->binaries.count; j++)
+            if (consumers->binaries.items[j]->platform == survey->platform)
+                PUSH(*members,
+                     ((rocload_member){consumers->binaries.items[j]->path, ROCLOAD_ROLE_CONSUMER}));
+    }
+}
+
+static void check_symbols(member_vector members)
+{
+    rocload_study *study = rocload_study_new(ROCLOAD_USUAL_FUEL * (1 + members.count / 50));
 
     if (study) {
-        rocload_study_set(study, paths.items, paths.count);
+        rocload_study_set(study, members.items, members.count);
         for (size_t i = 0; rocload_study_finding(study, i); i++)
             report_finding(rocload_study_finding(study, i));
     }
@@ -124,7 +144,7 @@ static void check_symbols(string_vector paths)
 void check_health(const struct survey *survey)
 {
     const struct file *first = NULL;
-    string_vector paths = {0};
+    member_vector members = {0};
 
     for (size_t i = 0; i < survey->reached.count; i++) {
         const struct entry *entry = survey->reached.items[i];
@@ -136,8 +156,11 @@ void check_health(const struct survey *survey)
         check_file(survey, file, first);
         check_data(survey, entry);
         if (is_same_machine(file, first))
-            PUSH(paths, file_path(file));
+            PUSH(members, ((rocload_member){file_path(file), entry->library->global == YES
+                                                                 ? ROCLOAD_ROLE_GLOBAL
+                                                                 : ROCLOAD_ROLE_LOCAL}));
     }
     check_cycles(survey);
-    check_symbols(paths);
+    add_consumers(survey, &members);
+    check_symbols(members);
 }

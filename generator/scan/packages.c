@@ -8,16 +8,24 @@
 
 static const char wheel_prefix[] = "_rocm_sdk_";
 
+/* What shows that a folder is a package's, best first. */
+enum evidence {
+    ENTRY_IN_PLACE, /* one of its files is where the runtime would look */
+    ENTRY_ANYWHERE, /* or has moved, or has been renamed */
+    ANY_LIBRARY     /* its entries may all have left, or be only names so far */
+};
+
 struct finder {
     struct tree *tree;
     struct manifest *manifest;
-    const char *family;
+    const struct scan_options *options;
     struct map walked;       /* a path to its folder */
     struct map claimed;      /* the paths that belong to some package, or to another GPU family */
     library_vector *members; /* of each package that the manifest came with */
     size_t known_count;
     struct package *package; /* the one being looked for */
-    bool any_library;        /* a folder need not hold one of its entries */
+    enum evidence evidence;  /* the least that will do */
+    bool has_wheels;
 };
 
 static struct folder *walk_once(struct finder *finder, const char *path)
@@ -32,17 +40,32 @@ static struct folder *walk_once(struct finder *finder, const char *path)
     return folder;
 }
 
-static bool holds_member(const struct finder *finder, struct folder *folder)
+static library_vector members_of(const struct finder *finder, const struct package *package)
 {
-    size_t index = finder->package->index;
-    library_vector members =
-        index < finder->known_count ? finder->members[index] : (library_vector){0};
+    return package->index < finder->known_count ? finder->members[package->index]
+                                                : (library_vector){0};
+}
+
+static bool is_in_place(const char *folder, const struct library *library, enum platform platform)
+{
+    const char *directory = library->directory.on[platform];
+
+    folder = join_path(folder, directory ? directory : platform_words[platform].directory);
+    return library_has_file(library, platform) &&
+           rocload_os_probe(join_path(folder, library->file[platform])) == ROCLOAD_OS_FILE;
+}
+
+static bool has_evidence(struct finder *finder, const char *path)
+{
+    library_vector members = members_of(finder, finder->package);
+    struct folder *folder = finder->evidence == ENTRY_IN_PLACE ? NULL : walk_once(finder, path);
 
     for (size_t i = 0; i < members.count; i++)
         FOR_PLATFORMS (platform, ALL_PLATFORMS)
-            if (folder_may_hold(finder->tree, folder, members.items[i], platform))
+            if (folder ? folder_may_hold(finder->tree, folder, members.items[i], platform)
+                       : is_in_place(path, members.items[i], platform))
                 return true;
-    return finder->any_library && folder->libraries.count > 0;
+    return finder->evidence == ANY_LIBRARY && folder->libraries.count > 0;
 }
 
 static rocload_status holds_package(void *context, const char *native_path)
@@ -50,27 +73,37 @@ static rocload_status holds_package(void *context, const char *native_path)
     struct finder *finder = context;
     const char *path = portable_path(native_path);
 
-    if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER ||
-        !holds_member(finder, walk_once(finder, path)))
+    if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER || !has_evidence(finder, path))
         return ROCLOAD_MISSING_PACKAGE;
     *map_at(&finder->claimed, path) = finder;
     return ROCLOAD_OK;
 }
 
+/* Whether the scan may have been asked for something in this package. */
+static bool may_be_wanted(const struct finder *finder, const struct package *package)
+{
+    for (size_t i = 0; i < finder->manifest->libraries.count; i++)
+        if (!finder->manifest->libraries.items[i]->package)
+            return true;
+    return finder->options->everything || finder->options->consumers.count ||
+           members_of(finder, package).count;
+}
+
 /* Returns whether the search for this package is over. */
 static bool try_directory(struct finder *finder, struct package *package, const char *directory)
 {
-    rocload_choice choice = {.holds = holds_package, .context = finder, .family = finder->family};
+    rocload_choice choice = {
+        .holds = holds_package, .context = finder, .family = finder->options->family};
     rocload_status status;
     struct folder *folder;
 
     finder->package = package;
     status = rocload_choose_folder(&choice, finder->tree->root, directory);
     if (status == ROCLOAD_AMBIGUOUS_FAMILY)
-        error_at(NOWHERE,
-                 "package \"%s\" is in several folders (%s); choose with --family "
-                 "or " ROCLOAD_FAMILY_VARIABLE,
-                 package->name, choice.rivals);
+        report(may_be_wanted(finder, package) ? SEVERITY_ERROR : SEVERITY_WARNING, NOWHERE,
+               "package \"%s\" is in several folders (%s); choose with --family "
+               "or " ROCLOAD_FAMILY_VARIABLE,
+               package->name, choice.rivals);
     if (status == ROCLOAD_PATH_TOO_LONG)
         error_at(NOWHERE, "the path to package \"%s\" is too long", package->name);
     if (status != ROCLOAD_OK)
@@ -89,34 +122,60 @@ static bool is_found(const struct finder *finder, const char *package)
     return map_get(&finder->tree->by_package, package) != NULL;
 }
 
-/* A folder with none of the package's entries is the second choice: they may all have moved, or be
- * only names so far. */
-static void find_own_folder(struct finder *finder, struct package *package)
+static bool is_wheel(const char *name)
+{
+    return strncmp(name, wheel_prefix, strlen(wheel_prefix)) == 0;
+}
+
+/* Beside wheels, the root is site-packages, where other projects keep copies of their own; so only
+ * a package with no other folder is looked for there. */
+static bool may_be_root(const struct finder *finder, const struct package *package)
 {
     string_vector directories = package_directories(package);
 
-    for (int round = 0; round < 2; round++) {
-        finder->any_library = round == 1;
-        for (size_t i = 0; i < directories.count; i++)
-            if (strcmp(directories.items[i], ".") != 0 &&
-                try_directory(finder, package, directories.items[i]))
-                return;
-    }
+    for (size_t i = 0; i < directories.count; i++)
+        if (strcmp(directories.items[i], ".") == 0)
+            return !finder->has_wheels || directories.count == 1;
+    return false;
 }
 
-/* Returns whether there are any. The devel package comes last, since it links to the others' files.
+/* In site-packages, a folder named "core" may be anybody's, so with no entry to go by a wheel wins.
  */
-static bool find_wheels(struct finder *finder, string_vector names)
+static bool try_directories(struct finder *finder, struct package *package, enum evidence evidence)
 {
-    bool any = false;
+    string_vector directories = package_directories(package);
 
+    finder->evidence = evidence;
+    for (size_t i = 0; evidence == ANY_LIBRARY && i < directories.count; i++)
+        if (is_wheel(directories.items[i]) && try_directory(finder, package, directories.items[i]))
+            return true;
+    for (size_t i = 0; i < directories.count; i++)
+        if (strcmp(directories.items[i], ".") != 0 &&
+            try_directory(finder, package, directories.items[i]))
+            return true;
+    return false;
+}
+
+/* The root is left for later, since it is walked without the other packages' folders. */
+static void find_own_folder(struct finder *finder, struct package *package)
+{
+    finder->package = package;
+    if (try_directories(finder, package, ENTRY_IN_PLACE) ||
+        (may_be_root(finder, package) && has_evidence(finder, finder->tree->root)))
+        return;
+    if (!try_directories(finder, package, ENTRY_ANYWHERE))
+        try_directories(finder, package, ANY_LIBRARY);
+}
+
+/* The devel package comes last, since it links to the others' files. */
+static void find_wheels(struct finder *finder, string_vector names)
+{
     for (int devel = 0; devel < 2; devel++) {
         for (size_t i = 0; i < names.count; i++) {
             const char *name = names.items[i];
 
-            if (strncmp(name, wheel_prefix, strlen(wheel_prefix)) != 0)
+            if (!is_wheel(name))
                 continue;
-            any = true;
             name += strlen(wheel_prefix);
             name = arena_copy(name, strcspn(name, "_-."));
             if (*name && (strcmp(name, "devel") == 0) == devel &&
@@ -125,25 +184,18 @@ static bool find_wheels(struct finder *finder, string_vector names)
                 find_own_folder(finder, manifest_package(finder->manifest, name));
         }
     }
-    return any;
 }
 
-/* Beside wheels, the root is site-packages, where other projects keep copies of their own; so only
- * a package with no other folder is looked for there. */
-static bool find_in_root(struct finder *finder, bool has_wheels, bool any_library)
+static bool find_in_root(struct finder *finder, enum evidence evidence)
 {
     bool any = false;
 
-    finder->any_library = any_library;
-    for (size_t i = 0; i < finder->known_count && !(any && any_library); i++) {
+    finder->evidence = evidence;
+    for (size_t i = 0; i < finder->known_count && !(any && evidence == ANY_LIBRARY); i++) {
         struct package *package = finder->manifest->packages.items[i];
-        string_vector directories = package_directories(package);
 
-        if (is_found(finder, package->name) || (has_wheels && directories.count > 1))
-            continue;
-        for (size_t j = 0; j < directories.count; j++)
-            if (strcmp(directories.items[j], ".") == 0)
-                any |= try_directory(finder, package, ".");
+        if (!is_found(finder, package->name) && may_be_root(finder, package))
+            any |= try_directory(finder, package, ".");
     }
     return any;
 }
@@ -163,7 +215,7 @@ static void find_other_packages(struct finder *finder, string_vector names)
     struct manifest *manifest = finder->manifest;
     const char *root = finder->tree->root;
 
-    finder->any_library = true;
+    finder->evidence = ANY_LIBRARY;
     if (is_flat(finder->tree) && !map_get(&manifest->packages_by_name, "core") &&
         try_directory(finder, manifest_package(manifest, "core"), "."))
         return;
@@ -177,26 +229,27 @@ static void find_other_packages(struct finder *finder, string_vector names)
     }
 }
 
-void find_packages(struct tree *tree, struct manifest *manifest, const char *family)
+void find_packages(struct tree *tree, struct manifest *manifest, const struct scan_options *options)
 {
     struct finder finder = {.tree = tree,
                             .manifest = manifest,
-                            .family = family,
+                            .options = options,
                             .members = NEW_ARRAY(library_vector, manifest->packages.count),
                             .known_count = manifest->packages.count};
     string_vector names = list_folders(tree);
-    bool has_wheels;
 
+    for (size_t i = 0; i < names.count; i++)
+        finder.has_wheels |= is_wheel(names.items[i]);
     for (size_t i = 0; i < manifest->libraries.count; i++)
         if (manifest->libraries.items[i]->package)
             PUSH(finder.members[manifest->libraries.items[i]->package->index],
                  manifest->libraries.items[i]);
     for (size_t i = 0; i < finder.known_count; i++)
         find_own_folder(&finder, manifest->packages.items[i]);
-    has_wheels = find_wheels(&finder, names);
-    if (find_in_root(&finder, has_wheels, false) || has_wheels)
+    find_wheels(&finder, names);
+    if (find_in_root(&finder, ENTRY_ANYWHERE) || finder.has_wheels)
         return;
     /* A flat install is "core", unless the manifest has a package that could be the root. */
-    if (!is_flat(tree) || !find_in_root(&finder, false, true))
+    if (!is_flat(tree) || !find_in_root(&finder, ANY_LIBRARY))
         find_other_packages(&finder, names);
 }

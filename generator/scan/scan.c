@@ -7,6 +7,7 @@
 #include "os.h"
 #include "packages.h"
 #include "survey.h"
+#include "system.h"
 
 #include <string.h>
 
@@ -76,6 +77,26 @@ static void set_version(struct manifest *manifest, const struct manifest *before
             manifest->version);
 }
 
+/* Pointing /opt/rocm at another release changes no file's time, but it does that of /opt; and so on
+ * for each link that it leads through. */
+static void add_link_folders(const char *path, string_vector *inputs)
+{
+    enum { MOST_LINKS = 40 }; /* the kernel's own limit */
+    string_vector paths = {0};
+
+    PUSH(paths, path);
+    for (size_t i = 0; i < paths.count && i < MOST_LINKS; i++) {
+        for (path = paths.items[i]; strcmp(folder_of(path), path) != 0; path = folder_of(path)) {
+            const char *target = system_read_link(path);
+
+            if (!target)
+                continue;
+            PUSH(*inputs, real_path(folder_of(path)));
+            PUSH(paths, target[0] == '/' ? target : join_path(folder_of(path), target));
+        }
+    }
+}
+
 /* A folder's time changes when a file in it is added or renamed. */
 static void add_inputs(const struct survey *survey, string_vector *inputs)
 {
@@ -88,18 +109,11 @@ static void add_inputs(const struct survey *survey, string_vector *inputs)
         if (file && !map_get(&folders, folder)) {
             *map_at(&folders, folder) = &folders;
             PUSH(*inputs, folder);
+            add_link_folders(folder, inputs);
         }
         if (file)
             PUSH(*inputs, join_path(folder, file->name));
     }
-}
-
-/* Pointing /opt/rocm at another release changes no file's time, but it does that of /opt. */
-static void add_link_folders(const char *path, string_vector *inputs)
-{
-    for (; strcmp(folder_of(path), path) != 0; path = folder_of(path))
-        if (is_link(path))
-            PUSH(*inputs, folder_of(path));
 }
 
 static bool open_tree(struct tree *tree, struct manifest *manifest,
@@ -114,7 +128,7 @@ static bool open_tree(struct tree *tree, struct manifest *manifest,
         return false;
     }
     tree->root = portable_path(root);
-    find_packages(tree, manifest, options->family);
+    find_packages(tree, manifest, options);
     return error_count() == errors;
 }
 

@@ -3,6 +3,7 @@
 #include "files.h"
 #include "naming.h"
 #include "os.h"
+#include "system.h"
 
 #include <string.h>
 
@@ -15,17 +16,6 @@ typedef VECTOR(struct listed) listing;
 static void add_listed(void *context, const char *name, rocload_os_kind kind)
 {
     PUSH(*(listing *)context, ((struct listed){arena_string(name), kind}));
-}
-
-bool is_link(const char *path)
-{
-    char folder[ROCLOAD_OS_PATH];
-    char real[ROCLOAD_OS_PATH];
-    const char *name = rocload_path_name(path);
-
-    return !leaves_folder(name) && rocload_os_resolve(folder_of(path), folder) > 0 &&
-           rocload_os_resolve(path, real) > 0 && rocload_path_join(folder, folder, name) &&
-           strcmp(real, folder) != 0;
 }
 
 /* The runtime goes into these whether or not they are links. No loop can start at the top. */
@@ -50,7 +40,7 @@ static listing list_sorted(struct tree *tree, const char *path, bool is_top)
     for (size_t i = 0; i < entries->count; i++) {
         struct listed *entry = &entries->items[i];
 
-        if (entry->kind == ROCLOAD_OS_UNKNOWN && is_link(join_path(path, entry->name)))
+        if (entry->kind == ROCLOAD_OS_UNKNOWN && system_read_link(join_path(path, entry->name)))
             entry->kind = ROCLOAD_OS_LINK; /* some file systems do not say */
         if (entry->kind == ROCLOAD_OS_UNKNOWN ||
             (entry->kind == ROCLOAD_OS_LINK && is_top && is_usual_folder(entry->name)))

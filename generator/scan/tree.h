@@ -42,7 +42,6 @@ struct folder *read_folder_tree(struct tree *tree, const char *path, const struc
 string_vector list_folders(struct tree *tree);
 /* Whether this folder of the root itself holds a file that is named like a library. */
 bool has_library_name(struct tree *tree, const char *directory);
-bool is_link(const char *path);
 
 const char *file_path(const struct file *file);
 /* Its path from the root, for messages. */

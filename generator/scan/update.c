@@ -264,6 +264,20 @@ static struct map names_in_dependencies(const struct manifest *manifest)
     return names;
 }
 
+static void warn_of_lost_keys(const struct library *library)
+{
+    bool is_edited = library->comment || library->global != UNSET || library->optional != UNSET ||
+                     library->ignore.count || library->data.count;
+
+    for (size_t i = 0; i < library->references.count; i++)
+        is_edited |= library->references.items[i].kind == EDGE_DEPENDENCY;
+    if (library->derived == YES && is_edited)
+        warn_at(library->place,
+                "\"%s\" is removed, and with it the keys that a person wrote; an entry without "
+                "\"derived\" is kept when nothing needs it",
+                library->name);
+}
+
 void prune_manifest(struct manifest *manifest, const struct survey *surveys, unsigned platforms)
 {
     const struct scan_options *options = surveys->options;
@@ -279,6 +293,7 @@ void prune_manifest(struct manifest *manifest, const struct survey *surveys, uns
 
         if (seeker && (options->drop_missing ||
                        (library->derived == YES && !map_get(&declared, library->name)))) {
+            warn_of_lost_keys(library);
             *map_at(&removed, library->name) = library;
             continue;
         }

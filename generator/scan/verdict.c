@@ -31,9 +31,13 @@ static const char *nearest_stem(const struct survey *survey, const char *name)
 {
     struct suggestion suggestion = {.word = name};
 
-    for (size_t i = 0; i < survey->tree->folders.count && !errors_capped(); i++)
-        for (size_t j = 0; j < survey->tree->folders.items[i]->libraries.count; j++)
-            suggestion_offer(&suggestion, survey->tree->folders.items[i]->libraries.items[j]->stem);
+    for (size_t i = 0; i < survey->tree->folders.count && !errors_capped(); i++) {
+        file_vector files = survey->tree->folders.items[i]->libraries;
+
+        for (size_t j = 0; j < files.count; j++)
+            if (files.items[j]->binary->platform == survey->platform)
+                suggestion_offer(&suggestion, files.items[j]->stem);
+    }
     return suggestion.best ? format_string(" (the nearest is \"%s\")", suggestion.best) : "";
 }
 
@@ -45,20 +49,24 @@ static void report_missing(const struct survey *survey, const struct entry *entr
                            ? format_string(", needed by \"%s\",", entry->user->library->name)
                            : "";
     const char *file = library->file[survey->platform];
-    const char *sought = file ? file : format_string("library with the stem \"%s\"", library->name);
 
     if (package && package->hint && !map_get(&survey->tree->by_package, package->name))
         error_at(
             library->place,
             "\"%s\"%s is missing: package \"%s\" is not in %s; try: %s, or pass --drop-missing",
             library->name, user, package->name, survey->options->root, package->hint);
+    else if (file)
+        error_at(library->place,
+                 "\"%s\"%s is missing: there is no %s in %s; install it, mark it \"optional\", or "
+                 "scan with --drop-missing",
+                 library->name, user, file, survey->options->root);
     else
         error_at(library->place,
-                 "\"%s\"%s is missing: there is no %s in %s%s; install it, mark it \"optional\", "
-                 "or scan "
-                 "with --drop-missing",
-                 library->name, user, sought, survey->options->root,
-                 file ? "" : nearest_stem(survey, library->name));
+                 "\"%s\"%s is missing: there is no library with the stem \"%s\" in %s%s; install "
+                 "it, mark it \"optional\", or write \"%s\": null if it is not for %s",
+                 library->name, user, library->name, survey->options->root,
+                 nearest_stem(survey, library->name), platform_words[survey->platform].file_key,
+                 platform_words[survey->platform].name);
 }
 
 static void report_unmatched(const struct survey *survey, const struct entry *entry)

@@ -35,6 +35,13 @@ const char *portable_path(const char *path)
     return copy;
 }
 
+const char *real_path(const char *path)
+{
+    char resolved[ROCLOAD_OS_PATH];
+
+    return rocload_os_resolve(path, resolved) > 0 ? portable_path(resolved) : path;
+}
+
 bool is_same_path(const char *a, const char *b)
 {
     char first[ROCLOAD_OS_PATH];

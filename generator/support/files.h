@@ -13,6 +13,8 @@ const char *portable_path(const char *path);
 
 /* The folder that holds `path`, or ".". */
 const char *folder_of(const char *path);
+/* The absolute path with no links in it; `path` itself if nothing is there. */
+const char *real_path(const char *path);
 /* Whether both exist and lead to one place. */
 bool is_same_path(const char *a, const char *b);
 

@@ -30,6 +30,8 @@ bool system_close_output(FILE *stream);
 /* Replaces `to` in one step. */
 bool system_rename(const char *from, const char *to);
 bool system_remove(const char *path);
+/* What a symbolic link holds, or NULL if `path` is not one. Always NULL on Windows. */
+const char *system_read_link(const char *path);
 /* Succeeds if the folder is there afterwards, whoever made it. */
 bool system_make_folder(const char *path);
 

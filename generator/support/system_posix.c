@@ -1,5 +1,8 @@
 #include "system.h"
 
+#include "arena.h"
+#include "os.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -115,6 +118,14 @@ bool system_rename(const char *from, const char *to)
 bool system_remove(const char *path)
 {
     return unlink(path) == 0;
+}
+
+const char *system_read_link(const char *path)
+{
+    char target[ROCLOAD_OS_PATH];
+    ssize_t length = readlink(path, target, sizeof target);
+
+    return length > 0 ? arena_copy(target, (size_t)length) : NULL;
 }
 
 bool system_make_folder(const char *path)

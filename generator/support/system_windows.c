@@ -127,6 +127,12 @@ bool system_remove(const char *path)
     return DeleteFileW(widen(path));
 }
 
+const char *system_read_link(const char *path)
+{
+    (void)path;
+    return NULL;
+}
+
 bool system_make_folder(const char *path)
 {
     return CreateDirectoryW(widen(path), NULL) || rocload_os_probe(path) == ROCLOAD_OS_FOLDER;

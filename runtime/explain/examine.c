@@ -112,39 +112,61 @@ static void examine_file(rocload_study *study, const void *unused)
 }
 
 void rocload_study_file(rocload_study *study, const char *path, const char *const *folders,
-                        size_t folder_count, const char *root)
+                        size_t folder_count, const char *root, const char *family)
 {
     study->subject = path;
     study->folders = folders;
     study->folder_count = folder_count;
     study->root = root;
+    study->family = family;
     rocload_run(study, examine_file, NULL);
 }
 
 struct file_set {
-    const char *const *paths;
+    const rocload_member *members;
     size_t count;
 };
+
+static void add_consumer(rocload_module *module)
+{
+    rocload_module *namesake =
+        rocload_known(module->study, module->soname ? module->soname : module->name);
+
+    if (module->reached)
+        return;
+    if (namesake)
+        namesake->consumer_has_own = 1;
+    module->is_consumer = 1;
+    rocload_reach(module, NULL);
+}
 
 static void examine_set(rocload_study *study, const void *argument)
 {
     const struct file_set *set = (const struct file_set *)argument;
 
     choose_target(study);
-    for (size_t i = 0; i < set->count; i++) {
-        rocload_module *module = rocload_open_module(study, set->paths[i]);
+    for (const rocload_member *member = set->members; member < set->members + set->count;
+         member++) {
+        rocload_module *module = rocload_open_module(study, member->path);
 
+        if (member->role == ROCLOAD_ROLE_CONSUMER) {
+            add_consumer(module);
+            continue;
+        }
         rocload_load_top(module);
-        rocload_bind(study, rocload_path_name(set->paths[i]), module);
+        rocload_bind(study, rocload_path_name(member->path), module);
+        if (member->role == ROCLOAD_ROLE_GLOBAL)
+            rocload_add(study, &study->globals, module);
     }
     rocload_judge(study);
 }
 
-void rocload_study_set(rocload_study *study, const char *const *paths, size_t count)
+void rocload_study_set(rocload_study *study, const rocload_member *members, size_t count)
 {
-    struct file_set set = {paths, count};
+    struct file_set set = {members, count};
 
-    study->subject = count ? paths[0] : "";
+    study->subject = count ? members[0].path : "";
     study->sealed = 1;
-    rocload_run(study, examine_set, &set);
+    if (count)
+        rocload_run(study, examine_set, &set);
 }

@@ -52,6 +52,9 @@ typedef struct rocload_module {
     rocload_list needs, users;           /* of modules */
     rocload_list places;                 /* where its imports are searched for */
     int is_top;                          /* it is loaded by its path, and not as an import */
+    int is_consumer;                     /* only what it surely wants of the set is judged */
+    int consumer_has_own;                /* a consumer ships another file of its name */
+    int is_alone;                        /* it is loaded before its users, and not by them */
     int reached;                         /* it has a place in `queue` */
     int judged;                          /* its faults are part of the report */
     int lenient;                         /* and are warnings, since the load goes on without it */
@@ -74,19 +77,22 @@ struct rocload_study {
     const char *const *folders;
     size_t folder_count;
     const char *root;
+    const char *family; /* or "" */
 
     rocload_module *program; /* or NULL */
     rocload_list globals; /* the modules whose symbols, and whose libraries' symbols, all can see */
     rocload_list scope;   /* the modules that the one being judged can see */
-    rocload_list queue;   /* every module reached, breadth first */
-    size_t resolved;      /* how many of those have had their imports followed */
+    rocload_list wide_scope; /* the same with all that its users bring; empty until it is needed */
+    rocload_list queue;      /* every module reached, breadth first */
+    size_t resolved;         /* how many of those have had their imports followed */
     struct rocload_alias *names[ROCLOAD_BUCKETS];
     unsigned long mark;
     rocload_list findings;
 
     rocload_list tree; /* the paths of the libraries under `root` */
     int tree_is_read;
-    char *variable;        /* room for LD_LIBRARY_PATH or PATH */
+    const char *variable;  /* LD_LIBRARY_PATH or PATH, once it is read */
+    int variable_changed;  /* since the loader read it */
     unsigned char *window; /* for the search for strings */
     const char *loader_cache;
     size_t loader_cache_size;
@@ -108,6 +114,12 @@ static inline rocload_module *rocload_module_at(const rocload_list *list, size_t
 static inline const rocload_place *rocload_place_at(const rocload_list *list, size_t index)
 {
     return (const rocload_place *)list->items[index];
+}
+
+/* Whether an ELF symbol with no version could be this module's; glibc's all have one. */
+static inline int rocload_may_provide(const rocload_module *module)
+{
+    return module->standing == ROCLOAD_READABLE && !rocload_is_system(ROCLOAD_ELF, module->name);
 }
 
 /* study.c: memory and findings. A study that reaches a limit jumps back out of rocload_run(). */
@@ -196,13 +208,21 @@ ROCLOAD_PRIVATE rocload_module *rocload_import(rocload_module *importer, const c
 /* Follows the imports of every module in the queue. */
 ROCLOAD_PRIVATE void rocload_resolve(rocload_study *study);
 
+/* lacks.c. `later` is set for a symbol that is bound at its first call, and so fails no load. */
+
+/* Adds `symbol` to the one finding of this kind about `provider`, and returns that; or NULL for a
+ * consumer that has its own copy. */
+ROCLOAD_PRIVATE rocload_finding *rocload_report_lack(const char *kind,
+                                                     const rocload_module *provider,
+                                                     const rocload_module *importer,
+                                                     const char *symbol, int later);
+/* For a symbol with no provider to blame. `lender`, if not NULL, has it but is loaded too late. */
+ROCLOAD_PRIVATE void rocload_report_undefined(const rocload_module *module,
+                                              const rocload_module *lender, const char *symbol,
+                                              int later);
+
 /* symbols.c, exports.c and later.c: each judges one module whose imports are resolved */
 
-/* Adds `symbol` to the one finding of this kind about `provider`. `later` is set for a delay
- * import, which fails no load. */
-ROCLOAD_PRIVATE void rocload_report_lack(const char *kind, const rocload_module *provider,
-                                         const rocload_module *importer, const char *symbol,
-                                         int later);
 ROCLOAD_PRIVATE void rocload_judge_symbols(rocload_module *module);
 /* Checks what `link` imports from `provider`. */
 ROCLOAD_PRIVATE void rocload_judge_link(rocload_module *module, const rocload_link *link,

@@ -63,12 +63,40 @@ static void explain_unreachable(const rocload_module *module, rocload_finding *f
         finding->fix = rocload_print(
             study, "relink it with -Wl,-soname,%s, or give its importer a RUNPATH to %s",
             module->name, folder);
+    } else if (file->is_top) {
+        finding->fix = "it is preloaded too late: run rocload scan, and if that reports an import "
+                       "cycle, give its members a RUNPATH to each other";
     } else {
         finding->fix = rocload_print(
             study,
             "preload it (rocload scan adds it to the manifest), or have the loader search %s",
             folder);
     }
+}
+
+static void explain_near_name(const rocload_module *module, rocload_finding *finding)
+{
+    rocload_study *study = module->study;
+    const char *other = rocload_path_name(finding->other_path);
+    const char *soname = rocload_open_module(study, finding->other_path)->soname;
+    int is_unlinked = soname && strcmp(soname, module->name) == 0;
+
+    finding->kind = "near-name";
+    finding->message = rocload_print(study, "%s is missing, but %s is there", module->name, other);
+    if (is_unlinked)
+        rocload_add(study, &finding->notes,
+                    "by its SONAME that is the right library, and only a link is missing");
+    if (module->via == ROCLOAD_VIA_PACKAGE)
+        finding->fix =
+            is_unlinked
+                ? "reinstall its package, or run rocload scan on this tree and generate again"
+                : "the table is for another release: run rocload scan on this tree and generate "
+                  "again";
+    else
+        finding->fix =
+            is_unlinked
+                ? rocload_print(study, "in that folder, run: ln -s %s %s", other, soname)
+                : "its importer was built against another release: install both from the same one";
 }
 
 static void explain_absent(const rocload_module *module, rocload_finding *finding)
@@ -94,14 +122,7 @@ static void explain_absent(const rocload_module *module, rocload_finding *findin
         finding->fix =
             "rebuild its importer with a release runtime, and with an OpenMP that can be shipped";
     } else if (finding->other_path) {
-        finding->kind = "near-name";
-        finding->message = rocload_print(study, "%s is missing, but %s is there", module->name,
-                                         rocload_path_name(finding->other_path));
-        finding->fix =
-            module->via == ROCLOAD_VIA_PACKAGE
-                ? "the table is for another release: run rocload scan on this tree and generate "
-                  "again"
-                : "its importer was built against another release: install both from the same one";
+        explain_near_name(module, finding);
     }
 }
 
@@ -133,6 +154,10 @@ rocload_finding *rocload_report_missing(rocload_module *module, rocload_list sea
         explain_unreachable(module, finding);
     else
         explain_absent(module, finding);
+    if (study->variable_changed && module->via != ROCLOAD_VIA_PACKAGE)
+        rocload_add(study, &finding->notes,
+                    "LD_LIBRARY_PATH has changed, but the loader keeps the value that the process "
+                    "started with");
     if (is_linked_by_program(module) && finding->is_error) {
         rocload_add(study, &finding->notes, ROCLOAD_TOO_EARLY_NOTE);
         finding->kind = finding->path ? "too-early" : finding->kind;
@@ -154,9 +179,11 @@ void rocload_report_unusable(const rocload_module *module)
         {"a symlink*",
          "unpack or check out again with symbolic links on, or copy the target over it"},
         {"for another machine*", "install the build for this machine"},
+        {"built for another OS*", "install the build for Linux"},
         {"unreadable*", "check the path and its permissions"},
         {"a program*", "link it with -shared"},
         {"marked*", "relink it without -z nodlopen"},
+        {"*not a*library*", "check that this is the file you mean, and if so install it again"},
         {"*", "install it again: the copy is damaged or incomplete"}};
     size_t i = 0;
 

@@ -108,6 +108,15 @@ static const char *describe_machine(rocload_study *study, rocload_format format,
                          format == ROCLOAD_PE ? "PE" : "ELF");
 }
 
+/* glibc goes by EI_OSABI. */
+static int is_for_another_os(rocload_image *image)
+{
+    enum { SYSTEM_V = 0, GNU = 3, ARM_EABI = 64, ARM = 40 };
+    uint64_t abi = image->format == ROCLOAD_ELF ? rocload_image_number(image, 7, 1) : 0;
+
+    return abi != SYSTEM_V && abi != GNU && !(abi == ARM_EABI && image->machine == ARM);
+}
+
 static void read_headers(rocload_module *module)
 {
     rocload_study *study = module->study;
@@ -125,6 +134,8 @@ static void read_headers(rocload_module *module)
                           describe_machine(study, image->format, image->machine, image->word),
                           describe_machine(study, study->format, study->machine, study->word));
     }
+    if (!module->fault && study->native && is_for_another_os(image))
+        module->fault = "built for another OS than Linux, by its ELF header";
     if (!module->fault)
         module->fault = rocload_binary_open(&module->binary);
     if (module->fault)

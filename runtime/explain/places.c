@@ -99,15 +99,24 @@ static void add_path_list(rocload_study *study, rocload_list *places, const rocl
     }
 }
 
+static const char *read_variable(rocload_study *study, const char *name,
+                                 size_t (*read)(const char *, char *, size_t))
+{
+    enum { LONGEST = 32 * 1024 };
+    char *value = (char *)rocload_allocate(study, LONGEST);
+
+    return read(name, value, LONGEST) < LONGEST ? value : "";
+}
+
 static void add_variable(rocload_study *study, rocload_list *places, const char *name,
                          rocload_via via)
 {
-    enum { LONGEST = 32 * 1024 };
-
-    if (!study->variable)
-        study->variable = (char *)rocload_allocate(study, LONGEST);
-    if (study->native && rocload_os_variable(name, study->variable, LONGEST) < LONGEST)
-        add_path_list(study, places, study->program, study->variable, via);
+    if (study->native && !study->variable) {
+        study->variable = read_variable(study, name, rocload_host_loader_variable);
+        study->variable_changed =
+            strcmp(study->variable, read_variable(study, name, rocload_os_variable)) != 0;
+    }
+    add_path_list(study, places, study->program, study->variable, via);
 }
 
 static void add_extra_folders(rocload_study *study, rocload_list *places)

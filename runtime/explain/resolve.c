@@ -58,6 +58,8 @@ void rocload_reach(rocload_module *module, const rocload_module *parent)
     /* A DLL in System32 is Windows' business, or a driver's. */
     module->judged = !rocload_is_system(study->format, module->name) &&
                      !(study->format == ROCLOAD_PE && module->via == ROCLOAD_VIA_SYSTEM);
+    if (module->is_consumer)
+        return;
     check_file(module);
     if (module->soname && module->standing == ROCLOAD_READABLE)
         rocload_bind(study, module->soname, module);
@@ -148,6 +150,7 @@ static rocload_module *import_by_search(rocload_module *importer, const char *na
     rocload_study *study = importer->study;
     rocload_via via = ROCLOAD_VIA_PATH;
     rocload_module *module = rocload_search(study, rocload_import_places(importer), name, &via);
+    const char *path;
 
     if (module && !module->reached && module->via != ROCLOAD_VIA_LOADED) {
         module->name = rocload_print(study, "%s", name);
@@ -161,8 +164,9 @@ static rocload_module *import_by_search(rocload_module *importer, const char *na
         return rocload_new_module(study, name, ROCLOAD_ASSUMED);
     module = rocload_new_module(study, name, ROCLOAD_BROKEN);
     rocload_reach(module, importer);
-    rocload_report_missing(module, *rocload_import_places(importer));
-    return module;
+    path = rocload_report_missing(module, *rocload_import_places(importer))->path;
+    /* Going on as if a preload had mended that shows what else is wrong. */
+    return path ? rocload_open_module(study, path) : module;
 }
 
 rocload_module *rocload_import(rocload_module *importer, const char *name)
@@ -201,7 +205,8 @@ static void resolve_module(rocload_module *module)
         rocload_module *need = rocload_import(module, link.name);
 
         rocload_add(study, &module->needs, need);
-        rocload_add(study, &need->users, module);
+        if (!module->is_consumer)
+            rocload_add(study, &need->users, module);
     }
 }
 

@@ -286,6 +286,7 @@ static void retrace_request(rocload_study *study, const rocload_error *error,
     else if (rocload_choose_root(&retrace->request) != ROCLOAD_OK)
         return;
     study->root = retrace->scratch.root;
+    study->family = retrace->scratch.family;
 
     add_loaded_modules(study);
     open_steps(retrace);

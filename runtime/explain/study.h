@@ -32,6 +32,17 @@ typedef struct rocload_finding {
     const char *fix;
 } rocload_finding;
 
+typedef enum rocload_role {
+    ROCLOAD_ROLE_LOCAL,
+    ROCLOAD_ROLE_GLOBAL,
+    ROCLOAD_ROLE_CONSUMER /* it uses the set, and has other libraries that are not known */
+} rocload_role;
+
+typedef struct rocload_member {
+    const char *path;
+    rocload_role role;
+} rocload_member;
+
 /* Returns NULL without memory. `fuel` bounds the work, at roughly 10 ns a unit. */
 ROCLOAD_PRIVATE rocload_study *rocload_study_new(uint64_t fuel);
 #define ROCLOAD_USUAL_FUEL ((uint64_t)300 * 1000 * 1000)
@@ -40,13 +51,14 @@ ROCLOAD_PRIVATE void rocload_study_free(rocload_study *study);
 /* A study takes one of these three. It copies none of the strings that it is given. */
 
 /* Would a new process load this file? `folders` are searched besides the loader's own. `root`, if
- * not NULL, is a tree in which to look for what is missing. */
+ * not NULL, is a tree in which to look for what is missing, leaving out the wheels of GPU families
+ * other than `family`, which may be "". */
 ROCLOAD_PRIVATE void rocload_study_file(rocload_study *study, const char *path,
                                         const char *const *folders, size_t folder_count,
-                                        const char *root);
+                                        const char *root, const char *family);
 /* Do these files, of one format, have all the symbols that they want of each other? Nothing else
- * on this machine is read. */
-ROCLOAD_PRIVATE void rocload_study_set(rocload_study *study, const char *const *paths,
+ * on this machine is judged. Consumers come last. */
+ROCLOAD_PRIVATE void rocload_study_set(rocload_study *study, const rocload_member *members,
                                        size_t count);
 /* Why did this call fail, in this process? */
 ROCLOAD_PRIVATE void rocload_study_call(rocload_study *study, const rocload_error *error);

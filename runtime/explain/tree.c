@@ -1,4 +1,5 @@
 /* The libraries that are on the disk, whether or not the loader would find them. */
+#include "folder.h"
 #include "internal.h"
 
 #include <stdlib.h>
@@ -61,14 +62,53 @@ void rocload_list_libraries(rocload_study *study, const char *folder, unsigned d
         qsort(paths->items, paths->count, sizeof *paths->items, compare_paths);
 }
 
+static rocload_status is_folder(void *context, const char *path)
+{
+    (void)context;
+    return rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? ROCLOAD_OK : ROCLOAD_MISSING_PACKAGE;
+}
+
+/* Another GPU family's copy of a library is no stand-in. The wheel that counts is the chosen
+ * family's, or else the subject's own. */
+static void drop_other_families(rocload_study *study)
+{
+    rocload_choice *choice = (rocload_choice *)rocload_allocate(study, sizeof *choice);
+    char wheels[ROCLOAD_OS_PATH];
+    const char *own;
+    size_t start;
+    size_t end;
+    size_t kept = 0;
+
+    choice->holds = is_folder;
+    choice->family = study->family;
+    own = rocload_choose_folder(choice, study->root, "_rocm_sdk_libraries*") == ROCLOAD_OK
+              ? choice->folder
+              : study->subject;
+    if (!rocload_path_join(wheels, study->root, "_rocm_sdk_libraries") ||
+        strncmp(own, wheels, strlen(wheels)) != 0)
+        return;
+    start = strlen(wheels);
+    end = start + strcspn(own + start, "/\\");
+    for (size_t i = 0; i < study->tree.count; i++) {
+        const char *path = rocload_text_at(&study->tree, i);
+
+        if (strncmp(path, wheels, start) != 0 ||
+            (strncmp(path, own, end) == 0 && path[end] == ROCLOAD_OS_SEPARATOR))
+            study->tree.items[kept++] = study->tree.items[i];
+    }
+    study->tree.count = kept;
+}
+
 const rocload_list *rocload_tree(rocload_study *study)
 {
     enum { DEEPEST = 8 };
 
-    if (!study->tree_is_read && study->root)
+    if (!study->tree_is_read && study->root) {
         rocload_list_libraries(study, study->root, DEEPEST, &study->tree);
-    else if (!study->tree_is_read)
+        drop_other_families(study);
+    } else if (!study->tree_is_read) {
         rocload_list_libraries(study, rocload_folder_of(study, study->subject), 0, &study->tree);
+    }
     study->tree_is_read = 1;
     return &study->tree;
 }

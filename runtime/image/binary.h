@@ -24,6 +24,7 @@ typedef struct rocload_elf {
     uint64_t symbol_versions, defined_versions, needed_versions;
     uint64_t soname, rpath, runpath, interpreter; /* for rocload_binary_string(), or 0 */
     int executable_stack;
+    int bind_now;           /* linked with -z now */
     int no_default_folders; /* DF_1_NODEFLIB */
     int no_open;            /* DF_1_NOOPEN */
 } rocload_elf;
@@ -60,6 +61,7 @@ typedef struct rocload_symbol {
     uint64_t cursor;
     uint32_t index;                  /* ELF: in the symbol table. PE: the ordinal, or the hint. */
     int is_copy;                     /* ELF: a program's own definition of it does not count */
+    int is_lazy;                     /* ELF: the loader can put it off until its first call */
     uint32_t hash;                   /* ELF: the GNU hash of `name` */
     char version[ROCLOAD_NAME_MAX];  /* ELF: "" if it has none */
     char provider[ROCLOAD_NAME_MAX]; /* ELF: the library that `version` belongs to */

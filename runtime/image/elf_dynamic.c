@@ -17,7 +17,9 @@ enum {
     TAG_RELSZ = 18,
     TAG_PLTREL = 20,
     TAG_JMPREL = 23,
+    TAG_BIND_NOW = 24,
     TAG_RUNPATH = 29,
+    TAG_FLAGS = 30,
     /* The GNU tags, folded in after the standard ones by tag_slot(). */
     TAG_VERSYM = 32 + 0x0,
     TAG_GNU_HASH = 32 + 0x5,
@@ -96,7 +98,7 @@ static void find_relocations(rocload_binary *binary, const uint64_t *tags)
 
 const char *rocload_elf_open(rocload_binary *binary)
 {
-    enum { NO_OPEN = 0x40, NO_DEFAULT_FOLDERS = 0x800, PIE = 0x8000000 };
+    enum { BIND_NOW = 8, NOW_1 = 1, NO_OPEN = 0x40, NO_DEFAULT_FOLDERS = 0x800, PIE = 0x8000000 };
     rocload_elf *elf = &binary->elf;
     uint64_t tags[TAG_SLOTS];
     uint64_t cursor = 0;
@@ -108,7 +110,7 @@ const char *rocload_elf_open(rocload_binary *binary)
         return binary->image.program ? NULL : "not a library: it has no dynamic section";
     memset(tags, 0, sizeof tags);
     while ((tag = next_tag(binary, &cursor, &value)) != 0)
-        tags[tag_slot(tag)] = value;
+        tags[tag_slot(tag)] = tag == TAG_BIND_NOW ? 1 : value;
 
     elf->strings = rocload_binary_offset(binary, tags[TAG_STRTAB]);
     elf->symbols = rocload_binary_offset(binary, tags[TAG_SYMTAB]);
@@ -120,6 +122,8 @@ const char *rocload_elf_open(rocload_binary *binary)
     elf->soname = tags[TAG_SONAME] ? elf->strings + tags[TAG_SONAME] : 0;
     elf->rpath = tags[TAG_RPATH] ? elf->strings + tags[TAG_RPATH] : 0;
     elf->runpath = tags[TAG_RUNPATH] ? elf->strings + tags[TAG_RUNPATH] : 0;
+    elf->bind_now =
+        tags[TAG_BIND_NOW] || (tags[TAG_FLAGS] & BIND_NOW) || (tags[TAG_FLAGS_1] & NOW_1);
     elf->no_open = (tags[TAG_FLAGS_1] & NO_OPEN) != 0;
     elf->no_default_folders = (tags[TAG_FLAGS_1] & NO_DEFAULT_FOLDERS) != 0;
     binary->image.program |= (tags[TAG_FLAGS_1] & PIE) != 0;

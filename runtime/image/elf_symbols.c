@@ -145,6 +145,7 @@ static int next_relocation(rocload_binary *binary, rocload_symbol *symbol)
     info = rocload_image_number(&binary->image, span->offset + within + word, word);
     symbol->index = (uint32_t)(info >> (word == 8 ? 32 : 8));
     symbol->is_copy = is_copy(binary, info & (word == 8 ? 0xffffffff : 0xff));
+    symbol->is_lazy = span != binary->elf.relocations && !binary->elf.bind_now;
     symbol->cursor += binary->elf.relocation_size;
     return !binary->image.failed;
 }

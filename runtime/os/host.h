@@ -22,6 +22,9 @@ ROCLOAD_PRIVATE void rocload_host_modules(void (*visit)(void *context, const cha
 /* The loader's last resorts, in order: the default folders, or System32 and the Windows folder.
  * Returns 0 past the end. */
 ROCLOAD_PRIVATE int rocload_host_system_folder(unsigned index, char *folder);
+/* As rocload_os_variable(), but the value that the loader goes by: glibc keeps that of the
+ * process's start. */
+ROCLOAD_PRIVATE size_t rocload_host_loader_variable(const char *name, char *value, size_t size);
 /* Whether the process's global scope has this symbol. */
 ROCLOAD_PRIVATE int rocload_host_has_symbol(const char *name);
 /* Whether glibc has this symbol: 1 or 0, or -1 if this machine has no glibc to ask. */

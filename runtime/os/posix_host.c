@@ -4,6 +4,7 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #ifdef __GLIBC__
 #include <gnu/libc-version.h>
 #endif
@@ -54,6 +55,29 @@ int rocload_host_system_folder(unsigned index, char *folder)
     rocload_host_modules(note_libc, libc);
     inside = libc + (strncmp(libc, "/usr/", 5) == 0 ? 5 : 1);
     return rocload_path_join(folder, index ? "/usr" : "/", inside);
+}
+
+size_t rocload_host_loader_variable(const char *name, char *value, size_t size)
+{
+    FILE *start = getauxval(AT_SECURE) ? NULL : fopen("/proc/self/environ", "re");
+    size_t length = 0;
+    char *entry = NULL;
+    size_t capacity = 0;
+    int is_intact = 0; /* setproctitle() writes over it */
+
+    value[0] = '\0';
+    while (start && getdelim(&entry, &capacity, '\0', start) > 0) {
+        const char *equals = strchr(entry, '=');
+
+        is_intact |= equals != NULL;
+        if (equals && (size_t)(equals - entry) == strlen(name) &&
+            strncmp(entry, name, strlen(name)) == 0)
+            length = (size_t)snprintf(value, size, "%s", equals + 1);
+    }
+    free(entry);
+    if (start)
+        fclose(start);
+    return is_intact ? length : rocload_os_variable(name, value, size);
 }
 
 int rocload_host_has_symbol(const char *name)

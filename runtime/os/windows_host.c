@@ -22,6 +22,11 @@ int rocload_host_system_folder(unsigned index, char *folder)
     return length > 0 && length < MAX_PATH && rocload_narrow_path(wide, folder);
 }
 
+size_t rocload_host_loader_variable(const char *name, char *value, size_t size)
+{
+    return rocload_os_variable(name, value, size);
+}
+
 /* The rest are about ELF. */
 
 int rocload_host_has_symbol(const char *name)

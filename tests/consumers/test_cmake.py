@@ -166,21 +166,25 @@ def test_without_the_package_cjson_is_downloaded_and_its_hash_checked(tmp_path):
     run(tmp_path / "good" / "rocload", "check", SOURCE / "manifests" / "rocm.json")
 
 
-def test_a_root_that_is_a_link_and_a_folder_of_consumers(project, installed):
+def test_a_root_that_is_a_link_and_a_folder_of_consumers(project, installed, tmp_path_factory):
     tree = set_up(project, "find_package(rocload CONFIG REQUIRED)", "CONSUMERS l=users")
     newer = Tree(project / "newer", "linux")
     newer.library("libs/A")
     extra = newer.library("core/Extra")
     newer.library("../users/one", directory="sub")
-    tree.root.symlink_to(tree.root.rename(project / "older").name)
+    alternative = tmp_path_factory.mktemp("alternatives") / "rocm"  # as /etc/alternatives/rocm is
+    alternative.symlink_to(tree.root.rename(project / "older"))
+    tree.root.symlink_to(alternative)
     configure(project, f"-DCMAKE_PREFIX_PATH={installed}")
     counts = []
-    for change in (lambda: None, lambda: run("ln", "-sfn", "newer", tree.root),
+    for change in (lambda: None, lambda: run("ln", "-sfn", newer.root, alternative),
+                   lambda: run("ln", "-sfn", "older", tree.root),
+                   lambda: run("ln", "-sfn", "newer", tree.root),
                    lambda: newer.library("../users/two", [extra], directory="sub")):
         change()
         build(project)
         counts.append(run(project / "b" / "app").stdout)
-    assert counts == ["3\n", "2\n", "3\n"]
+    assert counts == ["3\n", "2\n", "3\n", "2\n", "3\n"]
 
 
 def test_it_fits_unity_builds_and_exports_but_not_an_empty_root(project, installed):

@@ -103,10 +103,22 @@ def test_its_structures_are_the_header_s(site):
 
 def test_a_shared_library_that_is_stale_or_not_built(site):
     script = 'print(raises(OSError, rocm_sdk.find_libraries, "A"))'
-    rocload("generate", "-", "--python", "--out", site / "sdk", stdin="[]")
+    rocload("generate", "-", "--python", "--out", site / "sdk",
+            stdin='{"version": "6.5.0", "libraries": []}')
     assert_mentions(python(site, script), "cc -shared")
     (site / "sdk" / "rocload_native.so").unlink()
     assert_mentions(python(site, script), "cc -shared")
+
+
+def test_a_search_path_that_is_set_too_late(project):
+    tree = Tree(project / "site", "linux")
+    x = tree.library("../elsewhere/X")
+    make_package(tree.root, tree.manifest([tree.entry(tree.library("core/A", [x]))]))
+    assert_mentions(python(tree.root, f"""
+        import os
+        os.environ["LD_LIBRARY_PATH"] = {str(x.path.parent)!r}
+        print(raises(OSError, rocm_sdk.preload_libraries, "A"))"""),
+                    f"{x.file} is missing", "LD_LIBRARY_PATH has changed")
 
 
 def test_real_rocm(project):

@@ -8,19 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from harness.programs import program_for
+from harness.programs import in_process, program_for
 from harness.tools import (CACHE, MINGW, STACK_IS_REFUSED, TOOL, assert_mentions, environment,
                            rocload, run, start_wine)
-from harness.trees import (DAMAGES, Tree, damage, import_library, miopen_tree, opener,
-                           refusing_loader)
-
-
-def in_process(tree, manifest, name, *first, status=None, **options):
-    *_, preload, explanation = program_for(tree, manifest)(
-        *first, ("preload", name), ("explain",), **options)
-    assert preload.status == status if status else preload.status != "OK"
-    assert explanation.status == "OK"
-    return explanation.text
+from harness.trees import DAMAGES, Tree, damage, miopen_tree, opener, refusing_loader
 
 
 def summary(problems):
@@ -74,80 +65,57 @@ def test_a_near_name(tree, explain):
     old, new = ("B0700.dll", "B0701.dll") if tree.windows else ("libB.so.6", "libB.so.7")
     b = tree.library("core/B", file=old)
     a = tree.library("core/A", [b])
-    b.path.rename(b.path.with_name(new))
+    b.path.unlink()
+    newer = tree.library("core/B", file=new)
     assert_mentions(in_process(tree, [tree.entry(a, [b]), tree.entry(b)], "A"),
-                    f"{old} is missing, but {new} is there", "rocload scan")
+                    f"{old} is missing, but {new} is there", "another release", "rocload scan")
     problem, = explain(a.path)
-    assert (problem["kind"], problem["other_path"]) == ("near-name", str(b.path.with_name(new)))
+    assert (problem["kind"], problem["other_path"]) == ("near-name", str(newer.path))
 
 
-def test_an_undefined_elf_symbol(linux, explain):
+def test_a_lost_link_is_not_another_release(linux, explain):
     b = linux.library("core/B")
-    a = linux.library("libs/A", [b])
-    linux.library("core/older", file=b.file)
-    manifest = [linux.entry(a, [b]), linux.entry(b)]
-    assert_mentions(in_process(linux, manifest, "A", status="MISSING_SYMBOL"), b.function, a.file,
-                    b.path)
-    problem, = explain(a.path, "--path", b.path.parent)
-    assert (problem["kind"], problem["symbols"], problem["path"]) == (
-        "missing-symbol", [b.function], str(b.path))
-
-    top = linux.library("libs/T", [a])
-    assert_mentions(in_process(linux, [*manifest, linux.entry(top, [a])], "T", status="OK"),
-                    "warning:", b.function, "will fail at the first such call")
+    a = linux.library("core/A", [b])
+    b.path.rename(b.path.with_name("libB.so.1.0"))
+    assert_mentions(explain(a.path)[0]["fix"], "ln -s libB.so.1.0 libB.so.1")
+    assert_mentions(in_process(linux, [linux.entry(b)], "B"), "only a link is missing")
 
 
-def test_a_symbol_with_no_provider_to_blame(linux, explain):
-    b, c = linux.library("core/B"), linux.library("core/C")
-    calls = "".join(f"int gone{i}(void); int f{i}(void) {{ return gone{i}(); }}" for i in range(12))
-    a = linux.library("core/A", [b, c], code=calls)
-    problem, = explain(a.path, "--path", b.path.parent)
-    assert (problem["kind"], len(problem["symbols"]), problem["more_symbols"]) == (
-        "undefined-symbol", 8, 4)
-    assert problem["notes"] == [f"not in {b.path}", f"not in {c.path}"]
+def test_what_is_missing_behind_a_library_out_of_reach(tree, explain):
+    c = tree.library("../gone/C")
+    b = tree.library("core/B", [c])
+    a = tree.library("libs/A", [b])
+    assert summary(explain(a.path, "--root", tree.root)) == [
+        ("unreachable", a.file, b.file), ("missing", a.file, b.file, c.file)]
+    assert_mentions(in_process(tree, [tree.entry(a)], "A"), f"{c.file} is missing")
 
 
-def versioned(tree, where, version):
-    script = tree.root / "map"
-    script.write_text(f"{version} {{ global: *; }};")
-    return tree.library(where, flags=[f"-Wl,--version-script={script}"])
+def test_another_family_s_copy_is_no_stand_in(tree, explain):
+    _, b = (tree.library(f"_rocm_sdk_libraries_{name}/B", directory="sub")
+            for name in ("gfx110X", "gfx120X"))
+    own, shared = (tree.library(f"_rocm_sdk_{name}/A{i}", [b])
+                   for i, name in enumerate(("libraries_gfx120X", "core")))
+    for flags in [own.path], [shared.path, "--family", "gfx120X"]:
+        assert explain(*flags, "--root", tree.root)[0]["path"] == str(b.path)
+    b.path.unlink()
+    manifest = [tree.entry(own, [b], package="libraries"),
+                tree.entry(b, package="libraries", directory="sub")]
+    text = in_process(tree, manifest, "A0", env={"ROCM_SDK_TARGET_FAMILY": "gfx120X"})
+    assert_mentions(text, f"{b.file} is missing", 'reinstall package "libraries"')
 
 
-def test_an_older_copy_is_blamed_and_not_its_importer(linux, tmp_path, explain):
-    new = versioned(linux, "core/hsa", "ROCR_2")
-    old = versioned(Tree(tmp_path / "host", "linux"), "x/hsa", "ROCR_1")
-    hip = linux.library("core/hip", [new], flags=["-Wl,--enable-new-dtags,-rpath,$ORIGIN"])
-    manifest = [linux.entry(hip, [new]), linux.entry(new, conflict="reuse")]
-    text = in_process(linux, manifest, "hip", ("plain", old.path), status="MISSING_SYMBOL")
-    assert text.startswith(f"error: {old.file} (already loaded) lacks a symbol version")
-    assert_mentions(text, "ROCR_2", f"file:     {old.path}", f"other:    {new.path}", hip.file)
-    shadowed, lacking = explain(hip.path, env={"LD_LIBRARY_PATH": old.path.parent})
-    for problem in shadowed, lacking:
-        assert (problem["path"], problem["other_path"]) == (str(old.path), str(new.path))
-        assert "LD_LIBRARY_PATH" in problem["message"]
-    assert (shadowed["kind"], lacking["kind"], lacking["symbols"]) == (
-        "shadowed", "missing-version", ["ROCR_2"])
+def test_a_linux_import_cycle_with_no_search_path(linux):
+    a = linux.library("core/A")
+    b = linux.library("core/B", [a])
+    linux.library("core/A", [b])
+    assert_mentions(in_process(linux, linux.scan([{"name": "a"}]).manifest, "a"), "import cycle")
 
 
-def test_missing_exports_by_name_ordinal_and_forwarder(windows, explain, rocload_exe):
-    c = windows.library("core/C")
-    b = windows.library("core/B", exports=["B_value @1", "passed = C.gone", "fine = C.C_value",
-                                           "lost = D.anything"])
-    stubs = import_library(b, ["B_value", "absent", "passed", "fine", "lost", "nine @9 NONAME",
-                               "one @1 NONAME"])
-    names = ["B_value", "absent", "passed", "fine", "lost", "nine", "one"]
-    a = windows.library("core/A", flags=[stubs], code="".join(
-        f"int {name}(void); int use_{name}(void) {{ return {name}(); }}" for name in names))
-    problems = {problem["name"]: problem for problem in explain(a.path)}
-    assert sorted(problems["B.dll"]["symbols"]) == ["absent", "ordinal 9"]
-    assert problems["B.dll"]["path"] == str(b.path)
-    assert problems["C.dll"]["symbols"] == ["gone (which B.dll forwards passed to)"]
-    assert problems["D.dll"]["chain"] == ["A.dll", "B.dll", "D.dll"]
-    # Wine loads this where Windows gives 127, so the report after a success is what can be tested.
-    for text in (in_process(windows, [windows.entry(a, [b]), windows.entry(b)], "A", status="OK"),
-                 rocload_exe("explain", windows.native(a.path), status=1).stdout):
-        assert_mentions(text, "absent", "ordinal 9", "gone", windows.native(b.path),
-                        windows.native(c.path), "A.dll")
+def test_a_library_for_another_os(linux, explain):
+    b = linux.library("core/B")
+    run("elfedit", "--output-osabi", "FreeBSD", b.path)
+    assert_mentions(explain(b.path)[0]["message"], "another OS")
+    assert_mentions(in_process(linux, [linux.entry(b)], "B"), "build for Linux")
 
 
 def test_a_conflict_with_what_the_program_links(tree, tmp_path):

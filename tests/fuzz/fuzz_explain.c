@@ -54,9 +54,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     write_files(files, data, size);
     if (size % 4 == 3)
-        rocload_study_set(study, files, 3);
+        rocload_study_set(study,
+                          (rocload_member[]){{files[0], ROCLOAD_ROLE_LOCAL},
+                                             {files[1], ROCLOAD_ROLE_GLOBAL},
+                                             {files[2], (rocload_role)(size / 4 % 3)}},
+                          3);
     else
-        rocload_study_file(study, files[0], folders, size % 2, size % 4 == 2 ? NULL : ".");
+        rocload_study_file(study, files[0], folders, size % 2, size % 4 == 2 ? NULL : ".", "");
     finish(study);
     return 0;
 }

@@ -62,3 +62,12 @@ def program_for(tree, manifest, **options):
     manifest = manifest if isinstance(manifest, dict) else {"libraries": manifest}
     return Program(tree.root.with_name(tree.root.name + "-program"), tree.platform,
                    {"roots": [tree.native(tree.root)], **manifest}, **options)
+
+
+def in_process(tree, manifest, name, *first, status=None, **options):
+    """The explanation of a preload, which fails unless `status` says otherwise."""
+    *_, preload, explanation = program_for(tree, manifest)(
+        *first, ("preload", name), ("explain",), **options)
+    assert preload.status == status if status else preload.status != "OK"
+    assert explanation.status == "OK"
+    return explanation.text

@@ -135,3 +135,10 @@ def test_a_consumer_beside_the_wheels_loses_a_library(linux):
     assert manifest["lists"] == {"torch": {"linux": ["a"]}}
     a.path.unlink()
     assert_mentions(linux.scan(manifest, *flag, status=1).stderr, a.file, "no longer has")
+
+
+def test_a_linux_consumer_s_own_files_are_matched_in_their_case(linux):
+    consumer = linux.library("../app/user", [linux.library("core/B")])
+    linux.library("../app/b")
+    manifest = linux.scan([], "--consumer", f"app={consumer.path.parent}").manifest
+    assert manifest["lists"] == {"app": {"linux": ["b"]}}

@@ -128,3 +128,46 @@ def test_the_version_can_be_overridden(linux):
     manifest = linux.scan([{"name": "a"}], "--sdk-version", "6.3.3").manifest
     assert_mentions(linux.check(manifest, status=1), "~ version: 6.3.3 -> 6.3.3-74")
     assert linux.check(manifest, "--sdk-version", "6.3.3") == ""
+
+
+@pytest.mark.parametrize("soname, linked_as, words", [
+    (False, "libB.so.1", "no SONAME"),
+    (True, "libB.so", "the SONAME libB.so.1"),
+    (True, "../lib/libB.so.1", "working directory")])
+def test_a_consumer_that_no_preload_can_satisfy(linux, soname, linked_as, words):
+    consumer = linux.library("../app/user", [linux.library("../builder/B", soname=linked_as)])
+    b = linux.library("core/B", soname=soname)
+    b.path.with_name("libB.so").symlink_to(b.file)
+    flags = ["--consumer", f"app={consumer.path}"]
+    scan = linux.scan([], *flags)
+    assert scan.manifest["lists"] == {"app": {"linux": ["b"]}}
+    for text in scan.stderr, linux.check(scan.manifest, *flags, status=1):
+        assert_mentions(text, consumer.file, words, "relink")
+
+
+def test_a_consumer_that_was_built_against_a_newer_release(tree):
+    def library(where, version):
+        script = tree.root / "map"
+        script.write_text(f"V_{version} {{ global: *; }};")
+        return tree.library(where, code=f"int since_{version}(void) {{ return 1; }}",
+                            flags=[] if tree.windows else [f"-Wl,--version-script={script}"])
+
+    hosts = "" if tree.windows else "int PyFloat_Type(void); int g(void) { return PyFloat_Type(); }"
+    consumer = tree.library("../app/user", [library("core/B", 2)],
+                            code="int since_2(void); int f(void) { return since_2(); }" + hosts)
+    flags = ["--consumer", f"app={consumer.path.parent}"]
+    manifest = tree.scan([{"name": "b"}], *flags).manifest
+    assert tree.check(manifest, *flags) == ""
+    library("core/B", 1)
+    assert_mentions(tree.check(manifest, *flags, status=1), consumer.file,
+                    "since_2" if tree.windows else "V_2")
+    library("../app/B", 2)  # now it ships its own
+    assert tree.check(tree.scan([{"name": "b"}], *flags).manifest, *flags) == ""
+
+
+def test_a_soname_that_is_no_file_s_name(linux):
+    linux.library("core/A", [linux.library("../builder/B")])
+    linux.library("core/B", file="libB.so", soname="libB.so.1")
+    scan, check = verdict(linux, 1, [{"name": "a"}, {"name": "b"}])
+    assert_mentions(scan, "libB.so.1, which is the SONAME of", "add a link")
+    assert_mentions(check, "has the SONAME libB.so.1")

@@ -175,3 +175,31 @@ def test_a_wheel_or_its_lib_may_be_a_link(linux, tmp_path):
     (linux.root / "_rocm_sdk_core").symlink_to(real.parent)
     assert linux.scan([{"name": "a"}]).manifest["libraries"] == [
         {"name": "a", "package": "core", "soname": "libA.so.1"}]
+
+
+@pytest.mark.parametrize("manifest", [None, [{"name": "a"}]])
+def test_somebody_s_folder_named_core_does_not_hide_the_wheel(linux, manifest):
+    a = linux.library("_rocm_sdk_core/A")
+    linux.library("core/extension", directory=".")
+    assert [entry["soname"] for entry in linux.scan(manifest).manifest["libraries"]] == [a.file]
+
+
+def test_nor_does_it_take_over_a_flat_install(linux):
+    linux.library("./A")
+    linux.library("core/other", directory="x")
+    assert linux.check(linux.scan().manifest) == ""
+
+
+def test_no_family_is_needed_for_a_package_that_nothing_uses(tree):
+    c = tree.library("_rocm_sdk_core/C")
+    for name in "gfx110X", "gfx94X":
+        tree.library(f"_rocm_sdk_libraries_{name}/A")
+    assert_mentions(tree.check([tree.entry(c, package="core")]), "warning:", "--family")
+    assert_mentions(tree.scan([{"name": "a"}], status=1).stderr, 'error: package "libraries"')
+
+
+def test_a_name_that_is_for_the_other_platform(linux, windows):
+    linux.library("core/A")
+    windows.library("core/W")
+    text = linux.scan([{"name": "a"}, {"name": "w"}], "--platform", "linux", status=1).stderr
+    assert_mentions(text, '"soname": null', 'the nearest is "a"')

@@ -250,3 +250,12 @@ def test_namesakes_in_different_packages_stay_apart(linux, windows):
     windows.library("_rocm_sdk_core/d", code="int different;")
     first = linux.scan()
     assert linux.scan(first.manifest).stdout == first.stdout
+
+
+def test_pruning_tells_of_the_keys_that_a_person_loses(linux):
+    linux.library("core/A", [linux.library("core/B")])
+    manifest = linux.scan([{"name": "a"}]).manifest
+    linux.library("core/A")
+    assert "warning" not in linux.scan(manifest).stderr
+    manifest["libraries"][1]["comment"] = "mine"
+    assert_mentions(linux.scan(manifest).stderr, 'warning: "b" is removed', "a person wrote")
