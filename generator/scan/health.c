@@ -112,6 +112,22 @@ static void report_finding(const rocload_finding *finding)
            text.text, finding->more_symbols ? " and more" : "", finding->path, finding->fix);
 }
 
+static void add_library(const struct survey *survey, const struct entry *entry,
+                        member_vector *members)
+{
+    string_vector names = library_references(entry->library, EDGE_DEPENDENCY, survey->platform);
+
+    PUSH(*members, ((rocload_member){file_path(entry->match.file), entry->library->global == YES
+                                                                       ? ROCLOAD_ROLE_GLOBAL
+                                                                       : ROCLOAD_ROLE_LOCAL}));
+    for (size_t i = 0; i < names.count; i++) {
+        const struct entry *need = map_get(&survey->by_library, names.items[i]);
+
+        if (need->match.file && need->library->global == YES)
+            PUSH(*members, ((rocload_member){file_path(need->match.file), ROCLOAD_ROLE_LENDER}));
+    }
+}
+
 static void add_consumers(const struct survey *survey, member_vector *members)
 {
     for (size_t i = 0; i < survey->manifest->lists.count; i++) {
@@ -156,9 +172,7 @@ void check_health(const struct survey *survey)
         check_file(survey, file, first);
         check_data(survey, entry);
         if (is_same_machine(file, first))
-            PUSH(members, ((rocload_member){file_path(file), entry->library->global == YES
-                                                                 ? ROCLOAD_ROLE_GLOBAL
-                                                                 : ROCLOAD_ROLE_LOCAL}));
+            add_library(survey, entry, &members);
     }
     check_cycles(survey);
     add_consumers(survey, &members);

@@ -8,13 +8,6 @@
 
 static const char wheel_prefix[] = "_rocm_sdk_";
 
-/* What shows that a folder is a package's, best first. */
-enum evidence {
-    ENTRY_IN_PLACE, /* one of its files is where the runtime would look */
-    ENTRY_ANYWHERE, /* or has moved, or has been renamed */
-    ANY_LIBRARY     /* its entries may all have left, or be only names so far */
-};
-
 struct finder {
     struct tree *tree;
     struct manifest *manifest;
@@ -24,7 +17,7 @@ struct finder {
     library_vector *members; /* of each package that the manifest came with */
     size_t known_count;
     struct package *package; /* the one being looked for */
-    enum evidence evidence;  /* the least that will do */
+    bool any_library;        /* a folder need not hold one of its entries */
     bool has_wheels;
 };
 
@@ -46,26 +39,15 @@ static library_vector members_of(const struct finder *finder, const struct packa
                                                 : (library_vector){0};
 }
 
-static bool is_in_place(const char *folder, const struct library *library, enum platform platform)
-{
-    const char *directory = library->directory.on[platform];
-
-    folder = join_path(folder, directory ? directory : platform_words[platform].directory);
-    return library_has_file(library, platform) &&
-           rocload_os_probe(join_path(folder, library->file[platform])) == ROCLOAD_OS_FILE;
-}
-
-static bool has_evidence(struct finder *finder, const char *path)
+static bool holds_member(const struct finder *finder, struct folder *folder)
 {
     library_vector members = members_of(finder, finder->package);
-    struct folder *folder = finder->evidence == ENTRY_IN_PLACE ? NULL : walk_once(finder, path);
 
     for (size_t i = 0; i < members.count; i++)
         FOR_PLATFORMS (platform, ALL_PLATFORMS)
-            if (folder ? folder_may_hold(finder->tree, folder, members.items[i], platform)
-                       : is_in_place(path, members.items[i], platform))
+            if (folder_may_hold(finder->tree, folder, members.items[i], platform))
                 return true;
-    return finder->evidence == ANY_LIBRARY && folder->libraries.count > 0;
+    return finder->any_library && folder->libraries.count > 0;
 }
 
 static rocload_status holds_package(void *context, const char *native_path)
@@ -73,7 +55,8 @@ static rocload_status holds_package(void *context, const char *native_path)
     struct finder *finder = context;
     const char *path = portable_path(native_path);
 
-    if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER || !has_evidence(finder, path))
+    if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER ||
+        !holds_member(finder, walk_once(finder, path)))
         return ROCLOAD_MISSING_PACKAGE;
     *map_at(&finder->claimed, path) = finder;
     return ROCLOAD_OK;
@@ -139,32 +122,46 @@ static bool may_be_root(const struct finder *finder, const struct package *packa
     return false;
 }
 
-/* In site-packages, a folder named "core" may be anybody's, so with no entry to go by a wheel wins.
- */
-static bool try_directories(struct finder *finder, struct package *package, enum evidence evidence)
+/* It walks nothing, since the root's walk must wait until the other packages have their folders. */
+static bool is_in_root(const struct finder *finder, const struct library *library,
+                       enum platform platform)
+{
+    const char *directory = library->directory.on[platform];
+    const char *folder =
+        join_path(finder->tree->root, directory ? directory : platform_words[platform].directory);
+
+    return library_has_file(library, platform) &&
+           rocload_os_probe(join_path(folder, library->file[platform])) == ROCLOAD_OS_FILE;
+}
+
+static bool try_directories(struct finder *finder, struct package *package, bool only_wheels)
 {
     string_vector directories = package_directories(package);
 
-    finder->evidence = evidence;
-    for (size_t i = 0; evidence == ANY_LIBRARY && i < directories.count; i++)
-        if (is_wheel(directories.items[i]) && try_directory(finder, package, directories.items[i]))
-            return true;
     for (size_t i = 0; i < directories.count; i++)
         if (strcmp(directories.items[i], ".") != 0 &&
+            (!only_wheels || is_wheel(directories.items[i])) &&
             try_directory(finder, package, directories.items[i]))
             return true;
     return false;
 }
 
-/* The root is left for later, since it is walked without the other packages' folders. */
+/* A folder with none of the package's entries is the last choice: they may all have moved, or be
+ * only names so far. Then a wheel wins, since a folder named "core" may be anybody's. */
 static void find_own_folder(struct finder *finder, struct package *package)
 {
-    finder->package = package;
-    if (try_directories(finder, package, ENTRY_IN_PLACE) ||
-        (may_be_root(finder, package) && has_evidence(finder, finder->tree->root)))
+    library_vector members = members_of(finder, package);
+
+    finder->any_library = false;
+    if (try_directories(finder, package, false))
         return;
-    if (!try_directories(finder, package, ENTRY_ANYWHERE))
-        try_directories(finder, package, ANY_LIBRARY);
+    for (size_t i = 0; i < members.count && may_be_root(finder, package); i++)
+        FOR_PLATFORMS (platform, ALL_PLATFORMS)
+            if (is_in_root(finder, members.items[i], platform))
+                return;
+    finder->any_library = true;
+    if (!try_directories(finder, package, true))
+        try_directories(finder, package, false);
 }
 
 /* The devel package comes last, since it links to the others' files. */
@@ -186,12 +183,12 @@ static void find_wheels(struct finder *finder, string_vector names)
     }
 }
 
-static bool find_in_root(struct finder *finder, enum evidence evidence)
+static bool find_in_root(struct finder *finder, bool any_library)
 {
     bool any = false;
 
-    finder->evidence = evidence;
-    for (size_t i = 0; i < finder->known_count && !(any && evidence == ANY_LIBRARY); i++) {
+    finder->any_library = any_library;
+    for (size_t i = 0; i < finder->known_count && !(any && any_library); i++) {
         struct package *package = finder->manifest->packages.items[i];
 
         if (!is_found(finder, package->name) && may_be_root(finder, package))
@@ -215,10 +212,17 @@ static void find_other_packages(struct finder *finder, string_vector names)
     struct manifest *manifest = finder->manifest;
     const char *root = finder->tree->root;
 
-    finder->evidence = ANY_LIBRARY;
+    finder->any_library = true;
     if (is_flat(finder->tree) && !map_get(&manifest->packages_by_name, "core") &&
-        try_directory(finder, manifest_package(manifest, "core"), "."))
+        try_directory(finder, manifest_package(manifest, "core"), ".")) {
+        /* By default, the next scan would take a folder named "core" before the root. */
+        if (manifest->packages.count == 1 &&
+            rocload_os_probe(join_path(root, "core")) == ROCLOAD_OS_FOLDER) {
+            manifest->packages.items[0]->declared = true;
+            PUSH(manifest->packages.items[0]->directories, ".");
+        }
         return;
+    }
     for (size_t i = 0; i < names.count; i++) {
         const char *path = join_path(root, names.items[i]);
 
@@ -247,9 +251,9 @@ void find_packages(struct tree *tree, struct manifest *manifest, const struct sc
     for (size_t i = 0; i < finder.known_count; i++)
         find_own_folder(&finder, manifest->packages.items[i]);
     find_wheels(&finder, names);
-    if (find_in_root(&finder, ENTRY_ANYWHERE) || finder.has_wheels)
+    if (find_in_root(&finder, false) || finder.has_wheels)
         return;
     /* A flat install is "core", unless the manifest has a package that could be the root. */
-    if (!is_flat(tree) || !find_in_root(&finder, ANY_LIBRARY))
+    if (!is_flat(tree) || !find_in_root(&finder, true))
         find_other_packages(&finder, names);
 }

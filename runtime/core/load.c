@@ -37,10 +37,13 @@ static int may_be_underlinked(const rocload_request *request, unsigned marks)
            (marks & ROCLOAD_DEPENDENCY) && request->library != request->target;
 }
 
-static rocload_os_copy find_copy(rocload_request *request)
+rocload_os_copy rocload_find_copy(rocload_request *request)
 {
+    rocload_state *state = &request->table->states[request->library - request->libraries];
+
     request->details[0] = request->loaded;
-    return rocload_os_find_loaded(request->library->file, request->path, request->loaded);
+    return rocload_os_find_loaded(request->library->file, (void *)rocload_os_get(&state->handle),
+                                  request->path, request->loaded);
 }
 
 static rocload_status load_file(rocload_request *request, unsigned number, const char *path,
@@ -64,7 +67,7 @@ static rocload_status load_file(rocload_request *request, unsigned number, const
     }
     request->has_loaded |= event != ROCLOAD_EVENT_REUSED;
     /* With no lock held, a thread that names another root may have got in first. */
-    if (path == request->path && find_copy(request) == ROCLOAD_OS_OTHER_FILE)
+    if (path == request->path && rocload_find_copy(request) == ROCLOAD_OS_OTHER_FILE)
         return ROCLOAD_CONFLICT;
     rocload_os_set(&request->table->states[number].handle, (uintptr_t)handle);
     rocload_trace(request, event, path);
@@ -95,7 +98,7 @@ static rocload_status visit_library(rocload_request *request, unsigned number, e
 
     if (status != ROCLOAD_OK)
         return status;
-    copy = find_copy(request);
+    copy = rocload_find_copy(request);
     if (copy == ROCLOAD_OS_OTHER_FILE) {
         if (!(request->library->flags & ROCLOAD_IS_REUSABLE) && !request->options->reuse)
             return ROCLOAD_CONFLICT;

@@ -74,6 +74,9 @@ ROCLOAD_PRIVATE rocload_status rocload_load_pinned(rocload_request *request);
 
 /* load.c */
 
+/* Sets `loaded` to the copy of the library in hand that the process has, and compares it with
+ * `path`. */
+ROCLOAD_PRIVATE rocload_os_copy rocload_find_copy(rocload_request *request);
 /* Checks every selected file, and then loads them in order. */
 ROCLOAD_PRIVATE rocload_status rocload_load(rocload_request *request);
 

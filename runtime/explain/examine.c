@@ -143,20 +143,23 @@ static void add_consumer(rocload_module *module)
 static void examine_set(rocload_study *study, const void *argument)
 {
     const struct file_set *set = (const struct file_set *)argument;
+    rocload_module *library = NULL;
 
     choose_target(study);
     for (const rocload_member *member = set->members; member < set->members + set->count;
          member++) {
         rocload_module *module = rocload_open_module(study, member->path);
 
-        if (member->role == ROCLOAD_ROLE_CONSUMER) {
+        if (member->role == ROCLOAD_ROLE_LOCAL || member->role == ROCLOAD_ROLE_GLOBAL) {
+            library = module;
+            module->is_global = member->role == ROCLOAD_ROLE_GLOBAL;
+            rocload_load_top(module);
+            rocload_bind(study, rocload_path_name(member->path), module);
+        } else if (member->role == ROCLOAD_ROLE_CONSUMER) {
             add_consumer(module);
-            continue;
+        } else if (library && study->format == ROCLOAD_ELF) {
+            rocload_add(study, &library->needs, module);
         }
-        rocload_load_top(module);
-        rocload_bind(study, rocload_path_name(member->path), module);
-        if (member->role == ROCLOAD_ROLE_GLOBAL)
-            rocload_add(study, &study->globals, module);
     }
     rocload_judge(study);
 }

@@ -54,6 +54,7 @@ typedef struct rocload_module {
     int is_top;                          /* it is loaded by its path, and not as an import */
     int is_consumer;                     /* only what it surely wants of the set is judged */
     int consumer_has_own;                /* a consumer ships another file of its name */
+    int is_global;                       /* in a set, where the order of loads is not known */
     int is_alone;                        /* it is loaded before its users, and not by them */
     int reached;                         /* it has a place in `queue` */
     int judged;                          /* its faults are part of the report */
@@ -211,7 +212,7 @@ ROCLOAD_PRIVATE void rocload_resolve(rocload_study *study);
 /* lacks.c. `later` is set for a symbol that is bound at its first call, and so fails no load. */
 
 /* Adds `symbol` to the one finding of this kind about `provider`, and returns that; or NULL for a
- * consumer that has its own copy. */
+ * consumer that may get another copy. */
 ROCLOAD_PRIVATE rocload_finding *rocload_report_lack(const char *kind,
                                                      const rocload_module *provider,
                                                      const rocload_module *importer,

@@ -84,7 +84,8 @@ rocload_finding *rocload_report_lack(const char *kind, const rocload_module *pro
 {
     rocload_finding *finding = find_lack(provider->study, kind, provider);
 
-    if (importer->is_consumer && provider->consumer_has_own)
+    if (importer->is_consumer &&
+        (provider->consumer_has_own || rocload_is_common(provider->study->format, provider->name)))
         return NULL;
     if (!finding)
         finding = begin_lack(kind, provider, importer);

@@ -82,7 +82,6 @@ static rocload_module *open_step(struct retrace *retrace, const rocload_library 
 {
     rocload_study *study = retrace->study;
     rocload_request *request = &retrace->request;
-    char loaded[ROCLOAD_OS_PATH];
     rocload_module *module;
 
     if (!library->file)
@@ -90,9 +89,8 @@ static rocload_module *open_step(struct retrace *retrace, const rocload_library 
     if (locate_step(retrace, library) != ROCLOAD_OK) {
         module = rocload_new_module(study, library->file, ROCLOAD_BROKEN);
         module->via = ROCLOAD_VIA_PACKAGE;
-    } else if (rocload_os_find_loaded(library->file, request->path, loaded) ==
-               ROCLOAD_OS_OTHER_FILE) {
-        module = open_loaded(study, loaded);
+    } else if (rocload_find_copy(request) == ROCLOAD_OS_OTHER_FILE) {
+        module = open_loaded(study, request->loaded);
         module->rival = rocload_print(study, "%s", request->path);
     } else {
         module = rocload_open_module(study, request->path);

@@ -35,6 +35,7 @@ typedef struct rocload_finding {
 typedef enum rocload_role {
     ROCLOAD_ROLE_LOCAL,
     ROCLOAD_ROLE_GLOBAL,
+    ROCLOAD_ROLE_LENDER,  /* ELF: a global dependency of the library before it, listed again */
     ROCLOAD_ROLE_CONSUMER /* it uses the set, and has other libraries that are not known */
 } rocload_role;
 

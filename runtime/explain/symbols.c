@@ -94,7 +94,8 @@ static int has_unread_source(const rocload_module *module, const char *symbol)
 }
 
 /* A preload comes to a library before its users, when they can lend it nothing. Its one chance is
- * that a user's own search finds it. */
+ * that a user's own search finds it. If this returns 1, the modules above it have the latest mark.
+ */
 static int is_loaded_alone(rocload_module *module)
 {
     rocload_list above = {NULL, 0, 0};
@@ -176,8 +177,11 @@ static int gets_by(rocload_module *module, const rocload_symbol *symbol,
         module->is_alone = is_loaded_alone(module);
     }
     *lender = find_definer(&study->wide_scope, symbol);
-    return (*lender && (symbol->is_lazy || !module->is_alone)) ||
-           (!symbol->provider[0] &&
+    /* A library that was put off is tried again after the global ones that do not need it. */
+    if (*lender && (symbol->is_lazy || !module->is_alone ||
+                    ((*lender)->is_global && (*lender)->mark != study->mark)))
+        return 1;
+    return (!symbol->provider[0] &&
             (module->is_consumer || has_unread_source(module, symbol->name))) ||
            (study->in_process && rocload_host_has_symbol(symbol->name));
 }

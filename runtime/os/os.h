@@ -101,10 +101,11 @@ typedef struct rocload_os_failure {
     char words[1024];
 } rocload_os_failure;
 
-/* Finds the module that goes by `name`, stores its path in `loaded`, and says
- * whether it is the file at `path`. */
-ROCLOAD_PRIVATE rocload_os_copy rocload_os_find_loaded(const char *name, const char *path,
-                                                       char *loaded);
+/* Finds the module that an import of `name` would bind to, stores its path in `loaded`, and says
+ * whether it is the file at `path`. `known` is its handle or NULL; it finds one whose SONAME is not
+ * `name`. */
+ROCLOAD_PRIVATE rocload_os_copy rocload_os_find_loaded(const char *name, void *known,
+                                                       const char *path, char *loaded);
 /* Whether LD_LIBRARY_PATH, which outranks a RUNPATH, leads to another file of this name. */
 ROCLOAD_PRIVATE int rocload_os_is_shadowed(const char *name, const char *path);
 /* Returns the handle, or NULL with `failure` filled in. */

@@ -78,8 +78,8 @@ void rocload_os_set(uintptr_t *word, uintptr_t value)
     __atomic_store_n(word, value, __ATOMIC_RELEASE);
 }
 
-/* Its SONAME, or "". */
-static const char *soname_in_memory(const struct dl_phdr_info *module)
+/* Its SONAME, or else its file's name. */
+static const char *name_in_memory(const struct dl_phdr_info *module)
 {
     uintptr_t strings = 0;
     const ElfW(Dyn) *soname = NULL;
@@ -98,7 +98,8 @@ static const char *soname_in_memory(const struct dl_phdr_info *module)
     /* glibc relocates DT_STRTAB in place, except where the dynamic section is read-only. */
     if (strings < module->dlpi_addr)
         strings += module->dlpi_addr;
-    return soname ? (const char *)strings + soname->d_un.d_val : "";
+    return soname ? (const char *)strings + soname->d_un.d_val
+                  : rocload_path_name(module->dlpi_name);
 }
 
 struct module_search {
@@ -109,28 +110,25 @@ struct module_search {
 static int match_module(struct dl_phdr_info *module, size_t size, void *context)
 {
     const struct module_search *search = (const struct module_search *)context;
-    const char *soname = soname_in_memory(module);
-    const char *name = search->name;
 
     (void)size;
-    while (*soname && *soname == *name)
-        soname++, name++;
-    /* A file's name counts if its SONAME is absent, or differs only by more or less of a version.
-     */
-    return (*soname == *name ||
-            ((!*soname || !*name) &&
-             strcmp(rocload_path_name(module->dlpi_name), search->name) == 0)) &&
+    return strcmp(name_in_memory(module), search->name) == 0 &&
            rocload_path_join(search->path, module->dlpi_name, "");
 }
 
-rocload_os_copy rocload_os_find_loaded(const char *name, const char *path, char *loaded)
+rocload_os_copy rocload_os_find_loaded(const char *name, void *known, const char *path,
+                                       char *loaded)
 {
     struct module_search search = {name, loaded};
+    const struct link_map *map;
     void *first;
 
-    /* No handle means that another thread's load of it has failed meanwhile. */
-    if (!dl_iterate_phdr(match_module, &search) ||
-        !(first = dlopen(loaded, RTLD_LAZY | RTLD_NOLOAD)))
+    if (known && dlinfo(known, RTLD_DI_LINKMAP, &map) == 0)
+        rocload_path_join(loaded, map->l_name, "");
+    else if (!dl_iterate_phdr(match_module, &search))
+        return ROCLOAD_OS_NOT_LOADED;
+    first = dlopen(loaded, RTLD_LAZY | RTLD_NOLOAD);
+    if (!first) /* another thread's load of it has failed meanwhile */
         return ROCLOAD_OS_NOT_LOADED;
     /* The loader compares device and inode, which holds for hard links and relative names. */
     if (dlopen(path, RTLD_LAZY | RTLD_NOLOAD) == first)
@@ -145,6 +143,10 @@ int rocload_os_is_shadowed(const char *name, const char *path)
     struct stat theirs;
     struct stat ours;
 
+    /* RTLD_NOLOAD gives an error only if the search finds nothing, whatever the variable says now.
+     */
+    if (!dlopen(name, RTLD_LAZY | RTLD_NOLOAD) && dlerror())
+        return 0;
     for (const char *list = secure_getenv("LD_LIBRARY_PATH"); list && *list;) {
         int length = (int)strcspn(list, ":;");
 

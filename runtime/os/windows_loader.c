@@ -87,11 +87,13 @@ static int same_file(const char *a, const char *b)
 }
 
 /* Imports bind to the oldest module of a name, and GetModuleHandle may give another. */
-rocload_os_copy rocload_os_find_loaded(const char *name, const char *path, char *loaded)
+rocload_os_copy rocload_os_find_loaded(const char *name, void *known, const char *path,
+                                       char *loaded)
 {
     HMODULE modules[ROCLOAD_WIDE_MODULES];
     size_t count = rocload_list_modules(modules);
 
+    (void)known; /* a DLL has no other name than its file's */
     for (size_t i = 0; i < count; i++)
         if (rocload_module_path(modules[i], loaded) && same_name(rocload_path_name(loaded), name))
             return same_file(loaded, path) ? ROCLOAD_OS_SAME_FILE : ROCLOAD_OS_OTHER_FILE;

@@ -57,7 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         rocload_study_set(study,
                           (rocload_member[]){{files[0], ROCLOAD_ROLE_LOCAL},
                                              {files[1], ROCLOAD_ROLE_GLOBAL},
-                                             {files[2], (rocload_role)(size / 4 % 3)}},
+                                             {files[2], (rocload_role)(size / 4 % 4)}},
                           3);
     else
         rocload_study_file(study, files[0], folders, size % 2, size % 4 == 2 ? NULL : ".", "");

@@ -6,7 +6,7 @@ import pytest
 
 from harness.programs import program_for
 from harness.tools import MANIFESTS, MINGW, assert_mentions, rocload, run
-from harness.trees import DAMAGES, Tree, damage, miopen_tree
+from harness.trees import DAMAGES, Tree, cross_elf, damage, miopen_tree
 
 
 def pair(tree):
@@ -221,6 +221,9 @@ def test_an_underlinked_dependency_preloads_if_a_plain_load_does(linux, flags, c
     assert (call.text, explanation.text) == ("1", "")
     on_path = {"LD_LIBRARY_PATH": f"/nowhere:{under.path.parent}"}
     assert program(("call", "top", "use"), env=on_path)[0].text == "1"
+    other_machine = cross_elf(linux.root / "lib32" / under.file, "i686-linux-gnu")
+    on_path = {"LD_LIBRARY_PATH": other_machine.parent}
+    assert program(("call", "top", "use"), env=on_path)[0].text == "1"
     assert program(("preload", "under"))[0].status == "MISSING_SYMBOL"
 
 
@@ -293,9 +296,10 @@ def test_a_conflict_ends_when_its_owner_unloads_the_copy(linux, tmp_path):
     assert [reply.status for reply in replies] == ["OK", "CONFLICT", "OK", "OK"]
 
 
-def test_a_file_of_the_name_with_another_soname_is_no_conflict(linux, tmp_path):
+@pytest.mark.parametrize("soname", ["libB-1a2b.so.1", "libB.so.1.2"])
+def test_a_file_of_the_name_with_another_soname_is_no_conflict(linux, tmp_path, soname):
     _, _, manifest = pair(linux)
-    foreign = Tree(tmp_path / "foreign", "linux").library("x/B", soname="libB-1a2b.so.1")
+    foreign = Tree(tmp_path / "foreign", "linux").library("x/B", soname=soname)
     assert program_for(linux, manifest)(("plain", foreign.path), ("preload", "A"))[1].status == "OK"
 
 

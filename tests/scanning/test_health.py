@@ -171,3 +171,13 @@ def test_a_soname_that_is_no_file_s_name(linux):
     scan, check = verdict(linux, 1, [{"name": "a"}, {"name": "b"}])
     assert_mentions(scan, "libB.so.1, which is the SONAME of", "add a link")
     assert_mentions(check, "has the SONAME libB.so.1")
+
+
+def test_a_consumer_may_get_a_common_library_from_the_machine(linux):
+    def zlib(where, version):
+        (linux.root / "map").write_text(f"ZLIB_{version} {{ global: *; }};")
+        return linux.library(where, flags=[f"-Wl,--version-script={linux.root}/map"])
+
+    zlib("core/z", 1)
+    flags = ["--consumer", f"app={linux.library('../app/user', [zlib('../host/z', 2)]).path}"]
+    assert linux.check(linux.scan([], *flags).manifest, *flags) == ""

@@ -185,9 +185,9 @@ def test_somebody_s_folder_named_core_does_not_hide_the_wheel(linux, manifest):
 
 
 def test_nor_does_it_take_over_a_flat_install(linux):
-    linux.library("./A")
+    a = linux.library("./A")
     linux.library("core/other", directory="x")
-    assert linux.check(linux.scan().manifest) == ""
+    assert linux.check(linux.scan().manifest) == linux.check([linux.entry(a, package="core")]) == ""
 
 
 def test_no_family_is_needed_for_a_package_that_nothing_uses(tree):

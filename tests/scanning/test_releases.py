@@ -259,3 +259,11 @@ def test_pruning_tells_of_the_keys_that_a_person_loses(linux):
     assert "warning" not in linux.scan(manifest).stderr
     manifest["libraries"][1]["comment"] = "mine"
     assert_mentions(linux.scan(manifest).stderr, 'warning: "b" is removed', "a person wrote")
+
+
+def test_an_old_file_in_another_family_does_not_win(linux):
+    old = linux.library("_rocm_sdk_libraries_gfx110X/blas")
+    new = linux.library("_rocm_sdk_libraries_gfx120X/blas", file="libblas.so.2")
+    entry, = linux.scan([linux.entry(old, package="libraries")],
+                        "--family", "gfx120X").manifest["libraries"]
+    assert entry["soname"] == new.file
