@@ -7,7 +7,8 @@
 /* A zeroed map is empty. Keys are not copied. */
 struct map {
     bool ignore_case; /* set it before the first insertion */
-    struct map_slot *slots;
+    struct map_entry *entries;
+    uint32_t *slots;
     size_t count, capacity;
 };
 
