@@ -84,6 +84,7 @@ struct rocload_study {
     rocload_list globals; /* the modules whose symbols, and whose libraries' symbols, all can see */
     rocload_list scope;   /* the modules that the one being judged can see */
     rocload_list wide_scope; /* the same with all that its users bring; empty until it is needed */
+    size_t above_end;        /* where its users, and theirs, end in that list */
     rocload_list queue;      /* every module reached, breadth first */
     size_t resolved;         /* how many of those have had their imports followed */
     struct rocload_alias *names[ROCLOAD_BUCKETS];

@@ -22,23 +22,20 @@ static void extend_scope(rocload_study *study, rocload_list *scope, int upward)
     }
 }
 
-/* Starts a list with the module, and adds all above it if `with_users` is set. */
-static void begin_scope(rocload_module *module, rocload_list *scope, int with_users)
-{
-    scope->count = 0;
-    module->mark = ++module->study->mark;
-    rocload_add(module->study, scope, module);
-    if (with_users)
-        extend_scope(module->study, scope, 1);
-}
-
 /* A module sees the program's libraries and its own. The wide scope adds all that its users bring,
- * which is how an underlinked library gets by. */
-static void gather_scope(rocload_module *module, rocload_list *scope)
+ * which is how an underlinked library gets by. It starts with the module and all above it. */
+static void gather_scope(rocload_module *module, int wide)
 {
     rocload_study *study = module->study;
+    rocload_list *scope = wide ? &study->wide_scope : &study->scope;
 
-    begin_scope(module, scope, scope == &study->wide_scope);
+    scope->count = 0;
+    module->mark = ++study->mark;
+    rocload_add(study, scope, module);
+    if (wide) {
+        extend_scope(study, scope, 1);
+        study->above_end = scope->count;
+    }
     for (size_t i = 0; i < study->globals.count; i++) {
         rocload_module *global = rocload_module_at(&study->globals, i);
 
@@ -55,12 +52,14 @@ static int defines(rocload_module *module, const rocload_symbol *symbol)
     return module->standing == ROCLOAD_READABLE && rocload_elf_defines(&module->binary, symbol);
 }
 
-static const rocload_module *find_definer(const rocload_list *scope, const rocload_symbol *symbol)
+/* The index of the first module that defines the symbol, or the list's count. */
+static size_t find_definer(const rocload_list *scope, const rocload_symbol *symbol)
 {
-    for (size_t i = symbol->is_copy ? 1 : 0; i < scope->count; i++) /* the first is the importer */
-        if (defines(rocload_module_at(scope, i), symbol))
-            return rocload_module_at(scope, i);
-    return NULL;
+    size_t i = symbol->is_copy ? 1 : 0; /* the first is the importer */
+
+    while (i < scope->count && !defines(rocload_module_at(scope, i), symbol))
+        i++;
+    return i;
 }
 
 static int links_directly(const rocload_module *module, const rocload_module *need)
@@ -94,22 +93,19 @@ static int has_unread_source(const rocload_module *module, const char *symbol)
 }
 
 /* A preload comes to a library before its users, when they can lend it nothing. Its one chance is
- * that a user's own search finds it. If this returns 1, the modules above it have the latest mark.
- */
+ * that a user's own search finds it. */
 static int is_loaded_alone(rocload_module *module)
 {
-    rocload_list above = {NULL, 0, 0};
+    rocload_study *study = module->study;
     rocload_via via;
 
     if (!module->is_top || module->via == ROCLOAD_VIA_LOADED)
         return 0;
-    begin_scope(module, &above, 1);
-    for (size_t i = 1; i < above.count; i++) {
-        rocload_module *user = rocload_module_at(&above, i);
+    for (size_t i = 1; i < study->above_end; i++) {
+        rocload_module *user = rocload_module_at(&study->wide_scope, i);
 
         if ((user->rpath || links_directly(user, module)) && /* an RPATH is inherited */
-            rocload_search(module->study, rocload_import_places(user), module->name, &via) ==
-                module)
+            rocload_search(study, rocload_import_places(user), module->name, &via) == module)
             return 0;
     }
     return 1;
@@ -171,15 +167,17 @@ static int gets_by(rocload_module *module, const rocload_symbol *symbol,
                    const rocload_module **lender)
 {
     rocload_study *study = module->study;
+    size_t at;
 
     if (!study->wide_scope.count) {
-        gather_scope(module, &study->wide_scope);
+        gather_scope(module, 1);
         module->is_alone = is_loaded_alone(module);
     }
-    *lender = find_definer(&study->wide_scope, symbol);
-    /* A library that was put off is tried again after the global ones that do not need it. */
-    if (*lender && (symbol->is_lazy || !module->is_alone ||
-                    ((*lender)->is_global && (*lender)->mark != study->mark)))
+    at = find_definer(&study->wide_scope, symbol);
+    *lender = at < study->wide_scope.count ? rocload_module_at(&study->wide_scope, at) : NULL;
+    /* A library that was put off is tried again after the global ones that are not above it. */
+    if (*lender &&
+        (symbol->is_lazy || !module->is_alone || ((*lender)->is_global && at >= study->above_end)))
         return 1;
     return (!symbol->provider[0] &&
             (module->is_consumer || has_unread_source(module, symbol->name))) ||
@@ -201,7 +199,8 @@ static void judge_symbol(rocload_module *module, const rocload_symbol *symbol)
     if (symbol->provider[0] && (!named || named->standing != ROCLOAD_READABLE ||
                                 defines(named, symbol) || lacks_version(named, symbol->version)))
         return;
-    if (find_definer(&study->scope, symbol) || gets_by(module, symbol, &lender))
+    if (find_definer(&study->scope, symbol) < study->scope.count ||
+        gets_by(module, symbol, &lender))
         return;
     snprintf(label, sizeof label, "%s%s%s", symbol->name, named ? "@" : "", symbol->version);
     provider = named ? named : lender ? NULL : find_provider(module, symbol);
@@ -220,7 +219,7 @@ void rocload_judge_symbols(rocload_module *module)
     rocload_symbol symbol;
 
     judge_versions(module);
-    gather_scope(module, &module->study->scope);
+    gather_scope(module, 0);
     module->study->wide_scope.count = 0;
     for (symbol.cursor = 0; rocload_elf_next_symbol(&module->binary, &symbol);) {
         rocload_spend(module->study, strlen(symbol.name) / 4);
