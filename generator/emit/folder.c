@@ -46,16 +46,14 @@ static bool may_be_users(const char *name, const char *prefix)
             (rocload_match("*.c", name, 0) || rocload_match("*.h", name, 0)));
 }
 
-/* An FNV-1a hash of the table's text, which names the generator's version too. */
+/* A hash of the table's text, which names the generator's version too. It fits an int. */
 static const char *digest_table(const struct scope *scope)
 {
     struct buffer text = {0};
-    uint32_t hash = 2166136261U;
 
-    render_embedded("rocload_table.c.in", scope, escape_c, &text);
-    for (size_t i = 0; i < text.length; i++)
-        hash = (hash ^ (unsigned char)text.text[i]) * 16777619U;
-    return format_string("0x%08lx", (unsigned long)(hash >> 1)); /* so that it fits an int */
+    if (!render_embedded("rocload_table.c.in", scope, escape_c, &text))
+        return NULL;
+    return format_string("0x%08lx", (unsigned long)(hash_string(text.text, false) >> 1));
 }
 
 static const struct scope *view_folder(const struct manifest *manifest,

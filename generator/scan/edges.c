@@ -68,6 +68,7 @@ static void report_soname(const struct survey *survey, const char *importer, con
            soname ? soname : "", name);
 }
 
+/* Unlike rocload_path_name(), it gives the same on a Windows host. */
 static const char *last_component(const char *import)
 {
     return strrchr(import, '/') ? strrchr(import, '/') + 1 : import;

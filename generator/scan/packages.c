@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-static const char wheel_prefix[] = "_rocm_sdk_";
-
 struct finder {
     struct tree *tree;
     struct manifest *manifest;
@@ -105,11 +103,6 @@ static bool is_found(const struct finder *finder, const char *package)
     return map_get(&finder->tree->by_package, package) != NULL;
 }
 
-static bool is_wheel(const char *name)
-{
-    return strncmp(name, wheel_prefix, strlen(wheel_prefix)) == 0;
-}
-
 /* Beside wheels, the root is site-packages, where other projects keep copies of their own; so only
  * a package with no other folder is looked for there. */
 static bool may_be_root(const struct finder *finder, const struct package *package)
@@ -173,7 +166,7 @@ static void find_wheels(struct finder *finder, string_vector names)
 
             if (!is_wheel(name))
                 continue;
-            name += strlen(wheel_prefix);
+            name += strlen(WHEEL_PREFIX);
             name = arena_copy(name, strcspn(name, "_-."));
             if (*name && (strcmp(name, "devel") == 0) == devel &&
                 !map_get(&finder->manifest->packages_by_name, name) &&

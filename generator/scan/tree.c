@@ -18,12 +18,16 @@ static void add_listed(void *context, const char *name, rocload_os_kind kind)
     PUSH(*(listing *)context, ((struct listed){arena_string(name), kind}));
 }
 
+bool is_wheel(const char *name)
+{
+    return strncmp(name, WHEEL_PREFIX, strlen(WHEEL_PREFIX)) == 0;
+}
+
 /* The runtime goes into these whether or not they are links. No loop can start at the top. */
 static bool is_usual_folder(const char *name)
 {
     return strcmp(name, platform_words[PLATFORM_LINUX].directory) == 0 ||
-           strcmp(name, platform_words[PLATFORM_WINDOWS].directory) == 0 ||
-           rocload_match("_rocm_sdk_*", name, 0);
+           strcmp(name, platform_words[PLATFORM_WINDOWS].directory) == 0 || is_wheel(name);
 }
 
 /* Each folder is listed once, since large ones are slow to list. */

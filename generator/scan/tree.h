@@ -38,6 +38,10 @@ struct tree {
  * or wheel at the top. */
 struct folder *read_folder_tree(struct tree *tree, const char *path, const struct map *skipped);
 
+#define WHEEL_PREFIX "_rocm_sdk_"
+/* Whether this is the name of a folder that one of ROCm's wheels installs. */
+bool is_wheel(const char *name);
+
 /* The names of the folders in the root, sorted. */
 string_vector list_folders(struct tree *tree);
 /* Whether this folder of the root itself holds a file that is named like a library. */

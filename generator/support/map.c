@@ -10,12 +10,19 @@ struct map_entry {
     uint32_t hash;
 };
 
-static uint32_t hash_key(const struct map *map, const char *key)
+uint32_t hash_string(const char *text, bool ignore_case)
 {
     uint32_t hash = 2166136261U;
 
-    for (; *key; key++)
-        hash = (hash ^ (unsigned char)(map->ignore_case ? rocload_lower(*key) : *key)) * 16777619U;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)(ignore_case ? rocload_lower(*text) : *text)) * 16777619U;
+    return hash;
+}
+
+static uint32_t hash_key(const struct map *map, const char *key)
+{
+    uint32_t hash = hash_string(key, map->ignore_case);
+
     return hash ^ hash >> 16;
 }
 

@@ -153,6 +153,13 @@ static void add_elf_places(rocload_module *module, rocload_list *places)
     }
 }
 
+static void add_program_folder(rocload_study *study, rocload_list *places)
+{
+    if (study->program)
+        rocload_add_place(study, places, rocload_folder_of(study, study->program->path),
+                          ROCLOAD_VIA_APPLICATION);
+}
+
 /* The order of LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS, where only the
  * first DLL's folder counts, and extra folders are those of AddDllDirectory. */
 static void add_flagged_places(const rocload_module *top, rocload_list *places)
@@ -161,9 +168,7 @@ static void add_flagged_places(const rocload_module *top, rocload_list *places)
     char system[ROCLOAD_OS_PATH];
 
     rocload_add_place(study, places, rocload_folder_of(study, top->path), ROCLOAD_VIA_BESIDE);
-    if (study->program)
-        rocload_add_place(study, places, rocload_folder_of(study, study->program->path),
-                          ROCLOAD_VIA_APPLICATION);
+    add_program_folder(study, places);
     add_extra_folders(study, places);
     if (study->native && rocload_host_system_folder(0, system))
         rocload_add_place(study, places, system, ROCLOAD_VIA_SYSTEM);
@@ -173,9 +178,7 @@ static void add_flagged_places(const rocload_module *top, rocload_list *places)
  * known only for a program that is about to start. */
 static void add_standard_places(rocload_study *study, rocload_list *places, int at_start)
 {
-    if (study->program)
-        rocload_add_place(study, places, rocload_folder_of(study, study->program->path),
-                          ROCLOAD_VIA_APPLICATION);
+    add_program_folder(study, places);
     add_system_folders(study, places);
     if (at_start)
         rocload_add_place(study, places, ".", ROCLOAD_VIA_WORKING);

@@ -33,15 +33,9 @@ def test_a_symbol_with_no_provider_to_blame(linux, explain):
     assert problem["notes"] == [f"not in {b.path}", f"not in {c.path}"]
 
 
-def versioned(tree, where, version):
-    script = tree.root / "map"
-    script.write_text(f"{version} {{ global: *; }};")
-    return tree.library(where, flags=[f"-Wl,--version-script={script}"])
-
-
 def test_an_older_copy_is_blamed_and_not_its_importer(linux, tmp_path, explain):
-    new = versioned(linux, "core/hsa", "ROCR_2")
-    old = versioned(Tree(tmp_path / "host", "linux"), "x/hsa", "ROCR_1")
+    new = linux.versioned("core/hsa", "ROCR_2")
+    old = Tree(tmp_path / "host", "linux").versioned("x/hsa", "ROCR_1")
     hip = linux.library("core/hip", [new], flags=["-Wl,--enable-new-dtags,-rpath,$ORIGIN"])
     manifest = [linux.entry(hip, [new]), linux.entry(new, conflict="reuse")]
     text = in_process(linux, manifest, "hip", ("plain", old.path), status="MISSING_SYMBOL")
@@ -77,7 +71,7 @@ def test_missing_exports_by_name_ordinal_and_forwarder(windows, explain, rocload
 
 
 def test_a_library_is_not_blamed_for_what_cannot_be_its_own(linux, explain):
-    for b, symbol in (versioned(linux, "core/V", "V_1"), "PyFloat_Type"), (
+    for b, symbol in (linux.versioned("core/V", "V_1"), "PyFloat_Type"), (
             linux.library("core/B"), "cos"):
         a = linux.library("core/A", [b], flags=["-fno-builtin"],
                           code=f"int {symbol}(void); int f(void) {{ return {symbol}(); }}")

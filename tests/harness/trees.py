@@ -69,6 +69,13 @@ class Tree:
         output.replace(library.path)
         return library
 
+    def versioned(self, where, version, **options):
+        """A library whose symbols all have this version; a DLL has no versions."""
+        script = self.root / "map"
+        script.write_text(f"{version} {{ global: *; }};")
+        flags = [] if self.windows else [f"-Wl,--version-script={script}"]
+        return self.library(where, flags=flags, **options)
+
     def _link_dll(self, library, source, needs, flags, exports, delayed):
         extra = [need.path for need in needs]
         definition = library.path.with_name("exports.def")

@@ -83,10 +83,9 @@ def test_a_mixed_release(tree):
     assert_mentions(verdict(tree, 1)[1], b.function, tree.file_name("A"), b.path, "same release")
 
 
-def test_a_missing_symbol_version(linux, tmp_path):
+def test_a_missing_symbol_version(linux):
     for version in "NEW", "OLD":
-        (tmp_path / "map").write_text(f"{version} {{ global: *; }};")
-        b = linux.library("core/B", flags=[f"-Wl,--version-script={tmp_path}/map"])
+        b = linux.versioned("core/B", version)
         if version == "NEW":
             linux.library("libs/A", [b])
     assert_mentions(verdict(linux, 1)[1], "NEW", b.path)
@@ -147,10 +146,8 @@ def test_a_consumer_that_no_preload_can_satisfy(linux, soname, linked_as, words)
 
 def test_a_consumer_that_was_built_against_a_newer_release(tree):
     def library(where, version):
-        script = tree.root / "map"
-        script.write_text(f"V_{version} {{ global: *; }};")
-        return tree.library(where, code=f"int since_{version}(void) {{ return 1; }}",
-                            flags=[] if tree.windows else [f"-Wl,--version-script={script}"])
+        code = f"int since_{version}(void) {{ return 1; }}"
+        return tree.versioned(where, f"V_{version}", code=code)
 
     hosts = "" if tree.windows else "int PyFloat_Type(void); int g(void) { return PyFloat_Type(); }"
     consumer = tree.library("../app/user", [library("core/B", 2)],
@@ -174,10 +171,7 @@ def test_a_soname_that_is_no_file_s_name(linux):
 
 
 def test_a_consumer_may_get_a_common_library_from_the_machine(linux):
-    def zlib(where, version):
-        (linux.root / "map").write_text(f"ZLIB_{version} {{ global: *; }};")
-        return linux.library(where, flags=[f"-Wl,--version-script={linux.root}/map"])
-
-    zlib("core/z", 1)
-    flags = ["--consumer", f"app={linux.library('../app/user', [zlib('../host/z', 2)]).path}"]
+    linux.versioned("core/z", "ZLIB_1")
+    consumer = linux.library("../app/user", [linux.versioned("../host/z", "ZLIB_2")])
+    flags = ["--consumer", f"app={consumer.path}"]
     assert linux.check(linux.scan([], *flags).manifest, *flags) == ""
