@@ -1,21 +1,22 @@
 include(cmake/cjson.cmake)
 
 rocload_layer(support STANDARD 11
-  SOURCES arena.c buffer.c diag.c files.c map.c system_${rocload_os}.c
+  SOURCES arena.c buffer.c diag.c files.c map.c output.c system_${rocload_os}.c
   USES rocload_os)
 
 rocload_layer(model STANDARD 11
-  SOURCES cycles.c graph.c linking.c model.c naming.c order.c table.c
+  SOURCES changes.c cycles.c graph.c keys.c linking.c model.c naming.c order.c table.c
   USES rocload_support rocload_core)
 
 rocload_layer(manifest STANDARD 11
-  SOURCES encoding.c handiwork.c json.c read.c syntax.c values.c write.c
+  SOURCES encoding.c json.c overwrite.c read.c syntax.c values.c write.c
   USES rocload_model
   HIDES rocload_cjson)
 
 rocload_layer(scan STANDARD 11
-  SOURCES binaries.c changes.c consumers.c edges.c health.c match.c packages.c scan.c survey.c
-          tree.c update.c verdict.c
+  SOURCES apply.c check_loads.c check_tree.c follow_edges.c list_binaries.c list_consumers.c
+          list_files.c list_packages.c manual_edits.c match_entries.c match_files.c report_files.c
+          scan.c
   USES rocload_model
   HIDES rocload_image rocload_explain)
 

@@ -18,11 +18,12 @@ rocload_layer(image STANDARD 99
   USES rocload_base)
 
 rocload_layer(core STANDARD 99
-  SOURCES api.c folder.c load.c locate.c report.c root.c select.c
+  SOURCES api.c folder.c load.c locate.c report.c resolve.c root.c select.c
   USES rocload_os
   HIDES rocload_image)
 
 rocload_layer(explain STANDARD 99
-  SOURCES examine.c exports.c json.c lacks.c later.c ld_cache.c missing.c module.c places.c
-          print.c resolve.c retrace.c study.c symbols.c tree.c
+  SOURCES analysis.c bind_elf.c bind_pe.c deferred.c diagnose_file.c diagnose_unresolved.c
+          findings.c map.c open.c print_json.c print_text.c search.c search_cache.c search_tree.c
+          simulate_call.c simulate_file.c simulate_gate.c simulate_preload.c
   USES rocload_core rocload_image)

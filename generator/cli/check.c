@@ -1,23 +1,34 @@
 #include "commands.h"
 
+#include "changes.h"
+
 static int check_against_tree(const struct arguments *arguments, const char *root)
 {
     struct input input = {0};
+    struct input scanned = {0};
     struct scan_options options;
     struct scan_result result;
+    string_vector changes;
     int status = read_scan_options(arguments, root, &options);
 
     if (status >= 0)
         return status;
-    options.checking = true;
+    options.load_severity = SEVERITY_ERROR;
     if (!read_input(&input, arguments->operands.items[0], 0, false))
         return EXIT_INPUT;
     result = scan_tree(input.manifest, &options);
-    if (error_count() == 0)
-        build_graphs(&input, result.platforms, true);
-    for (size_t i = 0; i < result.changes.count; i++)
-        print_line("%s", result.changes.items[i]);
-    if (result.changes.count > 0)
+    scanned.manifest = result.manifest;
+    if (!result.manifest)
+        return EXIT_INPUT;
+    build_graphs(&scanned, result.platforms, true);
+    FOR_PLATFORMS (platform, result.platforms)
+        if (scanned.graphs[platform])
+            check_tree(&result, scanned.graphs[platform]);
+
+    changes = describe_changes(input.manifest, result.manifest);
+    for (size_t i = 0; i < changes.count; i++)
+        print_line("%s", changes.items[i]);
+    if (changes.count > 0)
         error_at(NOWHERE,
                  "%s differs from the binaries in %s; bring it up to date with rocload scan",
                  input.manifest->source, root);
@@ -27,16 +38,19 @@ static int check_against_tree(const struct arguments *arguments, const char *roo
 static int run_check(const struct arguments *arguments)
 {
     const char *root = flag_value(arguments, FLAG_ROOT);
+    unsigned platforms = platform_set(arguments, ALL_PLATFORMS);
     struct input input = {0};
 
     if (root)
         return check_against_tree(arguments, root);
     if (flag_value(arguments, FLAG_CONSUMER))
         return usage_error(arguments->command, "--consumer needs --root");
-    return read_input(&input, arguments->operands.items[0], platform_set(arguments, ALL_PLATFORMS),
-                      false)
-               ? EXIT_OK
-               : EXIT_INPUT;
+    if (!read_input(&input, arguments->operands.items[0], platforms, false))
+        return EXIT_INPUT;
+    FOR_PLATFORMS (platform, platforms)
+        if (!table_build(input.graphs[platform], NULL))
+            return EXIT_INPUT;
+    return EXIT_OK;
 }
 
 const struct command check_command = {

@@ -1,7 +1,7 @@
 #include "commands.h"
 
 #include "cycles.h"
-#include "folder.h"
+#include "files.h"
 #include "linking.h"
 #include "manifest.h"
 #include "naming.h"
@@ -14,11 +14,13 @@ bool build_graphs(struct input *input, unsigned platforms, bool warn)
     size_t errors = error_count();
 
     FOR_PLATFORMS (platform, platforms) {
+        struct graph *graph = graph_build(input->manifest, platform);
+
+        if (warn)
+            warn_of_import_cycles(graph);
         if (error_count() > errors) /* the other platform would most likely repeat them */
             break;
-        input->graphs[platform] = graph_build(input->manifest, platform);
-        if (warn)
-            warn_of_import_cycles(input->graphs[platform]);
+        input->graphs[platform] = graph;
     }
     return error_count() == 0;
 }
@@ -28,6 +30,7 @@ bool read_input(struct input *input, const char *path, unsigned platforms, bool 
     input->manifest = manifest_read(path);
     if (!input->manifest)
         return false;
+    warn_of_package_typos(input->manifest);
     manifest_link(input->manifest, rescanning);
     return build_graphs(input, platforms, !rescanning);
 }
@@ -97,6 +100,22 @@ int read_scan_options(const struct arguments *arguments, const char *root,
     return -1;
 }
 
+int finish_outputs(const struct arguments *arguments, output_vector outputs, struct map inputs,
+                   const char *manifest)
+{
+    const char *identity = manifest ? file_identity(manifest) : NULL;
+    const char *replaced;
+
+    if (identity)
+        *map_at(&inputs, identity) = &inputs;
+    replaced = find_replaced_input(outputs, &inputs);
+    if (replaced)
+        return usage_error(arguments->command,
+                           "writing %s would replace one of the inputs; choose another path",
+                           replaced);
+    return write_outputs(outputs) ? EXIT_OK : EXIT_INPUT;
+}
+
 static const rocload_table *current_table;
 
 void use_table(const rocload_table *table)
@@ -123,22 +142,22 @@ void print_line(const char *format, ...)
     puts(safe.text);
 }
 
-rocload_study *new_study(void)
+rocload_analysis *new_analysis(void)
 {
-    return require_memory(rocload_study_new(ROCLOAD_USUAL_FUEL));
+    return require_memory(rocload_analysis_new(ROCLOAD_USUAL_FUEL));
 }
 
-void print_study(rocload_study *study, bool json, bool all, FILE *stream)
+void print_analysis(rocload_analysis *analysis, bool json, bool all, FILE *stream)
 {
-    size_t (*print)(rocload_study *, unsigned, char *, size_t) =
-        json ? rocload_study_json : rocload_study_text;
+    size_t (*print)(rocload_analysis *, unsigned, char *, size_t) =
+        json ? rocload_analysis_json : rocload_analysis_text;
     char setting[2];
     bool colour =
         system_is_terminal(stream) && rocload_os_variable("NO_COLOR", setting, sizeof setting) == 0;
     unsigned show = (all ? ROCLOAD_SHOW_ALL : 0U) | (colour ? ROCLOAD_SHOW_COLOUR : 0U);
-    size_t size = print(study, show, NULL, 0) + 1;
+    size_t size = print(analysis, show, NULL, 0) + 1;
     char *text = arena_allocate(size);
 
-    print(study, show, text, size);
+    print(analysis, show, text, size);
     fputs(text, stream);
 }

@@ -2,10 +2,11 @@
 #ifndef COMMANDS_H
 #define COMMANDS_H
 
+#include "analysis.h"
 #include "graph.h"
 #include "options.h"
+#include "output.h"
 #include "scan.h"
-#include "study.h"
 
 #include <stdio.h>
 
@@ -20,7 +21,7 @@ struct input {
 
 /* Reports every fault, cycles on `platforms` too, and returns whether there was none. */
 bool read_input(struct input *input, const char *path, unsigned platforms, bool rescanning);
-/* Builds the graphs again, and warns of their import cycles if `warn` is set. */
+/* Warns of import cycles if `warn` is set. A graph with an error is left out. */
 bool build_graphs(struct input *input, unsigned platforms, bool warn);
 
 /* The platform of --platform, or else this machine's. */
@@ -38,14 +39,19 @@ const char *chosen_family(const struct arguments *arguments);
 int read_scan_options(const struct arguments *arguments, const char *root,
                       struct scan_options *options);
 
+/* Writes the outputs, unless one is among `inputs` or is the `manifest`, which may be NULL. Returns
+ * the status to exit with. */
+int finish_outputs(const struct arguments *arguments, output_vector outputs, struct map inputs,
+                   const char *manifest);
+
 /* Makes `table` the one that the runtime in this program works on. */
 void use_table(const rocload_table *table);
 
 /* Prints one line on stdout, with control characters escaped. */
 void print_line(const char *format, ...) ROCLOAD_PRINTF(1, 2);
-/* Prints a study's report, as JSON or as text with colour where that is wanted. */
-void print_study(rocload_study *study, bool json, bool all, FILE *stream);
-/* A study, or the end of the program. */
-rocload_study *new_study(void);
+/* Prints an analysis's report, as JSON or as text with colour where that is wanted. */
+void print_analysis(rocload_analysis *analysis, bool json, bool all, FILE *stream);
+/* An analysis, or the end of the program. */
+rocload_analysis *new_analysis(void);
 
 #endif

@@ -17,18 +17,18 @@ static int run_explain(const struct arguments *arguments)
 {
     const char *root = flag_value(arguments, FLAG_TREE);
     string_vector folders = arguments->values[FLAG_PATH];
-    rocload_study *study;
+    rocload_analysis *analysis;
     bool loads;
 
     if (root && !(root = require_folder(root)))
         return EXIT_INPUT;
-    study = new_study();
-    rocload_study_file(study, arguments->operands.items[0], folders.items, folders.count, root,
-                       chosen_family(arguments));
-    print_study(study, flag_choice(arguments, FLAG_REPORT) == 1, flag_value(arguments, FLAG_ALL),
-                stdout);
-    loads = rocload_study_loads(study);
-    rocload_study_free(study);
+    analysis = new_analysis();
+    rocload_analyze_file(analysis, arguments->operands.items[0], folders.items, folders.count, root,
+                         chosen_family(arguments));
+    print_analysis(analysis, flag_choice(arguments, FLAG_REPORT) == 1,
+                   flag_value(arguments, FLAG_ALL), stdout);
+    loads = rocload_analysis_loads(analysis);
+    rocload_analysis_free(analysis);
     return loads ? EXIT_OK : EXIT_INPUT;
 }
 

@@ -1,7 +1,6 @@
 #include "commands.h"
 
 #include "emit.h"
-#include "files.h"
 #include "linking.h"
 
 #include <string.h>
@@ -25,32 +24,32 @@ static int run_generate(const struct arguments *arguments)
     unsigned platforms = platform_set(arguments, ALL_PLATFORMS);
     const rocload_table *tables[PLATFORM_COUNT] = {0};
     string_vector inputs = {0};
+    output_vector outputs = {0};
     struct input input = {0};
 
     if (!is_identifier(options.prefix))
         return usage_error(arguments->command,
                            "--prefix takes a C identifier that starts with a letter, not \"%s\"",
                            prefix);
-    if (is_same_path(path, join_path(options.folder, "preload.json")))
-        return usage_error(
-            arguments->command,
-            "the output would replace the manifest; rename it, or choose another folder");
     if (!read_input(&input, path, platforms, false))
         return EXIT_INPUT;
     manifest_require_files(input.manifest, platforms);
     FOR_PLATFORMS (platform, platforms)
         if (error_count() == 0)
             tables[platform] = table_build(input.graphs[platform], NULL);
-    if (error_count() > 0 || !emit_folder(input.manifest, tables, &options))
+    if (error_count() > 0 || !emit_folder(input.manifest, tables, &options, &outputs))
         return EXIT_INPUT;
+    for (size_t i = 0; depfile && i < outputs.count; i++)
+        if (is_same_output(outputs.items[i].path, depfile))
+            return usage_error(arguments->command, "--depfile needs a file of its own");
     if (strcmp(path, "-") != 0)
         PUSH(inputs, path);
     if (depfile &&
         !emit_depfile(depfile,
                       format_string("%s_table.c", join_path(options.folder, options.prefix)),
-                      inputs))
+                      inputs, &outputs))
         return EXIT_INPUT;
-    return EXIT_OK;
+    return finish_outputs(arguments, outputs, (struct map){0}, path);
 }
 
 const struct command generate_command = {

@@ -10,11 +10,17 @@ static bool has_library_on(const struct manifest *manifest, enum platform platfo
     return false;
 }
 
+static void print_piece(struct buffer *piece)
+{
+    fwrite(piece->text, 1, piece->length, stdout);
+}
+
 static int run_graph(const struct arguments *arguments)
 {
     enum platform platform = one_platform(arguments);
     int format = flag_choice(arguments, FLAG_DRAWING);
     struct input input = {0};
+    struct buffer out = {.drain = print_piece};
     number_vector names;
 
     if (!read_input(&input, arguments->operands.items[0], ONLY(platform), false))
@@ -25,9 +31,9 @@ static int run_graph(const struct arguments *arguments)
     if (!has_library_on(input.manifest, platform))
         warn_at(NOWHERE, "the manifest has no %s library; try --platform %s",
                 platform_words[platform].name, platform_words[!platform].name);
-    fputs(emit_drawing(input.graphs[platform], names, format < 0 ? DRAW_TREE : (enum drawing)format)
-              .text,
-          stdout);
+    emit_drawing(input.graphs[platform], names, format < 0 ? DRAW_TREE : (enum drawing)format,
+                 &out);
+    buffer_drain(&out);
     return EXIT_OK;
 }
 

@@ -17,13 +17,13 @@ static bool load_one(const char *name, const rocload_options *options)
 {
     rocload_error error;
     bool loaded = rocload_preload(name, options, &error) == ROCLOAD_OK;
-    rocload_study *study = new_study();
+    rocload_analysis *analysis = new_analysis();
 
     if (!loaded)
         error_at(NOWHERE, "%s", error.message);
-    rocload_study_call(study, &error);
-    print_study(study, false, false, stderr);
-    rocload_study_free(study);
+    rocload_analyze_call(analysis, rocload_get_table(), &error);
+    print_analysis(analysis, false, false, stderr);
+    rocload_analysis_free(analysis);
     return loaded;
 }
 

@@ -1,7 +1,6 @@
 #include "commands.h"
 
 #include "linking.h"
-#include "request.h"
 #include "table.h"
 
 /* Asks the runtime where each file is, so that the paths are the ones that it would load. */
@@ -10,26 +9,16 @@ static void print_paths(struct graph *graph, number_vector names, const struct a
     number_vector order = graph_closure(graph, names.items, names.count);
     const rocload_table *table = table_build(graph, &names);
     const char **paths = NEW_ARRAY(const char *, graph->count);
-    rocload_options options = {.root = flag_value(arguments, FLAG_ROOT),
-                               .family = flag_value(arguments, FLAG_FAMILY)};
-    rocload_request request = {.table = table,
-                               .options = &options,
-                               .error = NEW(rocload_error),
-                               .marks = arena_allocate(graph->count)};
 
     for (size_t i = 0; table && i < names.count; i++) {
-        const rocload_library *target = &table->libraries[names.items[i]];
-        rocload_status status;
+        rocload_error error;
+        step_vector steps = table_resolve(table, names.items[i], flag_value(arguments, FLAG_ROOT),
+                                          flag_value(arguments, FLAG_FAMILY), &error);
 
-        request.libraries = table->libraries;
-        request.target = request.library = target;
-        status = rocload_choose_root(&request);
-        for (size_t step = 0; status == ROCLOAD_OK && step < target->order_count; step++)
-            if ((*rocload_take(&request, target->order[step]) & ROCLOAD_FOUND) &&
-                (status = rocload_locate(&request)) == ROCLOAD_OK)
-                paths[target->order[step]] = arena_string(request.path);
-        if (rocload_describe(&request, status) != ROCLOAD_OK)
-            error_at(NOWHERE, "%s", request.error->message);
+        if (error.status != ROCLOAD_OK)
+            error_at(NOWHERE, "%s", error.message);
+        for (size_t j = 0; j < steps.count; j++)
+            paths[rocload_index_of(table, steps.items[j].library)] = steps.items[j].path;
     }
     for (size_t i = 0; error_count() == 0 && i < order.count; i++)
         if (paths[order.items[i]])

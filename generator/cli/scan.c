@@ -1,92 +1,175 @@
 #include "commands.h"
 
+#include "changes.h"
 #include "emit.h"
 #include "files.h"
 #include "manifest.h"
 
 #include <string.h>
 
-static bool write_result(const struct manifest *manifest, const char *source, const char *out,
-                         bool changed)
-{
-    struct buffer text = manifest_write(manifest);
-    enum handiwork handiwork = out ? find_handiwork(out) : NO_HANDIWORK;
+/* The files that the command line names. Any may be NULL. */
+struct scan_files {
+    const char *source, *out, *depfile;
+    bool is_update; /* `out` is `source` */
+};
 
-    if (handiwork == WRITTEN_KEYS && !source) {
+/* With no manifest to start from, all that is in the file would be lost. */
+static bool is_earlier_scan(const char *path, const struct scan_result *result)
+{
+    const struct manifest *old;
+    const char *edit;
+    struct buffer start = {0};
+
+    if (!read_file(path, 0, &start) && start.length == 0) /* as mktemp leaves it */
+        return true;
+    old = manifest_read_canonical(path);
+    edit = old ? find_manual_edit(old, result) : NULL;
+    if (!old || edit)
         error_at(NOWHERE,
-                 "%s has keys that a person wrote, which overwriting it would lose; pass it as "
-                 "--manifest too, or remove it",
-                 out);
-        return false;
+                 "%s %s, so it is not overwritten; pass it as --manifest too, or remove it", path,
+                 edit ? format_string("has what this scan would not write (see its \"%s\")", edit)
+                      : "is not as a scan leaves it");
+    return old && !edit;
+}
+
+/* Adds the manifest to `outputs`, unless a person would lose something, which it reports. */
+static void add_manifest(const struct scan_files *files, const struct scan_result *result,
+                         bool has_changed, output_vector *outputs)
+{
+    const struct manifest *manifest = result->manifest;
+    bool replaces = files->out && replaces_file(files->out);
+
+    if (replaces && file_has_loose_comments(files->out)) {
+        if (has_changed || !files->is_update)
+            error_at(NOWHERE,
+                     "%s has // or /* */ comments, which overwriting it would lose; move them into "
+                     "\"comment\" keys, or write to another file",
+                     files->out);
+        return;
     }
-    if (handiwork == LOOSE_COMMENTS) {
-        if (!changed && source && is_same_path(source, out))
-            return true;
-        error_at(NOWHERE,
-                 "%s has // or /* */ comments, which overwriting it would lose; move them into "
-                 "\"comment\" keys, or write to another file",
-                 out);
-        return false;
-    }
+    if (replaces && !files->source && !is_earlier_scan(files->out, result))
+        return;
     if (manifest->has_loose_comments)
         warn_at(NOWHERE,
                 "the // and /* */ comments of %s are not in the output; \"comment\" keys are kept",
                 manifest->source);
-    if (out)
-        return write_file(out, text);
-    fwrite(text.text, 1, text.length, stdout);
-    return true;
+    if (files->out) {
+        struct output output = text_output(files->out, manifest_write(manifest).text);
+
+        output.is_update = files->is_update;
+        PUSH(*outputs, output);
+    } else {
+        fputs(manifest_write(manifest).text, stdout);
+    }
 }
 
-static void summarise(const struct manifest *manifest, const struct scan_result *result,
-                      bool everything)
+static void add_depfile(const struct scan_files *files, struct scan_result *result,
+                        output_vector *outputs)
 {
-    unsigned long changes = (unsigned long)result->changes.count;
+    if (files->source && !files->is_update && strcmp(files->source, "-") != 0)
+        PUSH(result->inputs, files->source);
+    emit_depfile(files->depfile, files->out, result->inputs, outputs);
+    /* One that is an input is a usage error, which finish_outputs() reports. */
+    if (!files->source && replaces_file(files->depfile) && !is_earlier_depfile(files->depfile) &&
+        !find_replaced_input(*outputs, &result->files_read))
+        error_at(NOWHERE,
+                 "%s is not a depfile, so it is not overwritten; choose another path, or remove it",
+                 files->depfile);
+}
 
-    for (size_t i = 0; i < changes; i++)
-        note("%s", result->changes.items[i]);
+static int write_result(const struct arguments *arguments, const struct scan_files *files,
+                        struct scan_result *result, bool has_changed)
+{
+    output_vector outputs = {0};
+
+    add_manifest(files, result, has_changed, &outputs);
+    if (files->depfile)
+        add_depfile(files, result, &outputs);
+    if (error_count() > 0)
+        return EXIT_INPUT;
+    return finish_outputs(arguments, outputs, result->files_read, files->source);
+}
+
+/* `changes` is NULL if there was no manifest to change. */
+static void summarise(const struct scan_result *result, const string_vector *changes)
+{
+    unsigned long libraries = (unsigned long)result->manifest->libraries.count;
+    unsigned long count = changes ? (unsigned long)changes->count : 0;
+    const char *tally = changes ? ", no changes" : "";
+
+    for (size_t i = 0; i < count; i++)
+        note("%s", changes->items[i]);
+    if (count > 0)
+        tally = format_string(", %lu change%s", count, count == 1 ? "" : "s");
     note("rocload: scanned %s: %lu %s%s",
          result->platforms == ALL_PLATFORMS
              ? "linux and windows"
              : platform_words[result->platforms == ONLY(PLATFORM_WINDOWS)].name,
-         (unsigned long)manifest->libraries.count,
-         manifest->libraries.count == 1 ? "library" : "libraries",
-         everything ? ""
-         : changes  ? format_string(", %lu change%s", changes, changes == 1 ? "" : "s")
-                    : ", no changes");
+         libraries, libraries == 1 ? "library" : "libraries", tally);
+}
+
+static int scan_and_write(const struct arguments *arguments, const struct scan_files *files,
+                          const struct scan_options *options)
+{
+    struct input input = {.manifest = NEW(struct manifest)};
+    struct input scanned = {0};
+    struct scan_result result;
+    string_vector changes = {0};
+    int status;
+
+    if (files->source && !read_input(&input, files->source, 0, true))
+        return EXIT_INPUT;
+    result = scan_tree(input.manifest, options);
+    scanned.manifest = result.manifest;
+    if (error_count() > 0 || !build_graphs(&scanned, result.platforms, true))
+        return EXIT_INPUT;
+    FOR_PLATFORMS (platform, result.platforms)
+        warn_of_imports(&result, scanned.graphs[platform]);
+    if (error_count() > 0)
+        return EXIT_INPUT;
+    if (files->source)
+        changes = describe_changes(input.manifest, result.manifest);
+    status = write_result(arguments, files, &result, changes.count > 0);
+    if (status == EXIT_OK)
+        summarise(&result, files->source ? &changes : NULL);
+    return status;
+}
+
+static bool is_same_manifest(const char *source, const char *out)
+{
+    const char *input, *output;
+
+    if (strcmp(source, "-") != 0)
+        return is_same_output(source, out);
+    if (!replaces_file(out))
+        return false;
+    input = file_identity(source);
+    output = file_identity(out);
+    return input && output && strcmp(input, output) == 0;
 }
 
 static int run_scan(const struct arguments *arguments)
 {
-    const char *source = flag_value(arguments, FLAG_MANIFEST);
-    const char *out = flag_value(arguments, FLAG_OUT_FILE);
-    const char *depfile = flag_value(arguments, FLAG_DEPFILE);
-    struct input input = {.manifest = NEW(struct manifest)};
+    struct scan_files files = {flag_value(arguments, FLAG_MANIFEST),
+                               flag_value(arguments, FLAG_OUT_FILE),
+                               flag_value(arguments, FLAG_DEPFILE), false};
     struct scan_options options;
-    struct scan_result result;
     int status = read_scan_options(arguments, arguments->operands.items[0], &options);
 
     if (status >= 0)
         return status;
-    if (out && strcmp(out, "-") == 0)
-        out = NULL;
-    if (depfile && (!out || strcmp(depfile, out) == 0 || (source && is_same_path(depfile, source))))
-        return usage_error(arguments->command, "--depfile needs --out, and a file of its own");
     options.drop_missing = flag_value(arguments, FLAG_DROP_MISSING);
-    options.everything = !source;
-    if (source && !read_input(&input, source, 0, true))
-        return EXIT_INPUT;
-
-    result = scan_tree(input.manifest, &options);
-    if (error_count() > 0 || !build_graphs(&input, result.platforms, true) ||
-        !write_result(input.manifest, source, out, result.changes.count > 0))
-        return EXIT_INPUT;
-    if (source && strcmp(source, "-") != 0 && !(out && is_same_path(source, out)))
-        PUSH(result.inputs, source);
-    if (depfile && !emit_depfile(depfile, out, result.inputs))
-        return EXIT_INPUT;
-    summarise(input.manifest, &result, options.everything);
-    return EXIT_OK;
+    options.all_libraries = !files.source;
+    if (files.out && strcmp(files.out, "-") == 0)
+        files.out = NULL;
+    if (files.depfile && (!files.out || is_same_output(files.depfile, files.out)))
+        return usage_error(arguments->command, "--depfile needs --out, and a file of its own");
+    files.is_update = files.source && files.out && is_same_manifest(files.source, files.out);
+    if (files.is_update) /* from before it is read, or another scan's changes could be lost */
+        lock_outputs(files.out);
+    status = scan_and_write(arguments, &files, &options);
+    unlock_outputs();
+    return status;
 }
 
 const struct command scan_command = {

@@ -17,7 +17,8 @@ static bool add_path(struct scope *scope, const char *key, const char *path)
     return true;
 }
 
-bool emit_depfile(const char *path, const char *target, string_vector inputs)
+bool emit_depfile(const char *path, const char *target, string_vector inputs,
+                  output_vector *outputs)
 {
     struct scope scope = {0};
     scope_vector items = {0};
@@ -27,6 +28,21 @@ bool emit_depfile(const char *path, const char *target, string_vector inputs)
     for (size_t i = 0; ok && i < inputs.count; i++)
         ok = add_path(add_scope(&items), "path", inputs.items[i]);
     scope_list(&scope, "inputs", items);
-    return ok && render_embedded("depfile.in", &scope, escape_make, &text) &&
-           write_file(path, text);
+    if (!ok || !render_embedded("depfile.in", &scope, escape_make, &text))
+        return false;
+    PUSH(*outputs, text_output(path, text.text));
+    return true;
+}
+
+bool is_earlier_depfile(const char *path)
+{
+    enum { LARGEST = 64 << 20 };
+    struct buffer text = {0};
+
+    if (read_file(path, LARGEST, &text) || strlen(text.text) != text.length)
+        return false;
+    for (const char *end = text.text; (end = strchr(end, '\n')) != NULL && end[1]; end++)
+        if (end == text.text || end[-1] != '\\')
+            return false;
+    return text.length == 0 || strstr(text.text, ":\n") || strstr(text.text, ": \\\n");
 }

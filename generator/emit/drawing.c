@@ -3,8 +3,15 @@
 #include "languages.h"
 #include "sources.h"
 
+/* A dense graph has far more edges than nodes, so the edges to one node share their scopes. */
+enum arrow { ARROW_NONE, ARROW_IMPORT, ARROW_DEPENDENCY, ARROW_OPEN, ARROW_MEMBER, ARROW_COUNT };
+struct node_views {
+    const struct scope *as_target[ARROW_COUNT][2][2]; /* by arrow, `optional` and `folded` */
+};
+
 struct sketch {
-    struct graph *graph;
+    const struct graph *graph;
+    struct node_views *views;
     bool *shown;
     scope_vector lines;
 };
@@ -22,21 +29,37 @@ static struct scope *view_node(const struct graph *graph, unsigned number)
     return scope;
 }
 
-/* `edge` is NULL at the top of a tree. */
-static struct scope *view_edge(const struct graph *graph, unsigned from, const struct edge *edge)
+static enum arrow arrow_of(const struct node *from, const struct edge *edge)
 {
-    unsigned to = edge ? edge->to : from;
-    bool member = edge && graph->nodes[from].library->is_list;
-    struct scope *scope = view_node(graph, to);
+    if (!edge || from->library->is_list)
+        return edge ? ARROW_MEMBER : ARROW_NONE;
+    if (edge->kind == EDGE_DEPENDENCY)
+        return ARROW_DEPENDENCY;
+    return edge->kind == EDGE_IMPORT ? ARROW_IMPORT : ARROW_OPEN;
+}
 
-    scope_code(scope, "from", format_string("%u", from));
-    scope_flag(scope, "imports", edge && edge->kind == EDGE_IMPORT);
-    scope_flag(scope, "dependency", edge && edge->kind == EDGE_DEPENDENCY && !member);
-    scope_flag(scope, "opens", edge && edge->kind == EDGE_OPEN);
-    scope_flag(scope, "member", member);
-    scope_flag(scope, "optional",
-               (edge && edge->optional) || graph->nodes[to].library->optional == YES);
-    return scope;
+/* `edge` is NULL at the top of a tree. */
+static const struct scope *view_edge(const struct sketch *sketch, unsigned from,
+                                     const struct edge *edge, bool folded)
+{
+    const struct graph *graph = sketch->graph;
+    unsigned to = edge ? edge->to : from;
+    enum arrow arrow = arrow_of(&graph->nodes[from], edge);
+    bool optional = (edge && edge->optional) || graph->nodes[to].library->optional == YES;
+    const struct scope **shared = &sketch->views[to].as_target[arrow][optional][folded];
+
+    if (!*shared) {
+        struct scope *scope = view_node(graph, to);
+
+        scope_flag(scope, "imports", arrow == ARROW_IMPORT);
+        scope_flag(scope, "dependency", arrow == ARROW_DEPENDENCY);
+        scope_flag(scope, "opens", arrow == ARROW_OPEN);
+        scope_flag(scope, "member", arrow == ARROW_MEMBER);
+        scope_flag(scope, "optional", optional);
+        scope_flag(scope, "folded", folded);
+        *shared = scope;
+    }
+    return *shared;
 }
 
 /* The terminal tree */
@@ -49,15 +72,15 @@ struct branch {
 
 /* Returns whether the line's own edges should follow it. */
 static bool add_line(struct sketch *sketch, unsigned from, const struct edge *edge,
-                     const char *indent)
+                     const char *indent, const char *twig)
 {
     unsigned to = edge ? edge->to : from;
-    struct scope *line = view_edge(sketch->graph, from, edge);
+    struct scope *line = add_scope(&sketch->lines);
     bool repeated = sketch->shown[to];
 
+    line->base = view_edge(sketch, from, edge, repeated && sketch->graph->nodes[to].edge_count > 0);
     scope_code(line, "indent", indent);
-    scope_flag(line, "folded", repeated && sketch->graph->nodes[to].edge_count > 0);
-    PUSH(sketch->lines, line);
+    scope_code(line, "twig", twig);
     sketch->shown[to] = true;
     return !repeated;
 }
@@ -67,7 +90,7 @@ static void add_tree(struct sketch *sketch, unsigned top)
     enum { DEEPEST_INDENT = 32 }; /* or a long chain's output would grow with its square */
     VECTOR(struct branch) path = {0};
 
-    if (add_line(sketch, top, NULL, ""))
+    if (add_line(sketch, top, NULL, "", ""))
         PUSH(path, ((struct branch){top, 0, ""}));
     while (path.count > 0) {
         struct branch branch = path.items[path.count - 1];
@@ -77,8 +100,7 @@ static void add_tree(struct sketch *sketch, unsigned top)
 
         if (path.items[path.count - 1].next_edge++ == node->edge_count) {
             path.count--;
-        } else if (add_line(sketch, branch.node, edge,
-                            format_string("%s%s", branch.indent, last ? "└── " : "├── "))) {
+        } else if (add_line(sketch, branch.node, edge, branch.indent, last ? "└── " : "├── ")) {
             if (path.count < DEEPEST_INDENT)
                 branch.indent = format_string("%s%s", branch.indent, last ? "    " : "│   ");
             PUSH(path, ((struct branch){edge->to, 0, branch.indent}));
@@ -87,43 +109,49 @@ static void add_tree(struct sketch *sketch, unsigned top)
 }
 
 /* With no starts, the tops are what nothing needs, and then whatever a cycle has hidden. */
-static void view_trees(struct scope *scope, struct graph *graph, number_vector starts,
+static void view_trees(struct scope *scope, struct sketch *sketch, number_vector starts,
                        const bool *drawn)
 {
-    struct sketch sketch = {graph, NEW_ARRAY(bool, graph->count), {0}};
+    const struct graph *graph = sketch->graph;
     bool *needed = NEW_ARRAY(bool, graph->count);
 
     for (size_t i = 0; i < starts.count; i++)
         if (drawn[starts.items[i]])
-            add_tree(&sketch, starts.items[i]);
+            add_tree(sketch, starts.items[i]);
     for (unsigned i = 0; i < graph->count; i++)
         for (size_t j = 0; j < graph->nodes[i].edge_count; j++)
             needed[graph->nodes[i].edges[j].to] = true;
     for (int round = 0; round < 2; round++)
         for (unsigned i = 0; i < graph->count; i++)
-            if (drawn[i] && !sketch.shown[i] && (round == 1 || !needed[i]))
-                add_tree(&sketch, i);
-    scope_list(scope, "lines", sketch.lines);
+            if (drawn[i] && !sketch->shown[i] && (round == 1 || !needed[i]))
+                add_tree(sketch, i);
+    scope_list(scope, "lines", sketch->lines);
 }
 
 /* DOT and Mermaid */
 
-static void view_groups(struct scope *scope, const struct graph *graph, const bool *drawn)
+static void view_groups(struct scope *scope, const struct sketch *sketch, const bool *drawn)
 {
+    const struct graph *graph = sketch->graph;
     size_t loose = graph->manifest->packages.count; /* the group of what has no package */
     scope_vector *members = NEW_ARRAY(scope_vector, loose + 1);
     scope_vector groups = {0};
-    scope_vector edges = {0};
+    scope_vector sources = {0};
 
     for (unsigned i = 0; i < graph->count; i++) {
         const struct node *node = &graph->nodes[i];
+        scope_vector edges = {0};
+        struct scope *source;
 
         if (!drawn[i])
             continue;
         PUSH(members[node->library->package ? node->library->package->index : loose],
              view_node(graph, i));
         for (size_t j = 0; j < node->edge_count; j++)
-            PUSH(edges, view_edge(graph, i, &node->edges[j]));
+            PUSH(edges, view_edge(sketch, i, &node->edges[j], false));
+        source = add_scope(&sources);
+        scope_code(source, "from", format_string("%u", i));
+        scope_list(source, "edges", edges);
     }
     for (size_t i = 0; i <= loose; i++) {
         struct scope *group = NEW(struct scope);
@@ -135,10 +163,11 @@ static void view_groups(struct scope *scope, const struct graph *graph, const bo
             PUSH(groups, group);
     }
     scope_list(scope, "groups", groups);
-    scope_list(scope, "edges", edges);
+    scope_list(scope, "sources", sources);
 }
 
-struct buffer emit_drawing(struct graph *graph, number_vector starts, enum drawing drawing)
+void emit_drawing(struct graph *graph, number_vector starts, enum drawing drawing,
+                  struct buffer *out)
 {
     static const struct {
         const char *template;
@@ -148,15 +177,15 @@ struct buffer emit_drawing(struct graph *graph, number_vector starts, enum drawi
                  [DRAW_MERMAID] = {"graph.mmd.in", escape_mermaid}};
     bool *drawn = NEW_ARRAY(bool, graph->count);
     struct scope scope = {0};
-    struct buffer text = {0};
+    struct sketch sketch = {
+        graph, NEW_ARRAY(struct node_views, graph->count), NEW_ARRAY(bool, graph->count), {0}};
 
     graph_closure(graph, starts.items, starts.count);
     for (unsigned i = 0; i < graph->count; i++)
         drawn[i] = graph->nodes[i].is_on && (!starts.count || graph->nodes[i].seen == graph->walk);
     if (drawing == DRAW_TREE)
-        view_trees(&scope, graph, starts, drawn);
+        view_trees(&scope, &sketch, starts, drawn);
     else
-        view_groups(&scope, graph, drawn);
-    render_embedded(forms[drawing].template, &scope, forms[drawing].escape, &text);
-    return text;
+        view_groups(&scope, &sketch, drawn);
+    render_embedded(forms[drawing].template, &scope, forms[drawing].escape, out);
 }

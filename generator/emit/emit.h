@@ -2,6 +2,7 @@
 #ifndef EMIT_H
 #define EMIT_H
 
+#include "output.h"
 #include "table.h"
 
 struct folder_options {
@@ -10,16 +11,21 @@ struct folder_options {
     bool explain, python;
 };
 
-/* Renders every file and then writes them. A NULL table is a platform that was left out. */
+/* Adds the folder's files, and those of an earlier run to remove. A NULL table is a platform that
+ * was left out. Reports a file of the user's that is in the way. */
 bool emit_folder(const struct manifest *manifest, const rocload_table *const tables[PLATFORM_COUNT],
-                 const struct folder_options *options);
+                 const struct folder_options *options, output_vector *outputs);
 
-/* Writes a Make rule that says `target` is made from `inputs`. */
-bool emit_depfile(const char *path, const char *target, string_vector inputs);
+/* Adds a file with a Make rule that says `target` is made from `inputs`. */
+bool emit_depfile(const char *path, const char *target, string_vector inputs,
+                  output_vector *outputs);
+/* Whether the file is empty, or holds one such rule and nothing else. */
+bool is_earlier_depfile(const char *path);
 
 enum drawing { DRAW_TREE, DRAW_DOT, DRAW_MERMAID };
 
 /* Draws `starts` and all that they need; with no starts, the whole graph. */
-struct buffer emit_drawing(struct graph *graph, number_vector starts, enum drawing drawing);
+void emit_drawing(struct graph *graph, number_vector starts, enum drawing drawing,
+                  struct buffer *out);
 
 #endif

@@ -75,7 +75,7 @@ struct template
 
 static bool fail(const struct template *template, const struct piece *piece, const char *fault)
 {
-    error_at((struct place){template->name, piece->line, 1}, "{{%s}} %s", piece->key, fault);
+    error_at((struct location){template->name, piece->line, 1}, "{{%s}} %s", piece->key, fault);
     return false;
 }
 

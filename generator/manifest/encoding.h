@@ -5,7 +5,7 @@
 #include "buffer.h"
 
 /* Converts UTF-16 and UTF-32, with or without a byte-order mark, and drops the mark. A unit that is
- * no character becomes a byte that is not UTF-8, so that the parser reports its place. */
+ * no character becomes a byte that is not UTF-8, so that the parser reports its location. */
 struct buffer decode_text(struct buffer bytes);
 
 #endif

@@ -4,24 +4,24 @@
 
 #include <string.h>
 
-static struct place place_of_token(const struct json *json, int token)
+static struct location location_of_token(const struct json *json, int token)
 {
     struct position position = json->syntax.positions.items[token];
 
-    return (struct place){json->file, position.line, position.column};
+    return (struct location){json->file, position.line, position.column};
 }
 
-struct place json_place(const struct json *json, const cJSON *value)
+struct location json_location(const struct json *json, const cJSON *value)
 {
-    return place_of_token(json, value->valueint);
+    return location_of_token(json, value->valueint);
 }
 
-struct place json_key_place(const struct json *json, const cJSON *member)
+struct location json_key_location(const struct json *json, const cJSON *member)
 {
-    return place_of_token(json, member->valueint - 1);
+    return location_of_token(json, member->valueint - 1);
 }
 
-static void check_keys(const struct json *json, cJSON *object)
+static void check_duplicate_keys(const struct json *json, cJSON *object)
 {
     enum { FEW = 16 }; /* for no more keys than this, a map costs more than it saves */
     struct map later_keys = {0};
@@ -38,9 +38,9 @@ static void check_keys(const struct json *json, cJSON *object)
             first = *slot = *slot ? *slot : member;
         }
         if (first != member)
-            error_at(json_key_place(json, member),
+            error_at(json_key_location(json, member),
                      "duplicate key \"%.100s\"; it is first on line %u", member->string,
-                     json_key_place(json, first).line);
+                     json_key_location(json, first).line);
     }
 }
 
@@ -51,7 +51,7 @@ static int number_tokens(const struct json *json, cJSON *value, int next)
     for (cJSON *child = value->child; child; child = child->next)
         next = number_tokens(json, child, child->string ? next + 1 : next);
     if (value->child && value->child->string)
-        check_keys(json, value);
+        check_duplicate_keys(json, value);
     return next;
 }
 
@@ -71,7 +71,7 @@ bool json_parse(struct json *json, const char *file, struct buffer text)
     cJSON_InitHooks(&hooks);
     root = cJSON_ParseWithLengthOpts(text.text, text.length + 1, NULL, true);
     if (!root) { /* some versions of cJSON refuse a number of 64 characters */
-        error_at((struct place){file, 1, 1}, "cannot parse the JSON at '%.20s'",
+        error_at((struct location){file, 1, 1}, "cannot parse the JSON at '%.20s'",
                  cJSON_GetErrorPtr());
         return false;
     }

@@ -16,9 +16,9 @@ struct json {
  * is no tree. The tree is in the arena, and its `valueint`s are taken for positions. */
 bool json_parse(struct json *json, const char *file, struct buffer text);
 
-struct place json_place(const struct json *json, const cJSON *value);
-/* The place of an object member's key. */
-struct place json_key_place(const struct json *json, const cJSON *member);
+struct location json_location(const struct json *json, const cJSON *value);
+/* The location of an object member's key. */
+struct location json_key_location(const struct json *json, const cJSON *member);
 /* A value as a message shows it: as written if that is short, or else "an array" and the like. */
 const char *json_describe(const cJSON *value);
 

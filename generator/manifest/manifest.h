@@ -15,8 +15,9 @@ struct manifest *manifest_parse(const char *file, struct buffer bytes);
 /* The one form in which manifests are written. */
 struct buffer manifest_write(const struct manifest *manifest);
 
-/* What a person has put in a file, and would lose if it were overwritten. */
-enum handiwork { NO_HANDIWORK, WRITTEN_KEYS, LOOSE_COMMENTS };
-enum handiwork find_handiwork(const char *path);
+/* The manifest in a file that is just as manifest_write() left it, linked; or NULL. */
+const struct manifest *manifest_read_canonical(const char *path);
+/* Whether a file has comments of the kind that cannot be written again. */
+bool file_has_loose_comments(const char *path);
 
 #endif

@@ -1,3 +1,4 @@
+/* JSON to the model, by the tables of keys.c. */
 #include "manifest.h"
 
 #include "encoding.h"
@@ -9,89 +10,92 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In the order of enum platform. */
-static const char *const platform_keys[] = {"linux", "windows", "comment", NULL};
-enum { PLATFORM_COMMENT = PLATFORM_COUNT, PLATFORM_KEYS };
+struct reader {
+    const struct json *json;
+    struct manifest *manifest;
+};
+
+static void read_object(const struct reader *reader, const cJSON *value,
+                        const struct object_type *type, void *object);
+
+/* Returns the comment of an object by platform, and stores what it has for each. */
+static const char *split_by_platform(const struct json *json, const cJSON *value, const char *what,
+                                     const cJSON **on)
+{
+    const cJSON *members[MOST_KEYS] = {0};
+
+    sort_members(json, value, &by_platform_type, what, members);
+    FOR_PLATFORMS (platform, ALL_PLATFORMS)
+        on[platform] = members[1 + platform];
+    return read_comment(json, members[0]);
+}
 
 static struct platform_path read_platform_path(const struct json *json, const cJSON *value,
                                                const char *what)
 {
-    const cJSON *found[PLATFORM_KEYS] = {0};
+    const cJSON *on[PLATFORM_COUNT];
     struct platform_path path = {0};
 
     if (!cJSON_IsObject(value)) {
         path.on[PLATFORM_LINUX] = path.on[PLATFORM_WINDOWS] = read_folder(json, value, what);
         return path;
     }
-    read_members(json, value, what, platform_keys, found);
+    path.comment = split_by_platform(json, value, what, on);
     FOR_PLATFORMS (platform, ALL_PLATFORMS)
-        path.on[platform] = read_folder(json, found[platform], what);
-    path.comment = read_comment(json, found[PLATFORM_COMMENT]);
+        path.on[platform] = read_folder(json, on[platform], what);
     return path;
-}
-
-static void add_reference(const struct json *json, struct library *library, const cJSON *name,
-                          struct reference reference)
-{
-    reference.name = read_name(json, name, "a library's name");
-    reference.place = json_place(json, name);
-    if (reference.name)
-        PUSH(library->references, reference);
 }
 
 static void add_references(const struct json *json, struct library *library, const cJSON *names,
                            enum edge_kind kind, unsigned platforms)
 {
-    FOR_ITEMS (item, names)
-        add_reference(json, library, item,
-                      (struct reference){.kind = kind, .platforms = (unsigned char)platforms});
+    FOR_ITEMS (item, names) {
+        struct reference reference = {.name = read_name(json, item, "a library's name"),
+                                      .location = json_location(json, item),
+                                      .kind = kind,
+                                      .platforms = (unsigned char)platforms};
+
+        if (reference.name)
+            PUSH(library->references, reference);
+    }
 }
 
 /* Names for both platforms, or an object with names for each. */
-static void read_platform_references(const struct json *json, struct library *library,
-                                     const cJSON *value, enum edge_kind kind)
+static void read_edges(const struct json *json, struct library *library, const cJSON *value,
+                       enum edge_kind kind)
 {
-    const cJSON *found[PLATFORM_KEYS] = {0};
+    const cJSON *on[PLATFORM_COUNT];
 
     if (!cJSON_IsObject(value)) {
         add_references(json, library, value, kind, ALL_PLATFORMS);
         return;
     }
-    read_members(json, value, "an object by platform", platform_keys, found);
+    library->reference_comments[kind] = split_by_platform(json, value, by_platform_type.what, on);
     FOR_PLATFORMS (platform, ALL_PLATFORMS)
-        add_references(json, library, found[platform], kind, ONLY(platform));
-    library->reference_comments[kind] = read_comment(json, found[PLATFORM_COMMENT]);
+        add_references(json, library, on[platform], kind, ONLY(platform));
 }
 
-static bool require_name(const struct json *json, const cJSON *object, const cJSON *name,
-                         const char *what)
+static void read_dependency(const struct reader *reader, struct library *library,
+                            const cJSON *value)
 {
-    if (!name || cJSON_IsNull(name))
-        error_at(json_place(json, object), "%s needs a \"name\"", what);
-    return name && !cJSON_IsNull(name);
-}
-
-static void read_dependency(const struct json *json, struct library *library, const cJSON *value)
-{
-    static const char *const keys[] = {"name", "platform", "optional", "comment", NULL};
-    static const char *const platforms[] = {"linux", "windows", NULL};
-    enum { NAME, PLATFORM, OPTIONAL, COMMENT, KEYS };
-    const cJSON *found[KEYS] = {0};
+    struct dependency dependency = {0};
     struct reference reference = {.kind = EDGE_DEPENDENCY, .platforms = ALL_PLATFORMS};
-    int platform;
 
-    if (!cJSON_IsObject(value)) {
-        add_reference(json, library, value, reference);
+    if (cJSON_IsObject(value))
+        read_object(reader, value, &dependency_type, &dependency);
+    else
+        dependency.name = read_name(reader->json, value, "a library's name");
+    if (!dependency.name)
         return;
-    }
-    read_members(json, value, "a dependency", keys, found);
-    platform = read_word(json, found[PLATFORM], platforms);
-    if (platform >= 0)
-        reference.platforms = (unsigned char)ONLY(platform);
-    reference.optional = read_setting(json, found[OPTIONAL]) == YES;
-    reference.comment = read_comment(json, found[COMMENT]);
-    if (require_name(json, value, found[NAME], "a dependency"))
-        add_reference(json, library, found[NAME], reference);
+    reference.name = dependency.name;
+    reference.comment = dependency.comment;
+    reference.optional = dependency.optional == YES;
+    reference.location =
+        json_location(reader->json, cJSON_IsObject(value) ? find_member(value, "name") : value);
+    if (dependency.platform != UNSET)
+        reference.platforms =
+            dependency.platform == YES ? ONLY(PLATFORM_WINDOWS) : ONLY(PLATFORM_LINUX);
+    PUSH(library->references, reference);
 }
 
 static bool is_comment(const cJSON *member)
@@ -102,7 +106,7 @@ static bool is_comment(const cJSON *member)
     return length == strlen("comment") && strncmp(key, "comment", length) == 0;
 }
 
-static void read_data(const struct json *json, struct library *library, const cJSON *value)
+static void read_data(const struct json *json, struct data_paths *paths, const cJSON *value)
 {
     struct map spellings = {0};
 
@@ -113,7 +117,7 @@ static void read_data(const struct json *json, struct library *library, const cJ
         void **first;
 
         if (is_comment(member)) {
-            library->data_comment = read_comment(json, member);
+            paths->comment = read_comment(json, member);
             continue;
         }
         data.key = read_key(json, member, "a data key", read_name);
@@ -124,124 +128,174 @@ static void read_data(const struct json *json, struct library *library, const cJ
         /* Keys that differ only in their spaces pass the parser's own check. */
         first = map_at(&spellings, data.key);
         if (*first && strcmp(*first, member->string) != 0)
-            error_at(json_key_place(json, member), "duplicate key \"%s\"", data.key);
+            error_at(json_key_location(json, member), "duplicate key \"%s\"", data.key);
         *first = member->string;
-        PUSH(library->data, data);
+        PUSH(paths->paths, data);
     }
 }
 
-static void read_library(const struct json *json, struct manifest *manifest, const cJSON *value)
+static struct package *read_package_of_entry(const struct reader *reader, const cJSON *value)
 {
-    static const char *const keys[] = {"name",         "package",  "soname",  "dllname",
-                                       "dependencies", "imports",  "opens",   "ignore",
-                                       "directory",    "optional", "global",  "conflict",
-                                       "data",         "derived",  "comment", NULL};
-    static const char *const conflicts[] = {"error", "reuse", NULL};
-    enum {
-        NAME,
-        PACKAGE,
-        SONAME,
-        DLLNAME,
-        DEPENDENCIES,
-        IMPORTS,
-        OPENS,
-        IGNORE,
-        DIRECTORY,
-        OPTIONAL,
-        GLOBAL,
-        CONFLICT,
-        DATA,
-        DERIVED,
-        COMMENT,
-        KEYS
-    };
-    const cJSON *found[KEYS] = {0};
-    struct library *library = NEW(struct library);
-    const char *package;
-    int conflict;
+    const char *name = read_package_name(reader->json, value, NULL);
+    struct package *package = name ? manifest_package(reader->manifest, name) : NULL;
 
-    if (!read_members(json, value, "a library", keys, found))
-        return;
-    if (require_name(json, value, found[NAME], "a library")) {
-        library->name = read_name(json, found[NAME], "\"name\"");
-        library->place = json_place(json, found[NAME]);
-    }
-    package = read_package_name(json, found[PACKAGE], "\"package\"");
-    library->package = package ? manifest_package(manifest, package) : NULL;
-    if (package && !library->package->place.file)
-        library->package->place = json_place(json, found[PACKAGE]);
-    library->file[PLATFORM_LINUX] = read_file_name(json, found[SONAME], "\"soname\"");
-    library->file[PLATFORM_WINDOWS] = read_file_name(json, found[DLLNAME], "\"dllname\"");
-    library->directory = read_platform_path(json, found[DIRECTORY], "\"directory\"");
-    FOR_ITEMS (item, found[DEPENDENCIES])
-        read_dependency(json, library, item);
-    read_platform_references(json, library, found[IMPORTS], EDGE_IMPORT);
-    read_platform_references(json, library, found[OPENS], EDGE_OPEN);
-    library->ignore = read_strings(json, found[IGNORE], "a name to ignore", read_name);
-    library->optional = read_setting(json, found[OPTIONAL]);
-    library->global = read_setting(json, found[GLOBAL]);
-    library->derived = read_setting(json, found[DERIVED]);
-    conflict = read_word(json, found[CONFLICT], conflicts);
-    library->reuse = conflict < 0 ? UNSET : conflict ? YES : NO;
-    read_data(json, library, found[DATA]);
-    library->comment = read_comment(json, found[COMMENT]);
-    if (library->name)
-        PUSH(manifest->libraries, library);
+    if (package && !package->location.file)
+        package->location = json_location(reader->json, value);
+    return package;
 }
 
-static void read_package(const struct json *json, struct manifest *manifest, const cJSON *member)
+static void read_package(const struct reader *reader, const cJSON *member)
 {
-    static const char *const keys[] = {"directories", "hint", "comment", NULL};
-    enum { DIRECTORIES, HINT, COMMENT, KEYS };
-    const cJSON *found[KEYS] = {0};
-    const char *name = read_key(json, member, "a package's name", read_package_name);
-    struct package *package = name ? manifest_package(manifest, name) : NEW(struct package);
+    const char *name = read_key(reader->json, member, "a package's name", read_package_name);
+    struct package *package = name ? manifest_package(reader->manifest, name) : NEW(struct package);
 
+    package->location = json_key_location(reader->json, member);
     if (package->declared)
-        error_at(json_key_place(json, member), "duplicate package \"%s\"", name);
+        error_at(package->location, "duplicate package \"%s\"", name);
     package->declared = true;
-    package->place = json_key_place(json, member);
-    read_members(json, member, "a package", keys, found);
-    package->directories =
-        read_strings(json, found[DIRECTORIES], "a package's folder", read_package_folder);
-    package->hint = read_text(json, found[HINT], "\"hint\"");
-    package->comment = read_comment(json, found[COMMENT]);
+    read_object(reader, member, &package_type, package);
 }
 
-static void read_list(const struct json *json, struct manifest *manifest, const cJSON *member)
+static void read_list(const struct reader *reader, const cJSON *member)
 {
     struct library *list = NEW(struct library);
 
     list->is_list = true;
-    list->name = read_key(json, member, "a list's name", read_name);
-    list->place = json_key_place(json, member);
-    read_platform_references(json, list, member, EDGE_DEPENDENCY);
+    list->name = read_key(reader->json, member, "a list's name", read_name);
+    list->location = json_key_location(reader->json, member);
+    read_edges(reader->json, list, member, EDGE_DEPENDENCY);
     if (list->name)
-        PUSH(manifest->lists, list);
+        PUSH(reader->manifest->lists, list);
 }
 
 /* Reads an object whose keys are names, and returns its comment. */
-static const char *read_named(const struct json *json, struct manifest *manifest,
-                              const cJSON *value, const char *what,
-                              void (*read)(const struct json *, struct manifest *, const cJSON *))
+static const char *read_named(const struct reader *reader, const cJSON *value,
+                              void (*read)(const struct reader *, const cJSON *))
 {
     const char *comment = NULL;
 
-    if (!expect_object(json, value, what))
+    if (!expect_object(reader->json, value, NULL))
         return NULL;
     for (const cJSON *member = value->child; member; member = member->next) {
         if (is_comment(member))
-            comment = read_comment(json, member);
+            comment = read_comment(reader->json, member);
         else
-            read(json, manifest, member);
+            read(reader, member);
     }
     return comment;
 }
 
-/* This comes before all else: a later format's keys would only give misleading errors. */
-static bool check_format(const struct json *json, const cJSON *root)
+static void read_entries(const struct reader *reader, const cJSON *value)
 {
-    const cJSON *format = cJSON_GetObjectItemCaseSensitive(root, "format");
+    if (cJSON_IsObject(value) && !find_member(value, "name")) {
+        error_at(json_location(reader->json, value),
+                 "\"libraries\" is an object, but must be an array, [...]");
+        return;
+    }
+    FOR_ITEMS (item, value) {
+        struct library *library = NEW(struct library);
+
+        read_object(reader, item, &entry_type, library);
+        if (!library->name)
+            continue;
+        library->location = json_location(reader->json, find_member(item, "name"));
+        PUSH(reader->manifest->libraries, library);
+    }
+}
+
+static void read_value(const struct reader *reader, const cJSON *value, const struct key *key,
+                       void *object)
+{
+    const struct json *json = reader->json;
+    const char **text = KEY_FIELD(const char *, object, key);
+    string_vector *strings = KEY_FIELD(string_vector, object, key);
+
+    switch (key->type) {
+    case KEY_TEXT:
+        *text = read_text(json, value, NULL);
+        break;
+    case KEY_NAME:
+        *text = read_name(json, value, NULL);
+        break;
+    case KEY_FILE:
+        *text = read_file_name(json, value, NULL);
+        break;
+    case KEY_COMMENT:
+        *text = read_comment(json, value);
+        break;
+    case KEY_BOOLEAN:
+        *KEY_FIELD(enum setting, object, key) = read_boolean(json, value);
+        break;
+    case KEY_CHOICE:
+        *KEY_FIELD(enum setting, object, key) = read_choice(json, value, key->words);
+        break;
+    case KEY_NAMES:
+        *strings =
+            read_strings(json, value, format_string("a name in \"%s\"", key->name), read_name);
+        break;
+    case KEY_PACKAGE_FOLDERS:
+        *strings = read_strings(json, value, "a package's folder", read_package_folder);
+        break;
+    case KEY_FOLDER:
+        *KEY_FIELD(struct platform_path, object, key) =
+            read_platform_path(json, value, format_string("\"%s\"", key->name));
+        break;
+    case KEY_PACKAGE:
+        *KEY_FIELD(struct package *, object, key) = read_package_of_entry(reader, value);
+        break;
+    case KEY_DATA:
+        read_data(json, KEY_FIELD(struct data_paths, object, key), value);
+        break;
+    case KEY_DEPENDENCIES:
+        FOR_ITEMS (item, value)
+            read_dependency(reader, object, item);
+        break;
+    case KEY_EDGES:
+        read_edges(json, object, value, key->kind);
+        break;
+    case KEY_ROOTS:
+        reader->manifest->has_roots = !cJSON_IsNull(value);
+        *strings = read_strings(json, value, "a root", read_root);
+        break;
+    case KEY_PACKAGES:
+        *text = read_named(reader, value, read_package);
+        break;
+    case KEY_LISTS:
+        *text = read_named(reader, value, read_list);
+        break;
+    case KEY_ENTRIES:
+        read_entries(reader, value);
+        break;
+    case KEY_FORMAT: /* check_format() has seen to it */
+    case KEY_ON_PLATFORM:
+        break;
+    }
+}
+
+/* Goes by the order of the table, so that the declared packages come before the others. */
+static void read_object(const struct reader *reader, const cJSON *value,
+                        const struct object_type *type, void *object)
+{
+    const cJSON *members[MOST_KEYS] = {0};
+
+    if (!expect_object(reader->json, value, type->what))
+        return;
+    sort_members(reader->json, value, type, type->what, members);
+    FOR_KEYS (key, type) {
+        const cJSON *member = members[key - type->keys];
+
+        if (key->is_required && (!member || (key->type == KEY_NAME && cJSON_IsNull(member))))
+            error_at(json_location(reader->json, value), "%s needs %s\"%s\"", type->what,
+                     key->type == KEY_NAME ? "a " : "", key->name);
+        else if (member)
+            read_value(reader, member, key, object);
+    }
+}
+
+/* This comes before all else: a later format's keys would only give misleading errors. */
+static bool check_format(const struct json *json)
+{
+    const cJSON *format = find_member(json->root, "format");
     const char *text = cJSON_GetStringValue(format); /* some scripts quote every value */
     double number = text && !text[strspn(text, "0123456789")] ? strtod(text, NULL)
                                                               : cJSON_GetNumberValue(format);
@@ -249,71 +303,42 @@ static bool check_format(const struct json *json, const cJSON *root)
     if (!format || cJSON_IsNull(format) || number == MANIFEST_FORMAT)
         return true;
     if (number >= MANIFEST_FORMAT + 1) {
-        error_at(json_place(json, format),
+        error_at(json_location(json, format),
                  "this manifest has format %s and this rocload reads format %d; upgrade rocload",
                  json_describe(format), MANIFEST_FORMAT);
         return false;
     }
-    error_at(json_place(json, format), "\"format\" is %s, but must be the number %d",
+    error_at(json_location(json, format), "\"format\" is %s, but must be the number %d",
              json_describe(format), MANIFEST_FORMAT);
     return true;
 }
 
-/* Returns the value of "libraries". */
-static const cJSON *read_top_level(const struct json *json, struct manifest *manifest)
-{
-    static const char *const keys[] = {"libraries", "format", "version", "packages", "roots",
-                                       "system",    "lists",  "$schema", "comment",  NULL};
-    enum { LIBRARIES, FORMAT, VERSION, PACKAGES, ROOTS, SYSTEM, LISTS, SCHEMA, COMMENT, KEYS };
-    const cJSON *found[KEYS] = {0};
-
-    if (!cJSON_IsObject(json->root)) {
-        error_at(json_place(json, json->root),
-                 "a manifest is an object or an array, but this is %s", json_describe(json->root));
-        return NULL;
-    }
-    /* One entry alone: a manifest has no "name" of its own. */
-    if (cJSON_GetObjectItemCaseSensitive(json->root, "name") &&
-        !cJSON_GetObjectItemCaseSensitive(json->root, "libraries"))
-        return json->root;
-    if (!check_format(json, json->root))
-        return NULL;
-    read_members(json, json->root, "the manifest", keys, found);
-    manifest->schema = read_text(json, found[SCHEMA], "\"$schema\"");
-    manifest->comment = read_comment(json, found[COMMENT]);
-    manifest->version = read_text(json, found[VERSION], "\"version\"");
-    manifest->packages_comment =
-        read_named(json, manifest, found[PACKAGES], "\"packages\"", read_package);
-    manifest->has_roots = found[ROOTS] && !cJSON_IsNull(found[ROOTS]);
-    manifest->roots = read_strings(json, found[ROOTS], "a root", read_root);
-    manifest->system = read_strings(json, found[SYSTEM], "a system library", read_name);
-    manifest->lists_comment = read_named(json, manifest, found[LISTS], "\"lists\"", read_list);
-    if (!found[LIBRARIES])
-        error_at(json_place(json, json->root), "the manifest needs \"libraries\"");
-    return found[LIBRARIES];
-}
-
 struct manifest *manifest_parse(const char *file, struct buffer bytes)
 {
-    struct manifest *manifest = NEW(struct manifest);
-    const cJSON *libraries;
     struct json json;
+    struct reader reader = {&json, NEW(struct manifest)};
+    size_t errors = error_count();
+    const cJSON *root;
 
     if (!json_parse(&json, file, decode_text(bytes)))
         return NULL;
-    manifest->source = rocload_path_name(file);
-    manifest->has_loose_comments = json.syntax.has_comments;
-    libraries = cJSON_IsArray(json.root) ? json.root : read_top_level(&json, manifest);
-    if (!libraries)
-        return NULL;
-    if (cJSON_IsObject(libraries) && !cJSON_GetObjectItemCaseSensitive(libraries, "name")) {
-        error_at(json_place(&json, libraries),
-                 "\"libraries\" is an object, but must be an array, [...]");
+    root = json.root;
+    reader.manifest->source = rocload_path_name(file);
+    reader.manifest->has_loose_comments = json.syntax.has_comments;
+    if (!cJSON_IsArray(root) && !cJSON_IsObject(root)) {
+        error_at(json_location(&json, root), "a manifest is an object or an array, but this is %s",
+                 json_describe(root));
         return NULL;
     }
-    FOR_ITEMS (item, libraries)
-        read_library(&json, manifest, item);
-    return manifest;
+    /* A manifest has no "name" of its own, so that is one entry alone. */
+    if (cJSON_IsArray(root) || (find_member(root, "name") && !find_member(root, "libraries")))
+        read_entries(&reader, root);
+    else if (check_format(&json))
+        read_object(&reader, root, &manifest_type, reader.manifest);
+    else
+        return NULL;
+    /* With no entry read, every name in a list would be one more error. */
+    return reader.manifest->libraries.count == 0 && error_count() > errors ? NULL : reader.manifest;
 }
 
 struct manifest *manifest_read(const char *path)
@@ -326,7 +351,7 @@ struct manifest *manifest_read(const char *path)
     if (reason)
         error_at(NOWHERE, "cannot read %s: %s", file, reason);
     else if (bytes.length > max_bytes)
-        error_at((struct place){file, 1, 1}, "the file is too large: the limit is %d MiB",
+        error_at((struct location){file, 1, 1}, "the file is too large: the limit is %d MiB",
                  MAX_MANIFEST_MIB);
     else
         return manifest_parse(file, bytes);

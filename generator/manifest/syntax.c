@@ -14,9 +14,10 @@ struct lexer {
     const char *line_start; /* moved on by each byte that is not the first of a character */
 };
 
-static struct place here(const struct lexer *lexer)
+static struct location here(const struct lexer *lexer)
 {
-    return (struct place){lexer->file, lexer->line, (unsigned)(lexer->at - lexer->line_start) + 1};
+    return (struct location){lexer->file, lexer->line,
+                             (unsigned)(lexer->at - lexer->line_start) + 1};
 }
 
 static bool expected(const struct lexer *lexer, const char *what)
@@ -89,18 +90,14 @@ static size_t odd_space_length(const char *at)
 static bool skip_space(struct lexer *lexer)
 {
     for (;;) {
-        char *at = lexer->at;
-        char c;
+        char c = *lexer->at;
 
-        while ((c = *at) == ' ')
-            at++;
-        lexer->at = at;
-        if (c == '\n' || c == '\r' || c == '\t') {
+        if (c == ' ' || c == '\n' || c == '\r' || c == '\t') {
             blank(lexer);
         } else if (c == '/' && (lexer->at[1] == '/' || lexer->at[1] == '*')) {
             if (!skip_comment(lexer))
                 return false;
-        } else if ((c > ' ' && c < 0x7f) || odd_space_length(lexer->at) == 0) {
+        } else if (odd_space_length(lexer->at) == 0) {
             return true;
         } else {
             for (size_t left = odd_space_length(lexer->at); left > 0; left--)
@@ -153,7 +150,7 @@ static bool is_plain(unsigned char c)
 
 static bool lex_string(struct lexer *lexer)
 {
-    struct place start = here(lexer);
+    struct location start = here(lexer);
 
     for (lexer->at++; *lexer->at != '"';) {
         unsigned char c = (unsigned char)*lexer->at;
@@ -163,11 +160,7 @@ static bool lex_string(struct lexer *lexer)
         if (c == '\\') {
             lex_escape(lexer);
         } else if (is_plain(c)) {
-            char *at = lexer->at;
-
-            while (is_plain((unsigned char)*at))
-                at++;
-            lexer->at = at;
+            lexer->at++;
         } else if (c == '\n' || c == '\r' || lexer->at == lexer->end) {
             error_at(start, "this string is not closed on its line");
             return false;
@@ -223,13 +216,13 @@ static bool lex_word(struct lexer *lexer)
 
 static bool mark_token(struct lexer *lexer)
 {
-    struct place place = here(lexer);
+    struct location location = here(lexer);
 
     if (lexer->syntax->positions.count == MAX_TOKENS) {
-        error_at(place, "too many keys and values: the limit is %d", MAX_TOKENS);
+        error_at(location, "too many keys and values: the limit is %d", MAX_TOKENS);
         return false;
     }
-    PUSH(lexer->syntax->positions, ((struct position){place.line, place.column}));
+    PUSH(lexer->syntax->positions, ((struct position){location.line, location.column}));
     return true;
 }
 
@@ -297,7 +290,7 @@ bool check_syntax(const char *file, struct buffer text, struct syntax *syntax)
     if (!skip_space(&lexer))
         return false;
     if (lexer.at == lexer.end) {
-        error_at((struct place){file, 1, 1},
+        error_at((struct location){file, 1, 1},
                  "the file is empty; the smallest manifest is {\"libraries\": []}");
         return false;
     }

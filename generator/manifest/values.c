@@ -12,7 +12,8 @@ static bool is_missing(const cJSON *value)
 static const char *wrong(const struct json *json, const cJSON *value, const char *what,
                          const char *rule)
 {
-    error_at(json_place(json, value), "%s is %s, but %s", what, json_describe(value), rule);
+    error_at(json_location(json, value), "%s is %s, but %s",
+             what ? what : format_string("\"%s\"", value->string), json_describe(value), rule);
     return NULL;
 }
 
@@ -169,44 +170,30 @@ string_vector read_strings(const struct json *json, const cJSON *value, const ch
     return strings;
 }
 
-enum setting read_setting(const struct json *json, const cJSON *value)
+enum setting read_boolean(const struct json *json, const cJSON *value)
 {
     if (cJSON_IsBool(value))
         return cJSON_IsTrue(value) ? YES : NO;
     if (!is_missing(value))
-        wrong(json, value, format_string("\"%s\"", value->string),
-              "must be true or false, without quotes");
+        wrong(json, value, NULL, "must be true or false, without quotes");
     return UNSET;
 }
 
-static int find_word(const char *word, const char *const *words)
+enum setting read_choice(const struct json *json, const cJSON *value, const char *const *words)
 {
-    for (int i = 0; words[i]; i++)
-        if (word[0] == words[i][0] && strcmp(word, words[i]) == 0)
-            return i;
-    return -1;
-}
+    struct suggestion suggestion = {.word = read_name(json, value, NULL)};
 
-static const char *suggest_word(const char *word, const char *const *words)
-{
-    struct suggestion suggestion = {.word = word};
-
-    for (; *words && !errors_capped(); words++)
-        suggestion_offer(&suggestion, *words);
-    return suggestion_text(&suggestion);
-}
-
-int read_word(const struct json *json, const cJSON *value, const char *const *words)
-{
-    const char *what = value ? format_string("\"%s\"", value->string) : NULL;
-    const char *word = read_name(json, value, what);
-    int index = word ? find_word(word, words) : -1;
-
-    if (word && index < 0)
-        wrong(json, value, what,
-              format_string("must be \"%s\" or \"%s\"%s", words[0], words[1],
-                            suggest_word(word, words)));
-    return index;
+    if (!suggestion.word)
+        return UNSET;
+    for (int i = 0; i < 2; i++) {
+        if (strcmp(suggestion.word, words[i]) == 0)
+            return i == 0 ? NO : YES;
+        suggestion_offer(&suggestion, words[i]);
+    }
+    wrong(json, value, NULL,
+          format_string("must be \"%s\" or \"%s\"%s", words[0], words[1],
+                        suggestion_text(&suggestion)));
+    return UNSET;
 }
 
 const char *read_comment(const struct json *json, const cJSON *value)
@@ -234,19 +221,26 @@ bool expect_object(const struct json *json, const cJSON *value, const char *what
     return cJSON_IsObject(value);
 }
 
-bool read_members(const struct json *json, const cJSON *object, const char *what,
-                  const char *const *keys, const cJSON **found)
+const cJSON *find_member(const cJSON *object, const char *key)
 {
-    if (!expect_object(json, object, what))
-        return false;
-    for (const cJSON *member = object->child; member; member = member->next) {
-        int index = find_word(member->string, keys);
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
 
-        if (index >= 0)
-            found[index] = member;
-        else
-            error_at(json_key_place(json, member), "unknown key \"%.100s\" in %s%s", member->string,
-                     what, suggest_word(member->string, keys));
+void sort_members(const struct json *json, const cJSON *object, const struct object_type *type,
+                  const char *what, const cJSON **members)
+{
+    for (const cJSON *member = object->child; member; member = member->next) {
+        const struct key *known = find_key(type, member->string);
+        struct suggestion suggestion = {.word = member->string};
+
+        if (known) {
+            members[known - type->keys] = member;
+            continue;
+        }
+        FOR_KEYS (key, type)
+            if (!errors_capped())
+                suggestion_offer(&suggestion, key->name);
+        error_at(json_key_location(json, member), "unknown key \"%.100s\" in %s%s", member->string,
+                 what, suggestion_text(&suggestion));
     }
-    return true;
 }

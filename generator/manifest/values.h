@@ -1,10 +1,10 @@
-/* Reading single values. Each function reports a wrong one, naming `what` it is for, and then
- * returns NULL or nothing. JSON null counts as a value that was left out. */
+/* Reading single values. Each function reports a wrong one, naming `what` it is for or else its
+ * key, and then returns NULL or nothing. JSON null counts as a value that was left out. */
 #ifndef VALUES_H
 #define VALUES_H
 
 #include "json.h"
-#include "model.h"
+#include "keys.h"
 
 /* Reads one kind of string, trimmed of spaces. */
 typedef const char *text_reader(const struct json *json, const cJSON *value, const char *what);
@@ -22,15 +22,17 @@ const char *read_key(const struct json *json, const cJSON *member, const char *w
                      text_reader *read);
 string_vector read_strings(const struct json *json, const cJSON *value, const char *what,
                            text_reader *read);
-enum setting read_setting(const struct json *json, const cJSON *value);
-/* The index of the value in `words`, which ends with NULL, or -1. */
-int read_word(const struct json *json, const cJSON *value, const char *const *words);
+enum setting read_boolean(const struct json *json, const cJSON *value);
+/* NO for the first of two words, and YES for the second. */
+enum setting read_choice(const struct json *json, const cJSON *value, const char *const *words);
 /* The comment as JSON text. */
 const char *read_comment(const struct json *json, const cJSON *value);
 
-/* Sorts an object's members into `found` by their index in `keys`, which ends with NULL. */
-bool read_members(const struct json *json, const cJSON *object, const char *what,
-                  const char *const *keys, const cJSON **found);
+/* NULL if the object has none. */
+const cJSON *find_member(const cJSON *object, const char *key);
+/* Stores each member at the position of its key in `type`, and reports those that have none. */
+void sort_members(const struct json *json, const cJSON *object, const struct object_type *type,
+                  const char *what, const cJSON **members);
 bool expect_object(const struct json *json, const cJSON *value, const char *what);
 
 /* Walks an array, or a single value that stands for an array of one, as PowerShell writes it. */

@@ -1,5 +1,7 @@
-/* One key a line, in a fixed order, so that a change of one fact is a diff of one line. */
+/* One key a line, in the order of keys.c, so that a change of one fact is a diff of one line. */
 #include "manifest.h"
+
+#include "keys.h"
 
 #include <string.h>
 
@@ -10,6 +12,7 @@ struct writer {
     size_t depth;
     size_t line_start;
     bool has_items; /* in the innermost open container */
+    bool on_one_line;
 };
 
 static void put(struct writer *writer, const char *text)
@@ -35,9 +38,10 @@ static void new_line(struct writer *writer)
 static void begin_item(struct writer *writer, const char *key)
 {
     if (writer->has_items)
-        put(writer, ",");
+        put(writer, writer->on_one_line ? ", " : ",");
     writer->has_items = true;
-    new_line(writer);
+    if (!writer->on_one_line)
+        new_line(writer);
     if (key) {
         add_string(&writer->out, key);
         put(writer, ": ");
@@ -78,11 +82,6 @@ static void write_string(struct writer *writer, const char *key, const char *tex
     }
 }
 
-static void write_setting(struct writer *writer, const char *key, enum setting setting)
-{
-    write_json(writer, key, setting == UNSET ? NULL : setting == YES ? "true" : "false");
-}
-
 /* An array goes on one line if it fits, and else takes a line for each item. */
 static void write_array(struct writer *writer, const char *key, string_vector items, bool are_json)
 {
@@ -111,6 +110,17 @@ static void write_strings(struct writer *writer, const char *key, string_vector 
         write_array(writer, key, strings, false);
 }
 
+static void write_members(struct writer *writer, const struct object_type *type,
+                          const void *object);
+
+static void write_object(struct writer *writer, const char *key, const struct object_type *type,
+                         const void *object)
+{
+    open_container(writer, key, "{");
+    write_members(writer, type, object);
+    close_container(writer, "}");
+}
+
 static bool same_text(const char *a, const char *b)
 {
     return a == b || (a && b && strcmp(a, b) == 0);
@@ -129,37 +139,36 @@ static void write_platform_path(struct writer *writer, const char *key, struct p
     close_container(writer, "}");
 }
 
-static void write_directory(struct writer *writer, const struct library *library)
+static void write_folder(struct writer *writer, const struct library *library,
+                         const struct key *key)
 {
-    struct platform_path path = library->directory;
+    struct platform_path path = *KEY_FIELD(struct platform_path, library, key);
 
     /* Where the library has no file, a folder says nothing, and the short form will do. */
     FOR_PLATFORMS (platform, ALL_PLATFORMS)
         if (!path.on[platform] && !library_is_on(library, platform) && !path.comment)
             path.on[platform] = path.on[!platform];
-    write_platform_path(writer, "directory", path);
+    write_platform_path(writer, key->name, path);
 }
 
 static const char *dependency_json(const struct reference *reference)
 {
-    struct buffer json = {0};
-    bool plain =
-        reference->platforms == ALL_PLATFORMS && !reference->optional && !reference->comment;
+    struct dependency dependency = {reference->name, reference->comment, UNSET,
+                                    reference->optional ? YES : UNSET};
+    struct writer writer = {.on_one_line = true};
 
-    buffer_add(&json, plain ? "" : "{\"name\": ");
-    add_string(&json, reference->name);
-    FOR_PLATFORMS (platform, ALL_PLATFORMS)
-        if (reference->platforms == ONLY(platform))
-            buffer_format(&json, ", \"platform\": \"%s\"", platform_words[platform].name);
-    if (reference->optional)
-        buffer_add(&json, ", \"optional\": true");
-    if (reference->comment)
-        buffer_format(&json, ", \"comment\": %s", reference->comment);
-    buffer_add(&json, plain ? "" : "}");
-    return json.text;
+    if (reference->platforms != ALL_PLATFORMS)
+        dependency.platform = reference->platforms == ONLY(PLATFORM_WINDOWS) ? YES : NO;
+    if (dependency.platform == UNSET && !reference->optional && !reference->comment) {
+        add_string(&writer.out, reference->name);
+        return writer.out.text;
+    }
+    write_members(&writer, &dependency_type, &dependency);
+    return format_string("{%s}", writer.out.text);
 }
 
-static void write_dependencies(struct writer *writer, const struct library *library)
+static void write_dependencies(struct writer *writer, const char *key,
+                               const struct library *library)
 {
     string_vector items = {0};
 
@@ -167,7 +176,7 @@ static void write_dependencies(struct writer *writer, const struct library *libr
         if (library->references.items[i].kind == EDGE_DEPENDENCY)
             PUSH(items, dependency_json(&library->references.items[i]));
     if (items.count)
-        write_array(writer, "dependencies", items, true);
+        write_array(writer, key, items, true);
 }
 
 static void write_by_platform(struct writer *writer, const char *key, const string_vector *names,
@@ -180,52 +189,24 @@ static void write_by_platform(struct writer *writer, const char *key, const stri
     close_container(writer, "}");
 }
 
-static void write_scanned(struct writer *writer, const struct library *library, enum edge_kind kind)
+static void write_edges(struct writer *writer, const struct library *library, const struct key *key)
 {
-    string_vector names[PLATFORM_COUNT] = {library_references(library, kind, PLATFORM_LINUX),
-                                           library_references(library, kind, PLATFORM_WINDOWS)};
+    const char *comment = library->reference_comments[key->kind];
+    string_vector names[PLATFORM_COUNT] = {key_values(library, key, PLATFORM_LINUX),
+                                           key_values(library, key, PLATFORM_WINDOWS)};
 
-    if (names[PLATFORM_LINUX].count || names[PLATFORM_WINDOWS].count ||
-        library->reference_comments[kind])
-        write_by_platform(writer, edge_keys[kind], names, library->reference_comments[kind]);
+    if (names[PLATFORM_LINUX].count || names[PLATFORM_WINDOWS].count || comment)
+        write_by_platform(writer, key->name, names, comment);
 }
 
-static void write_data(struct writer *writer, const struct library *library)
+static void write_data(struct writer *writer, const char *key, const struct data_paths *data)
 {
-    if (!library->data.count && !library->data_comment)
+    if (!data->paths.count && !data->comment)
         return;
-    open_container(writer, "data", "{");
-    write_json(writer, "comment", library->data_comment);
-    for (size_t i = 0; i < library->data.count; i++)
-        write_platform_path(writer, library->data.items[i].key, library->data.items[i].path);
-    close_container(writer, "}");
-}
-
-static void write_library(struct writer *writer, const struct library *library)
-{
-    open_container(writer, NULL, "{");
-    write_string(writer, "name", library->name);
-    write_json(writer, "comment", library->comment);
-    write_setting(writer, "derived", library->derived);
-    write_string(writer, "package", library->package ? library->package->name : NULL);
-    FOR_PLATFORMS (platform, ALL_PLATFORMS) {
-        if (library->file[platform] == not_on_platform)
-            write_json(writer, platform_words[platform].file_key, "null");
-        else
-            write_string(writer, platform_words[platform].file_key, library->file[platform]);
-    }
-    write_directory(writer, library);
-    write_setting(writer, "optional", library->optional);
-    write_setting(writer, "global", library->global);
-    write_string(writer, "conflict",
-                 library->reuse == UNSET ? NULL
-                 : library->reuse == YES ? "reuse"
-                                         : "error");
-    write_dependencies(writer, library);
-    write_scanned(writer, library, EDGE_IMPORT);
-    write_scanned(writer, library, EDGE_OPEN);
-    write_strings(writer, "ignore", library->ignore);
-    write_data(writer, library);
+    open_container(writer, key, "{");
+    write_json(writer, "comment", data->comment);
+    for (size_t i = 0; i < data->paths.count; i++)
+        write_platform_path(writer, data->paths.items[i].key, data->paths.items[i].path);
     close_container(writer, "}");
 }
 
@@ -246,24 +227,103 @@ static void write_list(struct writer *writer, const struct library *list)
         write_array(writer, list->name, names[PLATFORM_LINUX], false);
 }
 
-static void write_packages(struct writer *writer, const struct manifest *manifest)
+static void write_lists(struct writer *writer, const char *key, const struct manifest *manifest)
 {
-    /* The declared ones come first. */
-    if (!manifest->packages_comment &&
-        !(manifest->packages.count && manifest->packages.items[0]->declared))
-        return;
-    open_container(writer, "packages", "{");
-    write_json(writer, "comment", manifest->packages_comment);
-    for (size_t i = 0; i < manifest->packages.count && manifest->packages.items[i]->declared; i++) {
-        const struct package *package = manifest->packages.items[i];
-
-        open_container(writer, package->name, "{");
-        write_json(writer, "comment", package->comment);
-        write_strings(writer, "directories", package->directories);
-        write_string(writer, "hint", package->hint);
-        close_container(writer, "}");
-    }
+    open_container(writer, key, "{");
+    write_json(writer, "comment", manifest->lists_comment);
+    for (size_t i = 0; i < manifest->lists.count; i++)
+        write_list(writer, manifest->lists.items[i]);
     close_container(writer, "}");
+}
+
+static void write_packages(struct writer *writer, const char *key, const struct manifest *manifest)
+{
+    open_container(writer, key, "{");
+    write_json(writer, "comment", manifest->packages_comment);
+    /* The declared ones come first. */
+    for (size_t i = 0; i < manifest->packages.count && manifest->packages.items[i]->declared; i++)
+        write_object(writer, manifest->packages.items[i]->name, &package_type,
+                     manifest->packages.items[i]);
+    close_container(writer, "}");
+}
+
+static void write_entries(struct writer *writer, const char *key, const struct manifest *manifest)
+{
+    open_container(writer, key, "[");
+    for (size_t i = 0; i < manifest->libraries.count; i++)
+        write_object(writer, NULL, &entry_type, manifest->libraries.items[i]);
+    close_container(writer, "]");
+}
+
+static void write_member(struct writer *writer, const struct key *key, const void *object)
+{
+    string_vector values =
+        key_is_by_platform(key) ? (string_vector){0} : key_values(object, key, PLATFORM_LINUX);
+    const char *first = values.count ? values.items[0] : NULL;
+    const char *const *text = KEY_FIELD(const char *, object, key);
+
+    switch (key->type) {
+    case KEY_TEXT:
+    case KEY_NAME:
+        write_string(writer, key->name, *text);
+        break;
+    case KEY_FILE:
+        if (*text == not_on_platform)
+            write_json(writer, key->name, "null");
+        else
+            write_string(writer, key->name, *text);
+        break;
+    case KEY_COMMENT:
+    case KEY_BOOLEAN:
+        write_json(writer, key->name, first);
+        break;
+    case KEY_CHOICE:
+    case KEY_PACKAGE:
+        write_string(writer, key->name, first);
+        break;
+    case KEY_NAMES:
+    case KEY_PACKAGE_FOLDERS:
+        write_strings(writer, key->name, values);
+        break;
+    case KEY_FOLDER:
+        write_folder(writer, object, key);
+        break;
+    case KEY_DATA:
+        write_data(writer, key->name, KEY_FIELD(struct data_paths, object, key));
+        break;
+    case KEY_DEPENDENCIES:
+        write_dependencies(writer, key->name, object);
+        break;
+    case KEY_EDGES:
+        write_edges(writer, object, key);
+        break;
+    case KEY_FORMAT:
+        write_json(writer, key->name, format_string("%d", MANIFEST_FORMAT));
+        break;
+    case KEY_ROOTS:
+        if (((const struct manifest *)object)->has_roots)
+            write_array(writer, key->name, values, false);
+        break;
+    case KEY_PACKAGES:
+        if (values.count)
+            write_packages(writer, key->name, object);
+        break;
+    case KEY_LISTS:
+        if (values.count)
+            write_lists(writer, key->name, object);
+        break;
+    case KEY_ENTRIES:
+        write_entries(writer, key->name, object);
+        break;
+    case KEY_ON_PLATFORM:
+        break;
+    }
+}
+
+static void write_members(struct writer *writer, const struct object_type *type, const void *object)
+{
+    FOR_KEYS (key, type)
+        write_member(writer, key, object);
 }
 
 struct buffer manifest_write(const struct manifest *manifest)
@@ -271,25 +331,7 @@ struct buffer manifest_write(const struct manifest *manifest)
     struct writer writer = {.depth = 1};
 
     put(&writer, "{");
-    write_string(&writer, "$schema", manifest->schema);
-    write_json(&writer, "comment", manifest->comment);
-    write_json(&writer, "format", format_string("%d", MANIFEST_FORMAT));
-    write_string(&writer, "version", manifest->version);
-    write_packages(&writer, manifest);
-    if (manifest->has_roots)
-        write_array(&writer, "roots", manifest->roots, false);
-    write_strings(&writer, "system", manifest->system);
-    if (manifest->lists.count || manifest->lists_comment) {
-        open_container(&writer, "lists", "{");
-        write_json(&writer, "comment", manifest->lists_comment);
-        for (size_t i = 0; i < manifest->lists.count; i++)
-            write_list(&writer, manifest->lists.items[i]);
-        close_container(&writer, "}");
-    }
-    open_container(&writer, "libraries", "[");
-    for (size_t i = 0; i < manifest->libraries.count; i++)
-        write_library(&writer, manifest->libraries.items[i]);
-    close_container(&writer, "]");
+    write_members(&writer, &manifest_type, manifest);
     close_container(&writer, "}\n");
     return writer.out;
 }

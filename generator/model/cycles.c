@@ -70,7 +70,8 @@ static unsigned *find_components(const struct graph *graph, unsigned kinds)
     return state.component;
 }
 
-/* A breadth-first search from `start` back to itself. Each step remembers the one before it. */
+/* "a -> b -> a". A breadth-first search from `start` back to itself. Each step remembers the one
+ * before it. */
 static const char *describe_cycle(const struct graph *graph, unsigned start, enum edge_kind kind)
 {
     struct step {
@@ -182,24 +183,19 @@ void break_cycles(struct graph *graph)
         graph->nodes[i].group = imports[i];
         graph->nodes[i].in_cycle = has_edge_within(graph, i, EDGE_IMPORT, imports);
         if (dependencies[i] == i && has_edge_within(graph, i, EDGE_DEPENDENCY, dependencies))
-            error_at(graph->nodes[i].library->place,
+            error_at(graph->nodes[i].library->location,
                      "dependency cycle: %s; remove one of these dependencies",
                      errors_capped() ? "" : describe_cycle(graph, i, EDGE_DEPENDENCY));
     }
     demote_weak_edges(graph);
 }
 
-const char *describe_import_cycle(const struct graph *graph, unsigned group)
-{
-    return describe_cycle(graph, group, EDGE_IMPORT);
-}
-
 void warn_of_import_cycles(const struct graph *graph)
 {
     for (unsigned i = 0; i < graph->count; i++)
         if (graph->nodes[i].in_cycle && graph->nodes[i].group == i)
-            warn_at(graph->nodes[i].library->place,
+            warn_at(graph->nodes[i].library->location,
                     "import cycle on %s: %s; its members load together, but it is better to relink "
                     "one without the other",
-                    platform_words[graph->platform].name, describe_import_cycle(graph, i));
+                    platform_words[graph->platform].name, describe_cycle(graph, i, EDGE_IMPORT));
 }

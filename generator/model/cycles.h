@@ -8,9 +8,6 @@
  * weaker edges until the groups can be ordered. */
 void break_cycles(struct graph *graph);
 
-/* "a -> b -> a": a shortest cycle of imports through the first node of a group. */
-const char *describe_import_cycle(const struct graph *graph, unsigned group);
-
 /* Warns of each cycle of imports. */
 void warn_of_import_cycles(const struct graph *graph);
 

@@ -24,8 +24,8 @@ static void index_names(struct manifest *manifest, library_vector entries)
         const struct library *first = *slot;
 
         if (first) {
-            error_at(library->place, "duplicate name \"%s\": the %s on line %u has it too%s",
-                     library->name, first->is_list ? "list" : "library", first->place.line,
+            error_at(library->location, "duplicate name \"%s\": the %s on line %u has it too%s",
+                     library->name, first->is_list ? "list" : "library", first->location.line,
                      first->derived == YES || library->derived == YES
                          ? "; to make a derived entry your own, delete its \"derived\""
                          : "");
@@ -41,7 +41,6 @@ static void check_files(const struct manifest *manifest, enum platform platform)
 {
     struct map files = {.ignore_case = platform == PLATFORM_WINDOWS};
 
-    map_reserve(&files, manifest->libraries.count);
     for (size_t i = 0; i < manifest->libraries.count; i++) {
         struct library *library = manifest->libraries.items[i];
         const struct library *first;
@@ -54,10 +53,10 @@ static void check_files(const struct manifest *manifest, enum platform platform)
         if (!first)
             *slot = library;
         else if (compare_libraries(&first, &library) != 0)
-            error_at(library->place,
+            error_at(library->location,
                      "\"%s\" (%s) and \"%s\" (%s, line %u) are one file; keep one entry",
                      library->name, library->file[platform], first->name, first->file[platform],
-                     first->place.line);
+                     first->location.line);
     }
 }
 
@@ -76,13 +75,14 @@ static void link_references(const struct manifest *manifest, struct library *lib
         if (reference.target && !reference.target->is_list)
             library->references.items[kept++] = reference;
         else if (reference.target)
-            error_at(reference.place, "\"%s\" is a list, and \"%s\" can name only libraries",
+            error_at(reference.location, "\"%s\" is a list, and \"%s\" can name only libraries",
                      reference.name, library->name);
         else if (rescanning && reference.kind != EDGE_DEPENDENCY)
-            warn_at(reference.place, "\"%s\" has no entry, so it is dropped from the %s of \"%s\"",
-                    reference.name, edge_keys[reference.kind], library->name);
+            warn_at(reference.location,
+                    "\"%s\" has no entry, so the edge to it from \"%s\" is dropped", reference.name,
+                    library->name);
         else
-            error_at(reference.place,
+            error_at(reference.location,
                      "\"%s\" has an unknown %s \"%s\", which needs an entry of its own%s",
                      library->name, role, reference.name,
                      suggest_name(manifest, reference.name, library));
@@ -91,7 +91,7 @@ static void link_references(const struct manifest *manifest, struct library *lib
 }
 
 /* "Core" beside "core" is a second package with no folder of its own, and hardly ever meant. */
-static void check_packages(const struct manifest *manifest)
+void warn_of_package_typos(const struct manifest *manifest)
 {
     struct map by_letters = {.ignore_case = true};
 
@@ -104,7 +104,7 @@ static void check_packages(const struct manifest *manifest)
             length--;
         first = map_at(&by_letters, arena_copy(package->name, length));
         if (*first)
-            warn_at(package->place, "\"%s\" is another package than \"%s\"; is it a typo?",
+            warn_at(package->location, "\"%s\" is another package than \"%s\"; is it a typo?",
                     package->name, ((const struct package *)*first)->name);
         else
             *first = package;
@@ -115,12 +115,10 @@ void manifest_link(struct manifest *manifest, bool rescanning)
 {
     manifest->sorted = (library_vector){0};
     manifest->by_name = (struct map){0};
-    map_reserve(&manifest->by_name, manifest->libraries.count + manifest->lists.count);
-    check_packages(manifest);
     index_names(manifest, manifest->libraries);
     index_names(manifest, manifest->lists);
     if (manifest->sorted.count > MAX_ENTRIES)
-        error_at(manifest->sorted.items[MAX_ENTRIES]->place,
+        error_at(manifest->sorted.items[MAX_ENTRIES]->location,
                  "too many libraries and lists: the limit is %d", MAX_ENTRIES);
     SORT(manifest->sorted, compare_libraries);
     for (size_t i = 0; i < manifest->sorted.count; i++)
@@ -131,6 +129,39 @@ void manifest_link(struct manifest *manifest, bool rescanning)
         link_references(manifest, manifest->libraries.items[i], rescanning);
     for (size_t i = 0; i < manifest->lists.count; i++)
         link_references(manifest, manifest->lists.items[i], rescanning);
+}
+
+static library_vector copy_libraries(library_vector libraries)
+{
+    library_vector copies = {0};
+
+    for (size_t i = 0; i < libraries.count; i++) {
+        struct library *copy = NEW(struct library);
+
+        *copy = *libraries.items[i];
+        copy->references = (reference_vector){0};
+        for (size_t j = 0; j < libraries.items[i]->references.count; j++)
+            PUSH(copy->references, libraries.items[i]->references.items[j]);
+        PUSH(copies, copy);
+    }
+    return copies;
+}
+
+struct manifest *manifest_copy(const struct manifest *manifest)
+{
+    struct manifest *copy = NEW(struct manifest);
+
+    *copy = *manifest;
+    copy->libraries = copy_libraries(manifest->libraries);
+    copy->lists = copy_libraries(manifest->lists);
+    copy->packages = (package_vector){0};
+    copy->packages_by_name = (struct map){0};
+    for (size_t i = 0; i < manifest->packages.count; i++) {
+        PUSH(copy->packages, manifest->packages.items[i]);
+        *map_at(&copy->packages_by_name, copy->packages.items[i]->name) = copy->packages.items[i];
+    }
+    manifest_link(copy, false);
+    return copy;
 }
 
 struct library *manifest_find(const struct manifest *manifest, const char *name)
@@ -153,16 +184,16 @@ void manifest_require_files(const struct manifest *manifest, unsigned platforms)
             library->optional == YES ? ", so this optional library is left out" : "";
 
         if (!library_has_any_file(library))
-            report(severity, library->place,
+            report(severity, library->location,
                    "\"%s\" has no soname or dllname%s; give one, or run rocload scan",
                    library->name, outcome);
         else if (!library->package)
-            report(severity, library->place,
+            report(severity, library->location,
                    "\"%s\" has no package%s; give one, or run rocload scan", library->name,
                    outcome);
         FOR_PLATFORMS (platform, platforms)
             if (library_has_pattern(library, platform))
-                report(severity, library->place,
+                report(severity, library->location,
                        "the %s of \"%s\" is a pattern, \"%s\"%s; run rocload scan on a %s tree, or "
                        "pass --platform %s",
                        platform_words[platform].file_key, library->name, library->file[platform],

@@ -8,6 +8,11 @@
  * files, and unknown names. With `rescanning`, an unknown name that a scan wrote is dropped. */
 void manifest_link(struct manifest *manifest, bool rescanning);
 
+/* A copy of a linked manifest whose entries and lists can be changed, and packages added. */
+struct manifest *manifest_copy(const struct manifest *manifest);
+
+void warn_of_package_typos(const struct manifest *manifest);
+
 /* The library or list of this name. Reports the nearest if there is none. */
 struct library *manifest_find(const struct manifest *manifest, const char *name);
 

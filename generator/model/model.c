@@ -2,10 +2,9 @@
 
 #include <string.h>
 
-const struct platform_words platform_words[PLATFORM_COUNT] = {{"linux", "soname", "lib"},
-                                                              {"windows", "dllname", "bin"}};
+const struct platform_words platform_words[PLATFORM_COUNT] = {
+    {"linux", "soname", LINUX_DIRECTORY}, {"windows", "dllname", WINDOWS_DIRECTORY}};
 const char not_on_platform[] = "";
-const char *const edge_keys[EDGE_KIND_COUNT] = {"imports", "dependencies", "opens"};
 
 struct package *manifest_package(struct manifest *manifest, const char *name)
 {
@@ -20,29 +19,6 @@ struct package *manifest_package(struct manifest *manifest, const char *name)
         *slot = package;
     }
     return *slot;
-}
-
-string_vector package_directories(const struct package *package)
-{
-    string_vector defaults = {0};
-
-    if (package->directories.count)
-        return package->directories;
-    PUSH(defaults, package->name);
-    PUSH(defaults, format_string("_rocm_sdk_%s*", package->name));
-    PUSH(defaults, ".");
-    return defaults;
-}
-
-string_vector manifest_roots(const struct manifest *manifest)
-{
-    string_vector defaults = {0};
-
-    if (manifest->has_roots)
-        return manifest->roots;
-    PUSH(defaults, "$ORIGIN");
-    PUSH(defaults, "$ORIGIN/..");
-    return defaults;
 }
 
 bool library_has_file(const struct library *library, enum platform platform)

@@ -5,11 +5,15 @@
 #include "diag.h"
 #include "map.h"
 
+#define WHEEL_PREFIX "_rocm_sdk_"
+#define LINUX_DIRECTORY "lib"
+#define WINDOWS_DIRECTORY "bin"
+
 enum {
     MANIFEST_FORMAT = 1,
     MAX_ENTRIES = 65536, /* libraries and lists together */
     MAX_NAME = 255,      /* bytes in a name, a file name or a folder */
-    MAX_PACKAGE_NAME = MAX_NAME - (sizeof "_rocm_sdk_*" - 1),
+    MAX_PACKAGE_NAME = MAX_NAME - (sizeof WHEEL_PREFIX "*" - 1),
     MAX_TEXT = 1024 /* bytes in any other text but a comment */
 };
 
@@ -28,9 +32,8 @@ extern const struct platform_words platform_words[PLATFORM_COUNT];
 
 /* Strongest first. */
 enum edge_kind { EDGE_IMPORT, EDGE_DEPENDENCY, EDGE_OPEN, EDGE_KIND_COUNT };
-extern const char *const edge_keys[EDGE_KIND_COUNT];
 
-/* A yes-or-no key, which may have been left out. */
+/* A key with two values, which may have been left out. */
 enum setting { UNSET, NO, YES };
 
 /* The empty file name that is written as null, and not as "". */
@@ -42,7 +45,7 @@ struct reference {
     const char *name;
     struct library *target; /* set by manifest_link() */
     const char *comment;
-    struct place place;
+    struct location location;
     enum edge_kind kind;
     unsigned char platforms;
     bool optional;
@@ -59,26 +62,31 @@ struct data {
     struct platform_path path;
 };
 
+struct data_paths {
+    VECTOR(struct data) paths;
+    const char *comment;
+};
+
 struct package {
     const char *name, *hint, *comment;
-    struct place place;        /* of its first mention */
+    struct location location;  /* of its first mention */
     string_vector directories; /* empty for the default */
     bool declared;             /* under "packages", and not only named by an entry */
     size_t index;
 };
+typedef VECTOR(struct package *) package_vector;
 
 /* An entry, or a list: a list has a name and references, and nothing else. */
 struct library {
     const char *name, *comment;
-    struct place place;
+    struct location location;
     struct package *package;
     const char *file[PLATFORM_COUNT]; /* NULL: not given. "": not on that platform. */
     struct platform_path directory;
     reference_vector references;
     const char *reference_comments[EDGE_KIND_COUNT];
     string_vector ignore;
-    VECTOR(struct data) data;
-    const char *data_comment;
+    struct data_paths data;
     enum setting optional, global, reuse, derived;
     bool is_list;
     size_t index; /* in the manifest's `sorted` */
@@ -90,7 +98,7 @@ struct manifest {
     bool has_loose_comments; /* of the // kind, which cannot be written again */
 
     const char *schema, *comment, *version, *packages_comment, *lists_comment;
-    VECTOR(struct package *) packages;
+    package_vector packages;
     string_vector roots, system;
     bool has_roots;
     library_vector libraries, lists;
@@ -103,9 +111,6 @@ struct manifest {
 
 /* The package of this name, added if it is new. */
 struct package *manifest_package(struct manifest *manifest, const char *name);
-/* The given or the default list. */
-string_vector package_directories(const struct package *package);
-string_vector manifest_roots(const struct manifest *manifest);
 
 bool library_has_file(const struct library *library, enum platform platform);
 bool library_has_any_file(const struct library *library);

@@ -32,9 +32,9 @@ static unsigned heap_pop(struct heap *heap)
 }
 
 struct group {
-    number_vector users; /* the groups that wait for this one, once for each edge */
-    size_t waiting;      /* this one's edges to groups that are not placed yet */
-    unsigned last;       /* its last member */
+    number_vector dependents; /* the groups that wait for this one, once for each edge */
+    size_t waiting;           /* this one's edges to groups that are not placed yet */
+    unsigned last;            /* its last member */
 };
 
 /* Also chains each group's members through `next_member`, with 0 for the end. */
@@ -53,7 +53,7 @@ static struct group *make_groups(const struct graph *graph, unsigned *next_membe
             unsigned needed = graph->nodes[node->edges[j].to].group;
 
             if (node->edges[j].orders && (needed != node->group || !node->in_cycle)) {
-                PUSH(groups[needed].users, node->group);
+                PUSH(groups[needed].dependents, node->group);
                 group->waiting++;
             }
         }
@@ -74,16 +74,16 @@ bool rank_nodes(struct graph *graph)
             heap_push(&ready, i);
     while (ready.count > 0) {
         unsigned member = heap_pop(&ready);
-        number_vector users = groups[member].users;
+        number_vector dependents = groups[member].dependents;
 
         do {
             graph->nodes[member].rank = placed;
             graph->order[placed++] = member;
             member = next_member[member];
         } while (member != 0);
-        for (size_t i = 0; i < users.count; i++)
-            if (--groups[users.items[i]].waiting == 0)
-                heap_push(&ready, users.items[i]);
+        for (size_t i = 0; i < dependents.count; i++)
+            if (--groups[dependents.items[i]].waiting == 0)
+                heap_push(&ready, dependents.items[i]);
     }
     return placed == graph->count;
 }

@@ -1,5 +1,7 @@
 #include "table.h"
 
+#include "keys.h"
+
 static const char *const *terminated(string_vector strings)
 {
     const char **copy = NEW_ARRAY(const char *, strings.count + 1);
@@ -24,13 +26,13 @@ static const rocload_package *convert_packages(const struct manifest *manifest)
 
 static const rocload_data *convert_data(const struct library *library, enum platform platform)
 {
-    rocload_data *data = NEW_ARRAY(rocload_data, library->data.count + 1);
+    rocload_data *data = NEW_ARRAY(rocload_data, library->data.paths.count + 1);
     size_t count = 0;
 
-    for (size_t i = 0; i < library->data.count; i++)
-        if (library->data.items[i].path.on[platform])
-            data[count++] = (rocload_data){library->data.items[i].key,
-                                           library->data.items[i].path.on[platform]};
+    for (size_t i = 0; i < library->data.paths.count; i++)
+        if (library->data.paths.items[i].path.on[platform])
+            data[count++] = (rocload_data){library->data.paths.items[i].key,
+                                           library->data.paths.items[i].path.on[platform]};
     vector_sort(data, count, sizeof *data, compare_strings); /* by the first member, the key */
     return count ? data : NULL;
 }
@@ -113,7 +115,7 @@ const rocload_table *table_build(struct graph *graph, const number_vector *wante
         steps += add_preload_list(graph, rows, number);
         if (steps > MAX_PRELOAD_STEPS) {
             error_at(
-                graph->nodes[number].library->place,
+                graph->nodes[number].library->location,
                 "the %s preload lists are too long: with \"%s\" their total passes the limit of %d",
                 platform_words[graph->platform].name, rows[number].name, MAX_PRELOAD_STEPS);
             return NULL;
@@ -126,4 +128,23 @@ const rocload_table *table_build(struct graph *graph, const number_vector *wante
                              graph->count,
                              NEW_ARRAY(rocload_state, graph->count)};
     return table;
+}
+
+static void keep_step(void *steps, const rocload_step *step)
+{
+    rocload_step copy = *step;
+
+    copy.folder = step->folder ? arena_string(step->folder) : NULL;
+    copy.path = step->path ? arena_string(step->path) : NULL;
+    PUSH(*(step_vector *)steps, copy);
+}
+
+step_vector table_resolve(const rocload_table *table, unsigned number, const char *root,
+                          const char *family, rocload_error *error)
+{
+    rocload_options options = {.root = root, .family = family};
+    step_vector steps = {0};
+
+    rocload_resolve(table, &table->libraries[number], &options, error, keep_step, &steps);
+    return steps;
 }

@@ -3,7 +3,7 @@
 #define TABLE_H
 
 #include "graph.h"
-#include "rocload.h"
+#include "resolve.h"
 
 /* The lengths of one platform's preload lists, added up. A chain of n libraries has n * n / 2. */
 enum { MAX_PRELOAD_STEPS = 1000000 };
@@ -11,5 +11,11 @@ enum { MAX_PRELOAD_STEPS = 1000000 };
 /* Gives a preload list to the nodes in `wanted`, or to all if that is NULL. Reports lists that are
  * too long, and then returns NULL. */
 const rocload_table *table_build(struct graph *graph, const number_vector *wanted);
+
+typedef VECTOR(rocload_step) step_vector;
+
+/* Asks the runtime what a preload of node `number` would load. `error` has the status. */
+step_vector table_resolve(const rocload_table *table, unsigned number, const char *root,
+                          const char *family, rocload_error *error);
 
 #endif

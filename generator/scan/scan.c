@@ -1,12 +1,8 @@
-#include "scan.h"
+#include "stages.h"
 
-#include "changes.h"
 #include "files.h"
 #include "linking.h"
 #include "naming.h"
-#include "os.h"
-#include "packages.h"
-#include "survey.h"
 #include "system.h"
 
 #include <string.h>
@@ -24,13 +20,18 @@ static unsigned platforms_in_tree(const struct tree *tree)
 /* The platforms on which the tree has something that was asked for; a stray DLL in a Linux tree
  * must not make every Windows name an error. If there is none, any that it has at all. */
 static unsigned choose_platforms(struct tree *tree, const struct manifest *manifest,
-                                 const struct scan_options *options, unsigned consumer_platforms)
+                                 const struct scan_options *options, consumers_vector consumers)
 {
     unsigned present = platforms_in_tree(tree);
-    unsigned asked = consumer_platforms & present;
+    unsigned asked = 0;
 
+    if (options->all_libraries)
+        return present & (options->platforms ? options->platforms : ALL_PLATFORMS);
     if (options->platforms)
         return options->platforms;
+    for (size_t i = 0; i < consumers.count; i++)
+        for (size_t j = 0; j < consumers.items[i]->binaries.count; j++)
+            asked |= present & ONLY(consumers.items[i]->binaries.items[j]->platform);
     for (size_t i = 0; i < manifest->libraries.count; i++) {
         const struct library *library = manifest->libraries.items[i];
 
@@ -39,22 +40,24 @@ static unsigned choose_platforms(struct tree *tree, const struct manifest *manif
                 if (folder_may_hold(tree, tree->folders.items[j], library, platform))
                     asked |= ONLY(platform);
     }
-    return asked && !options->everything ? asked : present;
+    return asked ? asked : present;
 }
 
 /* The first line of .info/version, in the root or in a package. */
-static const char *read_version(const struct tree *tree, string_vector *inputs)
+static const char *read_version(const struct tree *tree, struct scan_result *result)
 {
     for (size_t i = 0; i <= tree->folders.count; i++) {
         const char *path =
             join_path(i ? tree->folders.items[i - 1]->path : tree->root, ".info/version");
+        const char *identity = file_identity(path);
         struct buffer text = {0};
         const char *version;
         size_t length;
 
-        if (rocload_os_probe(path) != ROCLOAD_OS_FILE || read_file(path, MAX_TEXT, &text))
+        if (!identity || read_file(path, MAX_TEXT, &text))
             continue;
-        PUSH(*inputs, path);
+        PUSH(result->inputs, path);
+        *map_at(&result->files_read, identity) = result->manifest;
         length = strcspn(text.text, "\r\n");
         version = trim_name(text.text, &length);
         version = arena_copy(version, length);
@@ -63,6 +66,22 @@ static const char *read_version(const struct tree *tree, string_vector *inputs)
         warn_at(NOWHERE, "%s does not hold a version", path);
     }
     return NULL;
+}
+
+/* Whether a file that had an exact name has another now. */
+static bool has_renamed_file(const struct manifest *before, const struct manifest *after)
+{
+    for (size_t i = 0; i < before->sorted.count; i++) {
+        const struct library *old = before->sorted.items[i];
+        const struct library *library = map_get(&after->by_name, old->name);
+
+        FOR_PLATFORMS (platform, library ? ALL_PLATFORMS : 0)
+            if (library_has_file(old, platform) && !library_has_pattern(old, platform) &&
+                library_has_file(library, platform) &&
+                strcmp(old->file[platform], library->file[platform]) != 0)
+                return true;
+    }
+    return false;
 }
 
 static void set_version(struct manifest *manifest, const struct manifest *before,
@@ -81,7 +100,6 @@ static void set_version(struct manifest *manifest, const struct manifest *before
  * for each link that it leads through. */
 static void add_link_folders(const char *path, string_vector *inputs)
 {
-    enum { MOST_LINKS = 40 }; /* the kernel's own limit */
     string_vector paths = {0};
 
     PUSH(paths, path);
@@ -98,12 +116,12 @@ static void add_link_folders(const char *path, string_vector *inputs)
 }
 
 /* A folder's time changes when a file in it is added or renamed. */
-static void add_inputs(const struct survey *survey, string_vector *inputs)
+static void add_inputs(const struct platform_scan *scan, string_vector *inputs)
 {
     struct map folders = {0};
 
-    for (size_t i = 0; i < survey->reached.count; i++) {
-        const struct file *file = survey->reached.items[i]->match.file;
+    for (size_t i = 0; i < scan->reached.count; i++) {
+        const struct file *file = scan->reached.items[i]->match.file;
         const char *folder = file ? join_path(file->folder->path, file->directory) : NULL;
 
         if (file && !map_get(&folders, folder)) {
@@ -116,81 +134,55 @@ static void add_inputs(const struct survey *survey, string_vector *inputs)
     }
 }
 
-static bool open_tree(struct tree *tree, struct manifest *manifest,
-                      const struct scan_options *options)
+/* One platform's result is the next one's manifest, so a run on both gives what two runs would. */
+static void scan_platform(struct platform_scan *scan, consumers_vector consumers,
+                          struct scan_result *result)
 {
-    char root[ROCLOAD_OS_PATH];
-    size_t errors = error_count();
-
-    if (rocload_os_resolve(options->root, root) <= 0 ||
-        rocload_os_probe(root) != ROCLOAD_OS_FOLDER) {
-        error_at(NOWHERE, "the root \"%s\" is not a folder", options->root);
-        return false;
-    }
-    tree->root = portable_path(root);
-    find_packages(tree, manifest, options);
-    return error_count() == errors;
+    match_entries(scan, consumers);
+    follow_edges(scan);
+    report_files(scan);
+    apply_scan(scan, result->manifest);
+    add_inputs(scan, &result->inputs);
+    result->scans[scan->platform] = scan;
 }
 
-static bool has_found_any(const struct survey *survey)
+struct scan_result scan_tree(const struct manifest *manifest, const struct scan_options *options)
 {
-    for (size_t i = 0; i < survey->reached.count; i++)
-        if (survey->reached.items[i]->match.file)
-            return true;
-    return false;
-}
-
-static void run_survey(struct survey *survey, string_vector *inputs)
-{
-    begin_survey(survey);
-    follow_edges(survey);
-    report_files(survey);
-    if (!has_found_any(survey) && error_count() == 0)
-        report(load_severity(survey), NOWHERE,
-               "none of the manifest's libraries is among the %s ones in %s",
-               platform_words[survey->platform].name, survey->options->root);
-    update_manifest(survey);
-    add_inputs(survey, inputs);
-}
-
-struct scan_result scan_tree(struct manifest *manifest, const struct scan_options *options)
-{
-    const struct manifest *before = snapshot_manifest(manifest);
     struct scan_result result = {0};
-    struct survey surveys[PLATFORM_COUNT];
-    struct map consumers = {0};
-    struct tree tree = {0};
+    struct tree *tree = NEW(struct tree);
     size_t errors = error_count();
-    unsigned consumer_platforms;
+    consumers_vector consumers;
 
-    if (!open_tree(&tree, manifest, options))
+    if (rocload_os_probe(options->root) != ROCLOAD_OS_FOLDER) {
+        error_at(NOWHERE, "the root \"%s\" is not a folder", options->root);
         return result;
+    }
+    tree->root = real_path(options->root);
     add_link_folders(options->root, &result.inputs);
-    consumer_platforms = read_consumers(&tree, manifest, options, &consumers, &result.inputs);
+    list_packages(tree, manifest, options);
+    consumers = list_consumers(tree, manifest, options, &result.inputs);
     if (error_count() > errors)
         return result;
-    FOR_PLATFORMS (platform, ALL_PLATFORMS)
-        surveys[platform] = (struct survey){.tree = &tree,
-                                            .manifest = manifest,
-                                            .options = options,
-                                            .consumers = &consumers,
-                                            .platform = platform};
-    result.platforms = choose_platforms(&tree, manifest, options, consumer_platforms);
-    if (!result.platforms ||
-        (options->everything && !(result.platforms & platforms_in_tree(&tree)))) {
+    result.platforms = choose_platforms(tree, manifest, options, consumers);
+    if (!result.platforms) {
         error_at(NOWHERE, "there is no %slibrary in %s, or in its package folders",
-                 result.platforms ? "such " : "", options->root);
+                 options->platforms ? "such " : "", options->root);
         return result;
     }
-    FOR_PLATFORMS (platform, result.platforms)
-        run_survey(&surveys[platform], &result.inputs);
-    prune_manifest(manifest, surveys, result.platforms);
-    manifest_link(manifest, false);
-    set_version(manifest, before,
-                options->version ? options->version : read_version(&tree, &result.inputs));
-    FOR_PLATFORMS (platform, options->checking ? result.platforms : 0)
-        check_health(&surveys[platform]);
-    if (!options->everything)
-        result.changes = describe_changes(before, manifest);
+
+    result.manifest = manifest_copy(manifest);
+    FOR_PLATFORMS (platform, result.platforms) {
+        struct platform_scan *scan = NEW(struct platform_scan);
+
+        *scan = (struct platform_scan){tree, result.manifest, options, .platform = platform};
+        scan_platform(scan, consumers, &result);
+    }
+    prune_manifest(&result, manifest);
+    if (options->all_libraries)
+        keep_all_entries(&result);
+    manifest_link(result.manifest, false);
+    result.files_read = tree->reader.by_identity;
+    set_version(result.manifest, manifest,
+                options->version ? options->version : read_version(tree, &result));
     return result;
 }

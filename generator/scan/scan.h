@@ -1,8 +1,8 @@
-/* Bringing a manifest into line with a tree of binaries. */
+/* Finding what a tree of binaries has to say about a manifest. */
 #ifndef SCAN_H
 #define SCAN_H
 
-#include "model.h"
+#include "table.h"
 
 /* Binaries outside the tree, whose needs become a list. */
 struct consumer {
@@ -15,18 +15,31 @@ struct scan_options {
     const char *version; /* or NULL */
     unsigned platforms;  /* 0: whichever the tree has */
     VECTOR(struct consumer) consumers;
-    bool everything; /* every library of the tree becomes an entry */
+    bool all_libraries; /* each library of the tree becomes an entry, as if it were hand-written */
     bool drop_missing, imports_only;
-    bool checking; /* also look for all that would break a load, and call it an error */
+    enum severity load_severity; /* of what would break a load */
 };
 
 struct scan_result {
-    unsigned platforms;    /* those that were scanned */
-    string_vector changes; /* one line each; none with `everything` */
+    struct manifest *manifest; /* linked; NULL if the scan could not begin */
+    unsigned platforms;        /* those that were scanned */
+    const struct platform_scan *scans[PLATFORM_COUNT];
     string_vector inputs;  /* the files and folders that the result depends on */
+    struct map files_read; /* by file_identity() */
 };
 
-/* Changes a linked manifest, and leaves it linked. After an error it is fit only for `changes`. */
-struct scan_result scan_tree(struct manifest *manifest, const struct scan_options *options);
+/* Brings a copy of a linked manifest into line with the tree. Reports what it cannot find. */
+struct scan_result scan_tree(const struct manifest *manifest, const struct scan_options *options);
+
+/* Both take the graph of the scan's manifest, on one of the platforms that were scanned. */
+
+/* Warns of imports that no preload can satisfy, and of files that the runtime would not choose. */
+void warn_of_imports(const struct scan_result *result, struct graph *graph);
+/* Reports all that would break a load, and what is likely to on another machine. */
+void check_tree(const struct scan_result *result, struct graph *graph);
+
+/* The key that shows that `old` is more than a scan of all libraries, and that a person would lose
+ * if this one's result replaced it; or NULL. */
+const char *find_manual_edit(const struct manifest *old, const struct scan_result *result);
 
 #endif

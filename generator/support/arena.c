@@ -1,26 +1,23 @@
 #include "arena.h"
 
-#include "system.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* An allocation of LARGE bytes or more has a chunk to itself, and smaller ones share slabs. A
+/* An allocation of LARGE bytes or more has a chunk to itself, and smaller ones share one. A
  * sanitized build gives a chunk to every allocation, so that overruns are seen. */
 #ifdef ARENA_SANITIZED
 enum { LARGE = 1 };
 #else
-enum { LARGE = 256 * 1024 };
+enum { LARGE = 64 * 1024 };
 #endif
-enum { ALIGNMENT = 8 };
+enum { ALIGNMENT = 8, SHARED_CHUNK_SIZE = 1024 * 1024 };
 
 struct chunk {
     struct chunk *older, *newer;
 };
 
 static struct chunk *newest;
-static void **newest_slab; /* the first word of each links to the one before */
 static char *free_start;
 static size_t free_size;
 
@@ -52,12 +49,8 @@ void *arena_allocate(size_t size)
         return add_chunk(size);
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (size >= free_size) {
-        void **slab = require_memory(system_allocate_slab());
-
-        *slab = newest_slab;
-        newest_slab = slab;
-        free_start = (char *)slab + ALIGNMENT;
-        free_size = SYSTEM_SLAB_SIZE - ALIGNMENT;
+        free_start = add_chunk(SHARED_CHUNK_SIZE);
+        free_size = SHARED_CHUNK_SIZE;
     }
     memory = free_start;
     free_start += size;
@@ -95,12 +88,6 @@ void arena_release(void)
 
         free(newest);
         newest = older;
-    }
-    while (newest_slab) {
-        void **older = *newest_slab;
-
-        system_free_slab(newest_slab);
-        newest_slab = older;
     }
     free_size = 0;
 }

@@ -3,8 +3,19 @@
 #include <stdio.h>
 #include <string.h>
 
+void buffer_drain(struct buffer *buffer)
+{
+    if (buffer->length > 0)
+        buffer->drain(buffer);
+    buffer->length = 0;
+}
+
 char *buffer_reserve(struct buffer *buffer, size_t count)
 {
+    enum { MUCH = 64 * 1024 };
+
+    if (buffer->drain && buffer->length >= MUCH)
+        buffer_drain(buffer);
     if (buffer->length + count >= buffer->capacity) {
         size_t capacity = buffer->length + buffer->length / 2 + count + 1;
 
@@ -51,18 +62,13 @@ void buffer_add_escaped(struct buffer *buffer, const char *text, rocload_escaper
 
 void buffer_vformat(struct buffer *buffer, const char *format, va_list arguments)
 {
-    char small[256];
     va_list again;
     size_t length;
 
     va_copy(again, arguments);
-    length = (size_t)vsnprintf(small, sizeof small, format, arguments);
-    if (length < sizeof small) {
-        buffer_append(buffer, small, length);
-    } else {
-        vsnprintf(buffer_reserve(buffer, length), length + 1, format, again);
-        buffer->length += length;
-    }
+    length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    vsnprintf(buffer_reserve(buffer, length), length + 1, format, again);
+    buffer->length += length;
     va_end(again);
 }
 

@@ -11,7 +11,12 @@
 struct buffer {
     char *text;
     size_t length, capacity;
+    /* If it is set, it takes the text away whenever there is much of it. */
+    void (*drain)(struct buffer *buffer);
 };
+
+/* Hands all the text to `drain`. */
+void buffer_drain(struct buffer *buffer);
 
 /* Makes room for `count` more bytes and a NUL, and returns where they go. */
 char *buffer_reserve(struct buffer *buffer, size_t count);

@@ -31,15 +31,15 @@ static void print_message(struct buffer *line, const char *format, va_list argum
     fputs(safe.text, stderr);
 }
 
-void report(enum severity severity, struct place place, const char *format, ...)
+void report(enum severity severity, struct location location, const char *format, ...)
 {
     struct buffer line = {0};
     va_list arguments;
 
     if (++counts[severity] > MESSAGE_CAP)
         return;
-    if (place.file)
-        buffer_format(&line, "%s:%u:%u: ", place.file, place.line, place.column);
+    if (location.file)
+        buffer_format(&line, "%s:%u:%u: ", location.file, location.line, location.column);
     else
         buffer_add(&line, "rocload: ");
     buffer_add(&line, severity == SEVERITY_ERROR ? "error: " : "warning: ");

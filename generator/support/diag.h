@@ -5,16 +5,16 @@
 #include "buffer.h"
 
 /* Where in a manifest something was written. Columns count characters, from 1. */
-struct place {
+struct location {
     const char *file;
     unsigned line, column;
 };
-#define NOWHERE ((struct place){0})
+#define NOWHERE ((struct location){0})
 
 enum severity { SEVERITY_WARNING, SEVERITY_ERROR };
 
 /* "file:line:column: error: ..."; past a cap, messages are only counted. */
-void report(enum severity severity, struct place place, const char *format, ...)
+void report(enum severity severity, struct location location, const char *format, ...)
     ROCLOAD_PRINTF(3, 4);
 #define error_at(...) report(SEVERITY_ERROR, __VA_ARGS__)
 #define warn_at(...) report(SEVERITY_WARNING, __VA_ARGS__)

@@ -1,8 +1,11 @@
-/* Reading whole files, and writing them so that none is ever seen half-written. */
+/* Reading whole files, and telling which file a path means. */
 #ifndef FILES_H
 #define FILES_H
 
 #include "buffer.h"
+#include "os.h"
+
+enum { MOST_LINKS = 40 }; /* on the way to one file: the kernel's own limit */
 
 /* Reads `path`, or standard input for "-", but stops soon after `limit` bytes. Returns NULL, or the
  * reason it could not. */
@@ -18,15 +21,9 @@ const char *real_path(const char *path);
 /* Whether both exist and lead to one place. */
 bool is_same_path(const char *a, const char *b);
 
-struct output {
-    const char *name;
-    struct buffer content; /* with a NULL text, the file is removed */
-};
-
-/* Writes files into `folder`, which is made if need be. All are written beside their places before
- * the first is renamed, and one whose content is the same is not touched. Reports any failure. */
-bool write_folder(const char *folder, const struct output *outputs, size_t count);
-/* The same for one file. */
-bool write_file(const char *path, struct buffer content);
+/* A text that is the same for every name of a file. NULL if `path` is no regular file that can be
+ * read; "-" is standard input. */
+const char *file_identity(const char *path);
+const char *open_file_identity(const rocload_os_file *file, const char *path);
 
 #endif

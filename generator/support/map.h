@@ -7,13 +7,10 @@
 /* A zeroed map is empty. Keys are not copied. */
 struct map {
     bool ignore_case; /* set it before the first insertion */
-    struct map_entry *entries;
-    uint32_t *slots;
+    struct map_slot *slots;
     size_t count, capacity;
 };
 
-/* Makes room for `count` keys at once, which spares growing step by step. */
-void map_reserve(struct map *map, size_t count);
 /* The value, or NULL. */
 void *map_get(const struct map *map, const char *key);
 /* Where the value is kept, NULL for a new key. Good until the next call. */

@@ -14,17 +14,18 @@ const char *system_error(void);
 /* A terminal that understands escape sequences. */
 bool system_is_terminal(FILE *stream);
 uint64_t system_milliseconds(void);
+void system_sleep(int milliseconds);
 unsigned long system_process_id(void);
-
-/* Zeroed memory for the arena: one huge page where the OS will give it, which saves 511 faults. */
-enum { SYSTEM_SLAB_SIZE = 2 * 1024 * 1024 };
-void *system_allocate_slab(void);
-void system_free_slab(void *slab);
 
 /* Opens a file or a pipe for reading, without waiting long for a pipe that nobody writes to. */
 FILE *system_open_input(const char *path);
-/* Creates or empties `path`, with the permissions of `model` if that exists. */
-FILE *system_open_output(const char *path, const char *model);
+/* Creates or empties `path`. */
+FILE *system_open_output(const char *path);
+/* A stream that writes where the open `descriptor` does. */
+FILE *system_open_descriptor(int descriptor);
+/* Gives a new file the permissions of `model`, if that exists. Fails if it cannot have its owner.
+ */
+bool system_copy_permissions(FILE *stream, const char *model);
 /* Closes a stream once its bytes are on the disk. */
 bool system_close_output(FILE *stream);
 /* Replaces `to` in one step. */
@@ -35,8 +36,10 @@ const char *system_read_link(const char *path);
 /* Succeeds if the folder is there afterwards, whoever made it. */
 bool system_make_folder(const char *path);
 
-/* Waits until no other rocload is writing to the folder. Returns -1 where locks do not work. */
-intptr_t system_lock_folder(const char *path);
-void system_unlock_folder(intptr_t lock);
+/* Makes the file `path`, and locks it without waiting. The lock ends with the process. */
+enum lock_result { LOCK_TAKEN, LOCK_BUSY, LOCK_IMPOSSIBLE };
+enum lock_result system_try_lock(const char *path, intptr_t *lock);
+/* Removes the file too. */
+void system_unlock(const char *path, intptr_t lock);
 
 #endif

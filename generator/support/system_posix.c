@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -43,30 +42,14 @@ uint64_t system_milliseconds(void)
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
+void system_sleep(int milliseconds)
+{
+    poll(NULL, 0, milliseconds);
+}
+
 unsigned long system_process_id(void)
 {
     return (unsigned long)getpid();
-}
-
-/* A huge page must be aligned, so twice the size is mapped and the ends are given back. */
-void *system_allocate_slab(void)
-{
-    const size_t size = SYSTEM_SLAB_SIZE;
-    char *mapped = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    size_t before = size - (uintptr_t)mapped % size;
-
-    if (mapped == MAP_FAILED)
-        return NULL;
-    munmap(mapped, before);
-    if (before < size)
-        munmap(mapped + before + size, size - before);
-    madvise(mapped + before, size, MADV_HUGEPAGE);
-    return mapped + before;
-}
-
-void system_free_slab(void *slab)
-{
-    munmap(slab, SYSTEM_SLAB_SIZE);
 }
 
 FILE *system_open_input(const char *path)
@@ -82,9 +65,8 @@ FILE *system_open_input(const char *path)
     return fdopen(input.fd, "rb");
 }
 
-FILE *system_open_output(const char *path, const char *model)
+FILE *system_open_output(const char *path)
 {
-    struct stat status;
     /* O_NONBLOCK makes a FIFO with no reader an error and not a wait. */
     int descriptor =
         open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666);
@@ -92,9 +74,26 @@ FILE *system_open_output(const char *path, const char *model)
     if (descriptor < 0)
         return NULL;
     fcntl(descriptor, F_SETFL, 0);
-    if (model && stat(model, &status) == 0)
-        fchmod(descriptor, status.st_mode & 0777);
     return fdopen(descriptor, "wb");
+}
+
+FILE *system_open_descriptor(int descriptor)
+{
+    int copy = dup(descriptor);
+
+    return copy < 0 ? NULL : fdopen(copy, "wb");
+}
+
+bool system_copy_permissions(FILE *stream, const char *model)
+{
+    struct stat old;
+    struct stat created;
+
+    if (stat(model, &old) != 0 || fstat(fileno(stream), &created) != 0)
+        return true;
+    fchmod(fileno(stream), old.st_mode & 0777);
+    return (old.st_uid == created.st_uid && old.st_gid == created.st_gid) ||
+           fchown(fileno(stream), old.st_uid, old.st_gid) == 0;
 }
 
 bool system_close_output(FILE *stream)
@@ -136,19 +135,27 @@ bool system_make_folder(const char *path)
            (errno == EEXIST && stat(path, &status) == 0 && S_ISDIR(status.st_mode));
 }
 
-intptr_t system_lock_folder(const char *path)
+enum lock_result system_try_lock(const char *path, intptr_t *lock)
 {
-    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int descriptor = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    enum lock_result result = LOCK_BUSY;
+    struct stat status;
 
-    if (descriptor >= 0 && flock(descriptor, LOCK_EX) != 0) {
-        close(descriptor);
-        return -1;
-    }
-    return descriptor;
+    if (descriptor < 0 && errno == EACCES) /* it may be another user's */
+        descriptor = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0)
+        return LOCK_IMPOSSIBLE;
+    *lock = descriptor;
+    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0)
+        result = errno == EWOULDBLOCK ? LOCK_BUSY : LOCK_IMPOSSIBLE;
+    else if (fstat(descriptor, &status) != 0 || status.st_nlink > 0)
+        return LOCK_TAKEN; /* or else its last holder has removed it meanwhile */
+    close(descriptor);
+    return result;
 }
 
-void system_unlock_folder(intptr_t lock)
+void system_unlock(const char *path, intptr_t lock)
 {
-    if (lock != -1)
-        close((int)lock);
+    unlink(path);
+    close((int)lock);
 }

@@ -65,19 +65,14 @@ uint64_t system_milliseconds(void)
     return GetTickCount64();
 }
 
+void system_sleep(int milliseconds)
+{
+    Sleep((DWORD)milliseconds);
+}
+
 unsigned long system_process_id(void)
 {
     return GetCurrentProcessId();
-}
-
-void *system_allocate_slab(void)
-{
-    return calloc(1, SYSTEM_SLAB_SIZE);
-}
-
-void system_free_slab(void *slab)
-{
-    free(slab);
 }
 
 /* A path that cannot be converted becomes "", which every call refuses. */
@@ -93,11 +88,24 @@ FILE *system_open_input(const char *path)
     return _wfopen(widen(path), L"rb");
 }
 
-/* A new file takes its permissions from its folder. */
-FILE *system_open_output(const char *path, const char *model)
+FILE *system_open_output(const char *path)
 {
-    (void)model;
     return _wfopen(widen(path), L"wb");
+}
+
+FILE *system_open_descriptor(int descriptor)
+{
+    int copy = _dup(descriptor);
+
+    return copy < 0 ? NULL : _fdopen(copy, "wb");
+}
+
+/* A new file takes its permissions from its folder. */
+bool system_copy_permissions(FILE *stream, const char *model)
+{
+    (void)stream;
+    (void)model;
+    return true;
 }
 
 bool system_close_output(FILE *stream)
@@ -138,25 +146,26 @@ bool system_make_folder(const char *path)
     return CreateDirectoryW(widen(path), NULL) || rocload_os_probe(path) == ROCLOAD_OS_FOLDER;
 }
 
-intptr_t system_lock_folder(const char *path)
+enum lock_result system_try_lock(const char *path, intptr_t *lock)
 {
-    const wchar_t *name = widen(join_path(path, ".rocload.lock"));
-
     /* Access is denied for good in a read-only folder, and briefly while a lock is being deleted.
      */
-    for (int denials = 0; denials < 20; Sleep(10)) {
-        HANDLE lock =
-            CreateFileW(name, GENERIC_WRITE, 0, NULL, OPEN_ALWAYS, FILE_FLAG_DELETE_ON_CLOSE, NULL);
+    for (int denials = 0; denials < 20; denials++) {
+        HANDLE file = CreateFileW(widen(path), GENERIC_WRITE, 0, NULL, OPEN_ALWAYS,
+                                  FILE_FLAG_DELETE_ON_CLOSE, NULL);
 
-        if (lock != INVALID_HANDLE_VALUE)
-            return (intptr_t)lock;
-        denials += GetLastError() != ERROR_SHARING_VIOLATION;
+        *lock = (intptr_t)file;
+        if (file != INVALID_HANDLE_VALUE)
+            return LOCK_TAKEN;
+        if (GetLastError() == ERROR_SHARING_VIOLATION)
+            return LOCK_BUSY;
+        Sleep(10);
     }
-    return -1;
+    return LOCK_IMPOSSIBLE;
 }
 
-void system_unlock_folder(intptr_t lock)
+void system_unlock(const char *path, intptr_t lock)
 {
-    if (lock != -1)
-        CloseHandle((HANDLE)lock);
+    (void)path;
+    CloseHandle((HANDLE)lock);
 }

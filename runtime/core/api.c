@@ -16,70 +16,76 @@ struct call {
     uintptr_t handle;
 };
 
+static const char *find_nearest_name(const rocload_table *table, const char *name)
+{
+    const char *nearest = NULL;
+    unsigned least = 0;
+
+    for (size_t i = 0; i < table->count; i++) {
+        unsigned distance = rocload_distance(name, table->libraries[i].name);
+
+        if (!nearest || distance < least) {
+            least = distance;
+            nearest = table->libraries[i].name;
+        }
+    }
+    return nearest;
+}
+
 static rocload_status look_up(rocload_request *request, const char *name)
 {
-    const rocload_library *libraries = request->libraries;
-    size_t low = 0;
-    size_t high = request->table->count;
-    unsigned least = ~0U;
-
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        int order = strcmp(name, libraries[middle].name);
-
-        if (order == 0) {
-            request->target = request->library = &libraries[middle];
-            request->error->request = request->target->name;
-            return ROCLOAD_OK;
-        }
-        if (order < 0)
-            high = middle;
-        else
-            low = middle + 1;
+    request->target = request->current = rocload_find_library(request->table, name);
+    if (!request->target) {
+        request->not_found = name;
+        request->nearest_name = find_nearest_name(request->table, name);
+        return ROCLOAD_UNKNOWN_NAME;
     }
-    for (size_t left = request->table->count; left > 0; left--, libraries++) {
-        unsigned distance = rocload_distance(name, libraries->name);
-
-        if (distance < least) {
-            least = distance;
-            request->details[1] = libraries->name;
-        }
-    }
-    return ROCLOAD_UNKNOWN_NAME;
+    request->error->request = request->target->name;
+    return ROCLOAD_OK;
 }
+
+/* A hash of the options that decide what a preload loads. It is never 0. */
+enum { PLAIN_OPTIONS = 1 }; /* that of a call that names neither a root nor a family */
 
 static uintptr_t hash_text(uintptr_t hash, const char *text)
 {
     while (text && *text)
-        hash = (hash ^ (unsigned char)*text++) * (uintptr_t)0x100000001b3;
+        hash = (hash ^ (unsigned char)*text++) * (uintptr_t)0x100000001b3; /* FNV's prime */
     return hash;
 }
 
-/* Stands for what a call names. It is 1 if that is neither a root nor a family. */
 static uintptr_t hash_options(const rocload_options *options)
 {
-    return hash_text(hash_text(0, options->root) * (options->reuse ? 5 : 3), options->family) | 1;
+    uintptr_t of_root = hash_text(0, options->root) * (options->reuse ? 5 : 3);
+
+    return hash_text(of_root, options->family) | PLAIN_OPTIONS;
+}
+
+/* Whether a preload that succeeded with options of the hash `earlier` has done this one's work. */
+static int is_repeated(const rocload_options *options, uintptr_t earlier)
+{
+    uintptr_t hash = hash_options(options);
+
+    if (hash == PLAIN_OPTIONS)
+        return earlier != 0;
+    /* A relative root can mean another folder each time. */
+    return hash == earlier && (!options->root || rocload_path_is_absolute(options->root));
 }
 
 static rocload_status preload(rocload_request *request, struct call *call)
 {
     const rocload_options *options = request->options;
-    rocload_state *state = &request->table->states[request->target - request->libraries];
+    rocload_state *state =
+        &request->table->states[rocload_index_of(request->table, request->target)];
     uintptr_t *done = &state->done[options->global != 0];
-    uintptr_t before = rocload_os_get(done);
-    uintptr_t hash = hash_options(options);
-    /* A relative root can mean another folder each time. */
-    int repeated =
-        hash == 1 ? before != 0
-                  : hash == before && (!options->root || rocload_path_is_absolute(options->root));
 
-    if (!repeated) {
+    if (!is_repeated(options, rocload_os_get(done))) {
         rocload_status status =
             request->target->order_count ? rocload_load_pinned(request) : ROCLOAD_SKIPPED;
 
         if (status != ROCLOAD_OK)
             return status == ROCLOAD_SKIPPED && call->kind == PRELOAD ? ROCLOAD_OK : status;
-        rocload_os_set(done, hash);
+        rocload_os_set(done, hash_options(options));
     }
     call->handle = rocload_os_get(&state->handle);
     return ROCLOAD_OK;
@@ -87,7 +93,6 @@ static rocload_status preload(rocload_request *request, struct call *call)
 
 static rocload_status find_data(rocload_request *request, const char *key)
 {
-    request->details[0] = key;
     for (const rocload_data *data = request->target->data; data && data->key; data++) {
         if (strcmp(data->key, key) != 0)
             continue;
@@ -96,6 +101,7 @@ static rocload_status find_data(rocload_request *request, const char *key)
         return rocload_os_probe(request->path) == ROCLOAD_OS_ABSENT ? ROCLOAD_MISSING_DATA
                                                                     : ROCLOAD_OK;
     }
+    request->not_found = key;
     return ROCLOAD_UNKNOWN_NAME;
 }
 
@@ -108,7 +114,7 @@ static rocload_status find(rocload_request *request, const struct call *call)
         return status;
     if (status == ROCLOAD_OK && request->found == 0)
         return ROCLOAD_SKIPPED;
-    request->library = request->target;
+    request->current = request->target;
     status = rocload_locate(request);
     if (status == ROCLOAD_OK && call->kind == FIND_DATA)
         status = find_data(request, call->key);
@@ -120,47 +126,47 @@ static rocload_status find(rocload_request *request, const struct call *call)
     return ROCLOAD_OK;
 }
 
+static rocload_status refuse_argument(rocload_request *request, const char *reason)
+{
+    request->reason = reason;
+    return ROCLOAD_BAD_ARGUMENT;
+}
+
+static rocload_status check_version(rocload_request *request, const char *pattern)
+{
+    request->not_found = pattern;
+    return rocload_match(pattern, request->table->version, 0) ? ROCLOAD_OK
+                                                              : ROCLOAD_VERSION_MISMATCH;
+}
+
 static rocload_status perform(rocload_request *request, const char *name, struct call *call)
 {
     rocload_status status;
 
-    request->details[0] = "an argument is NULL";
     if (call->size > 0 && call->path)
         call->path[0] = '\0';
     if (!name || (call->size > 0 && !call->path))
-        return ROCLOAD_BAD_ARGUMENT;
-    request->details[0] = name;
+        return refuse_argument(request, "an argument is NULL");
     if (call->kind == CHECK_VERSION)
-        return rocload_match(name, request->table->version, 0) ? ROCLOAD_OK
-                                                               : ROCLOAD_VERSION_MISMATCH;
+        return check_version(request, name);
     status = look_up(request, name);
     if (status != ROCLOAD_OK)
         return status;
-    request->details[0] = "a list has no file of its own";
     if (call->kind != PRELOAD && (request->target->flags & ROCLOAD_IS_LIST))
-        return ROCLOAD_BAD_ARGUMENT;
-    return call->kind <= OPEN ? preload(request, call) : find(request, call);
+        return refuse_argument(request, "a list has no file of its own");
+    return call->kind == PRELOAD || call->kind == OPEN ? preload(request, call)
+                                                       : find(request, call);
 }
 
 static rocload_status serve(const char *name, const rocload_options *options, rocload_error *error,
                             struct call *call)
 {
-    static const rocload_options defaults = {NULL, NULL, 0, 0, NULL, NULL};
+    const rocload_table *table = rocload_get_table();
+    unsigned char *flags = ROCLOAD_OS_STACK_BYTES(table->count + 1);
     rocload_request request;
     rocload_error spare;
 
-    memset(&request, 0, offsetof(rocload_request, path)); /* the buffers are too large to clear */
-    request.reused[0] = '\0';
-    request.failure.code = 0;
-    request.failure.cause = ROCLOAD_OS_UNEXPLAINED;
-    request.table = rocload_get_table();
-    request.libraries = request.table->libraries;
-    request.marks = ROCLOAD_OS_STACK_BYTES(request.table->count + 1);
-    request.options = options ? options : &defaults;
-    request.error = error = error ? error : &spare;
-    error->request = NULL;
-    error->reuse = request.options->reuse;
-    error->root[0] = error->family[0] = '\0';
+    rocload_begin_request(&request, table, options, error ? error : &spare, flags);
     return rocload_describe(&request, perform(&request, name, call));
 }
 

@@ -3,10 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
+/* How well a folder's name fits the GPU family, worst first. */
+enum fit { NO_FOLDER, OTHER_FAMILY, FAMILY_WITH_SUFFIX, FAMILY_AT_END };
+
 struct folder_search {
     rocload_choice *choice;
     rocload_status status;
-    int best_fit;
+    enum fit best_fit;
     const char *pattern; /* the component with the `*` */
     const char *rest;    /* the components after it */
     char parent[ROCLOAD_OS_PATH];
@@ -17,8 +20,7 @@ static int is_gap(char c)
     return c == '_' || c == '-' || c == '.' || c == '\0';
 }
 
-/* 2 if the folder's name ends with the family, 1 if a suffix follows it, 0 if it is not there. */
-static int family_fit(const char *name, const char *family)
+static enum fit family_fit(const char *name, const char *family)
 {
     for (const char *start = name; *family && *start; start++) {
         const char *a = start;
@@ -27,9 +29,9 @@ static int family_fit(const char *name, const char *family)
         while (*a && *b && (is_gap(*a) ? is_gap(*b) : rocload_lower(*a) == rocload_lower(*b)))
             a++, b++;
         if (!*b && is_gap(*a) && (start == name || is_gap(start[-1])))
-            return *a ? 1 : 2;
+            return *a ? FAMILY_WITH_SUFFIX : FAMILY_AT_END;
     }
-    return 0;
+    return OTHER_FAMILY;
 }
 
 static void consider_folder(void *context, const char *name, rocload_os_kind kind)
@@ -38,7 +40,7 @@ static void consider_folder(void *context, const char *name, rocload_os_kind kin
     rocload_choice *choice = search->choice;
     char folder[ROCLOAD_OS_PATH];
     rocload_status status = ROCLOAD_PATH_TOO_LONG;
-    int fit;
+    enum fit fit;
 
     if (kind == ROCLOAD_OS_FILE || search->status == ROCLOAD_PATH_TOO_LONG ||
         !rocload_match(search->pattern, name, ROCLOAD_OS_WINDOWS))
@@ -51,9 +53,9 @@ static void consider_folder(void *context, const char *name, rocload_os_kind kin
     if (status != ROCLOAD_OK)
         return;
 
-    rocload_add_item(choice->rivals, sizeof choice->rivals, name);
+    rocload_add_item(choice->candidates, sizeof choice->candidates, name);
     fit = family_fit(name, choice->family);
-    choice->family_fits |= fit;
+    choice->family_fits |= fit != OTHER_FAMILY;
     if (fit == search->best_fit)
         search->status = ROCLOAD_AMBIGUOUS_FAMILY;
     if (fit > search->best_fit) {
@@ -92,10 +94,10 @@ rocload_status rocload_choose_folder(rocload_choice *choice, const char *root,
         return ROCLOAD_PATH_TOO_LONG;
     search.choice = choice;
     search.status = ROCLOAD_MISSING_PACKAGE;
-    search.best_fit = -1;
+    search.best_fit = NO_FOLDER;
     search.pattern = slash ? slash + 1 : pattern;
     search.rest = rest ? rest : "";
-    choice->rivals[0] = '\0';
+    choice->candidates[0] = '\0';
     rocload_os_list(search.parent, consider_folder, &search);
     return search.status;
 }

@@ -15,7 +15,7 @@ typedef struct rocload_choice {
 
     int family_fits;              /* set, and never cleared, when a folder is of this family */
     char folder[ROCLOAD_OS_PATH]; /* the result */
-    char rivals[512];             /* for AMBIGUOUS_FAMILY: the names that matched */
+    char candidates[512];         /* for AMBIGUOUS_FAMILY: the names that matched */
 } rocload_choice;
 
 /* Returns OK, MISSING_PACKAGE, AMBIGUOUS_FAMILY or PATH_TOO_LONG. */

@@ -1,124 +1,187 @@
+/* All of the core's wording. */
+#include "image.h"
 #include "request.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-/* Every status in order: its name, and then its message. In a message, $x is one of the facts that
- * rocload_describe() gathers, and a clause between bars is left out if a fact in it is empty. */
-/* clang-format off */
-static const char statuses[] =
-    "OK\0" "\0"
-    "SKIPPED\0" "it is not on this platform, or is optional and not installed\0"
-    "BAD_ARGUMENT\0" "$a\0"
-    "UNKNOWN_NAME\0" "\"|$a|\" is not in this table| (version $c)|; the nearest name is \"$b\"\0"
-    "VERSION_MISMATCH\0" "this table is not for version $a|, but for version $c\0"
-    "PATH_TOO_LONG\0" "a path is longer than 4095 bytes|, under $d\0"
-    "BUFFER_TOO_SMALL\0" "the buffer is too small for $e\0"
-    "NO_ROOT\0" "there is no root folder| at $a|; set options.root or ROCLOAD_ROOT\0"
-    "MISSING_PACKAGE\0" "$i is in package \"$j\", which is not installed in $d|; try: $k\0"
-    "AMBIGUOUS_FAMILY\0" "set " ROCLOAD_FAMILY_VARIABLE " to choose among $a in $d|"
-                         "; \"$f\" does not pick one\0"
-    "MISSING_FILE\0" "$e does not exist\0"
-    "MISSING_DATA\0" "$e does not exist\0"
-    "UNREADABLE\0" "cannot read $e: $a\0"
-    "NOT_A_LIBRARY\0" "$e is $a\0"
-    "WRONG_MACHINE\0" "$e is for another machine ($a)|; this process is $b\0"
-    "CONFLICT\0" "$e conflicts with $a, which is already loaded\0"
-    "MISSING_DEPENDENCY\0" "$e needs a library that was not found| ($a)|; reused $g\0"
-    "MISSING_SYMBOL\0" "$e needs a symbol or version that is missing ($a)|; reused $g\0"
-    "EXECUTABLE_STACK\0" "$e wants an executable stack ($a)\0"
-    "INIT_FAILED\0" "$e failed to initialise ($a)|; reused $g\0"
-    "BLOCKED\0" "$e is blocked by a security policy ($a)\0"
-    "LOAD_FAILED\0" "$e did not load ($a)|; reused $g\0"
-    "?";
-/* clang-format on */
-
 const char *rocload_status_name(rocload_status status)
 {
-    const char *name = statuses;
+    /* clang-format off */
+    static const char *const names[] = {
+        "OK", "SKIPPED", "BAD_ARGUMENT", "UNKNOWN_NAME", "VERSION_MISMATCH", "PATH_TOO_LONG",
+        "BUFFER_TOO_SMALL", "NO_ROOT", "MISSING_PACKAGE", "AMBIGUOUS_FAMILY", "MISSING_FILE",
+        "MISSING_DATA", "UNREADABLE", "NOT_A_LIBRARY", "WRONG_MACHINE", "CONFLICT",
+        "MISSING_DEPENDENCY", "MISSING_SYMBOL", "EXECUTABLE_STACK", "INIT_FAILED", "BLOCKED",
+        "LOAD_FAILED"};
+    /* clang-format on */
 
-    for (unsigned skip = 2 * (unsigned)status; skip > 0 && *name != '?'; skip--)
-        name += strlen(name) + 1;
-    return name;
+    return (size_t)status < ROCLOAD_COUNT(names) ? names[status] : "?";
 }
 
-static void append_clauses(rocload_error *error, const char *text, const char *const *facts)
+static void say(rocload_error *error, const char *format, ...) ROCLOAD_PRINTF(2, 3);
+
+/* Adds to the message, which stays one line whatever a path holds. */
+static void say(rocload_error *error, const char *format, ...)
 {
-    char *end = error->message + strlen(error->message);
-    char *clause = end;
+    size_t used = strlen(error->message);
+    va_list arguments;
 
-    for (; *text; text++) {
-        char letter[2] = {*text, '\0'};
-        const char *piece = *text == '$' ? facts[*++text - 'a'] : letter;
-
-        if (*text == '|') {
-            clause = end;
-        } else if (piece && *piece) {
-            for (; *piece && end < error->message + sizeof error->message - 1; piece++)
-                *end++ = (char)((unsigned char)*piece < ' ' ? '?' : *piece);
-        } else {
-            end = clause;
-            text += strcspn(text, "|") - 1;
-        }
-    }
-    *end = '\0';
+    va_start(arguments, format);
+    vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
+    va_end(arguments);
+    for (char *c = error->message + used; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == 0x7f)
+            *c = '?';
 }
 
-/* The library nearest the target that made the one in hand wanted; NULL if that was asked for. */
-static const rocload_library *find_user(const rocload_request *request)
+/* A clause that is left out if there is no `text`. */
+static void say_if(rocload_error *error, const char *before, const char *text, const char *after)
 {
-    size_t number = (size_t)(request->library - request->libraries);
+    if (text && *text)
+        say(error, "%s%s%s", before, text, after);
+}
 
-    if (request->library == request->target || (request->marks[number] & ROCLOAD_ASKED_FOR))
+/* The library nearest the target that needs the current one; NULL if that was asked for. */
+static const rocload_library *find_dependent(const rocload_request *request)
+{
+    size_t current = rocload_index_of(request->table, request->current);
+
+    if (request->current == request->target || (request->flags[current] & ROCLOAD_ASKED_FOR))
         return NULL;
     for (size_t step = request->target->order_count; step-- > 0;) {
-        unsigned other = request->target->order[step];
-        const rocload_library *user = &request->libraries[other];
+        unsigned index = request->target->order[step];
+        const rocload_library *library = &request->table->libraries[index];
 
-        for (size_t i = 0; i < user->edge_count; i++)
-            if (user->edges[i].library == number &&
-                (request->marks[other] & (ROCLOAD_FOUND | ROCLOAD_REQUIRED)))
-                return user;
+        for (size_t i = 0; i < library->edge_count; i++)
+            if (library->edges[i].library == current &&
+                (request->flags[index] & (ROCLOAD_FOUND | ROCLOAD_MUST_EXIST)))
+                return library;
     }
     return NULL;
 }
 
+/* Begins the message with the library at fault, if there is one. */
+static void name_library(const rocload_request *request)
+{
+    const rocload_library *dependent;
+
+    if (!request->current)
+        return;
+    dependent = find_dependent(request);
+    request->error->library = request->current->name;
+    say(request->error, "%s", request->current->name);
+    if (dependent)
+        say(request->error, ", needed by %s (%s)", dependent->name, dependent->file);
+    say(request->error, ": ");
+}
+
+/* The statuses from MISSING_DEPENDENCY on, which come with the loader's own words. */
+static void describe_load_failure(const rocload_request *request, rocload_status status)
+{
+    rocload_error *error = request->error;
+    const char *what = "did not load";
+
+    if (status == ROCLOAD_MISSING_DEPENDENCY)
+        what = "needs a library that was not found";
+    else if (status == ROCLOAD_MISSING_SYMBOL)
+        what = "needs a symbol or version that is missing";
+    else if (status == ROCLOAD_EXECUTABLE_STACK)
+        what = "wants an executable stack";
+    else if (status == ROCLOAD_INIT_FAILED)
+        what = "failed to initialise";
+    else if (status == ROCLOAD_BLOCKED)
+        what = "is blocked by a security policy";
+    say(error, "%s %s (%s)", request->path, what, request->reason);
+    say_if(error, "; reused ", request->reused_paths, "");
+    error->os_code = request->failure.code;
+}
+
+static void describe_status(const rocload_request *request, rocload_status status)
+{
+    rocload_error *error = request->error;
+
+    switch (status) {
+    case ROCLOAD_SKIPPED:
+        say(error, "it is not on this platform, or is optional and not installed");
+        break;
+    case ROCLOAD_BAD_ARGUMENT:
+        say(error, "%s", request->reason);
+        break;
+    case ROCLOAD_UNKNOWN_NAME:
+        say(error, "\"%s\" is not in this table", request->not_found);
+        say_if(error, " (version ", request->table->version, ")");
+        say_if(error, "; the nearest name is \"", request->nearest_name, "\"");
+        break;
+    case ROCLOAD_VERSION_MISMATCH:
+        say(error, "this table is not for version %s", request->not_found);
+        say_if(error, ", but for version ", request->table->version, "");
+        break;
+    case ROCLOAD_PATH_TOO_LONG:
+        say(error, "a path is longer than %d bytes", ROCLOAD_PATH_MAX - 1);
+        say_if(error, ", under ", error->root, "");
+        break;
+    case ROCLOAD_BUFFER_TOO_SMALL:
+        say(error, "the buffer is too small for %s", request->path);
+        break;
+    case ROCLOAD_NO_ROOT:
+        say(error, "there is no root folder");
+        say_if(error, " at ", request->not_found, "");
+        say(error, "; set options.root or ROCLOAD_ROOT");
+        break;
+    case ROCLOAD_MISSING_PACKAGE:
+        say(error, "%s is in package \"%s\", which is not installed in %s", request->current->file,
+            request->package->name, error->root);
+        say_if(error, "; try: ", request->package->hint, "");
+        break;
+    case ROCLOAD_AMBIGUOUS_FAMILY:
+        say(error, "set " ROCLOAD_FAMILY_VARIABLE " to choose among %s in %s",
+            request->choice.candidates, error->root);
+        say_if(error, "; \"", error->family, "\" does not pick one");
+        break;
+    case ROCLOAD_MISSING_FILE:
+    case ROCLOAD_MISSING_DATA:
+        say(error, "%s does not exist", request->path);
+        break;
+    case ROCLOAD_UNREADABLE:
+        say(error, "cannot read %s: %s", request->path, request->reason);
+        break;
+    case ROCLOAD_NOT_A_LIBRARY:
+        say(error, "%s is %s", request->path, request->reason);
+        break;
+    case ROCLOAD_WRONG_MACHINE:
+        say(error, "%s is for another machine (%s); this process is %s", request->path,
+            request->reason, rocload_machine_name(rocload_os_machine()));
+        break;
+    case ROCLOAD_CONFLICT:
+        say(error, "%s conflicts with %s, which is already loaded", request->path,
+            request->loaded_path);
+        break;
+    default:
+        describe_load_failure(request, status);
+    }
+}
+
 rocload_status rocload_describe(rocload_request *request, rocload_status status)
 {
-    enum { LIBRARY = 7, FILE_NAME, PACKAGE, HINT, USER, USER_FILE, FACTS };
     rocload_error *error = request->error;
-    const rocload_library *library = status == ROCLOAD_OK ? NULL : request->library;
-    const char *facts[FACTS] = {request->details[0], request->details[1], request->table->version,
-                                error->root,         request->path,       error->family,
-                                request->reused};
-    const char *name = rocload_status_name(status);
 
-    if (library) {
-        const rocload_library *user = find_user(request);
-
-        facts[LIBRARY] = library->name;
-        facts[FILE_NAME] = library->file;
-        if (library->package) {
-            facts[PACKAGE] = library->package->name;
-            facts[HINT] = library->package->hint;
-        }
-        if (user) {
-            facts[USER] = user->name;
-            facts[USER_FILE] = user->file;
-        }
-    }
+    error->status = status;
+    error->library = NULL;
+    error->os_code = 0;
     error->message[0] = '\0';
-    error->library = facts[LIBRARY];
-    error->os_code = status >= ROCLOAD_MISSING_DEPENDENCY ? request->failure.code : 0;
-    append_clauses(error, library ? "$h|, needed by $l ($m)|: " : "", facts);
-    append_clauses(error, name + strlen(name) + 1, facts);
-    return error->status = status;
+    if (status == ROCLOAD_OK)
+        return status;
+    name_library(request);
+    describe_status(request, status);
+    return status;
 }
 
 void rocload_trace(const rocload_request *request, rocload_event event, const char *detail)
 {
-    static const char verbs[][8] = {"loaded", "lazy", "present", "reused", "skipped"};
-    const char *name = request->library->name;
+    static const char *const verbs[] = {"loaded", "lazy", "present", "reused", "skipped"};
+    const char *name = request->current->name;
     char setting[2];
 
     if (request->options->trace)

@@ -84,7 +84,7 @@ typedef struct rocload_error {
     const char *library;   /* the name of the library at fault, or NULL */
     unsigned long os_code; /* GetLastError() of a failed load, or 0 */
 
-    /* These four are what rocload_explain() needs to retrace the call. */
+    /* These four are what rocload_explain() needs to simulate the call. */
     const char *request;
     int reuse;
     char family[64];

@@ -16,37 +16,41 @@ static rocload_status try_root(rocload_request *request, const char *root)
     if (resolved > 0 && rocload_os_probe(request->error->root) != ROCLOAD_OS_FILE)
         return rocload_select(request);
     request->error->root[0] = '\0';
-    request->details[0] = root;
+    request->not_found = root;
     return resolved < 0 ? ROCLOAD_PATH_TOO_LONG : ROCLOAD_NO_ROOT;
 }
 
 /* Tries a root after filling in its $ORIGIN or $VARIABLE. SKIPPED means that it names no folder. */
 static rocload_status try_written_root(rocload_request *request, const char *root)
 {
-    size_t length = strcspn(root, "/");
+    size_t first_length = strcspn(root, "/");
+    const char *rest = root + first_length + (root[first_length] == '/');
     char *path = request->path;
-    char name[256];
+    char variable[256];
+    size_t length;
 
     /* An absolute path of the other platform is a relative one here. */
     if (root[0] != '$')
         return rocload_path_is_absolute(root) ? try_root(request, root) : ROCLOAD_SKIPPED;
-    snprintf(name, length < sizeof name ? length : sizeof name, "%s", root + 1);
-    root += length + (root[length] == '/');
-    length = strcmp(name, "ORIGIN") == 0 ? (size_t)rocload_os_origin(path)
-                                         : rocload_os_variable(name, path, ROCLOAD_OS_PATH);
+    snprintf(variable, sizeof variable, "%.*s", (int)first_length - 1, root + 1);
+    if (strcmp(variable, "ORIGIN") == 0)
+        length = rocload_os_origin(path) ? strlen(path) : 0;
+    else
+        length = rocload_os_variable(variable, path, ROCLOAD_OS_PATH);
     if (length == 0)
         return ROCLOAD_SKIPPED;
-    if (length >= ROCLOAD_OS_PATH || !rocload_path_join(path, path, root))
+    if (length >= ROCLOAD_OS_PATH || !rocload_path_join(path, path, rest))
         return ROCLOAD_PATH_TOO_LONG;
     return try_root(request, path);
 }
 
 static rocload_status search_roots(rocload_request *request)
 {
+    char *tried = request->loaded_path; /* which is free until a load */
     const char *best = NULL;
     size_t best_score = 0;
 
-    request->loaded[0] = '\0';
+    tried[0] = '\0';
     for (const char *const *root = request->table->roots; *root; root++) {
         rocload_status status = try_written_root(request, *root);
         /* Between equals, a root that has the package says more than one that does not. */
@@ -58,9 +62,9 @@ static rocload_status search_roots(rocload_request *request)
             best = *root;
             best_score = score;
         }
-        rocload_add_item(request->loaded, sizeof request->loaded, *root);
+        rocload_add_item(tried, ROCLOAD_OS_PATH, *root);
     }
-    request->details[0] = request->loaded;
+    request->not_found = tried;
     return best ? try_written_root(request, best) : ROCLOAD_NO_ROOT;
 }
 
@@ -85,23 +89,31 @@ rocload_status rocload_choose_root(rocload_request *request)
     return status == ROCLOAD_SKIPPED ? search_roots(request) : status;
 }
 
-/* Adds `change` to the holders if the call's root is the pinned one, or if there is none. The first
- * family that has picked a folder is pinned with it. */
-static int hold_pin(const rocload_request *request, size_t change)
+/* Holds the pin if the call's root is the pinned one, or if there is none. The first family that
+ * has picked a folder is pinned with it. */
+static int acquire_pin(const rocload_request *request)
 {
-    int same;
+    const rocload_error *error = request->error;
+    int is_held;
 
     rocload_os_lock();
-    if (!pin_holders)
-        rocload_path_join(pinned_root, request->error->root, "");
-    same = strcmp(pinned_root, request->error->root) == 0;
-    if (same) {
-        pin_holders += change;
-        if (!pin_holders || (!pinned_family[0] && request->choice.family_fits))
-            rocload_path_join(pinned_family, pin_holders ? request->error->family : "", "");
-    }
+    if (pin_holders == 0)
+        memcpy(pinned_root, error->root, strlen(error->root) + 1);
+    is_held = strcmp(pinned_root, error->root) == 0;
+    if (is_held)
+        pin_holders++;
+    if (is_held && !pinned_family[0] && request->choice.family_fits)
+        memcpy(pinned_family, error->family, strlen(error->family) + 1);
     rocload_os_unlock();
-    return same;
+    return is_held;
+}
+
+static void release_pin(void)
+{
+    rocload_os_lock();
+    if (--pin_holders == 0)
+        pinned_family[0] = '\0';
+    rocload_os_unlock();
 }
 
 rocload_status rocload_load_pinned(rocload_request *request)
@@ -114,10 +126,10 @@ rocload_status rocload_load_pinned(rocload_request *request)
         status = rocload_choose_root(request);
         if (status != ROCLOAD_OK || request->found == 0)
             return status == ROCLOAD_OK ? ROCLOAD_SKIPPED : status;
-        pinned = hold_pin(request, 1);
+        pinned = acquire_pin(request);
     } while (!pinned && !(named && *named));
     status = rocload_load(request);
     if (pinned && status != ROCLOAD_OK && !request->has_loaded)
-        hold_pin(request, (size_t)-1);
+        release_pin();
     return status;
 }

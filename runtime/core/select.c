@@ -3,68 +3,82 @@
 
 #include <string.h>
 
-/* Passes the marks of `user` on through its edges. Returns those that are new to any library. */
-static unsigned spread_marks(rocload_request *request, const rocload_library *user, unsigned marks)
+/* Marks one library as wanted, as `role`. Returns whether that adds to what it had. */
+static int want(rocload_request *request, const rocload_edge *edge, unsigned role, int must_load)
 {
-    unsigned added = 0;
+    unsigned edge_flags = rocload_edge_flags(request->table, edge);
+    unsigned before = request->flags[edge->library];
+    unsigned after = before | ROCLOAD_WANTED | role;
 
-    for (size_t i = 0; i < user->edge_count; i++) {
-        unsigned number = user->edges[i].library;
-        unsigned flags = user->edges[i].flags | request->libraries[number].flags;
-        unsigned gained = ROCLOAD_WANTED | (user->file ? ROCLOAD_DEPENDENCY : ROCLOAD_ASKED_FOR);
-
-        if ((marks & ROCLOAD_VITAL) && !(flags & ROCLOAD_IS_OPENED))
-            gained |= ROCLOAD_VITAL | (flags & ROCLOAD_IS_OPTIONAL ? 0 : ROCLOAD_REQUIRED);
-        added |= gained & ~(unsigned)request->marks[number];
-        request->marks[number] |= (unsigned char)gained;
+    if (must_load && !(edge_flags & ROCLOAD_IS_OPENED)) {
+        after |= ROCLOAD_MUST_LOAD;
+        if (!(edge_flags & ROCLOAD_IS_OPTIONAL))
+            after |= ROCLOAD_MUST_EXIST;
     }
-    return added;
+    request->flags[edge->library] = (unsigned char)after;
+    return after != before;
 }
 
-static unsigned char look_for_file(rocload_request *request)
+static void want_target(rocload_request *request)
 {
-    rocload_status status = rocload_locate(request);
+    const rocload_library *target = request->target;
+    rocload_edge to_target = {(unsigned)rocload_index_of(request->table, target), 0};
 
-    return status == ROCLOAD_MISSING_PACKAGE || status == ROCLOAD_MISSING_FILE ? ROCLOAD_ABSENT
-                                                                               : ROCLOAD_FOUND;
+    if (target->file)
+        want(request, &to_target, ROCLOAD_ASKED_FOR, 1);
+    else
+        for (size_t i = 0; i < target->edge_count; i++)
+            want(request, &target->edges[i], ROCLOAD_ASKED_FOR, 1);
+}
+
+/* Looks for a wanted library's file, and wants what it needs. Returns whether that added anything.
+ */
+static int follow_step(rocload_request *request, size_t step)
+{
+    unsigned char *flags = rocload_set_current(request, step);
+    const rocload_library *library = request->current;
+    int added = 0;
+
+    if ((*flags & ROCLOAD_WANTED) && !(*flags & (ROCLOAD_FOUND | ROCLOAD_ABSENT))) {
+        rocload_status status = rocload_locate(request);
+        int is_absent = status == ROCLOAD_MISSING_PACKAGE || status == ROCLOAD_MISSING_FILE;
+
+        *flags |= is_absent ? ROCLOAD_ABSENT : ROCLOAD_FOUND;
+    }
+    /* An absent optional library takes along whatever only it needs. */
+    if (*flags & (ROCLOAD_FOUND | ROCLOAD_MUST_EXIST))
+        for (size_t i = 0; i < library->edge_count; i++)
+            added |=
+                want(request, &library->edges[i], ROCLOAD_DEPENDENCY, *flags & ROCLOAD_MUST_LOAD);
+    return added;
 }
 
 rocload_status rocload_select(rocload_request *request)
 {
     const rocload_library *target = request->target;
-    rocload_edge to_target = {(unsigned)(target - request->libraries), 0};
-    rocload_library caller = *target;
-    const rocload_library *missing;
-    unsigned added;
+    const rocload_library *missing = NULL;
+    int added;
 
-    /* The caller is like a list with one member. */
-    if (target->file) {
-        caller.file = NULL;
-        caller.edges = &to_target;
-        caller.edge_count = 1;
-    }
     request->package = NULL;
     request->choice.family_fits = 0;
-    memset(request->marks, 0, request->table->count);
-    spread_marks(request, &caller, ROCLOAD_VITAL);
-    /* Users come before what they use, so the last round is nearly always the second. */
+    memset(request->flags, 0, request->table->count);
+    want_target(request);
+    /* Backwards, a library comes before what it needs, so only a cycle takes a third round. */
     do {
         added = 0;
-        missing = NULL;
-        request->found = 0;
-        for (size_t step = target->order_count; step-- > 0;) {
-            unsigned char *marks = rocload_take(request, target->order[step]);
-
-            if ((*marks & (ROCLOAD_WANTED | ROCLOAD_FOUND | ROCLOAD_ABSENT)) == ROCLOAD_WANTED)
-                *marks |= look_for_file(request);
-            request->found += (*marks & ROCLOAD_FOUND) && (*marks & ROCLOAD_VITAL);
-            if (!missing && (*marks & ROCLOAD_ABSENT) && (*marks & ROCLOAD_REQUIRED))
-                missing = request->library;
-            /* An absent optional library takes along whatever only it needs. */
-            if (*marks & (ROCLOAD_FOUND | ROCLOAD_REQUIRED))
-                added |= spread_marks(request, request->library, *marks);
-        }
+        for (size_t step = target->order_count; step-- > 0;)
+            added |= follow_step(request, step);
     } while (added);
-    request->library = missing ? missing : target;
+
+    request->found = 0;
+    for (size_t step = 0; step < target->order_count; step++) {
+        unsigned flags = *rocload_set_current(request, step);
+
+        if ((flags & ROCLOAD_FOUND) && (flags & ROCLOAD_MUST_LOAD))
+            request->found++;
+        if ((flags & ROCLOAD_ABSENT) && (flags & ROCLOAD_MUST_EXIST))
+            missing = request->current; /* the last is the nearest to the target */
+    }
+    request->current = missing ? missing : target;
     return missing ? rocload_locate(request) : ROCLOAD_OK;
 }

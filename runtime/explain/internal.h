@@ -1,10 +1,12 @@
-/* What the explainer's files share. */
+/* What the explainer's files share. A simulate_*.c file drives the loader's stages: open, search,
+ * map, bind, and what is deferred. The diagnose_*.c files say why a stage failed. */
 #ifndef ROCLOAD_INTERNAL_H
 #define ROCLOAD_INTERNAL_H
 
+#include "analysis.h"
 #include "escape.h"
 #include "host.h"
-#include "study.h"
+#include "policy.h"
 
 #include <setjmp.h>
 
@@ -26,40 +28,46 @@ typedef enum rocload_via {
     ROCLOAD_VIA_LOADED
 } rocload_via;
 
-typedef struct rocload_place {
+typedef struct rocload_search_dir {
     const char *folder;
     rocload_via via;
-} rocload_place;
+} rocload_search_dir;
 
-typedef enum rocload_standing {
+typedef enum rocload_module_state {
     ROCLOAD_READABLE, /* `binary` is open */
     ROCLOAD_ASSUMED,  /* taken to be there and whole, unread */
     ROCLOAD_BROKEN    /* missing or unusable */
-} rocload_standing;
+} rocload_module_state;
 
 typedef struct rocload_module {
-    rocload_study *study;
+    rocload_analysis *analysis;
     const char *name; /* as it was first asked for */
     const char *path; /* or NULL */
     const char *soname, *rpath, *runpath;
-    rocload_standing standing;
-    const char *fault, *fault_kind; /* why a file that is there is unusable */
+    rocload_module_state state;
+    const char *fault; /* why a file that is there is unusable; it fits after "FILE is" */
+    rocload_finding_id fault_id;
     rocload_via via;
-    const char *rival; /* another file of its name, which it keeps out */
-
+    const char *other_copy;              /* another file of its name, which it keeps out */
     const struct rocload_module *parent; /* who first needed it */
-    struct rocload_module *loader;       /* whose RPATH it inherits */
-    rocload_list needs, users;           /* of modules */
-    rocload_list places;                 /* where its imports are searched for */
-    int is_top;                          /* it is loaded by its path, and not as an import */
-    int is_consumer;                     /* only what it surely wants of the set is judged */
-    int consumer_has_own;                /* a consumer ships another file of its name */
-    int is_global;                       /* in a set, where the order of loads is not known */
-    int is_alone;                        /* it is loaded before its users, and not by them */
-    int reached;                         /* it has a place in `queue` */
-    int judged;                          /* its faults are part of the report */
-    int lenient;                         /* and are warnings, since the load goes on without it */
+    int is_by_path;                      /* it is loaded by its path, and not as an import */
+    int is_consumer;                     /* only what it surely wants of the tree is checked */
+    int is_checked;                      /* its faults are part of the report */
+    int may_fail;                        /* the load goes on without it */
     unsigned long mark;
+
+    /* If it is a step of a preload */
+    const rocload_library *library;
+    int skips_binding; /* as the gate asks */
+    int loads_alone;   /* as far as this analysis has shown */
+
+    /* Once it is mapped */
+    int is_mapped;
+    struct rocload_module *loader;   /* whose RPATH it inherits */
+    rocload_list imports, importers; /* of modules; the latter only once all are mapped */
+    rocload_list dirs;               /* where its imports are searched for */
+    int binds_lazily;
+    rocload_list failed_scope; /* where some of its symbols were not found; empty if all were */
 
     rocload_os_file file;
     rocload_binary binary;
@@ -67,33 +75,37 @@ typedef struct rocload_module {
 
 enum { ROCLOAD_BUCKETS = 1024, ROCLOAD_OPEN_FILES = 64 };
 
-struct rocload_study {
+struct rocload_analysis {
     const char *subject; /* the file or the name that was asked about */
     rocload_format format;
     unsigned machine, word;
-    int native;     /* this machine's loader is the one in question */
-    int in_process; /* and so is this process */
-    int sealed;     /* no folder is searched, and every unknown name is assumed */
+    int native;               /* this machine's loader is the one in question */
+    int in_process;           /* and so is this process */
+    const rocload_gate *gate; /* or NULL */
+    const rocload_plan *plan; /* or NULL */
     int stack_refused;
     const char *const *folders;
     size_t folder_count;
     const char *root;
     const char *family; /* or "" */
 
+    /* The simulated process */
     rocload_module *program; /* or NULL */
-    rocload_list globals; /* the modules whose symbols, and whose libraries' symbols, all can see */
-    rocload_list scope;   /* the modules that the one being judged can see */
-    rocload_list wide_scope; /* the same with all that its users bring; empty until it is needed */
-    size_t above_end;        /* where its users, and theirs, end in that list */
-    rocload_list queue;      /* every module reached, breadth first */
-    size_t resolved;         /* how many of those have had their imports followed */
-    struct rocload_alias *names[ROCLOAD_BUCKETS];
+    rocload_list mapped;     /* every module, breadth first from each load */
+    size_t followed;         /* how many of those have had their imports mapped */
+    rocload_list globals;    /* the modules whose symbols, and whose imports', all can see */
+    rocload_list cycle_dirs; /* the folders that a preload has given to AddDllDirectory */
+    rocload_list aliases;    /* every name that leads to a module, oldest first */
+    struct rocload_alias *buckets[ROCLOAD_BUCKETS];
+    rocload_list scope; /* the modules that symbols are being looked up in */
     unsigned long mark;
     rocload_list findings;
 
+    /* Each read once, when it is needed */
     rocload_list tree; /* the paths of the libraries under `root` */
     int tree_is_read;
-    const char *variable;  /* LD_LIBRARY_PATH or PATH, once it is read */
+    rocload_list tree_modules;
+    const char *variable;  /* LD_LIBRARY_PATH or PATH */
     int variable_changed;  /* since the loader read it */
     unsigned char *window; /* for the search for strings */
     const char *loader_cache;
@@ -108,138 +120,184 @@ struct rocload_study {
     jmp_buf stop;
 };
 
+static inline const char *rocload_text_at(const rocload_list *list, size_t index)
+{
+    return (const char *)list->items[index];
+}
+
 static inline rocload_module *rocload_module_at(const rocload_list *list, size_t index)
 {
     return (rocload_module *)list->items[index];
 }
 
-static inline const rocload_place *rocload_place_at(const rocload_list *list, size_t index)
+static inline const rocload_search_dir *rocload_dir_at(const rocload_list *list, size_t index)
 {
-    return (const rocload_place *)list->items[index];
+    return (const rocload_search_dir *)list->items[index];
 }
 
-/* Whether an ELF symbol with no version could be this module's; glibc's all have one. */
-static inline int rocload_may_provide(const rocload_module *module)
+/* Whether its symbols are to be looked up. */
+static inline int rocload_needs_binding(const rocload_module *module)
 {
-    return module->standing == ROCLOAD_READABLE && !rocload_is_system(ROCLOAD_ELF, module->name);
+    return module->is_checked && module->state == ROCLOAD_READABLE && !module->skips_binding;
 }
 
-/* study.c: memory and findings. A study that reaches a limit jumps back out of rocload_run(). */
+/* analysis.c: memory and limits. An analysis that reaches one jumps back out of rocload_run(). */
 
-ROCLOAD_PRIVATE void rocload_run(rocload_study *study, void (*work)(rocload_study *, const void *),
+ROCLOAD_PRIVATE void rocload_run(rocload_analysis *analysis,
+                                 void (*work)(rocload_analysis *, const void *),
                                  const void *argument);
-/* Takes fuel, and stops the study if that or a read has used it up. */
-ROCLOAD_PRIVATE void rocload_spend(rocload_study *study, size_t fuel);
-ROCLOAD_PRIVATE void *rocload_allocate(rocload_study *study, size_t size);
-ROCLOAD_PRIVATE char *rocload_print(rocload_study *study, const char *format, ...)
+/* Makes this machine's loader the one in question. */
+ROCLOAD_PRIVATE void rocload_use_host(rocload_analysis *analysis);
+/* Takes fuel, and stops the analysis if that or a read has used it up. */
+ROCLOAD_PRIVATE void rocload_spend(rocload_analysis *analysis, size_t fuel);
+ROCLOAD_PRIVATE void *rocload_allocate(rocload_analysis *analysis, size_t size);
+ROCLOAD_PRIVATE char *rocload_asprintf(rocload_analysis *analysis, const char *format, ...)
     ROCLOAD_PRINTF(2, 3);
-ROCLOAD_PRIVATE void rocload_add(rocload_study *study, rocload_list *list, const void *item);
-/* Adds a copy of `text`. It is for the OS's callbacks, so it never jumps; the next step will. */
-ROCLOAD_PRIVATE void rocload_collect(rocload_study *study, rocload_list *list, const char *text);
-/* A new finding about `culprit`, which may be NULL. It is an error unless that is lenient. */
-ROCLOAD_PRIVATE rocload_finding *rocload_report(rocload_study *study, const char *kind,
-                                                const rocload_module *culprit, const char *message,
-                                                const char *fix);
+ROCLOAD_PRIVATE void rocload_append(rocload_analysis *analysis, rocload_list *list,
+                                    const void *item);
+/* Appends a copy of `text`. It is for the OS's callbacks, so it never jumps; the next step will. */
+ROCLOAD_PRIVATE void rocload_collect(rocload_analysis *analysis, rocload_list *list,
+                                     const char *text);
 
-/* module.c */
+/* open.c */
 
-ROCLOAD_PRIVATE rocload_module *rocload_new_module(rocload_study *study, const char *name,
-                                                   rocload_standing standing);
+ROCLOAD_PRIVATE rocload_module *rocload_new_module(rocload_analysis *analysis, const char *name,
+                                                   rocload_module_state state);
 /* The module for the file at `path`, the same one for each of its names. It may be BROKEN. */
-ROCLOAD_PRIVATE rocload_module *rocload_open_module(rocload_study *study, const char *path);
+ROCLOAD_PRIVATE rocload_module *rocload_open_module(rocload_analysis *analysis, const char *path);
+/* The same for a file that this process has loaded. */
+ROCLOAD_PRIVATE rocload_module *rocload_open_loaded(rocload_analysis *analysis, const char *path);
+/* Makes a module BROKEN, for a fault in its format. */
+ROCLOAD_PRIVATE void rocload_set_fault(rocload_module *module, rocload_fault fault);
 /* The module that an import of `name` binds to without any search, or NULL. */
-ROCLOAD_PRIVATE rocload_module *rocload_known(rocload_study *study, const char *name);
+ROCLOAD_PRIVATE rocload_module *rocload_find_module(rocload_analysis *analysis, const char *name);
 /* The first module to be given a name keeps it. */
-ROCLOAD_PRIVATE void rocload_bind(rocload_study *study, const char *name, rocload_module *module);
-ROCLOAD_PRIVATE const char *rocload_folder_of(rocload_study *study, const char *path);
+ROCLOAD_PRIVATE void rocload_add_name(rocload_analysis *analysis, const char *name,
+                                      rocload_module *module);
+/* Forgets all names but the oldest `count`. */
+ROCLOAD_PRIVATE void rocload_drop_names(rocload_analysis *analysis, size_t count);
+ROCLOAD_PRIVATE const char *rocload_folder_of(rocload_analysis *analysis, const char *path);
 
-/* ld_cache.c */
+/* search.c */
 
-/* The next path that the loader cache has for `name`, or NULL. `*cursor` starts at 0. */
-ROCLOAD_PRIVATE const char *rocload_next_cached(rocload_study *study, const char *name,
-                                                size_t *cursor);
-
-/* places.c */
-
-ROCLOAD_PRIVATE const char *rocload_via_words(const rocload_study *study, rocload_via via);
-ROCLOAD_PRIVATE void rocload_add_place(rocload_study *study, rocload_list *places,
-                                       const char *folder, rocload_via via);
+ROCLOAD_PRIVATE const char *rocload_via_words(const rocload_analysis *analysis, rocload_via via);
+ROCLOAD_PRIVATE void rocload_add_dir(rocload_analysis *analysis, rocload_list *dirs,
+                                     const char *folder, rocload_via via);
 /* Replaces $ORIGIN and $LIB in `text`. NULL if it has another token, or is too long. */
-ROCLOAD_PRIVATE const char *rocload_expand(rocload_study *study, const rocload_module *module,
+ROCLOAD_PRIVATE const char *rocload_expand(rocload_analysis *analysis, const rocload_module *module,
                                            const char *text, size_t length);
 /* Where the loader looks for a module's imports, in order. */
-ROCLOAD_PRIVATE const rocload_list *rocload_import_places(rocload_module *module);
+ROCLOAD_PRIVATE const rocload_list *rocload_import_dirs(rocload_module *module);
 /* Where it looks when the module itself asks for a library, later on. */
-ROCLOAD_PRIVATE rocload_list rocload_later_places(rocload_module *module);
+ROCLOAD_PRIVATE rocload_list rocload_deferred_dirs(rocload_module *module);
 /* The module that a search ends on, or else the first that it had to skip, or NULL. */
-ROCLOAD_PRIVATE rocload_module *rocload_search(rocload_study *study, const rocload_list *places,
+ROCLOAD_PRIVATE rocload_module *rocload_search(rocload_analysis *analysis, const rocload_list *dirs,
                                                const char *name, rocload_via *via);
 
-/* tree.c */
+/* search_cache.c */
+
+/* The next path that the loader cache has for `name`, or NULL. `*cursor` starts at 0. */
+ROCLOAD_PRIVATE const char *rocload_next_cached(rocload_analysis *analysis, const char *name,
+                                                size_t *cursor);
+
+/* search_tree.c */
 
 /* The paths of what looks like a library in `folder`, down to `depth` more folders, sorted. */
-ROCLOAD_PRIVATE void rocload_list_libraries(rocload_study *study, const char *folder,
+ROCLOAD_PRIVATE void rocload_list_libraries(rocload_analysis *analysis, const char *folder,
                                             unsigned depth, rocload_list *paths);
 /* The libraries under the root; without one, those beside the subject. */
-ROCLOAD_PRIVATE const rocload_list *rocload_tree(rocload_study *study);
+ROCLOAD_PRIVATE const rocload_list *rocload_tree(rocload_analysis *analysis);
 /* The first of `paths` that is a file of this name, or NULL. */
-ROCLOAD_PRIVATE const char *rocload_find_name(rocload_study *study, const rocload_list *paths,
+ROCLOAD_PRIVATE const char *rocload_find_name(rocload_analysis *analysis, const rocload_list *paths,
                                               const char *name);
+/* The file of the tree that an import of `name` was meant to get, or NULL. */
+ROCLOAD_PRIVATE const char *rocload_find_in_tree(rocload_analysis *analysis, const char *name);
 
-/* missing.c: the reports of a module that cannot be had */
+/* map.c */
 
-#define ROCLOAD_TOO_EARLY_NOTE                                                                     \
-    "the program's own links are loaded before main(), too early for any preload"
+/* Adds a module to the process. */
+ROCLOAD_PRIVATE void rocload_map(rocload_module *module, const rocload_module *parent);
+/* The same for one that is loaded by its path; its `parent` is the caller's to set. */
+ROCLOAD_PRIVATE void rocload_map_by_path(rocload_module *module);
+/* Finds one import, and reports what is wrong with it the first time. Never NULL. */
+ROCLOAD_PRIVATE rocload_module *rocload_map_import(rocload_module *importer, const char *name);
+/* Maps all that the modules in the process import. */
+ROCLOAD_PRIVATE void rocload_map_imports(rocload_analysis *analysis);
+
+/* The process and the findings at one moment. */
+typedef struct rocload_checkpoint {
+    size_t mapped, aliases, findings;
+} rocload_checkpoint;
+
+ROCLOAD_PRIVATE rocload_checkpoint rocload_save(const rocload_analysis *analysis);
+/* Undoes what has been mapped and found since, as a failed dlopen does. */
+ROCLOAD_PRIVATE void rocload_restore(rocload_analysis *analysis, rocload_checkpoint checkpoint);
+
+/* bind_elf.c and bind_pe.c */
+
+ROCLOAD_PRIVATE int rocload_defines(rocload_module *module, const rocload_symbol *symbol);
+/* Binds the modules from `first` on, which one dlopen of `loaded` has mapped. It reports nothing,
+ * and returns whether the dlopen would succeed. */
+ROCLOAD_PRIVATE int rocload_bind_elf(rocload_module *loaded, size_t first, int lazily);
+/* Once all loads are done: reports the versions and the symbols that stay unresolved. */
+ROCLOAD_PRIVATE void rocload_finish_elf(rocload_module *module);
+/* Reports the exports that `import` wants and `provider` lacks. */
+ROCLOAD_PRIVATE void rocload_bind_import(rocload_module *module, const rocload_import *import,
+                                         rocload_module *provider);
+ROCLOAD_PRIVATE void rocload_bind_pe(rocload_module *module);
+
+/* deferred.c */
+
+/* Ends an analysis, once all loads are done: reports what stays unbound, and what will fail later.
+ */
+ROCLOAD_PRIVATE void rocload_finish(rocload_analysis *analysis);
+
+/* simulate_preload.c */
+
+/* The modules of the analysis's `plan` by library, with NULL for one that plays no part. */
+ROCLOAD_PRIVATE rocload_module **rocload_open_steps(rocload_analysis *analysis);
+/* Loads them as the core would. `reuse` is the caller's option. */
+ROCLOAD_PRIVATE void rocload_simulate_preload(rocload_analysis *analysis, rocload_module **modules,
+                                              int reuse);
+
+/* diagnose_file.c: why a module cannot be had */
 
 ROCLOAD_PRIVATE rocload_finding *rocload_report_missing(rocload_module *module,
                                                         rocload_list searched);
+/* The same for a library of the table. */
+ROCLOAD_PRIVATE void rocload_report_missing_step(rocload_module *module, const rocload_step *step);
 ROCLOAD_PRIVATE void rocload_report_unusable(const rocload_module *module);
+/* `provider` is the file for an import of `name`, but has another SONAME or none. */
+ROCLOAD_PRIVATE rocload_finding *rocload_report_soname(rocload_finding_id id,
+                                                       const rocload_module *provider,
+                                                       const char *name,
+                                                       const rocload_module *importer);
 /* A DT_NEEDED with a slash, which may have been found. */
-ROCLOAD_PRIVATE void rocload_report_slash(const rocload_module *module, const char *name,
-                                          const rocload_module *importer);
-ROCLOAD_PRIVATE void rocload_report_musl(rocload_study *study, const rocload_module *module);
+ROCLOAD_PRIVATE void rocload_report_path_import(const rocload_module *module, const char *name,
+                                                const rocload_module *importer);
+/* `module` keeps out the file at `path`, which a preload wants to load as `name`. */
+ROCLOAD_PRIVATE void rocload_report_conflict(const rocload_module *module, const char *name,
+                                             const char *path);
 
-/* resolve.c */
+/* diagnose_unresolved.c: why a symbol cannot be had. `is_lazy` is set for one that is bound at its
+ * first call, and so fails no load. */
 
-/* Puts a module in the queue, as the loader maps it. */
-ROCLOAD_PRIVATE void rocload_reach(rocload_module *module, const rocload_module *parent);
-/* The same for one that is loaded by its path; its `parent` is the caller's to set. */
-ROCLOAD_PRIVATE void rocload_load_top(rocload_module *module);
-/* Finds one import, and reports what is wrong with it the first time. Never NULL. */
-ROCLOAD_PRIVATE rocload_module *rocload_import(rocload_module *importer, const char *name);
-/* Follows the imports of every module in the queue. */
-ROCLOAD_PRIVATE void rocload_resolve(rocload_study *study);
+typedef enum rocload_lack {
+    ROCLOAD_LACKS_VERSION,
+    ROCLOAD_LACKS_SYMBOL,
+    ROCLOAD_LACKS_UNVERSIONED_SYMBOL,
+    ROCLOAD_LACKS_EXPORT
+} rocload_lack;
 
-/* lacks.c. `later` is set for a symbol that is bound at its first call, and so fails no load. */
+/* Adds `symbol` to the one finding of its kind about `provider`. */
+ROCLOAD_PRIVATE void rocload_report_lack(rocload_lack lack, const rocload_module *provider,
+                                         const rocload_module *importer, const char *symbol,
+                                         int is_lazy);
+/* For an ELF symbol. `provider`, if not NULL, has it, but was out of scope when it was bound. */
+ROCLOAD_PRIVATE void rocload_report_unresolved(rocload_module *module, const rocload_symbol *symbol,
+                                               const rocload_module *provider, int is_lazy);
 
-/* Adds `symbol` to the one finding of this kind about `provider`, and returns that; or NULL for a
- * consumer that may get another copy. */
-ROCLOAD_PRIVATE rocload_finding *rocload_report_lack(const char *kind,
-                                                     const rocload_module *provider,
-                                                     const rocload_module *importer,
-                                                     const char *symbol, int later);
-/* For a symbol with no provider to blame. `lender`, if not NULL, has it but is loaded too late. */
-ROCLOAD_PRIVATE void rocload_report_undefined(const rocload_module *module,
-                                              const rocload_module *lender, const char *symbol,
-                                              int later);
-
-/* symbols.c, exports.c and later.c: each judges one module whose imports are resolved */
-
-ROCLOAD_PRIVATE void rocload_judge_symbols(rocload_module *module);
-/* Checks what `link` imports from `provider`. */
-ROCLOAD_PRIVATE void rocload_judge_link(rocload_module *module, const rocload_link *link,
-                                        rocload_module *provider);
-ROCLOAD_PRIVATE void rocload_judge_exports(rocload_module *module);
-ROCLOAD_PRIVATE void rocload_judge_later(rocload_module *module);
-
-/* examine.c */
-
-/* Judges every module in the queue. */
-ROCLOAD_PRIVATE void rocload_judge(rocload_study *study);
-/* Makes this machine's loader the one in question. */
-ROCLOAD_PRIVATE void rocload_use_host(rocload_study *study);
-
-/* print.c */
+/* print_text.c */
 
 /* Text that is counted to its end and stored as far as it fits. */
 typedef struct rocload_output {
@@ -258,5 +316,15 @@ enum { ROCLOAD_CHAIN_MAX = 24 };
 /* Stores the names from the top down to the finding's library, and returns how many. The middle of
  * a longer chain becomes "...". */
 ROCLOAD_PRIVATE size_t rocload_chain(const rocload_finding *finding, const char **names);
+
+/* findings.c */
+
+/* A new finding about `culprit`, which may be NULL. */
+ROCLOAD_PRIVATE rocload_finding *rocload_report(rocload_analysis *analysis, rocload_finding_id id,
+                                                const rocload_module *culprit, const char *message);
+ROCLOAD_PRIVATE int rocload_has_error(const rocload_analysis *analysis);
+/* Only for a finding whose type has advice. */
+ROCLOAD_PRIVATE void rocload_put_advice(rocload_output *out, const rocload_finding *finding,
+                                        rocload_escaper *escape);
 
 #endif

@@ -2,30 +2,30 @@
 
 #include <string.h>
 
-const char *rocload_binary_open(rocload_binary *binary)
+rocload_fault rocload_binary_open(rocload_binary *binary)
 {
-    const char *fault;
+    rocload_fault fault;
 
     memset(&binary->recent, 0, sizeof binary->recent);
     memset(&binary->elf, 0, sizeof binary->elf);
     memset(&binary->pe, 0, sizeof binary->pe);
     fault =
         binary->image.format == ROCLOAD_ELF ? rocload_elf_open(binary) : rocload_pe_open(binary);
-    return binary->image.failed ? ROCLOAD_BAD_TABLES : fault;
+    return binary->image.failed ? ROCLOAD_FAULT_BAD_TABLES : fault;
 }
 
-int rocload_binary_next_link(rocload_binary *binary, rocload_link *link)
+int rocload_binary_next_import(rocload_binary *binary, rocload_import *import)
 {
-    return binary->image.format == ROCLOAD_ELF ? rocload_elf_next_link(binary, link)
-                                               : rocload_pe_next_link(binary, link);
+    return binary->image.format == ROCLOAD_ELF ? rocload_elf_next_import(binary, import)
+                                               : rocload_pe_next_import(binary, import);
 }
 
 int rocload_binary_loads_libraries(rocload_binary *binary)
 {
-    rocload_link link;
+    rocload_import import;
     rocload_symbol symbol;
 
-    memset(&link, 0, sizeof link);
+    memset(&import, 0, sizeof import);
     symbol.cursor = 0;
     if (binary->image.format == ROCLOAD_ELF) {
         while (rocload_elf_next_symbol(binary, &symbol))
@@ -33,8 +33,8 @@ int rocload_binary_loads_libraries(rocload_binary *binary)
                 return 1;
         return 0;
     }
-    while (rocload_pe_next_link(binary, &link))
-        for (symbol.cursor = 0; rocload_pe_next_symbol(binary, &link, &symbol);)
+    while (rocload_pe_next_import(binary, &import))
+        for (symbol.cursor = 0; rocload_pe_next_symbol(binary, &import, &symbol);)
             if (rocload_match("LoadLibrary*", symbol.name, 0))
                 return 1;
     return 0;

@@ -42,19 +42,19 @@ typedef struct rocload_binary {
     rocload_pe pe;
 } rocload_binary;
 
-typedef enum rocload_link_kind {
+typedef enum rocload_import_kind {
     ROCLOAD_NEEDED,
     ROCLOAD_DELAYED,
     ROCLOAD_FORWARDED
-} rocload_link_kind;
+} rocload_import_kind;
 
 /* A library that this one names. One name may come up several times. */
-typedef struct rocload_link {
-    rocload_link_kind kind;
+typedef struct rocload_import {
+    rocload_import_kind kind;
     uint64_t cursor;
     uint64_t thunks, bias; /* PE: its import lookup table, and what to take off each address */
     char name[ROCLOAD_STRING_MAX];
-} rocload_link;
+} rocload_import;
 
 /* A symbol that this library takes from another. */
 typedef struct rocload_symbol {
@@ -77,19 +77,17 @@ typedef struct rocload_version {
 
 /* Either format */
 
-/* The fault of a file for which `image.failed` is set. */
-#define ROCLOAD_BAD_TABLES "damaged: its tables point outside the file"
-
-/* Finds the tables. Returns NULL, or words that fit after "FILE is". */
-ROCLOAD_PRIVATE const char *rocload_binary_open(rocload_binary *binary);
-ROCLOAD_PRIVATE int rocload_binary_next_link(rocload_binary *binary, rocload_link *link);
+/* Finds the tables. If `image.failed` is set later on, the fault is ROCLOAD_FAULT_BAD_TABLES. */
+ROCLOAD_PRIVATE rocload_fault rocload_binary_open(rocload_binary *binary);
+ROCLOAD_PRIVATE int rocload_binary_next_import(rocload_binary *binary, rocload_import *import);
 /* Whether it imports dlopen or one of the LoadLibrary functions. */
 ROCLOAD_PRIVATE int rocload_binary_loads_libraries(rocload_binary *binary);
-/* Visits each whole string in its data that could be a library's name. `buffer` is scratch space of
- * at least 4 KiB; a larger one is faster. */
-ROCLOAD_PRIVATE void rocload_binary_find_names(rocload_binary *binary, unsigned char *buffer,
-                                               size_t size, void (*visit)(void *, const char *),
-                                               void *context);
+/* If it does, visits each whole string in its data that could name a library of a tree. `buffer` is
+ * scratch space of at least 4 KiB; a larger one is faster. */
+ROCLOAD_PRIVATE void rocload_binary_find_runtime_loads(rocload_binary *binary,
+                                                       unsigned char *buffer, size_t size,
+                                                       void (*visit)(void *, const char *),
+                                                       void *context);
 /* The file offset of an address, 0 for address 0. One that is not in the file is a failed read. */
 ROCLOAD_PRIVATE uint64_t rocload_binary_offset(rocload_binary *binary, uint64_t address);
 /* Copies the string at a file offset. Returns 0, and "", if there is none or it does not fit. */
@@ -101,8 +99,8 @@ ROCLOAD_PRIVATE int rocload_binary_compare(rocload_binary *binary, const char *t
 
 /* ELF */
 
-ROCLOAD_PRIVATE const char *rocload_elf_open(rocload_binary *binary);
-ROCLOAD_PRIVATE int rocload_elf_next_link(rocload_binary *binary, rocload_link *link);
+ROCLOAD_PRIVATE rocload_fault rocload_elf_open(rocload_binary *binary);
+ROCLOAD_PRIVATE int rocload_elf_next_import(rocload_binary *binary, rocload_import *import);
 /* The undefined symbols that relocations refer to, weak ones left out. */
 ROCLOAD_PRIVATE int rocload_elf_next_symbol(rocload_binary *binary, rocload_symbol *symbol);
 /* Whether the loader would bind `symbol` to a definition in this file. */
@@ -119,9 +117,9 @@ ROCLOAD_PRIVATE unsigned rocload_elf_find_version(rocload_binary *binary, const 
 
 typedef enum rocload_export { ROCLOAD_NO_EXPORT, ROCLOAD_EXPORT, ROCLOAD_FORWARDER } rocload_export;
 
-ROCLOAD_PRIVATE const char *rocload_pe_open(rocload_binary *binary);
-ROCLOAD_PRIVATE int rocload_pe_next_link(rocload_binary *binary, rocload_link *link);
-ROCLOAD_PRIVATE int rocload_pe_next_symbol(rocload_binary *binary, const rocload_link *link,
+ROCLOAD_PRIVATE rocload_fault rocload_pe_open(rocload_binary *binary);
+ROCLOAD_PRIVATE int rocload_pe_next_import(rocload_binary *binary, rocload_import *import);
+ROCLOAD_PRIVATE int rocload_pe_next_symbol(rocload_binary *binary, const rocload_import *import,
                                            rocload_symbol *symbol);
 /* For a forwarder, `symbol` becomes its target and `library` (ROCLOAD_STRING_MAX) the target's DLL.
  */

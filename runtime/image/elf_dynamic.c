@@ -4,37 +4,38 @@
 #include <string.h>
 
 enum {
-    TAG_NEEDED = 1,
-    TAG_PLTRELSZ = 2,
-    TAG_HASH = 4,
-    TAG_STRTAB = 5,
-    TAG_SYMTAB = 6,
-    TAG_RELA = 7,
-    TAG_RELASZ = 8,
-    TAG_SONAME = 14,
-    TAG_RPATH = 15,
-    TAG_REL = 17,
-    TAG_RELSZ = 18,
-    TAG_PLTREL = 20,
-    TAG_JMPREL = 23,
-    TAG_BIND_NOW = 24,
-    TAG_RUNPATH = 29,
-    TAG_FLAGS = 30,
+    ELF_DT_NEEDED = 1,
+    ELF_DT_PLTRELSZ = 2,
+    ELF_DT_HASH = 4,
+    ELF_DT_STRTAB = 5,
+    ELF_DT_SYMTAB = 6,
+    ELF_DT_RELA = 7,
+    ELF_DT_RELASZ = 8,
+    ELF_DT_SONAME = 14,
+    ELF_DT_RPATH = 15,
+    ELF_DT_REL = 17,
+    ELF_DT_RELSZ = 18,
+    ELF_DT_PLTREL = 20,
+    ELF_DT_JMPREL = 23,
+    ELF_DT_BIND_NOW = 24,
+    ELF_DT_RUNPATH = 29,
+    ELF_DT_FLAGS = 30,
     /* The GNU tags, folded in after the standard ones by tag_slot(). */
-    TAG_VERSYM = 32 + 0x0,
-    TAG_GNU_HASH = 32 + 0x5,
-    TAG_RELACOUNT = 32 + 0x9,
-    TAG_RELCOUNT = 32 + 0xa,
-    TAG_FLAGS_1 = 32 + 0xb,
-    TAG_VERDEF = 32 + 0xc,
-    TAG_VERNEED = 32 + 0xe,
-    TAG_SLOTS = 48
+    ELF_DT_VERSYM = 32 + 0x0,
+    ELF_DT_GNU_HASH = 32 + 0x5,
+    ELF_DT_RELACOUNT = 32 + 0x9,
+    ELF_DT_RELCOUNT = 32 + 0xa,
+    ELF_DT_FLAGS_1 = 32 + 0xb,
+    ELF_DT_VERDEF = 32 + 0xc,
+    ELF_DT_VERNEED = 32 + 0xe,
+    ELF_DT_SLOTS = 48,
+    ELF_DT_FILTER = 0x7fffffff
 };
 
 static unsigned tag_slot(uint64_t tag)
 {
     if (tag == 0x6ffffef5)
-        return TAG_GNU_HASH;
+        return ELF_DT_GNU_HASH;
     if (tag >> 4 == 0x6ffffff && (tag & 0xf) != 0x5)
         return 32 + (unsigned)(tag & 0xf);
     return tag < 32 ? (unsigned)tag : 0;
@@ -55,11 +56,12 @@ static uint64_t next_tag(rocload_binary *binary, uint64_t *cursor, uint64_t *val
 
 static void read_segments(rocload_binary *binary)
 {
-    enum { X86 = 3, X86_64 = 62 };
+    enum { ELF_EM_386 = 3, ELF_EM_X86_64 = 62 };
     rocload_elf *elf = &binary->elf;
 
     /* On x86 a file with no PT_GNU_STACK gets the old default, an executable stack. */
-    elf->executable_stack = binary->image.machine == X86 || binary->image.machine == X86_64;
+    elf->executable_stack =
+        binary->image.machine == ELF_EM_386 || binary->image.machine == ELF_EM_X86_64;
     for (unsigned i = 0; i < binary->image.segment_count; i++) {
         rocload_segment segment;
 
@@ -78,55 +80,61 @@ static void read_segments(rocload_binary *binary)
 static void find_relocations(rocload_binary *binary, const uint64_t *tags)
 {
     rocload_span *spans = binary->elf.relocations;
-    int addends = tags[TAG_RELA] || tags[TAG_PLTREL] == TAG_RELA;
+    int addends = tags[ELF_DT_RELA] || tags[ELF_DT_PLTREL] == ELF_DT_RELA;
     unsigned size = binary->image.word * (addends ? 3 : 2);
-    uint64_t total = tags[addends ? TAG_RELASZ : TAG_RELSZ];
+    uint64_t total = tags[addends ? ELF_DT_RELASZ : ELF_DT_RELSZ];
     /* Relative relocations come first, name no symbol, and are most of a large library's. */
-    uint64_t relative = tags[addends ? TAG_RELACOUNT : TAG_RELCOUNT];
+    uint64_t relative = tags[addends ? ELF_DT_RELACOUNT : ELF_DT_RELCOUNT];
 
     binary->elf.relocation_size = size;
     if (relative < total / size) {
-        spans[0].offset =
-            rocload_binary_offset(binary, tags[addends ? TAG_RELA : TAG_REL]) + relative * size;
+        spans[0].offset = rocload_binary_offset(binary, tags[addends ? ELF_DT_RELA : ELF_DT_REL]) +
+                          relative * size;
         spans[0].size = total - relative * size;
     }
-    if (tags[TAG_PLTRELSZ]) {
-        spans[1].offset = rocload_binary_offset(binary, tags[TAG_JMPREL]);
-        spans[1].size = tags[TAG_PLTRELSZ];
+    if (tags[ELF_DT_PLTRELSZ]) {
+        spans[1].offset = rocload_binary_offset(binary, tags[ELF_DT_JMPREL]);
+        spans[1].size = tags[ELF_DT_PLTRELSZ];
     }
 }
 
-const char *rocload_elf_open(rocload_binary *binary)
+rocload_fault rocload_elf_open(rocload_binary *binary)
 {
-    enum { BIND_NOW = 8, NOW_1 = 1, NO_OPEN = 0x40, NO_DEFAULT_FOLDERS = 0x800, PIE = 0x8000000 };
+    enum {
+        ELF_DF_BIND_NOW = 8,
+        ELF_DF_1_NOW = 1,
+        ELF_DF_1_NOOPEN = 0x40,
+        ELF_DF_1_NODEFLIB = 0x800,
+        ELF_DF_1_PIE = 0x8000000
+    };
     rocload_elf *elf = &binary->elf;
-    uint64_t tags[TAG_SLOTS];
+    uint64_t tags[ELF_DT_SLOTS];
     uint64_t cursor = 0;
     uint64_t tag;
     uint64_t value;
 
     read_segments(binary);
     if (!elf->dynamic.offset)
-        return binary->image.program ? NULL : "not a library: it has no dynamic section";
+        return binary->image.program ? ROCLOAD_NO_FAULT : ROCLOAD_FAULT_NO_DYNAMIC;
     memset(tags, 0, sizeof tags);
     while ((tag = next_tag(binary, &cursor, &value)) != 0)
-        tags[tag_slot(tag)] = tag == TAG_BIND_NOW ? 1 : value;
+        tags[tag_slot(tag)] = tag == ELF_DT_BIND_NOW ? 1 : value;
 
-    elf->strings = rocload_binary_offset(binary, tags[TAG_STRTAB]);
-    elf->symbols = rocload_binary_offset(binary, tags[TAG_SYMTAB]);
-    elf->hash = rocload_binary_offset(binary, tags[TAG_HASH]);
-    elf->gnu_hash = rocload_binary_offset(binary, tags[TAG_GNU_HASH]);
-    elf->symbol_versions = rocload_binary_offset(binary, tags[TAG_VERSYM]);
-    elf->defined_versions = rocload_binary_offset(binary, tags[TAG_VERDEF]);
-    elf->needed_versions = rocload_binary_offset(binary, tags[TAG_VERNEED]);
-    elf->soname = tags[TAG_SONAME] ? elf->strings + tags[TAG_SONAME] : 0;
-    elf->rpath = tags[TAG_RPATH] ? elf->strings + tags[TAG_RPATH] : 0;
-    elf->runpath = tags[TAG_RUNPATH] ? elf->strings + tags[TAG_RUNPATH] : 0;
-    elf->bind_now =
-        tags[TAG_BIND_NOW] || (tags[TAG_FLAGS] & BIND_NOW) || (tags[TAG_FLAGS_1] & NOW_1);
-    elf->no_open = (tags[TAG_FLAGS_1] & NO_OPEN) != 0;
-    elf->no_default_folders = (tags[TAG_FLAGS_1] & NO_DEFAULT_FOLDERS) != 0;
-    binary->image.program |= (tags[TAG_FLAGS_1] & PIE) != 0;
+    elf->strings = rocload_binary_offset(binary, tags[ELF_DT_STRTAB]);
+    elf->symbols = rocload_binary_offset(binary, tags[ELF_DT_SYMTAB]);
+    elf->hash = rocload_binary_offset(binary, tags[ELF_DT_HASH]);
+    elf->gnu_hash = rocload_binary_offset(binary, tags[ELF_DT_GNU_HASH]);
+    elf->symbol_versions = rocload_binary_offset(binary, tags[ELF_DT_VERSYM]);
+    elf->defined_versions = rocload_binary_offset(binary, tags[ELF_DT_VERDEF]);
+    elf->needed_versions = rocload_binary_offset(binary, tags[ELF_DT_VERNEED]);
+    elf->soname = tags[ELF_DT_SONAME] ? elf->strings + tags[ELF_DT_SONAME] : 0;
+    elf->rpath = tags[ELF_DT_RPATH] ? elf->strings + tags[ELF_DT_RPATH] : 0;
+    elf->runpath = tags[ELF_DT_RUNPATH] ? elf->strings + tags[ELF_DT_RUNPATH] : 0;
+    elf->bind_now = tags[ELF_DT_BIND_NOW] || (tags[ELF_DT_FLAGS] & ELF_DF_BIND_NOW) ||
+                    (tags[ELF_DT_FLAGS_1] & ELF_DF_1_NOW);
+    elf->no_open = (tags[ELF_DT_FLAGS_1] & ELF_DF_1_NOOPEN) != 0;
+    elf->no_default_folders = (tags[ELF_DT_FLAGS_1] & ELF_DF_1_NODEFLIB) != 0;
+    binary->image.program |= (tags[ELF_DT_FLAGS_1] & ELF_DF_1_PIE) != 0;
     /* A library's GNU hash table holds just the defined symbols. An empty one may claim them all.
      */
     if (elf->gnu_hash && !binary->image.program)
@@ -134,19 +142,19 @@ const char *rocload_elf_open(rocload_binary *binary)
     if (elf->first_defined == 1)
         elf->first_defined = 0;
     find_relocations(binary, tags);
-    return elf->strings ? NULL : "damaged: it has no string table";
+    return elf->strings ? ROCLOAD_NO_FAULT : ROCLOAD_FAULT_NO_STRINGS;
 }
 
-int rocload_elf_next_link(rocload_binary *binary, rocload_link *link)
+int rocload_elf_next_import(rocload_binary *binary, rocload_import *import)
 {
     uint64_t tag;
     uint64_t value;
 
-    while ((tag = next_tag(binary, &link->cursor, &value)) != 0) {
-        if (tag != TAG_NEEDED && tag != 0x7fffffff) /* a DT_FILTER must load too */
+    while ((tag = next_tag(binary, &import->cursor, &value)) != 0) {
+        if (tag != ELF_DT_NEEDED && tag != ELF_DT_FILTER) /* a filtee must load too */
             continue;
-        if (rocload_binary_string(binary, binary->elf.strings + value, link->name,
-                                  sizeof link->name))
+        if (rocload_binary_string(binary, binary->elf.strings + value, import->name,
+                                  sizeof import->name))
             return 1;
         binary->image.failed = 1;
     }

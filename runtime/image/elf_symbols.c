@@ -79,7 +79,7 @@ static unsigned version_of_symbol(rocload_binary *binary, uint32_t index)
 
 /* Symbols */
 
-enum { BIND_LOCAL, BIND_GLOBAL };
+enum { ELF_STB_LOCAL, ELF_STB_GLOBAL };
 
 struct symbol_entry {
     uint64_t at;
@@ -162,7 +162,7 @@ int rocload_elf_next_symbol(rocload_binary *binary, rocload_symbol *symbol)
             (binary->elf.first_defined && symbol->index >= binary->elf.first_defined))
             continue;
         entry = read_symbol(binary, symbol->index);
-        if ((!entry.defined || symbol->is_copy) && entry.binding == BIND_GLOBAL &&
+        if ((!entry.defined || symbol->is_copy) && entry.binding == ELF_STB_GLOBAL &&
             rocload_binary_string(binary, string_at(binary, entry.at), symbol->name,
                                   sizeof symbol->name)) {
             describe_symbol(binary, symbol);
@@ -177,7 +177,7 @@ static int satisfies(rocload_binary *binary, uint32_t index, const rocload_symbo
     struct symbol_entry entry = read_symbol(binary, index);
     unsigned version;
 
-    if (!entry.defined || entry.binding == BIND_LOCAL ||
+    if (!entry.defined || entry.binding == ELF_STB_LOCAL ||
         rocload_binary_compare(binary, symbol->name, string_at(binary, entry.at)) != 0)
         return 0;
     version = version_of_symbol(binary, index);

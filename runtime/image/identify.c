@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-static const char *read_elf_header(rocload_image *image)
+static rocload_fault read_elf_header(rocload_image *image)
 {
-    enum { ET_PROGRAM = 2, ET_SHARED = 3 };
+    enum { ELF_ET_EXEC = 2, ELF_ET_DYN = 3 };
     unsigned word = rocload_image_number(image, 4, 1) == 2 ? 8 : 4; /* EI_CLASS */
     uint64_t type;
 
@@ -12,24 +12,24 @@ static const char *read_elf_header(rocload_image *image)
     image->word = word;
     image->big_endian = rocload_image_number(image, 5, 1) == 2;
     type = rocload_image_number(image, 16, 2);
-    image->program = type == ET_PROGRAM;
+    image->program = type == ELF_ET_EXEC;
     image->machine = (unsigned)rocload_image_number(image, 18, 2);
     image->segments = rocload_image_number(image, 24 + word, word);
     image->segment_count = (unsigned)rocload_image_number(image, 32 + 3 * word, 2);
-    if (type != ET_PROGRAM && type != ET_SHARED)
-        return "an ELF file, but not a shared library";
+    if (type != ELF_ET_EXEC && type != ELF_ET_DYN)
+        return ROCLOAD_FAULT_NOT_SHARED;
     if (rocload_image_number(image, 30 + 3 * word, 2) != 8 + 6 * word) /* e_phentsize */
-        return "damaged: its ELF header is not valid";
-    return NULL;
+        return ROCLOAD_FAULT_BAD_ELF_HEADER;
+    return ROCLOAD_NO_FAULT;
 }
 
-static const char *read_pe_header(rocload_image *image)
+static rocload_fault read_pe_header(rocload_image *image)
 {
     enum { SIGNATURE = 0x4550, PE32_PLUS = 0x20b, FILE_IS_DLL = 0x2000 };
     uint64_t at = rocload_image_number(image, 0x3c, 4);
 
     if (rocload_image_number(image, at, 4) != SIGNATURE)
-        return "not a library: it has no PE signature";
+        return ROCLOAD_FAULT_NO_PE_SIGNATURE;
     image->format = ROCLOAD_PE;
     image->machine = (unsigned)rocload_image_number(image, at + 4, 2);
     image->segment_count = (unsigned)rocload_image_number(image, at + 6, 2);
@@ -37,7 +37,7 @@ static const char *read_pe_header(rocload_image *image)
     image->header = at + 24;
     image->segments = image->header + rocload_image_number(image, at + 20, 2);
     image->word = rocload_image_number(image, image->header, 2) == PE32_PLUS ? 8 : 4;
-    return NULL;
+    return ROCLOAD_NO_FAULT;
 }
 
 void rocload_image_segment(rocload_image *image, unsigned index, rocload_segment *segment)
@@ -60,7 +60,7 @@ void rocload_image_segment(rocload_image *image, unsigned index, rocload_segment
 }
 
 /* Names the text files that end up where a library should be. */
-static const char *describe_text(const unsigned char *bytes, size_t length)
+static rocload_fault identify_text(const unsigned char *bytes, size_t length)
 {
     char text[512];
 
@@ -68,20 +68,20 @@ static const char *describe_text(const unsigned char *bytes, size_t length)
     memcpy(text, bytes, length);
     text[length] = '\0';
     if (rocload_match("version http*git-lfs*", text, 0))
-        return "a Git LFS pointer, not a library";
+        return ROCLOAD_FAULT_LFS_POINTER;
     if (strstr(text, "INPUT") || strstr(text, "GROUP") || strstr(text, "GNU ld"))
-        return "a linker script, not a library";
+        return ROCLOAD_FAULT_LINKER_SCRIPT;
     if (!strpbrk(text, " \"") && (strstr(text, ".so") || strstr(text, ".dll")))
-        return "a symlink saved as text, not a library";
-    return "not a library: it is neither ELF nor PE";
+        return ROCLOAD_FAULT_SYMLINK_TEXT;
+    return ROCLOAD_FAULT_UNKNOWN_FORMAT;
 }
 
-const char *rocload_image_open(rocload_image *image, rocload_reader *read, void *context,
-                               uint64_t size, rocload_cache *cache)
+rocload_fault rocload_image_open(rocload_image *image, rocload_reader *read, void *context,
+                                 uint64_t size, rocload_cache *cache)
 {
     const unsigned char *bytes;
     size_t length;
-    const char *fault;
+    rocload_fault fault;
 
     memset(image, 0, sizeof *image);
     image->read = read;
@@ -91,13 +91,13 @@ const char *rocload_image_open(rocload_image *image, rocload_reader *read, void 
     image->owner = ++cache->owners;
     bytes = rocload_image_bytes(image, 0, &length);
     if (!bytes)
-        return size ? "unreadable" : "empty";
+        return size ? ROCLOAD_FAULT_READ_ERROR : ROCLOAD_FAULT_EMPTY;
     if (length >= 4 && memcmp(bytes, "\177ELF", 4) == 0)
         fault = read_elf_header(image);
     else if (length >= 2 && memcmp(bytes, "MZ", 2) == 0)
         fault = read_pe_header(image);
     else
-        return describe_text(bytes, length);
+        return identify_text(bytes, length);
 
     /* dlopen maps a segment without looking at the file's size, and then dies of SIGBUS. */
     for (unsigned i = 0; !fault && i < image->segment_count; i++) {
@@ -110,9 +110,33 @@ const char *rocload_image_open(rocload_image *image, rocload_reader *read, void 
         /* So it does of a file that was sized first and never filled. */
         if (segment.type == ROCLOAD_PT_DYNAMIC && segment.size &&
             !rocload_image_number(image, segment.offset, image->word))
-            fault = "damaged: its dynamic section is blank";
+            fault = ROCLOAD_FAULT_BLANK_DYNAMIC;
     }
-    return image->failed ? "truncated" : fault;
+    return image->failed ? ROCLOAD_FAULT_TRUNCATED : fault;
+}
+
+const char *rocload_fault_text(rocload_fault fault)
+{
+    static const char *const texts[] = {/* in the order of the enum */
+                                        NULL,
+                                        "empty",
+                                        "unreadable",
+                                        "truncated",
+                                        "a Git LFS pointer, not a library",
+                                        "a linker script, not a library",
+                                        "a symlink saved as text, not a library",
+                                        "not a library: it is neither ELF nor PE",
+                                        "not a library: it has no PE signature",
+                                        "an ELF file, but not a shared library",
+                                        "not a library: it has no dynamic section",
+                                        "a program, not a library",
+                                        "damaged: its ELF header is not valid",
+                                        "damaged: its PE header is not valid",
+                                        "damaged: its dynamic section is blank",
+                                        "damaged: it has no string table",
+                                        "damaged: its tables point outside the file"};
+
+    return texts[fault];
 }
 
 const char *rocload_machine_name(unsigned machine)

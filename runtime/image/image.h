@@ -61,10 +61,34 @@ typedef struct rocload_image {
     unsigned segment_count;
 } rocload_image;
 
-/* Reads the headers. Returns NULL for a whole ELF or PE file, or else words that say what it is
- * and fit after "FILE is". */
-ROCLOAD_PRIVATE const char *rocload_image_open(rocload_image *image, rocload_reader *read,
-                                               void *context, uint64_t size, rocload_cache *cache);
+/* What a file is, if it is not a whole library. */
+typedef enum rocload_fault {
+    ROCLOAD_NO_FAULT,
+    ROCLOAD_FAULT_EMPTY,
+    ROCLOAD_FAULT_READ_ERROR,
+    ROCLOAD_FAULT_TRUNCATED,
+    ROCLOAD_FAULT_LFS_POINTER,
+    ROCLOAD_FAULT_LINKER_SCRIPT,
+    ROCLOAD_FAULT_SYMLINK_TEXT,
+    ROCLOAD_FAULT_UNKNOWN_FORMAT,
+    ROCLOAD_FAULT_NO_PE_SIGNATURE,
+    ROCLOAD_FAULT_NOT_SHARED,
+    ROCLOAD_FAULT_NO_DYNAMIC,
+    ROCLOAD_FAULT_PROGRAM,
+    ROCLOAD_FAULT_BAD_ELF_HEADER,
+    ROCLOAD_FAULT_BAD_PE_HEADER,
+    ROCLOAD_FAULT_BLANK_DYNAMIC,
+    ROCLOAD_FAULT_NO_STRINGS,
+    ROCLOAD_FAULT_BAD_TABLES
+} rocload_fault;
+
+/* Words that fit after "FILE is"; NULL for no fault. */
+ROCLOAD_PRIVATE const char *rocload_fault_text(rocload_fault fault);
+
+/* Reads the headers. A program is no fault here: `image->program` tells of it. */
+ROCLOAD_PRIVATE rocload_fault rocload_image_open(rocload_image *image, rocload_reader *read,
+                                                 void *context, uint64_t size,
+                                                 rocload_cache *cache);
 ROCLOAD_PRIVATE void rocload_image_segment(rocload_image *image, unsigned index,
                                            rocload_segment *segment);
 /* "x86-64", "AArch64" and so on. */

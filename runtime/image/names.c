@@ -11,6 +11,11 @@ int rocload_same_name(rocload_format format, const char *a, const char *b)
     return *a == *b;
 }
 
+int rocload_preload_satisfies(rocload_format format, const char *soname, const char *name)
+{
+    return format == ROCLOAD_PE || (soname && strcmp(soname, name) == 0);
+}
+
 /* Where ".so" or ".so.VERSION" starts, or NULL. */
 static const char *find_so(const char *name)
 {

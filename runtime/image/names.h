@@ -7,6 +7,11 @@
 /* Whether the loader takes two file names for one. */
 ROCLOAD_PRIVATE int rocload_same_name(rocload_format format, const char *a, const char *b);
 
+/* Whether a file called `name` satisfies an import of that name once it is preloaded. Windows goes
+ * by the file's name, but glibc by its SONAME, which may be NULL. */
+ROCLOAD_PRIVATE int rocload_preload_satisfies(rocload_format format, const char *soname,
+                                              const char *name);
+
 /* The format that the name suggests, if any. */
 ROCLOAD_PRIVATE rocload_format rocload_format_of_name(const char *name);
 

@@ -25,7 +25,7 @@ static uint64_t follow(rocload_binary *binary, uint64_t offset)
     return rocload_binary_offset(binary, field(binary, offset));
 }
 
-const char *rocload_pe_open(rocload_binary *binary)
+rocload_fault rocload_pe_open(rocload_binary *binary)
 {
     enum { PE32 = 0x10b, PE32_PLUS = 0x20b, EXPORTS = 0, IMPORTS = 1, DELAY_IMPORTS = 13 };
     rocload_image *image = &binary->image;
@@ -35,7 +35,7 @@ const char *rocload_pe_open(rocload_binary *binary)
     uint64_t count = field(binary, directories - 4); /* NumberOfRvaAndSizes */
 
     if ((magic != PE32 && magic != PE32_PLUS) || directories > image->segments)
-        return "damaged: its PE header is not valid";
+        return ROCLOAD_FAULT_BAD_PE_HEADER;
     if (count > (image->segments - directories) / 8) /* SizeOfOptionalHeader bounds them too */
         count = (image->segments - directories) / 8;
     pe->image_base = rocload_image_number(image, image->header + 32 - image->word, image->word);
@@ -48,7 +48,7 @@ const char *rocload_pe_open(rocload_binary *binary)
         pe->imports = follow(binary, directories + 8 * (uint64_t)IMPORTS);
     if (count > DELAY_IMPORTS)
         pe->delay_imports = follow(binary, directories + 8 * (uint64_t)DELAY_IMPORTS);
-    return NULL;
+    return ROCLOAD_NO_FAULT;
 }
 
 /* The loader takes a name with no extension to mean a ".dll". There is room for it. */
@@ -67,33 +67,33 @@ static int read_name(rocload_binary *binary, uint64_t address, char *name)
     return 0;
 }
 
-static int next_import(rocload_binary *binary, rocload_link *link)
+static int next_import(rocload_binary *binary, rocload_import *import)
 {
-    uint64_t at = binary->pe.imports + 20 * link->cursor++;
+    uint64_t at = binary->pe.imports + 20 * import->cursor++;
 
     if (!binary->pe.imports || !field(binary, at + 12))
         return 0;
     /* Some linkers leave out the lookup table. The address table says the same until it is bound,
      * which sets the time stamp. */
-    link->thunks = field(binary, at);
-    if (!link->thunks && !field(binary, at + 4))
-        link->thunks = field(binary, at + 16);
-    link->bias = 0;
-    return read_name(binary, field(binary, at + 12), link->name);
+    import->thunks = field(binary, at);
+    if (!import->thunks && !field(binary, at + 4))
+        import->thunks = field(binary, at + 16);
+    import->bias = 0;
+    return read_name(binary, field(binary, at + 12), import->name);
 }
 
-static int next_delay_import(rocload_binary *binary, rocload_link *link)
+static int next_delay_import(rocload_binary *binary, rocload_import *import)
 {
-    uint64_t at = binary->pe.delay_imports + 32 * link->cursor++;
+    uint64_t at = binary->pe.delay_imports + 32 * import->cursor++;
     uint64_t name = binary->pe.delay_imports ? field(binary, at + 4) : 0;
 
     if (!name)
         return 0;
     /* Without the first attribute bit, old linkers stored addresses and not RVAs. */
-    link->bias =
+    import->bias =
         !(field(binary, at) & 1) && name >= binary->pe.image_base ? binary->pe.image_base : 0;
-    link->thunks = field(binary, at + 16) - link->bias;
-    return read_name(binary, name - link->bias, link->name);
+    import->thunks = field(binary, at + 16) - import->bias;
+    return read_name(binary, name - import->bias, import->name);
 }
 
 static int is_forwarder(const rocload_binary *binary, uint64_t address)
@@ -113,39 +113,40 @@ static const char *read_forwarder(rocload_binary *binary, uint64_t address, char
     return dot + 1;
 }
 
-static int next_forwarder(rocload_binary *binary, rocload_link *link)
+static int next_forwarder(rocload_binary *binary, rocload_import *import)
 {
     uint64_t count = binary->pe.exports ? field(binary, binary->pe.exports + FUNCTION_COUNT) : 0;
     uint64_t functions = count ? follow(binary, binary->pe.exports + FUNCTIONS) : 0;
 
-    link->thunks = 0;
-    while (link->cursor < count && !binary->image.failed) {
-        uint64_t address = field(binary, functions + 4 * link->cursor++);
+    import->thunks = 0;
+    while (import->cursor < count && !binary->image.failed) {
+        uint64_t address = field(binary, functions + 4 * import->cursor++);
 
-        if (is_forwarder(binary, address) && read_forwarder(binary, address, link->name))
+        if (is_forwarder(binary, address) && read_forwarder(binary, address, import->name))
             return 1;
     }
     return 0;
 }
 
-int rocload_pe_next_link(rocload_binary *binary, rocload_link *link)
+int rocload_pe_next_import(rocload_binary *binary, rocload_import *import)
 {
-    while (link->kind == ROCLOAD_NEEDED    ? !next_import(binary, link)
-           : link->kind == ROCLOAD_DELAYED ? !next_delay_import(binary, link)
-                                           : !next_forwarder(binary, link)) {
-        if (link->kind == ROCLOAD_FORWARDED)
+    while (import->kind == ROCLOAD_NEEDED    ? !next_import(binary, import)
+           : import->kind == ROCLOAD_DELAYED ? !next_delay_import(binary, import)
+                                             : !next_forwarder(binary, import)) {
+        if (import->kind == ROCLOAD_FORWARDED)
             return 0;
-        link->kind = link->kind == ROCLOAD_NEEDED ? ROCLOAD_DELAYED : ROCLOAD_FORWARDED;
-        link->cursor = 0;
+        import->kind = import->kind == ROCLOAD_NEEDED ? ROCLOAD_DELAYED : ROCLOAD_FORWARDED;
+        import->cursor = 0;
     }
-    add_extension(link->name);
+    add_extension(import->name);
     return 1;
 }
 
-int rocload_pe_next_symbol(rocload_binary *binary, const rocload_link *link, rocload_symbol *symbol)
+int rocload_pe_next_symbol(rocload_binary *binary, const rocload_import *import,
+                           rocload_symbol *symbol)
 {
     unsigned word = binary->image.word;
-    uint64_t table = rocload_binary_offset(binary, link->thunks);
+    uint64_t table = rocload_binary_offset(binary, import->thunks);
     uint64_t thunk;
 
     while (table && (thunk = rocload_image_number(&binary->image, table + word * symbol->cursor++,
@@ -157,7 +158,7 @@ int rocload_pe_next_symbol(rocload_binary *binary, const rocload_link *link, roc
             symbol->name[0] = '\0';
             return 1;
         }
-        hint = rocload_binary_offset(binary, thunk - link->bias);
+        hint = rocload_binary_offset(binary, thunk - import->bias);
         symbol->index = (uint32_t)rocload_image_number(&binary->image, hint, 2);
         if (rocload_binary_string(binary, hint + 2, symbol->name, sizeof symbol->name))
             return 1;

@@ -1,5 +1,5 @@
 /* Finding the names that a library may pass to dlopen or LoadLibrary. */
-#include "binary.h"
+#include "names.h"
 
 #include <string.h>
 
@@ -17,6 +17,13 @@ struct name_search {
 static unsigned unit_at(const unsigned char *bytes, ptrdiff_t index, int width)
 {
     return bytes[index * width] | (width == 2 ? (unsigned)bytes[index * width + 1] << 8 : 0);
+}
+
+/* The OS's own libraries and drivers are loaded by name too, but never from a tree. */
+static int may_be_runtime_load(rocload_format format, const char *name)
+{
+    return rocload_format_of_name(name) == format && !rocload_is_system(format, name) &&
+           !rocload_is_driver(format, name);
 }
 
 /* Visits the string around the dot at `dot`, if it is short enough and ends in a NUL. */
@@ -40,7 +47,8 @@ static void visit_string(const struct name_search *search, const unsigned char *
         if ((i == 0 || (unsigned char)name[i - 1] >= 0x7f) &&
             search->cache->fuel > ROCLOAD_NAME_MAX) {
             search->cache->fuel -= ROCLOAD_NAME_MAX;
-            search->visit(search->context, name + i);
+            if (may_be_runtime_load(search->pe ? ROCLOAD_PE : ROCLOAD_ELF, name + i))
+                search->visit(search->context, name + i);
         }
 }
 
@@ -100,13 +108,15 @@ static void search_segment(const struct name_search *search, rocload_image *imag
     }
 }
 
-void rocload_binary_find_names(rocload_binary *binary, unsigned char *buffer, size_t size,
-                               void (*visit)(void *, const char *), void *context)
+void rocload_binary_find_runtime_loads(rocload_binary *binary, unsigned char *buffer, size_t size,
+                                       void (*visit)(void *, const char *), void *context)
 {
     struct name_search search = {binary->image.cache, binary->image.format == ROCLOAD_PE, visit,
                                  context};
     int code_is_apart = search.pe;
 
+    if (!rocload_binary_loads_libraries(binary))
+        return;
     for (unsigned i = 0; i < binary->image.segment_count; i++) {
         rocload_segment segment;
 

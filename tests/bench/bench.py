@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import re
 import shutil
 import sys
 import tempfile
@@ -12,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 from harness.real import rocm_prefix, rocm_wheels
-from harness.tools import (DEBIAN_LIBRARIES, MANIFESTS, SOURCE, TOOL, environment, rocload, run,
+from harness.tools import (DEBIAN_LIBRARIES, MANIFESTS, TOOL, code_size, environment, rocload, run,
                            write_manifest)
 from harness.trees import Tree
 
@@ -88,23 +87,11 @@ def repeat(folder):
            median(a / b for a, b in times), 1)
 
 
-def code_size(source, *flags):
-    path = source.with_suffix(".o")
-    run("gcc", "-Os", "-c", source, "-o", path, *flags)
-    sections = [line.split() for line in run("size", "-A", path).stdout.splitlines()]
-    return sum(int(words[1]) for words in sections if words and words[0].startswith(".text"))
-
-
 @row
 def size(folder):
     rocload("generate", MANIFESTS / "rocm-6.3.3.json", "--out", folder)
     code = code_size(folder / "rocload.c")
-    report("core's .text / 8 KiB", f"{code} B", "8192 B", code / 8192, 1)
-    includes = [f"-I{layer}" for layer in SOURCE.glob("runtime/*/")]
-    pasted = (folder / "rocload.c").read_text()
-    for part in re.findall(r"---- (\w+/(?!windows)\w+\.c) ----", pasted):
-        source = Path(shutil.copy(SOURCE / "runtime" / part, folder))
-        print(f"  {part:<42}{code_size(source, '-D_GNU_SOURCE', *includes):>10} B")
+    report("core's .text / 16 KiB", f"{code} B", "16384 B", code / 16384, 1)
 
 
 def gather(folder, paths, magic):

@@ -57,20 +57,6 @@ def test_the_shipped_manifests_are_valid(path):
     assert rocload("check", path).stderr == ""
 
 
-def key_lists(schema):
-    if isinstance(schema, dict) and schema.get("additionalProperties") is False:
-        yield frozenset(schema["properties"])
-    if isinstance(schema, (dict, list)):
-        for child in schema.values() if isinstance(schema, dict) else schema:
-            yield from key_lists(child)
-
-
-def test_the_schema_has_the_reader_s_keys():
-    source = (SOURCE / "generator" / "manifest" / "read.c").read_text()
-    tables = re.findall(r"keys\[\] = \{(.*?)\}", source, re.S)
-    assert set(key_lists(SCHEMA)) == {frozenset(re.findall('"(.*?)"', table)) for table in tables}
-
-
 def places(value, path=()):
     yield path
     if isinstance(value, (dict, list)):

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from harness.tools import MANIFESTS, MINGW, SOURCE, WARNINGS, assert_mentions, rocload, run, wine
+from harness.tools import (MANIFESTS, MINGW, SOURCE, WARNINGS, assert_mentions, code_size, rocload,
+                           run, wine)
 from harness.trees import Tree
 
 FROZEN = SOURCE / "tests" / "frozen" / "format-1.json"
@@ -19,6 +20,11 @@ def test_it_compiles_without_a_warning(project, compiler):
     sources = [*project.glob("rocload*.c"), project / "empty_table.c"]
     assert run(*compiler.split(), *WARNINGS, "-Wvla", "-c", *sources, cwd=project).stderr == ""
     assert (SOURCE / "LICENSE").read_text() in (project / "LICENSE.rocload").read_text()
+
+
+def test_the_core_stays_under_its_ceiling(project):
+    rocload("generate", FROZEN, "--out", project)
+    assert 0 < code_size(project / "rocload.c") <= 16 * 1024
 
 
 def vendor(project, platform, name, prefix="rocload"):

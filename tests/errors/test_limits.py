@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import shutil
 
 import pytest
 
@@ -47,6 +48,35 @@ def test_a_cycle_as_long_as_the_limit(tmp_path, kind, status):
     result = capped(tmp_path, libraries, "order", "n0", status=status)
     assert len(result.stdout.split()) == (0 if status else MAX_ENTRIES)
     assert result.stderr.count(" -> ") == (0 if kind == "opens" else MAX_ENTRIES)
+
+
+@pytest.mark.parametrize("count, status", [(1413, 0), (1414, 1)])
+def test_check_has_the_limit_of_generate(tmp_path, count, status):
+    """The longest chain that passes has 130 MB of lists for its two platforms."""
+    libraries = [{**entry, "dllname": entry["name"] + ".dll"} for entry in chain(count)]
+    generate = capped(tmp_path, libraries, "generate", "--out", "out", status=status)
+    assert capped(tmp_path, libraries, "check", status=status).stderr == generate.stderr
+    if status == 0:
+        lists = json.loads((tmp_path / "out" / "preload.json").read_text())["windows"]
+        assert len(lists[libraries[-1]["name"]]) == count
+        shutil.rmtree(tmp_path / "out")
+
+
+def test_check_of_a_tree_has_it_too(linux):
+    seed = linux.library("p/seed", soname=False)
+    libraries = chain(1414)
+    for entry in libraries:
+        shutil.copy(seed.path, seed.path.with_name(entry["soname"]))
+    assert_mentions(linux.check(libraries, status=1), "preload lists are too long")
+    assert linux.check(libraries[:-1]) == ""
+
+
+@pytest.mark.parametrize("form, arrow", [("tree", "── "), ("dot", " -> "), ("mermaid", " ==>")])
+def test_a_dense_graph_is_drawn(tmp_path, form, arrow):
+    libraries = [{**entry, "dependencies": [f"n{j}" for j in range(i)]}
+                 for i, entry in enumerate(chain(1000))]
+    drawing = capped(tmp_path, libraries, "graph", "--format", form, status=0).stdout
+    assert drawing.count(arrow) == 1000 * 999 // 2
 
 
 def test_fifty_thousand_entries_generate(tmp_path):

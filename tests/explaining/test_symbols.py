@@ -117,18 +117,18 @@ def test_check_and_the_report_agree_with_a_preload_on_underlinking(
         assert text == "" if loads else f"link it to {q.file}" in text
 
 
-@pytest.mark.parametrize("lender, linked, declared, loads", [
+@pytest.mark.parametrize("provider, linked, declared, loads", [
     ("q", True, [], True), ("q", False, ["q"], True), ("q", False, [], False),
     ("a", False, [], False)])
-def test_check_agrees_with_a_preload_on_what_a_global_library_lends(
-        linux, lender, linked, declared, loads):
-    q = linux.library("core/q", code="int datum;" * (lender == "q"))
+def test_check_agrees_with_a_preload_on_what_a_global_library_provides(
+        linux, provider, linked, declared, loads):
+    q = linux.library("core/q", code="int datum;" * (provider == "q"))
     under = linux.library("core/b", [linux.library("core/leaf")],
                           code="extern int datum; int use(void) { return datum; }")
-    linux.library("core/a", [under, *[q] * linked], code="int datum;" * (lender == "a"))
+    linux.library("core/a", [under, *[q] * linked], code="int datum;" * (provider == "a"))
     manifest = linux.scan([
-        {"name": name, "global": name == lender, "dependencies": declared if name == "b" else []}
-        for name in "abq"]).manifest
+        {"name": name, "global": name == provider, "derived": name == "b",
+         "dependencies": declared if name == "b" else []} for name in "abq"]).manifest
     for text in (in_process(linux, manifest, "a", status="OK" if loads else "MISSING_SYMBOL"),
                  linux.check(manifest, status=int(not loads))):
         assert text == "" if loads else "datum" in text

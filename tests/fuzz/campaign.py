@@ -14,7 +14,7 @@ from pathlib import Path
 from harness.tools import BUILD, CACHE, MANIFESTS, SOURCE, run
 from harness.trees import DLL_MAIN, Tree, cross_elf, cross_pe, import_library, opener
 
-TARGETS = ["elf", "pe", "explain", "manifest"]
+TARGETS = ["elf", "pe", "explain", "scan", "manifest"]
 SMALL = ["-s", "-nostartfiles", "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=16"]
 
 
@@ -43,6 +43,20 @@ def pe_seeds(folder):
     return [each.path.read_bytes() for each in (a, b, c)]
 
 
+def scan_seeds(elf, pe):
+    """A file's first byte is 8 times the number of its folder, plus that of its name."""
+    manifests = [b"", b'[{"name": "a"}]', b'''{"lists": {"l": ["a", "c"]}, "system": ["libx*"],
+        "packages": {"p": {"directories": [".", "core"]}}, "libraries": [
+        {"name": "a", "package": "p", "soname": "libA.so*", "dependencies": "c", "ignore": "x"},
+        {"name": "b", "derived": true, "soname": "libB.so.0", "data": {"d": "share"}},
+        {"name": "c", "optional": true, "global": true, "directory": "lib/x"}]}''']
+    layouts = [zip([0, 1, 2], elf), zip([24, 33, 10, 3], [*elf, elf[1]]), zip([44, 45, 30], pe),
+               zip([0, 1, 2, 9, 10], [elf[0], elf[2], elf[1], elf[1], elf[2]])]
+    trees = [[bytes([path]) + file for path, file in layout] for layout in layouts]
+    return [b"-SPLIT-".join([manifest, *files]) + b" " * extra
+            for manifest in manifests for files in trees for extra in range(5)]
+
+
 def seeds_for(target, folder):
     if target == "manifest":
         texts = [path.read_text() for path in [MANIFESTS / "rocm-6.5.json",
@@ -53,6 +67,8 @@ def seeds_for(target, folder):
     pe = [pe_seeds(folder)] if target != "elf" else []
     if target == "explain":
         return [b"-SPLIT-".join(files) + b" " * extra for files in elf + pe for extra in range(4)]
+    if target == "scan":
+        return scan_seeds(elf[0], pe[0])
     if target == "pe":
         return pe[0] + [cross_pe(folder / "x86.dll", "i686").read_bytes()]
     others = [cross_elf(folder / "x.so", machine, code="int g(void); int f(void) { return g(); }")

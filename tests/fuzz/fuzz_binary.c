@@ -46,14 +46,15 @@ static void walk_elf(rocload_binary *binary)
 
 static void walk_links(rocload_binary *binary)
 {
-    rocload_link link = {0};
+    rocload_import import = {0};
 
-    while (rocload_binary_next_link(binary, &link)) {
+    while (rocload_binary_next_import(binary, &import)) {
         rocload_symbol symbol = {0};
         char library[ROCLOAD_STRING_MAX];
 
-        use_name(NULL, link.name);
-        while (binary->image.format == ROCLOAD_PE && rocload_pe_next_symbol(binary, &link, &symbol))
+        use_name(NULL, import.name);
+        while (binary->image.format == ROCLOAD_PE &&
+               rocload_pe_next_symbol(binary, &import, &symbol))
             rocload_pe_find_export(binary, &symbol, library);
     }
 }
@@ -69,7 +70,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (rocload_image_open(&binary.image, read_input, &input, size, &cache) ||
         binary.image.format != FUZZED_FORMAT || rocload_binary_open(&binary))
         return 0;
-    rocload_binary_find_names(&binary, window, sizeof window, use_name, NULL);
+    rocload_binary_find_runtime_loads(&binary, window, sizeof window, use_name, NULL);
     walk_links(&binary);
     walk_elf(&binary);
     rocload_binary_loads_libraries(&binary);

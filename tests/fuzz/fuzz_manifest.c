@@ -2,36 +2,23 @@
  * that reads back without error, and is written the same again. */
 #include "emit.h"
 #include "fuzz.h"
-#include "linking.h"
-#include "manifest.h"
+#include "parse.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static struct manifest *parse(const char *text, size_t size)
-{
-    struct buffer bytes = {0};
-    struct manifest *manifest;
-
-    buffer_append(&bytes, text, size);
-    manifest = manifest_parse("fuzz.json", bytes);
-    if (manifest)
-        manifest_link(manifest, false);
-    return manifest;
-}
 
 static void check_round_trip(const struct manifest *manifest)
 {
     struct buffer first = manifest_write(manifest);
 
-    manifest = parse(first.text, first.length);
+    manifest = parse(first.text, first.length, false);
     if (error_count() > 0 || strcmp(first.text, manifest_write(manifest).text) != 0)
         abort();
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    const struct manifest *manifest = parse((const char *)data, size);
+    const struct manifest *manifest = parse(data, size, false);
 
     if (manifest && error_count() == 0)
         check_round_trip(manifest);
@@ -40,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
         if (error_count() == 0) {
             table_build(graph, NULL);
-            emit_drawing(graph, (number_vector){0}, (enum drawing)(size % 3));
+            emit_drawing(graph, (number_vector){0}, (enum drawing)(size % 3), &(struct buffer){0});
         }
     }
     diag_finish();

@@ -47,6 +47,20 @@ def rocload(*arguments, **options):
     return run(TOOL, *arguments, **options)
 
 
+def table_rows(table):
+    """The rows of the generator's table of each "key", or the explainer's of each "finding"."""
+    rows = [line.split("\t") for line in run(BUILD / "tests" / "dump_tables").stdout.splitlines()]
+    return [fields for name, *fields in rows if name == table]
+
+
+def code_size(source):
+    """The bytes of machine code that gcc -Os makes of a file."""
+    path = source.with_suffix(".o")
+    run("gcc", "-Os", "-c", source, "-o", path)
+    sections = [line.split() for line in run("size", "-A", path).stdout.splitlines()]
+    return sum(int(words[1]) for words in sections if words and words[0].startswith(".text"))
+
+
 def write_manifest(path, manifest):
     """`manifest` is the whole object, or the list of its entries."""
     manifest = manifest if isinstance(manifest, dict) else {"libraries": manifest}

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from harness.programs import program_for
-from harness.tools import SOURCE, locked, rocload, run, windows_path
+from harness.tools import SOURCE, locked, rocload, run, table_rows, windows_path
 from harness.trees import Tree, damage, import_library, miopen_tree, opener, refusing_loader
 
 SCENES = {}
@@ -211,7 +211,4 @@ def test_a_message(name, tmp_path):
 
 
 def test_every_kind_has_a_scene():
-    sources = "".join(path.read_text() for path in (SOURCE / "runtime" / "explain").glob("*.c"))
-    kinds = re.findall(r'(?:kind = |rocload_report(?:_lack)?\(\s*(?:[\w>-]+,\s*)?)"([a-z-]+)"',
-                       sources)
-    assert len(set(kinds)) > 15 and set(kinds) <= set(SCENES)
+    assert {kind for kind, _ in table_rows("finding")} == set(SCENES) - {"miopen"}

@@ -15,13 +15,14 @@ static void dump_string(rocload_binary *binary, const char *label, uint64_t offs
 static void dump_links(rocload_binary *binary)
 {
     static const char *const kinds[] = {"needed", "delayed", "forwarded"};
-    rocload_link link = {0};
+    rocload_import import = {0};
 
-    while (rocload_binary_next_link(binary, &link)) {
+    while (rocload_binary_next_import(binary, &import)) {
         rocload_symbol symbol = {0};
 
-        printf("%s %s\n", kinds[link.kind], link.name);
-        while (binary->image.format == ROCLOAD_PE && rocload_pe_next_symbol(binary, &link, &symbol))
+        printf("%s %s\n", kinds[import.kind], import.name);
+        while (binary->image.format == ROCLOAD_PE &&
+               rocload_pe_next_symbol(binary, &import, &symbol))
             printf("symbol %s (%u)\n", symbol.name, (unsigned)symbol.index);
     }
 }
@@ -48,7 +49,7 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         rocload_os_file file;
         rocload_binary binary;
-        const char *fault;
+        rocload_fault fault;
 
         if (rocload_os_open(argv[i], &file))
             return 1;
@@ -61,7 +62,7 @@ int main(int argc, char **argv)
             dump_elf(&binary);
         }
         if (fault || binary.image.failed)
-            printf("fault %s\n", fault ? fault : "a failed read");
+            printf("fault %s\n", fault ? rocload_fault_text(fault) : "a failed read");
         rocload_os_close(&file);
     }
     return 0;

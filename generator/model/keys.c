@@ -1,0 +1,233 @@
+#include "keys.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#define OBJECT_TYPE(what, keys)                                                                    \
+    {                                                                                              \
+        what, keys, ROCLOAD_COUNT(keys)                                                            \
+    }
+
+/* clang-format off */
+
+#define FIELD(field) .offset = offsetof(struct manifest, field)
+static const struct key manifest_keys[] = {
+    {"$schema",   KEY_TEXT,     OWNER_PERSON, FIELD(schema)},
+    {"comment",   KEY_COMMENT,  OWNER_PERSON, FIELD(comment)},
+    {"format",    KEY_FORMAT,   OWNER_SCAN,   .defaults = {"1"}},
+    {"version",   KEY_TEXT,     OWNER_SCAN,   FIELD(version)},
+    {"packages",  KEY_PACKAGES, OWNER_PERSON, FIELD(packages_comment)},
+    {"roots",     KEY_ROOTS,    OWNER_PERSON, FIELD(roots), .defaults = {"$ORIGIN", "$ORIGIN/.."}},
+    {"system",    KEY_NAMES,    OWNER_PERSON, FIELD(system)},
+    {"lists",     KEY_LISTS,    OWNER_PERSON, FIELD(lists_comment)},
+    {"libraries", KEY_ENTRIES,  OWNER_SCAN,   .is_required = true},
+};
+#undef FIELD
+
+#define FIELD(field) .offset = offsetof(struct package, field)
+static const struct key package_keys[] = {
+    {"comment",     KEY_COMMENT,         OWNER_PERSON, FIELD(comment)},
+    {"directories", KEY_PACKAGE_FOLDERS, OWNER_PERSON, FIELD(directories),
+     .defaults = {"NAME", WHEEL_PREFIX "NAME*", "."}},
+    {"hint",        KEY_TEXT,            OWNER_PERSON, FIELD(hint)},
+};
+#undef FIELD
+
+#define FIELD(field) .offset = offsetof(struct library, field)
+static const struct key entry_keys[] = {
+    {"name",         KEY_NAME,         OWNER_PERSON, FIELD(name), .is_required = true},
+    {"comment",      KEY_COMMENT,      OWNER_PERSON, FIELD(comment)},
+    {"derived",      KEY_BOOLEAN,      OWNER_SCAN,   FIELD(derived), .defaults = {"false"}},
+    {"package",      KEY_PACKAGE,      OWNER_SCAN,   FIELD(package)},
+    {"soname",       KEY_FILE,         OWNER_SCAN,   FIELD(file[PLATFORM_LINUX])},
+    {"dllname",      KEY_FILE,         OWNER_SCAN,   FIELD(file[PLATFORM_WINDOWS])},
+    {"directory",    KEY_FOLDER,       OWNER_SCAN,   FIELD(directory),
+     .defaults = {LINUX_DIRECTORY, WINDOWS_DIRECTORY}},
+    {"optional",     KEY_BOOLEAN,      OWNER_PERSON, FIELD(optional), .defaults = {"false"}},
+    {"global",       KEY_BOOLEAN,      OWNER_PERSON, FIELD(global), .defaults = {"false"}},
+    {"conflict",     KEY_CHOICE,       OWNER_PERSON, FIELD(reuse), .defaults = {"error"},
+     .words = {"error", "reuse"}},
+    {"dependencies", KEY_DEPENDENCIES, OWNER_PERSON, .kind = EDGE_DEPENDENCY},
+    {"imports",      KEY_EDGES,        OWNER_SCAN,   .kind = EDGE_IMPORT},
+    {"opens",        KEY_EDGES,        OWNER_SCAN,   .kind = EDGE_OPEN},
+    {"ignore",       KEY_NAMES,        OWNER_PERSON, FIELD(ignore)},
+    {"data",         KEY_DATA,         OWNER_PERSON, FIELD(data)},
+};
+#undef FIELD
+
+/* A list is its value, and has this name only in the list of changes. */
+static const struct key list_keys[] = {
+    {"list", KEY_EDGES, OWNER_PERSON, .kind = EDGE_DEPENDENCY},
+};
+
+#define FIELD(field) .offset = offsetof(struct dependency, field)
+static const struct key dependency_keys[] = {
+    {"name",     KEY_NAME,    OWNER_PERSON, FIELD(name), .is_required = true},
+    {"platform", KEY_CHOICE,  OWNER_PERSON, FIELD(platform), .words = {"linux", "windows"}},
+    {"optional", KEY_BOOLEAN, OWNER_PERSON, FIELD(optional), .defaults = {"false"}},
+    {"comment",  KEY_COMMENT, OWNER_PERSON, FIELD(comment)},
+};
+#undef FIELD
+
+static const struct key by_platform_keys[] = {
+    {.name = "comment", .type = KEY_COMMENT},
+    {.name = "linux",   .type = KEY_ON_PLATFORM},
+    {.name = "windows", .type = KEY_ON_PLATFORM},
+};
+
+/* clang-format on */
+
+_Static_assert(ROCLOAD_COUNT(entry_keys) <= MOST_KEYS && ROCLOAD_COUNT(manifest_keys) <= MOST_KEYS,
+               "raise MOST_KEYS");
+
+const struct object_type manifest_type = OBJECT_TYPE("the manifest", manifest_keys);
+const struct object_type package_type = OBJECT_TYPE("a package", package_keys);
+const struct object_type entry_type = OBJECT_TYPE("a library", entry_keys);
+const struct object_type list_type = OBJECT_TYPE("a list", list_keys);
+const struct object_type dependency_type = OBJECT_TYPE("a dependency", dependency_keys);
+const struct object_type by_platform_type = OBJECT_TYPE("an object by platform", by_platform_keys);
+
+const struct key *find_key(const struct object_type *type, const char *name)
+{
+    FOR_KEYS (key, type)
+        if (strcmp(key->name, name) == 0)
+            return key;
+    return NULL;
+}
+
+bool key_is_by_platform(const struct key *key)
+{
+    return key->type == KEY_FOLDER || key->type == KEY_DATA || key->type == KEY_DEPENDENCIES ||
+           key->type == KEY_EDGES;
+}
+
+bool key_is_list(const struct key *key)
+{
+    return key->type == KEY_NAMES || key->type == KEY_PACKAGE_FOLDERS || key->type == KEY_DATA ||
+           key->type == KEY_DEPENDENCIES || key->type == KEY_EDGES || key->type == KEY_ROOTS ||
+           key->type == KEY_PACKAGES || key->type == KEY_LISTS;
+}
+
+static string_vector single(const char *text)
+{
+    string_vector values = {0};
+
+    if (text && *text)
+        PUSH(values, text);
+    return values;
+}
+
+static string_vector data_values(const struct data_paths *data, enum platform platform)
+{
+    string_vector values = single(data->comment);
+
+    for (size_t i = 0; i < data->paths.count; i++) {
+        const struct data *item = &data->paths.items[i];
+
+        PUSH(values, format_string("%s=%s", item->key,
+                                   item->path.on[platform] ? item->path.on[platform] : ""));
+    }
+    return values;
+}
+
+static string_vector package_values(const struct manifest *manifest)
+{
+    string_vector values = single(manifest->packages_comment);
+
+    for (size_t i = 0; i < manifest->packages.count && manifest->packages.items[i]->declared; i++) {
+        const struct package *package = manifest->packages.items[i];
+
+        PUSH(values, package->name);
+        FOR_KEYS (key, &package_type) {
+            string_vector inner = key_values(package, key, PLATFORM_LINUX);
+
+            for (size_t j = 0; j < inner.count; j++)
+                PUSH(values, format_string("%s.%s=%s", package->name, key->name, inner.items[j]));
+        }
+    }
+    return values;
+}
+
+static string_vector list_names(const struct manifest *manifest)
+{
+    string_vector values = single(manifest->lists_comment);
+
+    for (size_t i = 0; i < manifest->lists.count; i++)
+        PUSH(values, manifest->lists.items[i]->name);
+    return values;
+}
+
+string_vector key_values(const void *object, const struct key *key, enum platform platform)
+{
+    static const char *const booleans[] = {"false", "true"};
+    const struct package *package;
+    enum setting setting;
+
+    switch (key->type) {
+    case KEY_TEXT:
+    case KEY_NAME:
+    case KEY_FILE:
+    case KEY_COMMENT:
+        return single(*KEY_FIELD(const char *, object, key));
+    case KEY_BOOLEAN:
+    case KEY_CHOICE:
+        setting = *KEY_FIELD(enum setting, object, key);
+        return single(setting == UNSET          ? NULL
+                      : key->type == KEY_CHOICE ? key->words[setting == YES]
+                                                : booleans[setting == YES]);
+    case KEY_NAMES:
+    case KEY_PACKAGE_FOLDERS:
+    case KEY_ROOTS:
+        return *KEY_FIELD(string_vector, object, key);
+    case KEY_FOLDER:
+        return single(KEY_FIELD(struct platform_path, object, key)->on[platform]);
+    case KEY_PACKAGE:
+        package = *KEY_FIELD(struct package *, object, key);
+        return single(package ? package->name : NULL);
+    case KEY_DATA:
+        return data_values(KEY_FIELD(struct data_paths, object, key), platform);
+    case KEY_DEPENDENCIES:
+    case KEY_EDGES:
+        return library_references(object, key->kind, platform);
+    case KEY_PACKAGES:
+        return package_values(object);
+    case KEY_LISTS:
+        return list_names(object);
+    case KEY_FORMAT:
+    case KEY_ENTRIES: /* each is an object of its own */
+    case KEY_ON_PLATFORM:
+        break;
+    }
+    return single(NULL);
+}
+
+string_vector key_values_or_default(const void *object, const struct key *key,
+                                    enum platform platform)
+{
+    string_vector values = key_values(object, key, platform);
+
+    if (values.count > 0 ||
+        (key->type == KEY_ROOTS && ((const struct manifest *)object)->has_roots))
+        return values;
+    if (key->type == KEY_FOLDER)
+        return single(key->defaults[platform]);
+    for (const char *const *item = key->defaults; *item; item++) {
+        const char *name = key->type == KEY_PACKAGE_FOLDERS ? strstr(*item, "NAME") : NULL;
+
+        PUSH(values,
+             name ? format_string("%.*s%s%s", (int)(name - *item), *item,
+                                  ((const struct package *)object)->name, name + strlen("NAME"))
+                  : *item);
+    }
+    return values;
+}
+
+string_vector package_directories(const struct package *package)
+{
+    return key_values_or_default(package, find_key(&package_type, "directories"), PLATFORM_LINUX);
+}
+
+string_vector manifest_roots(const struct manifest *manifest)
+{
+    return key_values_or_default(manifest, find_key(&manifest_type, "roots"), PLATFORM_LINUX);
+}

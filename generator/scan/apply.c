@@ -1,0 +1,332 @@
+/* Writing what a scan has found into the manifest. No other stage changes it. */
+#include "stages.h"
+
+#include "naming.h"
+
+#include <string.h>
+
+static int compare_by_file(const void *a, const void *b)
+{
+    return strcmp((*(struct entry *const *)a)->match.file->name,
+                  (*(struct entry *const *)b)->match.file->name);
+}
+
+/* A name that is free and that reads back the same. */
+static const char *choose_name(const struct platform_scan *scan, const struct entry *entry,
+                               bool shared)
+{
+    const char *name = stem_of_entry(entry);
+    char versioned[ROCLOAD_NAME_MAX];
+
+    if (!shared && is_plain_name(name) && !map_get(&scan->by_library, name))
+        return name;
+    rocload_versioned_stem(entry->match.file->name, versioned);
+    name = arena_string(is_plain_name(versioned) && strlen(versioned) < MAX_NAME - 8 ? versioned
+                                                                                     : "library");
+    for (unsigned number = 1;; number++) {
+        const char *numbered = number == 1 ? name : format_string("%s-%u", name, number);
+
+        if (!map_get(&scan->by_library, numbered))
+            return numbered;
+    }
+}
+
+/* A new file has a namesake that could not take it, since an entry has only one package. */
+static void note_namesake(const struct platform_scan *scan, struct entry *entry,
+                          struct library *namesake)
+{
+    if (!namesake->file[scan->platform])
+        entry->namesake = namesake;
+    else if (!library_has_file(namesake, scan->platform))
+        warn_at(namesake->location,
+                "\"%s\" is marked as not on %s, so its file there has the new entry \"%s\"",
+                namesake->name, platform_words[scan->platform].name, entry->library->name);
+}
+
+static void add_new_entries(struct platform_scan *scan, struct manifest *manifest)
+{
+    entry_vector fresh = {0};
+    struct map owners;
+
+    for (size_t i = 0; i < scan->reached.count; i++)
+        if (!scan->reached.items[i]->library)
+            PUSH(fresh, scan->reached.items[i]);
+    SORT(fresh, compare_by_file);
+    owners = owners_of_stems(fresh);
+    for (size_t i = 0; i < fresh.count; i++) {
+        struct entry *entry = fresh.items[i];
+        const struct entry *namesake = map_get(&scan->by_library, stem_of_entry(entry));
+        struct library *library = NEW(struct library);
+
+        library->name = choose_name(scan, entry, map_get(&owners, stem_of_entry(entry)) != entry);
+        library->derived = YES;
+        seed_entry(library, entry->match.file->name, scan->platform);
+        entry->library = library;
+        if (namesake && namesake->library && !namesake->match.file)
+            note_namesake(scan, entry, namesake->library);
+        *map_at(&scan->by_library, library->name) = entry;
+        PUSH(manifest->libraries, library);
+    }
+}
+
+static void set_directory(struct library *library, enum platform platform,
+                          const struct match *match)
+{
+    const char **own = &library->directory.on[platform];
+    const char **other = &library->directory.on[!platform];
+    const char *found = match->file->directory;
+
+    if (*own && strcmp(*own, found) == 0)
+        return;
+    /* One string stood for both platforms, and the other has no file for it to be true of. */
+    if (*own && *other && strcmp(*own, *other) == 0 && !library_has_file(library, !platform))
+        *other = NULL;
+    *own =
+        match->contested || strcmp(found, platform_words[platform].directory) != 0 ? found : NULL;
+}
+
+/* Returns the platforms on which a reference is to stay. */
+typedef unsigned reference_filter(const void *context, const struct reference *reference);
+
+static void filter_library(struct library *library, reference_filter *keep, const void *context)
+{
+    reference_vector kept = {0};
+
+    for (size_t i = 0; i < library->references.count; i++) {
+        struct reference reference = library->references.items[i];
+
+        reference.platforms &= (unsigned char)keep(context, &reference);
+        if (reference.platforms)
+            PUSH(kept, reference);
+    }
+    library->references = kept;
+}
+
+static void filter_references(struct manifest *manifest, reference_filter *keep,
+                              const void *context)
+{
+    for (size_t i = 0; i < manifest->libraries.count; i++)
+        filter_library(manifest->libraries.items[i], keep, context);
+    for (size_t i = 0; i < manifest->lists.count; i++)
+        filter_library(manifest->lists.items[i], keep, context);
+}
+
+struct removal {
+    enum platform platform;
+    unsigned kinds;
+};
+
+static unsigned keep_other_kinds(const void *context, const struct reference *reference)
+{
+    const struct removal *removal = context;
+
+    return removal->kinds & 1U << reference->kind ? ~ONLY(removal->platform) : ALL_PLATFORMS;
+}
+
+static void remove_references(struct library *library, enum platform platform, unsigned kinds)
+{
+    filter_library(library, keep_other_kinds, &(struct removal){platform, kinds});
+}
+
+static int compare_edges(const void *a, const void *b)
+{
+    return compare_libraries(&((const struct found_edge *)a)->to->library,
+                             &((const struct found_edge *)b)->to->library);
+}
+
+static void replace_references(struct entry *entry, enum platform platform, unsigned kinds)
+{
+    struct library *library = entry->library;
+
+    remove_references(library, platform, kinds);
+    SORT(entry->edges, compare_edges);
+    for (size_t i = 0; i < entry->edges.count; i++) {
+        struct found_edge edge = entry->edges.items[i];
+
+        if (i == 0 || edge.to != entry->edges.items[i - 1].to)
+            PUSH(library->references,
+                 ((struct reference){.name = edge.to->library->name,
+                                     .target = edge.to->library,
+                                     .location = library->location,
+                                     .kind = edge.kind,
+                                     .platforms = (unsigned char)ONLY(platform)}));
+    }
+}
+
+static void update_found(const struct platform_scan *scan, struct manifest *manifest,
+                         struct entry *entry)
+{
+    struct library *library = entry->library;
+    const struct file *file = entry->match.file;
+
+    set_directory(library, scan->platform, &entry->match);
+    library->file[scan->platform] = file->name;
+    if (!library->package ||
+        map_get(&scan->tree->by_package, library->package->name) != file->folder)
+        library->package = manifest_package(manifest, file->folder->package);
+    replace_references(entry, scan->platform,
+                       1U << EDGE_IMPORT | (scan->options->imports_only ? 0 : 1U << EDGE_OPEN));
+}
+
+static void remove_from_platform(struct entry *entry, enum platform platform, const char *file)
+{
+    struct library *library = entry->library;
+
+    entry->has_lost_file = library_has_file(library, platform);
+    if (!entry->has_lost_file)
+        return;
+    library->file[platform] = file;
+    library->directory.on[platform] = NULL;
+    remove_references(library, platform, 1U << EDGE_IMPORT | 1U << EDGE_OPEN);
+}
+
+/* What a person wrote stays unless --drop-missing has taken its target away. */
+static unsigned keep_unless_file_lost(const void *context, const struct reference *reference)
+{
+    const struct platform_scan *scan = context;
+    const struct entry *target = entry_of(scan, reference->target);
+
+    return target->has_lost_file && (target->reached || reference->kind != EDGE_DEPENDENCY)
+               ? ~ONLY(scan->platform)
+               : ALL_PLATFORMS;
+}
+
+/* A list that is right already keeps the order and the form that a person gave it. */
+static bool lists_the_same(const struct entry *list, enum platform platform)
+{
+    string_vector old = library_references(list->library, EDGE_DEPENDENCY, platform);
+    struct map found = {0};
+
+    for (size_t i = 0; i < list->edges.count; i++)
+        *map_at(&found, list->edges.items[i].to->library->name) = &found;
+    for (size_t i = 0; i < old.count; i++)
+        if (!map_get(&found, old.items[i]))
+            return false;
+    return found.count == old.count;
+}
+
+/* By default, the runtime and the next scan would take a folder named "core" before the root. */
+static void declare_core_as_root(struct manifest *manifest)
+{
+    struct package *core = manifest_package(manifest, "core");
+
+    core->declared = true;
+    PUSH(core->directories, ".");
+}
+
+void apply_scan(struct platform_scan *scan, struct manifest *manifest)
+{
+    if (scan->tree->is_core_the_root && manifest->packages.count == 0)
+        declare_core_as_root(manifest);
+    add_new_entries(scan, manifest);
+    for (size_t i = 0; i < manifest->libraries.count; i++) {
+        struct entry *entry = entry_of(scan, manifest->libraries.items[i]);
+
+        if (!entry->reached)
+            remove_from_platform(entry, scan->platform, NULL);
+        else if (entry->match.file)
+            update_found(scan, manifest, entry);
+        else if (scan->options->drop_missing && !may_stay_missing(scan, entry))
+            remove_from_platform(entry, scan->platform, not_on_platform);
+    }
+    for (size_t i = 0; i < scan->lists.count; i++) {
+        struct entry *list = scan->lists.items[i];
+
+        if (list->is_new)
+            PUSH(manifest->lists, list->library);
+        if (list->consumers && !lists_the_same(list, scan->platform))
+            replace_references(list, scan->platform, 1U << EDGE_DEPENDENCY);
+    }
+    filter_references(manifest, keep_unless_file_lost, scan);
+}
+
+static unsigned keep_unless_removed(const void *context, const struct reference *reference)
+{
+    return map_get(context, reference->name) ? 0 : ALL_PLATFORMS;
+}
+
+/* The scan, if any, that looked for the file of an entry that has none. */
+static const struct platform_scan *find_scan_that_searched(const struct scan_result *result,
+                                                           const struct library *library)
+{
+    FOR_PLATFORMS (platform, library_has_any_file(library) ? 0 : result->platforms) {
+        const struct entry *entry = entry_of(result->scans[platform], library);
+
+        if (entry && (!library->file[platform] || entry->has_lost_file))
+            return result->scans[platform];
+    }
+    return NULL;
+}
+
+static struct map names_in_dependencies(const struct manifest *manifest)
+{
+    struct map names = {0};
+
+    for (size_t i = 0; i < manifest->sorted.count; i++) {
+        const struct library *library = manifest->sorted.items[i];
+
+        for (size_t j = 0; j < library->references.count; j++)
+            if (library->references.items[j].kind == EDGE_DEPENDENCY &&
+                (library->derived != YES || library_has_any_file(library)))
+                *map_at(&names, library->references.items[j].name) = &names;
+    }
+    return names;
+}
+
+static void warn_of_lost_keys(const struct library *library)
+{
+    if (library && library->derived == YES && find_edited_key(library))
+        warn_at(library->location,
+                "\"%s\" is removed, and with it the keys that a person wrote; an entry without "
+                "\"derived\" is kept when nothing needs it",
+                library->name);
+}
+
+void prune_manifest(const struct scan_result *result, const struct manifest *before)
+{
+    struct manifest *manifest = result->manifest;
+    struct map declared = names_in_dependencies(manifest);
+    struct map removed = {0};
+    library_vector kept = {0};
+    library_vector derived = {0};
+
+    for (size_t i = 0; i < manifest->libraries.count; i++) {
+        struct library *library = manifest->libraries.items[i];
+        const struct platform_scan *searcher = find_scan_that_searched(result, library);
+
+        if (searcher && (searcher->options->drop_missing ||
+                         (library->derived == YES && !map_get(&declared, library->name)))) {
+            warn_of_lost_keys(map_get(&before->by_name, library->name));
+            *map_at(&removed, library->name) = library;
+        } else if (library->derived == YES) {
+            PUSH(derived, library);
+        } else {
+            if (searcher && library->optional != YES)
+                report_nameless(searcher, library);
+            PUSH(kept, library);
+        }
+    }
+    SORT(derived, compare_libraries);
+    for (size_t i = 0; i < derived.count; i++)
+        PUSH(kept, derived.items[i]);
+    manifest->libraries = kept;
+    filter_references(manifest, keep_unless_removed, &removed);
+}
+
+void keep_all_entries(const struct scan_result *result)
+{
+    FOR_PLATFORMS (platform, result->platforms) {
+        entry_vector reached = result->scans[platform]->reached;
+
+        for (size_t i = 0; i < reached.count; i++) {
+            struct library *library = reached.items[i]->library;
+
+            library->derived = UNSET;
+            /* Or the next scan would look for the other's file for each. */
+            if (reached.items[i]->namesake) {
+                reached.items[i]->namesake->file[platform] = not_on_platform;
+                library->file[!platform] = not_on_platform;
+            }
+        }
+    }
+}

@@ -1,0 +1,142 @@
+/* Asking the runtime whether a scanned tree loads. No rule of the loader's is written here. */
+#include "stages.h"
+
+#include "analysis.h"
+#include "files.h"
+
+#include <string.h>
+
+struct load_check {
+    const struct platform_scan *scan;
+    const rocload_table *table;
+    rocload_gate gate;
+    const struct consumers *consumers; /* of the list being checked, or NULL */
+    bool *is_covered;                  /* by library: it needs no preload of its own */
+    struct map reported;
+};
+
+static const char *find_provider(void *context, const char *name, int for_consumer)
+{
+    const struct load_check *check = context;
+    const struct file *file = map_get(&check->scan->by_import, name);
+
+    if (!file ||
+        (for_consumer && map_get(&check->consumers->own_files[check->scan->platform], name)))
+        return NULL;
+    return file_path(file);
+}
+
+/* Many preloads share a library, and so its faults. */
+static void report_once(struct load_check *check, bool is_error, const char *text)
+{
+    void **seen = map_at(&check->reported, format_string("%d%s", is_error, text));
+
+    if (!*seen)
+        report(is_error ? check->scan->options->load_severity : SEVERITY_WARNING, NOWHERE, "%s",
+               text);
+    *seen = check;
+}
+
+static void simulate(struct load_check *check, const rocload_plan *plan)
+{
+    rocload_analysis *analysis =
+        require_memory(rocload_analysis_new(ROCLOAD_USUAL_FUEL * (1 + plan->count / 50)));
+    const rocload_finding *finding;
+
+    rocload_analyze_preload(analysis, plan, &check->gate);
+    for (size_t i = 0; (finding = rocload_analysis_finding(analysis, i)) != NULL; i++) {
+        size_t size = rocload_finding_line(finding, NULL, 0) + 1;
+        char *line = arena_allocate(size);
+
+        rocload_finding_line(finding, line, size);
+        report_once(check, finding->is_error, line);
+    }
+    if (!rocload_analysis_is_complete(analysis))
+        report(check->scan->options->load_severity, NOWHERE,
+               "cannot tell whether \"%s\" loads: its files reach the limit of time or memory",
+               plan->target->name);
+    rocload_analysis_free(analysis);
+}
+
+/* The table's edges are those of the file that the scan has read. */
+static void compare_with_scan(struct load_check *check, const rocload_step *step)
+{
+    const struct entry *entry = map_get(&check->scan->by_library, step->library->name);
+    const char *scanned = entry && entry->match.file ? file_path(entry->match.file) : NULL;
+
+    if (step->path && scanned && strcmp(step->path, scanned) != 0 &&
+        !is_same_path(step->path, scanned))
+        report_once(check, true,
+                    format_string("\"%s\" would be loaded from %s, and not from %s; remove one, or "
+                                  "set the \"directories\" of package \"%s\"",
+                                  step->library->name, step->path, scanned,
+                                  step->library->package->name));
+}
+
+static void set_consumers(struct load_check *check, const struct consumers *consumers)
+{
+    string_vector paths = {0};
+
+    for (size_t i = 0; consumers && i < consumers->binaries.count; i++)
+        if (consumers->binaries.items[i]->platform == check->scan->platform)
+            PUSH(paths, consumers->binaries.items[i]->path);
+    check->consumers = consumers;
+    check->gate.consumers = paths.items;
+    check->gate.consumer_count = paths.count;
+}
+
+static void check_preload(struct load_check *check, unsigned number, bool is_tree_whole)
+{
+    const struct platform_scan *scan = check->scan;
+    const rocload_library *target = &check->table->libraries[number];
+    const struct entry *entry = map_get(&scan->by_library, target->name);
+    rocload_error error;
+    step_vector steps =
+        table_resolve(check->table, number, scan->tree->root, scan->options->family, &error);
+
+    if (error.status != ROCLOAD_OK) {
+        if (is_tree_whole) /* or else the scan has said what is missing */
+            report_once(check, true, error.message);
+        return;
+    }
+    set_consumers(check, entry ? entry->consumers : NULL);
+    simulate(check, &(rocload_plan){check->table, target, error.root, error.family, steps.items,
+                                    steps.count});
+    for (size_t i = 0; i < steps.count; i++) {
+        size_t index = rocload_index_of(check->table, steps.items[i].library);
+
+        compare_with_scan(check, &steps.items[i]);
+        check->is_covered[index] = !check->gate.loads_alone || check->gate.loads_alone[index];
+    }
+}
+
+const struct file *first_file(const struct platform_scan *scan)
+{
+    for (size_t i = 0; i < scan->reached.count; i++)
+        if (scan->reached.items[i]->match.file)
+            return scan->reached.items[i]->match.file;
+    return NULL;
+}
+
+void check_loads(const struct platform_scan *scan, const rocload_table *table, number_vector nodes,
+                 bool bind)
+{
+    const struct file *first = first_file(scan);
+    struct load_check check = {scan, table, .is_covered = NEW_ARRAY(bool, table->count)};
+    bool is_tree_whole = error_count() == 0;
+
+    if (!first)
+        return;
+    check.gate =
+        (rocload_gate){format_of(scan->platform),
+                       first->binary->machine,
+                       first->binary->word,
+                       find_provider,
+                       &check,
+                       .loads_alone = bind ? NEW_ARRAY(unsigned char, table->count) : NULL};
+    for (size_t i = 0; i < nodes.count; i++) {
+        progress(i, nodes.count, "simulating preloads");
+        if (!check.is_covered[nodes.items[i]])
+            check_preload(&check, nodes.items[i], is_tree_whole);
+    }
+}

@@ -1,0 +1,259 @@
+/* Finding what each binary needs from the tree. */
+#include "stages.h"
+
+#include <string.h>
+
+static bool is_system_name(const struct platform_scan *scan, const char *name)
+{
+    string_vector patterns = scan->manifest->system;
+
+    for (size_t i = 0; i < patterns.count; i++)
+        if (rocload_match(patterns.items[i], name, scan->platform == PLATFORM_WINDOWS))
+            return true;
+    return rocload_is_system(format_of(scan->platform), name);
+}
+
+static void add_edge(struct platform_scan *scan, struct entry *from, struct entry *to,
+                     enum edge_kind kind)
+{
+    if (to == from)
+        return;
+    PUSH(from->edges, ((struct found_edge){to, kind}));
+    reach_entry(scan, to, from);
+}
+
+static void report_unresolved(struct platform_scan *scan, const char *importer, const char *name)
+{
+    struct match match = match_name(scan->tree, scan->platform, name, NULL);
+    const struct file *other = find_near_name(scan->tree, scan->platform, name);
+
+    if (match.unusable)
+        report(scan->options->load_severity, NOWHERE,
+               "%s imports %s, but %s is %s; install it again", importer, name,
+               file_label(scan->tree, match.unusable), describe_unusable(match.unusable));
+    else if (other && other->binary->soname && strcmp(other->binary->soname, name) == 0)
+        report(scan->options->load_severity, NOWHERE,
+               "%s imports %s, which is the SONAME of %s but no file's name; add a link of that "
+               "name beside it",
+               importer, name, file_label(scan->tree, other));
+    else if (other)
+        report(scan->options->load_severity, NOWHERE,
+               "%s imports %s, but the tree has %s; rebuild it against this release", importer,
+               name, file_label(scan->tree, other));
+    else
+        report(
+            scan->options->load_severity, NOWHERE,
+            "%s imports %s, which is neither in the tree nor part of %s; ship it, or list it under "
+            "\"system\" if every machine has it",
+            importer, name, scan->platform == PLATFORM_WINDOWS ? "Windows" : "glibc");
+}
+
+/* Unlike rocload_path_name(), it gives the same on a Windows host. */
+static const char *last_component(const char *import)
+{
+    return strrchr(import, '/') ? strrchr(import, '/') + 1 : import;
+}
+
+/* Notes which file an import means. Whether the loader will come to it is for check_loads(), and
+ * needs asking only if the preload by itself does not settle it. */
+static void add_import(struct platform_scan *scan, struct entry *from, struct entry *to,
+                       const char *import, enum edge_kind kind)
+{
+    struct file *file = to->match.file;
+
+    add_edge(scan, from, to, kind);
+    if (!file)
+        return;
+    *map_at(&scan->by_import, last_component(import)) = file;
+    from->has_unsatisfied_import |=
+        !rocload_preload_satisfies(format_of(scan->platform), file->binary->soname, import);
+}
+
+static void follow_import(struct platform_scan *scan, struct entry *entry, const char *import,
+                          bool at_load)
+{
+    const struct file *file = entry->match.file;
+    const char *name = last_component(import);
+    struct entry *target;
+
+    entry->has_unsatisfied_import |= name != import;
+    if (is_system_name(scan, name))
+        return;
+    target = entry_for_name(scan, name);
+    if (!target) {
+        if (!rocload_is_compiler_runtime(format_of(scan->platform), name))
+            report_unresolved(scan, file_label(scan->tree, file), name);
+        return;
+    }
+    add_import(scan, entry, target, import, EDGE_IMPORT);
+    if (!target->match.file && at_load &&
+        (target->library->optional == YES || scan->options->drop_missing))
+        report(scan->options->load_severity, NOWHERE,
+               "%s cannot load without %s, which is absent; install it",
+               file_label(scan->tree, file), name);
+}
+
+struct opener {
+    struct platform_scan *scan;
+    struct entry *entry;
+    enum edge_kind kind;
+    const struct map *own_files; /* a consumer's, or NULL */
+};
+
+static bool is_ignored(const struct library *library, const struct entry *target, const char *name)
+{
+    for (size_t i = 0; library && i < library->ignore.count; i++) {
+        const char *ignored = library->ignore.items[i];
+
+        if (rocload_match(ignored, name, true) || strcmp(ignored, stem_of(name)) == 0 ||
+            (target->library && strcmp(ignored, target->library->name) == 0))
+            return true;
+    }
+    return false;
+}
+
+static void follow_opened(void *context, const char *name)
+{
+    const struct opener *opener = context;
+    struct platform_scan *scan = opener->scan;
+    rocload_format format = format_of(scan->platform);
+    struct entry *target;
+
+    if (is_system_name(scan, name) || (opener->own_files && map_get(opener->own_files, name)))
+        return;
+    target = entry_for_name(scan, name);
+    /* A link such as libx.so leads to the entry of another name, which would not satisfy it. */
+    if (!target ||
+        (target->match.file && !rocload_same_name(format, target->match.file->name, name)) ||
+        is_ignored(opener->entry->library, target, name))
+        return;
+    for (size_t i = 0; i < opener->entry->edges.count; i++)
+        if (opener->entry->edges.items[i].to == target)
+            return;
+    add_edge(scan, opener->entry, target, opener->kind);
+}
+
+/* Reaches what the manifest says that a library needs, where the scan will not say it afresh. */
+static void follow_references(struct platform_scan *scan, struct entry *entry)
+{
+    for (size_t i = 0; entry->library && i < entry->library->references.count; i++) {
+        const struct reference *reference = &entry->library->references.items[i];
+        bool kept = reference->kind == EDGE_DEPENDENCY || !entry->match.file ||
+                    (reference->kind == EDGE_OPEN && scan->options->imports_only);
+        struct entry *target = entry_of(scan, reference->target);
+
+        if (!kept || !(reference->platforms & ONLY(scan->platform)))
+            continue;
+        target->is_declared |= reference->kind == EDGE_DEPENDENCY && !reference->optional &&
+                               (entry->match.file || entry->library->is_list);
+        reach_entry(scan, target, entry);
+    }
+}
+
+static void follow_entry(struct platform_scan *scan, struct entry *entry)
+{
+    const struct binary *binary = entry->match.file ? entry->match.file->binary : NULL;
+
+    /* An optional library that is absent keeps its edges, and they keep their targets. */
+    if (binary || entry->library->is_list ||
+        (entry->library->optional == YES && library_has_file(entry->library, scan->platform)))
+        follow_references(scan, entry);
+    if (!binary)
+        return;
+    for (size_t i = 0; i < binary->imports.count; i++)
+        follow_import(scan, entry, binary->imports.items[i], i < binary->needed_count);
+    if (!scan->options->imports_only)
+        visit_runtime_loads(&scan->tree->reader, binary, follow_opened,
+                            &(struct opener){scan, entry, EDGE_OPEN, NULL});
+}
+
+/* Consumers */
+
+static void follow_consumer_import(struct opener *opener, const struct binary *binary,
+                                   const char *import)
+{
+    struct platform_scan *scan = opener->scan;
+    const char *name = last_component(import);
+    struct entry *target;
+
+    if (is_system_name(scan, name) || map_get(opener->own_files, name))
+        return;
+    target = entry_for_name(scan, name);
+    /* A consumer has other libraries too, so an unknown name matters only if it is the tree's. */
+    if (target)
+        add_import(scan, opener->entry, target, import, EDGE_DEPENDENCY);
+    else if (find_near_name(scan->tree, scan->platform, name))
+        report_unresolved(scan, binary->path, name);
+    else if (map_get(&scan->by_file, name) && !scan->options->drop_missing)
+        error_at(NOWHERE,
+                 "%s imports %s, which the tree no longer has; install it, or pass --drop-missing",
+                 binary->path, name);
+}
+
+static void follow_consumer(struct opener *opener, const struct binary *binary)
+{
+    for (size_t i = 0; i < binary->imports.count; i++)
+        follow_consumer_import(opener, binary, binary->imports.items[i]);
+    if (!opener->scan->options->imports_only)
+        visit_runtime_loads(&opener->scan->tree->reader, binary, follow_opened, opener);
+}
+
+static void follow_consumers(struct platform_scan *scan, struct entry *list)
+{
+    const struct consumers *consumers = list->consumers;
+    struct opener opener = {scan, list, EDGE_DEPENDENCY, &consumers->own_files[scan->platform]};
+
+    for (size_t i = 0; i < consumers->binaries.count; i++)
+        if (consumers->binaries.items[i]->platform == scan->platform)
+            follow_consumer(&opener, consumers->binaries.items[i]);
+}
+
+static void reach_file(struct platform_scan *scan, struct file *file)
+{
+    const char *soname = file->binary->soname;
+    struct entry *entry;
+
+    if (file->binary->platform != scan->platform || is_system_name(scan, file->name) ||
+        (soname && is_system_name(scan, soname)) || !is_own_name(scan->tree, file))
+        return;
+    entry = entry_for_name(scan, file->name);
+    entry->is_unasked |= !entry->reached;
+    reach_entry(scan, entry, NULL);
+}
+
+void follow_edges(struct platform_scan *scan)
+{
+    const struct manifest *manifest = scan->manifest;
+
+    for (size_t i = 0; i < manifest->libraries.count; i++)
+        if (manifest->libraries.items[i]->derived != YES)
+            reach_entry(scan, entry_of(scan, manifest->libraries.items[i]), NULL);
+    for (size_t i = 0; i < scan->tree->folders.count && scan->options->all_libraries; i++)
+        for (size_t j = 0; j < scan->tree->folders.items[i]->libraries.count; j++)
+            reach_file(scan, scan->tree->folders.items[i]->libraries.items[j]);
+    for (size_t i = 0; i < scan->lists.count; i++) {
+        if (scan->lists.items[i]->consumers)
+            follow_consumers(scan, scan->lists.items[i]);
+        else
+            reach_entry(scan, scan->lists.items[i], NULL);
+    }
+    /* A new file waits until the known ones are done, so that it cannot take over an entry whose
+     * old file is still needed. Then it is followed with the `ignore` and `dependencies` it has
+     * gained. */
+    for (size_t next = 0; next < scan->reached.count;) {
+        entry_vector waiting = {0};
+
+        for (; next < scan->reached.count; next++) {
+            progress(next, scan->reached.count, "following libraries");
+            if (scan->reached.items[next]->library)
+                follow_entry(scan, scan->reached.items[next]);
+            else
+                PUSH(waiting, scan->reached.items[next]);
+        }
+        adopt_renamed_files(scan, waiting);
+        for (size_t i = 0; i < waiting.count; i++) {
+            progress(next - waiting.count + i, scan->reached.count, "following libraries");
+            follow_entry(scan, waiting.items[i]);
+        }
+    }
+}

@@ -1,0 +1,170 @@
+#include "list_binaries.h"
+
+#include "files.h"
+
+#include <string.h>
+
+enum { CACHE_BLOCKS = 32, WINDOW = 128 * 1024, MOST_IMPORTS = 65536 };
+
+static const char *open_binary(struct binary_reader *reader, rocload_os_file *file,
+                               rocload_binary *opened)
+{
+    rocload_fault fault;
+
+    if (!reader->cache.blocks)
+        reader->cache = (rocload_cache){NEW_ARRAY(rocload_block, CACHE_BLOCKS), CACHE_BLOCKS, 0, 0};
+    reader->cache.fuel = (uint64_t)200 * 1000 * 1000; /* for each file: a second or two */
+    fault = rocload_image_open(&opened->image, rocload_os_read, file, file->size, &reader->cache);
+    return rocload_fault_text(fault ? fault : rocload_binary_open(opened));
+}
+
+static const char *read_string(rocload_binary *opened, uint64_t offset)
+{
+    static char text[64 * 1024]; /* a search path may have hundreds of folders */
+
+    return rocload_binary_string(opened, offset, text, sizeof text) ? arena_string(text) : NULL;
+}
+
+static void read_imports(struct binary *binary, rocload_binary *opened)
+{
+    enum { RECENT = 64 }; /* forwarders repeat a few names by the thousand */
+    rocload_import import;
+
+    import.kind = ROCLOAD_NEEDED;
+    import.cursor = 0;
+    while (rocload_binary_next_import(opened, &import)) {
+        size_t count = binary->imports.count;
+        size_t i = count;
+
+        while (i > 0 && count - i < RECENT &&
+               !rocload_same_name(opened->image.format, binary->imports.items[i - 1], import.name))
+            i--;
+        if (i == 0 || count - i == RECENT)
+            PUSH(binary->imports, arena_string(import.name));
+        if (import.kind == ROCLOAD_NEEDED)
+            binary->needed_count = binary->imports.count;
+        opened->image.failed |= count == MOST_IMPORTS;
+    }
+}
+
+/* The headers hold a build ID or a checksum, which tells most files of one size apart. */
+static uint64_t fingerprint(rocload_image *image)
+{
+    uint64_t words[128] = {0};
+    uint64_t hash = 0;
+    size_t length;
+    const unsigned char *bytes = rocload_image_bytes(image, 0, &length);
+
+    if (bytes)
+        memcpy(words, bytes, length < sizeof words ? length : sizeof words);
+    for (size_t i = 0; i < ROCLOAD_COUNT(words); i++)
+        hash = hash * 31 + words[i];
+    return hash;
+}
+
+static void read_facts(struct binary_reader *reader, struct binary *binary, rocload_os_file *file)
+{
+    rocload_binary opened;
+
+    binary->size = file->size;
+    binary->fault = open_binary(reader, file, &opened);
+    if (binary->fault)
+        return;
+    binary->fingerprint = fingerprint(&opened.image);
+    binary->platform = opened.image.format == ROCLOAD_PE ? PLATFORM_WINDOWS : PLATFORM_LINUX;
+    binary->machine = opened.image.machine;
+    binary->word = opened.image.word;
+    binary->is_program = opened.image.program;
+    binary->soname = read_string(&opened, opened.elf.soname);
+    binary->search_path =
+        read_string(&opened, opened.elf.runpath ? opened.elf.runpath : opened.elf.rpath);
+    read_imports(binary, &opened);
+    if (opened.image.failed)
+        binary->fault = rocload_fault_text(ROCLOAD_FAULT_BAD_TABLES);
+}
+
+struct binary *read_binary(struct binary_reader *reader, const char *path)
+{
+    struct binary *binary = NEW(struct binary);
+    rocload_os_file file;
+    const char *reason = rocload_os_open(path, &file);
+    void **known;
+
+    binary->path = path;
+    if (reason) {
+        binary->fault = format_string("unreadable: %s", reason);
+        return binary;
+    }
+    known = map_at(&reader->by_identity, open_file_identity(&file, path));
+    if (!*known) {
+        *known = binary;
+        read_facts(reader, binary, &file);
+    }
+    rocload_os_close(&file);
+    return *known;
+}
+
+void visit_runtime_loads(struct binary_reader *reader, const struct binary *binary,
+                         void (*visit)(void *context, const char *name), void *context)
+{
+    rocload_os_file file;
+    rocload_binary opened;
+    bool failed = rocload_os_open(binary->path, &file) != NULL;
+
+    if (!reader->window)
+        reader->window = arena_allocate(WINDOW);
+    if (!failed) {
+        failed = open_binary(reader, &file, &opened) != NULL;
+        if (!failed)
+            rocload_binary_find_runtime_loads(&opened, reader->window, WINDOW, visit, context);
+        failed |= opened.image.failed;
+        rocload_os_close(&file);
+    }
+    if (failed)
+        warn_at(NOWHERE,
+                "%s is damaged, or changed during the scan; its run-time loads are not known",
+                binary->path);
+}
+
+static bool compare_files(rocload_os_file *a, rocload_os_file *b)
+{
+    char left[32 * 1024];
+    char right[sizeof left];
+
+    for (uint64_t done = 0; done < a->size; done += sizeof left) {
+        size_t count = rocload_os_read(a, done, left, sizeof left);
+
+        if (count == 0 || rocload_os_read(b, done, right, sizeof right) != count ||
+            memcmp(left, right, count) != 0)
+            return false;
+    }
+    return true;
+}
+
+static struct binary *first_twin(struct binary *binary)
+{
+    while (binary->twin)
+        binary = binary->twin;
+    return binary;
+}
+
+bool same_bytes(struct binary *a, struct binary *b)
+{
+    rocload_os_file left;
+    rocload_os_file right;
+    bool same = false;
+
+    a = first_twin(a);
+    b = first_twin(b);
+    if (a == b || a->size != b->size || a->fingerprint != b->fingerprint ||
+        rocload_os_open(a->path, &left))
+        return a == b;
+    if (!rocload_os_open(b->path, &right)) {
+        same = compare_files(&left, &right);
+        rocload_os_close(&right);
+    }
+    rocload_os_close(&left);
+    if (same)
+        b->twin = a;
+    return same;
+}

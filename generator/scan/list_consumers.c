@@ -1,0 +1,87 @@
+/* The binaries that --consumer names. */
+#include "stages.h"
+
+#include "files.h"
+#include "naming.h"
+#include "os.h"
+
+#include <string.h>
+
+static void add_binary(struct consumers *consumers, const struct binary *binary, const char *name)
+{
+    PUSH(consumers->binaries, binary);
+    *map_at(&consumers->own_files[binary->platform], name) = consumers;
+    if (binary->soname)
+        *map_at(&consumers->own_files[binary->platform], binary->soname) = consumers;
+}
+
+static void add_path(struct tree *tree, struct consumers *consumers, const char *path,
+                     string_vector *inputs)
+{
+    size_t before = consumers->binaries.count;
+    const struct binary *binary;
+    struct map packages = {0};
+    const struct folder *folder;
+    file_vector files;
+
+    if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER) {
+        binary = read_binary(&tree->reader, path);
+        if (binary->fault)
+            error_at(NOWHERE, "the consumer %s is %s", path, binary->fault);
+        else
+            add_binary(consumers, binary, rocload_path_name(path));
+        return;
+    }
+    /* The folder may be the whole of site-packages, and the tree is not its own consumer. */
+    for (size_t i = 0; i < tree->folders.count; i++)
+        *map_at(&packages, tree->folders.items[i]->path) = tree;
+    folder = read_folder_tree(tree, real_path(path), &packages);
+    files = folder->files;
+    for (size_t i = 0; i < folder->directories.count; i++)
+        PUSH(*inputs, join_path(folder->path, folder->directories.items[i]));
+    for (size_t i = 0; i < files.count; i++) /* every file, since a program's name says nothing */
+        if (!file_binary(tree, files.items[i])->fault)
+            add_binary(consumers, files.items[i]->binary, files.items[i]->name);
+    if (consumers->binaries.count == before)
+        error_at(NOWHERE, "the consumer %s holds no ELF or PE file", path);
+}
+
+static void check_list_name(const struct manifest *manifest, const char *name)
+{
+    const struct library *list = map_get(&manifest->by_name, name);
+    size_t length = strlen(name);
+
+    trim_name(name, &length);
+    if (list && !list->is_list)
+        error_at(list->location, "\"%s\" is a library, so it cannot be a consumer's list too",
+                 name);
+    else if (name[length] || length > MAX_NAME || !is_printable(name) ||
+             strcmp(name, "comment") == 0)
+        error_at(NOWHERE, "a list cannot be named \"%s\"", name);
+}
+
+consumers_vector list_consumers(struct tree *tree, const struct manifest *manifest,
+                                const struct scan_options *options, string_vector *inputs)
+{
+    consumers_vector lists = {0};
+    struct map by_list = {0};
+
+    for (size_t i = 0; i < options->consumers.count; i++) {
+        struct consumer consumer = options->consumers.items[i];
+        struct consumers *consumers = map_get(&by_list, consumer.list);
+        size_t first;
+
+        if (!consumers) {
+            check_list_name(manifest, consumer.list);
+            *map_at(&by_list, consumer.list) = consumers = NEW(struct consumers);
+            consumers->list = consumer.list;
+            consumers->own_files[PLATFORM_WINDOWS].ignore_case = true;
+            PUSH(lists, consumers);
+        }
+        first = consumers->binaries.count;
+        add_path(tree, consumers, consumer.path, inputs);
+        for (size_t j = first; j < consumers->binaries.count; j++)
+            PUSH(*inputs, consumers->binaries.items[j]->path);
+    }
+    return lists;
+}

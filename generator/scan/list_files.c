@@ -1,0 +1,199 @@
+#include "list_files.h"
+
+#include "files.h"
+#include "naming.h"
+#include "os.h"
+#include "system.h"
+
+#include <string.h>
+
+struct listed {
+    const char *name;
+    rocload_os_kind kind;
+};
+typedef VECTOR(struct listed) listing;
+
+static void add_listed(void *context, const char *name, rocload_os_kind kind)
+{
+    PUSH(*(listing *)context, ((struct listed){arena_string(name), kind}));
+}
+
+bool is_wheel(const char *name)
+{
+    return strncmp(name, WHEEL_PREFIX, strlen(WHEEL_PREFIX)) == 0;
+}
+
+/* The runtime goes into these whether or not they are links. No loop can start at the top. */
+static bool is_usual_folder(const char *name)
+{
+    return strcmp(name, platform_words[PLATFORM_LINUX].directory) == 0 ||
+           strcmp(name, platform_words[PLATFORM_WINDOWS].directory) == 0 || is_wheel(name);
+}
+
+/* Each folder is listed once, since large ones are slow to list. */
+static listing list_sorted(struct tree *tree, const char *path, bool is_top)
+{
+    listing *entries = map_get(&tree->listings, path);
+
+    if (entries)
+        return *entries;
+    *map_at(&tree->listings, path) = entries = NEW(listing);
+    if (!rocload_os_list(path, add_listed, entries) && rocload_os_probe(path) != ROCLOAD_OS_ABSENT)
+        warn_at(NOWHERE, "cannot read the folder %s; it is left out", path);
+    SORT(*entries, compare_strings); /* by the first member */
+    for (size_t i = 0; i < entries->count; i++) {
+        struct listed *entry = &entries->items[i];
+
+        if (entry->kind == ROCLOAD_OS_UNKNOWN && system_read_link(join_path(path, entry->name)))
+            entry->kind = ROCLOAD_OS_LINK; /* some file systems do not say */
+        if (entry->kind == ROCLOAD_OS_UNKNOWN ||
+            (entry->kind == ROCLOAD_OS_LINK && is_top && is_usual_folder(entry->name)))
+            entry->kind = rocload_os_probe(join_path(path, entry->name));
+    }
+    return *entries;
+}
+
+string_vector list_folders(struct tree *tree)
+{
+    listing entries = list_sorted(tree, tree->root, true);
+    string_vector names = {0};
+
+    for (size_t i = 0; i < entries.count; i++)
+        if (entries.items[i].kind == ROCLOAD_OS_FOLDER && is_plain_name(entries.items[i].name))
+            PUSH(names, entries.items[i].name);
+    return names;
+}
+
+bool has_library_name(struct tree *tree, const char *directory)
+{
+    const char *path = join_path(tree->root, directory);
+    listing entries =
+        rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? list_sorted(tree, path, false) : (listing){0};
+
+    for (size_t i = 0; i < entries.count; i++)
+        if (entries.items[i].kind != ROCLOAD_OS_FOLDER &&
+            rocload_format_of_name(entries.items[i].name) != ROCLOAD_NO_FORMAT)
+            return true;
+    return false;
+}
+
+const char *stem_of(const char *name)
+{
+    char stem[ROCLOAD_NAME_MAX];
+
+    rocload_stem(name, stem);
+    return arena_string(stem);
+}
+
+const char *file_path(const struct file *file)
+{
+    return join_path(join_path(file->folder->path, file->directory), file->name);
+}
+
+const char *file_label(const struct tree *tree, const struct file *file)
+{
+    const char *path = file_path(file);
+    size_t length = strlen(tree->root);
+
+    return strncmp(path, tree->root, length) == 0 && path[length] == '/' ? path + length + 1 : path;
+}
+
+struct binary *file_binary(struct tree *tree, struct file *file)
+{
+    if (!file->binary)
+        file->binary = read_binary(&tree->reader, file_path(file));
+    return file->binary;
+}
+
+bool is_library_for(struct tree *tree, struct file *file, enum platform platform)
+{
+    const struct binary *binary = file_binary(tree, file);
+
+    return !binary->fault && !binary->is_program && binary->platform == platform;
+}
+
+static void list_directory(struct tree *tree, struct folder *folder, const char *directory,
+                           const struct map *skipped)
+{
+    const char *path = join_path(folder->path, directory);
+    listing entries = list_sorted(tree, path, strcmp(directory, ".") == 0);
+
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *name = entries.items[i].name;
+        rocload_os_kind kind = entries.items[i].kind;
+
+        if (!is_plain_name(name) || strlen(name) > MAX_NAME ||
+            (kind == ROCLOAD_OS_FOLDER && strlen(join_path(directory, name)) > MAX_NAME)) {
+            if (rocload_format_of_name(name) != ROCLOAD_NO_FORMAT)
+                warn_at(NOWHERE, "%s is left out: a manifest cannot hold its name",
+                        join_path(path, name));
+        } else if (kind == ROCLOAD_OS_FOLDER) {
+            if (!skipped || !map_get(skipped, join_path(path, name)))
+                PUSH(folder->directories, join_path(directory, name));
+        } else if (kind != ROCLOAD_OS_OTHER) {
+            struct file *file = NEW(struct file);
+
+            *file = (struct file){.name = name,
+                                  .directory = directory,
+                                  .folder = folder,
+                                  .is_link = kind == ROCLOAD_OS_LINK};
+            PUSH(folder->files, file);
+        }
+    }
+}
+
+static void index_file(struct tree *tree, struct file *file)
+{
+    struct folder *folder = file->folder;
+    void **first = map_at(&folder->by_name, file->name);
+    const struct binary *binary;
+
+    file->next_of_name = *first;
+    *first = file;
+    /* Other files are read only if something names them. */
+    if (rocload_format_of_name(file->name) == ROCLOAD_NO_FORMAT)
+        return;
+    binary = file_binary(tree, file);
+    file->stem = stem_of(binary->soname ? rocload_path_name(binary->soname) : file->name);
+    first = map_at(&folder->by_stem, file->stem);
+    file->next_of_stem = *first;
+    *first = file;
+    if (!binary->fault && !binary->is_program)
+        PUSH(folder->libraries, file);
+}
+
+static struct folder *index_folder(struct tree *tree, struct folder *folder)
+{
+    folder->by_name.ignore_case = true;
+    for (size_t i = 0; i < folder->files.count; i++) {
+        progress(i, folder->files.count, "reading files");
+        index_file(tree, folder->files.items[i]);
+    }
+    return folder;
+}
+
+struct folder *read_folder_tree(struct tree *tree, const char *path, const struct map *skipped)
+{
+    struct folder *folder = NEW(struct folder);
+
+    folder->path = path;
+    PUSH(folder->directories, ".");
+    for (size_t i = 0; i < folder->directories.count; i++) {
+        progress(i, folder->directories.count, "listing folders");
+        list_directory(tree, folder, folder->directories.items[i], skipped);
+    }
+    return index_folder(tree, folder);
+}
+
+struct folder *read_directories(struct tree *tree, string_vector directories)
+{
+    struct folder *folder = NEW(struct folder);
+
+    folder->path = tree->root;
+    SORT(directories, compare_strings);
+    for (size_t i = 0; i < directories.count; i++)
+        if ((i == 0 || strcmp(directories.items[i], directories.items[i - 1]) != 0) &&
+            rocload_os_probe(join_path(tree->root, directories.items[i])) == ROCLOAD_OS_FOLDER)
+            list_directory(tree, folder, directories.items[i], NULL);
+    return index_folder(tree, folder);
+}

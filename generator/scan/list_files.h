@@ -1,0 +1,63 @@
+/* The files under a root, by package folder, by name and by stem. */
+#ifndef LIST_FILES_H
+#define LIST_FILES_H
+
+#include "list_binaries.h"
+
+struct file {
+    const char *name;
+    const char *directory; /* inside its folder, or "." */
+    struct folder *folder;
+    bool is_link;
+    bool is_fallback;      /* in one of a package's `directories` that was not chosen */
+    struct binary *binary; /* NULL until it is read */
+    const char *stem;      /* set if it is named like a library */
+    struct file *next_of_name, *next_of_stem;
+    struct entry *entry; /* the scan's record of the entry that it belongs to, or NULL */
+};
+typedef VECTOR(struct file *) file_vector;
+
+/* One package's folder, and all below it. */
+struct folder {
+    const char *path;
+    const char *package;         /* the name of the first that uses it */
+    string_vector directories;   /* all that were walked, from "." down */
+    file_vector files;           /* sorted within each directory */
+    file_vector libraries;       /* those that are named like one, and are one */
+    struct map by_name, by_stem; /* to the first of a chain; names in any case */
+};
+
+struct tree {
+    const char *root; /* absolute, with "/" */
+    struct binary_reader reader;
+    struct map listings;             /* a path to the names in it */
+    VECTOR(struct folder *) folders; /* in the order in which they win */
+    struct map by_package;           /* a package's name to its folder */
+    bool has_rejected_folder; /* which the runtime would take if a new entry had a file there */
+    bool is_core_the_root;    /* although the root has a folder named "core" */
+};
+
+/* Walks `path`, leaving out the paths in `skipped`. Of links to folders, it follows only a lib, bin
+ * or wheel at the top. */
+struct folder *read_folder_tree(struct tree *tree, const char *path, const struct map *skipped);
+
+/* Only the files that lie in these directories of the root, and none below. */
+struct folder *read_directories(struct tree *tree, string_vector directories);
+
+/* Whether this is the name of a folder that one of ROCm's wheels installs. */
+bool is_wheel(const char *name);
+
+/* The names of the folders in the root, sorted. */
+string_vector list_folders(struct tree *tree);
+/* Whether this folder of the root itself holds a file that is named like a library. */
+bool has_library_name(struct tree *tree, const char *directory);
+
+const char *file_path(const struct file *file);
+/* Its path from the root, for messages. */
+const char *file_label(const struct tree *tree, const struct file *file);
+/* Reads the file if that has not been done. */
+struct binary *file_binary(struct tree *tree, struct file *file);
+bool is_library_for(struct tree *tree, struct file *file, enum platform platform);
+const char *stem_of(const char *name);
+
+#endif

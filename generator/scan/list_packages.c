@@ -1,0 +1,331 @@
+/* Finding the package folders under a root. */
+#include "stages.h"
+
+#include "files.h"
+#include "keys.h"
+#include "policy.h"
+
+#include <string.h>
+
+/* One of the manifest's packages, or one that a folder's name suggests. */
+struct candidate {
+    const char *name;
+    string_vector directories;
+    library_vector members;
+};
+
+struct finder {
+    struct tree *tree;
+    const struct manifest *manifest;
+    const struct scan_options *options;
+    struct map walked;       /* a path to its folder */
+    struct map claimed;      /* the paths that belong to some package, or to another GPU family */
+    struct map by_name;      /* to a candidate */
+    struct candidate *known; /* the manifest's */
+    const struct candidate *package; /* the one being looked for */
+    bool any_library;                /* a folder need not hold one of its entries */
+    bool has_wheels;
+};
+
+/* Returns NULL if there is a package of this name already. */
+static const struct candidate *suggest_package(struct finder *finder, const char *name)
+{
+    struct candidate *package = NEW(struct candidate);
+    void **slot = map_at(&finder->by_name, name);
+
+    if (*slot)
+        return NULL;
+    package->name = name;
+    package->directories = package_directories(&(struct package){.name = name});
+    return *slot = package;
+}
+
+static struct folder *walk_once(struct finder *finder, const char *path)
+{
+    struct folder *folder = map_get(&finder->walked, path);
+
+    if (!folder) {
+        folder = read_folder_tree(finder->tree, path,
+                                  strcmp(path, finder->tree->root) ? NULL : &finder->claimed);
+        *map_at(&finder->walked, path) = folder;
+    }
+    return folder;
+}
+
+static bool holds_member(const struct finder *finder, struct folder *folder)
+{
+    library_vector members = finder->package->members;
+
+    for (size_t i = 0; i < members.count; i++)
+        FOR_PLATFORMS (platform, ALL_PLATFORMS)
+            if (folder_may_hold(finder->tree, folder, members.items[i], platform))
+                return true;
+    return false;
+}
+
+/* It looks only where the runtime would, since the root's walk must wait until the other packages
+ * have their folders. */
+static bool root_holds_member(const struct finder *finder)
+{
+    library_vector members = finder->package->members;
+    string_vector directories = {0};
+
+    for (size_t i = 0; i < members.count; i++) {
+        FOR_PLATFORMS (platform, ALL_PLATFORMS) {
+            const char *own = members.items[i]->directory.on[platform];
+            const char *usual = platform_words[platform].directory;
+            const char *directory;
+
+            for (size_t j = 0; (directory = rocload_directory_at(own, usual, j)) != NULL; j++)
+                PUSH(directories, directory);
+        }
+    }
+    return holds_member(finder, read_directories(finder->tree, directories));
+}
+
+/* Where "." is among the package's directories, or else their count. */
+static size_t position_of_root(const struct candidate *package)
+{
+    size_t i = 0;
+
+    while (i < package->directories.count && strcmp(package->directories.items[i], ".") != 0)
+        i++;
+    return i;
+}
+
+/* Beside wheels, the root is site-packages, where other projects keep copies of their own; so it
+ * does not count as the last resort of a package that has other folders. */
+static bool may_be_root(const struct finder *finder, const struct candidate *package)
+{
+    size_t position = position_of_root(package);
+    size_t count = package->directories.count;
+
+    return position < count && (!finder->has_wheels || position == 0 || position + 1 < count);
+}
+
+static rocload_status holds_package(void *context, const char *native_path)
+{
+    struct finder *finder = context;
+    const char *path = portable_path(native_path);
+    struct folder *folder;
+
+    if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER)
+        return ROCLOAD_MISSING_PACKAGE;
+    folder = walk_once(finder, path);
+    if (!holds_member(finder, folder) &&
+        (!finder->any_library || folder->libraries.count == 0 ||
+         (may_be_root(finder, finder->package) && root_holds_member(finder)))) {
+        finder->tree->has_rejected_folder |=
+            folder->libraries.count && finder->package->members.count;
+        return ROCLOAD_MISSING_PACKAGE;
+    }
+    *map_at(&finder->claimed, path) = finder;
+    return ROCLOAD_OK;
+}
+
+/* Whether the scan may have been asked for something in this package. */
+static bool may_be_wanted(const struct finder *finder, const struct candidate *package)
+{
+    for (size_t i = 0; i < finder->manifest->libraries.count; i++)
+        if (!finder->manifest->libraries.items[i]->package)
+            return true;
+    return finder->options->all_libraries || finder->options->consumers.count ||
+           package->members.count;
+}
+
+/* Returns whether the search for this package is over. */
+static bool try_directory(struct finder *finder, const struct candidate *package,
+                          const char *directory)
+{
+    rocload_choice choice = {
+        .holds = holds_package, .context = finder, .family = finder->options->family};
+    rocload_status status;
+    struct folder *folder;
+
+    finder->package = package;
+    status = rocload_choose_folder(&choice, finder->tree->root, directory);
+    if (status == ROCLOAD_AMBIGUOUS_FAMILY)
+        report(may_be_wanted(finder, package) ? SEVERITY_ERROR : SEVERITY_WARNING, NOWHERE,
+               "package \"%s\" is in several folders (%s); choose with --family "
+               "or " ROCLOAD_FAMILY_VARIABLE,
+               package->name, choice.candidates);
+    if (status == ROCLOAD_PATH_TOO_LONG)
+        error_at(NOWHERE, "the path to package \"%s\" is too long", package->name);
+    if (status != ROCLOAD_OK)
+        return status != ROCLOAD_MISSING_PACKAGE;
+    folder = walk_once(finder, portable_path(choice.folder));
+    *map_at(&finder->tree->by_package, package->name) = folder;
+    if (!folder->package) {
+        folder->package = package->name;
+        PUSH(finder->tree->folders, folder);
+    }
+    return true;
+}
+
+/* In the package's own order. If the root comes first and will do, it is left to find_in_root(). */
+static bool try_directories(struct finder *finder, const struct candidate *package,
+                            bool only_wheels)
+{
+    string_vector directories = package->directories;
+
+    finder->package = package;
+    for (size_t i = 0; i < directories.count; i++) {
+        if (strcmp(directories.items[i], ".") == 0) {
+            if (finder->any_library || i + 1 == directories.count)
+                continue;
+            if (root_holds_member(finder))
+                return true;
+            finder->tree->has_rejected_folder = true;
+        } else if ((!only_wheels || is_wheel(directories.items[i])) &&
+                   try_directory(finder, package, directories.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A folder with none of the package's entries is the last choice: they may all have moved, or be
+ * only names so far. Then a wheel wins, since a folder named "core" may be anybody's. */
+static void find_own_folder(struct finder *finder, const struct candidate *package)
+{
+    finder->any_library = false;
+    if (try_directories(finder, package, false))
+        return;
+    finder->any_library = true;
+    if (!try_directories(finder, package, true))
+        try_directories(finder, package, false);
+}
+
+/* The devel package comes last, since it links to the others' files. */
+static void find_wheels(struct finder *finder, string_vector names)
+{
+    for (int devel = 0; devel < 2; devel++) {
+        for (size_t i = 0; i < names.count; i++) {
+            const char *name = names.items[i];
+            const struct candidate *package;
+
+            if (!is_wheel(name) || map_get(&finder->claimed, join_path(finder->tree->root, name)))
+                continue;
+            name += strlen(WHEEL_PREFIX);
+            name = arena_copy(name, strcspn(name, "_-."));
+            if (*name && (strcmp(name, "devel") == 0) == devel &&
+                (package = suggest_package(finder, name)) != NULL)
+                find_own_folder(finder, package);
+        }
+    }
+}
+
+/* The root's walk takes in the folders that a package lists after the root, and lost to it. */
+static void mark_fallback_files(const struct candidate *package, const struct folder *root)
+{
+    for (size_t i = position_of_root(package) + 1; i < package->directories.count; i++) {
+        const char *below = format_string("%s/*", package->directories.items[i]);
+
+        for (size_t j = 0; j < root->files.count; j++)
+            root->files.items[j]->is_fallback |=
+                rocload_match(package->directories.items[i], root->files.items[j]->directory, 0) ||
+                rocload_match(below, root->files.items[j]->directory, 0);
+    }
+}
+
+static bool find_in_root(struct finder *finder, bool any_library)
+{
+    bool any = false;
+
+    finder->any_library = any_library;
+    for (size_t i = 0; i < finder->manifest->packages.count && !(any && any_library); i++) {
+        const struct candidate *package = &finder->known[i];
+
+        if (map_get(&finder->tree->by_package, package->name) || !may_be_root(finder, package) ||
+            !try_directory(finder, package, "."))
+            continue;
+        mark_fallback_files(package, walk_once(finder, finder->tree->root));
+        any = true;
+    }
+    return any;
+}
+
+static bool is_flat(struct tree *tree)
+{
+    static const char *const usual[] = {".", "lib", "lib64", "bin"};
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(usual); i++)
+        if (has_library_name(tree, usual[i]))
+            return true;
+    return false;
+}
+
+static void find_other_packages(struct finder *finder, string_vector names)
+{
+    struct tree *tree = finder->tree;
+    const struct candidate *package = is_flat(tree) ? suggest_package(finder, "core") : NULL;
+
+    finder->any_library = true;
+    if (package && try_directory(finder, package, ".")) {
+        tree->is_core_the_root =
+            rocload_os_probe(join_path(tree->root, "core")) == ROCLOAD_OS_FOLDER;
+        return;
+    }
+    for (size_t i = 0; i < names.count; i++)
+        if (!map_get(&finder->claimed, join_path(tree->root, names.items[i])) &&
+            strlen(names.items[i]) <= MAX_PACKAGE_NAME &&
+            (package = suggest_package(finder, names.items[i])) != NULL)
+            try_directory(finder, package, names.items[i]);
+}
+
+/* Whether a person has listed the root for a package that is in another folder. What else the root
+ * holds is then no match for that package's files. */
+static bool has_passed_over_root(const struct finder *finder)
+{
+    for (size_t i = 0; i < finder->manifest->packages.count; i++)
+        if (position_of_root(&finder->known[i]) <
+                finder->manifest->packages.items[i]->directories.count &&
+            map_get(&finder->tree->by_package, finder->known[i].name))
+            return true;
+    return false;
+}
+
+/* An entry with no package yet may end up in any. That matters to one that lists the root before
+ * other folders, since the runtime would then take the root. */
+static void add_member(struct finder *finder, struct library *library)
+{
+    if (library->package)
+        PUSH(finder->known[library->package->index].members, library);
+    for (size_t i = 0; !library->package && i < finder->manifest->packages.count; i++)
+        if (position_of_root(&finder->known[i]) + 1 < finder->known[i].directories.count)
+            PUSH(finder->known[i].members, library);
+}
+
+void list_packages(struct tree *tree, const struct manifest *manifest,
+                   const struct scan_options *options)
+{
+    struct finder finder = {tree, manifest, options,
+                            .known = NEW_ARRAY(struct candidate, manifest->packages.count)};
+    string_vector names = list_folders(tree);
+    size_t known_folders;
+
+    for (size_t i = 0; i < names.count; i++)
+        finder.has_wheels |= is_wheel(names.items[i]);
+    for (size_t i = 0; i < manifest->packages.count; i++) {
+        finder.known[i].name = manifest->packages.items[i]->name;
+        finder.known[i].directories = package_directories(manifest->packages.items[i]);
+        *map_at(&finder.by_name, finder.known[i].name) = &finder.known[i];
+    }
+    for (size_t i = 0; i < manifest->libraries.count; i++)
+        add_member(&finder, manifest->libraries.items[i]);
+    for (size_t i = 0; i < manifest->packages.count; i++)
+        find_own_folder(&finder, &finder.known[i]);
+    find_wheels(&finder, names);
+    if (find_in_root(&finder, false) || finder.has_wheels)
+        return;
+    /* A flat install is "core", unless the manifest has a package that could be the root. */
+    if (is_flat(tree) && find_in_root(&finder, true))
+        return;
+    known_folders = tree->folders.count;
+    find_other_packages(&finder, names);
+    if (!has_passed_over_root(&finder))
+        return;
+    for (size_t i = known_folders; i < tree->folders.count; i++)
+        for (size_t j = 0; j < tree->folders.items[i]->files.count; j++)
+            tree->folders.items[i]->files.items[j]->is_fallback = true;
+}

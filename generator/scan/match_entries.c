@@ -1,0 +1,200 @@
+/* Pairing entries with files. */
+#include "stages.h"
+
+#include <string.h>
+
+struct entry *entry_of(const struct platform_scan *scan, const struct library *library)
+{
+    return map_get(&scan->by_library, library->name);
+}
+
+static bool has_any_file(const struct match *match)
+{
+    return match->file || match->unusable || match->elsewhere;
+}
+
+static void set_match(struct platform_scan *scan, struct entry *entry, struct match match)
+{
+    entry->matched = true;
+    entry->match = match;
+    if (!match.file)
+        return;
+    if (match.file->entry && match.file->entry != entry && entry->library &&
+        match.file->entry->library)
+        error_at(entry->library->location, "\"%s\" and \"%s\" both mean %s; keep one entry",
+                 match.file->entry->library->name, entry->library->name,
+                 file_label(scan->tree, match.file));
+    match.file->entry = entry;
+    *map_at(&scan->by_file, match.file->name) = entry;
+}
+
+static struct entry *add_entry(struct platform_scan *scan, struct library *library)
+{
+    const char *file = library->file[scan->platform];
+    struct entry *entry = NEW(struct entry);
+    bool exact =
+        library_has_file(library, scan->platform) && !library_has_pattern(library, scan->platform);
+
+    entry->library = library;
+    *map_at(&scan->by_library, library->name) = entry;
+    if (exact)
+        *map_at(&scan->by_file, file) = entry;
+    if (library->derived == YES && (exact || !file))
+        *map_at(&scan->by_stem, exact ? stem_of(file) : library->name) = entry;
+    if (library->is_list)
+        PUSH(scan->lists, entry);
+    return entry;
+}
+
+static void add_consumers(struct platform_scan *scan, const struct consumers *consumers)
+{
+    struct entry *entry = map_get(&scan->by_library, consumers->list);
+
+    if (!entry) {
+        struct library *list = NEW(struct library);
+
+        *list = (struct library){.name = consumers->list, .is_list = true};
+        entry = add_entry(scan, list);
+        entry->is_new = true;
+    }
+    for (size_t i = 0; i < consumers->binaries.count; i++)
+        if (consumers->binaries.items[i]->platform == scan->platform)
+            entry->consumers = consumers;
+}
+
+void match_entries(struct platform_scan *scan, consumers_vector consumers)
+{
+    library_vector libraries = scan->manifest->libraries;
+
+    scan->by_file.ignore_case = scan->by_import.ignore_case = scan->platform == PLATFORM_WINDOWS;
+    for (size_t i = 0; i < libraries.count; i++)
+        add_entry(scan, libraries.items[i]);
+    for (size_t i = 0; i < scan->manifest->lists.count; i++)
+        add_entry(scan, scan->manifest->lists.items[i]);
+    for (size_t i = 0; i < consumers.count; i++)
+        add_consumers(scan, consumers.items[i]);
+    /* Every exact name is settled before any stem, so that a stem never takes another's file. */
+    for (int by_stem = 0; by_stem < 2; by_stem++) {
+        for (size_t i = 0; i < libraries.count; i++) {
+            struct entry *entry = entry_of(scan, libraries.items[i]);
+
+            if (entry->library->derived == YES || has_any_file(&entry->match))
+                continue;
+            set_match(
+                scan, entry,
+                (by_stem ? match_stem : match_entry)(scan->tree, scan->platform, entry->library));
+        }
+    }
+}
+
+static void match_derived(struct platform_scan *scan, struct entry *entry, bool by_stem)
+{
+    struct match match = match_entry(scan->tree, scan->platform, entry->library);
+
+    if (!has_any_file(&match) && by_stem)
+        match = match_stem(scan->tree, scan->platform, entry->library);
+    if (by_stem || (match.file && !match.file->entry))
+        set_match(scan, entry, match);
+}
+
+/* A hand-written entry with no file keeps its edges: it may be optional, and installed elsewhere.
+ */
+static struct entry *find_by_file(struct platform_scan *scan, const char *name)
+{
+    struct entry *entry = map_get(&scan->by_file, name);
+
+    if (!entry)
+        return NULL;
+    if (!entry->matched)
+        match_derived(scan, entry, false);
+    if (entry->match.file)
+        return rocload_same_name(format_of(scan->platform), entry->match.file->name, name) ? entry
+                                                                                           : NULL;
+    return entry->library && entry->library->derived != YES ? entry : NULL;
+}
+
+struct entry *entry_for_name(struct platform_scan *scan, const char *name)
+{
+    struct entry *entry = find_by_file(scan, name);
+    struct match match;
+
+    if (entry)
+        return entry;
+    match = match_name(scan->tree, scan->platform, name, NULL);
+    if (!match.file)
+        return NULL;
+    /* The name may be a link, and its SONAME some entry's. That is followed only once, since two
+     * files can have each other's name for a SONAME. */
+    if (!rocload_same_name(format_of(scan->platform), match.file->name, name)) {
+        struct match by_soname = match_name(scan->tree, scan->platform, match.file->name, NULL);
+
+        entry = find_by_file(scan, match.file->name);
+        if (entry)
+            return entry;
+        if (strcmp(by_soname.file->name, match.file->name) == 0)
+            match = by_soname;
+    }
+    entry = NEW(struct entry);
+    set_match(scan, entry, match);
+    return entry;
+}
+
+void reach_entry(struct platform_scan *scan, struct entry *entry, const struct entry *dependent)
+{
+    if (entry->reached)
+        return;
+    if (!entry->matched && !entry->library->is_list)
+        match_derived(scan, entry, true);
+    entry->reached = true;
+    entry->dependent = dependent;
+    entry->is_unasked |= dependent && dependent->is_unasked;
+    PUSH(scan->reached, entry);
+}
+
+/* An entry has one package, so it cannot take a file from another while it has one elsewhere. */
+static bool can_adopt(const struct platform_scan *scan, const struct entry *old,
+                      const struct file *file)
+{
+    const struct library *library = old ? old->library : NULL;
+
+    return library && !old->reached &&
+           (!library_has_file(library, !scan->platform) || !library->package ||
+            map_get(&scan->tree->by_package, library->package->name) == file->folder);
+}
+
+const char *stem_of_entry(const struct entry *entry)
+{
+    return entry->match.file->stem ? entry->match.file->stem : stem_of(entry->match.file->name);
+}
+
+struct map owners_of_stems(entry_vector entries)
+{
+    static char several;
+    struct map owners = {0};
+
+    for (size_t i = 0; i < entries.count; i++) {
+        void **slot = map_at(&owners, stem_of_entry(entries.items[i]));
+
+        *slot = *slot ? (void *)&several : (void *)entries.items[i];
+    }
+    return owners;
+}
+
+void adopt_renamed_files(struct platform_scan *scan, entry_vector unnamed)
+{
+    struct map owners = owners_of_stems(unnamed);
+
+    for (size_t i = 0; i < unnamed.count; i++) {
+        struct entry *entry = unnamed.items[i];
+        const char *stem = stem_of_entry(entry);
+        struct entry *old = map_get(&scan->by_stem, stem);
+
+        if (map_get(&owners, stem) != entry || !can_adopt(scan, old, entry->match.file))
+            continue;
+        entry->library = old->library;
+        *map_at(&scan->by_library, old->library->name) = entry;
+        if (old->match.file) /* it was looked at, but nothing needs it so far */
+            old->match.file->entry = NULL;
+        *old = (struct entry){.matched = true};
+    }
+}

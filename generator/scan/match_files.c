@@ -1,0 +1,314 @@
+#include "match_files.h"
+
+#include <string.h>
+
+/* Gathering candidates */
+
+static void add_named(file_vector *files, const struct folder *folder, enum platform platform,
+                      const char *name)
+{
+    for (struct file *file = map_get(&folder->by_name, name); file; file = file->next_of_name)
+        if (rocload_same_name(format_of(platform), file->name, name))
+            PUSH(*files, file);
+}
+
+static void add_exact(file_vector *files, const struct folder *folder, enum platform platform,
+                      const struct library *library)
+{
+    if (library_has_pattern(library, platform)) {
+        for (size_t i = 0; i < folder->files.count; i++) {
+            struct file *file = folder->files.items[i];
+
+            if (file->stem &&
+                rocload_match(library->file[platform], file->name, platform == PLATFORM_WINDOWS))
+                PUSH(*files, file);
+        }
+    } else if (library_has_file(library, platform)) {
+        add_named(files, folder, platform, library->file[platform]);
+    }
+}
+
+static void add_of_stem(file_vector *files, const struct folder *folder, enum platform platform,
+                        const char *stem)
+{
+    for (struct file *file = map_get(&folder->by_stem, stem); file; file = file->next_of_stem)
+        if ((rocload_format_of_name(file->name) == format_of(platform) || !file->binary->fault) &&
+            !rocload_is_system(format_of(platform), file->name))
+            PUSH(*files, file);
+}
+
+/* The stems to try, best first: of the old file, the name, and the other platform's file. */
+static string_vector stems_of_entry(const struct library *library, enum platform platform)
+{
+    string_vector stems = {0};
+    char *lower = arena_string(library->name);
+
+    if (library->file[platform] && !library->file[platform][0])
+        return stems;
+    for (char *c = lower; *c; c++)
+        *c = rocload_lower(*c);
+    if (library->file[platform] && !library_has_pattern(library, platform))
+        PUSH(stems, stem_of(library->file[platform]));
+    PUSH(stems, lower);
+    if (rocload_format_of_name(lower) != ROCLOAD_NO_FORMAT || strncmp(lower, "lib", 3) == 0)
+        PUSH(stems, stem_of(lower));
+    if (library_has_file(library, !platform) && !library_has_pattern(library, !platform))
+        PUSH(stems, stem_of(library->file[!platform]));
+    return stems;
+}
+
+bool folder_may_hold(struct tree *tree, struct folder *folder, const struct library *library,
+                     enum platform platform)
+{
+    file_vector files = {0};
+    string_vector stems;
+
+    add_exact(&files, folder, platform, library);
+    if (files.count)
+        return true;
+    stems = stems_of_entry(library, platform);
+    for (size_t i = 0; i < stems.count; i++)
+        add_of_stem(&files, folder, platform, stems.items[i]);
+    for (size_t i = 0; i < files.count; i++)
+        if (files.items[i]->binary->fault || is_library_for(tree, files.items[i], platform))
+            return true;
+    return false;
+}
+
+/* Choosing among them */
+
+static size_t depth_of(const struct file *file, enum platform platform)
+{
+    size_t depth = strcmp(file->directory, ".") == 0 ? 1 : 2;
+
+    if (strcmp(file->directory, platform_words[platform].directory) == 0)
+        return 0;
+    for (const char *c = file->directory; *c; c++)
+        depth += *c == '/';
+    return depth;
+}
+
+static bool is_named_by_soname(const struct file *file)
+{
+    return rocload_preload_satisfies(ROCLOAD_ELF, file->binary->soname, file->name);
+}
+
+/* Earlier folders come first among the candidates, and keep their place in a tie. */
+static bool is_better(const struct file *a, const struct file *b, enum platform platform)
+{
+    bool a_is_devel = strcmp(a->folder->package, "devel") == 0;
+
+    if (a_is_devel != (strcmp(b->folder->package, "devel") == 0))
+        return !a_is_devel;
+    if (strcmp(a->name, b->name) == 0 && is_named_by_soname(a) != is_named_by_soname(b))
+        return is_named_by_soname(a);
+    if (depth_of(a, platform) != depth_of(b, platform))
+        return depth_of(a, platform) < depth_of(b, platform);
+    if (a->is_link != b->is_link)
+        return !a->is_link;
+    return a->folder == b->folder && strcmp(file_path(a), file_path(b)) < 0;
+}
+
+/* A file with a weaker claim is no candidate while there is one with a stronger. */
+enum claim { FALLBACK_FILE, ANY_FILE, IN_DIRECTORY };
+
+static enum claim claim_of(const struct file *file, const struct library *library,
+                           enum platform platform)
+{
+    const char *directory = library ? library->directory.on[platform] : NULL;
+
+    if (directory && strcmp(file->directory, directory) == 0)
+        return IN_DIRECTORY;
+    return file->is_fallback ? FALLBACK_FILE : ANY_FILE;
+}
+
+static bool is_in_package(const struct tree *tree, const struct file *file,
+                          const struct library *library)
+{
+    return !library || !library->package ||
+           map_get(&tree->by_package, library->package->name) == file->folder;
+}
+
+/* Leaves the libraries that the entry's package allows. A derived entry's package is the scan's to
+ * change, unless its file for the other platform stays behind. */
+static file_vector keep_allowed(struct tree *tree, enum platform platform, file_vector files,
+                                const struct library *library, struct match *match)
+{
+    file_vector inside = {0};
+    file_vector outside = {0};
+
+    for (size_t i = 0; i < files.count; i++) {
+        struct file *file = files.items[i];
+        bool in_package = is_in_package(tree, file, library);
+
+        if (!is_library_for(tree, file, platform))
+            match->unusable = in_package ? file : match->unusable;
+        else if (in_package)
+            PUSH(inside, file);
+        else
+            PUSH(outside, file);
+    }
+    if (!inside.count && outside.count && library && library->derived == YES &&
+        (!library_has_file(library, !platform) ||
+         folder_may_hold(tree, outside.items[0]->folder, library, !platform)))
+        return outside;
+    match->elsewhere = outside.count ? outside.items[0] : NULL;
+    return inside;
+}
+
+static struct match choose(struct tree *tree, enum platform platform, file_vector files,
+                           const struct library *library)
+{
+    struct match match = {0};
+    enum claim best = FALLBACK_FILE;
+
+    files = keep_allowed(tree, platform, files, library, &match);
+    for (size_t i = 0; i < files.count; i++) {
+        enum claim claim = claim_of(files.items[i], library, platform);
+
+        if (!match.file || claim > best ||
+            (claim == best && is_better(files.items[i], match.file, platform))) {
+            match.file = files.items[i];
+            best = claim;
+        }
+    }
+    for (size_t i = 0; i < files.count; i++) {
+        struct file *file = files.items[i];
+
+        if (same_bytes(match.file->binary, file->binary))
+            continue;
+        match.contested = true;
+        if (claim_of(file, library, platform) == best &&
+            (!match.other_copy || is_better(file, match.other_copy, platform)))
+            match.other_copy = file;
+    }
+    return match;
+}
+
+static file_vector files_named(const struct tree *tree, enum platform platform, const char *name)
+{
+    file_vector files = {0};
+
+    for (size_t i = 0; i < tree->folders.count; i++)
+        add_named(&files, tree->folders.items[i], platform, name);
+    return files;
+}
+
+/* A preloaded library is found again by its SONAME only, so that name is the one to use. */
+static struct match prefer_soname(struct tree *tree, enum platform platform, struct match match,
+                                  const struct library *library)
+{
+    file_vector copies = {0};
+    file_vector named;
+
+    if (!match.file || !match.file->binary->soname || is_named_by_soname(match.file))
+        return match;
+    named = files_named(tree, platform, match.file->binary->soname);
+    for (size_t i = 0; i < named.count; i++) {
+        if (!is_library_for(tree, named.items[i], platform) ||
+            named.items[i]->folder != match.file->folder)
+            continue;
+        if (same_bytes(match.file->binary, named.items[i]->binary))
+            PUSH(copies, named.items[i]);
+        else
+            match.contested = true;
+    }
+    if (copies.count)
+        match.file = choose(tree, platform, copies, library).file;
+    return match;
+}
+
+struct match match_name(struct tree *tree, enum platform platform, const char *name,
+                        const struct library *library)
+{
+    return prefer_soname(tree, platform,
+                         choose(tree, platform, files_named(tree, platform, name), library),
+                         library);
+}
+
+struct match match_entry(struct tree *tree, enum platform platform, const struct library *library)
+{
+    file_vector files = {0};
+
+    for (size_t i = 0; i < tree->folders.count; i++)
+        add_exact(&files, tree->folders.items[i], platform, library);
+    return prefer_soname(tree, platform, choose(tree, platform, files, library), library);
+}
+
+/* Drops each file that is, under whatever name, some entry's already. */
+static file_vector keep_unclaimed(file_vector files)
+{
+    file_vector free_files = {0};
+
+    for (size_t i = 0; i < files.count; i++) {
+        size_t j = 0;
+
+        while (j < files.count && !(files.items[j]->entry &&
+                                    same_bytes(files.items[j]->binary, files.items[i]->binary)))
+            j++;
+        if (j == files.count)
+            PUSH(free_files, files.items[i]);
+    }
+    return free_files;
+}
+
+struct match match_stem(struct tree *tree, enum platform platform, const struct library *library)
+{
+    string_vector stems = stems_of_entry(library, platform);
+    struct match match = {0};
+
+    for (size_t i = 0; i < stems.count && !match.file && !match.unusable && !match.elsewhere; i++) {
+        file_vector files = {0};
+
+        for (size_t j = 0; j < tree->folders.count; j++)
+            add_of_stem(&files, tree->folders.items[j], platform, stems.items[i]);
+        match = choose(tree, platform, keep_unclaimed(files), library);
+        if (match.unusable && !match.unusable->binary->fault) /* the other platform's file */
+            match.unusable = NULL;
+    }
+    return prefer_soname(tree, platform, match, library);
+}
+
+static file_vector libraries_of_stem(struct tree *tree, enum platform platform, const char *stem)
+{
+    file_vector files = {0};
+
+    for (size_t i = 0; i < tree->folders.count; i++)
+        for (struct file *file = map_get(&tree->folders.items[i]->by_stem, stem); file;
+             file = file->next_of_stem)
+            if (is_library_for(tree, file, platform))
+                PUSH(files, file);
+    return files;
+}
+
+const struct file *find_near_name(struct tree *tree, enum platform platform, const char *name)
+{
+    file_vector files = libraries_of_stem(tree, platform, stem_of(name));
+
+    return prefer_soname(tree, platform, choose(tree, platform, files, NULL), NULL).file;
+}
+
+bool is_own_name(struct tree *tree, struct file *file)
+{
+    enum platform platform = file->binary->platform;
+    file_vector copies = {0};
+    file_vector files;
+    const struct file *best;
+
+    if (is_named_by_soname(file))
+        return true;
+    files = libraries_of_stem(tree, platform, file->stem);
+    for (size_t i = 0; i < files.count; i++)
+        if (same_bytes(file->binary, files.items[i]->binary))
+            PUSH(copies, files.items[i]);
+    best = prefer_soname(tree, platform, choose(tree, platform, copies, NULL), NULL).file;
+    return best && strcmp(best->name, file->name) == 0;
+}
+
+const char *describe_unusable(const struct file *file)
+{
+    if (file->binary->fault)
+        return file->binary->fault;
+    return file->binary->is_program ? rocload_fault_text(ROCLOAD_FAULT_PROGRAM)
+                                    : "a library for the other platform";
+}

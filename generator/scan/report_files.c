@@ -1,0 +1,125 @@
+/* What to say of an entry whose file is not there, or not clear. */
+#include "stages.h"
+
+static struct location location_of(const struct entry *entry)
+{
+    return entry->library ? entry->library->location : NOWHERE;
+}
+
+static void report_ambiguous(const struct platform_scan *scan, const struct entry *entry)
+{
+    const struct match *match = &entry->match;
+    const char *first = file_label(scan->tree, match->file);
+    const char *second = file_label(scan->tree, match->other_copy);
+    const char *name = entry->library ? entry->library->name : stem_of(match->file->name);
+
+    if (entry->is_unasked)
+        warn_at(NOWHERE, "%s and %s are different files of one name; the first is used", first,
+                second);
+    else if (!rocload_same_name(format_of(scan->platform), match->file->name,
+                                match->other_copy->name))
+        error_at(location_of(entry),
+                 "\"%s\" could be %s or %s; remove one, or write the exact \"%s\"", name, first,
+                 second, platform_words[scan->platform].file_key);
+    else
+        error_at(location_of(entry),
+                 "%s and %s are different files of one name; choose with \"%s\" in %s entry \"%s\"",
+                 first, second,
+                 match->file->folder == match->other_copy->folder ? "directory" : "package",
+                 entry->library ? "the" : "a new", name);
+}
+
+static const char *nearest_stem(const struct platform_scan *scan, const char *name)
+{
+    struct suggestion suggestion = {.word = name};
+
+    for (size_t i = 0; i < scan->tree->folders.count && !errors_capped(); i++) {
+        file_vector files = scan->tree->folders.items[i]->libraries;
+
+        for (size_t j = 0; j < files.count; j++)
+            if (files.items[j]->binary->platform == scan->platform)
+                suggestion_offer(&suggestion, files.items[j]->stem);
+    }
+    return suggestion.best ? format_string(" (the nearest is \"%s\")", suggestion.best) : "";
+}
+
+static void report_missing(const struct platform_scan *scan, const struct entry *entry)
+{
+    const struct library *library = entry->library;
+    const struct package *package = library->package;
+    const char *dependent =
+        entry->dependent && entry->dependent->library
+            ? format_string(", needed by \"%s\",", entry->dependent->library->name)
+            : "";
+    const char *file = library->file[scan->platform];
+
+    if (package && package->hint && !map_get(&scan->tree->by_package, package->name))
+        error_at(
+            library->location,
+            "\"%s\"%s is missing: package \"%s\" is not in %s; try: %s, or pass --drop-missing",
+            library->name, dependent, package->name, scan->options->root, package->hint);
+    else if (file)
+        error_at(library->location,
+                 "\"%s\"%s is missing: there is no %s in %s; install it, mark it \"optional\", or "
+                 "scan with --drop-missing",
+                 library->name, dependent, file, scan->options->root);
+    else
+        error_at(library->location,
+                 "\"%s\"%s is missing: there is no library with the stem \"%s\" in %s%s; install "
+                 "it, mark it \"optional\", or write \"%s\": null if it is not for %s",
+                 library->name, dependent, library->name, scan->options->root,
+                 nearest_stem(scan, library->name), platform_words[scan->platform].file_key,
+                 platform_words[scan->platform].name);
+}
+
+static void report_unmatched(const struct platform_scan *scan, const struct entry *entry)
+{
+    const struct match *match = &entry->match;
+    const struct library *library = entry->library;
+
+    if (match->unusable)
+        error_at(library->location, "\"%s\": %s is %s; install it again", library->name,
+                 file_label(scan->tree, match->unusable), describe_unusable(match->unusable));
+    else if (match->elsewhere)
+        error_at(library->location,
+                 "\"%s\" is not in package \"%s\" but at %s; set its \"package\" to \"%s\"",
+                 library->name, library->package->name, file_label(scan->tree, match->elsewhere),
+                 match->elsewhere->folder->package);
+    else if (library_has_file(library, scan->platform) && !may_stay_missing(scan, entry) &&
+             !scan->options->drop_missing)
+        report_missing(scan, entry);
+}
+
+bool may_stay_missing(const struct platform_scan *scan, const struct entry *entry)
+{
+    const struct library *library = entry->library;
+
+    if (library->optional == YES)
+        return !(scan->options->drop_missing && library_has_pattern(library, scan->platform));
+    /* Kept only by the old edges of an absent library, or by `opens` that were not looked at. */
+    return library->derived == YES && !entry->is_declared;
+}
+
+void report_files(const struct platform_scan *scan)
+{
+    for (size_t i = 0; i < scan->reached.count; i++) {
+        const struct entry *entry = scan->reached.items[i];
+
+        if (entry->match.other_copy)
+            report_ambiguous(scan, entry);
+        else if (!entry->match.file && !entry->library->is_list)
+            report_unmatched(scan, entry);
+    }
+    if (!first_file(scan) && error_count() == 0)
+        report(scan->options->load_severity, NOWHERE,
+               "none of the manifest's libraries is among the %s ones in %s",
+               platform_words[scan->platform].name, scan->options->root);
+}
+
+void report_nameless(const struct platform_scan *scan, const struct library *library)
+{
+    const struct entry *entry = entry_of(scan, library);
+
+    if (!entry->match.unusable && !entry->match.elsewhere)
+        report_missing(scan, entry);
+}

@@ -1,0 +1,122 @@
+/* The stages of a scan: list the files, and then for each platform match the entries, follow their
+ * edges, report, and apply. Only the last changes the manifest. */
+#ifndef STAGES_H
+#define STAGES_H
+
+#include "match_files.h"
+#include "scan.h"
+
+/* The binaries that --consumer names for one list. */
+struct consumers {
+    const char *list;
+    VECTOR(const struct binary *) binaries;
+    struct map own_files[PLATFORM_COUNT]; /* what they ship, and so do not need from the tree */
+};
+typedef VECTOR(struct consumers *) consumers_vector;
+
+struct found_edge {
+    struct entry *to;
+    enum edge_kind kind;
+};
+
+/* What the scan of one platform has learnt of a library or a list. */
+struct entry {
+    struct library *library; /* NULL for a file that has no entry yet */
+    struct match match;
+    bool matched;                  /* its file has been looked for */
+    bool reached;                  /* it is hand-written, or something needs it */
+    const struct entry *dependent; /* the first to need it, or NULL */
+    VECTOR(struct found_edge) edges;
+    const struct consumers *consumers; /* of a list whose members they decide, or NULL */
+    bool is_new;                       /* a consumer's list that the manifest does not have yet */
+    bool is_unasked;                   /* it is reached only for being in the tree */
+    bool is_declared;                  /* a person's `dependencies` or list names it */
+    bool has_unsatisfied_import;       /* one that a preload by itself may not satisfy */
+    bool has_lost_file;                /* it had a file on this platform, and has none now */
+    struct library *namesake;          /* an entry that could not take its file, or NULL */
+};
+typedef VECTOR(struct entry *) entry_vector;
+
+struct platform_scan {
+    struct tree *tree;
+    const struct manifest *manifest;
+    const struct scan_options *options;
+    enum platform platform;
+    struct map by_library; /* a library's name to its entry */
+    struct map by_file;    /* a file name, from the manifest or the tree, to its entry */
+    struct map by_stem;    /* to a derived entry that a renamed file can take over */
+    struct map by_import;  /* a name that is imported to the file that it means */
+    entry_vector lists;
+    entry_vector reached; /* in the order of discovery */
+};
+
+/* list_packages.c */
+
+/* Fills in the tree's folders. Those of the manifest's packages are chosen as the runtime chooses
+ * them; other packages are made up for wheel folders, or else for a flat install or top-level
+ * folders. Reports a GPU family that is not chosen. */
+void list_packages(struct tree *tree, const struct manifest *manifest,
+                   const struct scan_options *options);
+
+/* list_consumers.c */
+
+consumers_vector list_consumers(struct tree *tree, const struct manifest *manifest,
+                                const struct scan_options *options, string_vector *inputs);
+
+/* match_entries.c */
+
+/* Finds the files of the hand-written entries. A derived one is matched once something needs it. */
+void match_entries(struct platform_scan *scan, consumers_vector consumers);
+struct entry *entry_of(const struct platform_scan *scan, const struct library *library);
+/* The entry that an import of `name` means, new if need be; NULL if the tree has no such library.
+ */
+struct entry *entry_for_name(struct platform_scan *scan, const char *name);
+/* Marks an entry as needed, so that its own edges are followed. */
+void reach_entry(struct platform_scan *scan, struct entry *entry, const struct entry *dependent);
+/* Hands each file that has no entry to a derived one of its stem, if there is one to take it. */
+void adopt_renamed_files(struct platform_scan *scan, entry_vector unnamed);
+const char *stem_of_entry(const struct entry *entry);
+/* Maps each stem to the entry that has it, or to something else if several do. */
+struct map owners_of_stems(entry_vector entries);
+
+/* follow_edges.c */
+
+/* Reaches all that the hand-written entries, the lists and the consumers need. */
+void follow_edges(struct platform_scan *scan);
+
+/* report_files.c */
+
+/* Reports entries whose file is missing, unusable or in doubt. */
+void report_files(const struct platform_scan *scan);
+/* Whether an entry keeps its file name although the tree does not have the file. */
+bool may_stay_missing(const struct platform_scan *scan, const struct entry *entry);
+/* Reports that nothing was found for an entry that has no file name on any platform. */
+void report_nameless(const struct platform_scan *scan, const struct library *library);
+
+/* apply.c */
+
+/* Writes what was found into `manifest`, the one that the scan has read. */
+void apply_scan(struct platform_scan *scan, struct manifest *manifest);
+/* After the last platform: removes the entries that have no file left and nothing that keeps them.
+ */
+void prune_manifest(const struct scan_result *result, const struct manifest *before);
+/* Makes the derived entries hand-written ones. */
+void keep_all_entries(const struct scan_result *result);
+
+/* manual_edits.c */
+
+/* What a scan writes under a person's keys when it makes the entry for a file. */
+void seed_entry(struct library *library, const char *file, enum platform platform);
+/* The first key of an entry that a person has set otherwise, or NULL. */
+const char *find_edited_key(const struct library *library);
+
+/* check_loads.c */
+
+/* Has the runtime resolve each of these nodes, and the explainer simulate its preload. Without
+ * `bind`, symbols are left alone. */
+void check_loads(const struct platform_scan *scan, const rocload_table *table, number_vector nodes,
+                 bool bind);
+/* The file of the first entry that has one, or NULL. All are taken to be for its machine. */
+const struct file *first_file(const struct platform_scan *scan);
+
+#endif

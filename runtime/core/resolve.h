@@ -1,0 +1,47 @@
+/* What a preload would load, for those who look and do not load: the explainer and the generator.
+ */
+#ifndef ROCLOAD_RESOLVE_H
+#define ROCLOAD_RESOLVE_H
+
+#include "folder.h"
+
+/* How much a library of a preload list matters to one request, and what has become of it. */
+enum {
+    ROCLOAD_WANTED = 1,     /* to be loaded if it is there */
+    ROCLOAD_MUST_LOAD = 2,  /* if it is there, failing to load it is an error */
+    ROCLOAD_MUST_EXIST = 4, /* its absence is an error too */
+    ROCLOAD_DEPENDENCY = 8, /* another library leads to it */
+    ROCLOAD_ASKED_FOR = 16, /* it is the target, or a member of the target list */
+    ROCLOAD_FOUND = 32,
+    ROCLOAD_ABSENT = 64,
+    ROCLOAD_FAILED = 128 /* so it is skipped, or postponed if it must load */
+};
+
+/* One wanted library of a preload list. */
+typedef struct rocload_step {
+    const rocload_library *library;
+    unsigned flags;
+    const char *folder; /* of its package, or NULL if that is not installed */
+    const char *path;   /* of its file, or NULL if there is none */
+} rocload_step;
+
+/* The step and its strings are good only during the call. */
+typedef void rocload_step_visitor(void *context, const rocload_step *step);
+
+/* The library or list of this name, or NULL. `name` may be NULL. */
+ROCLOAD_PRIVATE const rocload_library *rocload_find_library(const rocload_table *table,
+                                                            const char *name);
+
+/* Chooses a root as a preload of `target` would, and visits the steps in load order, absent ones
+ * too. It loads and pins nothing. Fills in `error`, and fails if a required file is not there. */
+ROCLOAD_PRIVATE rocload_status rocload_resolve(const rocload_table *table,
+                                               const rocload_library *target,
+                                               const rocload_options *options, rocload_error *error,
+                                               rocload_step_visitor *visit, void *context);
+
+static inline size_t rocload_index_of(const rocload_table *table, const rocload_library *library)
+{
+    return (size_t)(library - table->libraries);
+}
+
+#endif

@@ -1,0 +1,95 @@
+/* An analysis simulates the OS loader on the files, and notes what would go wrong. */
+#ifndef ROCLOAD_ANALYSIS_H
+#define ROCLOAD_ANALYSIS_H
+
+#include "findings.h"
+#include "names.h"
+#include "resolve.h"
+
+typedef struct rocload_analysis rocload_analysis;
+
+typedef struct rocload_list {
+    void **items;
+    size_t count, capacity;
+} rocload_list;
+
+typedef struct rocload_finding {
+    rocload_finding_id id;
+    int is_error; /* or else the load succeeds in spite of it */
+    const char *message;
+    const char *name;                      /* of the library at fault, or NULL */
+    const char *path;                      /* its file, or NULL */
+    const char *other_path;                /* a second copy, near name or provider, or NULL */
+    const rocload_package *package;        /* or NULL */
+    const struct rocload_module *importer; /* the end of the chain that leads to it, or NULL */
+    rocload_list searched;                 /* of rocload_search_dir */
+    rocload_list symbols;                  /* of text: the first few */
+    size_t more_symbols;
+    rocload_list notes; /* of text */
+} rocload_finding;
+
+/* A preload, as rocload_resolve() gave it. */
+typedef struct rocload_plan {
+    const rocload_table *table;
+    const rocload_library *target;
+    const char *root, *family;
+    rocload_step *steps;
+    size_t count;
+} rocload_plan;
+
+/* Makes an analysis a gate: a check of a tree by itself. This machine is asked only about glibc. */
+typedef struct rocload_gate {
+    rocload_format format;
+    unsigned machine, word;
+    /* The path of the tree's file for an import. NULL: the tree is not meant to have it, or that
+     * has been reported, and so the import is taken on trust. */
+    const char *(*find_provider)(void *context, const char *name, int for_consumer);
+    void *context;
+    /* Files that are loaded after the preload, and have other libraries that are not known. */
+    const char *const *consumers;
+    size_t consumer_count;
+    /* For each library of the table: an analysis has shown that it needs neither an importer nor a
+     * `global` library, so the next ones do not bind it again. NULL: no symbol is bound at all. */
+    unsigned char *loads_alone;
+} rocload_gate;
+
+/* Returns NULL without memory. `fuel` bounds the work, at roughly 10 ns a unit. */
+ROCLOAD_PRIVATE rocload_analysis *rocload_analysis_new(uint64_t fuel);
+#define ROCLOAD_USUAL_FUEL ((uint64_t)300 * 1000 * 1000)
+ROCLOAD_PRIVATE void rocload_analysis_free(rocload_analysis *analysis);
+
+/* An analysis answers one of these three. It copies nothing that it is given. */
+
+/* Would a new process load this file? `folders` are searched besides the loader's own. `root`, if
+ * not NULL, is a tree in which to look for what is missing, leaving out the wheels of GPU families
+ * other than `family`, which may be "". */
+ROCLOAD_PRIVATE void rocload_analyze_file(rocload_analysis *analysis, const char *path,
+                                          const char *const *folders, size_t folder_count,
+                                          const char *root, const char *family);
+/* Would this preload succeed in a new process? */
+ROCLOAD_PRIVATE void rocload_analyze_preload(rocload_analysis *analysis, const rocload_plan *plan,
+                                             const rocload_gate *gate);
+/* Why did this call on `table` fail, in this process? */
+ROCLOAD_PRIVATE void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table,
+                                          const rocload_error *error);
+
+/* NULL past the last. */
+ROCLOAD_PRIVATE const rocload_finding *rocload_analysis_finding(const rocload_analysis *analysis,
+                                                                size_t index);
+/* Whether it ran to its end, within its limits. */
+ROCLOAD_PRIVATE int rocload_analysis_is_complete(const rocload_analysis *analysis);
+/* Whether it is complete and found no error. */
+ROCLOAD_PRIVATE int rocload_analysis_loads(const rocload_analysis *analysis);
+
+enum { ROCLOAD_SHOW_ALL = 1, ROCLOAD_SHOW_COLOUR = 2 };
+
+/* All three return the length needed, as snprintf does. */
+ROCLOAD_PRIVATE size_t rocload_analysis_text(rocload_analysis *analysis, unsigned show, char *text,
+                                             size_t size);
+ROCLOAD_PRIVATE size_t rocload_analysis_json(rocload_analysis *analysis, unsigned show, char *text,
+                                             size_t size);
+/* One finding and its advice on one line, without the severity. */
+ROCLOAD_PRIVATE size_t rocload_finding_line(const rocload_finding *finding, char *text,
+                                            size_t size);
+
+#endif

@@ -1,0 +1,189 @@
+/* ELF symbols and symbol versions. */
+#include "internal.h"
+
+#include <string.h>
+
+static void add_to_scope(rocload_analysis *analysis, const rocload_list *modules)
+{
+    rocload_spend(analysis, modules->count);
+    for (size_t i = 0; i < modules->count; i++) {
+        rocload_module *module = rocload_module_at(modules, i);
+
+        if (module->mark != analysis->mark)
+            rocload_append(analysis, &analysis->scope, module);
+        module->mark = analysis->mark;
+    }
+}
+
+/* A dlopen looks symbols up in the global libraries, its own, and all that they import. A module
+ * that is loaded also gains the scope of each later dlopen that leads to it. */
+static void gather_scope(rocload_module *module, int with_importers)
+{
+    rocload_analysis *analysis = module->analysis;
+    rocload_list *scope = &analysis->scope;
+
+    scope->count = 0;
+    module->mark = ++analysis->mark;
+    rocload_append(analysis, scope, module);
+    for (size_t i = 0; with_importers && i < scope->count; i++)
+        add_to_scope(analysis, &rocload_module_at(scope, i)->importers);
+    add_to_scope(analysis, &analysis->globals);
+    for (size_t i = 0; i < scope->count; i++)
+        add_to_scope(analysis, &rocload_module_at(scope, i)->imports);
+}
+
+int rocload_defines(rocload_module *module, const rocload_symbol *symbol)
+{
+    rocload_spend(module->analysis, 1);
+    return module->state == ROCLOAD_READABLE && rocload_elf_defines(&module->binary, symbol);
+}
+
+static const rocload_module *find_definition(const rocload_module *importer,
+                                             const rocload_list *scope,
+                                             const rocload_symbol *symbol)
+{
+    for (size_t i = 0; i < scope->count; i++) {
+        rocload_module *module = rocload_module_at(scope, i);
+
+        if (!(symbol->is_copy && module == importer) && rocload_defines(module, symbol))
+            return module;
+    }
+    return NULL;
+}
+
+static int imports_directly(const rocload_module *module, const rocload_module *other)
+{
+    for (size_t i = 0; i < module->imports.count; i++)
+        if (module->imports.items[i] == other)
+            return 1;
+    return 0;
+}
+
+/* Whether a library that was not read could be the source of a symbol with no version. Linking to
+ * glibc or libstdc++ gives their symbols versions, but a library may use them without linking. */
+static int has_unread_source(const rocload_module *module, const rocload_list *scope,
+                             const char *symbol)
+{
+    rocload_analysis *analysis = module->analysis;
+
+    for (size_t i = 0; i < scope->count; i++) {
+        const rocload_module *other = rocload_module_at(scope, i);
+
+        if (other->state == ROCLOAD_READABLE || !other->name[0])
+            continue;
+        rocload_spend(analysis, 50 + module->imports.count);
+        if (other->state == ROCLOAD_BROKEN)
+            return 1;
+        if (rocload_is_compiler_runtime(ROCLOAD_ELF, other->name)
+                ? symbol[0] == '_' && !imports_directly(module, other)
+                : !rocload_is_system(ROCLOAD_ELF, other->name))
+            return 1;
+    }
+    return (!analysis->native || rocload_host_is_musl()) && rocload_host_glibc_has(symbol) != 0;
+}
+
+/* glibc only warns of a library that defines no versions, but aborts if it has no table of them. */
+static int lacks_version(rocload_module *provider, const char *version)
+{
+    const rocload_elf *elf = &provider->binary.elf;
+
+    return elf->defined_versions ? !rocload_elf_find_version(&provider->binary, version)
+                                 : !elf->symbol_versions;
+}
+
+/* Whether the symbol is surely not in the scope, and no other finding accounts for that. */
+static int is_unresolved(rocload_module *module, const rocload_list *scope,
+                         const rocload_symbol *symbol)
+{
+    rocload_analysis *analysis = module->analysis;
+    int has_version = symbol->provider[0] != '\0';
+    rocload_module *named = has_version ? rocload_find_module(analysis, symbol->provider) : NULL;
+
+    rocload_spend(analysis, strlen(symbol->name) / 4);
+    if (has_version && (!named || named->state != ROCLOAD_READABLE ||
+                        rocload_defines(named, symbol) || lacks_version(named, symbol->version)))
+        return 0;
+    if (find_definition(module, scope, symbol))
+        return 0;
+    if (!has_version && (module->is_consumer || has_unread_source(module, scope, symbol->name)))
+        return 0;
+    return !analysis->in_process || !rocload_host_has_symbol(symbol->name);
+}
+
+/* A module that is in this process in spite of what it lacks was bound lazily. */
+static int is_bound_lazily(const rocload_module *module, const rocload_symbol *symbol)
+{
+    return module->via == ROCLOAD_VIA_LOADED || (module->binds_lazily && symbol->is_lazy);
+}
+
+static int bind_module(rocload_module *module)
+{
+    rocload_analysis *analysis = module->analysis;
+    rocload_symbol symbol;
+
+    for (symbol.cursor = 0; rocload_elf_next_symbol(&module->binary, &symbol);) {
+        if (!is_unresolved(module, &analysis->scope, &symbol))
+            continue;
+        module->failed_scope = analysis->scope;
+        if (!is_bound_lazily(module, &symbol))
+            return 0;
+    }
+    return 1;
+}
+
+int rocload_bind_elf(rocload_module *loaded, size_t first, int lazily)
+{
+    rocload_analysis *analysis = loaded->analysis;
+    int is_scope_kept = 0;
+    int succeeds = 1;
+
+    analysis->scope.count = 0;
+    for (size_t i = first; i < analysis->mapped.count; i++) {
+        rocload_module *module = rocload_module_at(&analysis->mapped, i);
+
+        if (!rocload_needs_binding(module))
+            continue;
+        if (analysis->scope.count == 0)
+            gather_scope(loaded, 0);
+        module->binds_lazily = lazily;
+        succeeds &= bind_module(module);
+        is_scope_kept |= module->failed_scope.count > 0;
+    }
+    if (is_scope_kept)
+        memset(&analysis->scope, 0, sizeof analysis->scope);
+    return succeeds;
+}
+
+static void check_versions(rocload_module *module)
+{
+    rocload_version version = {0, 0, 0, 0};
+    rocload_symbol symbol;
+
+    while (rocload_elf_next_version(&module->binary, &version)) {
+        rocload_module *provider;
+
+        rocload_elf_name_version(&module->binary, &version, &symbol);
+        provider = rocload_find_module(module->analysis, symbol.provider);
+        if (!version.weak && provider && provider->state == ROCLOAD_READABLE &&
+            lacks_version(provider, symbol.version))
+            rocload_report_lack(ROCLOAD_LACKS_VERSION, provider, module, symbol.version, 0);
+    }
+}
+
+void rocload_finish_elf(rocload_module *module)
+{
+    const rocload_list *final_scope = &module->analysis->scope;
+    rocload_symbol symbol;
+
+    check_versions(module);
+    if (module->failed_scope.count == 0)
+        return;
+    gather_scope(module, 1);
+    for (symbol.cursor = 0; rocload_elf_next_symbol(&module->binary, &symbol);) {
+        int is_lazy = is_bound_lazily(module, &symbol);
+
+        if (is_unresolved(module, is_lazy ? final_scope : &module->failed_scope, &symbol))
+            rocload_report_unresolved(module, &symbol,
+                                      find_definition(module, final_scope, &symbol), is_lazy);
+    }
+}

@@ -1,0 +1,314 @@
+/* Telling apart the ways in which a library cannot be had. */
+#include "internal.h"
+
+#include <string.h>
+
+static const char too_early_note[] =
+    "the program's own imports are loaded before main(), too early for any preload";
+
+static const char *find_near_in(rocload_analysis *analysis, const rocload_list *paths,
+                                const char *name)
+{
+    char wanted[ROCLOAD_NAME_MAX];
+    char stem[ROCLOAD_NAME_MAX];
+    const char *best = NULL;
+    unsigned least = 0;
+
+    rocload_stem(name, wanted);
+    rocload_spend(analysis, 20 * paths->count);
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *other = rocload_path_name(rocload_text_at(paths, i));
+
+        rocload_stem(other, stem);
+        if (strcmp(stem, wanted) == 0 && !rocload_same_name(analysis->format, other, name) &&
+            (!best || rocload_distance(name, other) < least)) {
+            best = rocload_text_at(paths, i);
+            least = rocload_distance(name, other);
+        }
+    }
+    return best;
+}
+
+/* A file that differs from `name` only in its version, "lib" or letter case. */
+static const char *find_near_name(rocload_analysis *analysis, const rocload_list *searched,
+                                  const char *name)
+{
+    const char *best = find_near_in(analysis, rocload_tree(analysis), name);
+
+    for (size_t i = 0; !best && i < searched->count; i++) {
+        rocload_list paths = {NULL, 0, 0};
+
+        /* For a file of the table, another release in the system's folders would be no help. */
+        if (rocload_dir_at(searched, i)->via < ROCLOAD_VIA_CACHE)
+            rocload_list_libraries(analysis, rocload_dir_at(searched, i)->folder, 0, &paths);
+        best = find_near_in(analysis, &paths, name);
+    }
+    return best;
+}
+
+rocload_finding *rocload_report_soname(rocload_finding_id id, const rocload_module *provider,
+                                       const char *name, const rocload_module *importer)
+{
+    rocload_analysis *analysis = provider->analysis;
+    rocload_finding *finding = rocload_report(
+        analysis, id, importer,
+        rocload_asprintf(analysis, "preloading cannot satisfy %s, which imports %s: that has %s%s",
+                         importer->name, name, provider->soname ? "the SONAME " : "no SONAME",
+                         provider->soname ? provider->soname : ""));
+
+    finding->name = rocload_asprintf(analysis, "%s", name);
+    finding->path = provider->path;
+    finding->importer = importer;
+    if (provider->soname)
+        rocload_append(
+            analysis, &finding->notes,
+            rocload_asprintf(
+                analysis,
+                "its SONAME is %s, and glibc finds a preloaded library again by that only",
+                provider->soname));
+    return finding;
+}
+
+/* The tree has the file, at `path`. */
+static rocload_finding *report_unreachable(const rocload_module *module, const char *path)
+{
+    rocload_analysis *analysis = module->analysis;
+    const rocload_module *file = rocload_open_module(analysis, path);
+    const rocload_module *importer = module->parent;
+    rocload_finding_id id = ROCLOAD_FINDING_UNREACHABLE;
+    rocload_finding *finding;
+
+    if (module->library || !importer) {
+        id = ROCLOAD_FINDING_MOVED;
+    } else if (!file->fault &&
+               !rocload_preload_satisfies(analysis->format, file->soname, module->name)) {
+        /* A consumer's search path may lead there once it is installed. */
+        int may_find = importer->is_consumer && (importer->rpath || importer->runpath);
+
+        return rocload_report_soname(may_find ? ROCLOAD_FINDING_WRONG_SONAME_FOUND
+                                              : ROCLOAD_FINDING_WRONG_SONAME,
+                                     file, module->name, importer);
+    } else if (file->library) {
+        id = file->library->flags & ROCLOAD_IS_IN_CYCLE ? ROCLOAD_FINDING_UNREACHABLE_IN_CYCLE
+                                                        : ROCLOAD_FINDING_PRELOADED_TOO_LATE;
+    }
+    finding = rocload_report(analysis, id, module,
+                             rocload_asprintf(analysis,
+                                              "%s is in the tree, but not where it is looked for",
+                                              module->name));
+    finding->path = path;
+    return finding;
+}
+
+static rocload_finding *report_near_name(const rocload_module *module, const char *other_path)
+{
+    rocload_analysis *analysis = module->analysis;
+    const char *soname = rocload_open_module(analysis, other_path)->soname;
+    const char *message = rocload_asprintf(analysis, "%s is missing, but %s is there", module->name,
+                                           rocload_path_name(other_path));
+    rocload_finding *finding;
+
+    if (!soname || strcmp(soname, module->name) != 0)
+        return rocload_report(analysis,
+                              module->library ? ROCLOAD_FINDING_TABLE_OF_OTHER_RELEASE
+                                              : ROCLOAD_FINDING_OTHER_RELEASE,
+                              module, message);
+    finding = rocload_report(analysis,
+                             module->library ? ROCLOAD_FINDING_LOST_SYMLINK_OF_TABLE
+                                             : ROCLOAD_FINDING_LOST_SYMLINK,
+                             module, message);
+    rocload_append(analysis, &finding->notes,
+                   "by its SONAME that is the right library, and only a link is missing");
+    return finding;
+}
+
+static int comes_with_visual_studio(const char *name)
+{
+    return rocload_match("libomp140*", name, 1) || rocload_match("*140d.dll", name, 1) ||
+           rocload_match("*140_1d.dll", name, 1) || rocload_match("ucrtbased.dll", name, 1);
+}
+
+/* The tree has no file of this name. */
+static rocload_finding *report_absent(const rocload_module *module, const char *near_path)
+{
+    rocload_analysis *analysis = module->analysis;
+    const char *name = module->name;
+
+    /* From another OS, System32 cannot be seen. */
+    if (analysis->format == ROCLOAD_PE && rocload_is_compiler_runtime(ROCLOAD_PE, name))
+        return rocload_report(
+            analysis,
+            analysis->native ? ROCLOAD_FINDING_MSVC_RUNTIME : ROCLOAD_FINDING_MSVC_RUNTIME_UNSEEN,
+            module,
+            rocload_asprintf(analysis,
+                             "%s %s; it is the MSVC runtime, which is not part of Windows", name,
+                             analysis->native ? "is missing" : "is not in these folders"));
+    if (comes_with_visual_studio(name))
+        return rocload_report(
+            analysis, ROCLOAD_FINDING_VISUAL_STUDIO_ONLY, module,
+            rocload_asprintf(analysis, "%s is missing; it comes only with Visual Studio", name));
+    if (near_path)
+        return report_near_name(module, near_path);
+    return rocload_report(
+        analysis, analysis->root ? ROCLOAD_FINDING_MISSING : ROCLOAD_FINDING_MISSING_WITHOUT_TREE,
+        module, rocload_asprintf(analysis, "%s is missing", name));
+}
+
+static int is_imported_by_program(const rocload_module *module)
+{
+    const rocload_module *top = module->parent;
+
+    while (top && top->parent)
+        top = top->parent;
+    return top && top == module->analysis->program && !module->analysis->in_process;
+}
+
+rocload_finding *rocload_report_missing(rocload_module *module, rocload_list searched)
+{
+    rocload_analysis *analysis = module->analysis;
+    const char *path = rocload_find_in_tree(analysis, module->name);
+    rocload_finding *finding;
+
+    if (path && rocload_os_probe(path) != ROCLOAD_OS_ABSENT) {
+        finding = report_unreachable(module, path);
+    } else {
+        const char *near_path = find_near_name(analysis, &searched, module->name);
+
+        finding = report_absent(module, near_path);
+        finding->other_path = near_path;
+        if (path)
+            rocload_append(analysis, &finding->notes,
+                           rocload_asprintf(analysis, "%s is a link to nothing", path));
+    }
+    finding->searched = searched;
+    if (analysis->variable_changed && !module->library)
+        rocload_append(analysis, &finding->notes,
+                       "LD_LIBRARY_PATH has changed, but the loader keeps the value that the "
+                       "process started with");
+    if (is_imported_by_program(module) && finding->is_error) {
+        rocload_append(analysis, &finding->notes, too_early_note);
+        if (finding->path)
+            finding->id = analysis->format == ROCLOAD_ELF ? ROCLOAD_FINDING_ELF_TOO_EARLY
+                                                          : ROCLOAD_FINDING_PE_TOO_EARLY;
+    }
+    return finding;
+}
+
+static void add_package_dir(rocload_analysis *analysis, rocload_list *dirs, const char *folder,
+                            const char *inside)
+{
+    char path[ROCLOAD_OS_PATH];
+
+    if (rocload_path_join(path, folder, inside))
+        rocload_add_dir(analysis, dirs, path, ROCLOAD_VIA_PACKAGE);
+}
+
+static rocload_list dirs_of_step(rocload_analysis *analysis, const rocload_step *step)
+{
+    const char *const *folders = step->library->package->directories;
+    const char *own = step->library->directory;
+    const char *usual = analysis->plan->table->directory;
+    rocload_list dirs = {NULL, 0, 0};
+
+    if (step->folder)
+        for (size_t i = 0; rocload_directory_at(own, usual, i); i++)
+            add_package_dir(analysis, &dirs, step->folder, rocload_directory_at(own, usual, i));
+    else
+        for (size_t i = 0; folders[i]; i++)
+            add_package_dir(analysis, &dirs, analysis->root, folders[i]);
+    return dirs;
+}
+
+static int has_found_any(const rocload_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->steps[i].path && (plan->steps[i].flags & ROCLOAD_MUST_LOAD))
+            return 1;
+    return 0;
+}
+
+void rocload_report_missing_step(rocload_module *module, const rocload_step *step)
+{
+    rocload_analysis *analysis = module->analysis;
+    rocload_finding *finding;
+
+    /* Of a package that is not there at all, only the libraries that something else needs. */
+    if (!step->folder && module->parent && module->parent->state == ROCLOAD_BROKEN)
+        return;
+    finding = rocload_report_missing(module, dirs_of_step(analysis, step));
+    if (!step->folder && !has_found_any(analysis->plan))
+        rocload_append(
+            analysis, &finding->notes,
+            "if it is installed elsewhere, set ROCLOAD_ROOT or options.root to that folder");
+    if (finding->id != ROCLOAD_FINDING_MISSING)
+        return;
+    if (module->may_fail) {
+        finding->id = step->folder ? ROCLOAD_FINDING_RUNTIME_LOAD_NO_FILE
+                                   : ROCLOAD_FINDING_RUNTIME_LOAD_NO_PACKAGE;
+        rocload_append(analysis, &finding->notes,
+                       "it is needed only by a run-time load, which will fail later");
+    } else {
+        finding->id =
+            step->folder ? ROCLOAD_FINDING_MISSING_FROM_PACKAGE : ROCLOAD_FINDING_MISSING_PACKAGE;
+    }
+}
+
+void rocload_report_unusable(const rocload_module *module)
+{
+    rocload_report(module->analysis, module->fault_id, module,
+                   rocload_asprintf(module->analysis, "%s is %s", module->name, module->fault));
+}
+
+void rocload_report_path_import(const rocload_module *module, const char *name,
+                                const rocload_module *importer)
+{
+    rocload_analysis *analysis = module->analysis;
+    rocload_finding_id id = ROCLOAD_FINDING_ABSOLUTE_IMPORT;
+    const char *what = analysis->gate && name[0] == '/' ? "is absolute" : "does not exist";
+    rocload_finding *finding;
+
+    if (name[0] != '/' && name[0] != '$') {
+        id = module->path ? ROCLOAD_FINDING_RELATIVE_IMPORT_FOUND : ROCLOAD_FINDING_RELATIVE_IMPORT;
+        what = "depends on the working directory";
+    }
+    finding = rocload_report(
+        analysis, id, module,
+        rocload_asprintf(analysis, "%s needs %s, a path that %s", importer->name, name, what));
+    finding->name = rocload_asprintf(analysis, "%s", name);
+    finding->importer = importer;
+    if (module->path)
+        rocload_append(analysis, &finding->notes,
+                       "it is found from this working directory, but not from others");
+    else
+        finding->path = rocload_find_in_tree(analysis, rocload_path_name(name));
+}
+
+static int program_imports(rocload_analysis *analysis, const char *name)
+{
+    rocload_import import;
+
+    memset(&import, 0, sizeof import);
+    while (analysis->program && rocload_binary_next_import(&analysis->program->binary, &import))
+        if (import.kind == ROCLOAD_NEEDED && rocload_same_name(analysis->format, import.name, name))
+            return 1;
+    return 0;
+}
+
+void rocload_report_conflict(const rocload_module *module, const char *name, const char *path)
+{
+    rocload_analysis *analysis = module->analysis;
+    rocload_finding *finding =
+        rocload_report(analysis,
+                       module->via == ROCLOAD_VIA_LOADED ? ROCLOAD_FINDING_CONFLICT
+                                                         : ROCLOAD_FINDING_CONFLICT_WITHIN_PRELOAD,
+                       module,
+                       rocload_asprintf(analysis, "%s is shadowed: another copy wins (%s)", name,
+                                        module->via == ROCLOAD_VIA_PATH
+                                            ? "preloaded with that SONAME"
+                                            : rocload_via_words(analysis, module->via)));
+
+    finding->is_error = 1; /* even for a library that may otherwise fail */
+    finding->other_path = path;
+    if (program_imports(analysis, name))
+        rocload_append(analysis, &finding->notes, too_early_note);
+}

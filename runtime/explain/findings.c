@@ -1,0 +1,100 @@
+#include "internal.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define ROCLOAD_FINDING_TYPE(id, kind, severity, advice)                                           \
+    {kind, ROCLOAD_SEVERITY_##severity, advice},
+
+const rocload_finding_type *rocload_type_of(rocload_finding_id id)
+{
+    static const rocload_finding_type types[] = {ROCLOAD_FINDINGS(ROCLOAD_FINDING_TYPE)};
+
+    return &types[id];
+}
+
+rocload_finding *rocload_report(rocload_analysis *analysis, rocload_finding_id id,
+                                const rocload_module *culprit, const char *message)
+{
+    enum { MOST_FINDINGS = 200 }; /* for a report that somebody reads */
+    /* A gate vouches for run-time loads too, although a preload goes on without them. */
+    int is_forgiven = culprit && culprit->may_fail && !analysis->gate;
+    rocload_finding *finding;
+
+    analysis->stopped |= analysis->findings.count == MOST_FINDINGS && !analysis->gate;
+    finding = (rocload_finding *)rocload_allocate(analysis, sizeof *finding);
+    finding->id = id;
+    finding->is_error = rocload_type_of(id)->severity == ROCLOAD_SEVERITY_ERROR && !is_forgiven;
+    finding->message = message;
+    if (culprit) {
+        finding->name = culprit->name;
+        finding->path = culprit->path;
+        finding->importer = culprit->parent;
+        finding->package = culprit->library ? culprit->library->package : NULL;
+    }
+    rocload_append(analysis, &analysis->findings, finding);
+    return finding;
+}
+
+const rocload_finding *rocload_analysis_finding(const rocload_analysis *analysis, size_t index)
+{
+    return index < analysis->findings.count
+               ? (const rocload_finding *)analysis->findings.items[index]
+               : NULL;
+}
+
+int rocload_has_error(const rocload_analysis *analysis)
+{
+    for (size_t i = 0; i < analysis->findings.count; i++)
+        if (rocload_analysis_finding(analysis, i)->is_error)
+            return 1;
+    return 0;
+}
+
+int rocload_analysis_loads(const rocload_analysis *analysis)
+{
+    return !analysis->stopped && !rocload_has_error(analysis);
+}
+
+/* What the {field} at `text` stands for. It may be put together in `buffer`. An analysis that was
+ * stopped can leave its last finding without some of them. */
+static const char *fill_field(const rocload_finding *finding, const char *text, char *buffer)
+{
+    const rocload_package *package = finding->package;
+
+    if (rocload_match("{name}*", text, 0) && finding->name)
+        return finding->name;
+    if (rocload_match("{file}*", text, 0) && finding->name)
+        return rocload_path_name(finding->name);
+    if (rocload_match("{importer}*", text, 0) && finding->importer)
+        return finding->importer->name;
+    if (rocload_match("{other}*", text, 0) && finding->other_path)
+        return rocload_path_name(finding->other_path);
+    if (rocload_match("{folder}*", text, 0) && finding->path) {
+        snprintf(buffer, ROCLOAD_OS_PATH, "%s", finding->path);
+        rocload_path_up(buffer);
+        return buffer;
+    }
+    if (rocload_match("{package}*", text, 0) && package) {
+        snprintf(buffer, ROCLOAD_OS_PATH, "\"%s\"%s%s", package->name, package->hint ? ": " : "",
+                 package->hint ? package->hint : "");
+        return buffer;
+    }
+    return "?";
+}
+
+void rocload_put_advice(rocload_output *out, const rocload_finding *finding,
+                        rocload_escaper *escape)
+{
+    char buffer[ROCLOAD_OS_PATH];
+
+    for (const char *text = rocload_type_of(finding->id)->advice; *text;) {
+        if (*text == '{') {
+            rocload_put_escaped(out, fill_field(finding, text, buffer), escape);
+            text = strchr(text, '}') + 1;
+        } else {
+            text = escape(text, buffer);
+            rocload_put(out, buffer);
+        }
+    }
+}

@@ -1,0 +1,258 @@
+/* Mapping modules and their imports, breadth first, as the loaders do. */
+#include "internal.h"
+
+#include <string.h>
+
+static void report_executable_stack(const rocload_module *module)
+{
+    rocload_analysis *analysis = module->analysis;
+    int refused = analysis->stack_refused || rocload_host_refuses_executable_stack();
+
+    rocload_report(
+        analysis, refused ? ROCLOAD_FINDING_STACK_REFUSED : ROCLOAD_FINDING_STACK_ALLOWED, module,
+        rocload_asprintf(analysis, "%s wants an executable stack, which %s", module->name,
+                         refused ? "this system refuses" : "glibc 2.41 and later refuse"));
+}
+
+/* Reports what is wrong with the file itself. */
+static void check_file(rocload_module *module)
+{
+    rocload_analysis *analysis = module->analysis;
+    int is_library = module->state == ROCLOAD_READABLE && module != analysis->program;
+    int is_elf_library = is_library && analysis->format == ROCLOAD_ELF;
+    int is_linked_by_program = analysis->program && module->parent == analysis->program;
+
+    /* A DLL may import from its host program, but nothing can load one. */
+    if (is_library && module->binary.image.program && (is_elf_library || module->is_by_path)) {
+        rocload_set_fault(module, ROCLOAD_FAULT_PROGRAM);
+    } else if (is_elf_library && module->binary.elf.no_open && !is_linked_by_program) {
+        module->state = ROCLOAD_BROKEN;
+        module->fault = "marked so that dlopen refuses it";
+        module->fault_id = ROCLOAD_FINDING_NO_DLOPEN;
+    }
+    if (module->fault)
+        rocload_report_unusable(module);
+    else if (is_elf_library && module->binary.elf.executable_stack)
+        report_executable_stack(module);
+}
+
+void rocload_map(rocload_module *module, const rocload_module *parent)
+{
+    rocload_analysis *analysis = module->analysis;
+
+    if (module->is_mapped)
+        return;
+    module->is_mapped = 1;
+    if (!module->is_by_path) {
+        module->parent = parent;
+        module->may_fail = parent && parent->may_fail;
+    }
+    rocload_append(analysis, &analysis->mapped, module);
+    if (module->via == ROCLOAD_VIA_LOADED)
+        return;
+    /* A DLL in System32 is Windows' business, or a driver's. */
+    module->is_checked |= !rocload_is_system(analysis->format, module->name) &&
+                          !(analysis->format == ROCLOAD_PE && module->via == ROCLOAD_VIA_SYSTEM);
+    if (module->is_consumer)
+        return;
+    check_file(module);
+    if (module->soname && module->state == ROCLOAD_READABLE)
+        rocload_add_name(analysis, module->soname, module);
+}
+
+void rocload_map_by_path(rocload_module *module)
+{
+    module->is_by_path = 1;
+    rocload_map(module, NULL);
+    /* Windows matches a loaded DLL by its file's name, and glibc by the SONAME alone. What is
+     * broken gets its name too, so that its importers do not report it again. */
+    if (module->analysis->format == ROCLOAD_PE || module->state == ROCLOAD_BROKEN)
+        rocload_add_name(module->analysis, module->name, module);
+}
+
+/* Looks for the file that the importer was meant to get, when it gets one of the machine's. */
+static void check_shadow(rocload_module *importer, rocload_module *module, const char *name)
+{
+    rocload_analysis *analysis = module->analysis;
+    const rocload_list *dirs = rocload_import_dirs(importer);
+    rocload_list own = {NULL, 0, 0};
+    const rocload_module *meant;
+    const char *path;
+    rocload_finding *finding;
+    rocload_via via;
+
+    for (size_t i = 0; i < dirs->count; i++)
+        if (rocload_dir_at(dirs, i)->via < ROCLOAD_VIA_ENVIRONMENT)
+            rocload_append(analysis, &own, dirs->items[i]);
+    meant = rocload_search(analysis, &own, name, &via);
+    if (!meant && analysis->root && (path = rocload_find_in_tree(analysis, name)) != NULL)
+        meant = rocload_open_module(analysis, path);
+    if (!meant || meant == module || meant->fault)
+        return;
+    module->other_copy = meant->path;
+    if (rocload_is_common(analysis->format, name)) /* harmless, unless a symbol is missing */
+        return;
+    finding = rocload_report(analysis, ROCLOAD_FINDING_SHADOWED, module,
+                             rocload_asprintf(analysis, "%s is shadowed: another copy wins (%s)",
+                                              name, rocload_via_words(analysis, module->via)));
+    finding->importer = importer;
+    finding->other_path = meant->path;
+}
+
+static rocload_module *import_by_path(rocload_module *importer, const char *name)
+{
+    rocload_analysis *analysis = importer->analysis;
+    /* Only a path from $ORIGIN means the same file on another machine. */
+    const char *path = analysis->gate && name[0] != '$'
+                           ? NULL
+                           : rocload_expand(analysis, importer, name, strlen(name));
+    rocload_module *module = path && rocload_os_probe(path) != ROCLOAD_OS_ABSENT
+                                 ? rocload_open_module(analysis, path)
+                                 : rocload_new_module(analysis, name, ROCLOAD_BROKEN);
+
+    if (!module->is_mapped && module->via != ROCLOAD_VIA_LOADED)
+        module->loader = importer;
+    rocload_map(module, importer);
+    if (!module->path || (name[0] != '/' && name[0] != '$'))
+        rocload_report_path_import(module, name, importer);
+    return module;
+}
+
+static int is_other_libc(const rocload_analysis *analysis, const char *name)
+{
+    if (!analysis->native || analysis->format != ROCLOAD_ELF)
+        return 0;
+    return rocload_host_is_musl()
+               ? strcmp(name, "libc.so.6") == 0
+               : strcmp(name, "libc.so") == 0 || rocload_match("libc.musl-*", name, 0);
+}
+
+static rocload_module *import_other_libc(rocload_module *importer, const char *name)
+{
+    rocload_analysis *analysis = importer->analysis;
+    rocload_module *module = rocload_new_module(analysis, name, ROCLOAD_BROKEN);
+    int is_musl = rocload_host_is_musl();
+
+    rocload_map(module, importer);
+    rocload_report(analysis, ROCLOAD_FINDING_OTHER_LIBC, module,
+                   rocload_asprintf(analysis, "%s is %s's C library, and this machine has %s", name,
+                                    is_musl ? "glibc" : "musl", is_musl ? "musl" : "glibc"));
+    return module;
+}
+
+static int is_assumed_present(const rocload_module *importer, const char *name)
+{
+    const rocload_analysis *analysis = importer->analysis;
+    const rocload_gate *gate = analysis->gate;
+
+    /* A consumer's path from $ORIGIN leads somewhere only once it is installed. */
+    if (gate && strchr(name, '/'))
+        return importer->is_consumer &&
+               (name[0] == '$' || !gate->find_provider(gate->context, rocload_path_name(name), 1));
+    if (gate)
+        return !gate->find_provider(gate->context, name, importer->is_consumer);
+    if (importer->via == ROCLOAD_VIA_LOADED && !importer->is_checked)
+        return 1;
+    /* Only a native glibc is read, for the sake of its symbol versions. */
+    return rocload_is_system(analysis->format, name) &&
+           (analysis->format == ROCLOAD_PE || !analysis->native || rocload_host_is_musl());
+}
+
+static rocload_module *import_by_search(rocload_module *importer, const char *name)
+{
+    rocload_analysis *analysis = importer->analysis;
+    rocload_via via = ROCLOAD_VIA_PATH;
+    rocload_module *module = rocload_search(analysis, rocload_import_dirs(importer), name, &via);
+    const char *path;
+
+    if (module && !module->is_mapped && module->via != ROCLOAD_VIA_LOADED) {
+        module->name = rocload_asprintf(analysis, "%s", name);
+        module->via = via;
+        module->loader = importer;
+    }
+    if (module)
+        return module;
+    if (!analysis->native && !analysis->gate && analysis->format == ROCLOAD_ELF &&
+        rocload_is_compiler_runtime(ROCLOAD_ELF, name))
+        return rocload_new_module(analysis, name, ROCLOAD_ASSUMED);
+    module = rocload_new_module(analysis, name, ROCLOAD_BROKEN);
+    rocload_map(module, importer);
+    path = rocload_report_missing(module, *rocload_import_dirs(importer))->path;
+    /* Going on as if a preload had mended that shows what else is wrong. */
+    return path ? rocload_open_module(analysis, path) : module;
+}
+
+static rocload_module *find_import(rocload_module *importer, const char *name)
+{
+    if (is_other_libc(importer->analysis, name))
+        return import_other_libc(importer, name);
+    if (is_assumed_present(importer, name))
+        return rocload_new_module(importer->analysis, name, ROCLOAD_ASSUMED);
+    return strchr(name, '/') ? import_by_path(importer, name) : import_by_search(importer, name);
+}
+
+rocload_module *rocload_map_import(rocload_module *importer, const char *name)
+{
+    rocload_analysis *analysis = importer->analysis;
+    int has_slash = strchr(name, '/') != NULL;
+    rocload_module *module = has_slash ? NULL : rocload_find_module(analysis, name);
+    size_t findings = analysis->findings.count;
+
+    if (!module)
+        module = find_import(importer, name);
+    /* A search has found it, this importer's or an earlier one's, and not the preload. */
+    if (module->library && module->state == ROCLOAD_READABLE && importer->is_checked &&
+        !has_slash && !rocload_preload_satisfies(analysis->format, module->soname, name)) {
+        if (analysis->findings.count == findings)
+            rocload_report_soname(ROCLOAD_FINDING_WRONG_SONAME_FOUND, module, name, importer);
+        module->loads_alone = 0;
+    }
+    /* What a loaded module was given is not known, and says nothing of what the next will get. */
+    if (!has_slash && (importer->is_checked || module->state != ROCLOAD_ASSUMED))
+        rocload_add_name(analysis, name, module);
+    rocload_map(module, importer);
+    if (importer->is_checked && module->state == ROCLOAD_READABLE && !module->other_copy &&
+        module->via >= ROCLOAD_VIA_ENVIRONMENT && !module->is_by_path &&
+        !rocload_is_system(analysis->format, name))
+        check_shadow(importer, module, name);
+    return module;
+}
+
+void rocload_map_imports(rocload_analysis *analysis)
+{
+    while (analysis->followed < analysis->mapped.count) {
+        rocload_module *module = rocload_module_at(&analysis->mapped, analysis->followed++);
+        rocload_import import;
+
+        /* An ELF symbol may come from anywhere below; a PE import names its DLL. */
+        if (module->state != ROCLOAD_READABLE ||
+            (!module->is_checked && analysis->format == ROCLOAD_PE))
+            continue;
+        memset(&import, 0, sizeof import);
+        while (rocload_binary_next_import(&module->binary, &import) &&
+               import.kind == ROCLOAD_NEEDED)
+            rocload_append(analysis, &module->imports, rocload_map_import(module, import.name));
+    }
+}
+
+rocload_checkpoint rocload_save(const rocload_analysis *analysis)
+{
+    rocload_checkpoint checkpoint = {analysis->mapped.count, analysis->aliases.count,
+                                     analysis->findings.count};
+
+    return checkpoint;
+}
+
+void rocload_restore(rocload_analysis *analysis, rocload_checkpoint checkpoint)
+{
+    while (analysis->mapped.count > checkpoint.mapped) {
+        rocload_module *module = rocload_module_at(&analysis->mapped, --analysis->mapped.count);
+
+        module->is_mapped = 0;
+        module->loader = NULL;
+        module->imports.count = module->dirs.count = module->failed_scope.count = 0;
+    }
+    analysis->followed = checkpoint.mapped;
+    analysis->findings.count = checkpoint.findings;
+    rocload_drop_names(analysis, checkpoint.aliases);
+}

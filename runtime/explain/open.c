@@ -1,0 +1,235 @@
+/* Modules: the files that an analysis has read, and the names that lead to them. */
+#include "internal.h"
+
+#include <string.h>
+
+struct rocload_alias {
+    const char *name;
+    rocload_module *module;
+    struct rocload_alias *next;
+};
+
+static size_t bucket_of(const char *name)
+{
+    size_t hash = 0;
+
+    for (; *name; name++)
+        hash = hash * 31 + (unsigned char)rocload_lower(*name);
+    return hash % ROCLOAD_BUCKETS;
+}
+
+rocload_module *rocload_find_module(rocload_analysis *analysis, const char *name)
+{
+    for (const struct rocload_alias *alias = analysis->buckets[bucket_of(name)]; alias;
+         alias = alias->next) {
+        rocload_spend(analysis, 1 + strlen(name) / 16);
+        if (rocload_same_name(analysis->format, alias->name, name))
+            return alias->module;
+    }
+    return NULL;
+}
+
+void rocload_add_name(rocload_analysis *analysis, const char *name, rocload_module *module)
+{
+    struct rocload_alias *alias;
+
+    if (rocload_find_module(analysis, name))
+        return;
+    alias = (struct rocload_alias *)rocload_allocate(analysis, sizeof *alias);
+    alias->name = rocload_asprintf(analysis, "%s", name);
+    alias->module = module;
+    alias->next = analysis->buckets[bucket_of(name)];
+    analysis->buckets[bucket_of(name)] = alias;
+    rocload_append(analysis, &analysis->aliases, alias);
+}
+
+void rocload_drop_names(rocload_analysis *analysis, size_t count)
+{
+    while (analysis->aliases.count > count) {
+        const struct rocload_alias *newest =
+            (const struct rocload_alias *)analysis->aliases.items[--analysis->aliases.count];
+
+        analysis->buckets[bucket_of(newest->name)] = newest->next;
+    }
+}
+
+rocload_module *rocload_new_module(rocload_analysis *analysis, const char *name,
+                                   rocload_module_state state)
+{
+    rocload_module *module = (rocload_module *)rocload_allocate(analysis, sizeof *module);
+
+    module->analysis = analysis;
+    module->name = rocload_asprintf(analysis, "%s", name);
+    module->state = state;
+    return module;
+}
+
+const char *rocload_folder_of(rocload_analysis *analysis, const char *path)
+{
+    char *folder = rocload_asprintf(analysis, "%s", path);
+
+    rocload_path_up(folder);
+    return *folder ? folder : ".";
+}
+
+/* Only so many files stay open, since descriptors belong to the user's process. */
+static const char *keep_open(rocload_module *module)
+{
+    rocload_analysis *analysis = module->analysis;
+    rocload_module **slot = &analysis->open_files[analysis->next_open_file];
+    const char *reason;
+
+    for (size_t i = 0; i < ROCLOAD_OPEN_FILES; i++)
+        if (analysis->open_files[i] == module)
+            return NULL;
+    if (*slot)
+        rocload_os_close(&(*slot)->file);
+    reason = rocload_os_open(module->path, &module->file);
+    *slot = reason ? NULL : module;
+    analysis->next_open_file = (analysis->next_open_file + 1) % ROCLOAD_OPEN_FILES;
+    return reason;
+}
+
+static size_t read_module(void *context, uint64_t offset, void *buffer, size_t size)
+{
+    rocload_module *module = (rocload_module *)context;
+
+    return keep_open(module) ? 0 : rocload_os_read(&module->file, offset, buffer, size);
+}
+
+static const char *copy_string(rocload_module *module, uint64_t offset)
+{
+    enum { LONGEST = 64 * 1024 }; /* a search path may have hundreds of folders */
+    char text[ROCLOAD_STRING_MAX];
+    char *longer;
+
+    if (!offset)
+        return NULL;
+    if (rocload_binary_string(&module->binary, offset, text, sizeof text))
+        return rocload_asprintf(module->analysis, "%s", text);
+    longer = (char *)rocload_allocate(module->analysis, LONGEST);
+    rocload_binary_string(&module->binary, offset, longer, LONGEST);
+    return longer;
+}
+
+static const char *describe_machine(rocload_analysis *analysis, rocload_format format,
+                                    unsigned machine, unsigned word)
+{
+    return rocload_asprintf(analysis, "%s, %u-bit %s", rocload_machine_name(machine), word * 8,
+                            format == ROCLOAD_PE ? "PE" : "ELF");
+}
+
+/* glibc goes by EI_OSABI. */
+static int is_for_another_os(rocload_image *image)
+{
+    enum { SYSTEM_V = 0, GNU = 3, ARM_EABI = 64, ARM = 40 };
+    uint64_t abi = image->format == ROCLOAD_ELF ? rocload_image_number(image, 7, 1) : 0;
+
+    return abi != SYSTEM_V && abi != GNU && !(abi == ARM_EABI && image->machine == ARM);
+}
+
+static rocload_finding_id finding_of_fault(rocload_fault fault)
+{
+    switch (fault) {
+    case ROCLOAD_FAULT_READ_ERROR:
+        return ROCLOAD_FINDING_UNREADABLE;
+    case ROCLOAD_FAULT_LFS_POINTER:
+        return ROCLOAD_FINDING_LFS_POINTER;
+    case ROCLOAD_FAULT_LINKER_SCRIPT:
+        return ROCLOAD_FINDING_LINKER_SCRIPT;
+    case ROCLOAD_FAULT_SYMLINK_TEXT:
+        return ROCLOAD_FINDING_SYMLINK_TEXT;
+    case ROCLOAD_FAULT_PROGRAM:
+        return ROCLOAD_FINDING_PROGRAM;
+    case ROCLOAD_FAULT_UNKNOWN_FORMAT:
+    case ROCLOAD_FAULT_NO_PE_SIGNATURE:
+    case ROCLOAD_FAULT_NOT_SHARED:
+    case ROCLOAD_FAULT_NO_DYNAMIC:
+        return ROCLOAD_FINDING_NOT_A_LIBRARY;
+    default:
+        return ROCLOAD_FINDING_DAMAGED;
+    }
+}
+
+void rocload_set_fault(rocload_module *module, rocload_fault fault)
+{
+    module->state = ROCLOAD_BROKEN;
+    module->fault = rocload_fault_text(fault);
+    module->fault_id = finding_of_fault(fault);
+}
+
+/* Whether the file is for the machine and the OS in question. If it is not, that is its fault. */
+static int check_target(rocload_module *module)
+{
+    rocload_analysis *analysis = module->analysis;
+    rocload_image *image = &module->binary.image;
+
+    if (analysis->machine &&
+        (image->format != analysis->format || image->machine != analysis->machine ||
+         image->word != analysis->word)) {
+        module->fault_id = ROCLOAD_FINDING_WRONG_MACHINE;
+        module->fault = rocload_asprintf(
+            analysis, "for another machine (%s, where %s is needed)",
+            describe_machine(analysis, image->format, image->machine, image->word),
+            describe_machine(analysis, analysis->format, analysis->machine, analysis->word));
+    } else if (is_for_another_os(image)) {
+        module->fault_id = ROCLOAD_FINDING_WRONG_OS;
+        module->fault = "built for another OS than Linux, by its ELF header";
+    }
+    return !module->fault;
+}
+
+static void read_headers(rocload_module *module)
+{
+    const rocload_elf *elf = &module->binary.elf;
+    rocload_fault fault = rocload_image_open(&module->binary.image, read_module, module,
+                                             module->file.size, &module->analysis->cache);
+
+    if (!fault && !check_target(module))
+        return;
+    if (!fault)
+        fault = rocload_binary_open(&module->binary);
+    if (fault) {
+        rocload_set_fault(module, fault);
+        return;
+    }
+    module->state = ROCLOAD_READABLE;
+    module->soname = copy_string(module, elf->soname);
+    module->runpath = copy_string(module, elf->runpath);
+    module->rpath = module->runpath ? NULL : copy_string(module, elf->rpath); /* RUNPATH ends it */
+}
+
+rocload_module *rocload_open_module(rocload_analysis *analysis, const char *path)
+{
+    enum { COST = 1000 };
+    rocload_module *module = rocload_new_module(analysis, rocload_path_name(path), ROCLOAD_BROKEN);
+    const char *reason;
+    char identity[ROCLOAD_IDENTITY_MAX];
+
+    rocload_spend(analysis, COST);
+    module->path = rocload_asprintf(analysis, "%s", path);
+    reason = keep_open(module);
+    if (reason) {
+        module->fault_id = ROCLOAD_FINDING_UNREADABLE;
+        module->fault = rocload_asprintf(analysis, "unreadable: %s", reason);
+        return module;
+    }
+    /* No import is looked up by a name with a slash, so identities can share the table of names. */
+    if (rocload_host_identity(&module->file, identity) && rocload_find_module(analysis, identity))
+        return rocload_find_module(analysis, identity);
+    rocload_add_name(analysis, identity, module);
+    read_headers(module);
+    return module;
+}
+
+rocload_module *rocload_open_loaded(rocload_analysis *analysis, const char *path)
+{
+    rocload_module *module = rocload_open_module(analysis, path);
+
+    module->via = ROCLOAD_VIA_LOADED;
+    if (module->fault) { /* it did load, whatever has become of its file */
+        module->fault = NULL;
+        module->state = ROCLOAD_ASSUMED;
+    }
+    return module;
+}

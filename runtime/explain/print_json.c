@@ -1,0 +1,101 @@
+/* The report as JSON. */
+#include "internal.h"
+
+static void put_string(rocload_output *out, const char *before, const char *text)
+{
+    rocload_put(out, before);
+    rocload_put(out, text ? "\"" : "null");
+    if (text) {
+        rocload_put_escaped(out, text, rocload_escape_json);
+        rocload_put(out, "\"");
+    }
+}
+
+static void put_strings(rocload_output *out, const char *before, const char *const *texts,
+                        size_t count)
+{
+    rocload_put(out, before);
+    rocload_put(out, "[");
+    for (size_t i = 0; i < count; i++)
+        put_string(out, i ? ", " : "", texts[i]);
+    rocload_put(out, "]");
+}
+
+static void put_problem(rocload_output *out, const rocload_analysis *analysis,
+                        const rocload_finding *finding)
+{
+    const rocload_finding_type *type = rocload_type_of(finding->id);
+    const char *names[ROCLOAD_CHAIN_MAX];
+
+    put_string(out, "\n    {\n      \"kind\": ", type->kind);
+    put_string(out, ",\n      \"severity\": ", finding->is_error ? "error" : "warning");
+    put_string(out, ",\n      \"message\": ", finding->message);
+    put_string(out, ",\n      \"name\": ", finding->name);
+    put_string(out, ",\n      \"path\": ", finding->path);
+    put_string(out, ",\n      \"other_path\": ", finding->other_path);
+    put_strings(out, ",\n      \"chain\": ", names, rocload_chain(finding, names));
+    put_strings(out, ",\n      \"symbols\": ", (const char *const *)finding->symbols.items,
+                finding->symbols.count);
+    rocload_put(out, ",\n      \"more_symbols\": ");
+    rocload_put_number(out, finding->more_symbols);
+    rocload_put(out, ",\n      \"searched\": [");
+    for (size_t i = 0; i < finding->searched.count; i++) {
+        const rocload_search_dir *dir = rocload_dir_at(&finding->searched, i);
+
+        put_string(out, i ? ", {\"path\": " : "{\"path\": ", dir->folder);
+        put_string(out, ", \"via\": ", rocload_via_words(analysis, dir->via));
+        rocload_put(out, "}");
+    }
+    put_strings(out, "],\n      \"notes\": ", (const char *const *)finding->notes.items,
+                finding->notes.count);
+    rocload_put(out, type->advice ? ",\n      \"fix\": \"" : ",\n      \"fix\": null");
+    if (type->advice)
+        rocload_put_advice(out, finding, rocload_escape_json);
+    rocload_put(out, type->advice ? "\"\n    }" : "\n    }");
+}
+
+static void put_module_object(rocload_output *out, const rocload_module *module)
+{
+    int readable = module->state == ROCLOAD_READABLE;
+
+    put_string(out, "\n    {\"name\": ", module->name);
+    put_string(out, ", \"path\": ", module->path);
+    put_string(out, ", \"machine\": ",
+               readable ? rocload_machine_name(module->binary.image.machine) : NULL);
+    put_string(
+        out, ", \"via\": ", module->path ? rocload_via_words(module->analysis, module->via) : NULL);
+    put_string(out, ", \"state\": ",
+               module->state == ROCLOAD_BROKEN ? (module->path ? "unusable" : "missing")
+               : !readable || rocload_is_system(module->analysis->format, module->name) ? "system"
+                                                                                        : "found");
+    rocload_put(out, ", \"imports\": [");
+    for (size_t i = 0; i < module->imports.count; i++)
+        put_string(out, i ? ", " : "", rocload_module_at(&module->imports, i)->name);
+    rocload_put(out, "]}");
+}
+
+size_t rocload_analysis_json(rocload_analysis *analysis, unsigned show, char *text, size_t size)
+{
+    rocload_output out = rocload_begin_output(text, size);
+
+    put_string(&out, "{\n  \"file\": ", analysis->subject);
+    rocload_put(&out, rocload_analysis_loads(analysis) ? ",\n  \"loads\": true"
+                                                       : ",\n  \"loads\": false");
+    rocload_put(&out, analysis->stopped ? ",\n  \"complete\": false" : ",\n  \"complete\": true");
+    rocload_put(&out, ",\n  \"problems\": [");
+    for (size_t i = 0; i < analysis->findings.count; i++) {
+        rocload_put(&out, i ? "," : "");
+        put_problem(&out, analysis, rocload_analysis_finding(analysis, i));
+    }
+    rocload_put(&out, analysis->findings.count ? "\n  ]" : "]");
+    if (show & ROCLOAD_SHOW_ALL) {
+        rocload_put(&out, ",\n  \"modules\": [");
+        for (size_t i = 0; i < analysis->mapped.count; i++) {
+            rocload_put(&out, i ? "," : "");
+            put_module_object(&out, rocload_module_at(&analysis->mapped, i));
+        }
+        rocload_put(&out, "\n  ]");
+    }
+    rocload_put(&out, "\n}\n");
+    return out.length;
+}

@@ -1,0 +1,187 @@
+/* A call that has been made: its preload is simulated on top of what the process holds now. */
+#include "internal.h"
+#include "rocload_explain.h"
+
+#include <string.h>
+
+struct past_call {
+    const rocload_table *table;
+    const rocload_error *error;
+};
+
+struct collector {
+    rocload_analysis *analysis;
+    rocload_list paths;
+    rocload_plan *plan;
+};
+
+static void collect_loaded(void *context, const char *path)
+{
+    struct collector *collector = (struct collector *)context;
+
+    rocload_collect(collector->analysis, &collector->paths, path);
+}
+
+static void add_loaded_modules(rocload_analysis *analysis)
+{
+    struct collector loaded = {analysis, {NULL, 0, 0}, NULL};
+
+    rocload_host_modules(collect_loaded, &loaded);
+    for (size_t i = 0; i < loaded.paths.count; i++) {
+        rocload_module *module = rocload_open_loaded(analysis, rocload_text_at(&loaded.paths, i));
+
+        if (module->soname || analysis->format == ROCLOAD_PE)
+            rocload_add_name(analysis, module->soname ? module->soname : module->name, module);
+        if (i == 0 && module->state == ROCLOAD_READABLE) {
+            analysis->program = module;
+            rocload_append(analysis, &analysis->globals, module);
+        }
+    }
+}
+
+/* rocload_resolve() holds nothing while it visits, so this may jump out of it. */
+static void collect_step(void *context, const rocload_step *step)
+{
+    struct collector *collector = (struct collector *)context;
+    rocload_step *copy = &collector->plan->steps[collector->plan->count++];
+
+    *copy = *step;
+    if (step->folder)
+        copy->folder = rocload_asprintf(collector->analysis, "%s", step->folder);
+    if (step->path)
+        copy->path = rocload_asprintf(collector->analysis, "%s", step->path);
+}
+
+/* A repeated call was answered from the table, before any root was chosen; so one is chosen now. */
+static int resolve_again(rocload_analysis *analysis, const struct past_call *call,
+                         const rocload_library *target)
+{
+    rocload_options options = {call->error->root, call->error->family, 0, 0, NULL, NULL};
+    rocload_error *outcome = (rocload_error *)rocload_allocate(analysis, sizeof *outcome);
+    rocload_plan *plan = (rocload_plan *)rocload_allocate(analysis, sizeof *plan);
+    struct collector collector = {analysis, {NULL, 0, 0}, plan};
+
+    plan->table = call->table;
+    plan->target = target;
+    plan->steps =
+        (rocload_step *)rocload_allocate(analysis, target->order_count * sizeof *plan->steps);
+    rocload_resolve(call->table, target, &options, outcome, collect_step, &collector);
+    analysis->plan = plan;
+    analysis->root = plan->root = outcome->root;
+    analysis->family = plan->family = outcome->family;
+    return outcome->root[0] != '\0';
+}
+
+/* For a failure that the files do not account for, what the OS said is all there is. */
+static void report_status(rocload_analysis *analysis, const rocload_error *error,
+                          const rocload_module *module)
+{
+    if (error->status == ROCLOAD_INIT_FAILED) {
+        rocload_report(
+            analysis, ROCLOAD_FINDING_INIT_FAILED, module,
+            "an initialiser failed: this DLL's DllMain, or that of one it imports, returned FALSE");
+    } else if (error->status == ROCLOAD_BLOCKED) {
+        rocload_report(
+            analysis, ROCLOAD_FINDING_BLOCKED, module,
+            rocload_asprintf(
+                analysis, "a Windows security policy blocks this DLL or one it imports (error %lu)",
+                error->os_code));
+    } else if (rocload_host_is_musl() && error->status >= ROCLOAD_MISSING_DEPENDENCY) {
+        rocload_report(
+            analysis, ROCLOAD_FINDING_MUSL_PROCESS, NULL,
+            "this process uses musl, whose loader never matches a preloaded library by name");
+    } else if (error->status != ROCLOAD_OK && rocload_analysis_loads(analysis)) {
+        rocload_finding *finding = rocload_report(analysis, ROCLOAD_FINDING_NO_CAUSE, module,
+                                                  "no cause was found in the files");
+
+        rocload_append(analysis, &finding->notes,
+                       rocload_asprintf(analysis, "the call said: %s", error->message));
+    }
+}
+
+/* The failures that come before any file is looked at. The call's message has the particulars. */
+static int report_plain_failure(rocload_analysis *analysis, rocload_status status)
+{
+    static const struct {
+        rocload_status status;
+        rocload_finding_id id;
+        const char *message;
+    } failures[] = {
+        {ROCLOAD_SKIPPED, ROCLOAD_FINDING_CALL_SKIPPED, "there is no such library here"},
+        {ROCLOAD_BAD_ARGUMENT, ROCLOAD_FINDING_CALL_BAD_ARGUMENT, "the call has a wrong argument"},
+        {ROCLOAD_UNKNOWN_NAME, ROCLOAD_FINDING_CALL_UNKNOWN_NAME,
+         "the table does not have this name"},
+        {ROCLOAD_VERSION_MISMATCH, ROCLOAD_FINDING_CALL_VERSION_MISMATCH,
+         "the table is for another release"},
+        {ROCLOAD_PATH_TOO_LONG, ROCLOAD_FINDING_CALL_PATH_TOO_LONG,
+         "a path is longer than 4095 bytes"},
+        {ROCLOAD_BUFFER_TOO_SMALL, ROCLOAD_FINDING_CALL_BUFFER_TOO_SMALL,
+         "the path does not fit the buffer"},
+        {ROCLOAD_NO_ROOT, ROCLOAD_FINDING_CALL_NO_ROOT, "there is no folder to look in"},
+        {ROCLOAD_AMBIGUOUS_FAMILY, ROCLOAD_FINDING_CALL_AMBIGUOUS_FAMILY,
+         "several GPU families are installed"},
+        {ROCLOAD_MISSING_DATA, ROCLOAD_FINDING_CALL_MISSING_DATA, "a library's data is missing"}};
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(failures); i++) {
+        if (failures[i].status == status) {
+            rocload_report(analysis, failures[i].id, NULL, failures[i].message);
+            return 1;
+        }
+    }
+    return 0;
+}
+
+static void simulate_call(rocload_analysis *analysis, const void *argument)
+{
+    const struct past_call *call = (const struct past_call *)argument;
+    const rocload_error *error = call->error;
+    const rocload_library *target = rocload_find_library(call->table, error->request);
+    const rocload_library *culprit = rocload_find_library(call->table, error->library);
+    rocload_module **modules;
+
+    if (report_plain_failure(analysis, error->status))
+        return;
+    if (!target || !target->order_count || !resolve_again(analysis, call, target)) {
+        report_status(analysis, error, NULL);
+        return;
+    }
+    add_loaded_modules(analysis);
+    modules = rocload_open_steps(analysis);
+    /* An initialiser runs only once every file and symbol has been found. */
+    if (error->status != ROCLOAD_INIT_FAILED) {
+        if (analysis->program)
+            rocload_map(analysis->program, NULL);
+        rocload_map_imports(analysis);
+        rocload_simulate_preload(analysis, modules, error->reuse);
+        rocload_finish(analysis);
+    }
+    report_status(analysis, error,
+                  culprit ? modules[rocload_index_of(call->table, culprit)] : NULL);
+}
+
+void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table,
+                          const rocload_error *error)
+{
+    struct past_call call = {table, error};
+
+    rocload_use_host(analysis);
+    analysis->in_process = 1;
+    analysis->subject = error->request ? error->request : "";
+    analysis->stack_refused = error->status == ROCLOAD_EXECUTABLE_STACK;
+    rocload_run(analysis, simulate_call, &call);
+}
+
+size_t rocload_explain(const rocload_error *error, char *text, size_t size)
+{
+    rocload_analysis *analysis = error ? rocload_analysis_new(ROCLOAD_USUAL_FUEL) : NULL;
+    rocload_output out = rocload_begin_output(text, size);
+
+    if (!analysis) {
+        rocload_put(&out, error ? "error: there is no memory for an explanation\n" : "");
+        return out.length;
+    }
+    rocload_analyze_call(analysis, rocload_get_table(), error);
+    out.length = rocload_analysis_text(analysis, 0, text, size);
+    rocload_analysis_free(analysis);
+    return out.length;
+}

@@ -1,0 +1,57 @@
+"""The schema and the manual are held to the tables of keys and of findings."""
+
+import json
+import re
+
+import pytest
+
+from harness.tools import MANIFESTS, SOURCE, table_rows
+
+SCHEMA = json.loads((MANIFESTS / "manifest.schema.json").read_text())["definitions"]
+OBJECTS = {
+    "manifest": [SCHEMA["manifest"]],
+    "package": [SCHEMA["package"]],
+    "library": [SCHEMA["library"]],
+    "dependency": [SCHEMA["dependency"]["anyOf"][1]],
+    "platforms": [SCHEMA[name]["anyOf"][1] for name in ("namesByPlatform", "folderByPlatform")],
+}
+
+
+def keys_of(kind):
+    return {name: (owner, required == "1", defaults)
+            for each, name, owner, required, *defaults in table_rows("key") if each == kind}
+
+
+def as_texts(default):
+    if isinstance(default, dict):
+        return [default["linux"], default["windows"]]
+    return default if isinstance(default, list) else [json.dumps(default).strip('"')]
+
+
+@pytest.mark.parametrize("kind", OBJECTS)
+def test_the_schema_has_each_key_with_its_default(kind):
+    keys = keys_of(kind)
+    for schema in OBJECTS[kind]:
+        assert schema["additionalProperties"] is False
+        assert {name: (name in schema.get("required", []), as_texts(value.get("default", [])))
+                for name, value in schema["properties"].items()} == {
+            name: (required, defaults) for name, (_, required, defaults) in keys.items()}
+
+
+@pytest.mark.parametrize("kind, heading", [("manifest", "Top level"), ("library", "Entries")])
+def test_the_manual_has_each_key_with_its_owner(kind, heading):
+    section = (SOURCE / "docs" / "manifest.md").read_text().split(f"## {heading}\n")[1]
+    rows = re.findall(r"^\| (`.*?`) \| (\w+) \|", section.split("\n## ")[0], re.M)
+    assert {name: owner for names, owner in rows for name in re.findall("`(.*?)`", names)} == {
+        name: owner for name, (owner, _, _) in keys_of(kind).items() if name != "comment"}
+
+
+def test_the_manual_has_each_kind_of_finding():
+    page = (SOURCE / "docs" / "troubleshooting.md").read_text()
+    assert set(re.findall(r"^## .*\(`(.*)`\)$", page, re.M)) == {
+        kind for kind, _ in table_rows("finding")}
+
+
+def test_advice_has_only_fields_that_can_be_filled():
+    used = set(re.findall("{[^}]*}?", " ".join(advice for _, advice in table_rows("finding"))))
+    assert used == {"{name}", "{file}", "{importer}", "{folder}", "{other}", "{package}"}
