@@ -42,7 +42,8 @@ static int run_load(const struct arguments *arguments)
         return EXIT_INPUT;
     names = named_nodes(input.manifest, arguments);
     manifest_require_files(input.manifest, ONLY(platform));
-    if (error_count() > 0 || !(table = table_build(input.graphs[platform], &names)))
+    table = error_count() == 0 ? table_build(input.graphs[platform], &names) : NULL;
+    if (!table)
         return EXIT_INPUT;
     use_table(table);
     for (size_t i = 0; i < names.count; i++)

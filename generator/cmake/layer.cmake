@@ -16,6 +16,8 @@ function(rocload_layer name)
   set(prelude "${PROJECT_SOURCE_DIR}/runtime/os/prelude.h")
   if(MSVC)
     target_compile_options(rocload_${name} PRIVATE /utf-8 "/FI${prelude}")
+    # MSVC has no mode for C99, and its default one takes parts of C99 for extensions.
+    set_target_properties(rocload_${name} PROPERTIES C_STANDARD 11)
   else()
     target_compile_options(rocload_${name} PRIVATE "SHELL:-include \"${prelude}\"")
   endif()

@@ -12,7 +12,7 @@ struct field {
     union {
         const char *text;
         const struct scope **items;
-    };
+    } as;
 };
 
 static void add_field(struct scope *scope, struct field field)
@@ -24,14 +24,14 @@ static void add_field(struct scope *scope, struct field field)
 
 void scope_text(struct scope *scope, const char *key, const char *text)
 {
-    add_field(scope,
-              (struct field){.key = key, .kind = FIELD_TEXT, .count = text != NULL, .text = text});
+    add_field(scope, (struct field){
+                         .key = key, .kind = FIELD_TEXT, .count = text != NULL, .as.text = text});
 }
 
 void scope_code(struct scope *scope, const char *key, const char *code)
 {
-    add_field(scope,
-              (struct field){.key = key, .kind = FIELD_CODE, .count = code != NULL, .text = code});
+    add_field(scope, (struct field){
+                         .key = key, .kind = FIELD_CODE, .count = code != NULL, .as.text = code});
 }
 
 void scope_flag(struct scope *scope, const char *key, bool flag)
@@ -44,7 +44,7 @@ void scope_list(struct scope *scope, const char *key, scope_vector items)
     add_field(scope, (struct field){.key = key,
                                     .kind = FIELD_LIST,
                                     .count = (unsigned)items.count,
-                                    .items = items.items});
+                                    .as.items = items.items});
 }
 
 struct scope *add_scope(scope_vector *items)
@@ -180,7 +180,7 @@ static bool render_section(const struct template *template, size_t first, const 
         return field->count == 0 || render(template, first, frame);
     for (unsigned i = 0; i < field->count; i++)
         if (!render(template, first,
-                    &(struct frame){field->items[i], frame, i + 1 == field->count}))
+                    &(struct frame){field->as.items[i], frame, i + 1 == field->count}))
             return false;
     return true;
 }
@@ -205,10 +205,10 @@ static bool render(const struct template *template, size_t first, const struct f
                                    : field->count == 0 && !render(template, i + 1, frame))
                 return false;
             i = piece->end;
-        } else if (field->kind == FIELD_CODE && field->text) {
-            buffer_add(template->out, field->text);
-        } else if (field->kind == FIELD_TEXT && field->text) {
-            buffer_add_escaped(template->out, field->text, template->escape);
+        } else if (field->kind == FIELD_CODE && field->as.text) {
+            buffer_add(template->out, field->as.text);
+        } else if (field->kind == FIELD_TEXT && field->as.text) {
+            buffer_add_escaped(template->out, field->as.text, template->escape);
         } else {
             return fail(template, piece, "has no text");
         }

@@ -94,7 +94,7 @@ static void read_dependency(const struct reader *reader, struct library *library
         json_location(reader->json, cJSON_IsObject(value) ? find_member(value, "name") : value);
     if (dependency.platform != UNSET)
         reference.platforms =
-            dependency.platform == YES ? ONLY(PLATFORM_WINDOWS) : ONLY(PLATFORM_LINUX);
+            (unsigned char)ONLY(dependency.platform == YES ? PLATFORM_WINDOWS : PLATFORM_LINUX);
     PUSH(library->references, reference);
 }
 

@@ -89,15 +89,19 @@ static const char *read_relative(const struct json *json, const cJSON *value, co
 {
     const char *text = read_limited(json, value, what, MAX_NAME);
     const char *folder = ".";
+    const char *path;
     size_t length;
-    char *path;
 
     if (!text)
         return NULL;
     path = with_slashes(text);
     if (path[0] == '/')
         return wrong(json, value, what, "must be relative, not absolute");
-    for (char *part = strtok(path, "/"); part; part = strtok(NULL, "/")) {
+    while (*path) {
+        const char *part = arena_copy(path, strcspn(path, "/"));
+
+        path += strlen(part);
+        path += strspn(path, "/");
         if (strcmp(part, ".") != 0 && leaves_folder(part))
             return wrong(json, value, what, "must stay inside its folder: no \"..\" and no drive");
         if (strchr(part, '*') && starred_parts-- == 0)

@@ -20,18 +20,19 @@ void arena_release(void);
 /* Returns what some other allocator gave, and treats NULL as the arena does. */
 void *require_memory(void *memory);
 
-/* A growable array; a zeroed one is empty. PUSH may move the items. */
+/* A growable array; a zeroed one is empty. PUSH may move the items. The casts are for MSVC, which
+ * takes `const char **` to `void *` for a loss of const. */
 #define VECTOR(type)                                                                               \
     struct {                                                                                       \
         type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
         size_t count, capacity;                                                                    \
     }
 #define PUSH(vector, item)                                                                         \
-    ((vector).items = vector_reserve((vector).items, (vector).count, &(vector).capacity,           \
+    ((vector).items = vector_reserve((void *)(vector).items, (vector).count, &(vector).capacity,   \
                                      sizeof((vector).items[0])),                                   \
      (vector).items[(vector).count] = (item), (void)(vector).count++)
 #define SORT(vector, compare)                                                                      \
-    vector_sort((vector).items, (vector).count, sizeof((vector).items[0]), compare)
+    vector_sort((void *)(vector).items, (vector).count, sizeof((vector).items[0]), compare)
 
 void *vector_reserve(void *items, size_t count, size_t *capacity, size_t item_size);
 void vector_sort(void *items, size_t count, size_t item_size,

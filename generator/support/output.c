@@ -168,8 +168,10 @@ static bool is_up_to_date(const struct output *output)
     struct sink sink = {.buffer.drain = compare_piece};
     bool same;
 
-    if (!output->produce || !replaces_file(output->path) ||
-        !(sink.stream = system_open_input(target_of(output->path))))
+    if (!output->produce || !replaces_file(output->path))
+        return false;
+    sink.stream = system_open_input(target_of(output->path));
+    if (!sink.stream)
         return false;
     same = produce_into(output, &sink) && !sink.differs && fgetc(sink.stream) == EOF;
     fclose(sink.stream);

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <io.h>
+#include <share.h>
 #include <shellapi.h>
 #include <stdlib.h>
 
@@ -85,12 +86,12 @@ static const wchar_t *widen(const char *path)
 
 FILE *system_open_input(const char *path)
 {
-    return _wfopen(widen(path), L"rb");
+    return _wfsopen(widen(path), L"rb", _SH_DENYNO);
 }
 
 FILE *system_open_output(const char *path)
 {
-    return _wfopen(widen(path), L"wb");
+    return _wfsopen(widen(path), L"wb", _SH_DENYNO);
 }
 
 FILE *system_open_descriptor(int descriptor)
