@@ -25,14 +25,18 @@ rocload_layer(emit STANDARD 11
   USES rocload_model)
 target_compile_definitions(rocload_emit PUBLIC ROCLOAD_GENERATOR_VERSION="${PROJECT_VERSION}")
 
-file(GLOB embedded CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/templates/*.in"
-     "${PROJECT_SOURCE_DIR}/templates/*.py" "${PROJECT_SOURCE_DIR}/runtime/*/*.[ch]")
-list(APPEND embedded "${PROJECT_SOURCE_DIR}/LICENSE")
+file(GLOB embedded CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
+     "${PROJECT_SOURCE_DIR}/templates/*.in" "${PROJECT_SOURCE_DIR}/templates/*.py"
+     "${PROJECT_SOURCE_DIR}/runtime/*/*.[ch]")
+list(APPEND embedded LICENSE)
+# The names go in a file, because cmd.exe takes no command of more than 8,191 characters.
+file(CONFIGURE OUTPUT embedded.txt CONTENT "@embedded@" @ONLY)
+list(TRANSFORM embedded PREPEND "${PROJECT_SOURCE_DIR}/")
 add_custom_command(
   OUTPUT embedded.c
-  COMMAND "${CMAKE_COMMAND}" "-DTOP=${PROJECT_SOURCE_DIR}" "-DFILES=${embedded}" -DOUTPUT=embedded.c
+  COMMAND "${CMAKE_COMMAND}" "-DTOP=${PROJECT_SOURCE_DIR}" -DLIST=embedded.txt -DOUTPUT=embedded.c
           -P "${CMAKE_CURRENT_SOURCE_DIR}/cmake/embed.cmake"
-  DEPENDS ${embedded} cmake/embed.cmake
+  DEPENDS ${embedded} "${CMAKE_CURRENT_BINARY_DIR}/embedded.txt" cmake/embed.cmake
   COMMENT "Embedding the templates and the runtime"
   VERBATIM)
 target_sources(rocload_emit PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")

@@ -1,12 +1,13 @@
-# Writes OUTPUT, a C file that holds FILES under their paths from TOP. They are byte arrays, because
-# compilers limit the length of a string literal.
+# Writes OUTPUT, a C file that holds the files that the file LIST names by their paths from TOP.
+# They are byte arrays, because compilers limit the length of a string literal.
 
+file(READ "${LIST}" names)
+string(STRIP "${names}" names)
 set(arrays "")
 set(rows "")
-foreach(path IN LISTS FILES)
-  file(RELATIVE_PATH name "${TOP}" "${path}")
+foreach(name IN LISTS names)
   string(MAKE_C_IDENTIFIER "file_${name}" array)
-  file(READ "${path}" bytes HEX)
+  file(READ "${TOP}/${name}" bytes HEX)
   string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
   string(REPLACE "0x0d,0x0a," "0x0a," bytes "${bytes}") # a checkout may have CRLF
   string(REPLACE "0x0a," "0x0a,\n" bytes "${bytes}")
