@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22...3.25)
 project(rocload
   VERSION 0.1.0
   DESCRIPTION "Generates C that preloads ROCm libraries in the right order"
@@ -23,7 +23,7 @@ add_subdirectory(generator)
 if(PROJECT_IS_TOP_LEVEL)
   include(generator/cmake/packaging.cmake)
   option(BUILD_TESTING "Build the tests" ON)
-  if(BUILD_TESTING AND NOT CMAKE_CROSSCOMPILING)
+  if(BUILD_TESTING AND (CMAKE_CROSSCOMPILING_EMULATOR OR NOT CMAKE_CROSSCOMPILING))
     enable_testing()
     add_subdirectory(tests)
   endif()

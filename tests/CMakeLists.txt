@@ -1,4 +1,10 @@
-# The tests are Python, and build what they need. These are the programs that see the inner layers.
+add_subdirectory(native)
+
+# The other tests are Python, run on Linux and build what they need, except for these programs,
+# which see the inner layers.
+if(WIN32 OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
 
 add_executable(template_test unit/template_test.c)
 target_link_libraries(template_test PRIVATE rocload_emit)
@@ -26,9 +32,3 @@ if(ROCLOAD_FUZZ)
     target_link_libraries(${target} PRIVATE rocload_cli -fsanitize=fuzzer)
   endforeach()
 endif()
-
-# Debian's packages are for its own Python, which may not be the first on PATH.
-find_program(ROCLOAD_PYTHON python3 HINTS /usr/bin)
-add_test(NAME suite COMMAND "${ROCLOAD_PYTHON}" -B -m pytest -n auto "${CMAKE_CURRENT_SOURCE_DIR}")
-set_tests_properties(suite PROPERTIES
-  ENVIRONMENT "ROCLOAD_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 3600)

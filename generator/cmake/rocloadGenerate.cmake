@@ -7,16 +7,17 @@
 # package, and TARGET_native builds its shared library.
 
 include_guard(GLOBAL)
-cmake_policy(VERSION 3.25)
+cmake_policy(VERSION 3.22...3.25)
 
-# Sets `result` to a target or a path that runs on the build machine.
+# Sets `result` to a target or a path that runs on the build machine. CMake puts
+# CMAKE_CROSSCOMPILING_EMULATOR before a command only if that names its target.
 function(_rocload_find_generator result)
   if(ROCLOAD_EXECUTABLE AND NOT IS_ABSOLUTE "${ROCLOAD_EXECUTABLE}")
     message(FATAL_ERROR "ROCLOAD_EXECUTABLE must be an absolute path, not ${ROCLOAD_EXECUTABLE}")
   elseif(ROCLOAD_EXECUTABLE)
     set(${result} "${ROCLOAD_EXECUTABLE}" PARENT_SCOPE)
   elseif(TARGET rocload::rocload)
-    set(${result} "$<TARGET_FILE:rocload::rocload>" PARENT_SCOPE)
+    set(${result} rocload::rocload PARENT_SCOPE)
   else()
     find_program(ROCLOAD_EXECUTABLE rocload NO_CMAKE_FIND_ROOT_PATH
                  DOC "A rocload that runs on the build machine")

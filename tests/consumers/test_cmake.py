@@ -8,7 +8,7 @@ import time
 import pytest
 
 from harness.real import cjson_source
-from harness.tools import (MINGW, SOURCE, TOOL, assert_mentions, copy_checkout, run, wine,
+from harness.tools import (MINGW_CMAKE, SOURCE, TOOL, assert_mentions, copy_checkout, run, wine,
                            write_manifest)
 from harness.trees import Tree
 
@@ -20,7 +20,6 @@ int main(void) {
     return printf("%d\\n", (int)rocload_get_table()->count) < 0;
 }
 """
-CROSS = ["-DCMAKE_SYSTEM_NAME=Windows", f"-DCMAKE_C_COMPILER={MINGW}"]
 
 
 def set_up(project, use, options="", platform="linux", after="", language="C"):
@@ -31,7 +30,7 @@ def set_up(project, use, options="", platform="linux", after="", language="C"):
     source = "main.c" if language == "C" else "main.cpp"
     (project / source).write_text(MAIN)
     (project / "CMakeLists.txt").write_text(f"""
-        cmake_minimum_required(VERSION 3.25)
+        cmake_minimum_required(VERSION 3.22)
         project(app {language})
         enable_testing()
         {use}
@@ -43,7 +42,8 @@ def set_up(project, use, options="", platform="linux", after="", language="C"):
 
 
 def configure(project, *flags, generator="Ninja", **options):
-    return run("cmake", "-S", project, "-B", project / "b", "-G", generator, *flags, **options)
+    return run("cmake", "-S", project, "-B", project / "b", "-G", generator, "-Werror=dev",
+               "-Werror=deprecated", *flags, **options)
 
 
 def build(project, **options):
@@ -133,12 +133,12 @@ def test_as_a_subproject_it_adds_nothing_of_its_own(project, tmp_path, way, gene
 def test_a_cross_build_uses_a_host_generator_or_stops(project, installed, way):
     if way == "package":
         set_up(project, "find_package(rocload CONFIG REQUIRED)", platform="windows")
-        configure(project, *CROSS, f"-DCMAKE_PREFIX_PATH={installed}")
+        configure(project, *MINGW_CMAKE, f"-DCMAKE_PREFIX_PATH={installed}")
     else:
         set_up(project, f'add_subdirectory("{SOURCE}" rocload)', platform="windows")
         nowhere = ["-DCMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH=OFF",
                    "-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF"]
-        configure(project, *CROSS, status=None)
+        configure(project, *MINGW_CMAKE, status=None)
         failed = configure(project, "-UROCLOAD_EXECUTABLE", *nowhere, status=1)
         assert_mentions(failed.stderr, "a cross build needs a rocload", "-DROCLOAD_EXECUTABLE=")
         configure(project, f"-DROCLOAD_EXECUTABLE={TOOL}")
@@ -164,6 +164,30 @@ def test_without_the_package_cjson_is_downloaded_and_its_hash_checked(tmp_path):
     assert not (tmp_path / "good" / "tests").exists()
     assert "cjson" not in run("ldd", tmp_path / "good" / "rocload").stdout
     run(tmp_path / "good" / "rocload", "check", SOURCE / "manifests" / "rocm.json")
+
+
+def test_the_command_that_embeds_files_does_not_grow_with_them(tmp_path):
+    """cmd.exe takes 8,191 characters."""
+    project = copy_checkout(tmp_path / ("long" * 25))
+    configure(project, "-DBUILD_TESTING=OFF", "-DCMAKE_BUILD_TYPE=None")
+
+    def embed():
+        target = "generator/embedded.c"
+        run("ninja", "-C", project / "b", target)
+        command = run("ninja", "-C", project / "b", "-t", "commands", "-s", target).stdout
+        return command, (project / "b" / target).read_text()
+
+    command, embedded = embed()
+    assert "embed.cmake" in command and len(command) < 2000
+    added = [project / "templates" / f"added_{number}.in" for number in range(200)]
+    for path in added:
+        path.touch()
+    later_command, later_embedded = embed()
+    assert later_command == command
+    assert_mentions(later_embedded, *(f"templates/{path.name}" for path in added))
+    for path in added:
+        path.unlink()
+    assert embed() == (command, embedded)
 
 
 def test_a_root_that_is_a_link_and_a_folder_of_consumers(project, installed, tmp_path_factory):

@@ -16,6 +16,7 @@ TOOL = BUILD / "rocload"
 MANIFESTS = SOURCE / "manifests"
 DEBIAN_LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 MINGW = "x86_64-w64-mingw32-gcc"
+MINGW_CMAKE = ["-DCMAKE_SYSTEM_NAME=Windows", f"-DCMAKE_C_COMPILER={MINGW}"]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 GLIBC_VERSION = tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split(".")))
 STACK_IS_REFUSED = GLIBC_VERSION >= (2, 41)

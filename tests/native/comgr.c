@@ -1,0 +1,6 @@
+#include "stubs.h"
+
+STUB_EXPORT int comgr_value(void)
+{
+    return 40;
+}
