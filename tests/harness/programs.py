@@ -33,12 +33,33 @@ def runtime_objects(compiler):
     return sorted(folder.glob("*.o"))
 
 
-class Program:
-    """driver.c with a table; each call is one run of it, on a script of commands."""
+class Driver:
+    """A built driver.c; each call is one run of it through `start`, on a script of commands."""
 
-    def __init__(self, folder, platform, manifest, flags=(), compiler=None):
-        self.platform = platform
-        self.path = folder / ("program.exe" if platform == "windows" else "program")
+    def __init__(self, path, start):
+        self.path = path
+        self.start = start
+
+    def __call__(self, *commands, before=(), **options):
+        """Each command is a tuple of words, and has one Reply."""
+        script = "".join("\t".join(map(str, command)) + "\n" for command in commands)
+        self.last = self.start(*before, self.path, stdin=script, **options)
+        replies = [Reply(*each.split("\x1f")) for each in self.last.stdout.split("\x1e")[:-1]]
+        assert len(replies) == len(commands)
+        return replies
+
+
+class Program(Driver):
+    """driver.c with a table, for this machine, for Wine or for a `system` of harness.platforms."""
+
+    def __init__(self, folder, platform, manifest, flags=(), compiler=None, system=None):
+        if system:
+            super().__init__(folder / "program", system.run)
+            compiler, flags = compiler or system.compiler, [*flags, *system.libraries]
+        elif platform == "windows":
+            super().__init__(folder / "program.exe", wine)
+        else:
+            super().__init__(folder / "program", run)
         folder.mkdir(parents=True, exist_ok=True)
         if not isinstance(manifest, Path):
             manifest = write_manifest(folder / "manifest.json", manifest)
@@ -47,21 +68,12 @@ class Program:
         run(*compiler, *WARNINGS, folder / "generated" / "rocload_table.c",
             *runtime_objects(compiler), "-o", self.path, *flags)
 
-    def __call__(self, *commands, before=(), **options):
-        """Each command is a tuple of words, and has one Reply."""
-        script = "".join("\t".join(map(str, command)) + "\n" for command in commands)
-        start = wine if self.platform == "windows" else run
-        self.last = start(*before, self.path, stdin=script, **options)
-        replies = [Reply(*each.split("\x1f")) for each in self.last.stdout.split("\x1e")[:-1]]
-        assert len(replies) == len(commands)
-        return replies
-
 
 def program_for(tree, manifest, **options):
     """A program whose table's only root is the tree."""
     manifest = manifest if isinstance(manifest, dict) else {"libraries": manifest}
     return Program(tree.root.with_name(tree.root.name + "-program"), tree.platform,
-                   {"roots": [tree.native(tree.root)], **manifest}, **options)
+                   {"roots": [tree.native(tree.root)], **manifest}, system=tree.system, **options)
 
 
 def in_process(tree, manifest, name, *first, status=None, **options):

@@ -1,12 +1,12 @@
 """Real binaries from conda-forge and Debian, fetched once into the cache."""
 
 import os
+import platform
 import re
 import shutil
 import unittest
-from pathlib import Path
 
-from .tools import MINGW, SOURCE, BUILD, cached, locked, run
+from .tools import BUILD, MINGW_CMAKE, SOURCE, cached, locked, run
 
 # The dependencies are pinned as far as their SONAMEs go, which manifests/rocm-6.3.3.json records.
 ROCM_PACKAGES = ["hip-runtime-amd=6.3.3", "rocm-comgr=6.3.3", "icu=78", "libxml2-16"]
@@ -56,33 +56,42 @@ def rocm_wheels():
     return cached("rocm-6.3.3-wheels", make)
 
 
-def cjson_source():
-    """Debian's source package, fetched with lists of its own so that apt's stay as they are."""
-    def make(folder):
-        for part in ("parts", "lists/partial", "cache"):
-            (folder / part).mkdir(parents=True)
-        for path in [Path("/etc/apt/sources.list"),
-                     *Path("/etc/apt/sources.list.d").glob("debian*")]:
-            if path.exists():
-                text = re.sub(r"(?m)^(Types: )?deb\b(?!-).*?(?=$| http| \[)", r"\1deb-src",
-                              path.read_text())
-                (folder / "parts" / path.name).write_text(text)
-        apt = ["apt-get", "-qq", "-o", "Dir::Etc::sourcelist=/dev/null",
-               "-o", f"Dir::Etc::sourceparts={folder}/parts",
-               "-o", f"Dir::State::lists={folder}/lists", "-o", f"Dir::Cache={folder}/cache"]
-        run(*apt, "update")
-        run(*apt, "source", "cjson", cwd=folder)
+def private_apt(folder, kind, suite=None):
+    """An apt-get for the "deb" or "deb-src" of a Debian release, which is this one unless given.
 
-    return cached("cjson", make)
+    It uses the system's mirror, and leaves the system's lists alone: its own are in `folder`.
+    """
+    release = platform.freedesktop_os_release()["VERSION_CODENAME"]
+    mirror = run("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)",
+                 f"Release: {release}", "Component: main").stdout.split()[0]
+    for part in ("lists/partial", "cache"):
+        (folder / part).mkdir(parents=True)
+    (folder / "sources.list").write_text(f"{kind} {mirror} {suite or release} main\n")
+    apt = ["apt-get", "-qq", "-o", f"Dir::Etc::sourcelist={folder}/sources.list",
+           "-o", "Dir::Etc::sourceparts=-", "-o", "Dir::State::status=/dev/null",
+           "-o", f"Dir::State::lists={folder}/lists", "-o", f"Dir::Cache={folder}/cache"]
+    run(*apt, "update", "--error-on=any")
+    return apt
+
+
+def cjson_source():
+    """Debian's source package."""
+    return cached("cjson", lambda folder: run(
+        *private_apt(folder, "deb-src"), "source", "cjson", cwd=folder))
+
+
+def build_checkout(name, *flags, env=None):
+    """This checkout, built for another system with cJSON built in. Returns the build's folder."""
+    sources = next(cjson_source().glob("cjson-*/"))
+    folder = BUILD / name
+    with locked(f"build-{name}"):
+        run("cmake", "-S", SOURCE, "-B", folder, "-G", "Ninja",
+            "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON",
+            f"-DFETCHCONTENT_SOURCE_DIR_ROCLOAD_CJSON={sources}", *flags)
+        run("cmake", "--build", folder, env=env)
+    return folder
 
 
 def windows_generator():
     """rocload.exe, cross-built from this checkout."""
-    sources = next(cjson_source().glob("cjson-*/"))
-    folder = BUILD / "windows"
-    with locked("windows-generator"):
-        run("cmake", "-S", SOURCE, "-B", folder, "-G", "Ninja", "-DCMAKE_SYSTEM_NAME=Windows",
-            f"-DCMAKE_C_COMPILER={MINGW}", "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON",
-            f"-DFETCHCONTENT_SOURCE_DIR_ROCLOAD_CJSON={sources}")
-        run("cmake", "--build", folder)
-    return folder / "rocload.exe"
+    return build_checkout("windows", *MINGW_CMAKE) / "rocload.exe"

@@ -28,9 +28,11 @@ class Library:
 
 
 class Tree:
-    def __init__(self, root, platform):
+    def __init__(self, root, platform, system=None):
+        """With a `system` from harness.platforms, its `compiler` builds the ELF libraries."""
         self.root = Path(root)
         self.platform = platform
+        self.system = system
         self.windows = platform == "windows"
         self.file_key = "dllname" if self.windows else "soname"
         self.directory = "bin" if self.windows else "lib"
@@ -64,8 +66,9 @@ class Tree:
             return library
         names = [f"-Wl,-soname,{library.file if soname is True else soname}"] if soname else []
         links = [f"-L{need.path.parent}" for need in needs] + [f"-l:{need.file}" for need in needs]
-        run("gcc", "-shared", "-fPIC", "-x", "c", "-", "-o", output, "-Wl,--no-as-needed", *names,
-            *links, *flags, stdin=source)
+        compiler = self.system.compiler if self.system else ["gcc"]
+        run(*compiler, "-shared", "-fPIC", "-x", "c", "-", "-o", output, "-Wl,--no-as-needed",
+            *names, *links, *flags, stdin=source)
         output.replace(library.path)
         return library
 
