@@ -110,16 +110,20 @@ def find_libraries(*shortnames: str) -> list[Path]:
     """Returns the libraries' absolute paths, loading nothing.
 
     Names that are not on this platform, and optional libraries that are absent, are left out.
+    All come from the installation that has the first, as they would in preload_libraries.
     Raises ModuleNotFoundError for an unknown name or an absent package, and FileNotFoundError
     for an absent file.
     """
     paths = []
     error = _Error()
+    options = _Options()
     path = ctypes.create_string_buffer(_PATH_MAX)
     for name in shortnames:
         size = ctypes.c_size_t(_PATH_MAX)
-        if _function("find")(_encode(name), None, path, size, ctypes.byref(error)) == 0:
+        find = _function("find")
+        if find(_encode(name), ctypes.byref(options), path, size, ctypes.byref(error)) == 0:
             paths.append(Path(os.fsdecode(path.value)))
+            options.root = error.root
         elif _status(error) != "SKIPPED":
             raise _exception(error)
     return paths
