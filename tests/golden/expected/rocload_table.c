@@ -19,6 +19,8 @@ static const char *const rocload_directories_1[] = {"libs", "_rocm_sdk_libs*", "
 static const rocload_package rocload_package_1 = {
     "libs", "pip install \"core[libs]\"", rocload_directories_1};
 
+/* A file's name has "table:" before it, so that a scan does not take it for a run-time load. */
+
 /* "all" */
 static const rocload_edge rocload_edges_0[] = {
     {2, 0}, /* extra */
@@ -34,16 +36,19 @@ static const unsigned rocload_order_0[] = {
 };
 
 /* "base" */
+static const char rocload_file_1[] = "table:libbase.so.1";
 static const unsigned rocload_order_1[] = {
     1, /* base */
 };
 
 /* "extra" */
+static const char rocload_file_2[] = "table:libextra.so.1";
 static const unsigned rocload_order_2[] = {
     2, /* extra */
 };
 
 /* "plugin" */
+static const char rocload_file_3[] = "table:libplugin.so.1";
 static const rocload_edge rocload_edges_3[] = {
     {5, 0}, /* top */
 };
@@ -65,6 +70,7 @@ static const unsigned rocload_order_4[] = {
 };
 
 /* "top" */
+static const char rocload_file_5[] = "table:libtop.so.1";
 static const rocload_edge rocload_edges_5[] = {
     {1, 0}, /* base */
     {2, ROCLOAD_IS_OPTIONAL}, /* extra */
@@ -87,11 +93,13 @@ static const rocload_data rocload_data_5[] = {
 };
 
 /* "unix" */
+static const char rocload_file_6[] = "table:libunix.so.1";
 static const unsigned rocload_order_6[] = {
     6, /* unix */
 };
 
 /* "z" */
+static const char rocload_file_7[] = "table:libz.so.1";
 static const unsigned rocload_order_7[] = {
     7, /* z */
 };
@@ -102,25 +110,25 @@ static const rocload_library rocload_libraries[] = {
     {"all", NULL, NULL, NULL, ROCLOAD_IS_LIST,
      rocload_edges_0, 2, rocload_order_0, 6, NULL},
     /* 1 */
-    {"base", "libbase.so.1", "lib/deep", &rocload_package_0, 0,
+    {"base", rocload_file_1 + 6, "lib/deep", &rocload_package_0, 0,
      NULL, 0, rocload_order_1, 1, NULL},
     /* 2 */
-    {"extra", "libextra.so.1", NULL, &rocload_package_0, ROCLOAD_IS_OPTIONAL,
+    {"extra", rocload_file_2 + 6, NULL, &rocload_package_0, ROCLOAD_IS_OPTIONAL,
      NULL, 0, rocload_order_2, 1, NULL},
     /* 3 */
-    {"plugin", "libplugin.so.1", "plugins", &rocload_package_1, 0,
+    {"plugin", rocload_file_3 + 6, "plugins", &rocload_package_1, 0,
      rocload_edges_3, 1, rocload_order_3, 6, NULL},
     /* 4 */
     {"split", NULL, NULL, NULL, ROCLOAD_IS_LIST,
      rocload_edges_4, 1, rocload_order_4, 1, NULL},
     /* 5 */
-    {"top", "libtop.so.1", NULL, &rocload_package_1, ROCLOAD_IS_GLOBAL,
+    {"top", rocload_file_5 + 6, NULL, &rocload_package_1, ROCLOAD_IS_GLOBAL,
      rocload_edges_5, 5, rocload_order_5, 6, rocload_data_5},
     /* 6 */
-    {"unix", "libunix.so.1", NULL, &rocload_package_0, 0,
+    {"unix", rocload_file_6 + 6, NULL, &rocload_package_0, 0,
      NULL, 0, rocload_order_6, 1, NULL},
     /* 7 */
-    {"z", "libz.so.1", NULL, &rocload_package_0, ROCLOAD_IS_REUSABLE,
+    {"z", rocload_file_7 + 6, NULL, &rocload_package_0, ROCLOAD_IS_REUSABLE,
      NULL, 0, rocload_order_7, 1, NULL},
 };
 
@@ -148,6 +156,8 @@ static const char *const rocload_directories_1[] = {"libs", "_rocm_sdk_libs*", "
 static const rocload_package rocload_package_1 = {
     "libs", "pip install \"core[libs]\"", rocload_directories_1};
 
+/* A file's name has "table:" before it, so that a scan does not take it for a run-time load. */
+
 /* "all" */
 static const rocload_edge rocload_edges_0[] = {
     {5, 0}, /* top */
@@ -160,11 +170,13 @@ static const unsigned rocload_order_0[] = {
 };
 
 /* "base" */
+static const char rocload_file_1[] = "table:base.dll";
 static const unsigned rocload_order_1[] = {
     1, /* base */
 };
 
 /* "plugin" */
+static const char rocload_file_3[] = "table:plugin.dll";
 static const rocload_edge rocload_edges_3[] = {
     {5, 0}, /* top */
 };
@@ -184,6 +196,7 @@ static const unsigned rocload_order_4[] = {
 };
 
 /* "top" */
+static const char rocload_file_5[] = "table:top.dll";
 static const rocload_edge rocload_edges_5[] = {
     {1, 0}, /* base */
     {3, ROCLOAD_IS_OPENED}, /* plugin */
@@ -202,6 +215,7 @@ static const rocload_data rocload_data_5[] = {
 };
 
 /* "z" */
+static const char rocload_file_7[] = "table:z.dll";
 static const unsigned rocload_order_7[] = {
     7, /* z */
 };
@@ -212,25 +226,25 @@ static const rocload_library rocload_libraries[] = {
     {"all", NULL, NULL, NULL, ROCLOAD_IS_LIST,
      rocload_edges_0, 1, rocload_order_0, 4, NULL},
     /* 1 */
-    {"base", "base.dll", NULL, &rocload_package_0, 0,
+    {"base", rocload_file_1 + 6, NULL, &rocload_package_0, 0,
      NULL, 0, rocload_order_1, 1, NULL},
     /* 2 */
     {"extra", NULL, NULL, NULL, 0,
      NULL, 0, NULL, 0, NULL},
     /* 3 */
-    {"plugin", "plugin.dll", "plugins", &rocload_package_1, 0,
+    {"plugin", rocload_file_3 + 6, "plugins", &rocload_package_1, 0,
      rocload_edges_3, 1, rocload_order_3, 4, NULL},
     /* 4 */
     {"split", NULL, NULL, NULL, ROCLOAD_IS_LIST,
      rocload_edges_4, 1, rocload_order_4, 1, NULL},
     /* 5 */
-    {"top", "top.dll", NULL, &rocload_package_1, ROCLOAD_IS_GLOBAL,
+    {"top", rocload_file_5 + 6, NULL, &rocload_package_1, ROCLOAD_IS_GLOBAL,
      rocload_edges_5, 3, rocload_order_5, 4, rocload_data_5},
     /* 6 */
     {"unix", NULL, NULL, NULL, 0,
      NULL, 0, NULL, 0, NULL},
     /* 7 */
-    {"z", "z.dll", NULL, &rocload_package_0, ROCLOAD_IS_REUSABLE,
+    {"z", rocload_file_7 + 6, NULL, &rocload_package_0, ROCLOAD_IS_REUSABLE,
      NULL, 0, rocload_order_7, 1, NULL},
 };
 

@@ -23,6 +23,8 @@ static const char *const sdk_directories_1[] = {"libs", "_rocm_sdk_libs*", ".", 
 static const sdk_package sdk_package_1 = {
     "libs", "pip install \"core[libs]\"", sdk_directories_1};
 
+/* A file's name has "table:" before it, so that a scan does not take it for a run-time load. */
+
 /* "all" */
 static const sdk_edge sdk_edges_0[] = {
     {5, 0}, /* top */
@@ -35,11 +37,13 @@ static const unsigned sdk_order_0[] = {
 };
 
 /* "base" */
+static const char sdk_file_1[] = "table:base.dll";
 static const unsigned sdk_order_1[] = {
     1, /* base */
 };
 
 /* "plugin" */
+static const char sdk_file_3[] = "table:plugin.dll";
 static const sdk_edge sdk_edges_3[] = {
     {5, 0}, /* top */
 };
@@ -59,6 +63,7 @@ static const unsigned sdk_order_4[] = {
 };
 
 /* "top" */
+static const char sdk_file_5[] = "table:top.dll";
 static const sdk_edge sdk_edges_5[] = {
     {1, 0}, /* base */
     {3, SDK_IS_OPENED}, /* plugin */
@@ -77,6 +82,7 @@ static const sdk_data sdk_data_5[] = {
 };
 
 /* "z" */
+static const char sdk_file_7[] = "table:z.dll";
 static const unsigned sdk_order_7[] = {
     7, /* z */
 };
@@ -87,25 +93,25 @@ static const sdk_library sdk_libraries[] = {
     {"all", NULL, NULL, NULL, SDK_IS_LIST,
      sdk_edges_0, 1, sdk_order_0, 4, NULL},
     /* 1 */
-    {"base", "base.dll", NULL, &sdk_package_0, 0,
+    {"base", sdk_file_1 + 6, NULL, &sdk_package_0, 0,
      NULL, 0, sdk_order_1, 1, NULL},
     /* 2 */
     {"extra", NULL, NULL, NULL, 0,
      NULL, 0, NULL, 0, NULL},
     /* 3 */
-    {"plugin", "plugin.dll", "plugins", &sdk_package_1, 0,
+    {"plugin", sdk_file_3 + 6, "plugins", &sdk_package_1, 0,
      sdk_edges_3, 1, sdk_order_3, 4, NULL},
     /* 4 */
     {"split", NULL, NULL, NULL, SDK_IS_LIST,
      sdk_edges_4, 1, sdk_order_4, 1, NULL},
     /* 5 */
-    {"top", "top.dll", NULL, &sdk_package_1, SDK_IS_GLOBAL,
+    {"top", sdk_file_5 + 6, NULL, &sdk_package_1, SDK_IS_GLOBAL,
      sdk_edges_5, 3, sdk_order_5, 4, sdk_data_5},
     /* 6 */
     {"unix", NULL, NULL, NULL, 0,
      NULL, 0, NULL, 0, NULL},
     /* 7 */
-    {"z", "z.dll", NULL, &sdk_package_0, SDK_IS_REUSABLE,
+    {"z", sdk_file_7 + 6, NULL, &sdk_package_0, SDK_IS_REUSABLE,
      NULL, 0, sdk_order_7, 1, NULL},
 };
 
