@@ -64,6 +64,27 @@ string_vector list_folders(struct tree *tree)
     return names;
 }
 
+string_vector list_usual_links(struct tree *tree)
+{
+    static const char *const usual[] = {"lib", "lib64", "bin"};
+    string_vector paths = {0};
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(usual); i++) {
+        const char *path = join_path(tree->root, usual[i]);
+        listing entries;
+
+        if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER)
+            continue;
+        PUSH(paths, path);
+        entries = list_sorted(tree, path, false);
+        for (size_t j = 0; j < entries.count; j++)
+            if (entries.items[j].kind == ROCLOAD_OS_LINK &&
+                rocload_format_of_name(entries.items[j].name) != ROCLOAD_NO_FORMAT)
+                PUSH(paths, join_path(path, entries.items[j].name));
+    }
+    return paths;
+}
+
 bool has_library_name(struct tree *tree, const char *directory)
 {
     const char *path = join_path(tree->root, directory);

@@ -19,7 +19,7 @@ struct finder {
     const struct manifest *manifest;
     const struct scan_options *options;
     struct map walked;       /* a path to its folder */
-    struct map claimed;      /* the paths that belong to some package, or to another GPU family */
+    struct map claimed;      /* the paths that belong to some package, GPU family or release */
     struct map by_name;      /* to a candidate */
     struct candidate *known; /* the manifest's */
     const struct candidate *package; /* the one being looked for */
@@ -152,7 +152,7 @@ static bool try_directory(struct finder *finder, const struct candidate *package
     if (status == ROCLOAD_PATH_TOO_LONG)
         error_at(NOWHERE, "the path to package \"%s\" is too long", package->name);
     if (status != ROCLOAD_OK)
-        return status != ROCLOAD_MISSING_PACKAGE;
+        return status != ROCLOAD_MISSING_PACKAGE && status != ROCLOAD_UNREADABLE; /* warned of */
     folder = walk_once(finder, portable_path(choice.folder));
     *map_at(&finder->tree->by_package, package->name) = folder;
     if (!folder->package) {
@@ -296,6 +296,37 @@ static void add_member(struct finder *finder, struct library *library)
             PUSH(finder->known[i].members, library);
 }
 
+/* The folder of the root that a path lies in once its links are followed, or NULL. */
+static const char *top_folder_of(const struct tree *tree, const char *path)
+{
+    const char *real = real_path(path);
+    size_t length = strlen(tree->root);
+
+    if (strncmp(real, tree->root, length) != 0 || real[length] != '/')
+        return NULL;
+    return arena_copy(real + length + 1, strcspn(real + length + 1, "/"));
+}
+
+/* A root may hold several releases, such as core-7.13 and core-7.14, and choose one by the links of
+ * its lib or bin. The loader never comes to the others. */
+static void pass_over_other_releases(struct finder *finder, string_vector names)
+{
+    struct tree *tree = finder->tree;
+    string_vector links = list_usual_links(tree);
+    struct map chosen = {0};
+    struct map stems = {0};
+
+    for (size_t i = 0; i < links.count; i++) {
+        const char *name = top_folder_of(tree, links.items[i]);
+
+        if (name)
+            *map_at(&chosen, name) = *map_at(&stems, stem_of(name)) = finder;
+    }
+    for (size_t i = 0; i < names.count; i++)
+        if (map_get(&stems, stem_of(names.items[i])) && !map_get(&chosen, names.items[i]))
+            *map_at(&finder->claimed, join_path(tree->root, names.items[i])) = finder;
+}
+
 void list_packages(struct tree *tree, const struct manifest *manifest,
                    const struct scan_options *options)
 {
@@ -304,6 +335,7 @@ void list_packages(struct tree *tree, const struct manifest *manifest,
     string_vector names = list_folders(tree);
     size_t known_folders;
 
+    pass_over_other_releases(&finder, names);
     for (size_t i = 0; i < names.count; i++)
         finder.has_wheels |= is_wheel(names.items[i]);
     for (size_t i = 0; i < manifest->packages.count; i++) {
