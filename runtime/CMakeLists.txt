@@ -11,19 +11,24 @@ rocload_layer(os STANDARD 99
   HIDES Threads::Threads ${CMAKE_DL_LIBS})
 if(WIN32)
   target_sources(rocload_os PRIVATE os/windows_wide.c)
+else()
+  target_sources(rocload_os PRIVATE os/posix_glibc.c os/posix_lock.c os/posix_modules.c os/posix_process.c)
 endif()
 
 rocload_layer(image STANDARD 99
-  SOURCES bytes.c identify.c address.c binary.c elf_dynamic.c elf_symbols.c pe.c strings.c names.c
+  SOURCES address.c binary.c bytes.c elf_dynamic.c elf_symbols.c elf_tables.c elf_verify.c
+          extensions.c identify.c names.c pe.c pe_settings.c strings.c
   USES rocload_base)
 
 rocload_layer(core STANDARD 99
-  SOURCES api.c folder.c load.c locate.c report.c resolve.c root.c select.c
+  SOURCES api.c folder.c inspect.c load.c locate.c pin.c report.c request.c resolve.c root.c
+          select.c
   USES rocload_os
   HIDES rocload_image)
 
 rocload_layer(explain STANDARD 99
-  SOURCES analysis.c bind_elf.c bind_pe.c deferred.c diagnose_file.c diagnose_unresolved.c
-          findings.c map.c open.c print_json.c print_text.c search.c search_cache.c search_tree.c
-          simulate_call.c simulate_file.c simulate_gate.c simulate_preload.c
+  SOURCES analysis.c bind_elf.c bind_pe.c bind_tls.c deferred.c deferred_copies.c deferred_opens.c
+          diagnose_file.c diagnose_unresolved.c environment.c findings.c map.c open.c print_json.c
+          print_text.c search.c search_cache.c search_elf.c search_pe.c search_tree.c
+          simulate_call.c simulate_file.c simulate_gate.c simulate_preload.c verify.c
   USES rocload_core rocload_image)

@@ -20,8 +20,11 @@ static int run_explain(const struct arguments *arguments)
     rocload_analysis *analysis;
     bool loads;
 
-    if (root && !(root = require_folder(root)))
-        return EXIT_INPUT;
+    if (root) {
+        root = require_folder(root);
+        if (!root)
+            return EXIT_INPUT;
+    }
     analysis = new_analysis();
     rocload_analyze_file(analysis, arguments->operands.items[0], folders.items, folders.count, root,
                          chosen_family(arguments));

@@ -26,15 +26,52 @@ static const char *find_provider(void *context, const char *name, int for_consum
     return file_path(file);
 }
 
-/* Many preloads share a library, and so its faults. */
-static void report_once(struct load_check *check, bool is_error, const char *text)
+static const rocload_opened *opened_at(void *context, const rocload_library *library, size_t index)
+{
+    const struct platform_scan *scan = ((const struct load_check *)context)->scan;
+    const struct entry *entry = map_get(&scan->by_library, library->name);
+    rocload_opened *opened;
+    const struct file *file;
+
+    if (!entry || index >= entry->opened_names.count)
+        return NULL;
+    opened = NEW(rocload_opened);
+    opened->name = entry->opened_names.items[index];
+    file = match_name(scan->tree, scan->platform, opened->name, NULL).file;
+    if (!file)
+        file = find_near_name(scan->tree, scan->platform, opened->name);
+    opened->path = file ? file_path(file) : NULL;
+    return opened;
+}
+
+static bool is_first_time(struct load_check *check, bool is_error, const char *text)
 {
     void **seen = map_at(&check->reported, format_string("%d%s", is_error, text));
+    bool is_first = !*seen;
 
-    if (!*seen)
-        report(is_error ? check->scan->options->load_severity : SEVERITY_WARNING, NOWHERE, "%s",
-               text);
     *seen = check;
+    return is_first;
+}
+
+/* Many preloads share a library, and so its faults; and many faults share their advice. */
+static void report_once(struct load_check *check, bool is_error, const char *text,
+                        const char *advice)
+{
+    if (!is_first_time(check, is_error, text))
+        return;
+    if (*advice && is_first_time(check, is_error, advice))
+        text = format_string("%s; %s", text, advice);
+    report(is_error ? check->scan->options->load_severity : SEVERITY_WARNING, NOWHERE, "%s", text);
+}
+
+static const char *print_part(size_t (*print)(const rocload_finding *, char *, size_t),
+                              const rocload_finding *finding)
+{
+    size_t size = print(finding, NULL, 0) + 1;
+    char *text = arena_allocate(size);
+
+    print(finding, text, size);
+    return text;
 }
 
 static void simulate(struct load_check *check, const rocload_plan *plan)
@@ -44,13 +81,9 @@ static void simulate(struct load_check *check, const rocload_plan *plan)
     const rocload_finding *finding;
 
     rocload_analyze_preload(analysis, plan, &check->gate);
-    for (size_t i = 0; (finding = rocload_analysis_finding(analysis, i)) != NULL; i++) {
-        size_t size = rocload_finding_line(finding, NULL, 0) + 1;
-        char *line = arena_allocate(size);
-
-        rocload_finding_line(finding, line, size);
-        report_once(check, finding->is_error, line);
-    }
+    for (size_t i = 0; (finding = rocload_analysis_finding(analysis, i)) != NULL; i++)
+        report_once(check, finding->is_error, print_part(rocload_finding_line, finding),
+                    print_part(rocload_finding_advice, finding));
     if (!rocload_analysis_is_complete(analysis))
         report(check->scan->options->load_severity, NOWHERE,
                "cannot tell whether \"%s\" loads: its files reach the limit of time or memory",
@@ -67,9 +100,9 @@ static void compare_with_scan(struct load_check *check, const rocload_step *step
     if (step->path && scanned && strcmp(step->path, scanned) != 0 &&
         !is_same_path(step->path, scanned))
         report_once(check, true,
-                    format_string("\"%s\" would be loaded from %s, and not from %s; remove one, or "
-                                  "set the \"directories\" of package \"%s\"",
-                                  step->library->name, step->path, scanned,
+                    format_string("\"%s\" would be loaded from %s, and not from %s",
+                                  step->library->name, step->path, scanned),
+                    format_string("remove one, or set the \"directories\" of package \"%s\"",
                                   step->library->package->name));
 }
 
@@ -96,7 +129,7 @@ static void check_preload(struct load_check *check, unsigned number, bool is_tre
 
     if (error.status != ROCLOAD_OK) {
         if (is_tree_whole) /* or else the scan has said what is missing */
-            report_once(check, true, error.message);
+            report_once(check, true, error.message, "");
         return;
     }
     set_consumers(check, entry ? entry->consumers : NULL);
@@ -132,6 +165,7 @@ void check_loads(const struct platform_scan *scan, const rocload_table *table, n
                        first->binary->machine,
                        first->binary->word,
                        find_provider,
+                       opened_at,
                        &check,
                        .loads_alone = bind ? NEW_ARRAY(unsigned char, table->count) : NULL};
     for (size_t i = 0; i < nodes.count; i++) {

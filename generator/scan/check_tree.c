@@ -40,17 +40,6 @@ static void check_data(const struct platform_scan *scan, const struct entry *ent
     }
 }
 
-static void check_soname(const struct platform_scan *scan, const struct file *file)
-{
-    const char *soname = file->binary->soname;
-
-    if (soname && !rocload_preload_satisfies(format_of(scan->platform), soname, file->name))
-        warn_at(NOWHERE,
-                "%s has the SONAME %s, so a copy that is loaded by that name is not noticed; add a "
-                "link of that name beside it",
-                file_label(scan->tree, file), soname);
-}
-
 static bool check_machine(const struct platform_scan *scan, const struct file *first,
                           const struct file *file)
 {
@@ -115,7 +104,6 @@ void check_tree(const struct scan_result *result, struct graph *graph)
         if (!entry->match.file)
             continue;
         check_search_path(scan, entry->match.file);
-        check_soname(scan, entry->match.file);
         check_data(scan, entry);
         is_one_machine &= check_machine(scan, first, entry->match.file);
     }

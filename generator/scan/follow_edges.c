@@ -69,6 +69,17 @@ static void add_import(struct platform_scan *scan, struct entry *from, struct en
         !rocload_preload_satisfies(format_of(scan->platform), file->binary->soname, import);
 }
 
+/* Whether a library that the tree does not ship is the machine's, or an interpreter's. */
+static bool is_provided_elsewhere(struct platform_scan *scan, const struct file *importer,
+                                  const char *name)
+{
+    const rocload_language *language = rocload_language_of_library(name);
+
+    return rocload_is_compiler_runtime(format_of(scan->platform), name) ||
+           rocload_is_inbox_dll(name) ||
+           (language && language == read_language(&scan->tree->reader, importer->binary));
+}
+
 static void follow_import(struct platform_scan *scan, struct entry *entry, const char *import,
                           bool at_load)
 {
@@ -81,7 +92,7 @@ static void follow_import(struct platform_scan *scan, struct entry *entry, const
         return;
     target = entry_for_name(scan, name);
     if (!target) {
-        if (!rocload_is_compiler_runtime(format_of(scan->platform), name))
+        if (!is_provided_elsewhere(scan, file, name))
             report_unresolved(scan, file_label(scan->tree, file), name);
         return;
     }
@@ -106,7 +117,7 @@ static bool is_ignored(const struct library *library, const struct entry *target
         const char *ignored = library->ignore.items[i];
 
         if (rocload_match(ignored, name, true) || strcmp(ignored, stem_of(name)) == 0 ||
-            (target->library && strcmp(ignored, target->library->name) == 0))
+            (target && target->library && strcmp(ignored, target->library->name) == 0))
             return true;
     }
     return false;
@@ -122,10 +133,12 @@ static void follow_opened(void *context, const char *name)
     if (is_system_name(scan, name) || (opener->own_files && map_get(opener->own_files, name)))
         return;
     target = entry_for_name(scan, name);
+    if (is_ignored(opener->entry->library, target, name))
+        return;
+    PUSH(opener->entry->opened_names, arena_string(name));
     /* A link such as libx.so leads to the entry of another name, which would not satisfy it. */
     if (!target ||
-        (target->match.file && !rocload_same_name(format, target->match.file->name, name)) ||
-        is_ignored(opener->entry->library, target, name))
+        (target->match.file && !rocload_same_name(format, target->match.file->name, name)))
         return;
     for (size_t i = 0; i < opener->entry->edges.count; i++)
         if (opener->entry->edges.items[i].to == target)
@@ -182,7 +195,7 @@ static void follow_consumer_import(struct opener *opener, const struct binary *b
     /* A consumer has other libraries too, so an unknown name matters only if it is the tree's. */
     if (target)
         add_import(scan, opener->entry, target, import, EDGE_DEPENDENCY);
-    else if (find_near_name(scan->tree, scan->platform, name))
+    else if (find_near_name(scan->tree, scan->platform, name) && !rocload_is_inbox_dll(name))
         report_unresolved(scan, binary->path, name);
     else if (map_get(&scan->by_file, name) && !scan->options->drop_missing)
         error_at(NOWHERE,

@@ -126,6 +126,20 @@ void visit_runtime_loads(struct binary_reader *reader, const struct binary *bina
                 binary->path);
 }
 
+const rocload_language *read_language(struct binary_reader *reader, const struct binary *binary)
+{
+    const rocload_language *language = NULL;
+    rocload_os_file file;
+    rocload_binary opened;
+
+    if (rocload_os_open(binary->path, &file))
+        return NULL;
+    if (!open_binary(reader, &file, &opened))
+        language = rocload_language_of_file(&opened);
+    rocload_os_close(&file);
+    return language;
+}
+
 static bool compare_files(rocload_os_file *a, rocload_os_file *b)
 {
     char left[32 * 1024];

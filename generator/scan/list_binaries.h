@@ -2,6 +2,7 @@
 #ifndef LIST_BINARIES_H
 #define LIST_BINARIES_H
 
+#include "extensions.h"
 #include "model.h"
 #include "names.h"
 
@@ -30,6 +31,9 @@ struct binary *read_binary(struct binary_reader *reader, const char *path);
 /* Visits the strings that could name a library, if the binary can load one at run time. */
 void visit_runtime_loads(struct binary_reader *reader, const struct binary *binary,
                          void (*visit)(void *context, const char *name), void *context);
+
+/* The language that the binary is an extension module for, or NULL. */
+const rocload_language *read_language(struct binary_reader *reader, const struct binary *binary);
 
 bool same_bytes(struct binary *a, struct binary *b);
 

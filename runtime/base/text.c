@@ -28,6 +28,13 @@ int rocload_match(const char *pattern, const char *text, int ignore_case)
     return !*pattern;
 }
 
+uintptr_t rocload_hash(uintptr_t hash, const char *text)
+{
+    while (text && *text)
+        hash = (hash ^ (unsigned char)*text++) * (uintptr_t)0x100000001b3; /* FNV's prime */
+    return hash;
+}
+
 void rocload_add_item(char *list, size_t size, const char *item)
 {
     size_t used = strlen(list);

@@ -28,6 +28,9 @@ static inline char rocload_lower(char c)
 /* Whether `text` fits `pattern`, in which `*` stands for any run of characters. */
 ROCLOAD_PRIVATE int rocload_match(const char *pattern, const char *text, int ignore_case);
 
+/* Adds `text`, which may be NULL, to a hash. */
+ROCLOAD_PRIVATE uintptr_t rocload_hash(uintptr_t hash, const char *text);
+
 /* Appends `item` to a list of words in `size` bytes, after ", " if it is not the first. */
 ROCLOAD_PRIVATE void rocload_add_item(char *list, size_t size, const char *item);
 

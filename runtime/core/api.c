@@ -44,39 +44,32 @@ static rocload_status look_up(rocload_request *request, const char *name)
     return ROCLOAD_OK;
 }
 
-/* A hash of the options that decide what a preload loads. It is never 0. */
-enum { PLAIN_OPTIONS = 1 }; /* that of a call that names neither a root nor a family */
-
-static uintptr_t hash_text(uintptr_t hash, const char *text)
-{
-    while (text && *text)
-        hash = (hash ^ (unsigned char)*text++) * (uintptr_t)0x100000001b3; /* FNV's prime */
-    return hash;
-}
+/* A preload that has done all its work leaves a word: these bits, and a hash of its root and
+ * family.
+ */
+enum { IS_DONE = 1, NEEDED_REUSE = 2, HASH_SHIFT = 2 };
 
 static uintptr_t hash_options(const rocload_options *options)
 {
-    uintptr_t of_root = hash_text(0, options->root) * (options->reuse ? 5 : 3);
-
-    return hash_text(of_root, options->family) | PLAIN_OPTIONS;
+    return rocload_hash(rocload_hash(0, options->root) * 3, options->family) << HASH_SHIFT;
 }
 
-/* Whether a preload that succeeded with options of the hash `earlier` has done this one's work. */
+/* Whether the preload that left the word `earlier` has done this one's work. */
 static int is_repeated(const rocload_options *options, uintptr_t earlier)
 {
     uintptr_t hash = hash_options(options);
 
-    if (hash == PLAIN_OPTIONS)
-        return earlier != 0;
+    if (!earlier || ((earlier & NEEDED_REUSE) && !options->reuse))
+        return 0;
     /* A relative root can mean another folder each time. */
-    return hash == earlier && (!options->root || rocload_path_is_absolute(options->root));
+    return hash == 0 || (hash >> HASH_SHIFT == earlier >> HASH_SHIFT &&
+                         (!options->root || rocload_path_is_absolute(options->root)));
 }
 
 static rocload_status preload(rocload_request *request, struct call *call)
 {
     const rocload_options *options = request->options;
-    rocload_state *state =
-        &request->table->states[rocload_index_of(request->table, request->target)];
+    rocload_state *state = rocload_state_of(request->table, request->target);
     uintptr_t *done = &state->done[options->global != 0];
 
     if (!is_repeated(options, rocload_os_get(done))) {
@@ -85,7 +78,9 @@ static rocload_status preload(rocload_request *request, struct call *call)
 
         if (status != ROCLOAD_OK)
             return status == ROCLOAD_SKIPPED && call->kind == PRELOAD ? ROCLOAD_OK : status;
-        rocload_os_set(done, hash_options(options));
+        if (!request->may_do_more)
+            rocload_os_set(done, hash_options(options) | IS_DONE |
+                                     (request->needed_reuse ? NEEDED_REUSE : 0));
     }
     call->handle = rocload_os_get(&state->handle);
     return ROCLOAD_OK;
@@ -98,8 +93,7 @@ static rocload_status find_data(rocload_request *request, const char *key)
             continue;
         if (!rocload_path_join(request->path, request->choice.folder, data->path))
             return ROCLOAD_PATH_TOO_LONG;
-        return rocload_os_probe(request->path) == ROCLOAD_OS_ABSENT ? ROCLOAD_MISSING_DATA
-                                                                    : ROCLOAD_OK;
+        return rocload_probe(request, ROCLOAD_MISSING_DATA);
     }
     request->not_found = key;
     return ROCLOAD_UNKNOWN_NAME;

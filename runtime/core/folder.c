@@ -50,7 +50,7 @@ static void consider_folder(void *context, const char *name, rocload_os_kind kin
         status = choice->holds(choice->context, folder);
     if (status == ROCLOAD_PATH_TOO_LONG)
         search->status = status;
-    if (status != ROCLOAD_OK)
+    if (status != ROCLOAD_OK && status != ROCLOAD_UNREADABLE) /* which may be the one meant */
         return;
 
     rocload_add_item(choice->candidates, sizeof choice->candidates, name);
@@ -60,7 +60,7 @@ static void consider_folder(void *context, const char *name, rocload_os_kind kin
         search->status = ROCLOAD_AMBIGUOUS_FAMILY;
     if (fit > search->best_fit) {
         search->best_fit = fit;
-        search->status = ROCLOAD_OK;
+        search->status = status;
         rocload_path_join(choice->folder, folder, "");
     }
 }
@@ -73,6 +73,7 @@ rocload_status rocload_choose_folder(rocload_choice *choice, const char *root,
     char *star;
     char *rest;
     char *slash;
+    rocload_os_kind kind;
 
     if ((size_t)snprintf(pattern, sizeof pattern, "%s", directory) >= sizeof pattern)
         return ROCLOAD_PATH_TOO_LONG;
@@ -98,6 +99,11 @@ rocload_status rocload_choose_folder(rocload_choice *choice, const char *root,
     search.pattern = slash ? slash + 1 : pattern;
     search.rest = rest ? rest : "";
     choice->candidates[0] = '\0';
-    rocload_os_list(search.parent, consider_folder, &search);
-    return search.status;
+    if (rocload_os_list(search.parent, consider_folder, &search))
+        return search.status;
+    choice->reason = rocload_os_reason();
+    rocload_path_join(choice->folder, search.parent, "");
+    kind = rocload_os_probe(search.parent);
+    return kind == ROCLOAD_OS_FOLDER || kind == ROCLOAD_OS_UNKNOWN ? ROCLOAD_UNREADABLE
+                                                                   : ROCLOAD_MISSING_PACKAGE;
 }

@@ -1,80 +1,77 @@
 /* Three passes over the selected files: check them all, load them in order, and try again those
  * that were postponed. */
-#include "image.h"
 #include "request.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* What is known of the process, and of the current library's file. */
+struct loading {
+    rocload_request *request;
+    rocload_file_facts facts;
+    rocload_os_copy copy;
+    int is_checked;   /* the first pass is over */
+    int has_odd_file; /* one whose name does not tell all that a load must know */
+    rocload_os_census census;
+};
 
 static unsigned current_flags(const rocload_request *request)
 {
     return request->flags[rocload_index_of(request->table, request->current)];
 }
 
-static rocload_state *current_state(const rocload_request *request)
+/* Sets `copy` and `loaded_path` to the process's copy of the current library. */
+static void find_loaded_copy(struct loading *loading)
 {
-    return &request->table->states[rocload_index_of(request->table, request->current)];
+    rocload_request *request = loading->request;
+    const char *name = request->current->file;
+    const char *soname = loading->facts.soname[0] ? loading->facts.soname : name;
+    rocload_os_query query = {request->path,           name, soname,
+                              loading->facts.identity, NULL, request->loaded_path};
+
+    loading->copy = rocload_find_copy(rocload_state_of(request->table, request->current), &query,
+                                      &loading->census);
 }
 
-/* Is the file at `path` a whole library for this machine? */
-static rocload_status inspect_file(rocload_request *request)
+/* Sets `facts` and `copy`. A second look at a file is spared where the first showed that only its
+ * name matters, and nothing of that name is loaded. Windows needs its identity for later calls. */
+static rocload_status examine_file(struct loading *loading)
 {
-    rocload_image image;
-    rocload_os_file file;
-    rocload_block block;
-    rocload_cache cache = {&block, 1, UINT64_MAX, 0};
-    rocload_fault fault;
+    rocload_file_facts *facts = &loading->facts;
+    rocload_status status;
 
-    request->reason = rocload_os_open(request->path, &file);
-    if (request->reason)
-        return ROCLOAD_UNREADABLE;
-    block.owner = 0;
-    fault = rocload_image_open(&image, rocload_os_read, &file, file.size, &cache);
-    rocload_os_close(&file);
-    if (fault || image.program) {
-        request->reason = rocload_fault_text(fault ? fault : ROCLOAD_FAULT_PROGRAM);
-        return ROCLOAD_NOT_A_LIBRARY;
+    if (loading->is_checked && !loading->has_odd_file && !ROCLOAD_OS_WINDOWS) {
+        memset(facts, 0, sizeof *facts);
+        find_loaded_copy(loading);
+        if (loading->copy == ROCLOAD_OS_NOT_LOADED)
+            return ROCLOAD_OK;
     }
-    if (image.machine == rocload_os_machine() && image.word == sizeof(void *))
-        return ROCLOAD_OK;
-    request->reason = rocload_machine_name(image.machine);
-    if (request->reason == rocload_machine_name(rocload_os_machine()))
-        request->reason = "another OS or word size";
-    return ROCLOAD_WRONG_MACHINE;
+    status = rocload_inspect(loading->request, facts);
+    loading->has_odd_file |= status != ROCLOAD_OK || facts->stray_name[0] ||
+                             strcmp(facts->soname, loading->request->current->file) != 0;
+    find_loaded_copy(loading);
+    return status;
 }
 
-/* Sets `loaded_path` to the process's copy of the current library, and compares it with `path`. */
-static rocload_os_copy find_loaded_copy(rocload_request *request)
+/* Locates the current library, finds out whether it is loaded, and fails if it must not be. */
+static rocload_status check_library(struct loading *loading)
 {
-    void *handle = (void *)rocload_os_get(&current_state(request)->handle);
-
-    return rocload_os_find_loaded(request->current->file, handle, request->path,
-                                  request->loaded_path);
-}
-
-/* Locates the current library, says in `*copy` whether it is loaded, and fails if it must not be.
- */
-static rocload_status prepare_library(rocload_request *request, rocload_os_copy *copy)
-{
+    rocload_request *request = loading->request;
     rocload_status status = rocload_locate(request);
 
     if (status != ROCLOAD_OK)
         return status;
-    *copy = find_loaded_copy(request);
-    if (*copy == ROCLOAD_OS_OTHER_FILE &&
-        !rocload_may_reuse(request->current, request->options->reuse))
-        return ROCLOAD_CONFLICT;
-    if (*copy == ROCLOAD_OS_NOT_LOADED &&
-        rocload_must_skip(request->table, request->flags, request->current)) {
+    status = examine_file(loading);
+    if (loading->copy == ROCLOAD_OS_NOT_LOADED) {
+        if (!rocload_must_skip(request->table, request->flags, request->current))
+            return status;
         request->reason = "one that was skipped";
         return ROCLOAD_MISSING_DEPENDENCY;
     }
-    return ROCLOAD_OK;
-}
-
-static rocload_status check_library(rocload_request *request)
-{
-    rocload_os_copy copy = ROCLOAD_OS_NOT_LOADED;
-    rocload_status status = prepare_library(request, &copy);
-
-    return status == ROCLOAD_OK && copy == ROCLOAD_OS_NOT_LOADED ? inspect_file(request) : status;
+    if (loading->copy == ROCLOAD_OS_SAME_FILE ||
+        rocload_may_reuse(request->current, request->options->reuse))
+        return ROCLOAD_OK;
+    return status == ROCLOAD_UNREADABLE ? status : ROCLOAD_CONFLICT; /* it may be that very file */
 }
 
 static int failed_as_underlinked(const rocload_request *request)
@@ -86,6 +83,8 @@ static int failed_as_underlinked(const rocload_request *request)
 static rocload_status status_of_cause(rocload_os_cause cause)
 {
     switch (cause) {
+    case ROCLOAD_OS_UNREADABLE:
+        return ROCLOAD_UNREADABLE;
     case ROCLOAD_OS_NO_DEPENDENCY:
         return ROCLOAD_MISSING_DEPENDENCY;
     case ROCLOAD_OS_NO_SYMBOL:
@@ -103,10 +102,11 @@ static rocload_status status_of_cause(rocload_os_cause cause)
 }
 
 /* Has the OS load the current library's own file, or take a reference on the copy that it has. */
-static rocload_status load_file(rocload_request *request, rocload_event event)
+static rocload_status load_file(const struct loading *loading, rocload_event event)
 {
-    int is_new = event == ROCLOAD_EVENT_LOADED;
-    const char *path = is_new ? request->path : request->loaded_path;
+    rocload_request *request = loading->request;
+    rocload_state *state = rocload_state_of(request->table, request->current);
+    const char *path = event == ROCLOAD_EVENT_LOADED ? request->path : request->loaded_path;
     int global = (request->current->flags & ROCLOAD_IS_GLOBAL) ||
                  (request->options->global && (current_flags(request) & ROCLOAD_ASKED_FOR));
     void *handle = rocload_os_load(path, global, 0, &request->failure);
@@ -119,32 +119,46 @@ static rocload_status load_file(rocload_request *request, rocload_event event)
         request->reason = request->failure.words;
         return status_of_cause(request->failure.cause);
     }
-    request->has_loaded |= event != ROCLOAD_EVENT_REUSED;
-    /* With no lock held, a thread that names another root may have got in first. */
-    if (is_new && find_loaded_copy(request) == ROCLOAD_OS_OTHER_FILE)
-        return ROCLOAD_CONFLICT;
-    rocload_os_set(&current_state(request)->handle, (uintptr_t)handle);
+    if (event != ROCLOAD_EVENT_REUSED) {
+        request->has_loaded = 1;
+        rocload_os_set(&state->identity, loading->facts.identity);
+    }
+    rocload_os_set(&state->handle, (uintptr_t)handle);
     rocload_trace(request, event, path);
     return ROCLOAD_OK;
 }
 
-static rocload_status load_library(rocload_request *request)
+/* glibc would end the process over it, on an assertion. */
+static rocload_status refuse_stray_name(rocload_request *request, const char *name)
 {
-    rocload_os_copy copy = ROCLOAD_OS_NOT_LOADED;
-    rocload_status status = prepare_library(request, &copy);
+    snprintf(request->failure.words, sizeof request->failure.words,
+             "it wants versions of %s, which it does not import", name);
+    request->reason = request->failure.words;
+    return ROCLOAD_LOAD_FAILED;
+}
 
+static rocload_status load_library(struct loading *loading)
+{
+    rocload_request *request = loading->request;
+    rocload_status status = check_library(loading);
+
+    request->failure.cause = ROCLOAD_OS_UNEXPLAINED;
     if (status != ROCLOAD_OK)
         return status;
-    if (copy != ROCLOAD_OS_OTHER_FILE)
-        return load_file(request, copy == ROCLOAD_OS_SAME_FILE ? ROCLOAD_EVENT_PRESENT
-                                                               : ROCLOAD_EVENT_LOADED);
+    if (loading->copy == ROCLOAD_OS_SAME_FILE)
+        return load_file(loading, ROCLOAD_EVENT_PRESENT);
+    if (loading->copy == ROCLOAD_OS_NOT_LOADED)
+        return loading->facts.stray_name[0] ? refuse_stray_name(request, loading->facts.stray_name)
+                                            : load_file(loading, ROCLOAD_EVENT_LOADED);
+    request->needed_reuse |= !rocload_may_reuse(request->current, 0);
     rocload_add_item(request->reused_paths, sizeof request->reused_paths, request->loaded_path);
-    return load_file(request, ROCLOAD_EVENT_REUSED);
+    return load_file(loading, ROCLOAD_EVENT_REUSED);
 }
 
 /* No order suits an import cycle, so Windows is told where the later members are. */
-static rocload_status load_cycle_member(rocload_request *request, size_t step)
+static rocload_status load_cycle_member(struct loading *loading, size_t step)
 {
+    rocload_request *request = loading->request;
     void *cookies[64];
     size_t count = 0;
     rocload_status status;
@@ -160,7 +174,7 @@ static rocload_status load_cycle_member(rocload_request *request, size_t step)
         }
     }
     rocload_set_current(request, step);
-    status = load_library(request);
+    status = load_library(loading);
     while (count > 0)
         rocload_os_remove_folder(cookies[--count]);
     return status;
@@ -171,6 +185,8 @@ static int try_to_skip(rocload_request *request, rocload_status status)
 {
     if (status == ROCLOAD_CONFLICT || (current_flags(request) & ROCLOAD_MUST_LOAD))
         return 0;
+    /* These say more of the process, such as its descriptors or its memory, than of the file. */
+    request->may_do_more |= status == ROCLOAD_UNREADABLE || status == ROCLOAD_LOAD_FAILED;
     rocload_describe(request, status);
     rocload_trace(request, ROCLOAD_EVENT_SKIPPED, request->error->message);
     return 1;
@@ -183,11 +199,13 @@ static int can_postpone(const rocload_request *request, rocload_status status)
                                 failed_as_underlinked(request), request->path);
 }
 
-static rocload_status check_all(rocload_request *request)
+static rocload_status check_all(struct loading *loading)
 {
+    rocload_request *request = loading->request;
+
     for (size_t step = 0; step < request->target->order_count; step++) {
         unsigned char *flags = rocload_set_current(request, step);
-        rocload_status status = *flags & ROCLOAD_FOUND ? check_library(request) : ROCLOAD_OK;
+        rocload_status status = *flags & ROCLOAD_FOUND ? check_library(loading) : ROCLOAD_OK;
 
         if (status == ROCLOAD_OK)
             continue;
@@ -198,8 +216,10 @@ static rocload_status check_all(rocload_request *request)
     return ROCLOAD_OK;
 }
 
-static rocload_status load_all(rocload_request *request)
+static rocload_status load_all(struct loading *loading)
 {
+    rocload_request *request = loading->request;
+
     for (size_t step = 0; step < request->target->order_count; step++) {
         unsigned char *flags = rocload_set_current(request, step);
         rocload_status status;
@@ -209,9 +229,9 @@ static rocload_status load_all(rocload_request *request)
         if (!(*flags & ROCLOAD_FOUND) || (*flags & ROCLOAD_FAILED))
             continue;
         if (ROCLOAD_OS_WINDOWS && (request->current->flags & ROCLOAD_IS_IN_CYCLE))
-            status = load_cycle_member(request, step);
+            status = load_cycle_member(loading, step);
         else
-            status = load_library(request);
+            status = load_library(loading);
         if (status == ROCLOAD_OK)
             continue;
         if (!try_to_skip(request, status) && !can_postpone(request, status))
@@ -222,24 +242,30 @@ static rocload_status load_all(rocload_request *request)
 }
 
 /* By now an importer has loaded each, or a global library has its symbols, or it fails for good. */
-static rocload_status load_postponed(rocload_request *request)
+static rocload_status load_postponed(struct loading *loading)
 {
+    rocload_request *request = loading->request;
     rocload_status status = ROCLOAD_OK;
 
     for (size_t step = 0; status == ROCLOAD_OK && step < request->target->order_count; step++) {
         unsigned flags = *rocload_set_current(request, step);
 
         if ((flags & ROCLOAD_FAILED) && (flags & ROCLOAD_MUST_LOAD))
-            status = load_library(request);
+            status = load_library(loading);
     }
     return status;
 }
 
 rocload_status rocload_load(rocload_request *request)
 {
-    rocload_status status = check_all(request);
+    struct loading loading;
+    rocload_status status;
 
+    memset(&loading, 0, sizeof loading);
+    loading.request = request;
+    status = check_all(&loading);
+    loading.is_checked = 1;
     if (status == ROCLOAD_OK)
-        status = load_all(request);
-    return status == ROCLOAD_OK ? load_postponed(request) : status;
+        status = load_all(&loading);
+    return status == ROCLOAD_OK ? load_postponed(&loading) : status;
 }

@@ -20,6 +20,20 @@ static inline int rocload_may_reuse(const rocload_library *library, int reuse)
     return reuse || (library->flags & ROCLOAD_IS_REUSABLE);
 }
 
+/* Finds the process's copy of a library, and compares it with the query's file. */
+static inline rocload_os_copy rocload_find_copy(rocload_state *state, rocload_os_query *query,
+                                                rocload_os_census *census)
+{
+    uintptr_t identity = rocload_os_get(&state->identity);
+    rocload_os_copy copy;
+
+    query->known = (void *)rocload_os_get(&state->handle);
+    copy = rocload_os_find_loaded(query, census);
+    return copy == ROCLOAD_OS_SAME_FILE && identity && identity != query->identity
+               ? ROCLOAD_OS_OTHER_FILE
+               : copy;
+}
+
 /* An edge's own flags, and those of the library that it leads to. */
 static inline unsigned rocload_edge_flags(const rocload_table *table, const rocload_edge *edge)
 {

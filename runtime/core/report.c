@@ -98,6 +98,19 @@ static void describe_load_failure(const rocload_request *request, rocload_status
     error->os_code = request->failure.code;
 }
 
+static void describe_conflict(const rocload_request *request)
+{
+    const char *loaded = request->loaded_path;
+
+    say(request->error, "%s conflicts with ", request->path);
+    if (!*loaded)
+        say(request->error, "a copy that another call is loading");
+    else if (strcmp(loaded, request->path) == 0)
+        say(request->error, "the file that it has replaced, which is already loaded");
+    else
+        say(request->error, "%s, which is already loaded", loaded);
+}
+
 static void describe_status(const rocload_request *request, rocload_status status)
 {
     rocload_error *error = request->error;
@@ -132,8 +145,7 @@ static void describe_status(const rocload_request *request, rocload_status statu
         break;
     case ROCLOAD_MISSING_PACKAGE:
         say(error, "%s is in package \"%s\", which is not installed in %s", request->current->file,
-            request->package->name, error->root);
-        say_if(error, "; try: ", request->package->hint, "");
+            request->current->package->name, error->root);
         break;
     case ROCLOAD_AMBIGUOUS_FAMILY:
         say(error, "set " ROCLOAD_FAMILY_VARIABLE " to choose among %s in %s",
@@ -155,8 +167,7 @@ static void describe_status(const rocload_request *request, rocload_status statu
             request->reason, rocload_machine_name(rocload_os_machine()));
         break;
     case ROCLOAD_CONFLICT:
-        say(error, "%s conflicts with %s, which is already loaded", request->path,
-            request->loaded_path);
+        describe_conflict(request);
         break;
     default:
         describe_load_failure(request, status);
@@ -175,7 +186,27 @@ rocload_status rocload_describe(rocload_request *request, rocload_status status)
         return status;
     name_library(request);
     describe_status(request, status);
+    say_if(error, "; roots tried: ", request->roots_tried, "");
+    if (status == ROCLOAD_MISSING_PACKAGE)
+        say_if(error, "; try: ", request->current->package->hint, "");
     return status;
+}
+
+void rocload_describe_root(const rocload_request *request, const char *root, rocload_status status,
+                           char *list)
+{
+    size_t used = strlen(list);
+    const char *value = request->error->root[0] ? request->error->root : request->not_found;
+    const char *outcome = status == ROCLOAD_SKIPPED || status == ROCLOAD_UNREADABLE
+                              ? request->reason
+                          : status == ROCLOAD_NO_ROOT ? "no such folder"
+                          : request->found            ? "incomplete"
+                                                      : "not installed";
+    int has_value = root[0] == '$' && status != ROCLOAD_SKIPPED;
+
+    if (*outcome)
+        snprintf(list + used, ROCLOAD_OS_PATH - used, "%s%s%s%s (%s)", used ? ", " : "", root,
+                 has_value ? " = " : "", has_value ? value : "", outcome);
 }
 
 void rocload_trace(const rocload_request *request, rocload_event event, const char *detail)

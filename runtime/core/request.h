@@ -6,6 +6,20 @@
 
 #include "policy.h"
 
+struct rocload_package_folder {
+    const rocload_package *package;
+    rocload_status status;
+    const char *reason; /* for UNREADABLE */
+    const char *text;   /* the folder from the root; for AMBIGUOUS_FAMILY, the candidates */
+};
+
+/* The folders that have been chosen under one root, so that no package is looked for twice. */
+typedef struct rocload_package_folders {
+    struct rocload_package_folder items[128];
+    size_t count, used;
+    char texts[ROCLOAD_OS_PATH];
+} rocload_package_folders;
+
 typedef struct rocload_request {
     const rocload_table *table;
     const rocload_library *target;
@@ -14,20 +28,24 @@ typedef struct rocload_request {
     unsigned char *flags; /* ROCLOAD_WANTED and so on, for each library in the table */
     size_t found;         /* how many of those that must load are there */
     int has_loaded;       /* a file of its root is in the process now */
+    int needed_reuse;     /* it would have been a conflict, but for the caller's option */
+    int may_do_more;      /* it has skipped something that another try might load */
 
     const rocload_library *current; /* the library being worked on, or NULL */
-    const rocload_package *package; /* the one that `choice` was last made for */
-    rocload_status package_status;
+    unsigned directories_used; /* a bit for each index of rocload_directory_at() that had a file */
+    rocload_status package_status; /* of the folder in `choice`, which is the last one located */
 
-    const char *not_found;    /* the name, data key, version or roots that matched nothing */
+    const char *not_found;    /* the name, data key, version or root that matched nothing */
     const char *nearest_name; /* to an unknown one, or NULL */
-    const char *reason;       /* why an argument or a file was refused */
+    const char *reason;       /* why an argument, a root or a file was refused */
+    const char *roots_tried;  /* if none of the table's would do */
 
     /* From here on, too large to be cleared for each call. */
     char path[ROCLOAD_OS_PATH];        /* of the current library */
     char loaded_path[ROCLOAD_OS_PATH]; /* of a copy of it that is already loaded */
     char reused_paths[1024];           /* of such copies that stand in for ours */
     rocload_choice choice;
+    rocload_package_folders folders;
     rocload_os_failure failure;
 } rocload_request;
 
@@ -40,7 +58,7 @@ static inline unsigned char *rocload_set_current(rocload_request *request, size_
     return &request->flags[index];
 }
 
-/* resolve.c */
+/* request.c */
 
 /* `flags` has a byte for each library in the table. `options` may be NULL. */
 ROCLOAD_PRIVATE void rocload_begin_request(rocload_request *request, const rocload_table *table,
@@ -51,6 +69,11 @@ ROCLOAD_PRIVATE void rocload_begin_request(rocload_request *request, const roclo
 
 /* Puts the root and the family in `error`, and selects there. */
 ROCLOAD_PRIVATE rocload_status rocload_choose_root(rocload_request *request);
+
+/* pin.c */
+
+/* Sets `path` to the pinned root, and `family` to the pinned family. Either may be "". */
+ROCLOAD_PRIVATE void rocload_get_pin(char *path, char *family);
 /* Chooses a root and loads from it, pinning it for later calls unless the call fails and leaves
  * none of its files loaded. Returns SKIPPED if none of the files is there, and none has to be. */
 ROCLOAD_PRIVATE rocload_status rocload_load_pinned(rocload_request *request);
@@ -62,8 +85,23 @@ ROCLOAD_PRIVATE rocload_status rocload_select(rocload_request *request);
 
 /* locate.c */
 
-/* Sets `path` for the current library, under the root in `error`. */
+/* Whether there is anything at `path`: OK, `if_absent` or UNREADABLE. */
+ROCLOAD_PRIVATE rocload_status rocload_probe(rocload_request *request, rocload_status if_absent);
+/* Sets `choice` for the current library's package, under the root in `error`. */
+ROCLOAD_PRIVATE rocload_status rocload_locate_package(rocload_request *request);
+/* The same, and then sets `path` for the library. */
 ROCLOAD_PRIVATE rocload_status rocload_locate(rocload_request *request);
+
+/* inspect.c */
+
+typedef struct rocload_file_facts {
+    uintptr_t identity;
+    char soname[256];     /* or "" */
+    char stray_name[256]; /* a library whose versions it needs and that nothing imports, or "" */
+} rocload_file_facts;
+
+/* Is the file at `path` a whole library for this machine? */
+ROCLOAD_PRIVATE rocload_status rocload_inspect(rocload_request *request, rocload_file_facts *facts);
 
 /* load.c */
 
@@ -74,6 +112,9 @@ ROCLOAD_PRIVATE rocload_status rocload_load(rocload_request *request);
 
 /* Fills in `error`, and returns `status`. */
 ROCLOAD_PRIVATE rocload_status rocload_describe(rocload_request *request, rocload_status status);
+/* Adds what came of one of the table's roots to `list`, a path buffer. */
+ROCLOAD_PRIVATE void rocload_describe_root(const rocload_request *request, const char *root,
+                                           rocload_status status, char *list);
 ROCLOAD_PRIVATE void rocload_trace(const rocload_request *request, rocload_event event,
                                    const char *detail);
 

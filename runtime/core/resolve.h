@@ -12,7 +12,7 @@ enum {
     ROCLOAD_MUST_EXIST = 4, /* its absence is an error too */
     ROCLOAD_DEPENDENCY = 8, /* another library leads to it */
     ROCLOAD_ASKED_FOR = 16, /* it is the target, or a member of the target list */
-    ROCLOAD_FOUND = 32,
+    ROCLOAD_FOUND = 32,     /* or its folder cannot be read, and so it is not known to be absent */
     ROCLOAD_ABSENT = 64,
     ROCLOAD_FAILED = 128 /* so it is skipped, or postponed if it must load */
 };
@@ -42,6 +42,12 @@ ROCLOAD_PRIVATE rocload_status rocload_resolve(const rocload_table *table,
 static inline size_t rocload_index_of(const rocload_table *table, const rocload_library *library)
 {
     return (size_t)(library - table->libraries);
+}
+
+static inline rocload_state *rocload_state_of(const rocload_table *table,
+                                              const rocload_library *library)
+{
+    return &table->states[rocload_index_of(table, library)];
 }
 
 #endif

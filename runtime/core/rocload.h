@@ -47,7 +47,7 @@ typedef enum rocload_status {
     ROCLOAD_AMBIGUOUS_FAMILY,   /* several GPU families are installed and none is chosen */
     ROCLOAD_MISSING_FILE,       /* the package is there and the file is not */
     ROCLOAD_MISSING_DATA,       /* from rocload_find_data() */
-    ROCLOAD_UNREADABLE,         /* the file will not open */
+    ROCLOAD_UNREADABLE,         /* a file or a folder will not open */
     ROCLOAD_NOT_A_LIBRARY,      /* truncated, empty, or some other kind of file */
     ROCLOAD_WRONG_MACHINE,      /* built for another processor or OS */
     ROCLOAD_CONFLICT,           /* another file of this name is already loaded */
@@ -161,6 +161,8 @@ typedef struct rocload_library {
 typedef struct rocload_state {
     uintptr_t handle;
     uintptr_t done[2];
+    uintptr_t identity;         /* of the file that `handle` was loaded from, if it is known */
+    uintptr_t claim, claimants; /* where calls that are under way load it from, and how many */
 } rocload_state;
 
 typedef struct rocload_table {

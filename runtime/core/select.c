@@ -44,6 +44,8 @@ static int follow_step(rocload_request *request, size_t step)
         int is_absent = status == ROCLOAD_MISSING_PACKAGE || status == ROCLOAD_MISSING_FILE;
 
         *flags |= is_absent ? ROCLOAD_ABSENT : ROCLOAD_FOUND;
+        if (status == ROCLOAD_UNREADABLE)
+            *flags |= ROCLOAD_FAILED;
     }
     /* An absent optional library takes along whatever only it needs. */
     if (*flags & (ROCLOAD_FOUND | ROCLOAD_MUST_EXIST))
@@ -59,7 +61,8 @@ rocload_status rocload_select(rocload_request *request)
     const rocload_library *missing = NULL;
     int added;
 
-    request->package = NULL;
+    request->folders.count = request->folders.used = 0;
+    request->directories_used = 0;
     request->choice.family_fits = 0;
     memset(request->flags, 0, request->table->count);
     want_target(request);
@@ -74,9 +77,11 @@ rocload_status rocload_select(rocload_request *request)
     for (size_t step = 0; step < target->order_count; step++) {
         unsigned flags = *rocload_set_current(request, step);
 
-        if ((flags & ROCLOAD_FOUND) && (flags & ROCLOAD_MUST_LOAD))
+        if (!(flags & ROCLOAD_MUST_LOAD))
+            continue;
+        if ((flags & ROCLOAD_FOUND) && !(flags & ROCLOAD_FAILED))
             request->found++;
-        if ((flags & ROCLOAD_ABSENT) && (flags & ROCLOAD_MUST_EXIST))
+        else if (flags & (ROCLOAD_FAILED | ROCLOAD_MUST_EXIST))
             missing = request->current; /* the last is the nearest to the target */
     }
     request->current = missing ? missing : target;

@@ -35,9 +35,7 @@ rocload_analysis *rocload_analysis_new(uint64_t fuel)
 
 void rocload_analysis_free(rocload_analysis *analysis)
 {
-    for (size_t i = 0; i < ROCLOAD_OPEN_FILES; i++)
-        if (analysis->open_files[i])
-            rocload_os_close(&analysis->open_files[i]->file);
+    rocload_close_files(analysis);
     while (analysis->chunks) {
         struct rocload_chunk *next = analysis->chunks->next;
 
@@ -51,8 +49,16 @@ void rocload_analysis_free(rocload_analysis *analysis)
 void rocload_run(rocload_analysis *analysis, void (*work)(rocload_analysis *, const void *),
                  const void *argument)
 {
-    if (setjmp(analysis->stop) == 0)
+    jmp_buf stop;
+
+    analysis->stop = &stop;
+#ifdef _MSC_VER
+#pragma warning(suppress : 4611) /* compiled as C++, there is still no destructor to skip */
+#endif
+    if (setjmp(stop) == 0)
         work(analysis, argument);
+    analysis->stop = NULL;
+    rocload_order_findings(analysis);
 }
 
 void rocload_use_host(rocload_analysis *analysis)
@@ -68,7 +74,7 @@ void rocload_spend(rocload_analysis *analysis, size_t fuel)
     /* Reads start to fail below this, and what they gave must not be taken for findings. */
     if (analysis->stopped || analysis->cache.fuel <= (uint64_t)fuel + ROCLOAD_BLOCK_SIZE) {
         analysis->stopped = 1;
-        longjmp(analysis->stop, 1);
+        longjmp(*analysis->stop, 1);
     }
     analysis->cache.fuel -= fuel;
 }

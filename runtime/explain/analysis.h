@@ -15,6 +15,8 @@ typedef struct rocload_list {
 
 typedef struct rocload_finding {
     rocload_finding_id id;
+    const rocload_finding_type *advice_from; /* if it is not that of `id` */
+    int is_for_builder;
     int is_error; /* or else the load succeeds in spite of it */
     const char *message;
     const char *name;                      /* of the library at fault, or NULL */
@@ -37,13 +39,22 @@ typedef struct rocload_plan {
     size_t count;
 } rocload_plan;
 
-/* Makes an analysis a gate: a check of a tree by itself. This machine is asked only about glibc. */
+/* A string that may name a run-time load. */
+typedef struct rocload_opened {
+    const char *name;
+    const char *path; /* the tree's file of that name, or else of that stem; or NULL */
+} rocload_opened;
+
+/* Makes an analysis a gate: a check of a tree by itself. This machine is asked only about its C and
+ * C++ runtimes, and about what a run-time load would get. */
 typedef struct rocload_gate {
     rocload_format format;
     unsigned machine, word;
     /* The path of the tree's file for an import. NULL: the tree is not meant to have it, or that
      * has been reported, and so the import is taken on trust. */
     const char *(*find_provider)(void *context, const char *name, int for_consumer);
+    /* Each such string of a library in turn; NULL past the last. */
+    const rocload_opened *(*opened_at)(void *context, const rocload_library *library, size_t index);
     void *context;
     /* Files that are loaded after the preload, and have other libraries that are not known. */
     const char *const *consumers;
@@ -69,7 +80,8 @@ ROCLOAD_PRIVATE void rocload_analyze_file(rocload_analysis *analysis, const char
 /* Would this preload succeed in a new process? */
 ROCLOAD_PRIVATE void rocload_analyze_preload(rocload_analysis *analysis, const rocload_plan *plan,
                                              const rocload_gate *gate);
-/* Why did this call on `table` fail, in this process? */
+/* Why did this call on `table` fail, in this process? Unlike that of rocload_explain(), its advice
+ * is for a reader who has the manifest. */
 ROCLOAD_PRIVATE void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table,
                                           const rocload_error *error);
 
@@ -83,13 +95,15 @@ ROCLOAD_PRIVATE int rocload_analysis_loads(const rocload_analysis *analysis);
 
 enum { ROCLOAD_SHOW_ALL = 1, ROCLOAD_SHOW_COLOUR = 2 };
 
-/* All three return the length needed, as snprintf does. */
+/* All of these return the length needed, as snprintf does. */
 ROCLOAD_PRIVATE size_t rocload_analysis_text(rocload_analysis *analysis, unsigned show, char *text,
                                              size_t size);
 ROCLOAD_PRIVATE size_t rocload_analysis_json(rocload_analysis *analysis, unsigned show, char *text,
                                              size_t size);
-/* One finding and its advice on one line, without the severity. */
+/* One finding on one line, without its severity; and its advice, which may be "". */
 ROCLOAD_PRIVATE size_t rocload_finding_line(const rocload_finding *finding, char *text,
                                             size_t size);
+ROCLOAD_PRIVATE size_t rocload_finding_advice(const rocload_finding *finding, char *text,
+                                              size_t size);
 
 #endif

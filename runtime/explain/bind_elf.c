@@ -82,13 +82,27 @@ static int has_unread_source(const rocload_module *module, const rocload_list *s
     return (!analysis->native || rocload_host_is_musl()) && rocload_host_glibc_has(symbol) != 0;
 }
 
-/* glibc only warns of a library that defines no versions, but aborts if it has no table of them. */
-static int lacks_version(rocload_module *provider, const char *version)
+/* glibc only warns of a library that defines no versions. Before 2.41, it then aborts if that has
+ * no table of them either. */
+static int lacks_version(rocload_module *provider, const rocload_symbol *symbol)
 {
     const rocload_elf *elf = &provider->binary.elf;
 
-    return elf->defined_versions ? !rocload_elf_find_version(&provider->binary, version)
-                                 : !elf->symbol_versions;
+    if (!elf->defined_versions)
+        return !elf->symbol_versions && provider->analysis->glibc.version < 241;
+    return !symbol->is_version_weak && !rocload_elf_find_version(&provider->binary, symbol);
+}
+
+/* An interpreter has its own symbols, and those of the maths library that it links. */
+static int is_left_to_host(const rocload_module *module, const char *symbol)
+{
+    const rocload_language *host = rocload_host_language(module);
+
+    if (!host ||
+        (rocload_language_of_symbol(symbol) != host && rocload_host_glibc_has(symbol) <= 0))
+        return 0;
+    module->analysis->host = host;
+    return 1;
 }
 
 /* Whether the symbol is surely not in the scope, and no other finding accounts for that. */
@@ -101,11 +115,12 @@ static int is_unresolved(rocload_module *module, const rocload_list *scope,
 
     rocload_spend(analysis, strlen(symbol->name) / 4);
     if (has_version && (!named || named->state != ROCLOAD_READABLE ||
-                        rocload_defines(named, symbol) || lacks_version(named, symbol->version)))
+                        rocload_defines(named, symbol) || lacks_version(named, symbol)))
         return 0;
     if (find_definition(module, scope, symbol))
         return 0;
-    if (!has_version && (module->is_consumer || has_unread_source(module, scope, symbol->name)))
+    if (!has_version && (module->is_consumer || has_unread_source(module, scope, symbol->name) ||
+                         is_left_to_host(module, symbol->name)))
         return 0;
     return !analysis->in_process || !rocload_host_has_symbol(symbol->name);
 }
@@ -145,13 +160,52 @@ int rocload_bind_elf(rocload_module *loaded, size_t first, int lazily)
             continue;
         if (analysis->scope.count == 0)
             gather_scope(loaded, 0);
-        module->binds_lazily = lazily;
+        module->binds_lazily = lazily && !analysis->binds_now;
         succeeds &= bind_module(module);
         is_scope_kept |= module->failed_scope.count > 0;
     }
     if (is_scope_kept)
         memset(&analysis->scope, 0, sizeof analysis->scope);
     return succeeds;
+}
+
+int rocload_next_lacking_version(rocload_module *module, const char *name, rocload_module *provider,
+                                 rocload_version *version, rocload_symbol *symbol)
+{
+    while (rocload_elf_next_version(&module->binary, version)) {
+        rocload_elf_name_version(&module->binary, version, symbol);
+        if (strcmp(symbol->provider, name) == 0 && lacks_version(provider, symbol))
+            return 1;
+    }
+    return 0;
+}
+
+rocload_module *rocload_machine_copy(rocload_module *module, const char *name)
+{
+    rocload_list dirs = rocload_deferred_dirs(module);
+    rocload_via via = ROCLOAD_VIA_PATH;
+    rocload_module *copy = rocload_search(module->analysis, &dirs, name, &via);
+
+    if (!copy || copy->state != ROCLOAD_READABLE)
+        return NULL;
+    if (!copy->is_mapped && !copy->is_by_path)
+        copy->via = via;
+    return copy;
+}
+
+/* A gate takes the C and C++ runtimes on trust, but for the versions that this machine's lack. */
+static rocload_module *find_version_provider(rocload_module *module, const char *name)
+{
+    rocload_analysis *analysis = module->analysis;
+    rocload_module *provider = rocload_find_module(analysis, name);
+
+    if (!provider || provider->state != ROCLOAD_ASSUMED || !analysis->gate ||
+        !analysis->glibc.version || module->is_consumer ||
+        !(rocload_is_system(ROCLOAD_ELF, name) || rocload_is_compiler_runtime(ROCLOAD_ELF, name)))
+        return provider;
+    if (!provider->machine_copy)
+        provider->machine_copy = rocload_machine_copy(module, name);
+    return provider->machine_copy;
 }
 
 static void check_versions(rocload_module *module)
@@ -163,9 +217,8 @@ static void check_versions(rocload_module *module)
         rocload_module *provider;
 
         rocload_elf_name_version(&module->binary, &version, &symbol);
-        provider = rocload_find_module(module->analysis, symbol.provider);
-        if (!version.weak && provider && provider->state == ROCLOAD_READABLE &&
-            lacks_version(provider, symbol.version))
+        provider = find_version_provider(module, symbol.provider);
+        if (provider && provider->state == ROCLOAD_READABLE && lacks_version(provider, &symbol))
             rocload_report_lack(ROCLOAD_LACKS_VERSION, provider, module, symbol.version, 0);
     }
 }

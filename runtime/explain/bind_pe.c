@@ -4,6 +4,14 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Windows' own DLLs are taken on trust, but not a file that stands in for one. */
+static int has_exports_to_check(const rocload_module *provider)
+{
+    return provider->state == ROCLOAD_READABLE &&
+           (!rocload_is_system(ROCLOAD_PE, provider->name) ||
+            (provider->is_checked && provider->via != ROCLOAD_VIA_LOADED));
+}
+
 static void name_symbol(const rocload_symbol *symbol, char *label, size_t size)
 {
     if (symbol->name[0])
@@ -23,9 +31,7 @@ static void bind_symbol(rocload_module *module, const rocload_import *import,
     char label[1024];
 
     name_symbol(symbol, asked, sizeof asked);
-    for (int hops = 0;
-         provider->state == ROCLOAD_READABLE && !rocload_is_system(ROCLOAD_PE, provider->name);
-         hops++) {
+    for (int hops = 0; has_exports_to_check(provider); hops++) {
         rocload_export found = rocload_pe_find_export(&provider->binary, symbol, library);
 
         rocload_spend(module->analysis, 20);
@@ -50,7 +56,7 @@ void rocload_bind_import(rocload_module *module, const rocload_import *import,
 {
     rocload_symbol symbol;
 
-    if (provider->state != ROCLOAD_READABLE || rocload_is_system(ROCLOAD_PE, provider->name))
+    if (!has_exports_to_check(provider))
         return;
     for (symbol.cursor = 0; rocload_pe_next_symbol(&module->binary, import, &symbol);)
         bind_symbol(module, import, provider, &symbol);

@@ -1,17 +1,37 @@
-/* What is settled only once all loads are done: symbols that stay unbound, delay imports, and
- * libraries that are opened by name. */
+/* What is settled only once all loads are done: symbols that stay unbound, and delay imports.
+ */
 #include "internal.h"
 
 #include <string.h>
 
-/* The module that a later load of `name` will get, or NULL after a warning. */
-static rocload_module *find_deferred(rocload_module *module, const char *name,
-                                     rocload_finding_id id, const char *verb)
+void rocload_mark_reported(rocload_analysis *analysis, const char *name)
+{
+    rocload_add_name(analysis, name, rocload_new_module(analysis, name, ROCLOAD_BROKEN));
+}
+
+rocload_finding *rocload_report_deferred(rocload_finding_id id, const rocload_module *module,
+                                         const char *name, const char *verb,
+                                         const rocload_module *found)
+{
+    rocload_analysis *analysis = module->analysis;
+    rocload_finding *finding = rocload_report(
+        analysis, id, NULL,
+        rocload_asprintf(analysis, "%s %s %s, which will fail later: it is %s", module->name, verb,
+                         name, found ? found->fault : "not where the loader will look"));
+
+    finding->name = rocload_asprintf(analysis, "%s", name);
+    finding->importer = module;
+    finding->path = found ? found->path : rocload_find_in_tree(analysis, name);
+    rocload_mark_reported(analysis, name);
+    return finding;
+}
+
+/* The module that a delay import will get, or NULL. */
+static rocload_module *find_delay_import(rocload_module *module, const char *name)
 {
     rocload_analysis *analysis = module->analysis;
     rocload_module *found = rocload_find_module(analysis, name);
     rocload_list dirs;
-    rocload_finding *finding;
     rocload_via via;
 
     if (found || analysis->gate)
@@ -20,16 +40,9 @@ static rocload_module *find_deferred(rocload_module *module, const char *name,
     found = rocload_search(analysis, &dirs, name, &via);
     if (found && !found->fault)
         return found;
-    finding = rocload_report(
-        analysis, id, NULL,
-        rocload_asprintf(analysis, "%s %s %s, which will fail later: it is %s", module->name, verb,
-                         name, found ? found->fault : "not where the loader will look"));
-    finding->name = rocload_asprintf(analysis, "%s", name);
-    finding->importer = module;
-    finding->searched = dirs;
-    finding->path = found ? found->path : rocload_find_in_tree(analysis, name);
-    /* Once is enough. */
-    rocload_add_name(analysis, name, rocload_new_module(analysis, name, ROCLOAD_BROKEN));
+    if (found || !rocload_is_provided_unseen(module, name))
+        rocload_report_deferred(ROCLOAD_FINDING_DELAY_IMPORT, module, name, "delay-loads", found)
+            ->searched = dirs;
     return NULL;
 }
 
@@ -44,39 +57,10 @@ static void check_delay_imports(rocload_module *module)
         rocload_spend(module->analysis, 20);
         if (import.kind != ROCLOAD_DELAYED || rocload_is_system(ROCLOAD_PE, import.name))
             continue;
-        provider = find_deferred(module, import.name, ROCLOAD_FINDING_DELAY_IMPORT, "delay-loads");
+        provider = find_delay_import(module, import.name);
         if (provider)
             rocload_bind_import(module, &import, provider);
     }
-}
-
-/* A string counts only if it names a library of the tree, and a preload could stand for that. */
-static void check_runtime_load(void *context, const char *name)
-{
-    rocload_module *module = (rocload_module *)context;
-    rocload_analysis *analysis = module->analysis;
-    const char *path =
-        rocload_find_module(analysis, name) ? NULL : rocload_find_in_tree(analysis, name);
-    const rocload_module *file = path ? rocload_open_module(analysis, path) : NULL;
-
-    if (file && !file->fault &&
-        (!file->soname || rocload_preload_satisfies(analysis->format, file->soname, name)))
-        find_deferred(module, name, ROCLOAD_FINDING_RUNTIME_LOAD, "may open");
-}
-
-static void check_deferred(rocload_module *module)
-{
-    enum { WINDOW = 128 * 1024 };
-    rocload_analysis *analysis = module->analysis;
-
-    if (analysis->format == ROCLOAD_PE)
-        check_delay_imports(module);
-    if (!analysis->root || analysis->plan) /* a table knows its run-time loads */
-        return;
-    if (!analysis->window)
-        analysis->window = (unsigned char *)rocload_allocate(analysis, WINDOW);
-    rocload_binary_find_runtime_loads(&module->binary, analysis->window, WINDOW, check_runtime_load,
-                                      module);
 }
 
 static void list_importers(rocload_analysis *analysis)
@@ -104,11 +88,14 @@ void rocload_finish(rocload_analysis *analysis)
 
         if (!rocload_needs_binding(module))
             continue;
-        check_deferred(module);
+        if (analysis->format == ROCLOAD_PE)
+            check_delay_imports(module);
+        rocload_check_opens(module);
         rocload_spend(analysis, 0); /* reads also fail when the fuel runs out */
         if (module->binary.image.failed) {
             rocload_set_fault(module, ROCLOAD_FAULT_BAD_TABLES);
             rocload_report_unusable(module);
         }
     }
+    rocload_check_copies(analysis);
 }

@@ -6,43 +6,17 @@
 static const char too_early_note[] =
     "the program's own imports are loaded before main(), too early for any preload";
 
-static const char *find_near_in(rocload_analysis *analysis, const rocload_list *paths,
-                                const char *name)
-{
-    char wanted[ROCLOAD_NAME_MAX];
-    char stem[ROCLOAD_NAME_MAX];
-    const char *best = NULL;
-    unsigned least = 0;
-
-    rocload_stem(name, wanted);
-    rocload_spend(analysis, 20 * paths->count);
-    for (size_t i = 0; i < paths->count; i++) {
-        const char *other = rocload_path_name(rocload_text_at(paths, i));
-
-        rocload_stem(other, stem);
-        if (strcmp(stem, wanted) == 0 && !rocload_same_name(analysis->format, other, name) &&
-            (!best || rocload_distance(name, other) < least)) {
-            best = rocload_text_at(paths, i);
-            least = rocload_distance(name, other);
-        }
-    }
-    return best;
-}
-
 /* A file that differs from `name` only in its version, "lib" or letter case. */
 static const char *find_near_name(rocload_analysis *analysis, const rocload_list *searched,
                                   const char *name)
 {
-    const char *best = find_near_in(analysis, rocload_tree(analysis), name);
+    const char *best = rocload_find_near_in(analysis, rocload_tree(analysis), name);
 
-    for (size_t i = 0; !best && i < searched->count; i++) {
-        rocload_list paths = {NULL, 0, 0};
-
-        /* For a file of the table, another release in the system's folders would be no help. */
+    /* For a file of the table, another release in the system's folders would be no help. */
+    for (size_t i = 0; !best && i < searched->count; i++)
         if (rocload_dir_at(searched, i)->via < ROCLOAD_VIA_CACHE)
-            rocload_list_libraries(analysis, rocload_dir_at(searched, i)->folder, 0, &paths);
-        best = find_near_in(analysis, &paths, name);
-    }
+            best = rocload_find_near_in(
+                analysis, rocload_list_folder(analysis, rocload_dir_at(searched, i)->folder), name);
     return best;
 }
 
@@ -75,7 +49,8 @@ static rocload_finding *report_unreachable(const rocload_module *module, const c
     rocload_analysis *analysis = module->analysis;
     const rocload_module *file = rocload_open_module(analysis, path);
     const rocload_module *importer = module->parent;
-    rocload_finding_id id = ROCLOAD_FINDING_UNREACHABLE;
+    rocload_finding_id id =
+        analysis->plan ? ROCLOAD_FINDING_NOT_IN_TABLE : ROCLOAD_FINDING_UNREACHABLE;
     rocload_finding *finding;
 
     if (module->library || !importer) {
@@ -133,6 +108,8 @@ static rocload_finding *report_absent(const rocload_module *module, const char *
 {
     rocload_analysis *analysis = module->analysis;
     const char *name = module->name;
+    rocload_finding_id id =
+        analysis->root ? ROCLOAD_FINDING_MISSING : ROCLOAD_FINDING_MISSING_WITHOUT_TREE;
 
     /* From another OS, System32 cannot be seen. */
     if (analysis->format == ROCLOAD_PE && rocload_is_compiler_runtime(ROCLOAD_PE, name))
@@ -149,18 +126,9 @@ static rocload_finding *report_absent(const rocload_module *module, const char *
             rocload_asprintf(analysis, "%s is missing; it comes only with Visual Studio", name));
     if (near_path)
         return report_near_name(module, near_path);
-    return rocload_report(
-        analysis, analysis->root ? ROCLOAD_FINDING_MISSING : ROCLOAD_FINDING_MISSING_WITHOUT_TREE,
-        module, rocload_asprintf(analysis, "%s is missing", name));
-}
-
-static int is_imported_by_program(const rocload_module *module)
-{
-    const rocload_module *top = module->parent;
-
-    while (top && top->parent)
-        top = top->parent;
-    return top && top == module->analysis->program && !module->analysis->in_process;
+    if (rocload_language_of_library(name) && !module->is_from_start && !module->library)
+        id = ROCLOAD_FINDING_MISSING_FROM_INTERPRETER;
+    return rocload_report(analysis, id, module, rocload_asprintf(analysis, "%s is missing", name));
 }
 
 rocload_finding *rocload_report_missing(rocload_module *module, rocload_list searched)
@@ -185,7 +153,7 @@ rocload_finding *rocload_report_missing(rocload_module *module, rocload_list sea
         rocload_append(analysis, &finding->notes,
                        "LD_LIBRARY_PATH has changed, but the loader keeps the value that the "
                        "process started with");
-    if (is_imported_by_program(module) && finding->is_error) {
+    if (module->is_from_start && !analysis->in_process && finding->is_error) {
         rocload_append(analysis, &finding->notes, too_early_note);
         if (finding->path)
             finding->id = analysis->format == ROCLOAD_ELF ? ROCLOAD_FINDING_ELF_TOO_EARLY
@@ -239,7 +207,7 @@ void rocload_report_missing_step(rocload_module *module, const rocload_step *ste
     if (!step->folder && !has_found_any(analysis->plan))
         rocload_append(
             analysis, &finding->notes,
-            "if it is installed elsewhere, set ROCLOAD_ROOT or options.root to that folder");
+            "if it is installed elsewhere, set the variable ROCLOAD_ROOT to that folder");
     if (finding->id != ROCLOAD_FINDING_MISSING)
         return;
     if (module->may_fail) {
@@ -255,8 +223,14 @@ void rocload_report_missing_step(rocload_module *module, const rocload_step *ste
 
 void rocload_report_unusable(const rocload_module *module)
 {
-    rocload_report(module->analysis, module->fault_id, module,
-                   rocload_asprintf(module->analysis, "%s is %s", module->name, module->fault));
+    rocload_analysis *analysis = module->analysis;
+    rocload_finding *finding =
+        rocload_report(analysis, module->fault_id, module,
+                       rocload_asprintf(analysis, "%s is %s", module->name, module->fault));
+
+    if (analysis->format == ROCLOAD_PE && !module->is_by_path &&
+        module->via != ROCLOAD_VIA_SYSTEM && rocload_is_system(ROCLOAD_PE, module->name))
+        finding->advice_from = rocload_type_of(ROCLOAD_FINDING_IN_PLACE_OF_SYSTEM);
 }
 
 void rocload_report_path_import(const rocload_module *module, const char *name,
@@ -283,32 +257,48 @@ void rocload_report_path_import(const rocload_module *module, const char *name,
         finding->path = rocload_find_in_tree(analysis, rocload_path_name(name));
 }
 
-static int program_imports(rocload_analysis *analysis, const char *name)
+rocload_finding_id rocload_shadow_finding(const rocload_module *winner)
 {
-    rocload_import import;
+    rocload_format format = winner->analysis->format;
 
-    memset(&import, 0, sizeof import);
-    while (analysis->program && rocload_binary_next_import(&analysis->program->binary, &import))
-        if (import.kind == ROCLOAD_NEEDED && rocload_same_name(analysis->format, import.name, name))
-            return 1;
-    return 0;
+    if (winner->is_from_start && format == ROCLOAD_PE)
+        return ROCLOAD_FINDING_SHADOWED_IN_PE_PROGRAM;
+    if (winner->is_from_start && rocload_is_compiler_runtime(format, winner->name))
+        return ROCLOAD_FINDING_SHADOWED_IN_CXX_PROGRAM;
+    if (winner->is_from_start && winner->via > ROCLOAD_VIA_PRELOAD)
+        return ROCLOAD_FINDING_SHADOWED_IN_ELF_PROGRAM;
+    if (winner->via == ROCLOAD_VIA_LOADED)
+        return ROCLOAD_FINDING_SHADOWED_BY_LOADED;
+    return winner->via == ROCLOAD_VIA_SYSTEM && format == ROCLOAD_PE
+               ? ROCLOAD_FINDING_SHADOWED_BY_SYSTEM32
+               : ROCLOAD_FINDING_SHADOWED;
 }
 
-void rocload_report_conflict(const rocload_module *module, const char *name, const char *path)
+void rocload_report_conflict(rocload_module *module, const char *name, const char *path)
 {
     rocload_analysis *analysis = module->analysis;
-    rocload_finding *finding =
-        rocload_report(analysis,
-                       module->via == ROCLOAD_VIA_LOADED ? ROCLOAD_FINDING_CONFLICT
-                                                         : ROCLOAD_FINDING_CONFLICT_WITHIN_PRELOAD,
-                       module,
-                       rocload_asprintf(analysis, "%s is shadowed: another copy wins (%s)", name,
-                                        module->via == ROCLOAD_VIA_PATH
-                                            ? "preloaded with that SONAME"
-                                            : rocload_via_words(analysis, module->via)));
+    int is_loaded = module->via == ROCLOAD_VIA_LOADED;
+    rocload_finding *finding;
 
+    module->is_in_conflict = 1;
+    if (module->is_replaced) {
+        finding = rocload_report(
+            analysis, ROCLOAD_FINDING_REPLACED, module,
+            rocload_asprintf(analysis, "%s has been replaced since this process loaded it", name));
+        finding->is_error = 1;
+        return;
+    }
+    finding = rocload_report(
+        analysis, is_loaded ? ROCLOAD_FINDING_CONFLICT : ROCLOAD_FINDING_CONFLICT_WITHIN_PRELOAD,
+        module,
+        rocload_asprintf(analysis, "%s is shadowed: another copy wins (%s)", name,
+                         module->via == ROCLOAD_VIA_PATH
+                             ? "preloaded with that SONAME"
+                             : rocload_via_words(analysis, module->via)));
     finding->is_error = 1; /* even for a library that may otherwise fail */
     finding->other_path = path;
-    if (program_imports(analysis, name))
+    if (is_loaded)
+        finding->advice_from = rocload_type_of(rocload_shadow_finding(module));
+    if (module->is_from_start)
         rocload_append(analysis, &finding->notes, too_early_note);
 }

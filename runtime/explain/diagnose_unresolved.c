@@ -73,27 +73,43 @@ static int may_get_other_copy(const rocload_module *importer, const rocload_modu
                                      !gate->find_provider(gate->context, provider->name, 1));
 }
 
+/* The finding whose advice fits a provider that lacks something better than that for mixed
+ * releases, or else `id`. */
+static rocload_finding_id choose_advice(const rocload_module *provider, rocload_finding_id id)
+{
+    int is_machine_s = provider->via >= ROCLOAD_VIA_CACHE && !provider->is_by_path;
+
+    if (provider->is_replaced)
+        return ROCLOAD_FINDING_REPLACED;
+    if (provider->other_copy)
+        return rocload_shadow_finding(provider);
+    if (is_machine_s && rocload_is_compiler_runtime(provider->analysis->format, provider->name))
+        return id == ROCLOAD_FINDING_NO_EXPORT ? ROCLOAD_FINDING_MSVC_RUNTIME
+                                               : ROCLOAD_FINDING_NEWER_RUNTIME;
+    if (id == ROCLOAD_FINDING_NO_EXPORT && provider->is_from_start &&
+        provider->via == ROCLOAD_VIA_SYSTEM) /* a driver's */
+        return ROCLOAD_FINDING_SHADOWED_IN_PE_PROGRAM;
+    return id;
+}
+
 void rocload_report_lack(rocload_lack lack, const rocload_module *provider,
                          const rocload_module *importer, const char *symbol, int is_lazy)
 {
     /* In the order of rocload_lack. */
     static const struct {
         const char *what;
-        rocload_finding_id plain, loaded, shadow;
-    } lacks[] = {{"a symbol version", ROCLOAD_FINDING_NO_VERSION,
-                  ROCLOAD_FINDING_NO_VERSION_IN_LOADED, ROCLOAD_FINDING_NO_VERSION_IN_SHADOW},
-                 {"a symbol", ROCLOAD_FINDING_NO_SYMBOL, ROCLOAD_FINDING_NO_SYMBOL_IN_LOADED,
-                  ROCLOAD_FINDING_NO_SYMBOL_IN_SHADOW},
-                 {"a symbol", ROCLOAD_FINDING_NO_UNVERSIONED_SYMBOL,
-                  ROCLOAD_FINDING_NO_SYMBOL_IN_LOADED, ROCLOAD_FINDING_NO_SYMBOL_IN_SHADOW},
-                 {"an export", ROCLOAD_FINDING_NO_EXPORT, ROCLOAD_FINDING_NO_EXPORT_IN_LOADED,
-                  ROCLOAD_FINDING_NO_EXPORT_IN_SHADOW}};
+        rocload_finding_id id;
+    } lacks[] = {{"a symbol version", ROCLOAD_FINDING_NO_VERSION},
+                 {"a symbol", ROCLOAD_FINDING_NO_SYMBOL},
+                 {"a symbol", ROCLOAD_FINDING_NO_UNVERSIONED_SYMBOL},
+                 {"an export", ROCLOAD_FINDING_NO_EXPORT}};
     rocload_analysis *analysis = provider->analysis;
     int is_foreign =
         provider->via >= ROCLOAD_VIA_ENVIRONMENT && (provider->other_copy || !provider->is_by_path);
-    rocload_finding_id id = !provider->other_copy                 ? lacks[lack].plain
-                            : provider->via == ROCLOAD_VIA_LOADED ? lacks[lack].loaded
-                                                                  : lacks[lack].shadow;
+    int is_glibc =
+        analysis->format == ROCLOAD_ELF && rocload_is_system(ROCLOAD_ELF, provider->name);
+    rocload_finding_id id =
+        is_glibc && lack == ROCLOAD_LACKS_VERSION ? ROCLOAD_FINDING_NEWER_GLIBC : lacks[lack].id;
     rocload_finding *finding;
     int is_new;
 
@@ -109,10 +125,33 @@ void rocload_report_lack(rocload_lack lack, const rocload_module *provider,
         finding->message = rocload_asprintf(analysis, "%s%s lacks %s that %s needs", provider->name,
                                             source, lacks[lack].what, importer->name);
         finding->importer = importer;
-        finding->other_path = provider->other_copy;
+        finding->other_path = provider->is_replaced ? NULL : provider->other_copy;
+        finding->advice_from =
+            rocload_type_of(is_glibc ? ROCLOAD_FINDING_NEWER_GLIBC : choose_advice(provider, id));
     }
     set_severity(finding, importer, is_lazy, 1);
     add_symbol(analysis, finding, symbol, finding->importer == importer ? NULL : importer);
+}
+
+void rocload_report_old_runtime(const rocload_module *consumer, const rocload_module *copy,
+                                const rocload_module *own, const rocload_module *importer,
+                                const char *version)
+{
+    rocload_analysis *analysis = copy->analysis;
+    int is_new;
+    rocload_finding *finding = find_or_add(ROCLOAD_FINDING_NEWER_THAN_CONSUMER, copy, &is_new);
+
+    if (is_new) {
+        finding->message = rocload_asprintf(
+            analysis,
+            "%s may load this machine's %s before the preload, and that lacks a version that %s "
+            "needs",
+            consumer->name, own->name, importer->name);
+        finding->importer = importer;
+        finding->other_path = own->path;
+        finding->advice_from = rocload_type_of(ROCLOAD_FINDING_SHADOWED_IN_CXX_PROGRAM);
+    }
+    add_symbol(analysis, finding, version, finding->importer == importer ? NULL : importer);
 }
 
 /* Whether a symbol with no version could be this module's; glibc's all have one. */
@@ -123,12 +162,14 @@ static int may_provide(const rocload_module *module)
 
 /* A symbol with no version does not say whose it is. The library to blame is one whose other copy
  * has it, or else the only one that could have. It is not one that gives its symbols versions, nor
- * any if the symbol is glibc's. */
+ * any if the symbol is glibc's or an interpreter's. */
 static const rocload_module *find_culprit(rocload_module *module, const rocload_symbol *symbol)
 {
     const rocload_module *only = NULL;
     size_t candidates = 0;
 
+    if (rocload_language_of_symbol(symbol->name))
+        return NULL;
     rocload_spend(module->analysis, 10 * module->imports.count);
     for (size_t i = 0; i < module->imports.count; i++) {
         const rocload_module *import = rocload_module_at(&module->imports, i);
@@ -148,15 +189,9 @@ static const rocload_module *find_culprit(rocload_module *module, const rocload_
 
 static int imports_namesake(const rocload_module *module, const rocload_module *other)
 {
-    char wanted[ROCLOAD_NAME_MAX];
-    char stem[ROCLOAD_NAME_MAX];
-
-    rocload_stem(other->name, wanted);
-    for (size_t i = 0; i < module->imports.count; i++) {
-        rocload_stem(rocload_module_at(&module->imports, i)->name, stem);
-        if (strcmp(stem, wanted) == 0)
+    for (size_t i = 0; i < module->imports.count; i++)
+        if (rocload_same_stem(rocload_module_at(&module->imports, i)->name, other->name))
             return 1;
-    }
     return 0;
 }
 
@@ -198,6 +233,8 @@ static void report_undefined(const rocload_module *module, const char *symbol,
         finding->id = ROCLOAD_FINDING_UNDERLINKED;
         finding->other_path = provider->path;
     }
+    if (is_new && !provider && rocload_language_of_symbol(symbol))
+        finding->id = ROCLOAD_FINDING_INTERPRETER_SYMBOL;
     if (!is_new)
         return;
     finding->message = rocload_asprintf(

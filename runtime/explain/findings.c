@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#define ROCLOAD_FINDING_TYPE(id, kind, severity, advice)                                           \
-    {kind, ROCLOAD_SEVERITY_##severity, advice},
+#define ROCLOAD_FINDING_TYPE(id, kind, severity, advice, builder_advice)                           \
+    {kind, ROCLOAD_SEVERITY_##severity, advice, builder_advice},
 
 const rocload_finding_type *rocload_type_of(rocload_finding_id id)
 {
@@ -24,7 +24,8 @@ rocload_finding *rocload_report(rocload_analysis *analysis, rocload_finding_id i
     analysis->stopped |= analysis->findings.count == MOST_FINDINGS && !analysis->gate;
     finding = (rocload_finding *)rocload_allocate(analysis, sizeof *finding);
     finding->id = id;
-    finding->is_error = rocload_type_of(id)->severity == ROCLOAD_SEVERITY_ERROR && !is_forgiven;
+    finding->is_error = rocload_type_of(id)->severity != ROCLOAD_SEVERITY_WARNING && !is_forgiven;
+    finding->is_for_builder = analysis->is_for_builder;
     finding->message = message;
     if (culprit) {
         finding->name = culprit->name;
@@ -51,6 +52,30 @@ int rocload_has_error(const rocload_analysis *analysis)
     return 0;
 }
 
+void rocload_order_findings(rocload_analysis *analysis)
+{
+    void **items = analysis->findings.items;
+    size_t causes = 0;
+
+    for (size_t i = 0; i < analysis->findings.count; i++) {
+        void *item = items[i];
+        const rocload_finding *finding = (const rocload_finding *)item;
+
+        if (finding->is_error && rocload_type_of(finding->id)->severity == ROCLOAD_SEVERITY_CAUSE) {
+            memmove(items + causes + 1, items + causes, (i - causes) * sizeof *items);
+            items[causes++] = item;
+        }
+    }
+}
+
+const char *rocload_advice_of(const rocload_finding *finding)
+{
+    const rocload_finding_type *type =
+        finding->advice_from ? finding->advice_from : rocload_type_of(finding->id);
+
+    return finding->is_for_builder && type->builder_advice ? type->builder_advice : type->advice;
+}
+
 int rocload_analysis_loads(const rocload_analysis *analysis)
 {
     return !analysis->stopped && !rocload_has_error(analysis);
@@ -61,6 +86,7 @@ int rocload_analysis_loads(const rocload_analysis *analysis)
 static const char *fill_field(const rocload_finding *finding, const char *text, char *buffer)
 {
     const rocload_package *package = finding->package;
+    const char *path = rocload_match("{other*", text, 0) ? finding->other_path : finding->path;
 
     if (rocload_match("{name}*", text, 0) && finding->name)
         return finding->name;
@@ -70,8 +96,11 @@ static const char *fill_field(const rocload_finding *finding, const char *text, 
         return finding->importer->name;
     if (rocload_match("{other}*", text, 0) && finding->other_path)
         return rocload_path_name(finding->other_path);
-    if (rocload_match("{folder}*", text, 0) && finding->path) {
-        snprintf(buffer, ROCLOAD_OS_PATH, "%s", finding->path);
+    if ((rocload_match("{path}*", text, 0) || rocload_match("{other path}*", text, 0)) && path)
+        return path;
+    if ((rocload_match("{folder}*", text, 0) || rocload_match("{other folder}*", text, 0)) &&
+        path) {
+        snprintf(buffer, ROCLOAD_OS_PATH, "%s", path);
         rocload_path_up(buffer);
         return buffer;
     }
@@ -88,7 +117,7 @@ void rocload_put_advice(rocload_output *out, const rocload_finding *finding,
 {
     char buffer[ROCLOAD_OS_PATH];
 
-    for (const char *text = rocload_type_of(finding->id)->advice; *text;) {
+    for (const char *text = rocload_advice_of(finding); *text;) {
         if (*text == '{') {
             rocload_put_escaped(out, fill_field(finding, text, buffer), escape);
             text = strchr(text, '}') + 1;

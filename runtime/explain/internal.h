@@ -1,10 +1,11 @@
 /* What the explainer's files share. A simulate_*.c file drives the loader's stages: open, search,
- * map, bind, and what is deferred. The diagnose_*.c files say why a stage failed. */
+ * map, verify, bind, and what is deferred. The diagnose_*.c files say why a stage failed. */
 #ifndef ROCLOAD_INTERNAL_H
 #define ROCLOAD_INTERNAL_H
 
 #include "analysis.h"
 #include "escape.h"
+#include "extensions.h"
 #include "host.h"
 #include "policy.h"
 
@@ -18,9 +19,12 @@ typedef enum rocload_via {
     ROCLOAD_VIA_RPATH,
     ROCLOAD_VIA_RUNPATH,
     ROCLOAD_VIA_BESIDE,
+    ROCLOAD_VIA_REDIRECTION,
     ROCLOAD_VIA_EXTRA,
     ROCLOAD_VIA_ENVIRONMENT,
+    ROCLOAD_VIA_PRELOAD,
     ROCLOAD_VIA_PATH_VARIABLE,
+    ROCLOAD_VIA_DLL_DIRECTORY,
     ROCLOAD_VIA_APPLICATION,
     ROCLOAD_VIA_WORKING,
     ROCLOAD_VIA_CACHE,
@@ -31,7 +35,17 @@ typedef enum rocload_via {
 typedef struct rocload_search_dir {
     const char *folder;
     rocload_via via;
+    const char *search_path;   /* ELF: the list that it is an element of, or NULL */
+    int skips_default_folders; /* ELF: for the cache */
+    const char *assembly;      /* PE: it has only the files that this manifest names; or NULL */
 } rocload_search_dir;
+
+/* When glibc will make the stack executable, by the values of its tunable glibc.rtld.execstack. */
+typedef enum rocload_stack_rule {
+    ROCLOAD_STACK_NEVER,
+    ROCLOAD_STACK_ON_REQUEST,
+    ROCLOAD_STACK_ALWAYS
+} rocload_stack_rule;
 
 typedef enum rocload_module_state {
     ROCLOAD_READABLE, /* `binary` is open */
@@ -47,14 +61,23 @@ typedef struct rocload_module {
     rocload_module_state state;
     const char *fault; /* why a file that is there is unusable; it fits after "FILE is" */
     rocload_finding_id fault_id;
+    int is_passed_over; /* a search goes on after it, in spite of its fault */
     rocload_via via;
     const char *other_copy;              /* another file of its name, which it keeps out */
+    int is_replaced;                     /* it is loaded, and its path now leads to another file */
     const struct rocload_module *parent; /* who first needed it */
     int is_by_path;                      /* it is loaded by its path, and not as an import */
     int is_consumer;                     /* only what it surely wants of the tree is checked */
     int is_checked;                      /* its faults are part of the report */
     int may_fail;                        /* the load goes on without it */
+    int is_in_conflict;
     unsigned long mark;
+
+    /* Each read once, when it is needed */
+    const rocload_language *language; /* if it is an extension module */
+    int is_language_known;
+    struct rocload_module *machine_copy; /* of one that a gate assumes */
+    const char *manifest;                /* PE: its side-by-side manifest, or "" */
 
     /* If it is a step of a preload */
     const rocload_library *library;
@@ -66,6 +89,9 @@ typedef struct rocload_module {
     struct rocload_module *loader;   /* whose RPATH it inherits */
     rocload_list imports, importers; /* of modules; the latter only once all are mapped */
     rocload_list dirs;               /* where its imports are searched for */
+    int is_from_start;               /* it is loaded before main() */
+    int has_asked_for_tls;
+    uint64_t static_tls; /* its share of the surplus */
     int binds_lazily;
     rocload_list failed_scope; /* where some of its symbols were not found; empty if all were */
 
@@ -83,19 +109,32 @@ struct rocload_analysis {
     int in_process;           /* and so is this process */
     const rocload_gate *gate; /* or NULL */
     const rocload_plan *plan; /* or NULL */
+    int is_for_builder;       /* its reader has the manifest */
     int stack_refused;
     const char *const *folders;
     size_t folder_count;
     const char *root;
     const char *family; /* or "" */
 
+    /* Its environment */
+    rocload_glibc glibc; /* this machine's, if the files are for it */
+    int is_secure;       /* it is set-uid or set-gid */
+    int binds_now;       /* LD_BIND_NOW */
+    int checks_asan_order;
+    rocload_stack_rule stack_rule;
+    uint64_t tls_surplus;
+
     /* The simulated process */
-    rocload_module *program; /* or NULL */
-    rocload_list mapped;     /* every module, breadth first from each load */
-    size_t followed;         /* how many of those have had their imports mapped */
-    rocload_list globals;    /* the modules whose symbols, and whose imports', all can see */
-    rocload_list cycle_dirs; /* the folders that a preload has given to AddDllDirectory */
-    rocload_list aliases;    /* every name that leads to a module, oldest first */
+    int is_starting;
+    int is_stack_executable;
+    const rocload_language *host; /* the interpreter that something has counted on, or NULL */
+    rocload_list loaded;          /* the modules that this process has, if it is the one */
+    rocload_module *program;      /* or NULL */
+    rocload_list mapped;          /* every module, breadth first from each load */
+    size_t followed;              /* how many of those have had their imports mapped */
+    rocload_list globals;         /* the modules whose symbols, and whose imports', all can see */
+    rocload_list cycle_dirs;      /* the folders that a preload has given to AddDllDirectory */
+    rocload_list aliases;         /* every name that leads to a module, oldest first */
     struct rocload_alias *buckets[ROCLOAD_BUCKETS];
     rocload_list scope; /* the modules that symbols are being looked up in */
     unsigned long mark;
@@ -105,19 +144,21 @@ struct rocload_analysis {
     rocload_list tree; /* the paths of the libraries under `root` */
     int tree_is_read;
     rocload_list tree_modules;
+    rocload_list listings; /* of single folders */
     const char *variable;  /* LD_LIBRARY_PATH or PATH */
     int variable_changed;  /* since the loader read it */
     unsigned char *window; /* for the search for strings */
     const char *loader_cache;
     size_t loader_cache_size;
 
+    rocload_os_census census;
     rocload_cache cache;
     rocload_module *open_files[ROCLOAD_OPEN_FILES];
     size_t next_open_file;
     struct rocload_chunk *chunks;
     size_t memory_used;
     int stopped;
-    jmp_buf stop;
+    jmp_buf *stop;
 };
 
 static inline const char *rocload_text_at(const rocload_list *list, size_t index)
@@ -159,6 +200,18 @@ ROCLOAD_PRIVATE void rocload_append(rocload_analysis *analysis, rocload_list *li
 ROCLOAD_PRIVATE void rocload_collect(rocload_analysis *analysis, rocload_list *list,
                                      const char *text);
 
+/* environment.c */
+
+/* Once the format, the machine and `is_secure` are known. */
+ROCLOAD_PRIVATE void rocload_read_environment(rocload_analysis *analysis);
+/* LD_LIBRARY_PATH or PATH, as the loader has it. */
+ROCLOAD_PRIVATE const char *rocload_search_variable(rocload_analysis *analysis);
+/* A small file's bytes, and a NUL. One that cannot be read is empty. */
+ROCLOAD_PRIVATE const char *rocload_read_text(rocload_analysis *analysis, const char *path,
+                                              size_t *size);
+/* Maps all that is loaded before main(). A `program` with no path has only libc. */
+ROCLOAD_PRIVATE void rocload_start_process(rocload_module *program);
+
 /* open.c */
 
 ROCLOAD_PRIVATE rocload_module *rocload_new_module(rocload_analysis *analysis, const char *name,
@@ -167,6 +220,8 @@ ROCLOAD_PRIVATE rocload_module *rocload_new_module(rocload_analysis *analysis, c
 ROCLOAD_PRIVATE rocload_module *rocload_open_module(rocload_analysis *analysis, const char *path);
 /* The same for a file that this process has loaded. */
 ROCLOAD_PRIVATE rocload_module *rocload_open_loaded(rocload_analysis *analysis, const char *path);
+/* A module opens its file again when it is next read. */
+ROCLOAD_PRIVATE void rocload_close_files(rocload_analysis *analysis);
 /* Makes a module BROKEN, for a fault in its format. */
 ROCLOAD_PRIVATE void rocload_set_fault(rocload_module *module, rocload_fault fault);
 /* The module that an import of `name` binds to without any search, or NULL. */
@@ -177,39 +232,56 @@ ROCLOAD_PRIVATE void rocload_add_name(rocload_analysis *analysis, const char *na
 /* Forgets all names but the oldest `count`. */
 ROCLOAD_PRIVATE void rocload_drop_names(rocload_analysis *analysis, size_t count);
 ROCLOAD_PRIVATE const char *rocload_folder_of(rocload_analysis *analysis, const char *path);
+/* The language of the extension module that `module` is, or is loaded for; or NULL. In this process
+ * it is NULL, since the interpreter itself can be asked. */
+ROCLOAD_PRIVATE const rocload_language *rocload_host_language(const rocload_module *module);
 
 /* search.c */
 
 ROCLOAD_PRIVATE const char *rocload_via_words(const rocload_analysis *analysis, rocload_via via);
-ROCLOAD_PRIVATE void rocload_add_dir(rocload_analysis *analysis, rocload_list *dirs,
-                                     const char *folder, rocload_via via);
-/* Replaces $ORIGIN and $LIB in `text`. NULL if it has another token, or is too long. */
-ROCLOAD_PRIVATE const char *rocload_expand(rocload_analysis *analysis, const rocload_module *module,
-                                           const char *text, size_t length);
+/* Adds nothing for a folder that is there already, but still returns a record to fill in. */
+ROCLOAD_PRIVATE rocload_search_dir *rocload_add_dir(rocload_analysis *analysis, rocload_list *dirs,
+                                                    const char *folder, rocload_via via);
 /* Where the loader looks for a module's imports, in order. */
 ROCLOAD_PRIVATE const rocload_list *rocload_import_dirs(rocload_module *module);
-/* Where it looks when the module itself asks for a library, later on. */
+/* Where it looks when the module itself asks for a library, later on. Even a gate's list has this
+ * machine's folders, if the files are for it. */
 ROCLOAD_PRIVATE rocload_list rocload_deferred_dirs(rocload_module *module);
 /* The module that a search ends on, or else the first that it had to skip, or NULL. */
 ROCLOAD_PRIVATE rocload_module *rocload_search(rocload_analysis *analysis, const rocload_list *dirs,
                                                const char *name, rocload_via *via);
 
-/* search_cache.c */
+/* search_elf.c, search_cache.c and search_pe.c */
 
-/* The next path that the loader cache has for `name`, or NULL. `*cursor` starts at 0. */
-ROCLOAD_PRIVATE const char *rocload_next_cached(rocload_analysis *analysis, const char *name,
-                                                size_t *cursor);
+/* Replaces $ORIGIN, $LIB and $PLATFORM in `text`. NULL if one is not known, or it is too long. */
+ROCLOAD_PRIVATE const char *rocload_expand(rocload_analysis *analysis, const rocload_module *module,
+                                           const char *text, size_t length);
+ROCLOAD_PRIVATE int rocload_is_in_default_folder(const char *path);
+ROCLOAD_PRIVATE void rocload_add_elf_dirs(const rocload_module *module, rocload_list *dirs,
+                                          int on_this_machine);
+/* The path that the loader takes from its cache for `name`, or NULL. */
+ROCLOAD_PRIVATE const char *rocload_find_cached(rocload_analysis *analysis, const char *name,
+                                                int skips_default_folders);
+ROCLOAD_PRIVATE void rocload_add_pe_import_dirs(rocload_module *module, rocload_list *dirs);
+ROCLOAD_PRIVATE void rocload_add_pe_deferred_dirs(rocload_module *module, rocload_list *dirs);
+/* Whether some attribute in `xml` has this value. */
+ROCLOAD_PRIVATE int rocload_xml_names(rocload_analysis *analysis, const char *xml,
+                                      const char *name);
 
 /* search_tree.c */
 
-/* The paths of what looks like a library in `folder`, down to `depth` more folders, sorted. */
-ROCLOAD_PRIVATE void rocload_list_libraries(rocload_analysis *analysis, const char *folder,
-                                            unsigned depth, rocload_list *paths);
+/* The paths of what looks like a library in `folder` itself, sorted. */
+ROCLOAD_PRIVATE const rocload_list *rocload_list_folder(rocload_analysis *analysis,
+                                                        const char *folder);
 /* The libraries under the root; without one, those beside the subject. */
 ROCLOAD_PRIVATE const rocload_list *rocload_tree(rocload_analysis *analysis);
-/* The first of `paths` that is a file of this name, or NULL. */
+/* The one of `paths` that is a file of this name, or NULL. That nearest the subject wins, as it is
+ * likeliest to be of the same release; and then the first. */
 ROCLOAD_PRIVATE const char *rocload_find_name(rocload_analysis *analysis, const rocload_list *paths,
                                               const char *name);
+/* The one whose name differs least from `name`, and only in its version, "lib" or letter case. */
+ROCLOAD_PRIVATE const char *rocload_find_near_in(rocload_analysis *analysis,
+                                                 const rocload_list *paths, const char *name);
 /* The file of the tree that an import of `name` was meant to get, or NULL. */
 ROCLOAD_PRIVATE const char *rocload_find_in_tree(rocload_analysis *analysis, const char *name);
 
@@ -219,10 +291,18 @@ ROCLOAD_PRIVATE const char *rocload_find_in_tree(rocload_analysis *analysis, con
 ROCLOAD_PRIVATE void rocload_map(rocload_module *module, const rocload_module *parent);
 /* The same for one that is loaded by its path; its `parent` is the caller's to set. */
 ROCLOAD_PRIVATE void rocload_map_by_path(rocload_module *module);
+/* Whether a library that no search has found is there all the same: the interpreter has loaded it,
+ * or it is part of a system that cannot be seen from here. */
+ROCLOAD_PRIVATE int rocload_is_provided_unseen(const rocload_module *importer, const char *name);
 /* Finds one import, and reports what is wrong with it the first time. Never NULL. */
 ROCLOAD_PRIVATE rocload_module *rocload_map_import(rocload_module *importer, const char *name);
 /* Maps all that the modules in the process import. */
 ROCLOAD_PRIVATE void rocload_map_imports(rocload_analysis *analysis);
+
+/* The rest of one load, which has mapped `loaded` and the other modules from `first` on: maps their
+ * imports, verifies and binds them. Returns whether their symbols are found; all else that goes
+ * wrong is a finding. */
+ROCLOAD_PRIVATE int rocload_complete_load(rocload_module *loaded, size_t first, int lazily);
 
 /* The process and the findings at one moment. */
 typedef struct rocload_checkpoint {
@@ -233,12 +313,27 @@ ROCLOAD_PRIVATE rocload_checkpoint rocload_save(const rocload_analysis *analysis
 /* Undoes what has been mapped and found since, as a failed dlopen does. */
 ROCLOAD_PRIVATE void rocload_restore(rocload_analysis *analysis, rocload_checkpoint checkpoint);
 
-/* bind_elf.c and bind_pe.c */
+/* verify.c */
+
+/* Reports what is wrong with the file itself, which may make it BROKEN. */
+ROCLOAD_PRIVATE void rocload_verify_file(rocload_module *module);
+/* For an ELF module whose imports are all mapped. */
+ROCLOAD_PRIVATE void rocload_verify_version_records(rocload_module *module);
+
+/* bind_elf.c, bind_tls.c and bind_pe.c */
 
 ROCLOAD_PRIVATE int rocload_defines(rocload_module *module, const rocload_symbol *symbol);
 /* Binds the modules from `first` on, which one dlopen of `loaded` has mapped. It reports nothing,
  * and returns whether the dlopen would succeed. */
 ROCLOAD_PRIVATE int rocload_bind_elf(rocload_module *loaded, size_t first, int lazily);
+ROCLOAD_PRIVATE void rocload_bind_static_tls(rocload_module *module);
+/* Steps `version`, from zero, to the next that `module` needs of the library `name` and that
+ * `provider` lacks; and describes it in `symbol`. */
+ROCLOAD_PRIVATE int rocload_next_lacking_version(rocload_module *module, const char *name,
+                                                 rocload_module *provider, rocload_version *version,
+                                                 rocload_symbol *symbol);
+/* The copy that `module` would get on this machine with no preload, or NULL. */
+ROCLOAD_PRIVATE rocload_module *rocload_machine_copy(rocload_module *module, const char *name);
 /* Once all loads are done: reports the versions and the symbols that stay unresolved. */
 ROCLOAD_PRIVATE void rocload_finish_elf(rocload_module *module);
 /* Reports the exports that `import` wants and `provider` lacks. */
@@ -246,11 +341,20 @@ ROCLOAD_PRIVATE void rocload_bind_import(rocload_module *module, const rocload_i
                                          rocload_module *provider);
 ROCLOAD_PRIVATE void rocload_bind_pe(rocload_module *module);
 
-/* deferred.c */
+/* deferred.c, deferred_opens.c and deferred_copies.c */
 
 /* Ends an analysis, once all loads are done: reports what stays unbound, and what will fail later.
  */
 ROCLOAD_PRIVATE void rocload_finish(rocload_analysis *analysis);
+/* `module` will not get `name` later on. `found` is the unusable file that it would, or NULL. */
+ROCLOAD_PRIVATE rocload_finding *rocload_report_deferred(rocload_finding_id id,
+                                                         const rocload_module *module,
+                                                         const char *name, const char *verb,
+                                                         const rocload_module *found);
+/* So that no other module reports a later load of `name` again. */
+ROCLOAD_PRIVATE void rocload_mark_reported(rocload_analysis *analysis, const char *name);
+ROCLOAD_PRIVATE void rocload_check_opens(rocload_module *module);
+ROCLOAD_PRIVATE void rocload_check_copies(rocload_analysis *analysis);
 
 /* simulate_preload.c */
 
@@ -275,8 +379,10 @@ ROCLOAD_PRIVATE rocload_finding *rocload_report_soname(rocload_finding_id id,
 /* A DT_NEEDED with a slash, which may have been found. */
 ROCLOAD_PRIVATE void rocload_report_path_import(const rocload_module *module, const char *name,
                                                 const rocload_module *importer);
+/* The finding for a module that keeps out another copy, by how it came to win. */
+ROCLOAD_PRIVATE rocload_finding_id rocload_shadow_finding(const rocload_module *winner);
 /* `module` keeps out the file at `path`, which a preload wants to load as `name`. */
-ROCLOAD_PRIVATE void rocload_report_conflict(const rocload_module *module, const char *name,
+ROCLOAD_PRIVATE void rocload_report_conflict(rocload_module *module, const char *name,
                                              const char *path);
 
 /* diagnose_unresolved.c: why a symbol cannot be had. `is_lazy` is set for one that is bound at its
@@ -293,6 +399,12 @@ typedef enum rocload_lack {
 ROCLOAD_PRIVATE void rocload_report_lack(rocload_lack lack, const rocload_module *provider,
                                          const rocload_module *importer, const char *symbol,
                                          int is_lazy);
+/* `importer` needs a `version` of the tree's `own` C++ runtime that the `consumer`'s copy lacks. */
+ROCLOAD_PRIVATE void rocload_report_old_runtime(const rocload_module *consumer,
+                                                const rocload_module *copy,
+                                                const rocload_module *own,
+                                                const rocload_module *importer,
+                                                const char *version);
 /* For an ELF symbol. `provider`, if not NULL, has it, but was out of scope when it was bound. */
 ROCLOAD_PRIVATE void rocload_report_unresolved(rocload_module *module, const rocload_symbol *symbol,
                                                const rocload_module *provider, int is_lazy);
@@ -323,7 +435,11 @@ ROCLOAD_PRIVATE size_t rocload_chain(const rocload_finding *finding, const char 
 ROCLOAD_PRIVATE rocload_finding *rocload_report(rocload_analysis *analysis, rocload_finding_id id,
                                                 const rocload_module *culprit, const char *message);
 ROCLOAD_PRIVATE int rocload_has_error(const rocload_analysis *analysis);
-/* Only for a finding whose type has advice. */
+/* Puts the causes before the other findings. */
+ROCLOAD_PRIVATE void rocload_order_findings(rocload_analysis *analysis);
+/* With its fields not filled in; or NULL. */
+ROCLOAD_PRIVATE const char *rocload_advice_of(const rocload_finding *finding);
+/* Only for a finding that has advice. */
 ROCLOAD_PRIVATE void rocload_put_advice(rocload_output *out, const rocload_finding *finding,
                                         rocload_escaper *escape);
 

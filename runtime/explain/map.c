@@ -3,39 +3,6 @@
 
 #include <string.h>
 
-static void report_executable_stack(const rocload_module *module)
-{
-    rocload_analysis *analysis = module->analysis;
-    int refused = analysis->stack_refused || rocload_host_refuses_executable_stack();
-
-    rocload_report(
-        analysis, refused ? ROCLOAD_FINDING_STACK_REFUSED : ROCLOAD_FINDING_STACK_ALLOWED, module,
-        rocload_asprintf(analysis, "%s wants an executable stack, which %s", module->name,
-                         refused ? "this system refuses" : "glibc 2.41 and later refuse"));
-}
-
-/* Reports what is wrong with the file itself. */
-static void check_file(rocload_module *module)
-{
-    rocload_analysis *analysis = module->analysis;
-    int is_library = module->state == ROCLOAD_READABLE && module != analysis->program;
-    int is_elf_library = is_library && analysis->format == ROCLOAD_ELF;
-    int is_linked_by_program = analysis->program && module->parent == analysis->program;
-
-    /* A DLL may import from its host program, but nothing can load one. */
-    if (is_library && module->binary.image.program && (is_elf_library || module->is_by_path)) {
-        rocload_set_fault(module, ROCLOAD_FAULT_PROGRAM);
-    } else if (is_elf_library && module->binary.elf.no_open && !is_linked_by_program) {
-        module->state = ROCLOAD_BROKEN;
-        module->fault = "marked so that dlopen refuses it";
-        module->fault_id = ROCLOAD_FINDING_NO_DLOPEN;
-    }
-    if (module->fault)
-        rocload_report_unusable(module);
-    else if (is_elf_library && module->binary.elf.executable_stack)
-        report_executable_stack(module);
-}
-
 void rocload_map(rocload_module *module, const rocload_module *parent)
 {
     rocload_analysis *analysis = module->analysis;
@@ -43,19 +10,20 @@ void rocload_map(rocload_module *module, const rocload_module *parent)
     if (module->is_mapped)
         return;
     module->is_mapped = 1;
+    module->is_from_start = analysis->is_starting;
     if (!module->is_by_path) {
         module->parent = parent;
         module->may_fail = parent && parent->may_fail;
     }
     rocload_append(analysis, &analysis->mapped, module);
-    if (module->via == ROCLOAD_VIA_LOADED)
-        return;
     /* A DLL in System32 is Windows' business, or a driver's. */
-    module->is_checked |= !rocload_is_system(analysis->format, module->name) &&
-                          !(analysis->format == ROCLOAD_PE && module->via == ROCLOAD_VIA_SYSTEM);
+    if (module->via != ROCLOAD_VIA_LOADED)
+        module->is_checked |= analysis->format == ROCLOAD_PE
+                                  ? module->via != ROCLOAD_VIA_SYSTEM
+                                  : !rocload_is_system(ROCLOAD_ELF, module->name);
     if (module->is_consumer)
         return;
-    check_file(module);
+    rocload_verify_file(module);
     if (module->soname && module->state == ROCLOAD_READABLE)
         rocload_add_name(analysis, module->soname, module);
 }
@@ -81,8 +49,13 @@ static void check_shadow(rocload_module *importer, rocload_module *module, const
     rocload_finding *finding;
     rocload_via via;
 
+    /* A program's own folder is its own choice. A DLL on PATH is put there to be found. */
+    if (module->via == ROCLOAD_VIA_APPLICATION && module->is_from_start)
+        return;
     for (size_t i = 0; i < dirs->count; i++)
-        if (rocload_dir_at(dirs, i)->via < ROCLOAD_VIA_ENVIRONMENT)
+        if (rocload_dir_at(dirs, i)->via < ROCLOAD_VIA_ENVIRONMENT ||
+            (rocload_dir_at(dirs, i)->via == ROCLOAD_VIA_PATH_VARIABLE &&
+             module->via == ROCLOAD_VIA_SYSTEM))
             rocload_append(analysis, &own, dirs->items[i]);
     meant = rocload_search(analysis, &own, name, &via);
     if (!meant && analysis->root && (path = rocload_find_in_tree(analysis, name)) != NULL)
@@ -92,7 +65,7 @@ static void check_shadow(rocload_module *importer, rocload_module *module, const
     module->other_copy = meant->path;
     if (rocload_is_common(analysis->format, name)) /* harmless, unless a symbol is missing */
         return;
-    finding = rocload_report(analysis, ROCLOAD_FINDING_SHADOWED, module,
+    finding = rocload_report(analysis, rocload_shadow_finding(module), module,
                              rocload_asprintf(analysis, "%s is shadowed: another copy wins (%s)",
                                               name, rocload_via_words(analysis, module->via)));
     finding->importer = importer;
@@ -140,11 +113,29 @@ static rocload_module *import_other_libc(rocload_module *importer, const char *n
     return module;
 }
 
-static int is_assumed_present(const rocload_module *importer, const char *name)
+/* Unless it is a known DLL, a file of a system DLL's name wins if it comes before System32. */
+static int has_stand_in(rocload_module *importer, const char *name)
+{
+    const rocload_list *dirs = rocload_import_dirs(importer);
+    rocload_list earlier = *dirs;
+    const rocload_module *found;
+    rocload_via via;
+
+    earlier.count = 0;
+    while (earlier.count < dirs->count &&
+           rocload_dir_at(dirs, earlier.count)->via < ROCLOAD_VIA_WORKING)
+        earlier.count++;
+    found = rocload_search(importer->analysis, &earlier, name, &via);
+    return found && !found->is_passed_over;
+}
+
+static int is_assumed_present(rocload_module *importer, const char *name)
 {
     const rocload_analysis *analysis = importer->analysis;
     const rocload_gate *gate = analysis->gate;
 
+    if (analysis->format == ROCLOAD_PE && rocload_is_system(ROCLOAD_PE, name))
+        return !importer->is_checked || rocload_is_known_dll(name) || !has_stand_in(importer, name);
     /* A consumer's path from $ORIGIN leads somewhere only once it is installed. */
     if (gate && strchr(name, '/'))
         return importer->is_consumer &&
@@ -155,7 +146,32 @@ static int is_assumed_present(const rocload_module *importer, const char *name)
         return 1;
     /* Only a native glibc is read, for the sake of its symbol versions. */
     return rocload_is_system(analysis->format, name) &&
-           (analysis->format == ROCLOAD_PE || !analysis->native || rocload_host_is_musl());
+           (!analysis->native || rocload_host_is_musl());
+}
+
+int rocload_is_provided_unseen(const rocload_module *importer, const char *name)
+{
+    rocload_analysis *analysis = importer->analysis;
+    const rocload_language *language = rocload_language_of_library(name);
+
+    if (language && language == rocload_host_language(importer)) {
+        analysis->host = language;
+        if (language->shared_build && rocload_match(language->shared_build, name, 0)) {
+            rocload_finding *finding = rocload_report(
+                analysis, ROCLOAD_FINDING_INTERPRETER_LIBRARY, NULL,
+                rocload_asprintf(analysis, "%s is not found, and only some builds of %s load it",
+                                 name, language->name));
+
+            finding->name = rocload_asprintf(analysis, "%s", name);
+            finding->importer = importer;
+        }
+        return 1;
+    }
+    if (analysis->native || analysis->gate)
+        return 0;
+    return analysis->format == ROCLOAD_ELF
+               ? rocload_is_compiler_runtime(ROCLOAD_ELF, name)
+               : rocload_is_inbox_dll(name) && !rocload_find_in_tree(analysis, name);
 }
 
 static rocload_module *import_by_search(rocload_module *importer, const char *name)
@@ -172,8 +188,7 @@ static rocload_module *import_by_search(rocload_module *importer, const char *na
     }
     if (module)
         return module;
-    if (!analysis->native && !analysis->gate && analysis->format == ROCLOAD_ELF &&
-        rocload_is_compiler_runtime(ROCLOAD_ELF, name))
+    if (rocload_is_provided_unseen(importer, name))
         return rocload_new_module(analysis, name, ROCLOAD_ASSUMED);
     module = rocload_new_module(analysis, name, ROCLOAD_BROKEN);
     rocload_map(module, importer);
@@ -218,21 +233,68 @@ rocload_module *rocload_map_import(rocload_module *importer, const char *name)
     return module;
 }
 
+/* An auxiliary filter is loaded if it can be found. */
+static void map_auxiliaries(rocload_module *module)
+{
+    rocload_analysis *analysis = module->analysis;
+    rocload_import import;
+
+    import.kind = ROCLOAD_AUXILIARY;
+    for (import.cursor = 0; rocload_elf_next_import(&module->binary, &import);) {
+        rocload_via via;
+        const rocload_module *found =
+            rocload_search(analysis, rocload_import_dirs(module), import.name, &via);
+
+        if (found && !found->fault)
+            rocload_append(analysis, &module->imports, rocload_map_import(module, import.name));
+    }
+}
+
 void rocload_map_imports(rocload_analysis *analysis)
 {
     while (analysis->followed < analysis->mapped.count) {
         rocload_module *module = rocload_module_at(&analysis->mapped, analysis->followed++);
         rocload_import import;
 
-        /* An ELF symbol may come from anywhere below; a PE import names its DLL. */
+        /* An ELF symbol may come from anywhere below; a PE import names its DLL. What a program has
+         * loaded as it started is followed only to mark it so. */
         if (module->state != ROCLOAD_READABLE ||
-            (!module->is_checked && analysis->format == ROCLOAD_PE))
+            (!module->is_checked && analysis->format == ROCLOAD_PE &&
+             !(analysis->is_starting && module->via == ROCLOAD_VIA_LOADED)))
             continue;
         memset(&import, 0, sizeof import);
         while (rocload_binary_next_import(&module->binary, &import) &&
-               import.kind == ROCLOAD_NEEDED)
-            rocload_append(analysis, &module->imports, rocload_map_import(module, import.name));
+               import.kind == ROCLOAD_NEEDED) {
+            const char *name = import.name;
+
+            /* One with a slash is expanded as a path is. */
+            if (analysis->format == ROCLOAD_ELF && strchr(name, '$') && !strchr(name, '/'))
+                name = rocload_expand(analysis, module, name, strlen(name));
+            rocload_append(analysis, &module->imports,
+                           rocload_map_import(module, name ? name : import.name));
+        }
+        if (analysis->format == ROCLOAD_ELF)
+            map_auxiliaries(module);
     }
+}
+
+int rocload_complete_load(rocload_module *loaded, size_t first, int lazily)
+{
+    rocload_analysis *analysis = loaded->analysis;
+
+    rocload_map_imports(analysis);
+    if (analysis->format != ROCLOAD_ELF)
+        return 1;
+    for (size_t i = first; i < analysis->mapped.count; i++) {
+        rocload_module *module = rocload_module_at(&analysis->mapped, i);
+
+        if (module->is_checked && module->state == ROCLOAD_READABLE && !module->is_consumer &&
+            module->via != ROCLOAD_VIA_LOADED) {
+            rocload_verify_version_records(module);
+            rocload_bind_static_tls(module);
+        }
+    }
+    return rocload_bind_elf(loaded, first, lazily);
 }
 
 rocload_checkpoint rocload_save(const rocload_analysis *analysis)
@@ -248,7 +310,8 @@ void rocload_restore(rocload_analysis *analysis, rocload_checkpoint checkpoint)
     while (analysis->mapped.count > checkpoint.mapped) {
         rocload_module *module = rocload_module_at(&analysis->mapped, --analysis->mapped.count);
 
-        module->is_mapped = 0;
+        module->is_mapped = module->has_asked_for_tls = 0;
+        module->static_tls = 0;
         module->loader = NULL;
         module->imports.count = module->dirs.count = module->failed_scope.count = 0;
     }

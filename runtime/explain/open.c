@@ -72,6 +72,15 @@ const char *rocload_folder_of(rocload_analysis *analysis, const char *path)
     return *folder ? folder : ".";
 }
 
+void rocload_close_files(rocload_analysis *analysis)
+{
+    for (size_t i = 0; i < ROCLOAD_OPEN_FILES; i++) {
+        if (analysis->open_files[i])
+            rocload_os_close(&analysis->open_files[i]->file);
+        analysis->open_files[i] = NULL;
+    }
+}
+
 /* Only so many files stay open, since descriptors belong to the user's process. */
 static const char *keep_open(rocload_module *module)
 {
@@ -84,7 +93,12 @@ static const char *keep_open(rocload_module *module)
             return NULL;
     if (*slot)
         rocload_os_close(&(*slot)->file);
+    *slot = NULL;
     reason = rocload_os_open(module->path, &module->file);
+    if (reason && rocload_os_probe(module->path) == ROCLOAD_OS_FILE) { /* perhaps out of them */
+        rocload_close_files(analysis);
+        reason = rocload_os_open(module->path, &module->file);
+    }
     *slot = reason ? NULL : module;
     analysis->next_open_file = (analysis->next_open_file + 1) % ROCLOAD_OPEN_FILES;
     return reason;
@@ -119,15 +133,6 @@ static const char *describe_machine(rocload_analysis *analysis, rocload_format f
                             format == ROCLOAD_PE ? "PE" : "ELF");
 }
 
-/* glibc goes by EI_OSABI. */
-static int is_for_another_os(rocload_image *image)
-{
-    enum { SYSTEM_V = 0, GNU = 3, ARM_EABI = 64, ARM = 40 };
-    uint64_t abi = image->format == ROCLOAD_ELF ? rocload_image_number(image, 7, 1) : 0;
-
-    return abi != SYSTEM_V && abi != GNU && !(abi == ARM_EABI && image->machine == ARM);
-}
-
 static rocload_finding_id finding_of_fault(rocload_fault fault)
 {
     switch (fault) {
@@ -158,34 +163,69 @@ void rocload_set_fault(rocload_module *module, rocload_fault fault)
     module->fault_id = finding_of_fault(fault);
 }
 
-/* Whether the file is for the machine and the OS in question. If it is not, that is its fault. */
-static int check_target(rocload_module *module)
+static int is_for_another_machine(const rocload_analysis *analysis, const rocload_image *image)
+{
+    return analysis->machine &&
+           (image->format != analysis->format || image->machine != analysis->machine ||
+            image->word != analysis->word);
+}
+
+/* Whether the loader gets past the file's header. If it does not, that is its fault. glibc looks at
+ * the class, then at the rest of the identification, and only then at the machine. */
+static int check_header(rocload_module *module)
 {
     rocload_analysis *analysis = module->analysis;
     rocload_image *image = &module->binary.image;
+    int is_elf = image->format == ROCLOAD_ELF;
+    const char *words = is_elf ? rocload_elf_verify_header(image) : NULL;
+    int is_for_linux = !is_elf || rocload_elf_is_for_linux(image);
 
-    if (analysis->machine &&
-        (image->format != analysis->format || image->machine != analysis->machine ||
-         image->word != analysis->word)) {
+    if (is_for_another_machine(analysis, image)) {
+        module->is_passed_over =
+            image->format == analysis->format &&
+            (image->word != analysis->word || (!words && is_for_linux && !image->big_endian));
         module->fault_id = ROCLOAD_FINDING_WRONG_MACHINE;
         module->fault = rocload_asprintf(
             analysis, "for another machine (%s, where %s is needed)",
             describe_machine(analysis, image->format, image->machine, image->word),
             describe_machine(analysis, analysis->format, analysis->machine, analysis->word));
-    } else if (is_for_another_os(image)) {
+    } else if (!is_for_linux) {
         module->fault_id = ROCLOAD_FINDING_WRONG_OS;
         module->fault = "built for another OS than Linux, by its ELF header";
+    } else if (words) {
+        module->fault_id = ROCLOAD_FINDING_DAMAGED;
+        module->fault = rocload_asprintf(analysis, "damaged: %s", words);
     }
     return !module->fault;
 }
 
+/* Before 2.36, glibc passes over a file whose ABI note names a newer kernel. */
+static int check_kernel(rocload_module *module)
+{
+    const rocload_glibc *glibc = &module->analysis->glibc;
+    unsigned long oldest = module->binary.elf.oldest_kernel;
+
+    if (!glibc->version || glibc->version >= 236 || oldest <= glibc->kernel)
+        return 1;
+    module->is_passed_over = 1;
+    module->fault_id = ROCLOAD_FINDING_NEWER_KERNEL;
+    module->fault = rocload_asprintf(module->analysis, "built for Linux %lu.%lu or later",
+                                     oldest >> 16, oldest >> 8 & 0xff);
+    return 0;
+}
+
 static void read_headers(rocload_module *module)
 {
+    enum { HEADER_SIZE = 64 };
     const rocload_elf *elf = &module->binary.elf;
-    rocload_fault fault = rocload_image_open(&module->binary.image, read_module, module,
-                                             module->file.size, &module->analysis->cache);
+    rocload_image *image = &module->binary.image;
+    rocload_fault fault =
+        rocload_image_open(image, read_module, module, module->file.size, &module->analysis->cache);
 
-    if (!fault && !check_target(module))
+    /* Of a file for another machine, the loader reads no more than this. */
+    image->failed = 0;
+    if (image->format != ROCLOAD_NO_FORMAT && image->size >= HEADER_SIZE &&
+        (!fault || image->machine) && !check_header(module))
         return;
     if (!fault)
         fault = rocload_binary_open(&module->binary);
@@ -193,6 +233,10 @@ static void read_headers(rocload_module *module)
         rocload_set_fault(module, fault);
         return;
     }
+    if (image->format == ROCLOAD_ELF)
+        rocload_elf_read_notes(&module->binary);
+    if (!check_kernel(module))
+        return;
     module->state = ROCLOAD_READABLE;
     module->soname = copy_string(module, elf->soname);
     module->runpath = copy_string(module, elf->runpath);
@@ -232,4 +276,20 @@ rocload_module *rocload_open_loaded(rocload_analysis *analysis, const char *path
         module->state = ROCLOAD_ASSUMED;
     }
     return module;
+}
+
+const rocload_language *rocload_host_language(const rocload_module *module)
+{
+    for (const rocload_module *each = module; each && !module->analysis->in_process;
+         each = each->parent) {
+        rocload_module *file = (rocload_module *)each;
+
+        rocload_spend(module->analysis, 1);
+        if (!file->is_language_known && file->state == ROCLOAD_READABLE)
+            file->language = rocload_language_of_file(&file->binary);
+        file->is_language_known = 1;
+        if (file->language && !file->is_from_start)
+            return file->language;
+    }
+    return NULL;
 }

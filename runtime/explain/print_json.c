@@ -48,10 +48,11 @@ static void put_problem(rocload_output *out, const rocload_analysis *analysis,
     }
     put_strings(out, "],\n      \"notes\": ", (const char *const *)finding->notes.items,
                 finding->notes.count);
-    rocload_put(out, type->advice ? ",\n      \"fix\": \"" : ",\n      \"fix\": null");
-    if (type->advice)
+    rocload_put(out,
+                rocload_advice_of(finding) ? ",\n      \"fix\": \"" : ",\n      \"fix\": null");
+    if (rocload_advice_of(finding))
         rocload_put_advice(out, finding, rocload_escape_json);
-    rocload_put(out, type->advice ? "\"\n    }" : "\n    }");
+    rocload_put(out, rocload_advice_of(finding) ? "\"\n    }" : "\n    }");
 }
 
 static void put_module_object(rocload_output *out, const rocload_module *module)

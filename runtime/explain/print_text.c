@@ -115,9 +115,39 @@ static void put_dirs(rocload_output *out, const rocload_analysis *analysis,
     }
 }
 
-static void put_finding(rocload_output *out, const rocload_analysis *analysis,
-                        const rocload_finding *finding, unsigned show)
+size_t rocload_finding_advice(const rocload_finding *finding, char *text, size_t size)
 {
+    rocload_output out = rocload_begin_output(text, size);
+
+    if (rocload_advice_of(finding))
+        rocload_put_advice(&out, finding, rocload_escape_terminal);
+    return out.length;
+}
+
+/* Whether a finding that is printed earlier has the same advice. Errors are printed first. */
+static int is_advice_repeated(const rocload_analysis *analysis, size_t index)
+{
+    const rocload_finding *finding = rocload_analysis_finding(analysis, index);
+    char advice[ROCLOAD_OS_PATH];
+    char earlier[ROCLOAD_OS_PATH];
+
+    rocload_finding_advice(finding, advice, sizeof advice);
+    for (size_t i = 0; i < analysis->findings.count; i++) {
+        const rocload_finding *other = rocload_analysis_finding(analysis, i);
+
+        if ((other->is_error == finding->is_error ? i < index : other->is_error) &&
+            rocload_finding_advice(other, earlier, sizeof earlier) < sizeof earlier &&
+            strcmp(advice, earlier) == 0)
+            return 1;
+    }
+    return 0;
+}
+
+static void put_finding(rocload_output *out, const rocload_analysis *analysis, size_t index,
+                        unsigned show)
+{
+    const rocload_finding *finding = rocload_analysis_finding(analysis, index);
+
     if (show & ROCLOAD_SHOW_COLOUR)
         rocload_put(out, finding->is_error ? "\033[1;31m" : "\033[1;33m");
     rocload_put(out, finding->is_error ? "error:" : "warning:");
@@ -136,7 +166,7 @@ static void put_finding(rocload_output *out, const rocload_analysis *analysis,
     put_dirs(out, analysis, &finding->searched);
     for (size_t i = 0; i < finding->notes.count; i++)
         put_detail(out, "note:", i, rocload_text_at(&finding->notes, i));
-    if (rocload_type_of(finding->id)->advice) {
+    if (rocload_advice_of(finding) && !is_advice_repeated(analysis, index)) {
         put_label(out, "try:", 0);
         rocload_put_advice(out, finding, rocload_escape_terminal);
     }
@@ -164,10 +194,6 @@ size_t rocload_finding_line(const rocload_finding *finding, char *text, size_t s
     rocload_put(&out, finding->more_symbols ? " and more" : "");
     put_path(&out, " (", finding->path);
     put_path(&out, " (other: ", finding->other_path);
-    if (rocload_type_of(finding->id)->advice) {
-        rocload_put(&out, "; ");
-        rocload_put_advice(&out, finding, rocload_escape_terminal);
-    }
     return out.length;
 }
 
@@ -213,13 +239,16 @@ size_t rocload_analysis_text(rocload_analysis *analysis, unsigned show, char *te
     for (int errors = 1; errors >= 0; errors--)
         for (size_t i = 0; i < analysis->findings.count; i++)
             if (rocload_analysis_finding(analysis, i)->is_error == errors)
-                put_finding(&out, analysis, rocload_analysis_finding(analysis, i), show);
+                put_finding(&out, analysis, i, show);
     if (analysis->stopped) {
         rocload_put(&out, "error: this report is incomplete: the files reach its limit of time, "
                           "memory or length\n");
     } else if (!analysis->in_process && rocload_analysis_loads(analysis)) {
         put_text(&out, analysis->subject);
-        rocload_put(&out, ": nothing found that would stop it from loading\n");
+        rocload_put(&out, ": nothing found that would stop it from loading");
+        rocload_put(&out, analysis->host ? " into " : "");
+        rocload_put(&out, analysis->host ? analysis->host->name : "");
+        rocload_put(&out, analysis->host ? ", whose own symbols are not checked\n" : "\n");
     }
     return out.length;
 }

@@ -6,24 +6,46 @@
 
 struct tree_walk {
     rocload_analysis *analysis;
+    const char *top; /* with its links followed */
     const char *folder;
     rocload_list *paths;
     rocload_list *folders; /* NULL at the deepest level */
     size_t entries;
 };
 
+static int is_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+
+    return strncmp(path, folder, length) == 0 &&
+           (!path[length] || path[length] == ROCLOAD_OS_SEPARATOR || !*rocload_path_name(folder));
+}
+
+/* The loader follows links to folders. So does the walk, but not back up, and out of the tree only
+ * from its top. */
+static int leads_to_folder(const struct tree_walk *walk, const char *link)
+{
+    char target[ROCLOAD_OS_PATH];
+    char here[ROCLOAD_OS_PATH];
+
+    return rocload_os_probe(link) == ROCLOAD_OS_FOLDER && rocload_os_resolve(link, target) > 0 &&
+           rocload_os_resolve(walk->folder, here) > 0 && !is_within(here, target) &&
+           (is_within(target, walk->top) || strcmp(here, walk->top) == 0);
+}
+
 static void collect_entry(void *context, const char *name, rocload_os_kind kind)
 {
     struct tree_walk *walk = (struct tree_walk *)context;
-    rocload_list *list = kind == ROCLOAD_OS_FOLDER                                ? walk->folders
-                         : rocload_format_of_name(name) == walk->analysis->format ? walk->paths
-                         : kind == ROCLOAD_OS_UNKNOWN                             ? walk->folders
-                                                                                  : NULL;
     char path[ROCLOAD_OS_PATH];
 
     walk->entries++;
-    if (list && rocload_path_join(path, walk->folder, name))
-        rocload_collect(walk->analysis, list, path);
+    if (!rocload_path_join(path, walk->folder, name))
+        return;
+    if (kind != ROCLOAD_OS_FOLDER && rocload_format_of_name(name) == walk->analysis->format)
+        rocload_collect(walk->analysis, walk->paths, path);
+    else if (walk->folders && (kind == ROCLOAD_OS_FOLDER || kind == ROCLOAD_OS_UNKNOWN ||
+                               (kind == ROCLOAD_OS_LINK && leads_to_folder(walk, path))))
+        rocload_collect(walk->analysis, walk->folders, path);
 }
 
 /* Shorter first, so that the nearest copy is the one that is named. */
@@ -37,14 +59,15 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(left, right);
 }
 
-void rocload_list_libraries(rocload_analysis *analysis, const char *folder, unsigned depth,
-                            rocload_list *paths)
+/* The paths of what looks like a library in `folder`, down to `depth` more folders, sorted. */
+static void list_libraries(rocload_analysis *analysis, const char *folder, unsigned depth,
+                           rocload_list *paths)
 {
     /* A root such as / must not use up the analysis: what lies deeper is only a help to the report.
      */
     enum { MOST_ENTRIES = 300000, ENTRY_COST = 50 };
     rocload_list folders = {NULL, 0, 0};
-    struct tree_walk walk = {analysis, folder, paths, NULL, 0};
+    struct tree_walk walk = {analysis, folder, folder, paths, NULL, 0};
     size_t level_end = 1;
 
     rocload_append(analysis, &folders, folder);
@@ -60,6 +83,28 @@ void rocload_list_libraries(rocload_analysis *analysis, const char *folder, unsi
     rocload_spend(analysis, ENTRY_COST * (walk.entries + folders.count));
     if (paths->count > 1)
         qsort(paths->items, paths->count, sizeof *paths->items, compare_paths);
+}
+
+struct folder_listing {
+    const char *folder;
+    rocload_list paths;
+};
+
+const rocload_list *rocload_list_folder(rocload_analysis *analysis, const char *folder)
+{
+    struct folder_listing *listing;
+
+    rocload_spend(analysis, 2 * analysis->listings.count);
+    for (size_t i = 0; i < analysis->listings.count; i++) {
+        listing = (struct folder_listing *)analysis->listings.items[i];
+        if (strcmp(listing->folder, folder) == 0)
+            return &listing->paths;
+    }
+    listing = (struct folder_listing *)rocload_allocate(analysis, sizeof *listing);
+    listing->folder = rocload_asprintf(analysis, "%s", folder);
+    list_libraries(analysis, listing->folder, 0, &listing->paths);
+    rocload_append(analysis, &analysis->listings, listing);
+    return &listing->paths;
 }
 
 static rocload_status is_folder(void *context, const char *path)
@@ -103,25 +148,63 @@ const rocload_list *rocload_tree(rocload_analysis *analysis)
 {
     enum { DEEPEST = 8 };
 
-    if (!analysis->tree_is_read && analysis->root) {
-        rocload_list_libraries(analysis, analysis->root, DEEPEST, &analysis->tree);
+    if (!analysis->root)
+        return rocload_list_folder(analysis, rocload_folder_of(analysis, analysis->subject));
+    if (!analysis->tree_is_read) {
+        list_libraries(analysis, analysis->root, DEEPEST, &analysis->tree);
         drop_other_families(analysis);
-    } else if (!analysis->tree_is_read) {
-        rocload_list_libraries(analysis, rocload_folder_of(analysis, analysis->subject), 0,
-                               &analysis->tree);
     }
     analysis->tree_is_read = 1;
     return &analysis->tree;
 }
 
+/* How many folders a path shares with the subject, from the top down. */
+static size_t closeness(const rocload_analysis *analysis, const char *path)
+{
+    size_t count = 0;
+
+    for (const char *subject = analysis->subject; *path && *path == *subject; path++, subject++)
+        count += *path == ROCLOAD_OS_SEPARATOR;
+    return count;
+}
+
 const char *rocload_find_name(rocload_analysis *analysis, const rocload_list *paths,
                               const char *name)
 {
+    const char *best = NULL;
+
     rocload_spend(analysis, 8 * paths->count);
-    for (size_t i = 0; i < paths->count; i++)
-        if (rocload_same_name(analysis->format, rocload_path_name(rocload_text_at(paths, i)), name))
-            return rocload_text_at(paths, i);
-    return NULL;
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = rocload_text_at(paths, i);
+
+        if (rocload_same_name(analysis->format, rocload_path_name(path), name) &&
+            (!best || closeness(analysis, path) > closeness(analysis, best)))
+            best = path;
+    }
+    return best;
+}
+
+const char *rocload_find_near_in(rocload_analysis *analysis, const rocload_list *paths,
+                                 const char *name)
+{
+    const char *best = NULL;
+    unsigned least = 0;
+
+    rocload_spend(analysis, 20 * paths->count);
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = rocload_text_at(paths, i);
+        const char *other = rocload_path_name(path);
+
+        if (!rocload_same_stem(name, other) || rocload_same_name(analysis->format, other, name))
+            continue;
+        if (!best || closeness(analysis, path) > closeness(analysis, best) ||
+            (closeness(analysis, path) == closeness(analysis, best) &&
+             rocload_distance(name, other) < least)) {
+            best = path;
+            least = rocload_distance(name, other);
+        }
+    }
+    return best;
 }
 
 const char *rocload_find_in_tree(rocload_analysis *analysis, const char *name)

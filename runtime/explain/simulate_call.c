@@ -32,6 +32,7 @@ static void add_loaded_modules(rocload_analysis *analysis)
 
         if (module->soname || analysis->format == ROCLOAD_PE)
             rocload_add_name(analysis, module->soname ? module->soname : module->name, module);
+        rocload_append(analysis, &analysis->loaded, module);
         if (i == 0 && module->state == ROCLOAD_READABLE) {
             analysis->program = module;
             rocload_append(analysis, &analysis->globals, module);
@@ -86,6 +87,8 @@ static void report_status(rocload_analysis *analysis, const rocload_error *error
             rocload_asprintf(
                 analysis, "a Windows security policy blocks this DLL or one it imports (error %lu)",
                 error->os_code));
+    } else if (error->status == ROCLOAD_UNREADABLE && rocload_analysis_loads(analysis)) {
+        rocload_report(analysis, ROCLOAD_FINDING_UNREADABLE_THEN, NULL, error->message);
     } else if (rocload_host_is_musl() && error->status >= ROCLOAD_MISSING_DEPENDENCY) {
         rocload_report(
             analysis, ROCLOAD_FINDING_MUSL_PROCESS, NULL,
@@ -145,13 +148,13 @@ static void simulate_call(rocload_analysis *analysis, const void *argument)
         report_status(analysis, error, NULL);
         return;
     }
+    rocload_read_environment(analysis);
     add_loaded_modules(analysis);
+    if (analysis->program)
+        rocload_start_process(analysis->program);
     modules = rocload_open_steps(analysis);
     /* An initialiser runs only once every file and symbol has been found. */
     if (error->status != ROCLOAD_INIT_FAILED) {
-        if (analysis->program)
-            rocload_map(analysis->program, NULL);
-        rocload_map_imports(analysis);
         rocload_simulate_preload(analysis, modules, error->reuse);
         rocload_finish(analysis);
     }
@@ -159,8 +162,8 @@ static void simulate_call(rocload_analysis *analysis, const void *argument)
                   culprit ? modules[rocload_index_of(call->table, culprit)] : NULL);
 }
 
-void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table,
-                          const rocload_error *error)
+static void analyze_call(rocload_analysis *analysis, const rocload_table *table,
+                         const rocload_error *error)
 {
     struct past_call call = {table, error};
 
@@ -169,6 +172,13 @@ void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table
     analysis->subject = error->request ? error->request : "";
     analysis->stack_refused = error->status == ROCLOAD_EXECUTABLE_STACK;
     rocload_run(analysis, simulate_call, &call);
+}
+
+void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table,
+                          const rocload_error *error)
+{
+    analysis->is_for_builder = 1;
+    analyze_call(analysis, table, error);
 }
 
 size_t rocload_explain(const rocload_error *error, char *text, size_t size)
@@ -180,7 +190,7 @@ size_t rocload_explain(const rocload_error *error, char *text, size_t size)
         rocload_put(&out, error ? "error: there is no memory for an explanation\n" : "");
         return out.length;
     }
-    rocload_analyze_call(analysis, rocload_get_table(), error);
+    analyze_call(analysis, rocload_get_table(), error);
     out.length = rocload_analysis_text(analysis, 0, text, size);
     rocload_analysis_free(analysis);
     return out.length;

@@ -23,16 +23,7 @@ static void choose_target(rocload_analysis *analysis)
     analysis->word = image.word;
 }
 
-/* A library is loaded into a program that has libc, and nothing else. */
-static void add_plain_program(rocload_analysis *analysis)
-{
-    rocload_module *program = rocload_new_module(analysis, "", ROCLOAD_ASSUMED);
-
-    if (analysis->native && analysis->format == ROCLOAD_ELF && !rocload_host_is_musl())
-        rocload_append(analysis, &analysis->globals, rocload_map_import(program, "libc.so.6"));
-}
-
-static void add_program(rocload_module *program)
+static void start_program(rocload_module *program)
 {
     rocload_analysis *analysis = program->analysis;
     char path[ROCLOAD_OS_PATH];
@@ -46,8 +37,27 @@ static void add_program(rocload_module *program)
         rocload_binary_string(&program->binary, program->binary.elf.interpreter, path,
                               sizeof path) &&
         rocload_os_probe(path) == ROCLOAD_OS_ABSENT)
-        rocload_report(analysis, ROCLOAD_FINDING_MISSING_INTERPRETER, program,
+        rocload_report(analysis, ROCLOAD_FINDING_MISSING_LOADER, program,
                        rocload_asprintf(analysis, "its loader, %s, is missing", path));
+    if (analysis->format == ROCLOAD_PE)
+        rocload_add_name(analysis, program->name, program);
+    rocload_start_process(program);
+    rocload_complete_load(program, 0, 1); /* without the functions that it can put off */
+}
+
+/* It is opened with RTLD_NOW, by a program that has libc and nothing else. */
+static void open_library(rocload_module *library)
+{
+    rocload_analysis *analysis = library->analysis;
+    rocload_module *program = rocload_new_module(analysis, "", ROCLOAD_ASSUMED);
+    size_t first;
+
+    analysis->is_secure = 0;
+    rocload_start_process(program);
+    rocload_complete_load(program, 0, 1);
+    first = analysis->mapped.count;
+    rocload_map_by_path(library);
+    rocload_complete_load(library, first, 0);
 }
 
 static void simulate_file(rocload_analysis *analysis, const void *unused)
@@ -61,17 +71,14 @@ static void simulate_file(rocload_analysis *analysis, const void *unused)
         rocload_path_join(folder, folder, rocload_path_name(analysis->subject)))
         analysis->subject = rocload_asprintf(analysis, "%s", folder);
     choose_target(analysis);
+    analysis->is_secure = analysis->native && rocload_host_runs_securely(analysis->subject);
+    rocload_read_environment(analysis);
     module = rocload_open_module(analysis, analysis->subject);
+    module->is_checked = module->is_by_path = 1;
     if (module->state == ROCLOAD_READABLE && module->binary.image.program)
-        add_program(module);
-    module->is_checked = 1;
-    rocload_map_by_path(module);
-    if (!analysis->program)
-        add_plain_program(analysis);
-    rocload_map_imports(analysis);
-    /* A program starts without the functions that it can put off; dlopen is asked for them now. */
-    if (analysis->format == ROCLOAD_ELF)
-        rocload_bind_elf(module, 0, analysis->program != NULL);
+        start_program(module);
+    else
+        open_library(module);
     rocload_finish(analysis);
 }
 

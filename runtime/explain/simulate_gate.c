@@ -11,17 +11,48 @@ static void load_consumer(rocload_module *module)
     module->is_consumer = 1;
     module->skips_binding = !analysis->gate->loads_alone;
     rocload_map(module, NULL);
-    rocload_map_imports(analysis);
-    if (analysis->format == ROCLOAD_ELF)
-        rocload_bind_elf(module, first, 0);
+    rocload_complete_load(module, first, 0);
+}
+
+/* A consumer that links the C++ runtime may have the machine's loaded before the tree's can be. */
+static void check_runtime(rocload_module *consumer, const rocload_module *own)
+{
+    rocload_analysis *analysis = consumer->analysis;
+    rocload_module *copy = rocload_machine_copy(consumer, own->name);
+
+    for (size_t i = 0; copy && copy != own && i < analysis->mapped.count; i++) {
+        rocload_module *module = rocload_module_at(&analysis->mapped, i);
+        rocload_version version = {0, 0, 0, 0};
+        rocload_symbol symbol;
+
+        while (module->library && module->state == ROCLOAD_READABLE &&
+               rocload_next_lacking_version(module, own->name, copy, &version, &symbol))
+            rocload_report_old_runtime(consumer, copy, own, module, symbol.version);
+    }
+}
+
+static void check_runtimes(rocload_module *consumer)
+{
+    for (size_t i = 0; i < consumer->imports.count; i++) {
+        const rocload_module *import = rocload_module_at(&consumer->imports, i);
+
+        if (import->library && rocload_is_compiler_runtime(ROCLOAD_ELF, import->name))
+            check_runtime(consumer, import);
+    }
 }
 
 static void simulate_gate(rocload_analysis *analysis, const void *unused)
 {
     (void)unused;
+    rocload_read_environment(analysis);
     rocload_simulate_preload(analysis, rocload_open_steps(analysis), 0);
-    for (size_t i = 0; i < analysis->gate->consumer_count; i++)
-        load_consumer(rocload_open_module(analysis, analysis->gate->consumers[i]));
+    for (size_t i = 0; i < analysis->gate->consumer_count; i++) {
+        rocload_module *consumer = rocload_open_module(analysis, analysis->gate->consumers[i]);
+
+        load_consumer(consumer);
+        if (analysis->glibc.version && rocload_needs_binding(consumer))
+            check_runtimes(consumer);
+    }
     rocload_finish(analysis);
 }
 
@@ -33,6 +64,7 @@ void rocload_analyze_preload(rocload_analysis *analysis, const rocload_plan *pla
     analysis->machine = gate->machine;
     analysis->word = gate->word;
     analysis->gate = gate;
+    analysis->is_for_builder = 1;
     analysis->plan = plan;
     analysis->root = plan->root;
     analysis->family = plan->family;

@@ -9,27 +9,42 @@ struct preload {
     int reuse;
 };
 
+/* The process's copy of a library if that is another file than `own`, or else `own`. */
+static rocload_module *prefer_loaded_copy(rocload_module *own, const rocload_step *step)
+{
+    rocload_analysis *analysis = own->analysis;
+    const char *name = step->library->file;
+    char loaded[ROCLOAD_OS_PATH];
+    rocload_os_query query = {
+        step->path, name,  own->soname ? own->soname : name, rocload_os_identity(&own->file),
+        NULL,       loaded};
+    rocload_module *module;
+
+    if (own->fault_id == ROCLOAD_FINDING_UNREADABLE && own->fault)
+        return own;
+    if (rocload_find_copy(rocload_state_of(analysis->plan->table, step->library), &query,
+                          &analysis->census) != ROCLOAD_OS_OTHER_FILE)
+        return own;
+    module = rocload_open_loaded(analysis, loaded);
+    module->other_copy = step->path;
+    module->is_replaced = module == own;
+    return module;
+}
+
 /* The module that a step stands for: its own file, a copy that is loaded, or a missing one. */
 static rocload_module *open_step(rocload_analysis *analysis, const rocload_step *step,
                                  const rocload_module *parent)
 {
     const rocload_library *library = step->library;
     size_t index = rocload_index_of(analysis->plan->table, library);
-    void *handle = (void *)rocload_os_get(&analysis->plan->table->states[index].handle);
     const rocload_gate *gate = analysis->gate;
-    char loaded[ROCLOAD_OS_PATH];
-    rocload_module *module;
+    rocload_module *module = step->path
+                                 ? rocload_open_module(analysis, step->path)
+                                 : rocload_new_module(analysis, library->file, ROCLOAD_BROKEN);
 
-    if (!step->path) {
-        module = rocload_new_module(analysis, library->file, ROCLOAD_BROKEN);
-    } else if (analysis->in_process && rocload_os_find_loaded(library->file, handle, step->path,
-                                                              loaded) == ROCLOAD_OS_OTHER_FILE) {
-        module = rocload_open_loaded(analysis, loaded);
-        module->other_copy = step->path;
-    } else {
-        module = rocload_open_module(analysis, step->path);
-        module->is_checked = 1;
-    }
+    if (step->path && analysis->in_process)
+        module = prefer_loaded_copy(module, step);
+    module->is_checked |= step->path && !module->other_copy;
     if (!module->is_by_path) /* two entries may be links to one file */
         module->parent = parent;
     module->is_by_path = 1;
@@ -38,6 +53,12 @@ static rocload_module *open_step(rocload_analysis *analysis, const rocload_step 
     module->may_fail = !(step->flags & ROCLOAD_MUST_LOAD);
     module->skips_binding = gate && (!gate->loads_alone || gate->loads_alone[index]);
     return module;
+}
+
+/* Its folder cannot be read, or its GPU family is not chosen. The call's status says which. */
+static int is_in_doubt(const rocload_step *step)
+{
+    return !step->path && (step->flags & ROCLOAD_FOUND);
 }
 
 /* Breadth first from the target, so that each chain of importers is a shortest one. */
@@ -52,7 +73,7 @@ rocload_module **rocload_open_steps(rocload_analysis *analysis)
 
     for (size_t i = 0; i < plan->count; i++)
         steps[rocload_index_of(plan->table, plan->steps[i].library)] = &plan->steps[i];
-    modules[target] = steps[target]
+    modules[target] = steps[target] && !is_in_doubt(steps[target])
                           ? open_step(analysis, steps[target], NULL)
                           : rocload_new_module(analysis, plan->target->name, ROCLOAD_ASSUMED);
     rocload_append(analysis, &queue, plan->target);
@@ -63,7 +84,7 @@ rocload_module **rocload_open_steps(rocload_analysis *analysis)
             const rocload_edge *edge = &library->edges[j];
             const rocload_step *step = steps[edge->library];
 
-            if (!step || modules[edge->library] ||
+            if (!step || modules[edge->library] || is_in_doubt(step) ||
                 (!step->path && (rocload_edge_flags(plan->table, edge) & ROCLOAD_IS_OPTIONAL)))
                 continue;
             modules[edge->library] =
@@ -92,19 +113,25 @@ static void set_cycle_dirs(const struct preload *preload, const rocload_step *st
                             rocload_folder_of(analysis, step->path), ROCLOAD_VIA_PACKAGE);
 }
 
-/* The module that is in the process under a step's name, and is not the step's own file. */
-static rocload_module *find_other_copy(rocload_module *module, const rocload_step *step)
+/* The module that is in the process under `name`, as the core sees it, and is not `module`. */
+static rocload_module *find_namesake(const rocload_module *module, const char *name)
 {
     rocload_analysis *analysis = module->analysis;
-    rocload_module *other = rocload_find_module(analysis, step->library->file);
+    rocload_module *other = name ? rocload_find_module(analysis, name) : NULL;
 
-    if (module->other_copy)
-        return module;
     if (!other || other == module || other->state != ROCLOAD_READABLE ||
-        (other->soname &&
-         !rocload_preload_satisfies(analysis->format, other->soname, step->library->file)))
+        (other->soname && !rocload_preload_satisfies(analysis->format, other->soname, name)))
         return NULL;
     return other;
+}
+
+/* The module that keeps out a step's own file, by its name or its SONAME. */
+static rocload_module *find_other_copy(rocload_module *module, const rocload_step *step)
+{
+    rocload_module *other =
+        module->other_copy ? module : find_namesake(module, step->library->file);
+
+    return other ? other : find_namesake(module, module->soname);
 }
 
 static unsigned char *flags_of(const struct preload *preload, const rocload_step *step)
@@ -135,8 +162,8 @@ static void note_if_it_loads_alone(const struct preload *preload, rocload_module
 static int has_fatal_finding(const rocload_analysis *analysis, size_t first)
 {
     for (size_t i = first; i < analysis->findings.count; i++)
-        if (rocload_type_of(rocload_analysis_finding(analysis, i)->id)->severity ==
-            ROCLOAD_SEVERITY_ERROR)
+        if (rocload_type_of(rocload_analysis_finding(analysis, i)->id)->severity !=
+            ROCLOAD_SEVERITY_WARNING)
             return 1;
     return 0;
 }
@@ -159,9 +186,7 @@ static enum load_result load_step(const struct preload *preload, const rocload_s
     if (analysis->format == ROCLOAD_PE)
         set_cycle_dirs(preload, step);
     rocload_map_by_path(module);
-    rocload_map_imports(analysis);
-    is_bound = analysis->format == ROCLOAD_PE ||
-               rocload_bind_elf(module, before.mapped, may_be_underlinked(preload, step));
+    is_bound = rocload_complete_load(module, before.mapped, may_be_underlinked(preload, step));
     if (has_fatal_finding(analysis, before.findings))
         return LOAD_LACKS_FILE;
     if (!is_bound)
@@ -211,7 +236,7 @@ static void run_step(const struct preload *preload, const rocload_step *step, in
 
     if (!step->path) {
         /* A gate's caller has looked for the files itself. */
-        if (preload->analysis->gate || (library->flags & ROCLOAD_IS_OPTIONAL))
+        if (preload->analysis->gate || (library->flags & ROCLOAD_IS_OPTIONAL) || is_in_doubt(step))
             return;
         rocload_map_by_path(module);
         rocload_report_missing_step(module, step);

@@ -42,16 +42,3 @@ int rocload_binary_string(rocload_binary *binary, uint64_t offset, char *text, s
     text[0] = '\0';
     return 0;
 }
-
-int rocload_binary_compare(rocload_binary *binary, const char *text, uint64_t offset)
-{
-    const unsigned char *bytes = NULL;
-    size_t left = 0;
-
-    for (;; text++, offset++, bytes++, left--) {
-        if (left == 0 && (bytes = rocload_image_bytes(&binary->image, offset, &left)) == NULL)
-            return 1;
-        if ((unsigned char)*text != *bytes || !*text)
-            return (unsigned char)*text - *bytes;
-    }
-}

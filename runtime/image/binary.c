@@ -11,13 +11,34 @@ rocload_fault rocload_binary_open(rocload_binary *binary)
     memset(&binary->pe, 0, sizeof binary->pe);
     fault =
         binary->image.format == ROCLOAD_ELF ? rocload_elf_open(binary) : rocload_pe_open(binary);
+    if (!fault && binary->image.format == ROCLOAD_ELF)
+        rocload_elf_find_tables(binary);
     return binary->image.failed ? ROCLOAD_FAULT_BAD_TABLES : fault;
+}
+
+int rocload_binary_compare(rocload_binary *binary, const char *text, uint64_t offset)
+{
+    const unsigned char *bytes = NULL;
+    size_t left = 0;
+
+    for (;; text++, offset++, bytes++, left--) {
+        if (left == 0 && (bytes = rocload_image_bytes(&binary->image, offset, &left)) == NULL)
+            return 1;
+        if ((unsigned char)*text != *bytes || !*text)
+            return (unsigned char)*text - *bytes;
+    }
 }
 
 int rocload_binary_next_import(rocload_binary *binary, rocload_import *import)
 {
     return binary->image.format == ROCLOAD_ELF ? rocload_elf_next_import(binary, import)
                                                : rocload_pe_next_import(binary, import);
+}
+
+int rocload_binary_next_export(rocload_binary *binary, rocload_symbol *symbol)
+{
+    return binary->image.format == ROCLOAD_ELF ? rocload_elf_next_export(binary, symbol)
+                                               : rocload_pe_next_export(binary, symbol);
 }
 
 int rocload_binary_loads_libraries(rocload_binary *binary)

@@ -23,19 +23,19 @@ static uint64_t string_at(rocload_binary *binary, uint64_t offset)
 
 int rocload_elf_next_version(rocload_binary *binary, rocload_version *version)
 {
-    enum { VN_AUX = 8, VN_NEXT = 12, VNA_FLAGS = 4, VNA_OTHER = 6, VNA_NEXT = 12, FLAG_WEAK = 2 };
+    enum { VNA_FLAGS = 4, VNA_OTHER = 6, VNA_NEXT = 12, FLAG_WEAK = 2 };
     uint32_t step = version->entry ? read_u32(binary, version->auxiliary + VNA_NEXT) : 0;
 
     if (step) {
         version->auxiliary += step;
     } else {
-        uint64_t next = version->entry ? read_u32(binary, version->entry + VN_NEXT)
+        uint64_t next = version->entry ? read_u32(binary, version->entry + ELF_VN_NEXT)
                                        : binary->elf.needed_versions;
 
         if (!next)
             return 0;
         version->entry += next;
-        version->auxiliary = version->entry + read_u32(binary, version->entry + VN_AUX);
+        version->auxiliary = version->entry + read_u32(binary, version->entry + ELF_VN_AUX);
     }
     version->index = read_u16(binary, version->auxiliary + VNA_OTHER) & VERSION_INDEX;
     version->weak = (read_u16(binary, version->auxiliary + VNA_FLAGS) & FLAG_WEAK) != 0;
@@ -45,27 +45,31 @@ int rocload_elf_next_version(rocload_binary *binary, rocload_version *version)
 void rocload_elf_name_version(rocload_binary *binary, const rocload_version *version,
                               rocload_symbol *symbol)
 {
-    enum { VN_FILE = 4, VNA_NAME = 8 };
+    enum { VNA_NAME = 8 };
 
-    rocload_binary_string(binary, string_at(binary, version->entry + VN_FILE), symbol->provider,
+    rocload_binary_string(binary, string_at(binary, version->entry + ELF_VN_FILE), symbol->provider,
                           sizeof symbol->provider);
     rocload_binary_string(binary, string_at(binary, version->auxiliary + VNA_NAME), symbol->version,
                           sizeof symbol->version);
+    symbol->version_hash = read_u32(binary, version->auxiliary);
+    symbol->is_version_weak = version->weak;
 }
 
-unsigned rocload_elf_find_version(rocload_binary *binary, const char *name)
+unsigned rocload_elf_find_version(rocload_binary *binary, const rocload_symbol *symbol)
 {
-    enum { VD_NDX = 4, VD_AUX = 12, VD_NEXT = 16 };
     uint64_t step = binary->elf.defined_versions;
     unsigned index = 0;
 
     /* The first entry is the file's own name, which a real version may have too. */
     for (uint64_t entry = step; step && index < FIRST_NAMED_VERSION; entry += step) {
-        uint64_t auxiliary = entry + read_u32(binary, entry + VD_AUX);
+        uint64_t auxiliary = entry + read_u32(binary, entry + ELF_VD_AUX);
 
-        if (rocload_binary_compare(binary, name, string_at(binary, auxiliary)) == 0)
-            index = read_u16(binary, entry + VD_NDX) & VERSION_INDEX;
-        step = read_u32(binary, entry + VD_NEXT);
+        if (read_u16(binary, entry) != 1) /* a format that the loader does not know */
+            break;
+        if (read_u32(binary, entry + ELF_VD_HASH) == symbol->version_hash &&
+            rocload_binary_compare(binary, symbol->version, string_at(binary, auxiliary)) == 0)
+            index = read_u16(binary, entry + ELF_VD_NDX) & VERSION_INDEX;
+        step = read_u32(binary, entry + ELF_VD_NEXT);
     }
     return index;
 }
@@ -83,28 +87,51 @@ enum { ELF_STB_LOCAL, ELF_STB_GLOBAL };
 
 struct symbol_entry {
     uint64_t at;
-    unsigned binding;
-    int defined;
+    unsigned binding, type, visibility, section;
 };
 
 static struct symbol_entry read_symbol(rocload_binary *binary, uint32_t index)
 {
     int wide = binary->image.word == 8;
     struct symbol_entry entry;
-    uint64_t info;
+    uint64_t info_at;
+    unsigned info;
 
     entry.at = binary->elf.symbols + (uint64_t)index * (wide ? 24 : 16);
-    info = entry.at + (wide ? 4 : 12); /* st_info, then st_other and st_shndx */
-    entry.binding = (unsigned)rocload_image_number(&binary->image, info, 1) >> 4;
-    entry.defined = read_u16(binary, info + 2) != 0;
+    info_at = entry.at + (wide ? 4 : 12); /* st_info, then st_other and st_shndx */
+    info = (unsigned)rocload_image_number(&binary->image, info_at, 1);
+    entry.binding = info >> 4;
+    entry.type = info & 0xf;
+    entry.visibility = (unsigned)rocload_image_number(&binary->image, info_at + 1, 1) & 3;
+    entry.section = read_u16(binary, info_at + 2);
     return entry;
 }
 
-static void describe_symbol(rocload_binary *binary, rocload_symbol *symbol)
+/* Whether the loader would bind another file's reference to it. */
+static int is_exported(rocload_binary *binary, struct symbol_entry entry)
+{
+    enum { ELF_STT_SECTION = 3, ELF_STT_FILE = 4, ELF_STT_TLS = 6, ELF_SHN_ABS = 0xfff1 };
+    enum { ELF_STV_INTERNAL = 1, ELF_STV_HIDDEN = 2 };
+    unsigned word = binary->image.word;
+
+    return entry.section != 0 && entry.binding != ELF_STB_LOCAL && entry.type != ELF_STT_SECTION &&
+           entry.type != ELF_STT_FILE && entry.visibility != ELF_STV_INTERNAL &&
+           entry.visibility != ELF_STV_HIDDEN &&
+           (entry.type == ELF_STT_TLS || entry.section == ELF_SHN_ABS ||
+            rocload_image_number(&binary->image, entry.at + word, word) != 0); /* st_value */
+}
+
+/* Fills in the rest of the symbol at its `index`. Returns 0 if the name cannot be read. */
+static int describe_symbol(rocload_binary *binary, struct symbol_entry entry,
+                           rocload_symbol *symbol)
 {
     unsigned wanted = version_of_symbol(binary, symbol->index) & VERSION_INDEX;
     rocload_version version = {0, 0, 0, 0};
 
+    if (!rocload_binary_string(binary, string_at(binary, entry.at), symbol->name,
+                               sizeof symbol->name))
+        return 0;
+    symbol->is_defined = entry.section != 0;
     symbol->hash = 5381;
     for (const char *c = symbol->name; *c; c++)
         symbol->hash = symbol->hash * 33 + (unsigned char)*c;
@@ -112,9 +139,10 @@ static void describe_symbol(rocload_binary *binary, rocload_symbol *symbol)
     while (wanted >= FIRST_NAMED_VERSION && rocload_elf_next_version(binary, &version)) {
         if (version.index == wanted) {
             rocload_elf_name_version(binary, &version, symbol);
-            return;
+            break;
         }
     }
+    return 1;
 }
 
 /* A program has a copy of each variable that it takes from a library, and so seems to define it. */
@@ -130,8 +158,7 @@ static int is_copy(const rocload_binary *binary, uint64_t type)
     return 0;
 }
 
-/* Reads the relocation at the symbol's cursor, and steps past it. */
-static int next_relocation(rocload_binary *binary, rocload_symbol *symbol)
+int rocload_elf_next_relocation(rocload_binary *binary, rocload_symbol *symbol)
 {
     const rocload_span *span = binary->elf.relocations;
     unsigned word = binary->image.word;
@@ -144,7 +171,8 @@ static int next_relocation(rocload_binary *binary, rocload_symbol *symbol)
         return 0;
     info = rocload_image_number(&binary->image, span->offset + within + word, word);
     symbol->index = (uint32_t)(info >> (word == 8 ? 32 : 8));
-    symbol->is_copy = is_copy(binary, info & (word == 8 ? 0xffffffff : 0xff));
+    symbol->relocation = (uint32_t)(info & (word == 8 ? 0xffffffff : 0xff));
+    symbol->is_copy = is_copy(binary, symbol->relocation);
     symbol->is_lazy = span != binary->elf.relocations && !binary->elf.bind_now;
     symbol->cursor += binary->elf.relocation_size;
     return !binary->image.failed;
@@ -155,18 +183,36 @@ int rocload_elf_next_symbol(rocload_binary *binary, rocload_symbol *symbol)
 {
     uint32_t previous = symbol->cursor ? symbol->index : 0;
 
-    for (; next_relocation(binary, symbol); previous = symbol->index) {
+    for (; rocload_elf_next_relocation(binary, symbol); previous = symbol->index) {
         struct symbol_entry entry;
 
         if (symbol->index == 0 || symbol->index == previous || /* linkers sort them by symbol */
             (binary->elf.first_defined && symbol->index >= binary->elf.first_defined))
             continue;
         entry = read_symbol(binary, symbol->index);
-        if ((!entry.defined || symbol->is_copy) && entry.binding == ELF_STB_GLOBAL &&
-            rocload_binary_string(binary, string_at(binary, entry.at), symbol->name,
-                                  sizeof symbol->name)) {
-            describe_symbol(binary, symbol);
+        if ((!entry.section || symbol->is_copy) && entry.binding == ELF_STB_GLOBAL &&
+            describe_symbol(binary, entry, symbol))
             return 1;
+    }
+    return 0;
+}
+
+int rocload_elf_next_static_tls(rocload_binary *binary, rocload_symbol *symbol)
+{
+    /* e_machine and a relocation for an offset from the thread pointer */
+    static const unsigned short types[][2] = {{ELF_EM_X86_64, 18},
+                                              {ELF_EM_AARCH64, 1030},
+                                              {ELF_EM_386, 14},
+                                              {ELF_EM_386, 37},
+                                              {ELF_EM_ARM, 19}};
+
+    while (rocload_elf_next_relocation(binary, symbol)) {
+        for (size_t i = 0; i < ROCLOAD_COUNT(types); i++) {
+            if (types[i][0] == binary->image.machine && types[i][1] == symbol->relocation &&
+                describe_symbol(binary, read_symbol(binary, symbol->index), symbol)) {
+                symbol->is_defined |= symbol->index == 0;
+                return 1;
+            }
         }
     }
     return 0;
@@ -177,7 +223,7 @@ static int satisfies(rocload_binary *binary, uint32_t index, const rocload_symbo
     struct symbol_entry entry = read_symbol(binary, index);
     unsigned version;
 
-    if (!entry.defined || entry.binding == ELF_STB_LOCAL ||
+    if (!is_exported(binary, entry) ||
         rocload_binary_compare(binary, symbol->name, string_at(binary, entry.at)) != 0)
         return 0;
     version = version_of_symbol(binary, index);
@@ -185,21 +231,49 @@ static int satisfies(rocload_binary *binary, uint32_t index, const rocload_symbo
     if (!symbol->version[0])
         return (version & VERSION_INDEX) <= FIRST_NAMED_VERSION || !(version & VERSION_HIDDEN);
     return version < FIRST_NAMED_VERSION ||
-           (version & VERSION_INDEX) == rocload_elf_find_version(binary, symbol->version);
+           (version & VERSION_INDEX) == rocload_elf_find_version(binary, symbol);
+}
+
+struct gnu_hash {
+    uint32_t bucket_count, first, bloom_words, bloom_shift;
+    uint64_t bloom, buckets, chains;
+};
+
+static struct gnu_hash read_gnu_hash(rocload_binary *binary)
+{
+    uint64_t at = binary->elf.gnu_hash;
+    struct gnu_hash table;
+
+    table.bucket_count = read_u32(binary, at);
+    table.first = read_u32(binary, at + 4);
+    table.bloom_words = read_u32(binary, at + 8);
+    table.bloom_shift = read_u32(binary, at + 12) % 32;
+    table.bloom = at + 16;
+    table.buckets = table.bloom + (uint64_t)table.bloom_words * binary->image.word;
+    table.chains = table.buckets + 4 * (uint64_t)table.bucket_count;
+    return table;
+}
+
+static int passes_bloom_filter(rocload_binary *binary, const struct gnu_hash *table, uint32_t hash)
+{
+    unsigned size = binary->image.word;
+    uint64_t index = hash / (8 * size) & (table->bloom_words - 1);
+    uint64_t word = rocload_image_number(&binary->image, table->bloom + index * size, size);
+
+    return (word >> hash % (8 * size) & word >> (hash >> table->bloom_shift) % (8 * size) & 1) != 0;
 }
 
 static int search_gnu_hash(rocload_binary *binary, const rocload_symbol *symbol)
 {
-    uint64_t table = binary->elf.gnu_hash;
-    uint32_t bucket_count = read_u32(binary, table);
-    uint32_t first = read_u32(binary, table + 4);
-    uint64_t buckets = table + 16 + (uint64_t)read_u32(binary, table + 8) * binary->image.word;
-    uint64_t chains = buckets + 4 * (uint64_t)bucket_count;
-    uint32_t index =
-        bucket_count ? read_u32(binary, buckets + 4 * (uint64_t)(symbol->hash % bucket_count)) : 0;
+    struct gnu_hash table = read_gnu_hash(binary);
+    uint32_t index;
 
-    for (; index != 0 && index >= first && !binary->image.failed; index++) {
-        uint32_t link = read_u32(binary, chains + 4 * (uint64_t)(index - first));
+    if (!table.bucket_count || !table.bloom_words ||
+        !passes_bloom_filter(binary, &table, symbol->hash))
+        return 0;
+    index = read_u32(binary, table.buckets + 4 * (uint64_t)(symbol->hash % table.bucket_count));
+    for (; index != 0 && index >= table.first && !binary->image.failed; index++) {
+        uint32_t link = read_u32(binary, table.chains + 4 * (uint64_t)(index - table.first));
 
         if ((link | 1) == (symbol->hash | 1) && satisfies(binary, index, symbol))
             return 1;
@@ -235,4 +309,38 @@ int rocload_elf_defines(rocload_binary *binary, const rocload_symbol *symbol)
     if (binary->elf.gnu_hash)
         return search_gnu_hash(binary, symbol);
     return binary->elf.hash && search_sysv_hash(binary, symbol);
+}
+
+/* No tag gives the size of the symbol table, but the hash table covers it. */
+static uint32_t count_symbols(rocload_binary *binary)
+{
+    struct gnu_hash table;
+    uint32_t last = 0;
+
+    if (!binary->elf.gnu_hash)
+        return binary->elf.hash ? read_u32(binary, binary->elf.hash + 4) : 0;
+    table = read_gnu_hash(binary);
+    for (uint64_t i = table.bucket_count; i-- > 0 && last == 0 && !binary->image.failed;)
+        last = read_u32(binary, table.buckets + 4 * i);
+    if (last == 0 || last < table.first)
+        return 0;
+    while (!(read_u32(binary, table.chains + 4 * (uint64_t)(last - table.first)) & 1) &&
+           !binary->image.failed)
+        last++;
+    return last + 1;
+}
+
+/* From the last to the first. */
+int rocload_elf_next_export(rocload_binary *binary, rocload_symbol *symbol)
+{
+    if (symbol->cursor++ == 0)
+        symbol->index = count_symbols(binary);
+    symbol->is_copy = 0;
+    while (symbol->index > 1 && !binary->image.failed) {
+        struct symbol_entry entry = read_symbol(binary, --symbol->index);
+
+        if (is_exported(binary, entry) && describe_symbol(binary, entry, symbol))
+            return 1;
+    }
+    return 0;
 }

@@ -54,6 +54,8 @@ void rocload_image_segment(rocload_image *image, unsigned index, rocload_segment
     segment->address = rocload_image_number(image, at + layout[0], width);
     segment->offset = rocload_image_number(image, at + layout[1], width);
     segment->size = rocload_image_number(image, at + layout[2], width);
+    segment->memory_size = pe ? 0 : rocload_image_number(image, at + layout[2] + width, width);
+    segment->alignment = pe ? 0 : rocload_image_number(image, at + layout[4] - width, width);
     /* IMAGE_SCN_MEM_EXECUTE or PF_X */
     segment->executable =
         (rocload_image_number(image, at + layout[3], 4) >> (pe ? 29 : 0) & 1) != 0;

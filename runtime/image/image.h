@@ -30,8 +30,9 @@ typedef size_t rocload_reader(void *context, uint64_t offset, void *buffer, size
 
 /* An ELF program header or a PE section. */
 typedef struct rocload_segment {
-    uint64_t address, offset, size; /* `size` counts the bytes that are in the file */
-    uint32_t type;                  /* p_type; a PE section counts as PT_LOAD */
+    uint64_t address, offset, size;  /* `size` counts the bytes that are in the file */
+    uint64_t memory_size, alignment; /* ELF only */
+    uint32_t type;                   /* p_type; a PE section counts as PT_LOAD */
     int executable;
 } rocload_segment;
 
@@ -39,6 +40,8 @@ enum {
     ROCLOAD_PT_LOAD = 1,
     ROCLOAD_PT_DYNAMIC = 2,
     ROCLOAD_PT_INTERP = 3,
+    ROCLOAD_PT_NOTE = 4,
+    ROCLOAD_PT_TLS = 7,
     ROCLOAD_PT_GNU_STACK = 0x6474e551
 };
 

@@ -66,6 +66,16 @@ void rocload_stem(const char *name, char *stem)
         stem[length - 4] = '\0';
 }
 
+int rocload_same_stem(const char *a, const char *b)
+{
+    char left[ROCLOAD_NAME_MAX];
+    char right[ROCLOAD_NAME_MAX];
+
+    rocload_stem(a, left);
+    rocload_stem(b, right);
+    return strcmp(left, right) == 0;
+}
+
 void rocload_versioned_stem(const char *name, char *stem)
 {
     const char *version = strip_name(name, stem);
@@ -77,7 +87,8 @@ void rocload_versioned_stem(const char *name, char *stem)
     }
 }
 
-/* Each list is patterns up to a NULL; those for Windows are in lower case. */
+/* Each list is patterns up to a NULL; those for Windows are in lower case. A name that a tree might
+ * have ends in a star, or a scan would take it for a run-time load of whatever holds this code. */
 static int is_listed(rocload_format format, const char *name, const char *const *elf,
                      const char *const *pe)
 {
@@ -129,15 +140,44 @@ int rocload_is_system(rocload_format format, const char *name)
     return is_listed(format, name, elf, pe);
 }
 
+int rocload_is_known_dll(const char *name)
+{
+    /* The KnownDLLs key of Windows 10, and what those import. */
+    static const char *const pe[] = {
+        "api-ms-*", "ext-ms-*", "advapi32.dll", "bcryptprimitives.dll", "cfgmgr32.dll",
+        "combase.dll", "comctl32.dll", "comdlg32.dll", "crypt32.dll", "gdi32.dll", "gdiplus.dll",
+        "imagehlp.dll", "imm32.dll", "kernel32.dll", "kernelbase.dll", "msctf.dll", "msvcp_win.dll",
+        "msvcrt.dll", "normaliz.dll", "ntdll.dll", "ole32.dll", "oleaut32.dll", "psapi.dll",
+        "rpcrt4.dll", "sechost.dll", "setupapi.dll", "shcore.dll", "shell32.dll", "shlwapi.dll",
+        "ucrtbase.dll", "user32.dll", "win32u.dll", "wintrust.dll", "wldap32.dll", "ws2_32.dll",
+        NULL};
+
+    return is_listed(ROCLOAD_PE, name, NULL, pe);
+}
+
+int rocload_is_inbox_dll(const char *name)
+{
+    static const char *const pe[] = {
+        "cldapi.dll*", "computecore.dll*", "d3d11on12.dll*", "d3d12core.dll*", "d3d9on12.dll*",
+        "directml.dll*", "dsrole.dll*", "evr.dll*", "icu.dll*", "icuin.dll*", "icuuc.dll*",
+        "ksuser.dll*", "mfcore.dll*", "mfsensorgroup.dll*", "mi.dll*", "msvfw32.dll*",
+        "netutils.dll*", "ninput.dll*", "qwave.dll*", "rtworkq.dll*", "srvcli.dll*", "tbs.dll*",
+        "wbemcomn.dll*", "websocket.dll*", "windows.ai.machinelearning.dll*", "winhvplatform.dll*",
+        "winsqlite3.dll*", "wkscli.dll*", "xaudio2_9.dll*", "xinput9_1_0.dll*", NULL};
+
+    return is_listed(ROCLOAD_PE, name, NULL, pe);
+}
+
 int rocload_is_compiler_runtime(rocload_format format, const char *name)
 {
     static const char *const elf[] = {
         "libstdc++.so.*", "libgcc_s.so.*", NULL};
     /* The redistributable's files. Debug builds and libomp140 come only with Visual Studio. */
     static const char *const pe[] = {
-        "vcruntime140.dll", "vcruntime140_1.dll", "vcruntime140_threads.dll", "msvcp140.dll",
-        "msvcp140_1.dll", "msvcp140_2.dll", "msvcp140_atomic_wait.dll", "msvcp140_codecvt_ids.dll",
-        "concrt140.dll", "vcomp140.dll", "vccorlib140.dll", "vcamp140.dll", NULL};
+        "vcruntime140.dll*", "vcruntime140_1.dll*", "vcruntime140_threads.dll*", "msvcp140.dll*",
+        "msvcp140_1.dll*", "msvcp140_2.dll*", "msvcp140_atomic_wait.dll*",
+        "msvcp140_codecvt_ids.dll*", "concrt140.dll*", "vcomp140.dll*", "vccorlib140.dll*",
+        "vcamp140.dll*", NULL};
 
     return is_listed(format, name, elf, pe);
 }
@@ -163,8 +203,8 @@ int rocload_is_common(rocload_format format, const char *name)
         "libxml2.so.*", "libiconv.so.*", "libicu*", "libffi.so.*", "libexpat.so.*",
         "libsqlite3.so.*", NULL};
     static const char *const pe[] = {
-        "zlib.dll", "zlib1.dll", "zstd.dll", "libzstd.dll", "liblzma.dll", "libbz2.dll",
-        "sqlite3.dll", "libstdc++-6.dll", "libgcc_s_*", "libwinpthread-1.dll", NULL};
+        "zlib.dll*", "zlib1.dll*", "zstd.dll*", "libzstd.dll*", "liblzma.dll*", "libbz2.dll*",
+        "sqlite3.dll*", "libstdc++-6.dll*", "libgcc_s_*", "libwinpthread-1.dll*", NULL};
 
     return rocload_is_compiler_runtime(format, name) || is_listed(format, name, elf, pe);
 }

@@ -18,11 +18,16 @@ ROCLOAD_PRIVATE rocload_format rocload_format_of_name(const char *name);
 /* Stores the name in lower case without "lib", extension or version, in ROCLOAD_NAME_MAX bytes:
  * libamd_comgr.so.3 and amd_comgr0605.dll both give amd_comgr. */
 ROCLOAD_PRIVATE void rocload_stem(const char *name, char *stem);
-/* The same with the version kept: amd_comgr-3 and amd_comgr0605. */
+ROCLOAD_PRIVATE int rocload_same_stem(const char *a, const char *b);
+/* As rocload_stem(), with the version kept: amd_comgr-3 and amd_comgr0605. */
 ROCLOAD_PRIVATE void rocload_versioned_stem(const char *name, char *stem);
 
 /* Part of glibc or of Windows, API sets included. */
 ROCLOAD_PRIVATE int rocload_is_system(rocload_format format, const char *name);
+/* One of those that Windows loads from System32 without any search: an API set or a known DLL. */
+ROCLOAD_PRIVATE int rocload_is_known_dll(const char *name);
+/* Part of recent Windows, but a tree may bring its own. */
+ROCLOAD_PRIVATE int rocload_is_inbox_dll(const char *name);
 /* libstdc++, libgcc_s or the MSVC runtime: a machine may have it, or a tree may bring its own. */
 ROCLOAD_PRIVATE int rocload_is_compiler_runtime(rocload_format format, const char *name);
 /* A window-system or driver library, which must be the machine's own. */

@@ -27,7 +27,8 @@ static uint64_t follow(rocload_binary *binary, uint64_t offset)
 
 rocload_fault rocload_pe_open(rocload_binary *binary)
 {
-    enum { PE32 = 0x10b, PE32_PLUS = 0x20b, EXPORTS = 0, IMPORTS = 1, DELAY_IMPORTS = 13 };
+    enum { PE32 = 0x10b, PE32_PLUS = 0x20b };
+    enum { EXPORTS = 0, IMPORTS = 1, RESOURCES = 2, LOAD_CONFIG = 10, DELAY_IMPORTS = 13 };
     rocload_image *image = &binary->image;
     rocload_pe *pe = &binary->pe;
     uint64_t magic = rocload_image_number(image, image->header, 2);
@@ -46,6 +47,10 @@ rocload_fault rocload_pe_open(rocload_binary *binary)
     }
     if (count > IMPORTS)
         pe->imports = follow(binary, directories + 8 * (uint64_t)IMPORTS);
+    if (count > RESOURCES)
+        pe->resources_address = field(binary, directories + 8 * (uint64_t)RESOURCES);
+    if (count > LOAD_CONFIG)
+        pe->load_config_address = field(binary, directories + 8 * (uint64_t)LOAD_CONFIG);
     if (count > DELAY_IMPORTS)
         pe->delay_imports = follow(binary, directories + 8 * (uint64_t)DELAY_IMPORTS);
     return ROCLOAD_NO_FAULT;
@@ -215,4 +220,16 @@ rocload_export rocload_pe_find_export(rocload_binary *binary, rocload_symbol *sy
     memcpy(symbol->name, target, strlen(target) + 1);
     add_extension(library);
     return ROCLOAD_FORWARDER;
+}
+
+int rocload_pe_next_export(rocload_binary *binary, rocload_symbol *symbol)
+{
+    uint64_t exports = binary->pe.exports;
+
+    symbol->index = (uint32_t)symbol->cursor++;
+    return exports && symbol->index < field(binary, exports + NAME_COUNT) &&
+           rocload_binary_string(
+               binary,
+               follow(binary, follow(binary, exports + NAMES) + 4 * (uint64_t)symbol->index),
+               symbol->name, sizeof symbol->name);
 }

@@ -19,11 +19,12 @@ static unsigned unit_at(const unsigned char *bytes, ptrdiff_t index, int width)
     return bytes[index * width] | (width == 2 ? (unsigned)bytes[index * width + 1] << 8 : 0);
 }
 
-/* The OS's own libraries and drivers are loaded by name too, but never from a tree. */
+/* The OS's own libraries and drivers are loaded by name too, but never from a tree. A pattern or a
+ * format is no name. */
 static int may_be_runtime_load(rocload_format format, const char *name)
 {
-    return rocload_format_of_name(name) == format && !rocload_is_system(format, name) &&
-           !rocload_is_driver(format, name);
+    return rocload_format_of_name(name) == format && !strpbrk(name, "*%") &&
+           !rocload_is_system(format, name) && !rocload_is_driver(format, name);
 }
 
 /* Visits the string around the dot at `dot`, if it is short enough and ends in a NUL. */

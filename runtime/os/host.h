@@ -19,9 +19,11 @@ static inline int rocload_host_identity(const rocload_os_file *file, char *key)
 /* Visits the path of each loaded module, oldest first; the first is the program. */
 ROCLOAD_PRIVATE void rocload_host_modules(void (*visit)(void *context, const char *path),
                                           void *context);
-/* The loader's last resorts, in order: the default folders, or System32 and the Windows folder.
- * Returns 0 past the end. */
+/* The loader's last resorts, in order: the default folders; or System32, System and the Windows
+ * folder. Returns 0 past the end. */
 ROCLOAD_PRIVATE int rocload_host_system_folder(unsigned index, char *folder);
+/* The folder that this process has given to SetDllDirectory. Returns 0 if there is none. */
+ROCLOAD_PRIVATE int rocload_host_dll_directory(char *folder);
 /* As rocload_os_variable(), but the value that the loader goes by: glibc keeps that of the
  * process's start. */
 ROCLOAD_PRIVATE size_t rocload_host_loader_variable(const char *name, char *value, size_t size);
@@ -30,6 +32,25 @@ ROCLOAD_PRIVATE int rocload_host_has_symbol(const char *name);
 /* Whether glibc has this symbol: 1 or 0, or -1 if this machine has no glibc to ask. */
 ROCLOAD_PRIVATE int rocload_host_glibc_has(const char *name);
 ROCLOAD_PRIVATE int rocload_host_is_musl(void);
-ROCLOAD_PRIVATE int rocload_host_refuses_executable_stack(void);
+
+/* What this machine's glibc goes by. */
+typedef struct rocload_glibc {
+    unsigned version; /* 236 for 2.36; 0 if there is no glibc, and then the rest is unset */
+    uint32_t kernel;  /* 0x060100 for Linux 6.1.0 */
+    uint64_t page_size;
+    unsigned isa_level;          /* 3 for x86-64-v3; 0 on other processors */
+    const char *platform;        /* $PLATFORM, or NULL */
+    const char *hwcaps[4];       /* the subfolders of glibc-hwcaps, best first; ends with NULL */
+    const char *legacy_names[5]; /* what older subfolders are made of, outermost first; the same */
+} rocload_glibc;
+
+/* `masked` is the value of the tunable glibc.cpu.hwcaps, such as "-AVX2,-FMA". */
+ROCLOAD_PRIVATE void rocload_host_glibc(rocload_glibc *glibc, const char *masked);
+/* Whether the file system forbids mapping this file's code. */
+ROCLOAD_PRIVATE int rocload_host_is_noexec(const char *path);
+/* Whether this program would run set-uid or set-gid, if this user started it. */
+ROCLOAD_PRIVATE int rocload_host_runs_securely(const char *path);
+/* Whether the last probe found nothing because of a loop of links. */
+ROCLOAD_PRIVATE int rocload_host_met_link_loop(void);
 
 #endif

@@ -48,6 +48,8 @@ typedef struct rocload_os_file {
 
 typedef void rocload_os_visitor(void *context, const char *name, rocload_os_kind kind);
 
+/* Why the last of the calls below failed, in English. */
+ROCLOAD_PRIVATE const char *rocload_os_reason(void);
 /* What is at `path`, following links. UNKNOWN if the OS will not say. */
 ROCLOAD_PRIVATE rocload_os_kind rocload_os_probe(const char *path);
 /* Makes `path` absolute and normal. Returns 1, or 0 if nothing is there, or -1 if it is too long.
@@ -61,13 +63,21 @@ ROCLOAD_PRIVATE const char *rocload_os_open(const char *path, rocload_os_file *f
 ROCLOAD_PRIVATE size_t rocload_os_read(void *file, uint64_t offset, void *buffer, size_t size);
 ROCLOAD_PRIVATE void rocload_os_close(const rocload_os_file *file);
 
+/* The device and the inode in one word, to tell a file from one that has taken its place. */
+static inline uintptr_t rocload_os_identity(const rocload_os_file *file)
+{
+    return (uintptr_t)(file->inode + file->device * 0x9e3779b1);
+}
+
 /* The process */
 
 /* Returns the variable's length, 0 if it is unset or the process is set-uid. `value` always
  * ends with a NUL, but is whole only if the length is below `size`. */
 ROCLOAD_PRIVATE size_t rocload_os_variable(const char *name, char *value, size_t size);
-/* The folder of the module that holds this code. Returns 0 if it is not known. */
-ROCLOAD_PRIVATE int rocload_os_origin(char *folder);
+/* Stores the folder of the module that holds this code: that of its real file, or with
+ * `is_as_opened`, that of the link by which it was opened. Returns NULL, or why that is not known,
+ * or "" if there is no such link. */
+ROCLOAD_PRIVATE const char *rocload_os_origin(int is_as_opened, char *folder);
 /* This module's e_machine or COFF Machine. */
 ROCLOAD_PRIVATE unsigned rocload_os_machine(void);
 
@@ -76,6 +86,10 @@ ROCLOAD_PRIVATE void rocload_os_lock(void);
 ROCLOAD_PRIVATE void rocload_os_unlock(void);
 ROCLOAD_PRIVATE uintptr_t rocload_os_get(uintptr_t *word);
 ROCLOAD_PRIVATE void rocload_os_set(uintptr_t *word, uintptr_t value);
+/* Sleeps for a millisecond. No wait for another thread may be longer than LONGEST_WAIT of those:
+ * the one that waits may be a constructor, which holds the loader's lock. */
+enum { ROCLOAD_OS_LONGEST_WAIT = 2000 };
+ROCLOAD_PRIVATE void rocload_os_pause(void);
 
 /* The loader */
 
@@ -87,6 +101,7 @@ typedef enum rocload_os_copy {
 
 typedef enum rocload_os_cause {
     ROCLOAD_OS_UNEXPLAINED,
+    ROCLOAD_OS_UNREADABLE,
     ROCLOAD_OS_NO_DEPENDENCY,
     ROCLOAD_OS_NO_SYMBOL,
     ROCLOAD_OS_NO_VERSION,
@@ -101,11 +116,29 @@ typedef struct rocload_os_failure {
     char words[1024];
 } rocload_os_failure;
 
-/* Finds the module that an import of `name` would bind to, stores its path in `loaded`, and says
- * whether it is the file at `path`. `known` is its handle or NULL; it finds one whose SONAME is not
- * `name`. */
-ROCLOAD_PRIVATE rocload_os_copy rocload_os_find_loaded(const char *name, void *known,
-                                                       const char *path, char *loaded);
+/* A file that is to be loaded. */
+typedef struct rocload_os_query {
+    const char *path;
+    const char *name;   /* by which it is imported */
+    const char *soname; /* or else `name` again */
+    uintptr_t identity;
+    void *known;  /* the handle that an earlier load of this name gave, or NULL */
+    char *loaded; /* a path buffer, for the result */
+} rocload_os_query;
+
+/* Which names are surely not loaded, so that a series of queries need not each read every module.
+ * It starts zeroed. */
+typedef struct rocload_os_census {
+    uint64_t loads, unloads;
+    size_t counted;
+    unsigned char names[8 * 1024]; /* a bit at the hash of each name and path */
+} rocload_os_census;
+
+/* Finds the module that would keep the file out, and says whether it is that very file. */
+ROCLOAD_PRIVATE rocload_os_copy rocload_os_find_loaded(rocload_os_query *query,
+                                                       rocload_os_census *census);
+/* Whether some loaded ELF module has this DT_NEEDED. */
+ROCLOAD_PRIVATE int rocload_os_is_imported(const char *name);
 /* Whether LD_LIBRARY_PATH, which outranks a RUNPATH, leads to another file of this name. */
 ROCLOAD_PRIVATE int rocload_os_is_shadowed(const char *name, const char *path);
 /* Returns the handle, or NULL with `failure` filled in. */

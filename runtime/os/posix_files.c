@@ -1,4 +1,4 @@
-#include "os.h"
+#include "posix.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -18,13 +18,27 @@ static rocload_os_kind kind_of_type(unsigned type)
                                 : ROCLOAD_OS_OTHER;
 }
 
+locale_t rocload_c_locale(void)
+{
+    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+const char *rocload_os_reason(void)
+{
+    int code = errno;
+
+    return strerror_l(code, rocload_c_locale());
+}
+
 rocload_os_kind rocload_os_probe(const char *path)
 {
     struct stat status;
 
     if (stat(path, &status) == 0)
         return kind_of_type(IFTODT(status.st_mode));
-    return errno == EACCES || errno == EIO ? ROCLOAD_OS_UNKNOWN : ROCLOAD_OS_ABSENT;
+    if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG || errno == ELOOP)
+        return ROCLOAD_OS_ABSENT;
+    return ROCLOAD_OS_UNKNOWN;
 }
 
 int rocload_os_resolve(const char *path, char *resolved)
@@ -65,7 +79,7 @@ const char *rocload_os_open(const char *path, rocload_os_file *file)
     int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
     if (descriptor < 0)
-        return strerror(errno);
+        return rocload_os_reason();
     if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
         close(descriptor);
         return "not a regular file";

@@ -1,19 +1,29 @@
 #include "host.h"
+#include "posix.h"
 
-#include <dlfcn.h>
-#include <link.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#ifdef __GLIBC__
-#include <gnu/libc-version.h>
-#endif
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
 
 struct module_walk {
     void (*visit)(void *, const char *);
     void *context;
     int count;
 };
+
+/* The kernel gives no interpreter's address after "ld.so ./app", where it knows only of ld.so. */
+static int find_own_program(char *path)
+{
+    const char *name = (const char *)getauxval(AT_EXECFN);
+
+    if (getauxval(AT_BASE) == 0)
+        return realpath(program_invocation_name, path) != NULL;
+    return realpath("/proc/self/exe", path) || (name && realpath(name, path));
+}
 
 static int visit_module(struct dl_phdr_info *module, size_t size, void *context)
 {
@@ -22,7 +32,7 @@ static int visit_module(struct dl_phdr_info *module, size_t size, void *context)
 
     (void)size;
     if (walk->count++ == 0)
-        walk->visit(walk->context, realpath("/proc/self/exe", program) ? program : "");
+        walk->visit(walk->context, find_own_program(program) ? program : "");
     else if (strchr(module->dlpi_name, '/')) /* the vDSO has a name and no file */
         walk->visit(walk->context, module->dlpi_name);
     return 0;
@@ -32,29 +42,62 @@ void rocload_host_modules(void (*visit)(void *context, const char *path), void *
 {
     struct module_walk walk = {visit, context, 0};
 
-    dl_iterate_phdr(visit_module, &walk);
+    rocload_each_module(visit_module, &walk);
 }
 
-static void note_libc(void *context, const char *path)
+static int note_libc(struct dl_phdr_info *module, size_t size, void *folder)
 {
-    if (strcmp(rocload_path_name(path), "libc.so.6") == 0 &&
-        rocload_path_join((char *)context, path, ""))
-        rocload_path_up((char *)context);
+    (void)size;
+    if (strcmp(rocload_path_name(module->dlpi_name), "libc.so.6") != 0 ||
+        !rocload_path_join((char *)folder, module->dlpi_name, ""))
+        return 0;
+    rocload_path_up((char *)folder);
+    return 1;
 }
 
 /* The default folders are compiled into the loader and differ between distributions. They are
- * libc's own folder with and without /usr, and then these two. */
+ * libc's own folder with and without /usr; and after a multiarch folder, these two. */
 int rocload_host_system_folder(unsigned index, char *folder)
 {
     static const char *const last[] = {"/lib", "/usr/lib"};
     char libc[ROCLOAD_OS_PATH] = "/lib";
     const char *inside;
 
-    if (index >= 2)
-        return index < 4 && rocload_path_join(folder, last[index - 2], "");
-    rocload_host_modules(note_libc, libc);
+    rocload_each_module(note_libc, libc);
     inside = libc + (strncmp(libc, "/usr/", 5) == 0 ? 5 : 1);
-    return rocload_path_join(folder, index ? "/usr" : "/", inside);
+    if (index < 2)
+        return rocload_path_join(folder, index ? "/usr" : "/", inside);
+    return index < 4 && rocload_match("lib/*-linux-*", inside, 0) &&
+           rocload_path_join(folder, last[index - 2], "");
+}
+
+int rocload_host_dll_directory(char *folder)
+{
+    (void)folder;
+    return 0;
+}
+
+int rocload_host_is_noexec(const char *path)
+{
+    struct statvfs status;
+
+    return statvfs(path, &status) == 0 && (status.f_flag & ST_NOEXEC);
+}
+
+int rocload_host_runs_securely(const char *path)
+{
+    struct statvfs mount;
+    struct stat status;
+
+    if (stat(path, &status) != 0 || statvfs(path, &mount) != 0 || (mount.f_flag & ST_NOSUID))
+        return 0;
+    return ((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
+           ((status.st_mode & S_ISGID) && status.st_gid != getgid());
+}
+
+int rocload_host_met_link_loop(void)
+{
+    return errno == ELOOP;
 }
 
 size_t rocload_host_loader_variable(const char *name, char *value, size_t size)
@@ -82,7 +125,7 @@ size_t rocload_host_loader_variable(const char *name, char *value, size_t size)
 
 int rocload_host_has_symbol(const char *name)
 {
-    void *program = dlopen(NULL, RTLD_LAZY);
+    void *program = rocload_dlopen(NULL, RTLD_LAZY);
 
     return program && dlsym(program, name);
 }
@@ -91,7 +134,7 @@ int rocload_host_has_symbol(const char *name)
 
 int rocload_host_glibc_has(const char *name)
 {
-    void *math = dlopen("libm.so.6", RTLD_LAZY); /* its handle reaches libc too */
+    void *math = rocload_dlopen("libm.so.6", RTLD_LAZY); /* its handle reaches libc too */
 
     return math ? dlsym(math, name) != NULL : -1;
 }
@@ -99,11 +142,6 @@ int rocload_host_glibc_has(const char *name)
 int rocload_host_is_musl(void)
 {
     return 0;
-}
-
-int rocload_host_refuses_executable_stack(void)
-{
-    return strverscmp(gnu_get_libc_version(), "2.41") >= 0;
 }
 
 #else
@@ -117,11 +155,6 @@ int rocload_host_glibc_has(const char *name)
 int rocload_host_is_musl(void)
 {
     return 1;
-}
-
-int rocload_host_refuses_executable_stack(void)
-{
-    return 0;
 }
 
 #endif

@@ -3,6 +3,31 @@
 #include <string.h>
 #include <wchar.h>
 
+/* Whether the last error says that there is nothing, and not that it could not be read. */
+static int is_absence(void)
+{
+    DWORD code = GetLastError();
+
+    return code == ERROR_FILE_NOT_FOUND || code == ERROR_PATH_NOT_FOUND ||
+           code == ERROR_INVALID_NAME || code == ERROR_INVALID_DRIVE || code == ERROR_NOT_READY ||
+           code == ERROR_BAD_PATHNAME || code == ERROR_BAD_NETPATH || code == ERROR_BAD_NET_NAME ||
+           code == ERROR_DIRECTORY || code == ERROR_FILENAME_EXCED_RANGE;
+}
+
+const char *rocload_os_reason(void)
+{
+    switch (GetLastError()) {
+    case ERROR_ACCESS_DENIED:
+        return "access is denied";
+    case ERROR_SHARING_VIOLATION:
+        return "another program has locked it";
+    case ERROR_TOO_MANY_OPEN_FILES:
+        return "too many files are open";
+    default:
+        return is_absence() ? "no such file" : "it will not open";
+    }
+}
+
 rocload_os_kind rocload_os_probe(const char *path)
 {
     wchar_t wide[ROCLOAD_WIDE_PATH];
@@ -14,7 +39,7 @@ rocload_os_kind rocload_os_probe(const char *path)
         return ROCLOAD_OS_OTHER;
     attributes = GetFileAttributesW(wide);
     if (attributes == INVALID_FILE_ATTRIBUTES)
-        return GetLastError() == ERROR_ACCESS_DENIED ? ROCLOAD_OS_UNKNOWN : ROCLOAD_OS_ABSENT;
+        return is_absence() ? ROCLOAD_OS_ABSENT : ROCLOAD_OS_UNKNOWN;
     return attributes & FILE_ATTRIBUTE_DIRECTORY ? ROCLOAD_OS_FOLDER : ROCLOAD_OS_FILE;
 }
 
@@ -45,6 +70,7 @@ int rocload_os_list(const char *folder, rocload_os_visitor *visit, void *context
     wchar_t wide[ROCLOAD_WIDE_PATH];
     WIN32_FIND_DATAW entry;
     HANDLE search;
+    DWORD code;
 
     if (!rocload_path_join(name, folder, "*") || !rocload_widen_path(name, wide))
         return 0;
@@ -56,8 +82,10 @@ int rocload_os_list(const char *folder, rocload_os_visitor *visit, void *context
             strcmp(name, "..") != 0)
             visit(context, name, kind_of_entry(&entry));
     } while (FindNextFileW(search, &entry));
+    code = GetLastError();
     FindClose(search);
-    return 1;
+    SetLastError(code);
+    return code == ERROR_NO_MORE_FILES;
 }
 
 const char *rocload_os_open(const char *path, rocload_os_file *file)
@@ -71,9 +99,7 @@ const char *rocload_os_open(const char *path, rocload_os_file *file)
     handle = CreateFileW(wide, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
                          NULL, OPEN_EXISTING, 0, NULL);
     if (handle == INVALID_HANDLE_VALUE)
-        return GetLastError() == ERROR_ACCESS_DENIED       ? "access is denied"
-               : GetLastError() == ERROR_SHARING_VIOLATION ? "another program has locked it"
-                                                           : "no such file, or it will not open";
+        return rocload_os_reason();
     if (GetFileType(handle) != FILE_TYPE_DISK || !GetFileInformationByHandle(handle, &facts)) {
         CloseHandle(handle);
         return "not a regular file";

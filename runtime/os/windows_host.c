@@ -15,11 +15,20 @@ void rocload_host_modules(void (*visit)(void *context, const char *path), void *
 int rocload_host_system_folder(unsigned index, char *folder)
 {
     wchar_t wide[MAX_PATH];
-    UINT length = index == 0   ? GetSystemDirectoryW(wide, MAX_PATH)
-                  : index == 1 ? GetWindowsDirectoryW(wide, MAX_PATH)
-                               : 0;
+    UINT length = index == 0  ? GetSystemDirectoryW(wide, MAX_PATH)
+                  : index < 3 ? GetWindowsDirectoryW(wide, MAX_PATH)
+                              : 0;
 
-    return length > 0 && length < MAX_PATH && rocload_narrow_path(wide, folder);
+    return length > 0 && length < MAX_PATH && rocload_narrow_path(wide, folder) &&
+           rocload_path_join(folder, folder, index == 1 ? "System" : "");
+}
+
+int rocload_host_dll_directory(char *folder)
+{
+    wchar_t wide[ROCLOAD_WIDE_PATH] = L"";
+
+    return GetDllDirectoryW(ROCLOAD_WIDE_PATH, wide) < ROCLOAD_WIDE_PATH && wide[0] &&
+           rocload_narrow_path(wide, folder);
 }
 
 size_t rocload_host_loader_variable(const char *name, char *value, size_t size)
@@ -46,7 +55,25 @@ int rocload_host_is_musl(void)
     return 0;
 }
 
-int rocload_host_refuses_executable_stack(void)
+void rocload_host_glibc(rocload_glibc *glibc, const char *masked)
+{
+    (void)masked;
+    glibc->version = 0;
+}
+
+int rocload_host_is_noexec(const char *path)
+{
+    (void)path;
+    return 0;
+}
+
+int rocload_host_runs_securely(const char *path)
+{
+    (void)path;
+    return 0;
+}
+
+int rocload_host_met_link_loop(void)
 {
     return 0;
 }

@@ -23,19 +23,25 @@ size_t rocload_os_variable(const char *name, char *value, size_t size)
     return count ? (size_t)count - 1 : size;
 }
 
-int rocload_os_origin(char *folder)
+const char *rocload_os_origin(int is_as_opened, char *folder)
 {
+    if (is_as_opened) /* Windows keeps only one path of a module */
+        return "";
     if (!rocload_module_path((HMODULE)&__ImageBase, folder))
-        return 0;
+        return "its path is too long";
     rocload_path_up(folder);
-    return 1;
+    return NULL;
+}
+
+static const IMAGE_NT_HEADERS *headers_of(const void *module)
+{
+    return (const IMAGE_NT_HEADERS *)((uintptr_t)module +
+                                      (uintptr_t)((const IMAGE_DOS_HEADER *)module)->e_lfanew);
 }
 
 unsigned rocload_os_machine(void)
 {
-    uintptr_t headers = (uintptr_t)&__ImageBase + (uintptr_t)__ImageBase.e_lfanew;
-
-    return ((const IMAGE_NT_HEADERS *)headers)->FileHeader.Machine;
+    return headers_of(&__ImageBase)->FileHeader.Machine;
 }
 
 static SRWLOCK the_lock = SRWLOCK_INIT;
@@ -60,6 +66,11 @@ void rocload_os_set(uintptr_t *word, uintptr_t value)
     (void)InterlockedExchangePointer((PVOID *)word, (PVOID)value);
 }
 
+void rocload_os_pause(void)
+{
+    Sleep(1);
+}
+
 static int same_name(const char *a, const char *b)
 {
     wchar_t wide_a[MAX_PATH];
@@ -70,34 +81,62 @@ static int same_name(const char *a, const char *b)
            CompareStringOrdinal(wide_a, -1, wide_b, -1, TRUE) == CSTR_EQUAL;
 }
 
-static int same_file(const char *a, const char *b)
+/* Windows keeps a module's path and not its file's identity, and a loaded DLL can be renamed to
+ * make way for another. Then the headers in memory are no longer those at the path. */
+static int is_loaded_from(const char *path, uintptr_t identity)
 {
-    rocload_os_file first;
-    rocload_os_file second;
-    int same = strcmp(a, b) == 0;
+    wchar_t wide[ROCLOAD_WIDE_PATH];
+    IMAGE_NT_HEADERS on_disk;
+    const IMAGE_NT_HEADERS *loaded;
+    rocload_os_file file;
+    HMODULE module;
+    int same;
 
-    if (same || rocload_os_open(a, &first))
-        return same;
-    if (!rocload_os_open(b, &second)) {
-        same = first.device == second.device && first.inode == second.inode;
-        rocload_os_close(&second);
+    if (!rocload_widen_path(path, wide) || rocload_os_open(path, &file))
+        return 0;
+    same = rocload_os_identity(&file) == identity;
+    /* The reference keeps another thread from unloading it meanwhile. */
+    if (same && GetModuleHandleExW(0, wide, &module)) {
+        loaded = headers_of(module);
+        same = rocload_os_read(&file, (uintptr_t)loaded - (uintptr_t)module, &on_disk,
+                               sizeof on_disk) == sizeof on_disk &&
+               on_disk.FileHeader.TimeDateStamp == loaded->FileHeader.TimeDateStamp &&
+               on_disk.OptionalHeader.CheckSum == loaded->OptionalHeader.CheckSum &&
+               on_disk.OptionalHeader.SizeOfImage == loaded->OptionalHeader.SizeOfImage;
+        FreeLibrary(module);
     }
-    rocload_os_close(&first);
+    rocload_os_close(&file);
     return same;
 }
 
+/* The loader has a hash table of names, so this is quick. */
+static int has_module(const char *name)
+{
+    wchar_t wide[MAX_PATH];
+
+    return !strchr(name, '.') || /* to which it would add ".dll" */
+           !MultiByteToWideChar(CP_UTF8, 0, name, -1, wide, MAX_PATH) || GetModuleHandleW(wide);
+}
+
 /* Imports bind to the oldest module of a name, and GetModuleHandle may give another. */
-rocload_os_copy rocload_os_find_loaded(const char *name, void *known, const char *path,
-                                       char *loaded)
+rocload_os_copy rocload_os_find_loaded(rocload_os_query *query, rocload_os_census *census)
 {
     HMODULE modules[ROCLOAD_WIDE_MODULES];
-    size_t count = rocload_list_modules(modules);
+    size_t count = has_module(query->name) ? rocload_list_modules(modules) : 0;
 
-    (void)known; /* a DLL has no other name than its file's */
+    (void)census;
     for (size_t i = 0; i < count; i++)
-        if (rocload_module_path(modules[i], loaded) && same_name(rocload_path_name(loaded), name))
-            return same_file(loaded, path) ? ROCLOAD_OS_SAME_FILE : ROCLOAD_OS_OTHER_FILE;
+        if (rocload_module_path(modules[i], query->loaded) &&
+            same_name(rocload_path_name(query->loaded), query->name))
+            return is_loaded_from(query->loaded, query->identity) ? ROCLOAD_OS_SAME_FILE
+                                                                  : ROCLOAD_OS_OTHER_FILE;
     return ROCLOAD_OS_NOT_LOADED;
+}
+
+int rocload_os_is_imported(const char *name)
+{
+    (void)name;
+    return 0;
 }
 
 int rocload_os_is_shadowed(const char *name, const char *path)
@@ -110,6 +149,10 @@ int rocload_os_is_shadowed(const char *name, const char *path)
 static rocload_os_cause cause_of_code(DWORD code)
 {
     switch (code) {
+    case ERROR_ACCESS_DENIED:
+    case ERROR_SHARING_VIOLATION:
+    case ERROR_TOO_MANY_OPEN_FILES:
+        return ROCLOAD_OS_UNREADABLE;
     case ERROR_MOD_NOT_FOUND:
         return ROCLOAD_OS_NO_DEPENDENCY;
     case ERROR_PROC_NOT_FOUND:

@@ -56,17 +56,18 @@ def compare(work, ours, peer, goal, pairs=41, env=None):
            median(a / b for a, b in times), goal)
 
 
-def build_loaders(folder):
-    """Returns the paths of amdhip64's preload list."""
-    rocload("scan", rocm_wheels(), "--manifest", MANIFESTS / "rocm-6.3.3.json",
-            "--out", folder / "m.json")
-    rocload("generate", folder / "m.json", "--out", folder, "--no-explain")
+def build_loaders(folder, manifest=None, name="amdhip64", root=None):
+    """Returns the paths of a preload list; by default, that of real HIP."""
+    root = root or rocm_wheels()
+    if not manifest:
+        manifest = folder / "m.json"
+        rocload("scan", root, "--manifest", MANIFESTS / "rocm-6.3.3.json", "--out", manifest)
+    rocload("generate", manifest, "--out", folder, "--no-explain", "--platform", "linux")
     source = Path(__file__).with_name("load.c")
     run("gcc", "-O2", "-DUSE_ROCLOAD", "-I", folder, source, *folder.glob("*.c"),
         "-o", folder / "ours")
     run("gcc", "-O2", source, "-o", folder / "bare")
-    order = rocload("order", folder / "m.json", "amdhip64", "--root", rocm_wheels())
-    return order.stdout.splitlines()
+    return rocload("order", manifest, name, "--root", root).stdout.splitlines()
 
 
 @row
@@ -74,6 +75,31 @@ def preload(folder):
     paths = build_loaders(folder)
     compare("preload amdhip64 / dlopen", [folder / "ours", "amdhip64"], [folder / "bare", *paths],
             1.03, pairs=201, env={"ROCLOAD_ROOT": rocm_wheels()})
+
+
+@row
+def many(folder):
+    """They alternate between two wheels, beside 600 other folders. None imports another, which
+    would make dlopen itself far slower."""
+    root = folder / "site"
+    seed = Tree(folder / "seed", "linux").library("core/n000").path.read_bytes()
+    for i in range(600):
+        (root / f"project{i}").mkdir(parents=True)
+    for i in range(500):
+        path = root / ("_rocm_sdk_core", "_rocm_sdk_libraries_gfx110X")[i % 2] / "lib"
+        path.mkdir(parents=True, exist_ok=True)
+        (path / f"libn{i:03}.so.1").write_bytes(seed.replace(b"libn000", b"libn%03d" % i))
+    scanned = json.loads(rocload("scan", root).stdout)
+    absent = [{"name": f"x{i}", "package": "absent", "soname": f"libx{i}.so.1", "optional": True}
+              for i in range(250)]
+    for work, more in ("500 libraries", []), ("  and 250 of an absent package", absent):
+        manifest = write_manifest(folder / "m.json", {
+            "libraries": scanned["libraries"] + more,
+            "lists": {"all": [entry["name"] for entry in scanned["libraries"] + more]}})
+        paths = build_loaders(folder, manifest, "all", root)
+        assert len(paths) == 500
+        compare(f"{work} / dlopen", [folder / "ours", "all"], [folder / "bare", *paths], 1.25,
+                env={"ROCLOAD_ROOT": root})
 
 
 @row

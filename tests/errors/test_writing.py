@@ -55,8 +55,9 @@ def test_a_bad_manifest_leaves_earlier_output(tmp_path, change, phrase):
 
 def test_a_file_size_limit_part_way_changes_nothing(tmp_path):
     before = generated(tmp_path, OLD)
+    limit = (tmp_path / "rocload_explain.c").stat().st_size - 1000  # all the others fit
     result = rocload("generate", NEW, "--out", tmp_path, status=1,
-                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (120000, 120000)))
+                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
     assert_mentions(result.stderr, "cannot write", "rocload_explain.c", "too large")
     assert contents(tmp_path) == before
 

@@ -36,7 +36,7 @@ def test_a_library_out_of_reach(tree, explain):
     miopen, hiprtc, comgr = miopen_tree(tree)
     manifest = [tree.entry(miopen, [hiprtc]), tree.entry(hiprtc)]
     text = in_process(tree, manifest, "MIOpen", status="MISSING_DEPENDENCY")
-    assert_mentions(text, "is in the tree", tree.native(comgr.path), "rocload scan")
+    assert_mentions(text, "is in the tree", tree.native(comgr.path), "install the release")
     assert hiprtc.file not in text
     problems = explain(miopen.path, "--root", tree.root)
     assert {each["path"]: each["kind"] for each in problems} == {
@@ -68,7 +68,7 @@ def test_a_near_name(tree, explain):
     b.path.unlink()
     newer = tree.library("core/B", file=new)
     assert_mentions(in_process(tree, [tree.entry(a, [b]), tree.entry(b)], "A"),
-                    f"{old} is missing, but {new} is there", "another release", "rocload scan")
+                    f"{old} is missing, but {new} is there", "another release", "was built for")
     problem, = explain(a.path)
     assert (problem["kind"], problem["other_path"]) == ("near-name", str(newer.path))
 
@@ -259,10 +259,11 @@ def test_musl(linux, explain):
 
 
 def test_with_no_cause_it_gives_the_loader_s_words(linux):
-    b = linux.library("core/B", code="""__attribute__((tls_model("initial-exec")))
-        __thread char huge[1 << 20]; char *f(void) { return huge; }""")
-    assert_mentions(in_process(linux, [linux.entry(b)], "B", status="LOAD_FAILED"),
-                    "no cause was found", "static TLS")
+    b = linux.library("core/B", code="char huge[1 << 30];")
+    preload, explanation = program_for(linux, [linux.entry(b)], compiler=("gcc",))(
+        ("preload", "B"), ("explain",), before=["prlimit", "--as=500000000"])
+    assert preload.status == "LOAD_FAILED"
+    assert_mentions(explanation.text, "no cause was found", "failed to map segment")
 
 
 def test_it_runs_none_of_the_file_s_code(linux, tmp_path, explain):
@@ -280,7 +281,8 @@ def test_load_explains_on_both_platforms(tree, rocload_exe):
     result = (rocload_exe if tree.windows else rocload)(
         "load", tree.native(manifest), "MIOpen", "--root", tree.native(tree.root), status=1)
     assert result.stdout == f"loaded  hiprtc: {tree.native(hiprtc.path)}\n"
-    assert_mentions(result.stderr, f"{miopen.file} -> {comgr.file}", tree.native(comgr.path))
+    assert_mentions(result.stderr, f"{miopen.file} -> {comgr.file}", tree.native(comgr.path),
+                    "rocload scan")
 
 
 def test_all_shows_the_tree_and_colour_needs_a_terminal(tree):

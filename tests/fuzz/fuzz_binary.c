@@ -1,4 +1,5 @@
 /* Every function of the reader for FUZZED_FORMAT. A file's imports are looked up in itself. */
+#include "extensions.h"
 #include "fuzz.h"
 #include "names.h"
 
@@ -39,8 +40,16 @@ static void walk_elf(rocload_binary *binary)
         rocload_elf_defines(binary, &symbol);
     while (rocload_elf_next_version(binary, &version)) {
         rocload_elf_name_version(binary, &version, &symbol);
-        rocload_elf_find_version(binary, symbol.version);
+        rocload_elf_find_version(binary, &symbol);
     }
+    for (symbol.cursor = 0; rocload_elf_next_static_tls(binary, &symbol);)
+        use_name(NULL, symbol.name);
+    for (uint64_t cursor = 0;
+         rocload_elf_next_stray(binary, &cursor, symbol.name, sizeof symbol.name);)
+        use_name(NULL, symbol.name);
+    rocload_elf_read_notes(binary);
+    rocload_elf_verify_header(&binary->image);
+    rocload_elf_verify(binary, 228, 4096);
     rocload_binary_string(binary, binary->elf.soname, symbol.name, sizeof symbol.name);
 }
 
@@ -72,7 +81,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     rocload_binary_find_runtime_loads(&binary, window, sizeof window, use_name, NULL);
     walk_links(&binary);
-    walk_elf(&binary);
+    if (binary.image.format == ROCLOAD_ELF)
+        walk_elf(&binary);
+    rocload_pe_dependent_load_flags(&binary);
+    rocload_pe_manifest(&binary);
+    rocload_language_of_file(&binary);
     rocload_binary_loads_libraries(&binary);
     return 0;
 }

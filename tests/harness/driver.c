@@ -6,6 +6,7 @@
 
 #include "rocload_explain.h"
 
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@
 #else
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/resource.h>
 #endif
 
 typedef void (*function)(void);
@@ -175,7 +177,18 @@ static const char *obey(const char *verb, const char *first, const char *second)
 
         return handle && dlclose(handle) == 0 && dlclose(handle) == 0 ? "OK" : "FAILED";
     }
+    if (strcmp(verb, "descriptors") == 0) { /* the limit on open files */
+        struct rlimit limit;
+
+        getrlimit(RLIMIT_NOFILE, &limit);
+        limit.rlim_cur = strtoul(first, NULL, 10);
+        return setrlimit(RLIMIT_NOFILE, &limit) == 0 ? "OK" : "FAILED";
+    }
 #endif
+    if (strcmp(verb, "locale") == 0)
+        return setlocale(LC_ALL, first) ? "OK" : "FAILED";
+    if (strcmp(verb, "remove") == 0)
+        return remove(first) == 0 ? "OK" : "FAILED";
     if (strcmp(verb, "rename") == 0)
         return rename(first, second) == 0 ? "OK" : "FAILED";
     if (strcmp(verb, "visible") == 0)

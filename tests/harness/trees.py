@@ -134,6 +134,17 @@ def opener(platform, name, wide=False):
     return f"#include <windows.h>\nint open_it(void) {{ return !!{call}; }}"
 
 
+def static_tls(size):
+    """Source that needs so many bytes of static TLS."""
+    return f"""__attribute__((tls_model("initial-exec"))) static __thread char block[{size}];
+        char *get_block(void) {{ return block; }}"""
+
+
+def rpath(*elements, tags="enable"):
+    """Linker flags for a RUNPATH, or with tags="disable" for an RPATH."""
+    return [f"-Wl,--{tags}-new-dtags,-rpath,{':'.join(map(str, elements))}"]
+
+
 def refusing_loader(tree, code):
     """A source file that takes LoadLibraryExW's import slot, for errors that Wine never gives."""
     path = tree.root / "refuse.c"

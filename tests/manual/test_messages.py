@@ -7,7 +7,8 @@ import pytest
 
 from harness.programs import program_for
 from harness.tools import SOURCE, locked, rocload, run, table_rows, windows_path
-from harness.trees import Tree, damage, import_library, miopen_tree, opener, refusing_loader
+from harness.trees import (Tree, damage, import_library, miopen_tree, opener, refusing_loader,
+                           static_tls)
 
 SCENES = {}
 
@@ -182,11 +183,25 @@ def _(tree):
     return explain(tree.library("./alpine", [musl]))
 
 
+@scene("static-tls")
+def _(tree):
+    omp = tree.library("./omp", code=static_tls(65536))
+    return explain(tree.library("./rocblas", [omp], flags=["-Wl,-rpath,$ORIGIN"]))
+
+
+@scene("two-copies")
+def _(tree):
+    rpath = ["-Wl,-rpath,$ORIGIN"]
+    users = [tree.library(f"./{name}", [tree.library("./LLVM", file=f"libLLVM.so.{version}")],
+                          flags=rpath) for name, version in (("amd_comgr", 22), ("gallium", 23))]
+    return explain(tree.library("./render", users, flags=rpath))
+
+
 @scene("unknown")
 def _(tree):
-    large = tree.library("core/large", code="""__attribute__((tls_model("initial-exec")))
-        __thread char huge[1 << 20]; char *f(void) { return huge; }""")
-    return explain_call(tree, [tree.entry(large)], "large")
+    large = tree.library("core/large", code="char huge[1 << 30];")
+    return program_for(tree, [tree.entry(large)], compiler=("gcc",))(
+        ("preload", "large"), ("explain",), before=["prlimit", "--as=500000000"])[-1].text
 
 
 @scene("call")
@@ -211,4 +226,4 @@ def test_a_message(name, tmp_path):
 
 
 def test_every_kind_has_a_scene():
-    assert {kind for kind, _ in table_rows("finding")} == set(SCENES) - {"miopen"}
+    assert {kind for kind, *_ in table_rows("finding")} == set(SCENES) - {"miopen"}

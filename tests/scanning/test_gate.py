@@ -8,7 +8,7 @@ import pytest
 
 from harness.programs import program_for
 from harness.tools import STACK_IS_REFUSED, assert_mentions, entries, rocload
-from harness.trees import Tree, opener
+from harness.trees import Tree, opener, rpath
 
 FOLDERS = [("core", "lib"), ("core", "lib/x"), ("libs", "lib"), ("libs", ".")]
 LONG_PATH = ":".join(f"$ORIGIN/nowhere/{i:040}" for i in range(90))
@@ -27,10 +27,6 @@ def assert_verdict(tree, manifest, expected):
     names = [name for name, entry in entries(manifest).items() if not entry.get("derived")]
     assert loads(tree, manifest, names) == expected
     return tree.check(manifest, status=int(not expected))
-
-
-def rpath(*elements, tags="enable"):
-    return [f"-Wl,--{tags}-new-dtags,-rpath,{':'.join(map(str, elements))}"]
 
 
 def random_search_path(rng, root, own):

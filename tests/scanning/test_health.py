@@ -167,7 +167,7 @@ def test_a_soname_that_is_no_file_s_name(linux):
     linux.library("core/B", file="libB.so", soname="libB.so.1")
     scan, check = verdict(linux, 1, [{"name": "a"}, {"name": "b"}])
     assert_mentions(scan, "libB.so.1, which is the SONAME of", "add a link")
-    assert_mentions(check, "has the SONAME libB.so.1")
+    assert_mentions(check, "libB.so.1, which is the SONAME of")
 
 
 def test_a_consumer_may_get_a_common_library_from_the_machine(linux):

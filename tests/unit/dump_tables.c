@@ -26,7 +26,8 @@ int main(void)
     for (int id = 0; id < ROCLOAD_FINDING_COUNT; id++) {
         const rocload_finding_type *type = rocload_type_of((rocload_finding_id)id);
 
-        printf("finding\t%s\t%s\n", type->kind, type->advice ? type->advice : "");
+        printf("finding\t%s\t%s\t%s\n", type->kind, type->advice ? type->advice : "",
+               type->builder_advice ? type->builder_advice : "");
     }
     return 0;
 }

@@ -49,9 +49,17 @@ def test_the_manual_has_each_key_with_its_owner(kind, heading):
 def test_the_manual_has_each_kind_of_finding():
     page = (SOURCE / "docs" / "troubleshooting.md").read_text()
     assert set(re.findall(r"^## .*\(`(.*)`\)$", page, re.M)) == {
-        kind for kind, _ in table_rows("finding")}
+        kind for kind, *_ in table_rows("finding")}
 
 
 def test_advice_has_only_fields_that_can_be_filled():
-    used = set(re.findall("{[^}]*}?", " ".join(advice for _, advice in table_rows("finding"))))
-    assert used == {"{name}", "{file}", "{importer}", "{folder}", "{other}", "{package}"}
+    used = set(re.findall("{[^}]*}?", " ".join(" ".join(row) for row in table_rows("finding"))))
+    assert used == {"{name}", "{file}", "{importer}", "{path}", "{folder}", "{other}",
+                    "{other path}", "{other folder}", "{package}"}
+
+
+def test_only_a_builder_is_told_of_the_manifest():
+    words = re.compile(r"scan\b|manifest|generate|options\.")
+    rows = table_rows("finding")
+    assert [advice for _, advice, _ in rows if words.search(advice)] == []
+    assert any(words.search(advice) for _, _, advice in rows)

@@ -1,0 +1,152 @@
+/* Libraries that a module may open by name, once it runs. Its strings are all the evidence. */
+#include "internal.h"
+
+#include <string.h>
+
+struct opener {
+    rocload_analysis *analysis;
+    rocload_list names; /* of rocload_opened */
+};
+
+static void add_name(void *context, const char *name)
+{
+    struct opener *opener = (struct opener *)context;
+    rocload_analysis *analysis = opener->analysis;
+    rocload_opened *opened = (rocload_opened *)rocload_allocate(analysis, sizeof *opened);
+
+    opened->name = rocload_asprintf(analysis, "%s", name);
+    opened->path = rocload_find_in_tree(analysis, name);
+    if (!opened->path)
+        opened->path = rocload_find_near_in(analysis, rocload_tree(analysis), name);
+    rocload_append(analysis, &opener->names, opened);
+}
+
+static rocload_list list_names(rocload_module *module)
+{
+    enum { WINDOW = 128 * 1024 };
+    rocload_analysis *analysis = module->analysis;
+    const rocload_gate *gate = analysis->gate;
+    struct opener opener = {analysis, {NULL, 0, 0}};
+    const rocload_opened *opened;
+
+    for (size_t i = 0; gate && module->library &&
+                       (opened = gate->opened_at(gate->context, module->library, i)) != NULL;
+         i++)
+        rocload_append(analysis, &opener.names, opened);
+    if (analysis->root && !analysis->plan) { /* a table knows its run-time loads */
+        if (!analysis->window)
+            analysis->window = (unsigned char *)rocload_allocate(analysis, WINDOW);
+        rocload_binary_find_runtime_loads(&module->binary, analysis->window, WINDOW, add_name,
+                                          &opener);
+    }
+    return opener.names;
+}
+
+static const rocload_opened *opened_at(const rocload_list *names, size_t index)
+{
+    return (const rocload_opened *)names->items[index];
+}
+
+/* The file that the tree has for a name, under the name by which all else loads it; or NULL. */
+static rocload_module *find_meant(rocload_analysis *analysis, const rocload_opened *opened)
+{
+    rocload_module *file = opened->path ? rocload_open_module(analysis, opened->path) : NULL;
+    const char *path = file && file->soname ? rocload_find_in_tree(analysis, file->soname) : NULL;
+
+    file = path ? rocload_open_module(analysis, path) : file;
+    return file && !file->fault ? file : NULL;
+}
+
+/* Whether a preload of the tree's file would stand for a later load of the name. */
+static int preload_would_do(const rocload_module *meant, const rocload_opened *opened)
+{
+    rocload_format format = meant->analysis->format;
+
+    return rocload_same_name(format, rocload_path_name(opened->path), opened->name) &&
+           (!meant->soname || rocload_preload_satisfies(format, meant->soname, opened->name));
+}
+
+static int imports_name(rocload_module *module, const char *name)
+{
+    for (size_t i = 0; i < module->imports.count; i++)
+        if (rocload_same_name(module->analysis->format,
+                              rocload_module_at(&module->imports, i)->name, name))
+            return 1;
+    return 0;
+}
+
+/* Code that tries several names for one library is satisfied by the one that the tree has. The
+ * name of an import is among the strings too, and is no such attempt. */
+static int is_fallback(rocload_module *module, const rocload_list *names, const char *name)
+{
+    rocload_spend(module->analysis, 20 * names->count);
+    for (size_t i = 0; i < names->count; i++) {
+        const rocload_opened *other = opened_at(names, i);
+        const rocload_module *meant;
+
+        if (strcmp(other->name, name) != 0 && rocload_same_stem(other->name, name) &&
+            (meant = find_meant(module->analysis, other)) != NULL &&
+            preload_would_do(meant, other) && !imports_name(module, other->name))
+            return 1;
+    }
+    return 0;
+}
+
+static void check_name(rocload_module *module, const rocload_list *names,
+                       const rocload_opened *opened)
+{
+    rocload_analysis *analysis = module->analysis;
+    const char *name = opened->name;
+    const rocload_module *meant = find_meant(analysis, opened);
+    int is_exact = meant && preload_would_do(meant, opened);
+    rocload_list dirs;
+    const rocload_module *found;
+    rocload_finding *finding;
+    rocload_via via = ROCLOAD_VIA_PATH;
+
+    /* A gate has preloaded such a file, or said why not. A compiler names its runtime's files. */
+    if (is_exact ? analysis->gate != NULL
+                 : rocload_is_common(analysis->format, name) || is_fallback(module, names, name))
+        return;
+    dirs = rocload_deferred_dirs(module);
+    found = rocload_search(analysis, &dirs, name, &via);
+    if (meant ? found == meant : !found || found->fault || via != ROCLOAD_VIA_ENVIRONMENT)
+        return;
+    if (!found || found->fault) {
+        finding = rocload_report_deferred(is_exact ? ROCLOAD_FINDING_RUNTIME_LOAD
+                                                   : ROCLOAD_FINDING_RUNTIME_LOAD_OTHER_NAME,
+                                          module, name, "may open", found);
+        finding->searched = dirs;
+        if (!found && !is_exact)
+            finding->path = meant->path;
+        return;
+    }
+    if (is_exact && rocload_is_common(analysis->format, name))
+        return;
+    finding = rocload_report(
+        analysis,
+        meant ? ROCLOAD_FINDING_RUNTIME_LOAD_OTHER_COPY : ROCLOAD_FINDING_RUNTIME_LOAD_FOREIGN,
+        NULL,
+        rocload_asprintf(analysis, "%s may open %s, and would get %s (%s)", module->name, name,
+                         meant ? "a second copy" : "a file that is not the tree's",
+                         rocload_via_words(analysis, via)));
+    finding->name = rocload_asprintf(analysis, "%s", name);
+    finding->importer = module;
+    finding->path = found->path;
+    finding->other_path = meant ? meant->path : NULL;
+    rocload_mark_reported(analysis, name);
+}
+
+void rocload_check_opens(rocload_module *module)
+{
+    rocload_list names = list_names(module);
+
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = opened_at(&names, i)->name;
+
+        /* A path is never matched by name, and a library's own name is a label. */
+        if (!strpbrk(name, "/\\") && !rocload_same_stem(name, module->name) &&
+            !rocload_find_module(module->analysis, name))
+            check_name(module, &names, opened_at(&names, i));
+    }
+}
