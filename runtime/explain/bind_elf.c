@@ -82,14 +82,15 @@ static int has_unread_source(const rocload_module *module, const rocload_list *s
     return (!analysis->native || rocload_host_is_musl()) && rocload_host_glibc_has(symbol) != 0;
 }
 
-/* glibc only warns of a library that defines no versions. Before 2.41, it then aborts if that has
- * no table of them either. */
+/* glibc only warns of a library that defines no versions. Some builds then abort if that has no
+ * table of them either. */
 static int lacks_version(rocload_module *provider, const rocload_symbol *symbol)
 {
     const rocload_elf *elf = &provider->binary.elf;
+    const rocload_glibc *glibc = &provider->analysis->glibc;
 
     if (!elf->defined_versions)
-        return !elf->symbol_versions && provider->analysis->glibc.version < 241;
+        return !elf->symbol_versions && (!glibc->version || glibc->asserts_version_table);
     return !symbol->is_version_weak && !rocload_elf_find_version(&provider->binary, symbol);
 }
 

@@ -47,13 +47,20 @@ static const rocload_opened *opened_at(const rocload_list *names, size_t index)
     return (const rocload_opened *)names->items[index];
 }
 
-/* The file that the tree has for a name, under the name by which all else loads it; or NULL. */
-static rocload_module *find_meant(rocload_analysis *analysis, const rocload_opened *opened)
+/* The tree's file for a name, under the name by which all else loads it. */
+static const char *find_meant_path(rocload_analysis *analysis, const rocload_opened *opened)
 {
-    rocload_module *file = opened->path ? rocload_open_module(analysis, opened->path) : NULL;
-    const char *path = file && file->soname ? rocload_find_in_tree(analysis, file->soname) : NULL;
+    const char *soname = rocload_open_module(analysis, opened->path)->soname;
+    const char *path = soname ? rocload_find_in_tree(analysis, soname) : NULL;
 
-    file = path ? rocload_open_module(analysis, path) : file;
+    return path ? path : opened->path;
+}
+
+static const rocload_module *find_meant(rocload_analysis *analysis, const rocload_opened *opened)
+{
+    const rocload_module *file =
+        opened->path ? rocload_open_module(analysis, find_meant_path(analysis, opened)) : NULL;
+
     return file && !file->fault ? file : NULL;
 }
 
@@ -118,7 +125,7 @@ static void check_name(rocload_module *module, const rocload_list *names,
                                           module, name, "may open", found);
         finding->searched = dirs;
         if (!found && !is_exact)
-            finding->path = meant->path;
+            finding->path = find_meant_path(analysis, opened);
         return;
     }
     if (is_exact && rocload_is_common(analysis->format, name))
@@ -133,7 +140,7 @@ static void check_name(rocload_module *module, const rocload_list *names,
     finding->name = rocload_asprintf(analysis, "%s", name);
     finding->importer = module;
     finding->path = found->path;
-    finding->other_path = meant ? meant->path : NULL;
+    finding->other_path = meant ? find_meant_path(analysis, opened) : NULL;
     rocload_mark_reported(analysis, name);
 }
 

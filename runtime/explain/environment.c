@@ -45,19 +45,19 @@ static const char *read_tunable(rocload_analysis *analysis, const char *name, co
 }
 
 static uint64_t read_number(rocload_analysis *analysis, const char *name, const char *usual,
-                            unsigned since)
+                            int is_tunable)
 {
-    return strtoul(analysis->glibc.version >= since ? read_tunable(analysis, name, usual) : usual,
-                   NULL, 0);
+    return strtoul(is_tunable ? read_tunable(analysis, name, usual) : usual, NULL, 0);
 }
 
 /* glibc's dl-tls.c: by default 1,664 bytes, of which 288 are for each of four namespaces. */
 static uint64_t find_tls_surplus(rocload_analysis *analysis)
 {
-    uint64_t namespaces = read_number(analysis, "glibc.rtld.nns", "4", 232);
+    int is_tunable = analysis->glibc.has_tls_tunables;
+    uint64_t namespaces = read_number(analysis, "glibc.rtld.nns", "4", is_tunable);
 
     return 288 * (namespaces >= 1 && namespaces <= 16 ? namespaces : 4) +
-           read_number(analysis, "glibc.rtld.optional_static_tls", "512", 232);
+           read_number(analysis, "glibc.rtld.optional_static_tls", "512", is_tunable);
 }
 
 void rocload_read_environment(rocload_analysis *analysis)
@@ -67,8 +67,9 @@ void rocload_read_environment(rocload_analysis *analysis)
     if (analysis->machine == rocload_os_machine() && analysis->word == sizeof(void *))
         rocload_host_glibc(&analysis->glibc, read_tunable(analysis, "glibc.cpu.hwcaps", ""));
     analysis->tls_surplus = find_tls_surplus(analysis);
-    analysis->stack_rule =
-        (rocload_stack_rule)(read_number(analysis, "glibc.rtld.execstack", "1", 241) % 3);
+    analysis->stack_rule = (rocload_stack_rule)(read_number(analysis, "glibc.rtld.execstack", "1",
+                                                            analysis->glibc.has_stack_tunable) %
+                                                3);
     analysis->checks_asan_order =
         !analysis->gate && /* a tree that is built with it is meant for such processes */
         !strstr(read_variable(analysis, "ASAN_OPTIONS", rocload_os_variable),
@@ -84,6 +85,9 @@ const char *rocload_read_text(rocload_analysis *analysis, const char *path, size
     char *text;
 
     *size = 0;
+    if (rocload_os_probe(path) != ROCLOAD_OS_FILE)
+        return "";
+    rocload_close_files(analysis); /* they may be all the descriptors there are */
     if (rocload_os_open(path, &file))
         return "";
     rocload_os_close(&file); /* allocating may jump, and must not leave it open */

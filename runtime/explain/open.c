@@ -170,26 +170,37 @@ static int is_for_another_machine(const rocload_analysis *analysis, const rocloa
             image->word != analysis->word);
 }
 
-/* Whether the loader gets past the file's header. If it does not, that is its fault. glibc looks at
- * the class, then at the rest of the identification, and only then at the machine. */
+/* glibc looks at the class, then at the rest of the identification, and only then at the machine.
+ * Debian's, which has the default folders of multiarch, is patched to look at the machine sooner.
+ */
+static int is_passed_over(const rocload_analysis *analysis, rocload_image *image)
+{
+    char folder[ROCLOAD_OS_PATH];
+
+    if (image->format != analysis->format)
+        return 0;
+    return image->format == ROCLOAD_PE || image->word != analysis->word ||
+           (!image->big_endian && rocload_elf_is_for_linux(image) &&
+            !rocload_elf_verify_header(image)) ||
+           (analysis->glibc.version && rocload_host_system_folder(2, folder));
+}
+
+/* Whether the loader gets past the file's header. If it does not, that is its fault. */
 static int check_header(rocload_module *module)
 {
     rocload_analysis *analysis = module->analysis;
     rocload_image *image = &module->binary.image;
     int is_elf = image->format == ROCLOAD_ELF;
     const char *words = is_elf ? rocload_elf_verify_header(image) : NULL;
-    int is_for_linux = !is_elf || rocload_elf_is_for_linux(image);
 
     if (is_for_another_machine(analysis, image)) {
-        module->is_passed_over =
-            image->format == analysis->format &&
-            (image->word != analysis->word || (!words && is_for_linux && !image->big_endian));
+        module->is_passed_over = is_passed_over(analysis, image);
         module->fault_id = ROCLOAD_FINDING_WRONG_MACHINE;
         module->fault = rocload_asprintf(
             analysis, "for another machine (%s, where %s is needed)",
             describe_machine(analysis, image->format, image->machine, image->word),
             describe_machine(analysis, analysis->format, analysis->machine, analysis->word));
-    } else if (!is_for_linux) {
+    } else if (is_elf && !rocload_elf_is_for_linux(image)) {
         module->fault_id = ROCLOAD_FINDING_WRONG_OS;
         module->fault = "built for another OS than Linux, by its ELF header";
     } else if (words) {

@@ -70,6 +70,7 @@ static void list_libraries(rocload_analysis *analysis, const char *folder, unsig
     struct tree_walk walk = {analysis, folder, folder, paths, NULL, 0};
     size_t level_end = 1;
 
+    rocload_close_files(analysis); /* they may be all the descriptors there are */
     rocload_append(analysis, &folders, folder);
     for (size_t i = 0; i < folders.count && walk.entries < MOST_ENTRIES; i++) {
         if (i == level_end) {

@@ -22,6 +22,7 @@ static rocload_module *prefer_loaded_copy(rocload_module *own, const rocload_ste
 
     if (own->fault_id == ROCLOAD_FINDING_UNREADABLE && own->fault)
         return own;
+    rocload_close_files(analysis); /* the loader needs a descriptor to compare files */
     if (rocload_find_copy(rocload_state_of(analysis->plan->table, step->library), &query,
                           &analysis->census) != ROCLOAD_OS_OTHER_FILE)
         return own;

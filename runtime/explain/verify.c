@@ -34,7 +34,7 @@ static void verify_elf(rocload_module *module)
                rocload_asprintf(analysis, "not a valid library: %s", words));
     else if (elf->no_open && !analysis->is_starting)
         refuse(module, ROCLOAD_FINDING_NO_DLOPEN, "marked so that dlopen refuses it");
-    else if (glibc->version >= 233 && glibc->isa_level && elf->isa_level > glibc->isa_level)
+    else if (glibc->checks_isa_level && elf->isa_level > glibc->isa_level)
         refuse(module, ROCLOAD_FINDING_NEWER_PROCESSOR,
                rocload_asprintf(analysis, "built for x86-64-v%u, and this processor is x86-64-v%u",
                                 elf->isa_level, glibc->isa_level));
@@ -56,7 +56,7 @@ static void check_stack(const rocload_module *module)
         analysis->is_stack_executable = 1;
     if (analysis->is_stack_executable || (rule == ROCLOAD_STACK_ALWAYS && !is_refused))
         return;
-    is_refused |= analysis->glibc.version >= 241;
+    is_refused |= analysis->glibc.has_stack_tunable;
     rocload_report(
         analysis, is_refused ? ROCLOAD_FINDING_STACK_REFUSED : ROCLOAD_FINDING_STACK_ALLOWED,
         module,

@@ -38,6 +38,11 @@ typedef struct rocload_glibc {
     unsigned version; /* 236 for 2.36; 0 if there is no glibc, and then the rest is unset */
     uint32_t kernel;  /* 0x060100 for Linux 6.1.0 */
     uint64_t page_size;
+    /* Rules that distributions have backported or built without, so the version does not tell */
+    int has_tls_tunables;        /* since 2.32 */
+    int checks_isa_level;        /* since 2.33 */
+    int has_stack_tunable;       /* since 2.41, and then dlopen never makes the stack executable */
+    int asserts_version_table;   /* until 2.40 */
     unsigned isa_level;          /* 3 for x86-64-v3; 0 on other processors */
     const char *platform;        /* $PLATFORM, or NULL */
     const char *hwcaps[4];       /* the subfolders of glibc-hwcaps, best first; ends with NULL */

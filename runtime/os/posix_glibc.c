@@ -1,11 +1,36 @@
 /* What glibc makes of this machine: its rules are in sysdeps/x86/cpu-features.c and dl-hwcaps.c. */
 #include "host.h"
+#include "posix.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+static int search_loader(struct dl_phdr_info *module, size_t size, void *context)
+{
+    const char *text = (const char *)context;
+
+    (void)size;
+    if (!rocload_match("ld*.so*", rocload_path_name(module->dlpi_name), 0))
+        return 0;
+    for (unsigned i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_R) &&
+            memmem((const void *)(module->dlpi_addr + segment->p_vaddr), segment->p_filesz, text,
+                   strlen(text)))
+            return 1;
+    }
+    return 0;
+}
+
+/* A rule shows in the loader's own strings: the name of its tunable, or its message. */
+static int loader_mentions(const char *text)
+{
+    return rocload_each_module(search_loader, (void *)text);
+}
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -37,7 +62,7 @@ static unsigned find_isa_level(const char *masked)
     /* clang-format off */
     static const struct {
         unsigned level;
-        const char *name; /* as the tunable has it, or "" if that cannot mask it */
+        char name[12]; /* as the tunable has it, or "" if that cannot mask it */
         unsigned leaf, word, bit;
     } features[] = {
         {2, "", 1, ECX, 0},       {2, "SSSE3", 1, ECX, 9},   {2, "", 1, ECX, 13},
@@ -82,9 +107,10 @@ static const char **read_processor(rocload_glibc *glibc, const char *masked, con
     enum { HAS_AVX512_1 = 4 }; /* glibc's own bit, which it gives in AT_HWCAP's place */
     static const char *const levels[] = {"x86-64-v4", "x86-64-v3", "x86-64-v2"};
     unsigned usable = find_isa_level(masked);
+    int has_hwcaps = loader_mentions("x86-64-v3:x86-64-v2");
 
     glibc->isa_level = *masked ? find_isa_level("") : usable;
-    for (unsigned i = 0; glibc->version >= 233 && i + 1 < usable; i++)
+    for (unsigned i = 0; has_hwcaps && i + 1 < usable; i++)
         glibc->hwcaps[i] = levels[4 - usable + i];
     if (glibc->version >= 226 && usable >= 3 && is_intel())
         glibc->platform = "haswell";
@@ -140,6 +166,10 @@ void rocload_host_glibc(rocload_glibc *glibc, const char *masked)
     glibc->version = parse_version(version + strlen("glibc "), 2, 100);
     glibc->kernel = uname(&system) == 0 ? parse_version(system.release, 3, 256) : UINT32_MAX;
     glibc->page_size = getauxval(AT_PAGESZ);
+    glibc->has_tls_tunables = loader_mentions("glibc.rtld.optional_static_tls");
+    glibc->checks_isa_level = loader_mentions("CPU ISA level is lower");
+    glibc->has_stack_tunable = loader_mentions("glibc.rtld.execstack");
+    glibc->asserts_version_table = loader_mentions("version->filename == NULL");
     glibc->platform = (const char *)getauxval(AT_PLATFORM);
     glibc->legacy_names[0] = "tls";
     *read_processor(glibc, masked, glibc->legacy_names + 1) = NULL;
