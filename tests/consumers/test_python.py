@@ -150,3 +150,17 @@ def test_miopen_with_windows_python(project):
     """), cwd=tree.root).stdout
     assert_mentions(output, "MIOpen.dll -> amd_comgr0605.dll", "or one of its dependencies",
                     "value 3")
+
+
+def test_all_paths_come_from_one_installation(project):
+    site, system = Tree(project / "site", "linux"), Tree(project / "rocm", "linux")
+    hip = site.library("core/amdhip64")
+    system.library("core/amdhip64")
+    blas = system.library("libraries/hipblas")
+    make_package(site.root, site.manifest({"roots": ["$ORIGIN/..", "$ROCM_PATH"],
+                                           "libraries": [site.entry(hip), site.entry(blas)]}))
+    python(site.root, f"""
+        raises(ModuleNotFoundError, rocm_sdk.find_libraries, "amdhip64", "hipblas")
+        paths = rocm_sdk.find_libraries("hipblas", "amdhip64")
+        assert [str(path.parents[2]) for path in paths] == ["{system.root}"] * 2
+        """, env={"ROCM_PATH": system.root})

@@ -54,3 +54,16 @@ def test_the_core_calls_nothing_that_allocates_or_exits(tmp_path):
     assert "dlopen" in called
     forbidden = r"\w*alloc|free|strn?dup|\w*opendir|fopen\w*|asprintf|qsort|_?exit|abort|\w*env"
     assert [name for name in called if re.fullmatch(forbidden, name)] == ["secure_getenv"]
+
+
+def test_a_root_is_listed_once_for_each_package(linux, tmp_path):
+    libraries = [linux.library(f"_rocm_sdk_{'ab'[i % 2]}/L{i}") for i in range(8)]
+    manifest = [linux.entry(each, package=each.package[-1]) for each in libraries]
+    manifest += [{"name": f"X{i}", "package": "absent", "soname": f"libX{i}.so", "optional": True}
+                 for i in range(4)]
+    program = program_for(linux, {"libraries": manifest, "lists": {
+        "all": [entry["name"] for entry in manifest]}}, compiler=("gcc",))
+    preload, = program(("preload", "all"),
+                       before=["strace", "-e", "openat", "-o", tmp_path / "log"])
+    assert preload.text.count("loaded") == 8
+    assert (tmp_path / "log").read_text().count("O_DIRECTORY") == 3
