@@ -1,8 +1,9 @@
 import json
+import subprocess
 
 import pytest
 
-from harness.tools import rocload, wine
+from harness.tools import environment, rocload, run, wine
 from harness.real import windows_generator
 
 
@@ -29,3 +30,29 @@ def rocload_exe():
     """Runs the Windows build of the generator under Wine."""
     program = windows_generator()
     return lambda *arguments, **options: wine(program, *arguments, **options)
+
+
+@pytest.fixture(scope="session")
+def loads(tmp_path_factory):
+    """Whether glibc's dlopen takes a file."""
+    program = tmp_path_factory.mktemp("oracle") / "loads"
+    run("gcc", "-x", "c", "-", "-o", program, stdin="""#include <dlfcn.h>\n#include <unistd.h>
+        int main(int argc, char **argv) { _exit(!dlopen(argv[1], RTLD_NOW)); }""")
+
+    def check(path, env=None, cwd=None):
+        return subprocess.run([program, path], env=environment(env), cwd=cwd, timeout=60,
+                              stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
+
+    return check
+
+
+@pytest.fixture
+def link_program(tmp_path):
+    """Builds a program that links a library, and sees that it starts."""
+    def link(library, *flags):
+        run("gcc", "-x", "c", "-", "-x", "none", "-Wl,--no-as-needed", library.path, *flags,
+            f"-Wl,-rpath,{library.path.parent}", "-o", tmp_path / "app", stdin="int main() {}")
+        run(tmp_path / "app")
+        return tmp_path / "app"
+
+    return link

@@ -1,0 +1,157 @@
+"""What glibc refuses from the files alone. The loader, explain, check and a preload must agree."""
+
+import pytest
+
+from harness import elf
+from harness.programs import in_process, program_for
+from harness.tools import assert_mentions, rocload, run
+from harness.trees import cross_elf, rpath, static_tls
+
+CALLS_LIBC = "int puts(const char *); int say(void) { return puts(__func__); }"
+
+
+def scan_top(tree):
+    return tree.scan([{"name": "a"}]).manifest
+
+
+def assert_refused(tree, loads, explain, top, manifest, *words):
+    assert not loads(top.path)
+    assert_mentions(explain(top.path)[0]["message"], *words)
+    assert_mentions(tree.check(manifest, status=1), *words)
+
+
+@pytest.mark.parametrize("how", elf.REFUSALS)
+def test_a_malformed_dependency(linux, loads, explain, how):
+    b = linux.library("core/B", code=CALLS_LIBC)
+    a = linux.library("core/A", [b], flags=rpath("$ORIGIN"))
+    manifest = scan_top(linux)
+    assert loads(a.path)
+    spoil, word = elf.REFUSALS[how]
+    spoil(b.path)
+    assert_refused(linux, loads, explain, a, manifest, b.file, word)
+
+
+def test_packed_relocations_without_their_version(linux, loads, explain):
+    a = linux.library("core/A", code=CALLS_LIBC, flags=["-Wl,-z,pack-relative-relocs"])
+    assert loads(a.path) and explain(a.path, status=0) == []
+    run("clang", "-shared", "-fPIC", "-fuse-ld=lld", "-Wl,--pack-dyn-relocs=relr", "-x", "c", "-",
+        f"-Wl,-soname,{a.file}", "-o", a.path, stdin=CALLS_LIBC)
+    assert_refused(linux, loads, explain, a, scan_top(linux), "DT_RELR")
+
+
+def test_nodlopen_is_refused_only_after_the_start(linux, loads, explain, link_program):
+    b = linux.library("core/B", flags=["-Wl,-z,nodlopen"])
+    a = linux.library("core/A", [b], flags=rpath("$ORIGIN"))
+    assert_refused(linux, loads, explain, a, scan_top(linux), b.file, "dlopen refuses")
+    assert explain(link_program(a), status=0) == []
+
+
+def test_a_level_of_processor_that_does_not_exist(linux, loads, explain):
+    a = linux.library("core/A", flags=["-Wl,-z,x86-64-v2"])
+    assert loads(a.path) and explain(a.path, status=0) == []
+    elf.write(a.path, a.path.read_bytes().index(b"\x02\x80\x00\xc0") + 8, "I", 1 << 4)
+    assert_refused(linux, loads, explain, a, scan_top(linux), "x86-64-v5")
+
+
+@pytest.mark.parametrize("offset, form, value", [(5, "B", 2), (8, "Q", 0), (4, "B", 0x14)],
+                         ids=["hidden", "no value", "a file symbol"])
+def test_a_definition_that_does_not_count(linux, loads, explain, offset, form, value):
+    b = linux.library("core/B")
+    a = linux.library("core/A", [b], flags=rpath("$ORIGIN"))
+    elf.write(b.path, elf.symbol(b.path, b.function) + offset, form, value)
+    assert_refused(linux, loads, explain, a, scan_top(linux), b.file, "lacks a symbol")
+
+
+def test_a_stale_bloom_filter(linux, loads, explain):
+    b = linux.library("core/B")
+    a = linux.library("core/A", [b], flags=rpath("$ORIGIN"))
+    elf.write(b.path, elf.section(b.path, ".gnu.hash") + 16, "Q", 0)
+    assert_refused(linux, loads, explain, a, scan_top(linux), "lacks a symbol")
+
+
+@pytest.mark.parametrize("edit", ["hash", "weak"])
+def test_an_edited_version_record(linux, loads, explain, edit):
+    b = linux.versioned("core/B", "B_1")
+    a = linux.library("core/A", [b], flags=["-nostdlib", *rpath("$ORIGIN")])
+    need = elf.section(a.path, ".gnu.version_r") + 16
+    if edit == "hash":
+        elf.add(a.path, need, "I", 1)
+    else:
+        elf.write(a.path, need + 4, "H", 2)
+        linux.versioned("core/B", "B_0")
+    assert_refused(linux, loads, explain, a, scan_top(linux), b.file, "lacks a symbol")
+
+
+@pytest.mark.parametrize("soname", ["libold.so.1", "libnew.so.1"])
+def test_a_version_record_that_keeps_an_old_name(linux, loads, explain, soname):
+    old = linux.versioned("../builder/B", "B_1", file="libold.so.1")
+    new = linux.versioned("core/B", "B_1", file="libnew.so.1", soname=soname)
+    a = linux.library("core/A", [old], flags=rpath("$ORIGIN"))
+    elf.rename_import_only(a.path, old.file, new.file)
+    manifest = scan_top(linux)
+    assert_refused(linux, loads, explain, a, manifest, a.file, old.file, "end the process")
+    preload, explanation = program_for(linux, manifest)(("preload", "a"), ("explain",))
+    assert preload.status == "LOAD_FAILED"
+    for reply in preload, explanation:
+        assert_mentions(reply.text, old.file, "does not import")
+
+
+def test_a_version_record_that_a_dependency_answers_for(linux, loads, explain):
+    c = linux.versioned("core/C", "C_1")
+    b = linux.library("core/B", [c], flags=rpath("$ORIGIN"))
+    a = linux.library("core/A", [b, c], flags=rpath("$ORIGIN"))
+    run("patchelf", "--remove-needed", c.file, a.path)
+    assert loads(a.path) and explain(a.path, status=0) == []
+    manifest = scan_top(linux)
+    assert linux.check(manifest) == in_process(linux, manifest, "a", status="OK") == ""
+
+
+def test_static_tls_and_the_ways_out(linux, loads, explain, link_program):
+    b = linux.library("core/B", code=static_tls(65536))
+    a = linux.library("core/A", [b], flags=rpath("$ORIGIN"))
+    manifest = scan_top(linux)
+    assert_refused(linux, loads, explain, a, manifest, b.file, "65536 bytes of static TLS")
+    assert_mentions(in_process(linux, manifest, "a"), "static TLS", f"LD_PRELOAD={b.path}")
+    for env in ({"LD_PRELOAD": b.path, "ASAN_OPTIONS": "verify_asan_link_order=0"},
+                {"GLIBC_TUNABLES": "glibc.malloc.perturb=0:glibc.rtld.optional_static_tls=70000"}):
+        assert loads(a.path, env=env) and explain(a.path, env=env, status=0) == []
+    assert explain(link_program(a), status=0) == []
+
+
+@pytest.mark.parametrize("sizes, fits", [([1600], True), ([1800], False), ([800, 800], True),
+                                         ([800, 800, 800], False)], ids=str)
+def test_libraries_share_the_static_tls(linux, loads, explain, sizes, fits):
+    needs = [linux.library(f"core/B{i}", code=static_tls(size)) for i, size in enumerate(sizes)]
+    a = linux.library("core/A", needs, flags=rpath("$ORIGIN"))
+    assert loads(a.path) == fits
+    assert len(explain(a.path, status=int(not fits))) == int(not fits)
+    linux.check(scan_top(linux), status=int(not fits))
+
+
+def test_static_tls_is_taken_from_the_library_that_has_the_variable(linux, loads, explain):
+    b = linux.library("core/B", code="__thread char block[65536];")
+    assert loads(b.path) and explain(b.path, status=0) == []
+    a = linux.library("core/A", [b], flags=rpath("$ORIGIN"), code="""
+        extern __attribute__((tls_model("initial-exec"))) __thread char block[];
+        char *get(void) { return block; }""")
+    assert_refused(linux, loads, explain, a, scan_top(linux), f"{b.file} needs 65536 bytes")
+
+
+def test_static_tls_that_an_earlier_load_has_used_up(linux):
+    b, earlier = (linux.library(name, code=static_tls(1024)) for name in ("core/B", "../other/E"))
+    program = program_for(linux, [linux.entry(b)], compiler=("gcc",))
+    _, preload, explanation = program(("plain", earlier.path), ("preload", "B"), ("explain",))
+    assert_mentions(preload.text, "static TLS")
+    assert_mentions(explanation.text, "1024 bytes of static TLS", "about 640 left")
+
+
+@pytest.mark.parametrize("target, size, is_skipped", [
+    ("i686-linux-gnu", 100, True), ("aarch64-linux-gnu", 100, True), ("i686-linux-gnu", 60, False),
+    ("powerpc64-linux-gnu", None, True)])
+def test_which_foreign_files_end_a_search(linux, loads, target, size, is_skipped):
+    b = linux.library("core/B")
+    a = linux.library("core/A", [b], flags=rpath("$ORIGIN/first", "$ORIGIN"))
+    foreign = cross_elf(b.path.parent / "first" / b.file, target)
+    foreign.write_bytes(foreign.read_bytes()[:size])
+    assert loads(a.path) == is_skipped
+    rocload("explain", a.path, status=int(not is_skipped))
