@@ -73,9 +73,11 @@ static rocload_status preload(rocload_request *request, struct call *call)
     uintptr_t *done = &state->done[options->global != 0];
 
     if (!is_repeated(options, rocload_os_get(done))) {
-        rocload_status status =
-            request->target->order_count ? rocload_load_pinned(request) : ROCLOAD_SKIPPED;
+        rocload_status status;
 
+        rocload_os_hold_forks();
+        status = request->target->order_count ? rocload_load_pinned(request) : ROCLOAD_SKIPPED;
+        rocload_os_release_forks();
         if (status != ROCLOAD_OK)
             return status == ROCLOAD_SKIPPED && call->kind == PRELOAD ? ROCLOAD_OK : status;
         if (!request->may_do_more)
@@ -102,21 +104,24 @@ static rocload_status find_data(rocload_request *request, const char *key)
 /* Looks under the root that a preload would use, even if a dependency is missing there. */
 static rocload_status find(rocload_request *request, const struct call *call)
 {
-    rocload_status status = request->target->file ? rocload_choose_root(request) : ROCLOAD_SKIPPED;
+    rocload_status status;
 
+    rocload_os_hold_forks();
+    status = request->target->file ? rocload_choose_root(request) : ROCLOAD_SKIPPED;
+    rocload_os_release_forks();
     if (!request->error->root[0] || status == ROCLOAD_PATH_TOO_LONG)
         return status;
     if (status == ROCLOAD_OK && request->found == 0)
         return ROCLOAD_SKIPPED;
     request->current = request->target;
-    status = rocload_locate(request);
+    status = rocload_locate(request, 0);
     if (status == ROCLOAD_OK && call->kind == FIND_DATA)
         status = find_data(request, call->key);
     if (status != ROCLOAD_OK)
         return status;
     if (strlen(request->path) >= call->size)
         return ROCLOAD_BUFFER_TOO_SMALL;
-    rocload_path_join(call->path, request->path, "");
+    rocload_path_copy(call->path, request->path);
     return ROCLOAD_OK;
 }
 
@@ -156,7 +161,7 @@ static rocload_status serve(const char *name, const rocload_options *options, ro
                             struct call *call)
 {
     const rocload_table *table = rocload_get_table();
-    unsigned char *flags = ROCLOAD_OS_STACK_BYTES(table->count + 1);
+    unsigned char *flags = (unsigned char *)ROCLOAD_OS_STACK(table->count + 1);
     rocload_request request;
     rocload_error spare;
 

@@ -61,7 +61,7 @@ static void consider_folder(void *context, const char *name, rocload_os_kind kin
     if (fit > search->best_fit) {
         search->best_fit = fit;
         search->status = status;
-        rocload_path_join(choice->folder, folder, "");
+        rocload_path_copy(choice->folder, folder);
     }
 }
 
@@ -102,7 +102,7 @@ rocload_status rocload_choose_folder(rocload_choice *choice, const char *root,
     if (rocload_os_list(search.parent, consider_folder, &search))
         return search.status;
     choice->reason = rocload_os_reason();
-    rocload_path_join(choice->folder, search.parent, "");
+    rocload_path_copy(choice->folder, search.parent);
     kind = rocload_os_probe(search.parent);
     return kind == ROCLOAD_OS_FOLDER || kind == ROCLOAD_OS_UNKNOWN ? ROCLOAD_UNREADABLE
                                                                    : ROCLOAD_MISSING_PACKAGE;

@@ -31,15 +31,19 @@ static rocload_status inspect_open_file(rocload_request *request, rocload_os_fil
     fault = rocload_image_open(image, rocload_os_read, file, file->size, &cache);
     if (!fault && !ROCLOAD_OS_WINDOWS && image->format == ROCLOAD_ELF)
         fault = read_dynamic_section(&binary, facts);
+    request->reason = "a read failed";
+    if (image->is_unreadable)
+        return ROCLOAD_UNREADABLE;
     if (fault || image->program) {
         request->reason = rocload_fault_text(fault ? fault : ROCLOAD_FAULT_PROGRAM);
-        return fault == ROCLOAD_FAULT_READ_ERROR ? ROCLOAD_UNREADABLE : ROCLOAD_NOT_A_LIBRARY;
+        return ROCLOAD_NOT_A_LIBRARY;
     }
     if (image->machine == rocload_os_machine() && image->word == sizeof(void *))
         return ROCLOAD_OK;
-    request->reason = rocload_machine_name(image->machine);
-    if (request->reason == rocload_machine_name(rocload_os_machine()))
-        request->reason = "another OS or word size";
+    request->reason = (image->format == ROCLOAD_PE) != ROCLOAD_OS_WINDOWS ||
+                              image->machine == rocload_os_machine()
+                          ? "another OS or word size"
+                          : rocload_machine_name(image->machine);
     return ROCLOAD_WRONG_MACHINE;
 }
 

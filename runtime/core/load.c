@@ -10,14 +10,24 @@ struct loading {
     rocload_request *request;
     rocload_file_facts facts;
     rocload_os_copy copy;
-    int is_checked;   /* the first pass is over */
-    int has_odd_file; /* one whose name does not tell all that a load must know */
+    unsigned flags;
+    rocload_state *state;
+    uint32_t *checked_identity; /* of the file that the first pass saw, cut short */
+    uint32_t *identities;       /* each step's */
+    int is_checked;             /* the first pass is over */
+    int has_odd_file;           /* one that is faulty, or whose SONAME is not its name */
     rocload_os_census census;
 };
 
-static unsigned current_flags(const rocload_request *request)
+static unsigned char *go_to_step(struct loading *loading, size_t step)
 {
-    return request->flags[rocload_index_of(request->table, request->current)];
+    rocload_request *request = loading->request;
+    unsigned char *flags = rocload_set_current(request, step);
+
+    loading->flags = *flags;
+    loading->state = &request->table->states[request->target->order[step]];
+    loading->checked_identity = &loading->identities[step];
+    return flags;
 }
 
 /* Sets `copy` and `loaded_path` to the process's copy of the current library. */
@@ -29,42 +39,71 @@ static void find_loaded_copy(struct loading *loading)
     rocload_os_query query = {request->path,           name, soname,
                               loading->facts.identity, NULL, request->loaded_path};
 
-    loading->copy = rocload_find_copy(rocload_state_of(request->table, request->current), &query,
-                                      &loading->census);
+    loading->copy = rocload_find_copy(loading->state, &query, &loading->census);
 }
 
-/* Sets `facts` and `copy`. A second look at a file is spared where the first showed that only its
- * name matters, and nothing of that name is loaded. Windows needs its identity for later calls. */
+/* Sets `facts`. Where the first pass showed that only their names matter, files are read once. */
 static rocload_status examine_file(struct loading *loading)
 {
+    rocload_request *request = loading->request;
     rocload_file_facts *facts = &loading->facts;
     rocload_status status;
 
-    if (loading->is_checked && !loading->has_odd_file && !ROCLOAD_OS_WINDOWS) {
-        memset(facts, 0, sizeof *facts);
-        find_loaded_copy(loading);
-        if (loading->copy == ROCLOAD_OS_NOT_LOADED)
-            return ROCLOAD_OK;
+    if (loading->is_checked && !loading->has_odd_file && request->identity) {
+        facts->identity = request->identity;
+        facts->soname[0] = '\0';
+        return ROCLOAD_OK;
     }
-    status = rocload_inspect(loading->request, facts);
-    loading->has_odd_file |= status != ROCLOAD_OK || facts->stray_name[0] ||
-                             strcmp(facts->soname, loading->request->current->file) != 0;
-    find_loaded_copy(loading);
+    status = rocload_inspect(request, facts);
+    loading->has_odd_file |=
+        status != ROCLOAD_OK || facts->stray_name[0] ||
+        (facts->soname[0] && strcmp(facts->soname, request->current->file) != 0);
     return status;
+}
+
+/* Whether an upgrade has come between the passes. What is loaded by now may be the old release. */
+static int is_replaced(struct loading *loading)
+{
+    uint32_t *checked = loading->checked_identity;
+    uint32_t identity = (uint32_t)loading->facts.identity;
+
+    if (!loading->is_checked)
+        *checked = identity;
+    return identity && *checked && identity != *checked;
+}
+
+/* glibc would end the process over it, on an assertion. Until the library's turn, an earlier one
+ * may yet import the name; but any member of a cycle loads all the rest. */
+static rocload_status check_stray_name(const struct loading *loading)
+{
+    rocload_request *request = loading->request;
+
+    if (!loading->facts.stray_name[0] ||
+        !(loading->is_checked || (request->current->flags & ROCLOAD_IS_IN_CYCLE)))
+        return ROCLOAD_OK;
+    snprintf(request->failure.words, sizeof request->failure.words,
+             "it wants versions of %s, which it does not import", loading->facts.stray_name);
+    request->reason = request->failure.words;
+    return ROCLOAD_LOAD_FAILED;
 }
 
 /* Locates the current library, finds out whether it is loaded, and fails if it must not be. */
 static rocload_status check_library(struct loading *loading)
 {
     rocload_request *request = loading->request;
-    rocload_status status = rocload_locate(request);
+    rocload_status status = rocload_locate(request, !loading->is_checked);
 
     if (status != ROCLOAD_OK)
         return status;
     status = examine_file(loading);
+    if (is_replaced(loading)) {
+        rocload_path_copy(request->loaded_path, request->path);
+        return ROCLOAD_CONFLICT;
+    }
+    find_loaded_copy(loading);
     if (loading->copy == ROCLOAD_OS_NOT_LOADED) {
-        if (!rocload_must_skip(request->table, request->flags, request->current))
-            return status;
+        if (!rocload_must_skip(request->table, request->flags, request->current, loading->flags))
+            return status == ROCLOAD_OK ? check_stray_name(loading) : status;
         request->reason = "one that was skipped";
         return ROCLOAD_MISSING_DEPENDENCY;
     }
@@ -74,10 +113,12 @@ static rocload_status check_library(struct loading *loading)
     return status == ROCLOAD_UNREADABLE ? status : ROCLOAD_CONFLICT; /* it may be that very file */
 }
 
-static int failed_as_underlinked(const rocload_request *request)
+static int failed_as_underlinked(const struct loading *loading)
 {
+    const rocload_request *request = loading->request;
+
     return !ROCLOAD_OS_WINDOWS && request->failure.cause == ROCLOAD_OS_NO_SYMBOL &&
-           rocload_may_be_underlinked(request->current, request->target, current_flags(request));
+           rocload_may_be_underlinked(request->current, request->target, loading->flags);
 }
 
 static rocload_status status_of_cause(rocload_os_cause cause)
@@ -105,13 +146,12 @@ static rocload_status status_of_cause(rocload_os_cause cause)
 static rocload_status load_file(const struct loading *loading, rocload_event event)
 {
     rocload_request *request = loading->request;
-    rocload_state *state = rocload_state_of(request->table, request->current);
     const char *path = event == ROCLOAD_EVENT_LOADED ? request->path : request->loaded_path;
     int global = (request->current->flags & ROCLOAD_IS_GLOBAL) ||
-                 (request->options->global && (current_flags(request) & ROCLOAD_ASKED_FOR));
+                 (request->options->global && (loading->flags & ROCLOAD_ASKED_FOR));
     void *handle = rocload_os_load(path, global, 0, &request->failure);
 
-    if (!handle && failed_as_underlinked(request)) {
+    if (!handle && failed_as_underlinked(loading)) {
         event = ROCLOAD_EVENT_LAZY;
         handle = rocload_os_load(path, global, 1, &request->failure);
     }
@@ -119,22 +159,12 @@ static rocload_status load_file(const struct loading *loading, rocload_event eve
         request->reason = request->failure.words;
         return status_of_cause(request->failure.cause);
     }
-    if (event != ROCLOAD_EVENT_REUSED) {
-        request->has_loaded = 1;
-        rocload_os_set(&state->identity, loading->facts.identity);
-    }
-    rocload_os_set(&state->handle, (uintptr_t)handle);
+    request->has_loaded |= event != ROCLOAD_EVENT_REUSED;
+    if (ROCLOAD_OS_WINDOWS && event != ROCLOAD_EVENT_REUSED)
+        rocload_os_set(&loading->state->identity, loading->facts.identity);
+    rocload_os_set(&loading->state->handle, (uintptr_t)handle);
     rocload_trace(request, event, path);
     return ROCLOAD_OK;
-}
-
-/* glibc would end the process over it, on an assertion. */
-static rocload_status refuse_stray_name(rocload_request *request, const char *name)
-{
-    snprintf(request->failure.words, sizeof request->failure.words,
-             "it wants versions of %s, which it does not import", name);
-    request->reason = request->failure.words;
-    return ROCLOAD_LOAD_FAILED;
 }
 
 static rocload_status load_library(struct loading *loading)
@@ -148,8 +178,7 @@ static rocload_status load_library(struct loading *loading)
     if (loading->copy == ROCLOAD_OS_SAME_FILE)
         return load_file(loading, ROCLOAD_EVENT_PRESENT);
     if (loading->copy == ROCLOAD_OS_NOT_LOADED)
-        return loading->facts.stray_name[0] ? refuse_stray_name(request, loading->facts.stray_name)
-                                            : load_file(loading, ROCLOAD_EVENT_LOADED);
+        return load_file(loading, ROCLOAD_EVENT_LOADED);
     request->needed_reuse |= !rocload_may_reuse(request->current, 0);
     rocload_add_item(request->reused_paths, sizeof request->reused_paths, request->loaded_path);
     return load_file(loading, ROCLOAD_EVENT_REUSED);
@@ -168,7 +197,7 @@ static rocload_status load_cycle_member(struct loading *loading, size_t step)
         rocload_set_current(request, next);
         if (!(request->current->flags & ROCLOAD_IS_IN_CYCLE))
             break;
-        if (rocload_locate(request) == ROCLOAD_OK) {
+        if (rocload_locate(request, 0) == ROCLOAD_OK) {
             rocload_path_up(request->path);
             cookies[count++] = rocload_os_add_folder(request->path);
         }
@@ -181,9 +210,11 @@ static rocload_status load_cycle_member(struct loading *loading, size_t step)
 }
 
 /* A library that only a run-time load wants may fail, but for a conflict. */
-static int try_to_skip(rocload_request *request, rocload_status status)
+static int try_to_skip(const struct loading *loading, rocload_status status)
 {
-    if (status == ROCLOAD_CONFLICT || (current_flags(request) & ROCLOAD_MUST_LOAD))
+    rocload_request *request = loading->request;
+
+    if (status == ROCLOAD_CONFLICT || (loading->flags & ROCLOAD_MUST_LOAD))
         return 0;
     /* These say more of the process, such as its descriptors or its memory, than of the file. */
     request->may_do_more |= status == ROCLOAD_UNREADABLE || status == ROCLOAD_LOAD_FAILED;
@@ -192,11 +223,13 @@ static int try_to_skip(rocload_request *request, rocload_status status)
     return 1;
 }
 
-static int can_postpone(const rocload_request *request, rocload_status status)
+static int can_postpone(const struct loading *loading, rocload_status status)
 {
+    const rocload_request *request = loading->request;
+
     return !ROCLOAD_OS_WINDOWS && status != ROCLOAD_CONFLICT &&
-           rocload_may_postpone(request->table, request->flags, request->current,
-                                failed_as_underlinked(request), request->path);
+           rocload_may_postpone(request->table, request->flags, request->current, loading->flags,
+                                failed_as_underlinked(loading), request->path);
 }
 
 static rocload_status check_all(struct loading *loading)
@@ -204,12 +237,12 @@ static rocload_status check_all(struct loading *loading)
     rocload_request *request = loading->request;
 
     for (size_t step = 0; step < request->target->order_count; step++) {
-        unsigned char *flags = rocload_set_current(request, step);
+        unsigned char *flags = go_to_step(loading, step);
         rocload_status status = *flags & ROCLOAD_FOUND ? check_library(loading) : ROCLOAD_OK;
 
         if (status == ROCLOAD_OK)
             continue;
-        if (!try_to_skip(request, status))
+        if (!try_to_skip(loading, status))
             return status;
         *flags |= ROCLOAD_FAILED;
     }
@@ -221,7 +254,7 @@ static rocload_status load_all(struct loading *loading)
     rocload_request *request = loading->request;
 
     for (size_t step = 0; step < request->target->order_count; step++) {
-        unsigned char *flags = rocload_set_current(request, step);
+        unsigned char *flags = go_to_step(loading, step);
         rocload_status status;
 
         if (*flags & ROCLOAD_ABSENT)
@@ -234,7 +267,7 @@ static rocload_status load_all(struct loading *loading)
             status = load_library(loading);
         if (status == ROCLOAD_OK)
             continue;
-        if (!try_to_skip(request, status) && !can_postpone(request, status))
+        if (!try_to_skip(loading, status) && !can_postpone(loading, status))
             return status;
         *flags |= ROCLOAD_FAILED;
     }
@@ -248,7 +281,7 @@ static rocload_status load_postponed(struct loading *loading)
     rocload_status status = ROCLOAD_OK;
 
     for (size_t step = 0; status == ROCLOAD_OK && step < request->target->order_count; step++) {
-        unsigned flags = *rocload_set_current(request, step);
+        unsigned flags = *go_to_step(loading, step);
 
         if ((flags & ROCLOAD_FAILED) && (flags & ROCLOAD_MUST_LOAD))
             status = load_library(loading);
@@ -263,6 +296,8 @@ rocload_status rocload_load(rocload_request *request)
 
     memset(&loading, 0, sizeof loading);
     loading.request = request;
+    loading.identities =
+        (uint32_t *)ROCLOAD_OS_STACK(request->target->order_count * sizeof(uint32_t));
     status = check_all(&loading);
     loading.is_checked = 1;
     if (status == ROCLOAD_OK)

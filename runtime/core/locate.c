@@ -5,7 +5,7 @@
 
 rocload_status rocload_probe(rocload_request *request, rocload_status if_absent)
 {
-    rocload_os_kind kind = rocload_os_probe(request->path);
+    rocload_os_kind kind = rocload_os_stat(request->path, &request->identity);
 
     if (kind != ROCLOAD_OS_UNKNOWN)
         return kind == ROCLOAD_OS_ABSENT ? if_absent : ROCLOAD_OK;
@@ -34,7 +34,7 @@ static rocload_status find_in_folder(rocload_request *request, const char *folde
                                     : ROCLOAD_PATH_TOO_LONG;
 
         if (status != ROCLOAD_MISSING_FILE) {
-            request->directories_used |= own ? 0 : 1U << i;
+            request->needs_search |= i > 0 || status != ROCLOAD_OK;
             return status;
         }
     }
@@ -78,65 +78,60 @@ static rocload_status choose_directory(rocload_request *request)
                       : ROCLOAD_MISSING_PACKAGE;
 }
 
-static const struct rocload_package_folder *remember_choice(rocload_request *request,
-                                                            rocload_status status)
+/* What is in doubt is not remembered, and nor is what does not fit. */
+static void remember_choice(rocload_request *request, rocload_status status)
 {
     rocload_package_folders *folders = &request->folders;
-    const char *text = status == ROCLOAD_AMBIGUOUS_FAMILY ? request->choice.candidates
-                       : status == ROCLOAD_OK || status == ROCLOAD_UNREADABLE
-                           ? request->choice.folder + strlen(request->error->root)
-                           : "";
-    size_t size = strlen(text) + 1;
-    struct rocload_package_folder *item;
+    struct rocload_package_folder item = {request->current->package, NULL};
 
-    if (folders->count == ROCLOAD_COUNT(folders->items) ||
-        size > sizeof folders->texts - folders->used)
-        folders->count = folders->used = 0;
-    item = &folders->items[folders->count++];
-    item->package = request->current->package;
-    item->status = status;
-    item->reason = request->choice.reason;
-    item->text = (const char *)memcpy(folders->texts + folders->used, text, size);
-    folders->used += size;
-    return item;
-}
+    if (status == ROCLOAD_OK) {
+        const char *folder = request->choice.folder + strlen(request->error->root);
+        size_t size = strlen(folder) + 1;
 
-rocload_status rocload_locate_package(rocload_request *request)
-{
-    const struct rocload_package_folder *item = request->folders.items;
-    const struct rocload_package_folder *end = item + request->folders.count;
-    rocload_choice *choice = &request->choice;
-
-    while (item < end && item->package != request->current->package)
-        item++;
-    if (item == end)
-        item = remember_choice(request, choose_directory(request));
-    if (item->status == ROCLOAD_AMBIGUOUS_FAMILY)
-        memcpy(choice->candidates, item->text, strlen(item->text) + 1);
-    else
-        rocload_path_join(choice->folder, request->error->root,
-                          item->text + (item->text[0] == ROCLOAD_OS_SEPARATOR));
-    if (item->status == ROCLOAD_UNREADABLE) {
-        rocload_path_join(request->path, choice->folder, "");
-        request->reason = item->reason;
+        if (size > sizeof folders->texts - folders->used)
+            return;
+        item.folder = (const char *)memcpy(folders->texts + folders->used, folder, size);
+        folders->used += size;
+    } else if (status != ROCLOAD_MISSING_PACKAGE) {
+        return;
     }
-    return request->package_status = item->status;
+    if (folders->count < ROCLOAD_COUNT(folders->items))
+        folders->items[folders->count++] = item;
 }
 
-rocload_status rocload_locate(rocload_request *request)
+static rocload_status locate_package(rocload_request *request)
+{
+    rocload_choice *choice = &request->choice;
+    rocload_status status;
+
+    for (size_t i = 0; i < request->folders.count; i++) {
+        const char *folder = request->folders.items[i].folder;
+
+        if (request->folders.items[i].package != request->current->package)
+            continue;
+        if (!folder)
+            return ROCLOAD_MISSING_PACKAGE;
+        rocload_path_join(choice->folder, request->error->root,
+                          folder + (folder[0] == ROCLOAD_OS_SEPARATOR));
+        return ROCLOAD_OK;
+    }
+    status = choose_directory(request);
+    remember_choice(request, status);
+    if (status == ROCLOAD_UNREADABLE) {
+        rocload_path_copy(request->path, choice->folder);
+        request->reason = choice->reason;
+    }
+    return status;
+}
+
+rocload_status rocload_locate(rocload_request *request, int is_found)
 {
     const rocload_library *library = request->current;
-    unsigned flags = request->flags[rocload_index_of(request->table, library)];
-    unsigned used = library->directory ? 1 : request->directories_used;
-    rocload_status status = rocload_locate_package(request);
+    const char *first = rocload_directory_at(library->directory, request->table->directory, 0);
+    rocload_status status = request->package_status = locate_package(request);
 
-    if (status != ROCLOAD_OK)
+    if (status != ROCLOAD_OK || (is_found && !request->needs_search &&
+                                 set_path(request, request->choice.folder, first, library->file)))
         return status;
-    /* A file that has been found needs no second search, if all lie in the same directory. */
-    if ((flags & (ROCLOAD_FOUND | ROCLOAD_FAILED)) == ROCLOAD_FOUND && (used == 1 || used == 2) &&
-        set_path(request, request->choice.folder,
-                 rocload_directory_at(library->directory, request->table->directory, used - 1),
-                 library->file))
-        return ROCLOAD_OK;
     return find_in_folder(request, request->choice.folder, library);
 }

@@ -20,11 +20,12 @@ static inline int rocload_may_reuse(const rocload_library *library, int reuse)
     return reuse || (library->flags & ROCLOAD_IS_REUSABLE);
 }
 
-/* Finds the process's copy of a library, and compares it with the query's file. */
+/* Finds the process's copy of a library, and compares it with the query's file. Unlike glibc,
+ * Windows does not remember which file that was. */
 static inline rocload_os_copy rocload_find_copy(rocload_state *state, rocload_os_query *query,
                                                 rocload_os_census *census)
 {
-    uintptr_t identity = rocload_os_get(&state->identity);
+    uintptr_t identity = ROCLOAD_OS_WINDOWS ? rocload_os_get(&state->identity) : 0;
     rocload_os_copy copy;
 
     query->known = (void *)rocload_os_get(&state->handle);
@@ -60,10 +61,9 @@ static inline int rocload_lacks_dependency(const rocload_table *table, const uns
 /* Whether a library that is not in the process yet, and need not load, is left out untried. The
  * loader might find a damaged file, or a foreign one, for what it lacks. */
 static inline int rocload_must_skip(const rocload_table *table, const unsigned char *flags,
-                                    const rocload_library *library)
+                                    const rocload_library *library, unsigned own_flags)
 {
-    return !(flags[rocload_index_of(table, library)] & ROCLOAD_MUST_LOAD) &&
-           rocload_lacks_dependency(table, flags, library);
+    return !(own_flags & ROCLOAD_MUST_LOAD) && rocload_lacks_dependency(table, flags, library);
 }
 
 /* An ELF dependency may count on its importers for symbols that it does not link itself. If it has
@@ -79,10 +79,10 @@ static inline int rocload_may_be_underlinked(const rocload_library *library,
  * not tried if this process's search is sure to find another file than `path`; NULL: there is no
  * such process. */
 static inline int rocload_may_postpone(const rocload_table *table, const unsigned char *flags,
-                                       const rocload_library *library, int is_underlinked,
-                                       const char *path)
+                                       const rocload_library *library, unsigned own_flags,
+                                       int is_underlinked, const char *path)
 {
-    return (flags[rocload_index_of(table, library)] & ROCLOAD_MUST_LOAD) &&
+    return (own_flags & ROCLOAD_MUST_LOAD) &&
            (is_underlinked || rocload_lacks_dependency(table, flags, library)) &&
            !(path && rocload_os_is_shadowed(library->file, path));
 }

@@ -80,20 +80,15 @@ static void name_library(const rocload_request *request)
 /* The statuses from MISSING_DEPENDENCY on, which come with the loader's own words. */
 static void describe_load_failure(const rocload_request *request, rocload_status status)
 {
+    static const char *const verdicts[] = {
+        /* in the order of the enum */
+        "needs a library that was not found", "needs a symbol or version that is missing",
+        "wants an executable stack",          "failed to initialise",
+        "is blocked by a security policy",    "did not load"};
     rocload_error *error = request->error;
-    const char *what = "did not load";
 
-    if (status == ROCLOAD_MISSING_DEPENDENCY)
-        what = "needs a library that was not found";
-    else if (status == ROCLOAD_MISSING_SYMBOL)
-        what = "needs a symbol or version that is missing";
-    else if (status == ROCLOAD_EXECUTABLE_STACK)
-        what = "wants an executable stack";
-    else if (status == ROCLOAD_INIT_FAILED)
-        what = "failed to initialise";
-    else if (status == ROCLOAD_BLOCKED)
-        what = "is blocked by a security policy";
-    say(error, "%s %s (%s)", request->path, what, request->reason);
+    say(error, "%s %s (%s)", request->path, verdicts[status - ROCLOAD_MISSING_DEPENDENCY],
+        request->reason);
     say_if(error, "; reused ", request->reused_paths, "");
     error->os_code = request->failure.code;
 }
@@ -102,13 +97,13 @@ static void describe_conflict(const rocload_request *request)
 {
     const char *loaded = request->loaded_path;
 
-    say(request->error, "%s conflicts with ", request->path);
     if (!*loaded)
-        say(request->error, "a copy that another call is loading");
+        say(request->error, "another call is still loading from another root or family");
     else if (strcmp(loaded, request->path) == 0)
-        say(request->error, "the file that it has replaced, which is already loaded");
+        say(request->error, "%s conflicts with the file that it has replaced, which is in use",
+            loaded);
     else
-        say(request->error, "%s, which is already loaded", loaded);
+        say(request->error, "%s conflicts with %s, which is already loaded", request->path, loaded);
 }
 
 static void describe_status(const rocload_request *request, rocload_status status)

@@ -24,9 +24,7 @@ void rocload_begin_request(rocload_request *request, const rocload_table *table,
 
     memset(request, 0, offsetof(rocload_request, path));
     request->reused_paths[0] = '\0';
-    request->choice.reason = NULL;
     request->failure.code = 0;
-    request->failure.cause = ROCLOAD_OS_UNEXPLAINED;
     request->table = table;
     request->options = options ? options : &defaults;
     request->error = error;

@@ -8,16 +8,14 @@
 
 struct rocload_package_folder {
     const rocload_package *package;
-    rocload_status status;
-    const char *reason; /* for UNREADABLE */
-    const char *text;   /* the folder from the root; for AMBIGUOUS_FAMILY, the candidates */
+    const char *folder; /* from the root; NULL if the package is not installed */
 };
 
 /* The folders that have been chosen under one root, so that no package is looked for twice. */
 typedef struct rocload_package_folders {
-    struct rocload_package_folder items[128];
+    struct rocload_package_folder items[256];
     size_t count, used;
-    char texts[ROCLOAD_OS_PATH];
+    char texts[6 * 1024];
 } rocload_package_folders;
 
 typedef struct rocload_request {
@@ -32,8 +30,9 @@ typedef struct rocload_request {
     int may_do_more;      /* it has skipped something that another try might load */
 
     const rocload_library *current; /* the library being worked on, or NULL */
-    unsigned directories_used; /* a bit for each index of rocload_directory_at() that had a file */
-    rocload_status package_status; /* of the folder in `choice`, which is the last one located */
+    int needs_search;               /* some file is not simply in its first directory */
+    uintptr_t identity;             /* of what was last probed at `path`, or 0 */
+    rocload_status package_status;  /* of the folder in `choice`, which is the last one located */
 
     const char *not_found;    /* the name, data key, version or root that matched nothing */
     const char *nearest_name; /* to an unknown one, or NULL */
@@ -87,10 +86,9 @@ ROCLOAD_PRIVATE rocload_status rocload_select(rocload_request *request);
 
 /* Whether there is anything at `path`: OK, `if_absent` or UNREADABLE. */
 ROCLOAD_PRIVATE rocload_status rocload_probe(rocload_request *request, rocload_status if_absent);
-/* Sets `choice` for the current library's package, under the root in `error`. */
-ROCLOAD_PRIVATE rocload_status rocload_locate_package(rocload_request *request);
-/* The same, and then sets `path` for the library. */
-ROCLOAD_PRIVATE rocload_status rocload_locate(rocload_request *request);
+/* Sets `choice` for the current library's package, under the root in `error`, and then `path`. If
+ * the file `is_found` already, it may not be probed again. */
+ROCLOAD_PRIVATE rocload_status rocload_locate(rocload_request *request, int is_found);
 
 /* inspect.c */
 

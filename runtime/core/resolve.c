@@ -6,7 +6,7 @@ rocload_status rocload_resolve(const rocload_table *table, const rocload_library
                                rocload_step_visitor *visit, void *context)
 {
     rocload_request request;
-    unsigned char *flags = ROCLOAD_OS_STACK_BYTES(table->count);
+    unsigned char *flags = (unsigned char *)ROCLOAD_OS_STACK(table->count);
 
     rocload_begin_request(&request, table, options, error, flags);
     request.target = request.current = target;
@@ -19,7 +19,7 @@ rocload_status rocload_resolve(const rocload_table *table, const rocload_library
         step.flags = *rocload_set_current(&request, i) & ~(unsigned)ROCLOAD_FAILED;
         if (!(step.flags & ROCLOAD_WANTED))
             continue;
-        status = rocload_locate(&request);
+        status = rocload_locate(&request, 0);
         /* Such as a GPU family that is not chosen, which only a load would come to. */
         if (error->status == ROCLOAD_OK && (step.flags & ROCLOAD_FOUND) &&
             (step.flags & ROCLOAD_MUST_LOAD) && status != ROCLOAD_OK)

@@ -161,8 +161,7 @@ typedef struct rocload_library {
 typedef struct rocload_state {
     uintptr_t handle;
     uintptr_t done[2];
-    uintptr_t identity;         /* of the file that `handle` was loaded from, if it is known */
-    uintptr_t claim, claimants; /* where calls that are under way load it from, and how many */
+    uintptr_t identity; /* on Windows, that of the file which `handle` was loaded from */
 } rocload_state;
 
 typedef struct rocload_table {

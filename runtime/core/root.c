@@ -13,7 +13,7 @@ static rocload_status try_root(rocload_request *request, const char *root)
         return rocload_select(request);
     request->error->root[0] = '\0';
     request->not_found = root;
-    if (resolved < 0 || !rocload_path_join(request->path, root, ""))
+    if (resolved < 0 || !rocload_path_copy(request->path, root))
         return ROCLOAD_PATH_TOO_LONG;
     return rocload_probe(request, ROCLOAD_NO_ROOT) == ROCLOAD_UNREADABLE ? ROCLOAD_UNREADABLE
                                                                          : ROCLOAD_NO_ROOT;
@@ -67,12 +67,15 @@ static rocload_status search_roots(rocload_request *request)
 {
     const char *const *roots = request->table->roots;
     char *tried = request->loaded_path; /* which is free until a load */
+    uintptr_t last_folder = 0;
     size_t best = 0;
     size_t best_score = 0;
 
     tried[0] = '\0';
     for (size_t i = 0; roots[i / 2]; i++) { /* each as it is, and then as opened */
-        rocload_status status = try_written_root(request, roots[i / 2], (int)(i % 2));
+        int is_as_opened = (int)(i % 2);
+        rocload_status status = try_written_root(request, roots[i / 2], is_as_opened);
+        uintptr_t folder = rocload_hash(0, request->error->root);
         /* Between equals, a root that has the package, or may, says more than one that has not. */
         size_t score = 2 * request->found + 1 +
                        (status == ROCLOAD_MISSING_FILE || status == ROCLOAD_UNREADABLE);
@@ -83,7 +86,9 @@ static rocload_status search_roots(rocload_request *request)
             best = i;
             best_score = score;
         }
-        rocload_describe_root(request, roots[i / 2], status, tried);
+        if (!is_as_opened || folder != last_folder)
+            rocload_describe_root(request, roots[i / 2], status, tried);
+        last_folder = folder;
     }
     request->roots_tried = tried;
     request->not_found = NULL;

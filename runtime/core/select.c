@@ -40,7 +40,7 @@ static int follow_step(rocload_request *request, size_t step)
     int added = 0;
 
     if ((*flags & ROCLOAD_WANTED) && !(*flags & (ROCLOAD_FOUND | ROCLOAD_ABSENT))) {
-        rocload_status status = rocload_locate(request);
+        rocload_status status = rocload_locate(request, 0);
         int is_absent = status == ROCLOAD_MISSING_PACKAGE || status == ROCLOAD_MISSING_FILE;
 
         *flags |= is_absent ? ROCLOAD_ABSENT : ROCLOAD_FOUND;
@@ -62,8 +62,7 @@ rocload_status rocload_select(rocload_request *request)
     int added;
 
     request->folders.count = request->folders.used = 0;
-    request->directories_used = 0;
-    request->choice.family_fits = 0;
+    request->needs_search = request->choice.family_fits = 0;
     memset(request->flags, 0, request->table->count);
     want_target(request);
     /* Backwards, a library comes before what it needs, so only a cycle takes a third round. */
@@ -85,5 +84,5 @@ rocload_status rocload_select(rocload_request *request)
             missing = request->current; /* the last is the nearest to the target */
     }
     request->current = missing ? missing : target;
-    return missing ? rocload_locate(request) : ROCLOAD_OK;
+    return missing ? rocload_locate(request, 0) : ROCLOAD_OK;
 }

@@ -52,11 +52,13 @@ void rocload_run(rocload_analysis *analysis, void (*work)(rocload_analysis *, co
     jmp_buf stop;
 
     analysis->stop = &stop;
+    rocload_os_hold_forks();
 #ifdef _MSC_VER
 #pragma warning(suppress : 4611) /* compiled as C++, there is still no destructor to skip */
 #endif
     if (setjmp(stop) == 0)
         work(analysis, argument);
+    rocload_os_release_forks();
     analysis->stop = NULL;
     rocload_order_findings(analysis);
 }

@@ -158,6 +158,8 @@ static rocload_finding_id finding_of_fault(rocload_fault fault)
 
 void rocload_set_fault(rocload_module *module, rocload_fault fault)
 {
+    if (module->binary.image.is_unreadable)
+        fault = ROCLOAD_FAULT_READ_ERROR;
     module->state = ROCLOAD_BROKEN;
     module->fault = rocload_fault_text(fault);
     module->fault_id = finding_of_fault(fault);

@@ -205,7 +205,7 @@ static int goes_on_without(const struct preload *preload, const rocload_step *st
     if (!(step->flags & ROCLOAD_MUST_LOAD))
         return 1;
     return analysis->format == ROCLOAD_ELF && !module_of(preload, step)->fault &&
-           rocload_may_postpone(preload->plan->table, preload->flags, step->library,
+           rocload_may_postpone(preload->plan->table, preload->flags, step->library, step->flags,
                                 result == LOAD_LACKS_SYMBOL && may_be_underlinked(preload, step),
                                 analysis->in_process ? step->path : NULL);
 }
@@ -249,7 +249,7 @@ static void run_step(const struct preload *preload, const rocload_step *step, in
     if (other && other != module)
         return;
     if (!module->is_mapped && module->via != ROCLOAD_VIA_LOADED &&
-        rocload_must_skip(preload->plan->table, preload->flags, library))
+        rocload_must_skip(preload->plan->table, preload->flags, library, step->flags))
         *flags_of(preload, step) |= ROCLOAD_FAILED;
     else
         try_step(preload, step, is_first_try);

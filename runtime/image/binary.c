@@ -16,6 +16,31 @@ rocload_fault rocload_binary_open(rocload_binary *binary)
     return binary->image.failed ? ROCLOAD_FAULT_BAD_TABLES : fault;
 }
 
+void rocload_image_mapping(rocload_image *image, unsigned index, rocload_segment *segment)
+{
+    enum { ELF_PF_X = 1, ELF_PF_W = 2, SCN_MEM_EXECUTE_BIT = 29, SCN_MEM_WRITE_BIT = 31 };
+    unsigned word = image->word;
+    uint64_t at;
+    uint64_t flags;
+
+    rocload_image_segment(image, index, segment);
+    if (image->format == ROCLOAD_PE) {
+        at = image->segments + (uint64_t)index * 40;
+        flags = rocload_image_number(image, at + 36, 4);
+        segment->memory_size = rocload_image_number(image, at + 8, 4);
+        segment->alignment = 0;
+        segment->executable = (flags >> SCN_MEM_EXECUTE_BIT & 1) != 0;
+        segment->writable = (flags >> SCN_MEM_WRITE_BIT & 1) != 0;
+        return;
+    }
+    at = image->segments + (uint64_t)index * (word == 8 ? 56 : 32);
+    flags = rocload_image_number(image, at + (word == 8 ? 4 : 24), 4);
+    segment->memory_size = rocload_image_number(image, at + (word == 8 ? 40 : 20), word);
+    segment->alignment = rocload_image_number(image, at + (word == 8 ? 48 : 28), word);
+    segment->executable = (flags & ELF_PF_X) != 0;
+    segment->writable = (flags & ELF_PF_W) != 0;
+}
+
 int rocload_binary_compare(rocload_binary *binary, const char *text, uint64_t offset)
 {
     const unsigned char *bytes = NULL;

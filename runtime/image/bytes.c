@@ -22,6 +22,7 @@ const unsigned char *rocload_image_bytes(rocload_image *image, uint64_t offset, 
             *length = block->length - within;
             return block->bytes + within;
         }
+        image->is_unreadable = 1;
     }
     image->failed = 1;
     return NULL;

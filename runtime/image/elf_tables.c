@@ -49,7 +49,7 @@ static void read_other_segments(rocload_binary *binary)
     for (unsigned i = 0; i < binary->image.segment_count; i++) {
         rocload_segment segment;
 
-        rocload_image_segment(&binary->image, i, &segment);
+        rocload_image_mapping(&binary->image, i, &segment);
         if (segment.type == ROCLOAD_PT_GNU_STACK)
             elf->executable_stack = segment.executable;
         if (segment.type == ROCLOAD_PT_INTERP)
@@ -114,7 +114,7 @@ void rocload_elf_read_notes(rocload_binary *binary)
     for (unsigned i = 0; i < binary->image.segment_count; i++) {
         rocload_segment segment;
 
-        rocload_image_segment(&binary->image, i, &segment);
+        rocload_image_mapping(&binary->image, i, &segment);
         if (segment.type == ROCLOAD_PT_NOTE)
             read_notes(binary, &segment);
     }

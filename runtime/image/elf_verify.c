@@ -37,7 +37,7 @@ static const char *verify_segments(rocload_image *image, unsigned glibc, uint64_
         rocload_segment segment;
         uint64_t skew;
 
-        rocload_image_segment(image, i, &segment);
+        rocload_image_mapping(image, i, &segment);
         skew = segment.address - segment.offset;
         if (segment.type != ROCLOAD_PT_LOAD)
             continue;

@@ -42,23 +42,17 @@ static rocload_fault read_pe_header(rocload_image *image)
 
 void rocload_image_segment(rocload_image *image, unsigned index, rocload_segment *segment)
 {
-    /* The offsets of p_vaddr, p_offset, p_filesz and p_flags or their PE twins, and the size. */
-    static const unsigned char layouts[][5] = {
-        {8, 4, 16, 24, 32}, {16, 8, 32, 4, 56}, {12, 20, 16, 36, 40}};
+    /* The offsets of p_vaddr, p_offset and p_filesz or their PE twins, and the header's size. */
+    static const unsigned char layouts[][4] = {{8, 4, 16, 32}, {16, 8, 32, 56}, {12, 20, 16, 40}};
     int pe = image->format == ROCLOAD_PE;
     unsigned width = pe ? 4 : image->word;
     const unsigned char *layout = layouts[pe ? 2 : width / 8];
-    uint64_t at = image->segments + (uint64_t)index * layout[4];
+    uint64_t at = image->segments + (uint64_t)index * layout[3];
 
     segment->type = pe ? (uint32_t)ROCLOAD_PT_LOAD : (uint32_t)rocload_image_number(image, at, 4);
     segment->address = rocload_image_number(image, at + layout[0], width);
     segment->offset = rocload_image_number(image, at + layout[1], width);
     segment->size = rocload_image_number(image, at + layout[2], width);
-    segment->memory_size = pe ? 0 : rocload_image_number(image, at + layout[2] + width, width);
-    segment->alignment = pe ? 0 : rocload_image_number(image, at + layout[4] - width, width);
-    /* IMAGE_SCN_MEM_EXECUTE or PF_X */
-    segment->executable =
-        (rocload_image_number(image, at + layout[3], 4) >> (pe ? 29 : 0) & 1) != 0;
 }
 
 /* Names the text files that end up where a library should be. */

@@ -30,10 +30,12 @@ typedef size_t rocload_reader(void *context, uint64_t offset, void *buffer, size
 
 /* An ELF program header or a PE section. */
 typedef struct rocload_segment {
-    uint64_t address, offset, size;  /* `size` counts the bytes that are in the file */
-    uint64_t memory_size, alignment; /* ELF only */
-    uint32_t type;                   /* p_type; a PE section counts as PT_LOAD */
-    int executable;
+    uint64_t address, offset, size; /* `size` counts the bytes that are in the file */
+    uint32_t type;                  /* p_type; a PE section counts as PT_LOAD */
+    /* Only from rocload_image_mapping() */
+    uint64_t memory_size;
+    uint64_t alignment; /* ELF only */
+    int executable, writable;
 } rocload_segment;
 
 enum {
@@ -53,6 +55,7 @@ typedef struct rocload_image {
     rocload_block *recent; /* the block of the last read; another image may have taken it since */
     size_t owner;
     int failed;
+    int is_unreadable; /* it has failed for bytes that the file should have */
 
     rocload_format format;
     unsigned machine; /* e_machine or the COFF Machine */
@@ -93,6 +96,9 @@ ROCLOAD_PRIVATE rocload_fault rocload_image_open(rocload_image *image, rocload_r
                                                  void *context, uint64_t size,
                                                  rocload_cache *cache);
 ROCLOAD_PRIVATE void rocload_image_segment(rocload_image *image, unsigned index,
+                                           rocload_segment *segment);
+/* The same, and how it is mapped, which no preload needs to know. */
+ROCLOAD_PRIVATE void rocload_image_mapping(rocload_image *image, unsigned index,
                                            rocload_segment *segment);
 /* "x86-64", "AArch64" and so on. */
 ROCLOAD_PRIVATE const char *rocload_machine_name(unsigned machine);

@@ -121,7 +121,7 @@ void rocload_binary_find_runtime_loads(rocload_binary *binary, unsigned char *bu
     for (unsigned i = 0; i < binary->image.segment_count; i++) {
         rocload_segment segment;
 
-        rocload_image_segment(&binary->image, i, &segment);
+        rocload_image_mapping(&binary->image, i, &segment);
         if (segment.type != ROCLOAD_PT_LOAD)
             continue;
         /* Older ELF linkers put headers, code and constants in one executable segment. */

@@ -11,11 +11,11 @@ enum { ROCLOAD_OS_PATH = 4096 };
 #include <malloc.h>
 #define ROCLOAD_OS_WINDOWS 1
 #define ROCLOAD_OS_SEPARATOR '\\'
-#define ROCLOAD_OS_STACK_BYTES(count) ((unsigned char *)_alloca(count))
+#define ROCLOAD_OS_STACK(size) _alloca(size)
 #else
 #define ROCLOAD_OS_WINDOWS 0
 #define ROCLOAD_OS_SEPARATOR '/'
-#define ROCLOAD_OS_STACK_BYTES(count) ((unsigned char *)__builtin_alloca(count))
+#define ROCLOAD_OS_STACK(size) __builtin_alloca(size)
 #endif
 
 /* Paths */
@@ -23,6 +23,7 @@ enum { ROCLOAD_OS_PATH = 4096 };
 /* Sets `path` to `folder`, which may be `path` itself, plus `part`. A part of "" or "." adds
  * nothing. Returns 0 if the result does not fit. */
 ROCLOAD_PRIVATE int rocload_path_join(char *path, const char *folder, const char *part);
+ROCLOAD_PRIVATE int rocload_path_copy(char *path, const char *from);
 ROCLOAD_PRIVATE int rocload_path_is_absolute(const char *path);
 /* The last component of `path`. */
 ROCLOAD_PRIVATE const char *rocload_path_name(const char *path);
@@ -52,6 +53,9 @@ typedef void rocload_os_visitor(void *context, const char *name, rocload_os_kind
 ROCLOAD_PRIVATE const char *rocload_os_reason(void);
 /* What is at `path`, following links. UNKNOWN if the OS will not say. */
 ROCLOAD_PRIVATE rocload_os_kind rocload_os_probe(const char *path);
+/* The same, with its rocload_os_identity(). That is 0 if nothing is there, and always on Windows,
+ * which gives it only for an open file. */
+ROCLOAD_PRIVATE rocload_os_kind rocload_os_stat(const char *path, uintptr_t *identity);
 /* Makes `path` absolute and normal. Returns 1, or 0 if nothing is there, or -1 if it is too long.
  */
 ROCLOAD_PRIVATE int rocload_os_resolve(const char *path, char *resolved);
@@ -86,10 +90,16 @@ ROCLOAD_PRIVATE void rocload_os_lock(void);
 ROCLOAD_PRIVATE void rocload_os_unlock(void);
 ROCLOAD_PRIVATE uintptr_t rocload_os_get(uintptr_t *word);
 ROCLOAD_PRIVATE void rocload_os_set(uintptr_t *word, uintptr_t value);
-/* Sleeps for a millisecond. No wait for another thread may be longer than LONGEST_WAIT of those:
- * the one that waits may be a constructor, which holds the loader's lock. */
-enum { ROCLOAD_OS_LONGEST_WAIT = 2000 };
+/* A number that no other running thread has. */
+ROCLOAD_PRIVATE uintptr_t rocload_os_thread(void);
+/* Sleeps, and on Linux also lets any load by another thread end. No wait for a thread may take more
+ * than MOST_PAUSES: the one that waits may be a constructor, which holds the loader's lock. */
+enum { ROCLOAD_OS_PAUSE_MS = 10, ROCLOAD_OS_MOST_PAUSES = 200 };
 ROCLOAD_PRIVATE void rocload_os_pause(void);
+/* A fork() waits for each thread that is between these two, which may nest. The lock and the
+ * loader are used only there. */
+ROCLOAD_PRIVATE void rocload_os_hold_forks(void);
+ROCLOAD_PRIVATE void rocload_os_release_forks(void);
 
 /* The loader */
 

@@ -24,6 +24,11 @@ int rocload_path_join(char *path, const char *folder, const char *part)
     return 1;
 }
 
+int rocload_path_copy(char *path, const char *from)
+{
+    return rocload_path_join(path, from, "");
+}
+
 int rocload_path_is_absolute(const char *path)
 {
     /* On Windows, \x and C:x both depend on the current drive or folder. */

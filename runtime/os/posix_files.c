@@ -30,15 +30,35 @@ const char *rocload_os_reason(void)
     return strerror_l(code, rocload_c_locale());
 }
 
-rocload_os_kind rocload_os_probe(const char *path)
+rocload_os_kind rocload_os_stat(const char *path, uintptr_t *identity)
 {
     struct stat status;
 
-    if (stat(path, &status) == 0)
+    *identity = 0;
+    if (stat(path, &status) == 0) {
+        rocload_os_file file = {-1, 0, status.st_dev, status.st_ino};
+
+        *identity = rocload_os_identity(&file);
         return kind_of_type(IFTODT(status.st_mode));
+    }
     if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG || errno == ELOOP)
         return ROCLOAD_OS_ABSENT;
     return ROCLOAD_OS_UNKNOWN;
+}
+
+rocload_os_kind rocload_os_probe(const char *path)
+{
+    uintptr_t unused;
+
+    return rocload_os_stat(path, &unused);
+}
+
+uintptr_t rocload_identify(const char *path)
+{
+    uintptr_t identity;
+
+    rocload_os_stat(path, &identity);
+    return identity;
 }
 
 int rocload_os_resolve(const char *path, char *resolved)

@@ -29,7 +29,7 @@ static int search_loader(struct dl_phdr_info *module, size_t size, void *context
 /* A rule shows in the loader's own strings: the name of its tunable, or its message. */
 static int loader_mentions(const char *text)
 {
-    return rocload_each_module(search_loader, (void *)text);
+    return dl_iterate_phdr(search_loader, (void *)text);
 }
 
 #ifdef __x86_64__

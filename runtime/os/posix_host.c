@@ -42,14 +42,14 @@ void rocload_host_modules(void (*visit)(void *context, const char *path), void *
 {
     struct module_walk walk = {visit, context, 0};
 
-    rocload_each_module(visit_module, &walk);
+    dl_iterate_phdr(visit_module, &walk);
 }
 
 static int note_libc(struct dl_phdr_info *module, size_t size, void *folder)
 {
     (void)size;
     if (strcmp(rocload_path_name(module->dlpi_name), "libc.so.6") != 0 ||
-        !rocload_path_join((char *)folder, module->dlpi_name, ""))
+        !rocload_path_copy((char *)folder, module->dlpi_name))
         return 0;
     rocload_path_up((char *)folder);
     return 1;
@@ -63,12 +63,12 @@ int rocload_host_system_folder(unsigned index, char *folder)
     char libc[ROCLOAD_OS_PATH] = "/lib";
     const char *inside;
 
-    rocload_each_module(note_libc, libc);
+    dl_iterate_phdr(note_libc, libc);
     inside = libc + (strncmp(libc, "/usr/", 5) == 0 ? 5 : 1);
     if (index < 2)
         return rocload_path_join(folder, index ? "/usr" : "/", inside);
     return index < 4 && rocload_match("lib/*-linux-*", inside, 0) &&
-           rocload_path_join(folder, last[index - 2], "");
+           rocload_path_copy(folder, last[index - 2]);
 }
 
 int rocload_host_dll_directory(char *folder)
@@ -125,7 +125,7 @@ size_t rocload_host_loader_variable(const char *name, char *value, size_t size)
 
 int rocload_host_has_symbol(const char *name)
 {
-    void *program = rocload_dlopen(NULL, RTLD_LAZY);
+    void *program = dlopen(NULL, RTLD_LAZY);
 
     return program && dlsym(program, name);
 }
@@ -134,7 +134,7 @@ int rocload_host_has_symbol(const char *name)
 
 int rocload_host_glibc_has(const char *name)
 {
-    void *math = rocload_dlopen("libm.so.6", RTLD_LAZY); /* its handle reaches libc too */
+    void *math = dlopen("libm.so.6", RTLD_LAZY); /* its handle reaches libc too */
 
     return math ? dlsym(math, name) != NULL : -1;
 }

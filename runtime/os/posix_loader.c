@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #ifdef __GLIBC__
 #define ROCLOAD_LIBC_NOTE ""
@@ -13,43 +12,22 @@
 #define ROCLOAD_LIBC_NOTE " (musl never reuses a preloaded library by name, and ROCm needs glibc)"
 #endif
 
-void *rocload_dlopen(const char *path, int mode)
-{
-    void *handle;
-
-    rocload_enter_loader();
-    handle = dlopen(path, mode);
-    rocload_leave_loader();
-    return handle;
-}
-
-int rocload_each_module(rocload_module_visitor *visit, void *context)
-{
-    int result;
-
-    rocload_enter_loader();
-    result = dl_iterate_phdr(visit, context);
-    rocload_leave_loader();
-    return result;
-}
-
 int rocload_os_is_shadowed(const char *name, const char *path)
 {
     char other[ROCLOAD_OS_PATH];
-    struct stat theirs;
-    struct stat ours;
 
     /* RTLD_NOLOAD gives an error only if the search finds nothing, whatever the variable says now.
      */
-    if (!rocload_dlopen(name, RTLD_LAZY | RTLD_NOLOAD) && dlerror())
+    if (!dlopen(name, RTLD_LAZY | RTLD_NOLOAD) && dlerror())
         return 0;
     for (const char *list = secure_getenv("LD_LIBRARY_PATH"); list && *list;) {
         int length = (int)strcspn(list, ":;");
+        uintptr_t theirs;
 
         snprintf(other, sizeof other, length ? "%.*s/%s" : "%.*s%s", length, list, name);
-        if (stat(other, &theirs) == 0)
-            return stat(path, &ours) != 0 || ours.st_ino != theirs.st_ino ||
-                   ours.st_dev != theirs.st_dev;
+        theirs = rocload_identify(other);
+        if (theirs)
+            return theirs != rocload_identify(path);
         list += length + (list[length] != '\0');
     }
     return 0;
@@ -70,7 +48,7 @@ static rocload_os_cause cause_of_words(const char *words)
 void *rocload_os_load(const char *path, int global, int lazy, rocload_os_failure *failure)
 {
     void *handle =
-        rocload_dlopen(path, (lazy ? RTLD_LAZY : RTLD_NOW) | (global ? RTLD_GLOBAL : RTLD_LOCAL));
+        dlopen(path, (lazy ? RTLD_LAZY : RTLD_NOW) | (global ? RTLD_GLOBAL : RTLD_LOCAL));
     locale_t own_locale;
 
     if (handle)

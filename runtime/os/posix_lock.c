@@ -1,14 +1,14 @@
 /* Threads, and fork() among them. A child has only the thread that forked, so no other may hold a
- * lock at that moment: neither ours, nor one of the loader's, which glibc leaves locked. */
+ * lock at that moment: neither ours, nor one of the loader's, which glibc leaves locked. The fork
+ * itself takes no lock, since the program's own handlers may wait for a caller, or be callers. */
 #include "posix.h"
 
 #include <pthread.h>
 #include <time.h>
 
 static pthread_mutex_t the_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_mutex_t loader_gate = PTHREAD_MUTEX_INITIALIZER; /* shut while a fork waits */
-static uintptr_t threads_in_loader;
-static __thread unsigned loader_depth;
+static uintptr_t busy_threads, waiting_forks;
+static __thread unsigned call_depth;
 
 void rocload_os_lock(void)
 {
@@ -22,7 +22,7 @@ void rocload_os_unlock(void)
 
 uintptr_t rocload_os_get(uintptr_t *word)
 {
-    return __atomic_load_n(word, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(word, __ATOMIC_SEQ_CST);
 }
 
 void rocload_os_set(uintptr_t *word, uintptr_t value)
@@ -30,53 +30,76 @@ void rocload_os_set(uintptr_t *word, uintptr_t value)
     __atomic_store_n(word, value, __ATOMIC_RELEASE);
 }
 
+static void add_to_count(uintptr_t *count, int change)
+{
+    __atomic_add_fetch(count, (uintptr_t)change, __ATOMIC_SEQ_CST);
+}
+
+uintptr_t rocload_os_thread(void)
+{
+    return (uintptr_t)&call_depth;
+}
+
+static void nap(void)
+{
+    const struct timespec time = {0, ROCLOAD_OS_PAUSE_MS * 1000000L};
+
+    nanosleep(&time, NULL);
+}
+
 void rocload_os_pause(void)
 {
-    const struct timespec millisecond = {0, 1000000};
+    Dl_info unused;
 
-    nanosleep(&millisecond, NULL);
+    nap();
+    dladdr(&the_lock, &unused); /* for the loader's lock */
 }
 
-void rocload_enter_loader(void)
+void rocload_os_hold_forks(void)
 {
-    if (loader_depth++ > 0)
+    if (call_depth++ > 0)
         return;
-    pthread_mutex_lock(&loader_gate);
-    __atomic_add_fetch(&threads_in_loader, 1, __ATOMIC_RELEASE);
-    pthread_mutex_unlock(&loader_gate);
+    for (int pauses = 0;; pauses++) {
+        add_to_count(&busy_threads, 1);
+        if (!rocload_os_get(&waiting_forks) || pauses == ROCLOAD_OS_MOST_PAUSES)
+            return;
+        add_to_count(&busy_threads, -1);
+        nap();
+    }
 }
 
-void rocload_leave_loader(void)
+void rocload_os_release_forks(void)
 {
-    if (--loader_depth == 0)
-        __atomic_sub_fetch(&threads_in_loader, 1, __ATOMIC_RELEASE);
+    if (--call_depth == 0)
+        add_to_count(&busy_threads, -1);
 }
 
-/* A constructor that forks has nothing to wait for: it keeps all others out of dlopen. */
+/* Calls from the program's own handlers count as nested, and so do not wait for this fork. */
 static void before_fork(void)
 {
-    pthread_mutex_lock(&loader_gate);
-    for (int waited = 0;
-         waited < ROCLOAD_OS_LONGEST_WAIT && !loader_depth && rocload_os_get(&threads_in_loader);
-         waited++)
-        rocload_os_pause();
-    rocload_os_lock();
+    uintptr_t own = call_depth++ > 0;
+
+    add_to_count(&waiting_forks, 1);
+    for (int pauses = 0; pauses < ROCLOAD_OS_MOST_PAUSES && rocload_os_get(&busy_threads) > own;
+         pauses++)
+        nap();
 }
 
-static void after_fork(void)
+static void after_fork_in_parent(void)
 {
-    rocload_os_unlock();
-    pthread_mutex_unlock(&loader_gate);
+    call_depth--;
+    add_to_count(&waiting_forks, -1);
 }
 
 static void after_fork_in_child(void)
 {
-    threads_in_loader = loader_depth > 0;
-    after_fork();
+    busy_threads = --call_depth > 0;
+    waiting_forks = 0;
 }
 
-/* At start-up, since a first call could itself race with a fork. */
-__attribute__((constructor)) static void watch_forks(void)
+/* At start-up, since a first call could itself race with a fork. The earlier a handler is
+ * registered, the later it prepares, and this one should come after any that takes a lock. */
+__attribute__((constructor(101))) static void watch_forks(void)
 {
-    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }

@@ -65,8 +65,13 @@ static int count_module(struct dl_phdr_info *module, size_t size, void *context)
         census->unloads = module->dlpi_subs;
     }
     if (walk->position++ == census->counted) {
-        touch_name(census, name_in_memory(module), 1);
+        const ElfW(Dyn) *tag = NULL;
+
         touch_name(census, module->dlpi_name, 1);
+        touch_name(census, rocload_path_name(module->dlpi_name), 1);
+        for (const char *name = name_in_memory(module); name;
+             name = next_string(module, DT_NEEDED, &tag))
+            touch_name(census, name, 1);
         census->counted++;
     }
     return 0;
@@ -76,7 +81,7 @@ static int may_be_loaded(const rocload_os_query *query, rocload_os_census *censu
 {
     struct census_walk walk = {census, 0};
 
-    rocload_each_module(count_module, &walk);
+    dl_iterate_phdr(count_module, &walk);
     return touch_name(census, query->name, 0) || touch_name(census, query->soname, 0) ||
            touch_name(census, query->path, 0);
 }
@@ -90,7 +95,7 @@ static int match_module(struct dl_phdr_info *module, size_t size, void *context)
     (void)size;
     return (strcmp(name, query->name) == 0 || strcmp(name, query->soname) == 0 ||
             strcmp(module->dlpi_name, query->path) == 0) &&
-           rocload_path_join(query->loaded, module->dlpi_name, "");
+           rocload_path_copy(query->loaded, module->dlpi_name);
 }
 
 /* The handle of the very file that is at the query's path now, or NULL. The loader goes by device
@@ -111,24 +116,31 @@ static void *open_if_loaded(const rocload_os_query *query)
                   RTLD_LAZY | RTLD_NOLOAD);
 }
 
+/* The loader also knows a module by each name that it was asked for, such as that of a link. */
+static void *open_namesake(rocload_os_query *query)
+{
+    void *handle = dlopen(query->soname, RTLD_LAZY | RTLD_NOLOAD);
+
+    if (!handle && dl_iterate_phdr(match_module, query))
+        handle = dlopen(query->loaded, RTLD_LAZY | RTLD_NOLOAD);
+    return handle;
+}
+
 rocload_os_copy rocload_os_find_loaded(rocload_os_query *query, rocload_os_census *census)
 {
-    rocload_os_copy copy = ROCLOAD_OS_NOT_LOADED;
+    void *first = query->known;
     const struct link_map *map;
-    void *first;
 
-    if (query->known && dlinfo(query->known, RTLD_DI_LINKMAP, &map) == 0)
-        rocload_path_join(query->loaded, map->l_name, "");
-    else if (!may_be_loaded(query, census) || !rocload_each_module(match_module, query))
-        return copy;
-    rocload_enter_loader();
-    first = dlopen(query->loaded, RTLD_LAZY | RTLD_NOLOAD);
-    if (first) /* or else another thread's load of it has failed meanwhile */
-        copy = open_if_loaded(query) == first ? ROCLOAD_OS_SAME_FILE : ROCLOAD_OS_OTHER_FILE;
-    if (copy == ROCLOAD_OS_OTHER_FILE)
+    if (!first && may_be_loaded(query, census))
+        first = open_namesake(query);
+    if (!first || dlinfo(first, RTLD_DI_LINKMAP, &map) != 0)
+        return ROCLOAD_OS_NOT_LOADED;
+    rocload_path_copy(query->loaded, map->l_name);
+    if (open_if_loaded(query) == first)
+        return ROCLOAD_OS_SAME_FILE;
+    if (!query->known)
         dlclose(first); /* only the reference just taken, so that its owner can still unload it */
-    rocload_leave_loader();
-    return copy;
+    return ROCLOAD_OS_OTHER_FILE;
 }
 
 static int imports_name(struct dl_phdr_info *module, size_t size, void *name)
@@ -145,5 +157,5 @@ static int imports_name(struct dl_phdr_info *module, size_t size, void *name)
 
 int rocload_os_is_imported(const char *name)
 {
-    return rocload_each_module(imports_name, (void *)name);
+    return dl_iterate_phdr(imports_name, (void *)name);
 }

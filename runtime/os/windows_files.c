@@ -9,9 +9,9 @@ static int is_absence(void)
     DWORD code = GetLastError();
 
     return code == ERROR_FILE_NOT_FOUND || code == ERROR_PATH_NOT_FOUND ||
-           code == ERROR_INVALID_NAME || code == ERROR_INVALID_DRIVE || code == ERROR_NOT_READY ||
-           code == ERROR_BAD_PATHNAME || code == ERROR_BAD_NETPATH || code == ERROR_BAD_NET_NAME ||
-           code == ERROR_DIRECTORY || code == ERROR_FILENAME_EXCED_RANGE;
+           code == ERROR_INVALID_NAME || code == ERROR_INVALID_DRIVE ||
+           code == ERROR_BAD_PATHNAME || code == ERROR_BAD_NET_NAME || code == ERROR_DIRECTORY ||
+           code == ERROR_FILENAME_EXCED_RANGE;
 }
 
 const char *rocload_os_reason(void)
@@ -23,6 +23,9 @@ const char *rocload_os_reason(void)
         return "another program has locked it";
     case ERROR_TOO_MANY_OPEN_FILES:
         return "too many files are open";
+    case ERROR_NOT_READY:
+    case ERROR_BAD_NETPATH:
+        return "its drive is offline";
     default:
         return is_absence() ? "no such file" : "it will not open";
     }
@@ -41,6 +44,12 @@ rocload_os_kind rocload_os_probe(const char *path)
     if (attributes == INVALID_FILE_ATTRIBUTES)
         return is_absence() ? ROCLOAD_OS_ABSENT : ROCLOAD_OS_UNKNOWN;
     return attributes & FILE_ATTRIBUTE_DIRECTORY ? ROCLOAD_OS_FOLDER : ROCLOAD_OS_FILE;
+}
+
+rocload_os_kind rocload_os_stat(const char *path, uintptr_t *identity)
+{
+    *identity = 0;
+    return rocload_os_probe(path);
 }
 
 int rocload_os_resolve(const char *path, char *resolved)

@@ -66,9 +66,23 @@ void rocload_os_set(uintptr_t *word, uintptr_t value)
     (void)InterlockedExchangePointer((PVOID *)word, (PVOID)value);
 }
 
+uintptr_t rocload_os_thread(void)
+{
+    return GetCurrentThreadId();
+}
+
 void rocload_os_pause(void)
 {
-    Sleep(1);
+    Sleep(ROCLOAD_OS_PAUSE_MS);
+}
+
+/* Windows has no fork. */
+void rocload_os_hold_forks(void)
+{
+}
+
+void rocload_os_release_forks(void)
+{
 }
 
 static int same_name(const char *a, const char *b)

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness.programs import in_process, program_for
+from harness.programs import compiler_for, in_process, program_for
 from harness.real import rocm_wheels
 from harness.tools import MANIFESTS, assert_mentions, entries, rocload, run
 from harness.trees import Tree, opener, rpath
@@ -130,7 +130,8 @@ def test_a_vendored_table_is_no_run_time_load(tree, explain):
     source.write_text(opener(tree.platform, hip.file) + "\n")
     manifest = tree.scan().manifest
     for own, expected in ([], []), ([source], [hip.file]):
-        program = program_for(tree, manifest, flags=["-O2", *own]).path
+        program = program_for(tree, manifest, flags=["-O2", *own],
+                              compiler=compiler_for(tree.platform, sanitize=False)).path
         problems = explain(program, "--root", tree.root, status=0)
         assert [problem["name"] for problem in problems] == expected
         scanned = tree.scan(manifest, "--consumer", f"app={program}").manifest

@@ -6,7 +6,7 @@ import pytest
 
 from harness.programs import program_for
 from harness.tools import assert_mentions
-from harness.trees import Tree
+from harness.trees import Tree, rpath
 
 
 def upgrade(tree, tmp_path, *libraries):
@@ -90,3 +90,30 @@ def test_reuse_is_never_remembered_for_a_call_without_it(tree, tmp_path, named):
         ("plain", tree.native(foreign.path)), ("root", tree.native(tree.root) if named else ""),
         *[command for reuse in (0, 1, 0, 1) for command in (("reuse", reuse), ("preload", "B"))])
     assert [reply.status for reply in replies[3::2]] == ["CONFLICT", "OK", "CONFLICT", "OK"]
+
+
+@pytest.mark.parametrize("loaded_first", [False, True])
+def test_a_foreign_copy_that_an_import_has_reached_by_a_link(linux, tmp_path, loaded_first):
+    b = linux.library("core/B")
+    elsewhere = Tree(tmp_path / "foreign", "linux")
+    foreign = elsewhere.library("x/B", file="libB.so.2")
+    foreign.path.with_name(b.file).symlink_to(foreign.file)
+    user = elsewhere.library("x/User", [b], flags=rpath("$ORIGIN"))
+    *_, preload, modules = program_for(linux, [linux.entry(b)])(
+        *[("plain", foreign.path)] * loaded_first, ("plain", user.path), ("preload", "B"),
+        ("modules",))
+    assert preload.status == "CONFLICT"
+    assert str(b.path) not in modules.text
+
+
+def test_an_upgrade_in_the_middle_of_a_preload(linux, tmp_path):
+    new_a = Tree(tmp_path / "newer", "linux").library("core/A")
+    b = linux.library("core/B", code=f"""#include <stdio.h>
+        __attribute__((constructor)) static void upgrade(void) {{
+            rename("{new_a.path}", "{linux.root}/core/lib/{new_a.file}"); }}""")
+    a = linux.library("core/A", [b])
+    preload, modules = program_for(linux, [linux.entry(a, [b]), linux.entry(b)])(
+        ("preload", "A"), ("modules",))
+    assert preload.status == "CONFLICT"
+    assert_mentions(preload.text, a.path, "replaced")
+    assert a.file not in modules.text

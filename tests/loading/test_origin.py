@@ -53,7 +53,8 @@ def test_a_module_that_is_a_link_into_a_store(linux, tmp_path, module, linked):
 
 
 @pytest.mark.parametrize("start", [["./app"], ["{root}/app"], [LOADER, "./app"],
-                                   [LOADER, "{root}/app"], [LOADER, "./copy"]], ids=" ".join)
+                                   [LOADER, "{root}/app"], [LOADER, "./copy"],
+                                   [LOADER, "--argv0", "/bin/sh", "./copy"]], ids=" ".join)
 def test_a_program_that_is_a_link_or_is_started_by_the_loader(linux, stored, start):
     (linux.root / "app").symlink_to(stored.path)
     (linux.root / "copy").hardlink_to(stored.path)
@@ -91,3 +92,8 @@ def test_each_root_is_given_with_its_value(tree, tmp_path):
         assert_mentions(program(("preload", "B"), env=env)[0].text, words,
                         f"$ORIGIN = {tree.native(program.path.parent)} (not installed)",
                         *(f"$ROCM_PATH = {each}" for each in env.values()))
+
+
+def test_a_folder_that_has_two_spellings_is_given_once(stored):
+    reply, = Driver("./program", run)(("preload", "B"), cwd=stored.path.parent)
+    assert reply.text.count("$ORIGIN = ") == 1

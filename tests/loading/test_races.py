@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness.programs import program_for
-from harness.tools import assert_mentions, rocload, run
+from harness.tools import rocload, run
 from harness.trees import Tree
 
 TRIALS = int(os.environ.get("ROCLOAD_TRIALS", 300))
@@ -67,12 +67,63 @@ def test_a_constructor_that_names_another_root_gets_no_second_copy(linux, tmp_pa
     b = linux.library("core/B", code=CALLING.format(root=second.root, name="Other"))
     a = linux.library("core/A", [b])
     other = second.library("core/Other")
-    preload, status, modules = with_constructors(linux, [
+    shared = [tree.library("core/Shared") for tree in (linux, second)]
+    preload, modules = with_constructors(linux, [
         linux.entry(a, [b, "Shared"]), linux.entry(b), linux.entry(other, ["Shared"]),
-        *[linux.entry(tree.library("core/Shared")) for tree in (second, linux)][1:]])(
-        ("preload", "A"), ("call", "B", "get_status"), ("modules",))
-    assert (preload.status, status.text) == ("OK", "15")  # ROCLOAD_CONFLICT
-    assert str(second.root) not in modules.text
+        linux.entry(shared[0])])(("preload", "A"), ("modules",))
+    assert preload.status == "CONFLICT"
+    assert [str(each.path) in modules.text for each in shared] == [False, True]
+
+
+def run_main(tree, manifest, source, *flags):
+    """The output of a program that is `source` and the manifest's runtime."""
+    folder = tree.root.with_name("main")
+    rocload("generate", tree.manifest(manifest), "--out", folder, "--no-explain")
+    headers = "".join(f"#include <{name}.h>\n" for name in (
+        "dlfcn", "pthread", "rocload", "semaphore", "stdio", "sys/wait", "unistd"))
+    run("gcc", "-pthread", "-I", folder, "-x", "c", "-", "-x", "none", *folder.glob("*.c"),
+        "-o", folder / "main", *flags, stdin=headers + source)
+    return run(folder / "main", env={"ROCLOAD_ROOT": tree.root}, timeout=60).stdout
+
+
+@pytest.mark.parametrize("priority", [100, 200], ids=["before", "after"])
+def test_the_program_s_own_fork_handlers(linux, priority):
+    """One waits for a thread that is about to call, and another calls."""
+    libraries = [linux.entry(linux.library(f"core/{name}")) for name in "BC"]
+    assert run_main(linux, libraries, f"""
+        static sem_t forking, called;
+        static void prepare(void) {{ sem_post(&forking); sem_wait(&called); }}
+        static void child(void) {{ _exit(rocload_preload("C", 0, 0) + 7); }}
+        __attribute__((constructor({priority}))) static void start(void) {{
+            pthread_atfork(prepare, 0, child); }}
+        static void *call(void *unused) {{
+            sem_wait(&forking); printf("%d", rocload_preload("B", 0, 0)); sem_post(&called);
+            return 0; }}
+        int main(void) {{
+            pthread_t thread; int status;
+            sem_init(&forking, 0, 0); sem_init(&called, 0, 0);
+            pthread_create(&thread, 0, call, 0);
+            fork(); wait(&status); printf(" %d", WEXITSTATUS(status)); }}""", "-w") == "0 7"
+
+
+def test_two_entries_of_one_soname_from_two_roots_take_turns(linux, tmp_path):
+    """The second thread asks between the first one's check and its load."""
+    second = Tree(tmp_path / "second", "linux")
+    first = linux.library("core/First")
+    b = linux.library("core/B", soname="libsame.so.1")
+    c = second.library("core/C", soname="libsame.so.1")
+    assert run_main(linux, [linux.entry(b, [first]), linux.entry(first), linux.entry(c)], f"""
+        static pthread_t thread;
+        static void *other(void *unused) {{
+            return (void *)rocload_status_name(
+                rocload_preload("C", &(rocload_options){{"{second.root}"}}, 0)); }}
+        static void meanwhile(void *c, rocload_event e, const char *name, const char *d) {{
+            if (*name == 'F') {{ pthread_create(&thread, 0, other, 0); usleep(100000); }} }}
+        int main(void) {{
+            int status = rocload_preload("B", &(rocload_options){{.trace = meanwhile}}, 0);
+            void *result;
+            pthread_join(thread, &result);
+            printf("%s %s", rocload_status_name(status), (char *)result); }}""") == "OK CONFLICT"
 
 
 def test_the_pin_passes_to_a_call_that_succeeds_while_the_first_fails(linux, tmp_path):
@@ -81,10 +132,9 @@ def test_the_pin_passes_to_a_call_that_succeeds_while_the_first_fails(linux, tmp
     foreign = Tree(tmp_path / "foreign", "linux").library("x/B")
     b = linux.library("core/B")
     a = linux.library("core/A", [b, linux.library("../gone/X")])
-    rocload("generate", linux.manifest([linux.entry(a, [b]), linux.entry(b, conflict="reuse"),
-                                        linux.entry(c), linux.entry(d)]), "--out", tmp_path)
-    run("gcc", "-I", tmp_path, *tmp_path.glob("*.c"), "-x", "c", "-", "-o", tmp_path / "main",
-        stdin=f"""#include <dlfcn.h>\n#include <stdio.h>\n#include "rocload.h"
+    manifest = [linux.entry(a, [b]), linux.entry(b, conflict="reuse"), linux.entry(c),
+                linux.entry(d)]
+    assert run_main(linux, manifest, f"""
         static void meanwhile(void *c, rocload_event e, const char *n, const char *d) {{
             rocload_preload("C", &(rocload_options){{"{second.root}"}}, 0); }}
         int main(void) {{
@@ -93,5 +143,5 @@ def test_the_pin_passes_to_a_call_that_succeeds_while_the_first_fails(linux, tmp
             int status = rocload_preload(
                 "A", &(rocload_options){{"{linux.root}", .trace = meanwhile}}, 0);
             rocload_find("D", 0, path, sizeof path, 0);
-            printf("%s %s", rocload_status_name(status), path); }}""")
-    assert_mentions(run(tmp_path / "main").stdout, f"MISSING_DEPENDENCY {d.path}")
+            printf("%s %s", rocload_status_name(status), path); }}
+        """) == f"MISSING_DEPENDENCY {d.path}"

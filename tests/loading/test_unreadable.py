@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness.programs import program_for
+from harness.programs import Program, program_for
 from harness.tools import assert_mentions
 
 # Without these capabilities, root is held to a file's mode like anybody else.
@@ -31,8 +31,8 @@ def test_with_no_free_descriptor(linux, package, optional):
 def test_a_loaded_library_is_no_conflict_for_want_of_a_descriptor(linux):
     b = linux.library("core/B")
     a = linux.library("core/A", [b])
-    *_, failed = program_for(linux, [linux.entry(a, [b]), linux.entry(b)])(
-        ("preload", "B"), NO_DESCRIPTORS, ("preload", "A"))
+    *_, failed, _ = program_for(linux, [linux.entry(a, [b]), linux.entry(b)])(
+        ("preload", "B"), NO_DESCRIPTORS, ("preload", "A"), ENOUGH)
     assert failed.status == "UNREADABLE"
 
 
@@ -86,3 +86,29 @@ def test_a_run_time_load_that_was_unreadable_is_tried_again(linux):
     first, _, second = program(("preload", "H"), ("rename", readable, b.path), ("preload", "H"),
                                before=POWERLESS)
     assert (first.text, second.text) == ("skipped B\nloaded H\n", "loaded B\npresent H\n")
+
+
+def test_an_origin_that_cannot_be_entered_is_not_called_deleted(linux, tmp_path):
+    source = tmp_path / "close.c"
+    source.write_text(f"""#include <sys/stat.h>
+        __attribute__((constructor)) static void close_it(void) {{ chmod("{linux.root}", 0); }}
+        """)
+    manifest = [linux.entry(linux.library("app/core/B"), package="core", optional=True)]
+    program = Program(linux.root / "app", "linux", manifest, flags=[source], compiler=("gcc",))
+    try:
+        preload, = program(("preload", "B"), before=POWERLESS)
+    finally:
+        linux.root.chmod(0o755)
+    assert preload.status == "UNREADABLE"
+
+
+def test_a_read_that_fails_midway_is_no_damage(linux, tmp_path):
+    source = tmp_path / "failing.c"
+    source.write_text("""#define _GNU_SOURCE\n#include <sys/syscall.h>\n#include <unistd.h>
+        ssize_t pread64(int file, void *buffer, size_t size, off64_t offset) {
+            static int failures;
+            return offset && !failures++ ? -1 : syscall(SYS_pread64, file, buffer, size, offset); }
+        """)
+    first, second = program_for(linux, [linux.entry(linux.library("core/B"))], flags=[source],
+                                compiler=("gcc",))(("preload", "B"), ("preload", "B"))
+    assert (first.status, loaded(second)) == ("UNREADABLE", ["B"])
