@@ -17,7 +17,7 @@ endif()
 
 rocload_layer(image STANDARD 99
   SOURCES address.c binary.c bytes.c elf_dynamic.c elf_symbols.c elf_tables.c elf_verify.c
-          extensions.c identify.c names.c pe.c pe_settings.c strings.c
+          extensions.c identify.c names.c pe.c pe_settings.c pe_verify.c strings.c
   USES rocload_base)
 
 rocload_layer(core STANDARD 99
@@ -29,6 +29,6 @@ rocload_layer(core STANDARD 99
 rocload_layer(explain STANDARD 99
   SOURCES analysis.c bind_elf.c bind_pe.c bind_tls.c deferred.c deferred_copies.c deferred_opens.c
           diagnose_file.c diagnose_unresolved.c environment.c findings.c map.c open.c print_json.c
-          print_text.c search.c search_cache.c search_elf.c search_pe.c search_tree.c
-          simulate_call.c simulate_file.c simulate_gate.c simulate_preload.c verify.c
+          print_text.c search.c search_cache.c search_elf.c search_machine.c search_pe.c
+          search_tree.c simulate_call.c simulate_file.c simulate_gate.c simulate_preload.c verify.c
   USES rocload_core rocload_image)

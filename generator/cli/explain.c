@@ -25,6 +25,9 @@ static int run_explain(const struct arguments *arguments)
         if (!root)
             return EXIT_INPUT;
     }
+    for (size_t i = 0; i < folders.count; i++)
+        if (rocload_os_probe(folders.items[i]) != ROCLOAD_OS_FOLDER)
+            warn_at(NOWHERE, "--path %s is not a folder", folders.items[i]);
     analysis = new_analysis();
     rocload_analyze_file(analysis, arguments->operands.items[0], folders.items, folders.count, root,
                          chosen_family(arguments));

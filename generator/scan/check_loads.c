@@ -44,6 +44,24 @@ static const rocload_opened *opened_at(void *context, const rocload_library *lib
     return opened;
 }
 
+static const char *importer_at(void *context, const char *name, size_t index)
+{
+    const struct platform_scan *scan = ((const struct load_check *)context)->scan;
+
+    for (size_t i = 0; i < scan->lists.count; i++) {
+        const struct consumers *consumers = scan->lists.items[i]->consumers;
+
+        for (size_t j = 0; consumers && j < consumers->binaries.count; j++) {
+            const struct binary *binary = consumers->binaries.items[j];
+
+            for (size_t k = 0; k < binary->needed_count; k++)
+                if (strcmp(binary->imports.items[k], name) == 0 && index-- == 0)
+                    return binary->path;
+        }
+    }
+    return NULL;
+}
+
 static bool is_first_time(struct load_check *check, bool is_error, const char *text)
 {
     void **seen = map_at(&check->reported, format_string("%d%s", is_error, text));
@@ -166,6 +184,7 @@ void check_loads(const struct platform_scan *scan, const rocload_table *table, n
                        first->binary->word,
                        find_provider,
                        opened_at,
+                       importer_at,
                        &check,
                        .loads_alone = bind ? NEW_ARRAY(unsigned char, table->count) : NULL};
     for (size_t i = 0; i < nodes.count; i++) {

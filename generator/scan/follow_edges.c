@@ -77,7 +77,8 @@ static bool is_provided_elsewhere(struct platform_scan *scan, const struct file 
 
     return rocload_is_compiler_runtime(format_of(scan->platform), name) ||
            rocload_is_inbox_dll(name) ||
-           (language && language == read_language(&scan->tree->reader, importer->binary));
+           (language && language == read_language(&scan->tree->reader, importer->binary) &&
+            !rocload_is_for_other_version(importer->name, name));
 }
 
 static void follow_import(struct platform_scan *scan, struct entry *entry, const char *import,

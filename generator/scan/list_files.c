@@ -67,8 +67,12 @@ string_vector list_folders(struct tree *tree)
 string_vector list_usual_links(struct tree *tree)
 {
     static const char *const usual[] = {"lib", "lib64", "bin"};
+    listing top = list_sorted(tree, tree->root, true);
     string_vector paths = {0};
 
+    for (size_t i = 0; i < top.count; i++)
+        if (top.items[i].kind == ROCLOAD_OS_LINK)
+            PUSH(paths, join_path(tree->root, top.items[i].name));
     for (size_t i = 0; i < ROCLOAD_COUNT(usual); i++) {
         const char *path = join_path(tree->root, usual[i]);
         listing entries;

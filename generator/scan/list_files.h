@@ -49,8 +49,8 @@ bool is_wheel(const char *name);
 
 /* The names of the folders in the root, sorted. */
 string_vector list_folders(struct tree *tree);
-/* The paths of the root's lib, lib64 and bin, and of the links in them that are named like a
- * library. */
+/* The paths of the root's links, of its lib, lib64 and bin, and of the links in those that are
+ * named like a library. */
 string_vector list_usual_links(struct tree *tree);
 /* Whether this folder of the root itself holds a file that is named like a library. */
 bool has_library_name(struct tree *tree, const char *directory);

@@ -19,10 +19,11 @@ typedef struct rocload_finding {
     int is_for_builder;
     int is_error; /* or else the load succeeds in spite of it */
     const char *message;
-    const char *name;                      /* of the library at fault, or NULL */
-    const char *path;                      /* its file, or NULL */
-    const char *other_path;                /* a second copy, near name or provider, or NULL */
-    const rocload_package *package;        /* or NULL */
+    const char *name;               /* of the library at fault, or NULL */
+    const char *path;               /* its file, or NULL */
+    const char *other_path;         /* a second copy, near name or provider, or NULL */
+    const char *paths;              /* as LD_PRELOAD takes them, where there are several; or NULL */
+    const rocload_package *package; /* or NULL */
     const struct rocload_module *importer; /* the end of the chain that leads to it, or NULL */
     rocload_list searched;                 /* of rocload_search_dir */
     rocload_list symbols;                  /* of text: the first few */
@@ -55,6 +56,8 @@ typedef struct rocload_gate {
     const char *(*find_provider)(void *context, const char *name, int for_consumer);
     /* Each such string of a library in turn; NULL past the last. */
     const rocload_opened *(*opened_at)(void *context, const rocload_library *library, size_t index);
+    /* The path of each consumer, of any list, that imports a name; NULL past the last. */
+    const char *(*importer_at)(void *context, const char *name, size_t index);
     void *context;
     /* Files that are loaded after the preload, and have other libraries that are not known. */
     const char *const *consumers;

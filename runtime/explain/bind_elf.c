@@ -51,35 +51,53 @@ static const rocload_module *find_definition(const rocload_module *importer,
     return NULL;
 }
 
-static int imports_directly(const rocload_module *module, const rocload_module *other)
+/* Whether a library that nobody can be asked about could have a symbol with no version. */
+static int might_define(const char *library, const char *symbol)
 {
-    for (size_t i = 0; i < module->imports.count; i++)
-        if (module->imports.items[i] == other)
+    static const char *const runtime_symbols[] = {
+        "__*", "_Unwind*", "_ZS*", "_ZNS*", "_ZNKS*", "_Zn*", "_Zd*", "_ZT*", "_ZN*gnu_cxx*"};
+
+    if (!rocload_is_compiler_runtime(ROCLOAD_ELF, library))
+        return !rocload_is_system(ROCLOAD_ELF, library);
+    for (size_t i = 0; i < ROCLOAD_COUNT(runtime_symbols); i++)
+        if (rocload_match(runtime_symbols[i], symbol, 0))
             return 1;
     return 0;
 }
 
-/* Whether a library that was not read could be the source of a symbol with no version. Linking to
+/* Whether a library that is not mapped could be the source of a symbol with no version. Linking to
  * glibc or libstdc++ gives their symbols versions, but a library may use them without linking. */
-static int has_unread_source(const rocload_module *module, const rocload_list *scope,
-                             const char *symbol)
+static int has_unread_source(rocload_analysis *analysis, const rocload_list *scope,
+                             const rocload_symbol *symbol)
 {
-    rocload_analysis *analysis = module->analysis;
-
     for (size_t i = 0; i < scope->count; i++) {
-        const rocload_module *other = rocload_module_at(scope, i);
+        rocload_module *other = rocload_module_at(scope, i);
+        int is_defined;
 
         if (other->state == ROCLOAD_READABLE || !other->name[0])
             continue;
-        rocload_spend(analysis, 50 + module->imports.count);
+        rocload_spend(analysis, 50);
         if (other->state == ROCLOAD_BROKEN)
             return 1;
-        if (rocload_is_compiler_runtime(ROCLOAD_ELF, other->name)
-                ? symbol[0] == '_' && !imports_directly(module, other)
-                : !rocload_is_system(ROCLOAD_ELF, other->name))
+        is_defined = rocload_machine_defines(other, symbol);
+        if (is_defined < 0 ? might_define(other->name, symbol->name) : is_defined)
             return 1;
     }
-    return (!analysis->native || rocload_host_is_musl()) && rocload_host_glibc_has(symbol) != 0;
+    /* Every process has libc. Where the machine is known, libm has been asked if it is there. */
+    return (!analysis->native || rocload_host_is_musl()) &&
+           rocload_host_glibc_has(symbol->name, !analysis->glibc.version) != 0;
+}
+
+/* What is asked for the versions of an import. A gate takes those of the C and C++ runtimes from
+ * this machine, and any other's on trust. */
+static rocload_module *find_version_provider(const rocload_module *module, const char *name)
+{
+    rocload_module *named = rocload_find_module(module->analysis, name);
+
+    if (named && named->state == ROCLOAD_ASSUMED && !module->is_consumer &&
+        (rocload_is_system(ROCLOAD_ELF, name) || rocload_is_compiler_runtime(ROCLOAD_ELF, name)))
+        return rocload_copy_of_assumed(named);
+    return named && named->state == ROCLOAD_READABLE ? named : NULL;
 }
 
 /* glibc only warns of a library that defines no versions. Some builds then abort if that has no
@@ -100,7 +118,7 @@ static int is_left_to_host(const rocload_module *module, const char *symbol)
     const rocload_language *host = rocload_host_language(module);
 
     if (!host ||
-        (rocload_language_of_symbol(symbol) != host && rocload_host_glibc_has(symbol) <= 0))
+        (rocload_language_of_symbol(symbol) != host && rocload_host_glibc_has(symbol, 1) <= 0))
         return 0;
     module->analysis->host = host;
     return 1;
@@ -112,15 +130,19 @@ static int is_unresolved(rocload_module *module, const rocload_list *scope,
 {
     rocload_analysis *analysis = module->analysis;
     int has_version = symbol->provider[0] != '\0';
-    rocload_module *named = has_version ? rocload_find_module(analysis, symbol->provider) : NULL;
+    rocload_module *provider = has_version ? find_version_provider(module, symbol->provider) : NULL;
 
     rocload_spend(analysis, strlen(symbol->name) / 4);
-    if (has_version && (!named || named->state != ROCLOAD_READABLE ||
-                        rocload_defines(named, symbol) || lacks_version(named, symbol)))
+    if (has_version &&
+        (!provider || rocload_defines(provider, symbol) || lacks_version(provider, symbol)))
         return 0;
     if (find_definition(module, scope, symbol))
         return 0;
-    if (!has_version && (module->is_consumer || has_unread_source(module, scope, symbol->name) ||
+    /* glibc has moved symbols among its libraries, and kept their versions. */
+    if (has_version && !provider->is_mapped && analysis->gate &&
+        rocload_machine_defines(rocload_find_module(analysis, symbol->provider), symbol) != 0)
+        return 0;
+    if (!has_version && (module->is_consumer || has_unread_source(analysis, scope, symbol) ||
                          is_left_to_host(module, symbol->name)))
         return 0;
     return !analysis->in_process || !rocload_host_has_symbol(symbol->name);
@@ -181,34 +203,6 @@ int rocload_next_lacking_version(rocload_module *module, const char *name, roclo
     return 0;
 }
 
-rocload_module *rocload_machine_copy(rocload_module *module, const char *name)
-{
-    rocload_list dirs = rocload_deferred_dirs(module);
-    rocload_via via = ROCLOAD_VIA_PATH;
-    rocload_module *copy = rocload_search(module->analysis, &dirs, name, &via);
-
-    if (!copy || copy->state != ROCLOAD_READABLE)
-        return NULL;
-    if (!copy->is_mapped && !copy->is_by_path)
-        copy->via = via;
-    return copy;
-}
-
-/* A gate takes the C and C++ runtimes on trust, but for the versions that this machine's lack. */
-static rocload_module *find_version_provider(rocload_module *module, const char *name)
-{
-    rocload_analysis *analysis = module->analysis;
-    rocload_module *provider = rocload_find_module(analysis, name);
-
-    if (!provider || provider->state != ROCLOAD_ASSUMED || !analysis->gate ||
-        !analysis->glibc.version || module->is_consumer ||
-        !(rocload_is_system(ROCLOAD_ELF, name) || rocload_is_compiler_runtime(ROCLOAD_ELF, name)))
-        return provider;
-    if (!provider->machine_copy)
-        provider->machine_copy = rocload_machine_copy(module, name);
-    return provider->machine_copy;
-}
-
 static void check_versions(rocload_module *module)
 {
     rocload_version version = {0, 0, 0, 0};
@@ -219,7 +213,7 @@ static void check_versions(rocload_module *module)
 
         rocload_elf_name_version(&module->binary, &version, &symbol);
         provider = find_version_provider(module, symbol.provider);
-        if (provider && provider->state == ROCLOAD_READABLE && lacks_version(provider, &symbol))
+        if (provider && lacks_version(provider, &symbol))
             rocload_report_lack(ROCLOAD_LACKS_VERSION, provider, module, symbol.version, 0);
     }
 }

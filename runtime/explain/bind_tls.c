@@ -35,18 +35,41 @@ static uint64_t taken_by_loaded(const rocload_analysis *analysis)
     return total;
 }
 
+static uint64_t taken_by_mapped(rocload_analysis *analysis, int only_optional)
+{
+    uint64_t total = 0;
+
+    rocload_spend(analysis, analysis->mapped.count + analysis->loaded.count);
+    for (size_t i = 0; i < analysis->mapped.count; i++) {
+        const rocload_module *module = rocload_module_at(&analysis->mapped, i);
+
+        total += !only_optional || module->is_tls_optional ? module->static_tls : 0;
+    }
+    return total;
+}
+
+/* A TLS descriptor can do without, but takes a place if there is one. */
+static void offer_static_tls(rocload_module *owner)
+{
+    rocload_analysis *analysis = owner->analysis;
+    uint64_t size = static_size(owner);
+
+    if (taken_by_mapped(analysis, 1) + size > analysis->optional_tls ||
+        taken_by_loaded(analysis) + taken_by_mapped(analysis, 0) + size > analysis->tls_surplus)
+        return;
+    owner->has_asked_for_tls = owner->is_tls_optional = 1;
+    owner->static_tls = size;
+}
+
 static void take_static_tls(rocload_module *owner)
 {
     rocload_analysis *analysis = owner->analysis;
-    uint64_t before = taken_by_loaded(analysis);
+    uint64_t before = taken_by_loaded(analysis) + taken_by_mapped(analysis, 0);
     uint64_t size = static_size(owner);
     uint64_t surplus = analysis->tls_surplus;
     int is_aligned = owner->binary.elf.tls.alignment <= BLOCK_ALIGNMENT;
     int may_fit;
 
-    rocload_spend(analysis, analysis->mapped.count + analysis->loaded.count);
-    for (size_t i = 0; i < analysis->mapped.count; i++)
-        before += rocload_module_at(&analysis->mapped, i)->static_tls;
     may_fit = is_aligned && before + size < surplus + BLOCK_ALIGNMENT;
     owner->has_asked_for_tls = 1;
     owner->static_tls = may_fit ? size : 0;
@@ -78,6 +101,23 @@ void rocload_bind_static_tls(rocload_module *module)
 
         if (owner && owner->is_checked && !owner->is_from_start && !owner->has_asked_for_tls &&
             owner->via != ROCLOAD_VIA_LOADED)
-            take_static_tls(owner);
+            (symbol.is_descriptor ? offer_static_tls : take_static_tls)(owner);
     }
+}
+
+void rocload_join_tls_advice(rocload_analysis *analysis)
+{
+    rocload_list findings = {NULL, 0, 0};
+    const char *paths = NULL;
+
+    for (size_t i = 0; i < analysis->findings.count; i++) {
+        const rocload_finding *finding = rocload_analysis_finding(analysis, i);
+
+        if (finding->id != ROCLOAD_FINDING_STATIC_TLS)
+            continue;
+        paths = paths ? rocload_asprintf(analysis, "%s:%s", paths, finding->path) : finding->path;
+        rocload_append(analysis, &findings, finding);
+    }
+    for (size_t i = 0; i < findings.count; i++)
+        ((rocload_finding *)findings.items[i])->paths = paths;
 }

@@ -98,4 +98,5 @@ void rocload_finish(rocload_analysis *analysis)
         }
     }
     rocload_check_copies(analysis);
+    rocload_join_tls_advice(analysis);
 }

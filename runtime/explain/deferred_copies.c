@@ -55,9 +55,16 @@ static int has_export(rocload_module *module, rocload_symbol *symbol)
     return rocload_pe_find_export(&module->binary, &copy, forwarded_to) == ROCLOAD_EXPORT;
 }
 
+/* Not one that linkers and the C++ library's headers put in any file. */
+static int is_own_export(const char *name)
+{
+    if (strncmp(name, "_ZN", 3) == 0) /* in a namespace or class, of which "St" is std */
+        return name[3] >= '1' && name[3] <= '9' && !strstr(name, "gnu_cxx");
+    return name[0] != '_' && strcmp(name, "DllMain") != 0;
+}
+
 /* A number in a name need not be a version, as libpcre2-8 and libpcre2-16 show. Then it takes an
- * export in common, other than those that begin with "_" and that linkers and C++ put in any file.
- */
+ * export in common. */
 static int are_one_library(rocload_module *a, rocload_module *b)
 {
     enum { MOST_TRIED = 5000 };
@@ -68,8 +75,7 @@ static int are_one_library(rocload_module *a, rocload_module *b)
         return 1;
     for (symbol.cursor = 0;
          symbol.cursor < MOST_TRIED && rocload_binary_next_export(&a->binary, &symbol);)
-        if ((symbol.name[0] != '_' || strncmp(symbol.name, "_ZN4", 4) == 0) &&
-            strcmp(symbol.name, "DllMain") != 0 && has_export(b, &symbol))
+        if (is_own_export(symbol.name) && has_export(b, &symbol))
             return 1;
     return 0;
 }

@@ -99,6 +99,18 @@ static int is_fallback(rocload_module *module, const rocload_list *names, const 
     return 0;
 }
 
+/* What the machine's own folders have is the machine's to give. */
+static int is_foreign(const rocload_module *module, const rocload_module *found, rocload_via via)
+{
+    const rocload_analysis *analysis = module->analysis;
+
+    if (via == ROCLOAD_VIA_RPATH || via == ROCLOAD_VIA_RUNPATH)
+        return rocload_is_in_root(analysis, module->path) &&
+               !rocload_is_in_root(analysis, found->path) &&
+               !rocload_is_in_default_folder(found->path);
+    return via == ROCLOAD_VIA_ENVIRONMENT;
+}
+
 static void check_name(rocload_module *module, const rocload_list *names,
                        const rocload_opened *opened)
 {
@@ -117,7 +129,7 @@ static void check_name(rocload_module *module, const rocload_list *names,
         return;
     dirs = rocload_deferred_dirs(module);
     found = rocload_search(analysis, &dirs, name, &via);
-    if (meant ? found == meant : !found || found->fault || via != ROCLOAD_VIA_ENVIRONMENT)
+    if (meant ? found == meant : !found || found->fault || !is_foreign(module, found, via))
         return;
     if (!found || found->fault) {
         finding = rocload_report_deferred(is_exact ? ROCLOAD_FINDING_RUNTIME_LOAD

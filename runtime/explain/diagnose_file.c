@@ -124,6 +124,12 @@ static rocload_finding *report_absent(const rocload_module *module, const char *
         return rocload_report(
             analysis, ROCLOAD_FINDING_VISUAL_STUDIO_ONLY, module,
             rocload_asprintf(analysis, "%s is missing; it comes only with Visual Studio", name));
+    if (module->parent && module->parent->binary.elf.no_default_folders &&
+        rocload_find_cached(analysis, name, 0))
+        return rocload_report(
+            analysis, ROCLOAD_FINDING_NO_DEFAULT_FOLDERS, module,
+            rocload_asprintf(analysis, "%s is in a default folder, which %s does not search", name,
+                             module->parent->name));
     if (near_path)
         return report_near_name(module, near_path);
     if (rocload_language_of_library(name) && !module->is_from_start && !module->library)
@@ -221,6 +227,12 @@ void rocload_report_missing_step(rocload_module *module, const rocload_step *ste
     }
 }
 
+int rocload_stands_in_for_system(const rocload_module *module)
+{
+    return module->analysis->format == ROCLOAD_PE && !module->is_by_path &&
+           module->via != ROCLOAD_VIA_SYSTEM && rocload_is_system(ROCLOAD_PE, module->name);
+}
+
 void rocload_report_unusable(const rocload_module *module)
 {
     rocload_analysis *analysis = module->analysis;
@@ -228,8 +240,7 @@ void rocload_report_unusable(const rocload_module *module)
         rocload_report(analysis, module->fault_id, module,
                        rocload_asprintf(analysis, "%s is %s", module->name, module->fault));
 
-    if (analysis->format == ROCLOAD_PE && !module->is_by_path &&
-        module->via != ROCLOAD_VIA_SYSTEM && rocload_is_system(ROCLOAD_PE, module->name))
+    if (rocload_stands_in_for_system(module))
         finding->advice_from = rocload_type_of(ROCLOAD_FINDING_IN_PLACE_OF_SYSTEM);
 }
 

@@ -77,13 +77,16 @@ static int may_get_other_copy(const rocload_module *importer, const rocload_modu
  * releases, or else `id`. */
 static rocload_finding_id choose_advice(const rocload_module *provider, rocload_finding_id id)
 {
-    int is_machine_s = provider->via >= ROCLOAD_VIA_CACHE && !provider->is_by_path;
+    int comes_from_machine = provider->via >= ROCLOAD_VIA_CACHE && !provider->is_by_path;
 
     if (provider->is_replaced)
         return ROCLOAD_FINDING_REPLACED;
+    if (rocload_stands_in_for_system(provider))
+        return ROCLOAD_FINDING_IN_PLACE_OF_SYSTEM;
     if (provider->other_copy)
         return rocload_shadow_finding(provider);
-    if (is_machine_s && rocload_is_compiler_runtime(provider->analysis->format, provider->name))
+    if (comes_from_machine &&
+        rocload_is_compiler_runtime(provider->analysis->format, provider->name))
         return id == ROCLOAD_FINDING_NO_EXPORT ? ROCLOAD_FINDING_MSVC_RUNTIME
                                                : ROCLOAD_FINDING_NEWER_RUNTIME;
     if (id == ROCLOAD_FINDING_NO_EXPORT && provider->is_from_start &&
@@ -184,7 +187,7 @@ static const rocload_module *find_culprit(rocload_module *module, const rocload_
     }
     if (candidates != 1 || only->binary.elf.defined_versions)
         return NULL;
-    return rocload_host_glibc_has(symbol->name) > 0 ? NULL : only;
+    return rocload_host_glibc_has(symbol->name, 1) > 0 ? NULL : only;
 }
 
 static int imports_namesake(const rocload_module *module, const rocload_module *other)
@@ -251,10 +254,11 @@ void rocload_report_unresolved(rocload_module *module, const rocload_symbol *sym
     const rocload_module *culprit;
 
     if (symbol->provider[0]) {
+        const rocload_module *named = rocload_find_module(analysis, symbol->provider);
         char label[ROCLOAD_STRING_MAX + ROCLOAD_NAME_MAX];
 
         snprintf(label, sizeof label, "%s@%s", symbol->name, symbol->version);
-        rocload_report_lack(ROCLOAD_LACKS_SYMBOL, rocload_find_module(analysis, symbol->provider),
+        rocload_report_lack(ROCLOAD_LACKS_SYMBOL, named->machine_copy ? named->machine_copy : named,
                             module, label, is_lazy);
         return;
     }

@@ -50,14 +50,25 @@ static uint64_t read_number(rocload_analysis *analysis, const char *name, const 
     return strtoul(is_tunable ? read_tunable(analysis, name, usual) : usual, NULL, 0);
 }
 
-/* glibc's dl-tls.c: by default 1,664 bytes, of which 288 are for each of four namespaces. */
-static uint64_t find_tls_surplus(rocload_analysis *analysis)
+/* glibc's dl-tls.c: by default 1,664 bytes, of which 288 are for each of four namespaces. Before
+ * there were tunables, descriptors could take all of it. */
+static void find_tls_surplus(rocload_analysis *analysis)
 {
     int is_tunable = analysis->glibc.has_tls_tunables;
     uint64_t namespaces = read_number(analysis, "glibc.rtld.nns", "4", is_tunable);
+    uint64_t optional = read_number(analysis, "glibc.rtld.optional_static_tls", "512", is_tunable);
 
-    return 288 * (namespaces >= 1 && namespaces <= 16 ? namespaces : 4) +
-           read_number(analysis, "glibc.rtld.optional_static_tls", "512", is_tunable);
+    analysis->tls_surplus = 288 * (namespaces >= 1 && namespaces <= 16 ? namespaces : 4) + optional;
+    analysis->optional_tls =
+        is_tunable || !analysis->glibc.version ? optional : analysis->tls_surplus;
+}
+
+static rocload_stack_rule find_stack_rule(rocload_analysis *analysis)
+{
+    uint64_t value =
+        read_number(analysis, "glibc.rtld.execstack", "1", analysis->glibc.has_stack_tunable);
+
+    return value <= ROCLOAD_STACK_ALWAYS ? (rocload_stack_rule)value : ROCLOAD_STACK_ON_REQUEST;
 }
 
 void rocload_read_environment(rocload_analysis *analysis)
@@ -66,10 +77,8 @@ void rocload_read_environment(rocload_analysis *analysis)
         return;
     if (analysis->machine == rocload_os_machine() && analysis->word == sizeof(void *))
         rocload_host_glibc(&analysis->glibc, read_tunable(analysis, "glibc.cpu.hwcaps", ""));
-    analysis->tls_surplus = find_tls_surplus(analysis);
-    analysis->stack_rule = (rocload_stack_rule)(read_number(analysis, "glibc.rtld.execstack", "1",
-                                                            analysis->glibc.has_stack_tunable) %
-                                                3);
+    find_tls_surplus(analysis);
+    analysis->stack_rule = find_stack_rule(analysis);
     analysis->checks_asan_order =
         !analysis->gate && /* a tree that is built with it is meant for such processes */
         !strstr(read_variable(analysis, "ASAN_OPTIONS", rocload_os_variable),
@@ -122,6 +131,7 @@ static void add_preloads(rocload_module *program, const char *list)
             continue;
         if (module->via != ROCLOAD_VIA_LOADED)
             module->via = ROCLOAD_VIA_PRELOAD;
+        module->is_preloaded_by_name = !strchr(name, '/');
         module->loader = program;
         rocload_add_name(analysis, name, module);
         rocload_map(module, NULL);

@@ -88,6 +88,8 @@ static const char *fill_field(const rocload_finding *finding, const char *text, 
     const rocload_package *package = finding->package;
     const char *path = rocload_match("{other*", text, 0) ? finding->other_path : finding->path;
 
+    if (rocload_match("{paths}*", text, 0) && path)
+        return finding->paths ? finding->paths : path;
     if (rocload_match("{name}*", text, 0) && finding->name)
         return finding->name;
     if (rocload_match("{file}*", text, 0) && finding->name)

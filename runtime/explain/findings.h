@@ -6,7 +6,7 @@
  *
  * Advice may hold {name} (the library as it was asked for), {file} (that without any folder),
  * {importer}, {path} and {folder} (of the finding), {other}, {other path} and {other folder} (the
- * same of its other path) and {package} (with its hint). */
+ * same of its other path), {package} (with its hint) and {paths} (of all findings of its kind). */
 #ifndef ROCLOAD_FINDINGS_H
 #define ROCLOAD_FINDINGS_H
 
@@ -30,7 +30,7 @@
     "install the Microsoft Visual C++ Redistributable, or ship the DLL with its importer"
 #define ROCLOAD_ADVISE_BESIDE "put the DLLs beside the program, where Windows looks first"
 #define ROCLOAD_ADVISE_STATIC_TLS \
-    "start the program with LD_PRELOAD={path}; its maker can build it without " \
+    "start the program with LD_PRELOAD={paths}; its maker can build it without " \
     "-ftls-model=initial-exec"
 
 #define ROCLOAD_FINDINGS(ROW) \
@@ -42,6 +42,9 @@
     ROW(MISSING_FROM_PACKAGE, "missing", ERROR, "reinstall package {package}", NULL) \
     ROW(MISSING_LOADER, "missing", CAUSE, "install the C library that it was built for", NULL) \
     ROW(UNREACHABLE, "unreachable", ERROR, "preload it, or have the loader search {folder}", NULL) \
+    ROW(NO_DEFAULT_FOLDERS, "unreachable", ERROR, \
+        "start the program with LD_PRELOAD={name}; its maker can relink {importer} without " \
+        "-z nodefaultlib", "relink {importer} without -z nodefaultlib") \
     ROW(NOT_IN_TABLE, "unreachable", ERROR, ROCLOAD_ADVISE_OWN_RELEASE, \
         "preload it (rocload scan adds it to the manifest), or have the loader search {folder}") \
     ROW(MOVED, "unreachable", ERROR, ROCLOAD_ADVISE_OWN_RELEASE, \
@@ -180,7 +183,7 @@
     ROW(RUNTIME_LOAD_OTHER_COPY, "runtime-load", WARNING, \
         "have the loader find a link called {name} to {other path} first", NULL) \
     ROW(RUNTIME_LOAD_FOREIGN, "runtime-load", WARNING, \
-        "install it in the tree, or take {folder} out of LD_LIBRARY_PATH", NULL) \
+        "install it in the tree, or take {folder} out of that search path", NULL) \
     ROW(RUNTIME_LOAD_SKIPPED, "runtime-load", WARNING, ROCLOAD_ADVISE_REPORT, \
         "link it, and what it imports, to the libraries whose symbols they use") \
     ROW(RUNTIME_LOAD_NO_PACKAGE, "runtime-load", WARNING, "install package {package}", NULL) \

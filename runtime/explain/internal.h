@@ -77,7 +77,9 @@ typedef struct rocload_module {
     const rocload_language *language; /* if it is an extension module */
     int is_language_known;
     struct rocload_module *machine_copy; /* of one that a gate assumes */
-    const char *manifest;                /* PE: its side-by-side manifest, or "" */
+    int is_copy_known;
+    rocload_list machine_scope; /* of such a copy: itself, and all that it imports */
+    const char *manifest;       /* PE: its side-by-side manifest, or "" */
 
     /* If it is a step of a preload */
     const rocload_library *library;
@@ -89,9 +91,11 @@ typedef struct rocload_module {
     struct rocload_module *loader;   /* whose RPATH it inherits */
     rocload_list imports, importers; /* of modules; the latter only once all are mapped */
     rocload_list dirs;               /* where its imports are searched for */
+    int is_preloaded_by_name;        /* LD_PRELOAD has it, with no slash */
     int is_from_start;               /* it is loaded before main() */
     int has_asked_for_tls;
     uint64_t static_tls; /* its share of the surplus */
+    int is_tls_optional; /* it has taken that only for speed */
     int binds_lazily;
     rocload_list failed_scope; /* where some of its symbols were not found; empty if all were */
 
@@ -122,7 +126,7 @@ struct rocload_analysis {
     int binds_now;       /* LD_BIND_NOW */
     int checks_asan_order;
     rocload_stack_rule stack_rule;
-    uint64_t tls_surplus;
+    uint64_t tls_surplus, optional_tls; /* the latter is the part that TLS descriptors may take */
 
     /* The simulated process */
     int is_starting;
@@ -268,8 +272,19 @@ ROCLOAD_PRIVATE void rocload_add_pe_deferred_dirs(rocload_module *module, rocloa
 ROCLOAD_PRIVATE int rocload_xml_names(rocload_analysis *analysis, const char *xml,
                                       const char *name);
 
+/* search_machine.c */
+
+/* The copy that `module` would get on this machine with no preload, or NULL. */
+ROCLOAD_PRIVATE rocload_module *rocload_machine_copy(rocload_module *module, const char *name);
+/* That of a mapped module which a gate takes on trust, if the tree is for this machine. */
+ROCLOAD_PRIVATE rocload_module *rocload_copy_of_assumed(rocload_module *assumed);
+/* Whether that or one of its imports has the symbol: 1 or 0, or -1 if they are not there to ask. */
+ROCLOAD_PRIVATE int rocload_machine_defines(rocload_module *assumed, const rocload_symbol *symbol);
+
 /* search_tree.c */
 
+/* Whether a file lies under the root, once its links are followed. */
+ROCLOAD_PRIVATE int rocload_is_in_root(const rocload_analysis *analysis, const char *path);
 /* The paths of what looks like a library in `folder` itself, sorted. */
 ROCLOAD_PRIVATE const rocload_list *rocload_list_folder(rocload_analysis *analysis,
                                                         const char *folder);
@@ -327,13 +342,13 @@ ROCLOAD_PRIVATE int rocload_defines(rocload_module *module, const rocload_symbol
  * and returns whether the dlopen would succeed. */
 ROCLOAD_PRIVATE int rocload_bind_elf(rocload_module *loaded, size_t first, int lazily);
 ROCLOAD_PRIVATE void rocload_bind_static_tls(rocload_module *module);
+/* One LD_PRELOAD must name all the libraries for which there is no room. */
+ROCLOAD_PRIVATE void rocload_join_tls_advice(rocload_analysis *analysis);
 /* Steps `version`, from zero, to the next that `module` needs of the library `name` and that
  * `provider` lacks; and describes it in `symbol`. */
 ROCLOAD_PRIVATE int rocload_next_lacking_version(rocload_module *module, const char *name,
                                                  rocload_module *provider, rocload_version *version,
                                                  rocload_symbol *symbol);
-/* The copy that `module` would get on this machine with no preload, or NULL. */
-ROCLOAD_PRIVATE rocload_module *rocload_machine_copy(rocload_module *module, const char *name);
 /* Once all loads are done: reports the versions and the symbols that stay unresolved. */
 ROCLOAD_PRIVATE void rocload_finish_elf(rocload_module *module);
 /* Reports the exports that `import` wants and `provider` lacks. */
@@ -370,6 +385,8 @@ ROCLOAD_PRIVATE rocload_finding *rocload_report_missing(rocload_module *module,
                                                         rocload_list searched);
 /* The same for a library of the table. */
 ROCLOAD_PRIVATE void rocload_report_missing_step(rocload_module *module, const rocload_step *step);
+/* Whether it is found in the place of one of Windows' own DLLs. */
+ROCLOAD_PRIVATE int rocload_stands_in_for_system(const rocload_module *module);
 ROCLOAD_PRIVATE void rocload_report_unusable(const rocload_module *module);
 /* `provider` is the file for an import of `name`, but has another SONAME or none. */
 ROCLOAD_PRIVATE rocload_finding *rocload_report_soname(rocload_finding_id id,

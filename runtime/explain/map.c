@@ -93,7 +93,7 @@ static rocload_module *import_by_path(rocload_module *importer, const char *name
 
 static int is_other_libc(const rocload_analysis *analysis, const char *name)
 {
-    if (!analysis->native || analysis->format != ROCLOAD_ELF)
+    if (!(analysis->native || analysis->glibc.version) || analysis->format != ROCLOAD_ELF)
         return 0;
     return rocload_host_is_musl()
                ? strcmp(name, "libc.so.6") == 0
@@ -154,7 +154,8 @@ int rocload_is_provided_unseen(const rocload_module *importer, const char *name)
     rocload_analysis *analysis = importer->analysis;
     const rocload_language *language = rocload_language_of_library(name);
 
-    if (language && language == rocload_host_language(importer)) {
+    if (language && language == rocload_host_language(importer) &&
+        !rocload_is_for_other_version(importer->name, name)) {
         analysis->host = language;
         if (language->shared_build && rocload_match(language->shared_build, name, 0)) {
             rocload_finding *finding = rocload_report(
@@ -197,12 +198,30 @@ static rocload_module *import_by_search(rocload_module *importer, const char *na
     return path ? rocload_open_module(analysis, path) : module;
 }
 
+/* A name that looks like glibc's or the compiler's need not be one that this machine has. */
+static rocload_module *assume_import(rocload_module *importer, const char *name)
+{
+    rocload_analysis *analysis = importer->analysis;
+    rocload_module *module = rocload_new_module(analysis, name, ROCLOAD_ASSUMED);
+
+    if (!analysis->gate || !analysis->glibc.version || importer->is_consumer ||
+        rocload_is_always_loaded(name) ||
+        !(rocload_is_system(ROCLOAD_ELF, name) || rocload_is_compiler_runtime(ROCLOAD_ELF, name)))
+        return module;
+    rocload_map(module, importer);
+    if (!rocload_copy_of_assumed(module)) {
+        module->state = ROCLOAD_BROKEN;
+        rocload_report_missing(module, rocload_deferred_dirs(importer));
+    }
+    return module;
+}
+
 static rocload_module *find_import(rocload_module *importer, const char *name)
 {
     if (is_other_libc(importer->analysis, name))
         return import_other_libc(importer, name);
     if (is_assumed_present(importer, name))
-        return rocload_new_module(importer->analysis, name, ROCLOAD_ASSUMED);
+        return assume_import(importer, name);
     return strchr(name, '/') ? import_by_path(importer, name) : import_by_search(importer, name);
 }
 
@@ -285,7 +304,7 @@ int rocload_complete_load(rocload_module *loaded, size_t first, int lazily)
     rocload_map_imports(analysis);
     if (analysis->format != ROCLOAD_ELF)
         return 1;
-    for (size_t i = first; i < analysis->mapped.count; i++) {
+    for (size_t i = analysis->mapped.count; i-- > first;) { /* imports are relocated first */
         rocload_module *module = rocload_module_at(&analysis->mapped, i);
 
         if (module->is_checked && module->state == ROCLOAD_READABLE && !module->is_consumer &&
@@ -310,7 +329,7 @@ void rocload_restore(rocload_analysis *analysis, rocload_checkpoint checkpoint)
     while (analysis->mapped.count > checkpoint.mapped) {
         rocload_module *module = rocload_module_at(&analysis->mapped, --analysis->mapped.count);
 
-        module->is_mapped = module->has_asked_for_tls = 0;
+        module->is_mapped = module->has_asked_for_tls = module->is_tls_optional = 0;
         module->static_tls = 0;
         module->loader = NULL;
         module->imports.count = module->dirs.count = module->failed_scope.count = 0;

@@ -172,19 +172,24 @@ static int is_for_another_machine(const rocload_analysis *analysis, const rocloa
             image->word != analysis->word);
 }
 
-/* glibc looks at the class, then at the rest of the identification, and only then at the machine.
- * Debian's, which has the default folders of multiarch, is patched to look at the machine sooner.
- */
-static int is_passed_over(const rocload_analysis *analysis, rocload_image *image)
+/* Only Debian's has more than two default folders. */
+static int loader_is_from_debian(const rocload_analysis *analysis)
 {
     char folder[ROCLOAD_OS_PATH];
 
+    return analysis->glibc.version && rocload_host_system_folder(2, folder);
+}
+
+/* glibc looks at the class, then at the rest of the identification, and only then at the machine.
+ * Debian's is patched to look at the machine sooner. */
+static int is_passed_over(const rocload_analysis *analysis, rocload_image *image)
+{
     if (image->format != analysis->format)
         return 0;
     return image->format == ROCLOAD_PE || image->word != analysis->word ||
            (!image->big_endian && rocload_elf_is_for_linux(image) &&
             !rocload_elf_verify_header(image)) ||
-           (analysis->glibc.version && rocload_host_system_folder(2, folder));
+           loader_is_from_debian(analysis);
 }
 
 /* Whether the loader gets past the file's header. If it does not, that is its fault. */

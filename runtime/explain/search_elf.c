@@ -26,7 +26,8 @@ int rocload_is_in_default_folder(const char *path)
     char folder[ROCLOAD_OS_PATH];
 
     for (unsigned i = 0; rocload_host_system_folder(i, folder); i++)
-        if (strncmp(path, folder, strlen(folder)) == 0 && strchr("/", path[strlen(folder)]))
+        if (strncmp(path, folder, strlen(folder)) == 0 &&
+            (path[strlen(folder)] == '/' || path[strlen(folder)] == '\0'))
             return 1;
     return 0;
 }

@@ -21,6 +21,13 @@ static int is_within(const char *path, const char *folder)
            (!path[length] || path[length] == ROCLOAD_OS_SEPARATOR || !*rocload_path_name(folder));
 }
 
+int rocload_is_in_root(const rocload_analysis *analysis, const char *path)
+{
+    char real[ROCLOAD_OS_PATH];
+
+    return analysis->root && rocload_os_resolve(path, real) > 0 && is_within(real, analysis->root);
+}
+
 /* The loader follows links to folders. So does the walk, but not back up, and out of the tree only
  * from its top. */
 static int leads_to_folder(const struct tree_walk *walk, const char *link)
@@ -145,6 +152,59 @@ static void drop_other_families(rocload_analysis *analysis)
     analysis->tree.count = kept;
 }
 
+/* The folder of the root that a path lies in, if it is named like core-7.14; or NULL. */
+static const char *find_release(rocload_analysis *analysis, const char *path)
+{
+    const char *inside = is_within(path, analysis->root) ? path + strlen(analysis->root) : "";
+    const char *name = inside + (*inside == ROCLOAD_OS_SEPARATOR);
+    size_t length = strcspn(name, "/\\");
+    size_t end = length;
+
+    while (end > 0 && strchr("0123456789.", name[end - 1]))
+        end--;
+    return end > 1 && end < length && name[end - 1] == '-' && name[length]
+               ? rocload_asprintf(analysis, "%.*s", (int)length, name)
+               : NULL;
+}
+
+/* The release that the subject lies in, or else that the root's links lead into; or NULL. */
+static const char *find_chosen_release(rocload_analysis *analysis)
+{
+    const char *chosen = find_release(analysis, analysis->subject);
+    char real[ROCLOAD_OS_PATH];
+
+    for (size_t i = 0; !chosen && i < analysis->tree.count; i++) {
+        const char *path = rocload_text_at(&analysis->tree, i);
+
+        if (!find_release(analysis, path) && rocload_os_resolve(path, real) > 0)
+            chosen = find_release(analysis, real);
+    }
+    return chosen;
+}
+
+/* A root may hold several releases, and the loader never comes to those that no link leads into. */
+static void drop_other_releases(rocload_analysis *analysis)
+{
+    const char *chosen = NULL;
+    int is_chosen = 0;
+    size_t kept = 0;
+    void **paths = (void **)rocload_allocate(analysis, analysis->tree.count * sizeof *paths);
+
+    for (size_t i = 0; i < analysis->tree.count; i++) {
+        const char *release = find_release(analysis, rocload_text_at(&analysis->tree, i));
+
+        if (release && !is_chosen) {
+            chosen = find_chosen_release(analysis);
+            is_chosen = 1;
+        }
+        if (!release || !chosen || strcmp(release, chosen) == 0 ||
+            !rocload_same_stem(release, chosen))
+            paths[kept++] = analysis->tree.items[i];
+    }
+    analysis->tree.items = paths;
+    analysis->tree.count = analysis->tree.capacity = kept;
+}
+
 const rocload_list *rocload_tree(rocload_analysis *analysis)
 {
     enum { DEEPEST = 8 };
@@ -154,6 +214,7 @@ const rocload_list *rocload_tree(rocload_analysis *analysis)
     if (!analysis->tree_is_read) {
         list_libraries(analysis, analysis->root, DEEPEST, &analysis->tree);
         drop_other_families(analysis);
+        drop_other_releases(analysis);
     }
     analysis->tree_is_read = 1;
     return &analysis->tree;

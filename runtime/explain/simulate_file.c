@@ -23,6 +23,18 @@ static void choose_target(rocload_analysis *analysis)
     analysis->word = image.word;
 }
 
+static void check_loader(const rocload_module *program, const char *path)
+{
+    rocload_analysis *analysis = program->analysis;
+    const char *fault = rocload_os_probe(path) == ROCLOAD_OS_ABSENT
+                            ? "missing"
+                            : rocload_open_module(analysis, path)->fault;
+
+    if (fault)
+        rocload_report(analysis, ROCLOAD_FINDING_MISSING_LOADER, program,
+                       rocload_asprintf(analysis, "its loader, %s, is %s", path, fault));
+}
+
 static void start_program(rocload_module *program)
 {
     rocload_analysis *analysis = program->analysis;
@@ -34,11 +46,8 @@ static void start_program(rocload_module *program)
     if (rocload_os_resolve(program->path, path) > 0)
         program->path = rocload_asprintf(analysis, "%s", path);
     if (analysis->native &&
-        rocload_binary_string(&program->binary, program->binary.elf.interpreter, path,
-                              sizeof path) &&
-        rocload_os_probe(path) == ROCLOAD_OS_ABSENT)
-        rocload_report(analysis, ROCLOAD_FINDING_MISSING_LOADER, program,
-                       rocload_asprintf(analysis, "its loader, %s, is missing", path));
+        rocload_binary_string(&program->binary, program->binary.elf.interpreter, path, sizeof path))
+        check_loader(program, path);
     if (analysis->format == ROCLOAD_PE)
         rocload_add_name(analysis, program->name, program);
     rocload_start_process(program);
@@ -60,12 +69,28 @@ static void open_library(rocload_module *library)
     rocload_complete_load(library, first, 0);
 }
 
+/* A bare name that the working directory lacks means the tree's file. */
+static void find_subject_in_tree(rocload_analysis *analysis)
+{
+    const char *name = analysis->subject;
+    const char *path;
+
+    if (!analysis->root || rocload_path_name(name) != name ||
+        rocload_os_probe(name) != ROCLOAD_OS_ABSENT)
+        return;
+    analysis->format = rocload_format_of_name(name);
+    path = analysis->format ? rocload_find_in_tree(analysis, name) : NULL;
+    if (path)
+        analysis->subject = path;
+}
+
 static void simulate_file(rocload_analysis *analysis, const void *unused)
 {
     char folder[ROCLOAD_OS_PATH];
     rocload_module *module;
 
     (void)unused;
+    find_subject_in_tree(analysis);
     /* The name itself stays as it is: a link's own folder is its $ORIGIN. */
     if (rocload_os_resolve(rocload_folder_of(analysis, analysis->subject), folder) > 0 &&
         rocload_path_join(folder, folder, rocload_path_name(analysis->subject)))

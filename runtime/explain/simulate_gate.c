@@ -31,13 +31,19 @@ static void check_runtime(rocload_module *consumer, const rocload_module *own)
     }
 }
 
-static void check_runtimes(rocload_module *consumer)
+/* Any consumer may ask for any preload, whatever its own list is. */
+static void check_runtimes(rocload_analysis *analysis)
 {
-    for (size_t i = 0; i < consumer->imports.count; i++) {
-        const rocload_module *import = rocload_module_at(&consumer->imports, i);
+    const rocload_gate *gate = analysis->gate;
 
-        if (import->library && rocload_is_compiler_runtime(ROCLOAD_ELF, import->name))
-            check_runtime(consumer, import);
+    for (size_t i = 0; i < analysis->mapped.count; i++) {
+        const rocload_module *own = rocload_module_at(&analysis->mapped, i);
+        const char *path;
+
+        if (!own->library || !rocload_is_compiler_runtime(ROCLOAD_ELF, own->name))
+            continue;
+        for (size_t j = 0; (path = gate->importer_at(gate->context, own->name, j)) != NULL; j++)
+            check_runtime(rocload_open_module(analysis, path), own);
     }
 }
 
@@ -46,13 +52,10 @@ static void simulate_gate(rocload_analysis *analysis, const void *unused)
     (void)unused;
     rocload_read_environment(analysis);
     rocload_simulate_preload(analysis, rocload_open_steps(analysis), 0);
-    for (size_t i = 0; i < analysis->gate->consumer_count; i++) {
-        rocload_module *consumer = rocload_open_module(analysis, analysis->gate->consumers[i]);
-
-        load_consumer(consumer);
-        if (analysis->glibc.version && rocload_needs_binding(consumer))
-            check_runtimes(consumer);
-    }
+    for (size_t i = 0; i < analysis->gate->consumer_count; i++)
+        load_consumer(rocload_open_module(analysis, analysis->gate->consumers[i]));
+    if (analysis->glibc.version && analysis->gate->loads_alone)
+        check_runtimes(analysis);
     rocload_finish(analysis);
 }
 

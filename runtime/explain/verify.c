@@ -45,6 +45,15 @@ static void verify_elf(rocload_module *module)
                "AddressSanitizer's runtime, which ends a process that has not started with it");
 }
 
+static void verify_pe(rocload_module *module)
+{
+    const char *words = rocload_pe_verify(&module->binary);
+
+    if (words)
+        refuse(module, ROCLOAD_FINDING_DAMAGED,
+               rocload_asprintf(module->analysis, "damaged: %s", words));
+}
+
 /* From 2.41 on, glibc makes the stack executable only as a process starts. */
 static void check_stack(const rocload_module *module)
 {
@@ -78,8 +87,8 @@ void rocload_verify_file(rocload_module *module)
     if (module->state == ROCLOAD_READABLE && module->binary.image.program &&
         module != analysis->program && (is_elf || module->is_by_path))
         rocload_set_fault(module, ROCLOAD_FAULT_PROGRAM);
-    else if (is_elf && module->is_checked)
-        verify_elf(module);
+    else if (module->state == ROCLOAD_READABLE && module->is_checked)
+        (is_elf ? verify_elf : verify_pe)(module);
     if (module->fault)
         rocload_report_unusable(module);
     else if (wants_stack)
@@ -87,15 +96,23 @@ void rocload_verify_file(rocload_module *module)
 }
 
 /* A version record finds its library by a name that was asked for, which a SONAME alone is not. */
-static int is_imported(rocload_analysis *analysis, const char *name)
+static int is_asked_for(const rocload_module *module, const char *name)
 {
-    if (strcmp(name, "libc.so.6") == 0 || rocload_match("ld-linux*", name, 0) ||
-        (analysis->in_process && rocload_os_is_imported(name)))
-        return 1;
-    for (size_t i = 0; i < analysis->mapped.count; i++) {
-        rocload_module *module = rocload_module_at(&analysis->mapped, i);
+    rocload_analysis *analysis = module->analysis;
+    const rocload_module *named = rocload_find_module(analysis, name);
 
-        if (module->state == ROCLOAD_READABLE && rocload_elf_imports(&module->binary, name))
+    if (rocload_is_always_loaded(name) || (analysis->in_process && rocload_os_is_imported(name)) ||
+        (strcmp(name, "libm.so.6") == 0 && rocload_host_language(module)))
+        return 1;
+    if (named && named->is_preloaded_by_name && !analysis->plan)
+        return 1;
+    /* The core looks at a cycle's members before it has loaded anything. */
+    if (module->library && (module->library->flags & ROCLOAD_IS_IN_CYCLE))
+        return 0;
+    for (size_t i = 0; i < analysis->mapped.count; i++) {
+        rocload_module *other = rocload_module_at(&analysis->mapped, i);
+
+        if (other->state == ROCLOAD_READABLE && rocload_elf_imports(&other->binary, name))
             return 1;
     }
     return 0;
@@ -109,7 +126,7 @@ void rocload_verify_version_records(rocload_module *module)
     for (uint64_t cursor = 0;
          rocload_elf_next_stray(&module->binary, &cursor, name, sizeof name);) {
         rocload_spend(analysis, analysis->mapped.count);
-        if (!is_imported(analysis, name))
+        if (!is_asked_for(module, name))
             rocload_report(analysis, ROCLOAD_FINDING_STRAY_VERSIONS, module,
                            rocload_asprintf(analysis,
                                             "%s wants symbol versions of %s, which it does not "

@@ -32,6 +32,7 @@ typedef struct rocload_elf {
     rocload_segment tls;
     int executable_stack;
     int bind_now;           /* linked with -z now */
+    int text_relocations;   /* DF_TEXTREL */
     int static_tls;         /* DF_STATIC_TLS */
     int no_default_folders; /* DF_1_NODEFLIB */
     int no_open;            /* DF_1_NOOPEN */
@@ -44,7 +45,7 @@ typedef struct rocload_elf {
 typedef struct rocload_pe {
     uint64_t imports, delay_imports, exports;
     uint64_t exports_address, exports_size; /* an export that points in here is a forwarder */
-    uint64_t resources_address, load_config_address;
+    uint64_t resources_address, load_config_address, relocations_address, tls_address;
     uint64_t image_base;
 } rocload_pe;
 
@@ -77,7 +78,10 @@ typedef struct rocload_symbol {
     int is_copy;                     /* ELF: a program's own definition of it does not count */
     int is_lazy;                     /* ELF: the loader can put it off until its first call */
     int is_defined;                  /* ELF: in this file too */
+    int is_descriptor;               /* ELF: a TLS variable that is used through one */
+    int is_cut;                      /* ELF: `name` is only the start of it */
     int is_version_weak;             /* ELF: the provider need not have `version` */
+    uint64_t target;                 /* ELF: the address that its relocation writes to */
     uint32_t relocation;             /* ELF: its type */
     uint32_t version_hash;           /* ELF: as the version record has it */
     uint32_t hash;                   /* ELF: the GNU hash of `name` */
@@ -127,9 +131,11 @@ ROCLOAD_PRIVATE int rocload_elf_imports(rocload_binary *binary, const char *name
  * import itself. Tools that rename an import can leave such a name behind. */
 ROCLOAD_PRIVATE int rocload_elf_next_stray(rocload_binary *binary, uint64_t *cursor, char *name,
                                            size_t size);
-/* Sets only `index`, `relocation`, `is_copy` and `is_lazy`. Relative relocations are left out. */
+/* Sets only `index`, `relocation`, `target`, `is_copy` and `is_lazy`. Relative relocations are left
+ * out. */
 ROCLOAD_PRIVATE int rocload_elf_next_relocation(rocload_binary *binary, rocload_symbol *symbol);
-/* The variables that it uses in the initial-exec TLS model. One of its own may have no name. */
+/* The variables that it uses in the initial-exec TLS model, or through a TLS descriptor. One of its
+ * own may have no name. */
 ROCLOAD_PRIVATE int rocload_elf_next_static_tls(rocload_binary *binary, rocload_symbol *symbol);
 ROCLOAD_PRIVATE int rocload_elf_next_export(rocload_binary *binary, rocload_symbol *symbol);
 /* The undefined symbols that relocations refer to, weak ones left out. */
@@ -161,6 +167,8 @@ ROCLOAD_PRIVATE int rocload_pe_next_import(rocload_binary *binary, rocload_impor
 ROCLOAD_PRIVATE int rocload_pe_next_symbol(rocload_binary *binary, const rocload_import *import,
                                            rocload_symbol *symbol);
 ROCLOAD_PRIVATE int rocload_pe_next_export(rocload_binary *binary, rocload_symbol *symbol);
+/* Why Windows would refuse the file, as a clause; or NULL. */
+ROCLOAD_PRIVATE const char *rocload_pe_verify(rocload_binary *binary);
 /* The LOAD_LIBRARY_SEARCH_* flags that /DEPENDENTLOADFLAG has set for its imports, or 0. */
 ROCLOAD_PRIVATE unsigned rocload_pe_dependent_load_flags(rocload_binary *binary);
 /* Its side-by-side manifest, which is XML. */

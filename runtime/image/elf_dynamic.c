@@ -53,7 +53,7 @@ rocload_fault rocload_elf_open(rocload_binary *binary)
     if (!elf->dynamic.offset)
         return binary->image.program ? ROCLOAD_NO_FAULT : ROCLOAD_FAULT_NO_DYNAMIC;
     while ((tag = next_tag(binary, &cursor, &value)) != 0)
-        tags[tag_slot(tag)] = tag == ELF_DT_BIND_NOW ? 1 : value;
+        tags[tag_slot(tag)] = tag == ELF_DT_BIND_NOW || tag == ELF_DT_TEXTREL ? 1 : value;
     elf->strings = rocload_binary_offset(binary, tags[ELF_DT_STRTAB]);
     elf->needed_versions = rocload_binary_offset(binary, tags[ELF_DT_VERNEED]);
     elf->soname = tags[ELF_DT_SONAME] ? elf->strings + tags[ELF_DT_SONAME] : 0;

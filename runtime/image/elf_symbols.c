@@ -121,6 +121,26 @@ static int is_exported(rocload_binary *binary, struct symbol_entry entry)
             rocload_image_number(&binary->image, entry.at + word, word) != 0); /* st_value */
 }
 
+/* C++ templates make names of any length. A long one is known by its GNU hash alone. */
+static int read_symbol_name(rocload_binary *binary, uint64_t offset, rocload_symbol *symbol)
+{
+    char c;
+
+    symbol->hash = 5381;
+    symbol->is_cut = !rocload_binary_string(binary, offset, symbol->name, sizeof symbol->name);
+    for (size_t i = 0;
+         (c = symbol->is_cut ? (char)rocload_image_number(&binary->image, offset + i, 1)
+                             : symbol->name[i]) != '\0';
+         i++) {
+        symbol->hash = symbol->hash * 33 + (unsigned char)c;
+        if (symbol->is_cut && i + 1 < sizeof symbol->name) {
+            symbol->name[i] = c;
+            symbol->name[i + 1] = '\0';
+        }
+    }
+    return !binary->image.failed;
+}
+
 /* Fills in the rest of the symbol at its `index`. Returns 0 if the name cannot be read. */
 static int describe_symbol(rocload_binary *binary, struct symbol_entry entry,
                            rocload_symbol *symbol)
@@ -128,13 +148,9 @@ static int describe_symbol(rocload_binary *binary, struct symbol_entry entry,
     unsigned wanted = version_of_symbol(binary, symbol->index) & VERSION_INDEX;
     rocload_version version = {0, 0, 0, 0};
 
-    if (!rocload_binary_string(binary, string_at(binary, entry.at), symbol->name,
-                               sizeof symbol->name))
+    if (!read_symbol_name(binary, string_at(binary, entry.at), symbol))
         return 0;
     symbol->is_defined = entry.section != 0;
-    symbol->hash = 5381;
-    for (const char *c = symbol->name; *c; c++)
-        symbol->hash = symbol->hash * 33 + (unsigned char)*c;
     symbol->version[0] = symbol->provider[0] = '\0';
     while (wanted >= FIRST_NAMED_VERSION && rocload_elf_next_version(binary, &version)) {
         if (version.index == wanted) {
@@ -170,6 +186,7 @@ int rocload_elf_next_relocation(rocload_binary *binary, rocload_symbol *symbol)
     if (within >= span->size)
         return 0;
     info = rocload_image_number(&binary->image, span->offset + within + word, word);
+    symbol->target = rocload_image_number(&binary->image, span->offset + within, word);
     symbol->index = (uint32_t)(info >> (word == 8 ? 32 : 8));
     symbol->relocation = (uint32_t)(info & (word == 8 ? 0xffffffff : 0xff));
     symbol->is_copy = is_copy(binary, symbol->relocation);
@@ -199,18 +216,20 @@ int rocload_elf_next_symbol(rocload_binary *binary, rocload_symbol *symbol)
 
 int rocload_elf_next_static_tls(rocload_binary *binary, rocload_symbol *symbol)
 {
-    /* e_machine and a relocation for an offset from the thread pointer */
-    static const unsigned short types[][2] = {{ELF_EM_X86_64, 18},
-                                              {ELF_EM_AARCH64, 1030},
-                                              {ELF_EM_386, 14},
-                                              {ELF_EM_386, 37},
-                                              {ELF_EM_ARM, 19}};
+    /* e_machine, and a relocation for an offset from the thread pointer or for a descriptor */
+    static const struct {
+        unsigned short machine, type;
+        int is_descriptor;
+    } types[] = {{ELF_EM_X86_64, 18, 0},    {ELF_EM_X86_64, 36, 1}, {ELF_EM_AARCH64, 1030, 0},
+                 {ELF_EM_AARCH64, 1031, 1}, {ELF_EM_386, 14, 0},    {ELF_EM_386, 37, 0},
+                 {ELF_EM_ARM, 19, 0}};
 
     while (rocload_elf_next_relocation(binary, symbol)) {
         for (size_t i = 0; i < ROCLOAD_COUNT(types); i++) {
-            if (types[i][0] == binary->image.machine && types[i][1] == symbol->relocation &&
+            if (types[i].machine == binary->image.machine && types[i].type == symbol->relocation &&
                 describe_symbol(binary, read_symbol(binary, symbol->index), symbol)) {
                 symbol->is_defined |= symbol->index == 0;
+                symbol->is_descriptor = types[i].is_descriptor;
                 return 1;
             }
         }
@@ -224,7 +243,8 @@ static int satisfies(rocload_binary *binary, uint32_t index, const rocload_symbo
     unsigned version;
 
     if (!is_exported(binary, entry) ||
-        rocload_binary_compare(binary, symbol->name, string_at(binary, entry.at)) != 0)
+        (!symbol->is_cut &&
+         rocload_binary_compare(binary, symbol->name, string_at(binary, entry.at)) != 0))
         return 0;
     version = version_of_symbol(binary, index);
     /* A reference with no version takes the oldest or the default one. */
@@ -308,7 +328,7 @@ int rocload_elf_defines(rocload_binary *binary, const rocload_symbol *symbol)
 {
     if (binary->elf.gnu_hash)
         return search_gnu_hash(binary, symbol);
-    return binary->elf.hash && search_sysv_hash(binary, symbol);
+    return binary->elf.hash && (symbol->is_cut || search_sysv_hash(binary, symbol));
 }
 
 /* No tag gives the size of the symbol table, but the hash table covers it. */

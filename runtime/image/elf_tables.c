@@ -82,7 +82,7 @@ static void find_relocations(rocload_binary *binary, const uint64_t *tags)
 
 void rocload_elf_find_tables(rocload_binary *binary)
 {
-    enum { ELF_DF_BIND_NOW = 8, ELF_DF_STATIC_TLS = 0x10 };
+    enum { ELF_DF_TEXTREL = 4, ELF_DF_BIND_NOW = 8, ELF_DF_STATIC_TLS = 0x10 };
     enum { ELF_DF_1_NOW = 1, ELF_DF_1_NOOPEN = 0x40, ELF_DF_1_NODEFLIB = 0x800 };
     rocload_elf *elf = &binary->elf;
     const uint64_t *tags = elf->tags;
@@ -97,6 +97,7 @@ void rocload_elf_find_tables(rocload_binary *binary)
     elf->runpath = tags[ELF_DT_RUNPATH] ? elf->strings + tags[ELF_DT_RUNPATH] : 0;
     elf->bind_now = tags[ELF_DT_BIND_NOW] || (tags[ELF_DT_FLAGS] & ELF_DF_BIND_NOW) ||
                     (tags[ELF_DT_FLAGS_1] & ELF_DF_1_NOW);
+    elf->text_relocations = tags[ELF_DT_TEXTREL] || (tags[ELF_DT_FLAGS] & ELF_DF_TEXTREL);
     elf->static_tls = (tags[ELF_DT_FLAGS] & ELF_DF_STATIC_TLS) != 0;
     elf->no_open = (tags[ELF_DT_FLAGS_1] & ELF_DF_1_NOOPEN) != 0;
     elf->no_default_folders = (tags[ELF_DT_FLAGS_1] & ELF_DF_1_NODEFLIB) != 0;

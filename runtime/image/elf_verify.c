@@ -1,12 +1,13 @@
-/* What makes glibc refuse an ELF file, or stop on an assertion, whatever else is loaded. The rules
- * are those of open_verify(), _dl_map_object_from_fd() and _dl_check_map_versions(). */
+/* What makes glibc refuse an ELF file, or end the process over it, whatever else is loaded. The
+ * rules are those of open_verify(), _dl_map_object_from_fd() and _dl_check_map_versions(). */
 #include "binary.h"
 
 #include <string.h>
 
+enum { ELF_OSABI_SYSV = 0, ELF_OSABI_GNU = 3, ELF_OSABI_ARM_EABI = 64 };
+
 int rocload_elf_is_for_linux(rocload_image *image)
 {
-    enum { ELF_OSABI_SYSV = 0, ELF_OSABI_GNU = 3, ELF_OSABI_ARM_EABI = 64 };
     uint64_t abi = rocload_image_number(image, 7, 1);
 
     return abi == ELF_OSABI_SYSV || abi == ELF_OSABI_GNU ||
@@ -15,7 +16,7 @@ int rocload_elf_is_for_linux(rocload_image *image)
 
 const char *rocload_elf_verify_header(rocload_image *image)
 {
-    enum { ELF_OSABI_GNU = 3, NEWEST_GNU_ABI = 3 };
+    enum { NEWEST_GNU_ABI = 3 };
     uint64_t data = rocload_image_number(image, 5, 1);
     uint64_t newest_abi = rocload_image_number(image, 7, 1) == ELF_OSABI_GNU ? NEWEST_GNU_ABI : 0;
 
@@ -31,7 +32,9 @@ const char *rocload_elf_verify_header(rocload_image *image)
 static const char *verify_segments(rocload_image *image, unsigned glibc, uint64_t page_size)
 {
     uint64_t address_space = (uint64_t)1 << (image->word == 8 ? 47 : 32);
-    uint64_t previous = 0;
+    uint64_t first = UINT64_MAX;
+    uint64_t last = 0;
+    uint64_t highest = 0;
 
     for (unsigned i = 0; i < image->segment_count; i++) {
         rocload_segment segment;
@@ -39,21 +42,74 @@ static const char *verify_segments(rocload_image *image, unsigned glibc, uint64_
 
         rocload_image_mapping(image, i, &segment);
         skew = segment.address - segment.offset;
+        if (segment.type == ROCLOAD_PT_DYNAMIC && !segment.size && !image->program)
+            return "one of its dynamic sections is empty";
         if (segment.type != ROCLOAD_PT_LOAD)
             continue;
         if (skew % page_size != 0 ||
             (glibc < 235 && (segment.alignment % page_size != 0 ||
                              (segment.alignment && (skew & (segment.alignment - 1)) != 0))))
             return "a segment's address and offset are not aligned to the page size";
-        if (segment.address < previous)
+        first = first == UINT64_MAX ? segment.address : first;
+        if (segment.address < first)
             return "its segments are out of order";
         if (segment.memory_size > address_space ||
             segment.address > address_space - segment.memory_size)
             return "a segment is too large to map";
-        previous = segment.address;
+        last = segment.address;
+        highest = last > highest ? last : highest;
+    }
+    /* The loader reserves the memory from the first to the last. */
+    return last < highest ? "its segments are out of order" : NULL;
+}
+
+/* Finds the segment that is mapped at an address. `segment` may hold it already. */
+static int find_mapping(rocload_image *image, uint64_t address, rocload_segment *segment)
+{
+    for (unsigned i = 0;; i++) {
+        if (segment->type == ROCLOAD_PT_LOAD && address >= segment->address &&
+            address - segment->address < segment->memory_size)
+            return 1;
+        if (i == image->segment_count)
+            return 0;
+        rocload_image_mapping(image, i, segment);
+    }
+}
+
+/* The loader follows these addresses without a check, and so ends the process. */
+static const char *verify_addresses(rocload_binary *binary)
+{
+    enum { ELF_PT_GNU_RELRO = 0x6474e552, LARGEST_PAGE = 64 * 1024 };
+    rocload_image *image = &binary->image;
+    const uint64_t *tags = binary->elf.tags;
+    rocload_segment found = {0, 0, 0, 0, 0, 0, 0, 0};
+
+    if (tags[ELF_DT_INIT] && !(find_mapping(image, tags[ELF_DT_INIT], &found) && found.executable))
+        return "its initialiser is not in its code";
+    if (tags[ELF_DT_INIT_ARRAYSZ] && !find_mapping(image, tags[ELF_DT_INIT_ARRAY], &found))
+        return "its initialiser is not in its code";
+    for (unsigned i = 0; i < image->segment_count; i++) {
+        rocload_segment segment;
+
+        /* Linkers round its end up to a page. */
+        rocload_image_mapping(image, i, &segment);
+        if (segment.type == ELF_PT_GNU_RELRO && segment.memory_size > LARGEST_PAGE &&
+            !find_mapping(image, segment.address + segment.memory_size - LARGEST_PAGE, &found))
+            return "its RELRO segment lies outside its image";
     }
     return NULL;
 }
+
+static int lacks_table(const uint64_t *tags)
+{
+    int has_versions = tags[ELF_DT_VERNEED] || tags[ELF_DT_VERDEF];
+
+    return (!tags[ELF_DT_SYMTAB] && (tags[ELF_DT_RELASZ] || tags[ELF_DT_PLTRELSZ])) ||
+           has_versions != (tags[ELF_DT_VERSYM] != 0) ||
+           (tags[ELF_DT_PLTREL] && !tags[ELF_DT_JMPREL]);
+}
+
+static const char unwritable_target[] = "it has a relocation outside its writable segments";
 
 static int is_known_relocation(unsigned machine, uint32_t type)
 {
@@ -65,20 +121,54 @@ static int is_known_relocation(unsigned machine, uint32_t type)
            (type >= 1024 && type <= 1032);
 }
 
+static int is_writable(rocload_binary *binary, uint64_t address, rocload_segment *segment)
+{
+    return find_mapping(&binary->image, address, segment) &&
+           (segment->writable || binary->elf.text_relocations);
+}
+
+/* Relative relocations are too many to read, so the first and the last stand for them. */
+static const char *verify_relative_relocations(rocload_binary *binary, rocload_segment *segment)
+{
+    enum { X86_64_RELATIVE = 8 };
+    rocload_image *image = &binary->image;
+    const uint64_t *tags = binary->elf.tags;
+    uint64_t count = tags[ELF_DT_RELACOUNT];
+    uint64_t first;
+    uint64_t last;
+
+    if (count == 0 || count > tags[ELF_DT_RELASZ] / binary->elf.relocation_size)
+        return NULL;
+    first = rocload_binary_offset(binary, tags[ELF_DT_RELA]);
+    last = first + (count - 1) * binary->elf.relocation_size;
+    if (image->machine == ELF_EM_X86_64 &&
+        rocload_image_number(image, last + image->word, 1) != X86_64_RELATIVE)
+        return "it has fewer relative relocations than it says";
+    return is_writable(binary, rocload_image_number(image, first, image->word), segment) &&
+                   is_writable(binary, rocload_image_number(image, last, image->word), segment)
+               ? NULL
+               : unwritable_target;
+}
+
 static const char *verify_relocations(rocload_binary *binary)
 {
     const uint64_t *tags = binary->elf.tags;
     unsigned machine = binary->image.machine;
     int needs_addends = machine == ELF_EM_X86_64 || machine == ELF_EM_AARCH64;
+    rocload_segment segment = {0, 0, 0, 0, 0, 0, 0, 0};
     rocload_symbol symbol;
 
     if ((tags[ELF_DT_RELA] && tags[ELF_DT_RELAENT] != 3 * (uint64_t)binary->image.word) ||
+        (tags[ELF_DT_RELR] && tags[ELF_DT_RELRENT] != binary->image.word) ||
         (needs_addends && tags[ELF_DT_PLTREL] && tags[ELF_DT_PLTREL] != ELF_DT_RELA))
         return "its relocations are not in this machine's format";
-    for (symbol.cursor = 0; rocload_elf_next_relocation(binary, &symbol);)
+    for (symbol.cursor = 0; rocload_elf_next_relocation(binary, &symbol);) {
         if (!is_known_relocation(machine, symbol.relocation))
             return "it has a relocation of a type that the loader does not know";
-    return NULL;
+        if (symbol.relocation != 0 && !is_writable(binary, symbol.target, &segment))
+            return unwritable_target;
+    }
+    return verify_relative_relocations(binary, &segment);
 }
 
 /* Packed relocations must come with the version that keeps the file from a glibc that would ignore
@@ -106,8 +196,10 @@ const char *rocload_elf_verify(rocload_binary *binary, unsigned glibc, uint64_t 
     /* The kernel maps a program, and knows nothing of p_align. */
     const char *words = verify_segments(image, image->program ? 235 : glibc, page_size);
 
-    if (words)
+    if (words || (words = verify_addresses(binary)) != NULL)
         return words;
+    if (lacks_table(elf->tags))
+        return "its dynamic section leaves out a table that it needs";
     if (bloom_words & (bloom_words - 1))
         return "its symbol hash table is not valid";
     if (elf->needed_versions && rocload_image_number(image, elf->needed_versions, 2) != 1)

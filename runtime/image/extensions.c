@@ -1,24 +1,27 @@
 #include "extensions.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* A library's pattern ends in a star, so that a scan of a program that holds this code does not
  * take it for a run-time load. */
-static const rocload_language languages[] = {{"Python",
-                                              {"PyInit_", "PyInitU_", "PyModExport_", NULL},
-                                              {"Py", "_Py", NULL},
-                                              {"python3*.dll*", "vcruntime140.dll*", NULL},
-                                              "libpython3*"},
-                                             {"Perl",
-                                              {"boot_", NULL},
-                                              {"Perl", "PL_", "perl_", "perlsio_", NULL},
-                                              {"perl5*.dll*", NULL},
-                                              "libperl.so*"},
-                                             {"Java",
-                                              {"JNI_OnLoad", "Java_", "Agent_OnLoad", NULL},
-                                              {"JNI_", "JVM_", "jio_", NULL},
-                                              {"libjvm.so*", "libjava.so*", "jvm.dll*", NULL},
-                                              NULL}};
+static const rocload_language languages[] = {
+    {"Python",
+     {"PyInit_", "PyInitU_", "PyModExport_", NULL},
+     {"Py", "_Py", NULL},
+     {"python3.dll*", "python3t.dll*", "python3_d.dll*", "python37*.dll*", "python38*.dll*",
+      "python39*.dll*", "python31*.dll*", "vcruntime140.dll*", NULL},
+     "libpython3*"},
+    {"Perl",
+     {"boot_", NULL},
+     {"Perl", "PL_", "perl_", "perlsio_", NULL},
+     {"perl5*.dll*", NULL},
+     "libperl.so*"},
+    {"Java",
+     {"JNI_OnLoad", "Java_", "Agent_OnLoad", NULL},
+     {"JNI_", "JVM_", "jio_", NULL},
+     {"libjvm.so*", "libjava.so*", "jvm.dll*", NULL},
+     NULL}};
 
 /* A prefix is a whole word: "Py" begins PyFloat_Type, but not Pyramid. */
 static int has_prefix(const char *name, const char *const *prefixes)
@@ -33,13 +36,32 @@ static int has_prefix(const char *name, const char *const *prefixes)
     return 0;
 }
 
+static int uses_symbols_of(rocload_binary *binary, const rocload_language *language)
+{
+    rocload_symbol symbol;
+
+    for (symbol.cursor = 0; rocload_elf_next_symbol(binary, &symbol);)
+        if (has_prefix(symbol.name, language->symbols))
+            return 1;
+    return 0;
+}
+
+/* A name such as boot_device could be any C library's. */
+static int is_entry_point(rocload_binary *binary, const char *name,
+                          const rocload_language *language)
+{
+    return has_prefix(name, language->entry_points) &&
+           (name[0] < 'a' || binary->image.format == ROCLOAD_PE ||
+            uses_symbols_of(binary, language));
+}
+
 const rocload_language *rocload_language_of_file(rocload_binary *binary)
 {
     rocload_symbol symbol;
 
     for (symbol.cursor = 0; rocload_binary_next_export(binary, &symbol);)
         for (size_t i = 0; i < ROCLOAD_COUNT(languages); i++)
-            if (has_prefix(symbol.name, languages[i].entry_points))
+            if (is_entry_point(binary, symbol.name, &languages[i]))
                 return &languages[i];
     return NULL;
 }
@@ -62,4 +84,24 @@ const rocload_language *rocload_language_of_library(const char *name)
                 return &languages[i];
     }
     return NULL;
+}
+
+/* The 11 of x.cpython-311-x86_64-linux-gnu.so, x.cp311-win_amd64.pyd, libpython3.11.so and
+ * python311.dll; or 0. */
+static long python_minor_version(const char *name)
+{
+    static const char *const marks[] = {".cpython-3", ".cp3", "python3.", "python3"};
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(marks); i++)
+        if (strstr(name, marks[i]))
+            return strtol(strstr(name, marks[i]) + strlen(marks[i]), NULL, 10);
+    return 0;
+}
+
+int rocload_is_for_other_version(const char *extension, const char *library)
+{
+    long own = python_minor_version(extension);
+    long other = python_minor_version(library);
+
+    return own && other && own != other;
 }

@@ -140,6 +140,13 @@ int rocload_is_system(rocload_format format, const char *name)
     return is_listed(format, name, elf, pe);
 }
 
+int rocload_is_always_loaded(const char *name)
+{
+    static const char *const elf[] = {"libc.so.6", "ld-linux*", "linux-vdso*", NULL};
+
+    return is_listed(ROCLOAD_ELF, name, elf, NULL);
+}
+
 int rocload_is_known_dll(const char *name)
 {
     /* The KnownDLLs key of Windows 10, and what those import. */

@@ -24,6 +24,8 @@ ROCLOAD_PRIVATE void rocload_versioned_stem(const char *name, char *stem);
 
 /* Part of glibc or of Windows, API sets included. */
 ROCLOAD_PRIVATE int rocload_is_system(rocload_format format, const char *name);
+/* One of those that every process of glibc has. */
+ROCLOAD_PRIVATE int rocload_is_always_loaded(const char *name);
 /* One of those that Windows loads from System32 without any search: an API set or a known DLL. */
 ROCLOAD_PRIVATE int rocload_is_known_dll(const char *name);
 /* Part of recent Windows, but a tree may bring its own. */

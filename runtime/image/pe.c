@@ -28,7 +28,8 @@ static uint64_t follow(rocload_binary *binary, uint64_t offset)
 rocload_fault rocload_pe_open(rocload_binary *binary)
 {
     enum { PE32 = 0x10b, PE32_PLUS = 0x20b };
-    enum { EXPORTS = 0, IMPORTS = 1, RESOURCES = 2, LOAD_CONFIG = 10, DELAY_IMPORTS = 13 };
+    enum { EXPORTS = 0, IMPORTS = 1, RESOURCES = 2, RELOCATIONS = 5, TLS = 9 };
+    enum { LOAD_CONFIG = 10, DELAY_IMPORTS = 13 };
     rocload_image *image = &binary->image;
     rocload_pe *pe = &binary->pe;
     uint64_t magic = rocload_image_number(image, image->header, 2);
@@ -49,6 +50,10 @@ rocload_fault rocload_pe_open(rocload_binary *binary)
         pe->imports = follow(binary, directories + 8 * (uint64_t)IMPORTS);
     if (count > RESOURCES)
         pe->resources_address = field(binary, directories + 8 * (uint64_t)RESOURCES);
+    if (count > RELOCATIONS && field(binary, directories + 8 * (uint64_t)RELOCATIONS + 4))
+        pe->relocations_address = field(binary, directories + 8 * (uint64_t)RELOCATIONS);
+    if (count > TLS)
+        pe->tls_address = field(binary, directories + 8 * (uint64_t)TLS);
     if (count > LOAD_CONFIG)
         pe->load_config_address = field(binary, directories + 8 * (uint64_t)LOAD_CONFIG);
     if (count > DELAY_IMPORTS)

@@ -93,12 +93,18 @@ static unsigned find_isa_level(const char *masked)
     return level;
 }
 
-static int is_intel(void)
+/* Intel's processors of level 3, unless one of the features that define the name is masked. */
+static int is_haswell(unsigned isa_level, const char *masked)
 {
+    static const char *const features[] = {"AVX2",  "FMA",   "BMI1",  "BMI2",
+                                           "LZCNT", "MOVBE", "POPCNT"};
     unsigned vendor = 0;
 
+    for (size_t i = 0; i < ROCLOAD_COUNT(features); i++)
+        if (is_masked(masked, features[i]))
+            return 0;
     __get_cpuid_max(0, &vendor);
-    return vendor == 0x756e6547; /* "Genu" */
+    return isa_level >= 3 && vendor == 0x756e6547; /* "Genu" */
 }
 
 /* Returns the next free one of the legacy names, from `name` on. */
@@ -112,7 +118,7 @@ static const char **read_processor(rocload_glibc *glibc, const char *masked, con
     glibc->isa_level = *masked ? find_isa_level("") : usable;
     for (unsigned i = 0; has_hwcaps && i + 1 < usable; i++)
         glibc->hwcaps[i] = levels[4 - usable + i];
-    if (glibc->version >= 226 && usable >= 3 && is_intel())
+    if (glibc->version >= 226 && is_haswell(glibc->isa_level, masked))
         glibc->platform = "haswell";
     if (glibc->platform)
         *name++ = glibc->platform;

@@ -44,9 +44,10 @@ int rocload_host_has_symbol(const char *name)
     return 0;
 }
 
-int rocload_host_glibc_has(const char *name)
+int rocload_host_glibc_has(const char *name, int with_libm)
 {
     (void)name;
+    (void)with_libm;
     return -1;
 }
 

@@ -73,3 +73,13 @@ def test_a_runtime_that_the_tree_does_not_ship(linux, loads, explain):
     assert not loads(a.path)
     assert_mentions(explain(a.path)[0]["fix"], "newer C++ runtime")
     assert_mentions(linux.check(linux.scan([{"name": "a"}]).manifest, status=1), "GLIBCXX_9.9")
+
+
+def test_a_bare_name_means_the_tree_s_file(tree, explain):
+    a = tree.library("core/A", [tree.library("../gone/X")])
+    assert explain(a.file, "--root", tree.root) == explain(a.path, "--root", tree.root)
+
+
+def test_a_path_that_is_no_folder(linux):
+    a = linux.library("core/A")
+    assert_mentions(rocload("explain", a.path, "--path", a.path).stderr, "is not a folder")

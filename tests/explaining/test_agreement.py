@@ -47,7 +47,8 @@ def spoil(rng, path, needs):
     elif luck < 0.08:
         cross_elf(path, rng.choice(["aarch64-linux-gnu", "i686-linux-gnu"]))
     elif luck < 0.11:
-        how = rng.choice(["ident version", "ABI version", "padding", "misaligned", "huge"])
+        how = rng.choice(["ident version", "ABI version", "padding", "misaligned", "huge",
+                          "RELRO", "initialiser", "relative target", "no symbol table"])
         elf.REFUSALS[how][0](path)
     elif luck < 0.16 and needs:
         elf.rename_import_only(path, rng.choice(needs).file, "libm.so.6")

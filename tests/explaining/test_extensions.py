@@ -51,6 +51,12 @@ def test_no_library_is_blamed_for_them_outside_an_extension(linux, loads, explai
     assert_mentions(problem["fix"], "interpreter")
 
 
+def test_a_c_library_with_a_name_like_perl_s_is_no_extension(linux, loads, explain):
+    a = linux.library("core/A", code=uses(["cos"], "boot_device"), flags=["-fno-builtin"])
+    assert not loads(a.path) and explain(a.path)[0]["symbols"] == ["cos"]
+    assert_mentions(linux.check(linux.scan([{"name": "a"}]).manifest, status=1), "cos")
+
+
 @pytest.mark.parametrize("host, name, warnings", [("Java", "libjvm.so", 0),
                                                   ("Python", "libpython3.99.so.1.0", 1)])
 def test_a_host_s_own_library(linux, explain, host, name, warnings):
@@ -64,6 +70,14 @@ def test_a_pyd_has_python_s_dll(windows, explain):
     assert explain(module.path, status=0) == []
     assert windows.check(windows.scan([{"name": "ext"}]).manifest) == ""
     assert_mentions(explain(windows.library("core/A", [python]).path)[0]["fix"], "interpreter")
+
+
+@pytest.mark.parametrize("name, status", [("python312.dll", 0), ("python3.dll", 0),
+                                          ("python311.dll", 1), ("python3_helpers.dll", 1)])
+def test_but_not_another_version_s(windows, explain, name, status):
+    module = windows.library("core/ext", [windows.library("../builder/python", file=name)],
+                             file="ext.cp312-win_amd64.pyd", code="void PyInit_ext(void) {}")
+    assert [problem["name"] for problem in explain(module.path, status=status)] == [name] * status
 
 
 def test_the_real_interpreter_agrees(linux, explain):

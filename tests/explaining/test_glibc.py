@@ -23,7 +23,7 @@ def chosen_file(library, name, **options):
     return Path(path)
 
 
-@pytest.mark.parametrize("masked", ["", "-AVX512F", "-AVX2,-FMA", "-SSE4_2"])
+@pytest.mark.parametrize("masked", ["", "-AVX512F", "-AVX2,-FMA", "-SSE4_2", "-POPCNT", "-AVX"])
 def test_subfolders_for_the_processor_in_the_loader_s_order(linux, masked):
     b = linux.library("core/B")
     a = linux.library("core/A", [b], flags=rpath("$ORIGIN"))
@@ -84,7 +84,7 @@ def test_ld_bind_now_ends_lazy_binding(linux, explain, link_program):
 def test_nodefaultlib(linux, loads, explain):
     a = linux.library("core/A", flags=["-Wl,-z,nodefaultlib", "-l:libz.so.1"])
     assert not loads(a.path)
-    assert explain(a.path)[0]["name"] == "libz.so.1"
+    assert_mentions(explain(a.path)[0]["fix"], "LD_PRELOAD=libz.so.1", "-z nodefaultlib")
     env = {"LD_LIBRARY_PATH": DEBIAN_LIBRARIES}
     assert loads(a.path, env=env) and explain(a.path, env=env, status=0) == []
 
@@ -137,3 +137,16 @@ def test_a_newer_glibc_comes_first_and_needs_a_newer_distribution(linux, loads, 
     first, second = explain(a.path)
     assert (first["symbols"], second["kind"]) == (["GLIBC_2.99"], "missing")
     assert "same release" not in first["fix"]
+
+
+@pytest.mark.parametrize("content, word", [(None, "missing"), (b"", "empty")])
+def test_a_program_s_loader(linux, explain, content, word):
+    loader, program = linux.root / "ld.so", linux.root / "app"
+    if content is not None:
+        loader.write_bytes(content)
+        loader.chmod(0o755)
+    run("gcc", "-x", "c", "-", f"-Wl,--dynamic-linker={loader}", "-o", program,
+        stdin="int main() {}")
+    with pytest.raises(OSError):
+        run(program)
+    assert_mentions(explain(program)[0]["message"], loader, word)

@@ -1,5 +1,7 @@
 """What glibc refuses from the files alone. The loader, explain, check and a preload must agree."""
 
+import re
+
 import pytest
 
 from harness import elf
@@ -29,6 +31,35 @@ def test_a_malformed_dependency(linux, loads, explain, how):
     spoil, word = elf.REFUSALS[how]
     spoil(b.path)
     assert_refused(linux, loads, explain, a, manifest, b.file, word)
+
+
+def test_segments_out_of_order_matter_only_at_the_ends(linux, loads, explain):
+    a = linux.library("core/A", code=CALLS_LIBC)
+    whole = a.path.read_bytes()
+    headers = elf.segments(a.path, elf.PT_LOAD)
+    for first, second, status in (*headers[1:3], 0), (*headers[-2:], 1):
+        data = bytearray(whole)
+        data[first:first + 56] = whole[second:second + 56]
+        data[second:second + 56] = whole[first:first + 56]
+        a.path.write_bytes(data)
+        assert len(explain(a.path, status=status)) == status
+        assert status or loads(a.path)
+
+
+def test_text_relocations_are_no_fault(linux, loads, explain):
+    a = linux.library("core/A", code='__asm__(".text\\n.quad puts");', flags=["-Wl,-z,notext"])
+    assert "TEXTREL" in run("readelf", "-d", a.path).stdout
+    assert loads(a.path) and explain(a.path, status=0) == []
+
+
+def test_a_very_long_symbol(linux, loads, explain):
+    name = "long" * 2000
+    b = linux.library("core/B", code=f"int {name}(void) {{ return 1; }}")
+    a = linux.library("core/A", [b], flags=rpath("$ORIGIN"),
+                      code=f"int {name}(void); int use(void) {{ return {name}(); }}")
+    assert loads(a.path) and explain(a.path, status=0) == []
+    linux.library("core/B", code=f"int {name}_new(void) {{ return 1; }}")
+    assert_refused(linux, loads, explain, a, scan_top(linux), b.file, "lacks a symbol")
 
 
 def test_packed_relocations_without_their_version(linux, loads, explain):
@@ -106,6 +137,17 @@ def test_a_version_record_that_a_dependency_answers_for(linux, loads, explain):
     assert linux.check(manifest) == in_process(linux, manifest, "a", status="OK") == ""
 
 
+def test_a_version_record_in_a_cycle(linux):
+    old = linux.versioned("../builder/C", "C_1", file="libold.so.1")
+    new = linux.versioned("core/C", "C_1")
+    b = linux.library("core/B", [linux.library("../builder/A"), old], flags=rpath("$ORIGIN"))
+    linux.library("core/A", [b], flags=rpath("$ORIGIN"))
+    elf.rename_import_only(b.path, old.file, new.file)
+    manifest = scan_top(linux)
+    for text in linux.check(manifest, status=1), in_process(linux, manifest, "a"):
+        assert_mentions(text, b.file, old.file, "does not import")
+
+
 def test_static_tls_and_the_ways_out(linux, loads, explain, link_program):
     b = linux.library("core/B", code=static_tls(65536))
     a = linux.library("core/A", [b], flags=rpath("$ORIGIN"))
@@ -126,6 +168,22 @@ def test_libraries_share_the_static_tls(linux, loads, explain, sizes, fits):
     assert loads(a.path) == fits
     assert len(explain(a.path, status=int(not fits))) == int(not fits)
     linux.check(scan_top(linux), status=int(not fits))
+
+
+def test_one_ld_preload_names_all_that_need_static_tls(linux, loads, explain):
+    needs = [linux.library(f"core/B{i}", code=static_tls(65536)) for i in range(2)]
+    a = linux.library("core/A", needs, flags=rpath("$ORIGIN"))
+    advice, = {problem["fix"] for problem in explain(a.path)}
+    assert loads(a.path, env={"LD_PRELOAD": re.search("LD_PRELOAD=([^;]*)", advice)[1]})
+
+
+@pytest.mark.parametrize("size, fits", [(400, False), (4096, True)])
+def test_a_tls_descriptor_takes_static_tls_if_it_is_small(linux, loads, explain, size, fits):
+    b = linux.library("core/B", flags=["-mtls-dialect=gnu2"],
+                      code=f"static __thread char own[{size}]; char *get(void) {{ return own; }}")
+    a = linux.library("core/A", [b], code=static_tls(1500), flags=rpath("$ORIGIN"))
+    assert loads(a.path) == fits
+    assert len(explain(a.path, status=int(not fits))) == int(not fits)
 
 
 def test_static_tls_is_taken_from_the_library_that_has_the_variable(linux, loads, explain):

@@ -1,5 +1,6 @@
 """Loads that succeed and bring in the wrong file: run-time loads, and two copies of a library."""
 
+import os
 import shutil
 
 import pytest
@@ -52,6 +53,14 @@ def test_a_name_that_only_ld_library_path_has(linux, tmp_path, explain):
     assert problem["path"] == str(foreign.path)
 
 
+def test_a_name_that_only_a_runpath_out_of_the_tree_has(linux, explain):
+    foreign = linux.library("../builder/B", file="libB.so.9")
+    a = linux.library("core/A", code=opener("linux", foreign.file),
+                      flags=rpath("$ORIGIN/../../../builder/lib"))
+    problem, = warnings(linux, explain, a)
+    assert os.path.samefile(problem["path"], foreign.path)
+
+
 def test_a_list_of_names_to_try_and_an_ignored_one_are_no_alarm(linux, explain):
     b = linux.library("core/B")
     code = opener("linux", b.file) + 'const char *fallbacks[] = {"libB.so", "libB.so.0"};'
@@ -90,6 +99,14 @@ def test_two_versions_that_meet(tmp_path, explain, platform, first, second, is_o
         [("two-copies", {str(copy.path) for copy in copies})] if is_one else [])
 
 
+@pytest.mark.parametrize("export, count", [("_ZN7rocblas4initEv", 1), ("_ZNSt6vector4sizeEv", 0)])
+def test_two_versions_with_only_cxx_exports_in_common(linux, explain, export, count):
+    copies = [linux.library(f"core/X{i}", file=f"libX-{i}.so.1", code=f"void {export}(void) {{}}")
+              for i in (1, 2)]
+    a = linux.library("core/A", copies, flags=rpath("$ORIGIN"))
+    assert len(warnings(linux, explain, a)) == count
+
+
 def test_a_version_that_the_process_has_already(linux, tmp_path):
     new = linux.library("core/LLVM", file="libLLVM.so.23")
     old = Tree(tmp_path / "mesa", "linux").library("x/LLVM", file="libLLVM.so.22")
@@ -121,6 +138,14 @@ def test_links_choose_among_releases(linux, explain, links):
         assert linux.check(scan.manifest) == ""
         order = rocload("order", linux.manifest(scan.manifest), "a", "--root", linux.root).stdout
         assert run("realpath", *order.split()).stdout.split() == [str(z.path), str(a.path)]
+
+
+def test_a_release_that_no_link_leads_into_is_never_advised(linux, explain):
+    dropped = linux.library("core-7.13/Dropped")
+    linux.library("core-7.14/A", [dropped])
+    (linux.root / "lib").symlink_to("core-7.14/lib")
+    problem, = explain(linux.root / "lib/libA.so.1", "--root", linux.root)
+    assert problem["kind"] == "missing" and "7.13" not in str(problem)
 
 
 def test_a_vendored_table_is_no_run_time_load(tree, explain):

@@ -29,7 +29,8 @@ def test_a_damaged_file_in_a_system_dll_s_place(windows, explain, rocload_exe):
     assert explain(program, status=0) == []
     (program.parent / "KERNEL32.dll").unlink()
     stray = windows.library("app/bcrypt", directory=".")
-    assert explain(program)[0]["symbols"] == ["BCryptGenRandom"]
+    problem, = explain(program)
+    assert (problem["symbols"], problem["fix"][:16]) == (["BCryptGenRandom"], "remove that file")
     damage(windows, stray, "truncated")
     problem, = explain(program)
     assert (problem["path"], problem["fix"][:16]) == (str(stray.path), "remove that file")

@@ -5,7 +5,9 @@ import struct
 
 from .tools import run
 
-PT_LOAD, PT_DYNAMIC = 1, 2
+PT_LOAD, PT_DYNAMIC, PT_GNU_RELRO = 1, 2, 0x6474e552
+DT_SYMTAB, DT_RELAENT, DT_INIT, DT_DEBUG, DT_JMPREL, DT_INIT_ARRAY = 6, 9, 12, 21, 23, 25
+DT_VERSYM, DT_RELACOUNT, DT_VERNEED = 0x6ffffff0, 0x6ffffff9, 0x6ffffffe
 P_TYPE, P_OFFSET, P_VADDR, P_FILESZ, P_MEMSZ, P_ALIGN = 0, 8, 16, 32, 40, 48
 
 
@@ -54,6 +56,14 @@ def rename_import_only(path, old, new):
     run("patchelf", "--add-needed", new, path)
 
 
+def drop_tag(path, tag):
+    write(path, tags(path, tag)[0], "Q", DT_DEBUG)
+
+
+def set_tag(path, tag, value):
+    write(path, tags(path, tag)[0] + 8, "Q", value)
+
+
 def misalign(path):
     add(path, segments(path, PT_LOAD)[1] + P_OFFSET, "Q", 8)
 
@@ -75,7 +85,20 @@ REFUSALS = {
     "bloom size": (lambda path: write(path, section(path, ".gnu.hash") + 8, "I", 3), "hash table"),
     "verneed format": (lambda path: write(path, section(path, ".gnu.version_r"), "H", 2),
                        "version records"),
-    "relocation size": (lambda path: write(path, tags(path, 9)[0] + 8, "Q", 16), "relocations"),
+    "relocation size": (lambda path: set_tag(path, DT_RELAENT, 16), "relocations"),
     "relocation type": (lambda path: write(path, section(path, ".rela.plt") + 8, "I", 200),
                         "relocation"),
+    "relocation target": (lambda path: write(path, section(path, ".rela.plt"), "Q", 16),
+                          "writable"),
+    "relative target": (lambda path: write(path, section(path, ".rela.dyn"), "Q", 16), "writable"),
+    "relative count": (lambda path: add(path, tags(path, DT_RELACOUNT)[0] + 8, "Q", 1),
+                       "fewer relative"),
+    "RELRO": (lambda path: write(path, segments(path, PT_GNU_RELRO)[0] + P_MEMSZ, "Q", 1 << 40),
+              "RELRO"),
+    "initialiser": (lambda path: set_tag(path, DT_INIT, 16), "initialiser"),
+    "initialiser array": (lambda path: set_tag(path, DT_INIT_ARRAY, 1 << 46), "initialiser"),
+    "no symbol table": (lambda path: drop_tag(path, DT_SYMTAB), "leaves out"),
+    "no version table": (lambda path: drop_tag(path, DT_VERSYM), "leaves out"),
+    "no version records": (lambda path: drop_tag(path, DT_VERNEED), "leaves out"),
+    "no PLT relocations": (lambda path: drop_tag(path, DT_JMPREL), "leaves out"),
 }

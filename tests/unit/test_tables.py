@@ -55,7 +55,7 @@ def test_the_manual_has_each_kind_of_finding():
 def test_advice_has_only_fields_that_can_be_filled():
     used = set(re.findall("{[^}]*}?", " ".join(" ".join(row) for row in table_rows("finding"))))
     assert used == {"{name}", "{file}", "{importer}", "{path}", "{folder}", "{other}",
-                    "{other path}", "{other folder}", "{package}"}
+                    "{other path}", "{other folder}", "{package}", "{paths}"}
 
 
 def test_only_a_builder_is_told_of_the_manifest():
