@@ -42,7 +42,7 @@ static rocload_module *find_delay_import(rocload_module *module, const char *nam
         return found;
     if (found || !rocload_is_provided_unseen(module, name))
         rocload_report_deferred(ROCLOAD_FINDING_DELAY_IMPORT, module, name, "delay-loads", found)
-            ->searched = dirs;
+            ->searched = rocload_distinct_dirs(analysis, &dirs);
     return NULL;
 }
 

@@ -135,7 +135,7 @@ static void check_name(rocload_module *module, const rocload_list *names,
         finding = rocload_report_deferred(is_exact ? ROCLOAD_FINDING_RUNTIME_LOAD
                                                    : ROCLOAD_FINDING_RUNTIME_LOAD_OTHER_NAME,
                                           module, name, "may open", found);
-        finding->searched = dirs;
+        finding->searched = rocload_distinct_dirs(analysis, &dirs);
         if (!found && !is_exact)
             finding->path = find_meant_path(analysis, opened);
         return;

@@ -154,7 +154,7 @@ rocload_finding *rocload_report_missing(rocload_module *module, rocload_list sea
             rocload_append(analysis, &finding->notes,
                            rocload_asprintf(analysis, "%s is a link to nothing", path));
     }
-    finding->searched = searched;
+    finding->searched = rocload_distinct_dirs(analysis, &searched);
     if (analysis->variable_changed && !module->library)
         rocload_append(analysis, &finding->notes,
                        "LD_LIBRARY_PATH has changed, but the loader keeps the value that the "

@@ -36,6 +36,8 @@ typedef struct rocload_search_dir {
     const char *folder;
     rocload_via via;
     const char *search_path;   /* ELF: the list that it is an element of, or NULL */
+    int is_repeat;             /* the folder is earlier in the list too */
+    int is_subfolder;          /* ELF: of an element, for this processor */
     int skips_default_folders; /* ELF: for the cache */
     const char *assembly;      /* PE: it has only the files that this manifest names; or NULL */
 } rocload_search_dir;
@@ -243,9 +245,11 @@ ROCLOAD_PRIVATE const rocload_language *rocload_host_language(const rocload_modu
 /* search.c */
 
 ROCLOAD_PRIVATE const char *rocload_via_words(const rocload_analysis *analysis, rocload_via via);
-/* Adds nothing for a folder that is there already, but still returns a record to fill in. */
 ROCLOAD_PRIVATE rocload_search_dir *rocload_add_dir(rocload_analysis *analysis, rocload_list *dirs,
                                                     const char *folder, rocload_via via);
+/* Each folder once, for a report. */
+ROCLOAD_PRIVATE rocload_list rocload_distinct_dirs(rocload_analysis *analysis,
+                                                   const rocload_list *dirs);
 /* Where the loader looks for a module's imports, in order. */
 ROCLOAD_PRIVATE const rocload_list *rocload_import_dirs(rocload_module *module);
 /* Where it looks when the module itself asks for a library, later on. Even a gate's list has this

@@ -20,15 +20,25 @@ rocload_search_dir *rocload_add_dir(rocload_analysis *analysis, rocload_list *di
 {
     rocload_search_dir *dir = (rocload_search_dir *)rocload_allocate(analysis, sizeof *dir);
 
-    rocload_spend(analysis, dirs->count * (1 + strlen(folder) / 16));
-    for (size_t i = 0; i < dirs->count; i++)
-        if (strcmp(rocload_dir_at(dirs, i)->folder, folder) == 0 &&
-            !rocload_dir_at(dirs, i)->assembly)
-            return dir;
+    for (size_t i = 0; i < dirs->count && !dir->is_repeat; i++) {
+        rocload_spend(analysis, 1 + strlen(folder) / 16);
+        dir->is_repeat = strcmp(rocload_dir_at(dirs, i)->folder, folder) == 0 &&
+                         !rocload_dir_at(dirs, i)->assembly;
+    }
     dir->folder = rocload_asprintf(analysis, "%s", folder);
     dir->via = via;
     rocload_append(analysis, dirs, dir);
     return dir;
+}
+
+rocload_list rocload_distinct_dirs(rocload_analysis *analysis, const rocload_list *dirs)
+{
+    rocload_list distinct = {NULL, 0, 0};
+
+    for (size_t i = 0; i < dirs->count; i++)
+        if (!rocload_dir_at(dirs, i)->is_repeat)
+            rocload_append(analysis, &distinct, rocload_dir_at(dirs, i));
+    return distinct;
 }
 
 const rocload_list *rocload_import_dirs(rocload_module *module)
@@ -93,11 +103,12 @@ rocload_module *rocload_search(rocload_analysis *analysis, const rocload_list *d
         const char *path;
         rocload_module *module;
 
-        if (abandoned && dir->search_path == abandoned)
+        if (dir->search_path ? dir->search_path == abandoned : dir->is_repeat)
             continue;
         path = find_file(analysis, dir, name);
         if (!path) {
-            abandoned = dir->search_path && rocload_host_met_link_loop() ? dir->search_path : NULL;
+            if (dir->search_path && !dir->is_subfolder && rocload_host_met_link_loop())
+                abandoned = dir->search_path;
             continue;
         }
         module = rocload_open_module(analysis, path);

@@ -96,15 +96,20 @@ static const char *find_subfolder(rocload_analysis *analysis, const char *folder
 }
 
 /* Any of `names` may be nested, in their order, and a subfolder comes before its parent. */
-static void add_nested(const struct search_path *path, const char *folder, const char *const *names)
+static rocload_search_dir *add_nested(const struct search_path *path, const char *folder,
+                                      const char *const *names)
 {
+    rocload_search_dir *dir;
+
     for (; *names; names++) {
         const char *subfolder = find_subfolder(path->analysis, folder, *names);
 
         if (subfolder)
-            add_nested(path, subfolder, names + 1);
+            add_nested(path, subfolder, names + 1)->is_subfolder = 1;
     }
-    rocload_add_dir(path->analysis, path->dirs, folder, path->via)->search_path = path->text;
+    dir = rocload_add_dir(path->analysis, path->dirs, folder, path->via);
+    dir->search_path = path->text;
+    return dir;
 }
 
 /* Before a folder come those of its subfolders that hold builds for this processor. */
@@ -119,7 +124,7 @@ static void add_with_hwcaps(const struct search_path *path, const char *folder)
         const char *subfolder = find_subfolder(path->analysis, hwcaps, *name);
 
         if (subfolder)
-            add_nested(path, subfolder, none);
+            add_nested(path, subfolder, none)->is_subfolder = 1;
     }
     add_nested(path, folder, glibc->legacy_names);
 }

@@ -58,6 +58,19 @@ def test_a_loop_of_links_ends_one_search_path(linux, loads):
         rocload("explain", a.path, env=env, status=status)
 
 
+@pytest.mark.parametrize("variable, runpath, status", [
+    ("loop:good", "good", 0), ("loop", "loop:good", 1), ("", "sub:good", 0)])
+def test_and_each_search_path_meets_it_anew(linux, loads, variable, runpath, status):
+    b = linux.library("good/B", directory=".")
+    for folder in "loop", "sub/glibc-hwcaps/x86-64-v2":
+        (linux.root / folder).mkdir(parents=True)
+        (linux.root / folder / b.file).symlink_to(b.file)
+    a = linux.library("libs/A", [b], flags=rpath(runpath))
+    options = dict(env={"LD_LIBRARY_PATH": variable}, cwd=linux.root)
+    assert loads(a.path, **options) == (status == 0)
+    rocload("explain", a.path, status=status, **options)
+
+
 def test_ld_preload_gives_symbols_and_names(linux, loads, explain):
     b = linux.library("core/B")
     unlinked, linked = linux.library("libs/U", calls=[b]), linux.library("libs/A", [b])
@@ -150,3 +163,11 @@ def test_a_program_s_loader(linux, explain, content, word):
     with pytest.raises(OSError):
         run(program)
     assert_mentions(explain(program)[0]["message"], loader, word)
+
+
+def test_a_copy_is_shadowed_even_if_ld_library_path_has_it_too(linux, explain):
+    b, foreign = linux.library("core/B"), linux.library("../foreign/B")
+    a = linux.library("core/A", [b], flags=rpath("$ORIGIN"))
+    env = {"LD_LIBRARY_PATH": f"{foreign.path.parent}:{b.path.parent}"}
+    assert chosen_file(a.path, b.file, env=env) == foreign.path
+    assert explain(a.path, env=env, status=0)[0]["other_path"] == str(b.path)
