@@ -12,10 +12,10 @@ struct loading {
     rocload_os_copy copy;
     unsigned flags;
     rocload_state *state;
-    uint32_t *checked_identity; /* of the file that the first pass saw, cut short */
-    uint32_t *identities;       /* each step's */
-    int is_checked;             /* the first pass is over */
-    int has_odd_file;           /* one that is faulty, or whose SONAME is not its name */
+    uint32_t *identities;      /* of each step's file as the first pass saw it, cut short */
+    uint32_t checked_identity; /* the current step's, or 0 */
+    int is_checked;            /* the first pass is over */
+    int has_odd_file;          /* one that is faulty, or whose SONAME is not its name */
     rocload_os_census census;
 };
 
@@ -26,7 +26,7 @@ static unsigned char *go_to_step(struct loading *loading, size_t step)
 
     loading->flags = *flags;
     loading->state = &request->table->states[request->target->order[step]];
-    loading->checked_identity = &loading->identities[step];
+    loading->checked_identity = loading->is_checked ? loading->identities[step] : 0;
     return flags;
 }
 
@@ -62,14 +62,11 @@ static rocload_status examine_file(struct loading *loading)
 }
 
 /* Whether an upgrade has come between the passes. What is loaded by now may be the old release. */
-static int is_replaced(struct loading *loading)
+static int is_replaced(const struct loading *loading)
 {
-    uint32_t *checked = loading->checked_identity;
     uint32_t identity = (uint32_t)loading->facts.identity;
 
-    if (!loading->is_checked)
-        *checked = identity;
-    return identity && *checked && identity != *checked;
+    return identity && loading->checked_identity && identity != loading->checked_identity;
 }
 
 /* glibc would end the process over it, on an assertion. Until the library's turn, an earlier one
@@ -240,6 +237,7 @@ static rocload_status check_all(struct loading *loading)
         unsigned char *flags = go_to_step(loading, step);
         rocload_status status = *flags & ROCLOAD_FOUND ? check_library(loading) : ROCLOAD_OK;
 
+        loading->identities[step] = (uint32_t)loading->facts.identity;
         if (status == ROCLOAD_OK)
             continue;
         if (!try_to_skip(loading, status))

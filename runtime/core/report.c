@@ -31,7 +31,7 @@ static void say(rocload_error *error, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
     va_end(arguments);
-    for (char *c = error->message + used; *c; c++)
+    for (char *c = error->message; *c; c++)
         if ((unsigned char)*c < ' ' || *c == 0x7f)
             *c = '?';
 }
@@ -62,19 +62,17 @@ static const rocload_library *find_dependent(const rocload_request *request)
     return NULL;
 }
 
-/* Begins the message with the library at fault, if there is one. */
+/* Begins the message with the library at fault. */
 static void name_library(const rocload_request *request)
 {
-    const rocload_library *dependent;
+    const rocload_library *dependent = find_dependent(request);
+    const char *name = request->current->name;
 
-    if (!request->current)
-        return;
-    dependent = find_dependent(request);
-    request->error->library = request->current->name;
-    say(request->error, "%s", request->current->name);
+    request->error->library = name;
     if (dependent)
-        say(request->error, ", needed by %s (%s)", dependent->name, dependent->file);
-    say(request->error, ": ");
+        say(request->error, "%s, needed by %s (%s): ", name, dependent->name, dependent->file);
+    else
+        say(request->error, "%s: ", name);
 }
 
 /* The statuses from MISSING_DEPENDENCY on, which come with the loader's own words. */
@@ -179,7 +177,8 @@ rocload_status rocload_describe(rocload_request *request, rocload_status status)
     error->message[0] = '\0';
     if (status == ROCLOAD_OK)
         return status;
-    name_library(request);
+    if (request->current)
+        name_library(request);
     describe_status(request, status);
     say_if(error, "; roots tried: ", request->roots_tried, "");
     if (status == ROCLOAD_MISSING_PACKAGE)

@@ -78,10 +78,10 @@ typedef struct rocload_module {
     /* Each read once, when it is needed */
     const rocload_language *language; /* if it is an extension module */
     int is_language_known;
-    struct rocload_module *machine_copy; /* of one that a gate assumes */
     int is_copy_known;
-    rocload_list machine_scope; /* of such a copy: itself, and all that it imports */
-    const char *manifest;       /* PE: its side-by-side manifest, or "" */
+    struct rocload_module *machine_copy; /* of one that a gate assumes */
+    rocload_list machine_scope;          /* of such a copy: itself, and all that it imports */
+    const char *manifest;                /* PE: its side-by-side manifest, or "" */
 
     /* If it is a step of a preload */
     const rocload_library *library;

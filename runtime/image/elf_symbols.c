@@ -1,6 +1,8 @@
 /* ELF symbols and their versions, matched by the rules of glibc's loader. */
 #include "binary.h"
 
+#include <string.h>
+
 enum { VERSION_INDEX = 0x7fff, VERSION_HIDDEN = 0x8000, FIRST_NAMED_VERSION = 2 };
 
 static uint32_t read_u32(rocload_binary *binary, uint64_t offset)
@@ -121,23 +123,33 @@ static int is_exported(rocload_binary *binary, struct symbol_entry entry)
             rocload_image_number(&binary->image, entry.at + word, word) != 0); /* st_value */
 }
 
+static uint32_t add_to_gnu_hash(uint32_t hash, unsigned char byte)
+{
+    return hash * 33 + byte;
+}
+
 /* C++ templates make names of any length. A long one is known by its GNU hash alone. */
+static void read_long_name(rocload_image *image, uint64_t offset, rocload_symbol *symbol)
+{
+    unsigned char byte;
+
+    memset(symbol->name, 0, sizeof symbol->name);
+    for (size_t i = 0; (byte = (unsigned char)rocload_image_number(image, offset + i, 1)) != 0;
+         i++) {
+        symbol->hash = add_to_gnu_hash(symbol->hash, byte);
+        if (i + 1 < sizeof symbol->name)
+            symbol->name[i] = (char)byte;
+    }
+}
+
 static int read_symbol_name(rocload_binary *binary, uint64_t offset, rocload_symbol *symbol)
 {
-    char c;
-
     symbol->hash = 5381;
     symbol->is_cut = !rocload_binary_string(binary, offset, symbol->name, sizeof symbol->name);
-    for (size_t i = 0;
-         (c = symbol->is_cut ? (char)rocload_image_number(&binary->image, offset + i, 1)
-                             : symbol->name[i]) != '\0';
-         i++) {
-        symbol->hash = symbol->hash * 33 + (unsigned char)c;
-        if (symbol->is_cut && i + 1 < sizeof symbol->name) {
-            symbol->name[i] = c;
-            symbol->name[i + 1] = '\0';
-        }
-    }
+    if (symbol->is_cut)
+        read_long_name(&binary->image, offset, symbol);
+    for (const char *c = symbol->name; !symbol->is_cut && *c; c++)
+        symbol->hash = add_to_gnu_hash(symbol->hash, (unsigned char)*c);
     return !binary->image.failed;
 }
 
