@@ -62,13 +62,16 @@ static const rocload_library *find_dependent(const rocload_request *request)
     return NULL;
 }
 
-/* Begins the message with the library at fault. */
+/* Begins the message with the library at fault, if there is one. */
 static void name_library(const rocload_request *request)
 {
-    const rocload_library *dependent = find_dependent(request);
-    const char *name = request->current->name;
+    const rocload_library *dependent;
+    const char *name;
 
-    request->error->library = name;
+    if (!request->current)
+        return;
+    dependent = find_dependent(request);
+    name = request->error->library = request->current->name;
     if (dependent)
         say(request->error, "%s, needed by %s (%s): ", name, dependent->name, dependent->file);
     else
@@ -177,8 +180,7 @@ rocload_status rocload_describe(rocload_request *request, rocload_status status)
     error->message[0] = '\0';
     if (status == ROCLOAD_OK)
         return status;
-    if (request->current)
-        name_library(request);
+    name_library(request);
     describe_status(request, status);
     say_if(error, "; roots tried: ", request->roots_tried, "");
     if (status == ROCLOAD_MISSING_PACKAGE)

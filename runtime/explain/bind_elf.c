@@ -83,19 +83,16 @@ static int has_unread_source(rocload_analysis *analysis, const rocload_list *sco
         if (is_defined < 0 ? might_define(other->name, symbol->name) : is_defined)
             return 1;
     }
-    /* Every process has libc. Where the machine is known, libm has been asked if it is there. */
     return (!analysis->native || rocload_host_is_musl()) &&
-           rocload_host_glibc_has(symbol->name, !analysis->glibc.version) != 0;
+           rocload_libc_defines(analysis, symbol) != 0;
 }
 
-/* What is asked for the versions of an import. A gate takes those of the C and C++ runtimes from
- * this machine, and any other's on trust. */
+/* What is asked for the versions of an import. A gate asks this machine's copy, if there is one. */
 static rocload_module *find_version_provider(const rocload_module *module, const char *name)
 {
     rocload_module *named = rocload_find_module(module->analysis, name);
 
-    if (named && named->state == ROCLOAD_ASSUMED && !module->is_consumer &&
-        (rocload_is_system(ROCLOAD_ELF, name) || rocload_is_compiler_runtime(ROCLOAD_ELF, name)))
+    if (named && named->state == ROCLOAD_ASSUMED && !module->is_consumer)
         return rocload_copy_of_assumed(named);
     return named && named->state == ROCLOAD_READABLE ? named : NULL;
 }
@@ -118,7 +115,7 @@ static int is_left_to_host(const rocload_module *module, const char *symbol)
     const rocload_language *host = rocload_host_language(module);
 
     if (!host ||
-        (rocload_language_of_symbol(symbol) != host && rocload_host_glibc_has(symbol, 1) <= 0))
+        (rocload_language_of_symbol(symbol) != host && rocload_host_glibc_has(symbol) <= 0))
         return 0;
     module->analysis->host = host;
     return 1;
@@ -216,6 +213,19 @@ static void check_versions(rocload_module *module)
         if (provider && lacks_version(provider, &symbol))
             rocload_report_lack(ROCLOAD_LACKS_VERSION, provider, module, symbol.version, 0);
     }
+}
+
+void rocload_bind_assumed(rocload_module *assumed)
+{
+    const rocload_list *scope;
+
+    if (!assumed->parent || assumed->parent->is_consumer ||
+        rocload_is_system(ROCLOAD_ELF, assumed->name))
+        return;
+    scope = rocload_machine_scope(assumed);
+    for (size_t i = 0; i < scope->count; i++)
+        if (!rocload_module_at(scope, i)->is_mapped)
+            check_versions(rocload_module_at(scope, i));
 }
 
 void rocload_finish_elf(rocload_module *module)

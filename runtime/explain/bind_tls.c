@@ -54,7 +54,8 @@ static void offer_static_tls(rocload_module *owner)
     rocload_analysis *analysis = owner->analysis;
     uint64_t size = static_size(owner);
 
-    if (taken_by_mapped(analysis, 1) + size > analysis->optional_tls ||
+    if (owner->binary.elf.tls.alignment > BLOCK_ALIGNMENT ||
+        taken_by_mapped(analysis, 1) + size > analysis->optional_tls ||
         taken_by_loaded(analysis) + taken_by_mapped(analysis, 0) + size > analysis->tls_surplus)
         return;
     owner->has_asked_for_tls = owner->is_tls_optional = 1;
@@ -88,13 +89,12 @@ static void take_static_tls(rocload_module *owner)
                                       owner->name));
 }
 
-void rocload_bind_static_tls(rocload_module *module)
+static void relocate(rocload_module *module)
 {
-    const rocload_elf *elf = &module->binary.elf;
     rocload_symbol symbol;
 
-    /* Not every linker sets the flag. */
-    if (module->is_from_start || (!elf->static_tls && !elf->tls.memory_size))
+    module->is_relocated = 1;
+    if (module->is_from_start || !rocload_is_newly_loaded(module))
         return;
     for (symbol.cursor = 0; rocload_elf_next_static_tls(&module->binary, &symbol);) {
         rocload_module *owner = symbol.is_defined ? module : find_owner(module->analysis, &symbol);
@@ -102,6 +102,44 @@ void rocload_bind_static_tls(rocload_module *module)
         if (owner && owner->is_checked && !owner->is_from_start && !owner->has_asked_for_tls &&
             owner->via != ROCLOAD_VIA_LOADED)
             (symbol.is_descriptor ? offer_static_tls : take_static_tls)(owner);
+    }
+}
+
+static int waits_for_import(const rocload_module *module)
+{
+    for (size_t i = 0; i < module->imports.count; i++) {
+        const rocload_module *import = rocload_module_at(&module->imports, i);
+
+        if (!import->is_relocated && rocload_is_newly_loaded(import))
+            return 1;
+    }
+    return 0;
+}
+
+/* Imports are relocated first. Where only cycles are left, the one that was mapped last is. */
+void rocload_bind_static_tls(rocload_analysis *analysis, size_t first)
+{
+    for (;;) {
+        rocload_module *waiting = NULL;
+        int has_progressed = 0;
+
+        for (size_t i = analysis->mapped.count; i-- > first;) {
+            rocload_module *module = rocload_module_at(&analysis->mapped, i);
+
+            if (module->is_relocated)
+                continue;
+            rocload_spend(analysis, 1 + module->imports.count);
+            if (!waits_for_import(module)) {
+                relocate(module);
+                has_progressed = 1;
+            } else if (!waiting) {
+                waiting = module;
+            }
+        }
+        if (!waiting)
+            return;
+        if (!has_progressed)
+            relocate(waiting);
     }
 }
 

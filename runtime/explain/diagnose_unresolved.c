@@ -187,7 +187,7 @@ static const rocload_module *find_culprit(rocload_module *module, const rocload_
     }
     if (candidates != 1 || only->binary.elf.defined_versions)
         return NULL;
-    return rocload_host_glibc_has(symbol->name, 1) > 0 ? NULL : only;
+    return rocload_host_glibc_has(symbol->name) > 0 ? NULL : only;
 }
 
 static int imports_namesake(const rocload_module *module, const rocload_module *other)

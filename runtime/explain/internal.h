@@ -80,8 +80,8 @@ typedef struct rocload_module {
     int is_language_known;
     int is_copy_known;
     struct rocload_module *machine_copy; /* of one that a gate assumes */
-    rocload_list machine_scope;          /* of such a copy: itself, and all that it imports */
-    const char *manifest;                /* PE: its side-by-side manifest, or "" */
+    rocload_list machine_scope;
+    const char *manifest; /* PE: its side-by-side manifest, or "" */
 
     /* If it is a step of a preload */
     const rocload_library *library;
@@ -95,6 +95,7 @@ typedef struct rocload_module {
     rocload_list dirs;               /* where its imports are searched for */
     int is_preloaded_by_name;        /* LD_PRELOAD has it, with no slash */
     int is_from_start;               /* it is loaded before main() */
+    int is_relocated;
     int has_asked_for_tls;
     uint64_t static_tls; /* its share of the surplus */
     int is_tls_optional; /* it has taken that only for speed */
@@ -131,6 +132,7 @@ struct rocload_analysis {
     uint64_t tls_surplus, optional_tls; /* the latter is the part that TLS descriptors may take */
 
     /* The simulated process */
+    rocload_module *libc; /* of a gate, whether or not anything imports it */
     int is_starting;
     int is_stack_executable;
     const rocload_language *host; /* the interpreter that something has counted on, or NULL */
@@ -282,8 +284,12 @@ ROCLOAD_PRIVATE int rocload_xml_names(rocload_analysis *analysis, const char *xm
 ROCLOAD_PRIVATE rocload_module *rocload_machine_copy(rocload_module *module, const char *name);
 /* That of a mapped module which a gate takes on trust, if the tree is for this machine. */
 ROCLOAD_PRIVATE rocload_module *rocload_copy_of_assumed(rocload_module *assumed);
-/* Whether that or one of its imports has the symbol: 1 or 0, or -1 if they are not there to ask. */
+/* That copy and all that it imports; empty if some of that cannot be found. */
+ROCLOAD_PRIVATE const rocload_list *rocload_machine_scope(rocload_module *assumed);
+/* Whether one of those has the symbol: 1 or 0, or -1 if they are not there to ask. */
 ROCLOAD_PRIVATE int rocload_machine_defines(rocload_module *assumed, const rocload_symbol *symbol);
+/* The same for libc, which every process has. For another processor, all of glibc here answers. */
+ROCLOAD_PRIVATE int rocload_libc_defines(rocload_analysis *analysis, const rocload_symbol *symbol);
 
 /* search_tree.c */
 
@@ -315,6 +321,8 @@ ROCLOAD_PRIVATE void rocload_map_by_path(rocload_module *module);
 ROCLOAD_PRIVATE int rocload_is_provided_unseen(const rocload_module *importer, const char *name);
 /* Finds one import, and reports what is wrong with it the first time. Never NULL. */
 ROCLOAD_PRIVATE rocload_module *rocload_map_import(rocload_module *importer, const char *name);
+/* Whether the simulated load itself brings it in, so that all of the loader's checks apply. */
+ROCLOAD_PRIVATE int rocload_is_newly_loaded(const rocload_module *module);
 /* Maps all that the modules in the process import. */
 ROCLOAD_PRIVATE void rocload_map_imports(rocload_analysis *analysis);
 
@@ -345,7 +353,10 @@ ROCLOAD_PRIVATE int rocload_defines(rocload_module *module, const rocload_symbol
 /* Binds the modules from `first` on, which one dlopen of `loaded` has mapped. It reports nothing,
  * and returns whether the dlopen would succeed. */
 ROCLOAD_PRIVATE int rocload_bind_elf(rocload_module *loaded, size_t first, int lazily);
-ROCLOAD_PRIVATE void rocload_bind_static_tls(rocload_module *module);
+/* Checks the versions that the machine's copy of what a gate assumes needs of the tree's files. */
+ROCLOAD_PRIVATE void rocload_bind_assumed(rocload_module *assumed);
+/* Shares out the static TLS among the modules from `first` on. */
+ROCLOAD_PRIVATE void rocload_bind_static_tls(rocload_analysis *analysis, size_t first);
 /* One LD_PRELOAD must name all the libraries for which there is no room. */
 ROCLOAD_PRIVATE void rocload_join_tls_advice(rocload_analysis *analysis);
 /* Steps `version`, from zero, to the next that `module` needs of the library `name` and that

@@ -297,6 +297,12 @@ void rocload_map_imports(rocload_analysis *analysis)
     }
 }
 
+int rocload_is_newly_loaded(const rocload_module *module)
+{
+    return module->is_checked && module->state == ROCLOAD_READABLE && !module->is_consumer &&
+           module->via != ROCLOAD_VIA_LOADED;
+}
+
 int rocload_complete_load(rocload_module *loaded, size_t first, int lazily)
 {
     rocload_analysis *analysis = loaded->analysis;
@@ -304,15 +310,15 @@ int rocload_complete_load(rocload_module *loaded, size_t first, int lazily)
     rocload_map_imports(analysis);
     if (analysis->format != ROCLOAD_ELF)
         return 1;
-    for (size_t i = analysis->mapped.count; i-- > first;) { /* imports are relocated first */
+    for (size_t i = first; i < analysis->mapped.count; i++) {
         rocload_module *module = rocload_module_at(&analysis->mapped, i);
 
-        if (module->is_checked && module->state == ROCLOAD_READABLE && !module->is_consumer &&
-            module->via != ROCLOAD_VIA_LOADED) {
+        if (module->state == ROCLOAD_ASSUMED)
+            rocload_bind_assumed(module);
+        else if (rocload_is_newly_loaded(module))
             rocload_verify_version_records(module);
-            rocload_bind_static_tls(module);
-        }
     }
+    rocload_bind_static_tls(analysis, first);
     return rocload_bind_elf(loaded, first, lazily);
 }
 
@@ -329,7 +335,8 @@ void rocload_restore(rocload_analysis *analysis, rocload_checkpoint checkpoint)
     while (analysis->mapped.count > checkpoint.mapped) {
         rocload_module *module = rocload_module_at(&analysis->mapped, --analysis->mapped.count);
 
-        module->is_mapped = module->has_asked_for_tls = module->is_tls_optional = 0;
+        module->is_mapped = module->is_relocated = 0;
+        module->has_asked_for_tls = module->is_tls_optional = 0;
         module->static_tls = 0;
         module->loader = NULL;
         module->imports.count = module->dirs.count = module->failed_scope.count = 0;

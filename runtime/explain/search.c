@@ -92,11 +92,19 @@ static int ends_search(const rocload_module *module)
            rocload_os_probe(module->path) == ROCLOAD_OS_FOLDER;
 }
 
+/* After a file was not found in `dir`. glibc gives up at a loop of links, unless it has seen that
+ * the folder itself does not exist; it takes a relative one on trust. */
+static int gives_up_search_path(const rocload_search_dir *dir)
+{
+    return dir->search_path && !dir->is_subfolder && rocload_host_met_link_loop() &&
+           (dir->folder[0] != '/' || rocload_os_probe(dir->folder) == ROCLOAD_OS_FOLDER);
+}
+
 rocload_module *rocload_search(rocload_analysis *analysis, const rocload_list *dirs,
                                const char *name, rocload_via *via)
 {
     rocload_module *skipped = NULL;
-    const char *abandoned = NULL; /* glibc gives up a search path at a loop of links */
+    const char *abandoned = NULL;
 
     for (size_t i = 0; i < dirs->count; i++) {
         const rocload_search_dir *dir = rocload_dir_at(dirs, i);
@@ -107,7 +115,7 @@ rocload_module *rocload_search(rocload_analysis *analysis, const rocload_list *d
             continue;
         path = find_file(analysis, dir, name);
         if (!path) {
-            if (dir->search_path && !dir->is_subfolder && rocload_host_met_link_loop())
+            if (gives_up_search_path(dir))
                 abandoned = dir->search_path;
             continue;
         }

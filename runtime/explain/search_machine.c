@@ -21,14 +21,14 @@ rocload_module *rocload_copy_of_assumed(rocload_module *assumed)
 {
     rocload_analysis *analysis = assumed->analysis;
 
-    if (!assumed->is_copy_known && assumed->parent && assumed->state == ROCLOAD_ASSUMED &&
-        analysis->gate && analysis->glibc.version) {
+    if (!assumed->is_copy_known && assumed->state == ROCLOAD_ASSUMED && analysis->gate &&
+        analysis->glibc.version) {
         /* Every process has these, whatever its importer's flags say. */
         rocload_module *importer = rocload_is_always_loaded(assumed->name)
                                        ? rocload_new_module(analysis, "", ROCLOAD_ASSUMED)
                                        : (rocload_module *)assumed->parent;
 
-        assumed->machine_copy = rocload_machine_copy(importer, assumed->name);
+        assumed->machine_copy = importer ? rocload_machine_copy(importer, assumed->name) : NULL;
     }
     assumed->is_copy_known = 1;
     return assumed->machine_copy;
@@ -43,24 +43,34 @@ static void add_once(rocload_analysis *analysis, rocload_list *modules, rocload_
     rocload_append(analysis, modules, module);
 }
 
-/* The copy and all that it imports; empty if some of that cannot be found. */
-static rocload_list gather_machine_scope(rocload_module *copy)
+/* What is loaded by now stands for the machine's file of that name. */
+static rocload_module *find_machine_import(rocload_module *importer, const char *name)
 {
-    rocload_list scope = {NULL, 0, 0};
+    rocload_module *loaded = rocload_find_module(importer->analysis, name);
+
+    return loaded && loaded->state == ROCLOAD_READABLE ? loaded
+                                                       : rocload_machine_copy(importer, name);
+}
+
+const rocload_list *rocload_machine_scope(rocload_module *assumed)
+{
+    rocload_list *scope = &assumed->machine_scope;
     rocload_import import;
 
-    add_once(copy->analysis, &scope, copy);
-    for (size_t i = 0; i < scope.count; i++) {
-        rocload_module *module = rocload_module_at(&scope, i);
+    if (scope->items || !rocload_copy_of_assumed(assumed))
+        return scope;
+    rocload_append(assumed->analysis, scope, assumed->machine_copy);
+    for (size_t i = 0; i < scope->count; i++) {
+        rocload_module *module = rocload_module_at(scope, i);
 
         memset(&import, 0, sizeof import);
-        while (scope.count > 0 && rocload_elf_next_import(&module->binary, &import)) {
-            rocload_module *needed = rocload_machine_copy(module, import.name);
+        while (scope->count > 0 && rocload_elf_next_import(&module->binary, &import)) {
+            rocload_module *needed = find_machine_import(module, import.name);
 
             if (needed)
-                add_once(copy->analysis, &scope, needed);
+                add_once(assumed->analysis, scope, needed);
             else
-                scope.count = 0;
+                scope->count = 0;
         }
     }
     return scope;
@@ -69,15 +79,22 @@ static rocload_list gather_machine_scope(rocload_module *copy)
 int rocload_machine_defines(rocload_module *assumed, const rocload_symbol *symbol)
 {
     rocload_module *copy = rocload_copy_of_assumed(assumed);
+    const rocload_list *scope;
 
-    if (!copy)
-        return -1;
-    if (rocload_defines(copy, symbol))
+    if (copy && rocload_defines(copy, symbol))
         return 1;
-    if (!copy->machine_scope.items)
-        copy->machine_scope = gather_machine_scope(copy);
-    for (size_t i = 0; i < copy->machine_scope.count; i++)
-        if (rocload_defines(rocload_module_at(&copy->machine_scope, i), symbol))
+    scope = rocload_machine_scope(assumed);
+    for (size_t i = 0; i < scope->count; i++)
+        if (rocload_defines(rocload_module_at(scope, i), symbol))
             return 1;
-    return copy->machine_scope.count > 0 ? 0 : -1;
+    return scope->count > 0 ? 0 : -1;
+}
+
+int rocload_libc_defines(rocload_analysis *analysis, const rocload_symbol *symbol)
+{
+    if (!analysis->glibc.version)
+        return rocload_host_glibc_has(symbol->name);
+    if (!analysis->libc)
+        analysis->libc = rocload_new_module(analysis, "libc.so.6", ROCLOAD_ASSUMED);
+    return rocload_machine_defines(analysis->libc, symbol);
 }

@@ -162,7 +162,8 @@ static const char *find_release(rocload_analysis *analysis, const char *path)
 
     while (end > 0 && strchr("0123456789.", name[end - 1]))
         end--;
-    return end > 1 && end < length && name[end - 1] == '-' && name[length]
+    return end > 1 && end < length && name[end - 1] == '-' && name[length] &&
+                   memchr(name + end, '.', length - end)
                ? rocload_asprintf(analysis, "%.*s", (int)length, name)
                : NULL;
 }

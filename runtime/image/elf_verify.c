@@ -76,10 +76,28 @@ static int find_mapping(rocload_image *image, uint64_t address, rocload_segment 
     }
 }
 
+/* Linkers round its end up to a page. */
+static int is_relro_outside(rocload_image *image)
+{
+    enum { ELF_PT_GNU_RELRO = 0x6474e552, LARGEST_PAGE = 64 * 1024 };
+    uint64_t image_end = 0;
+    uint64_t relro_end = 0;
+
+    for (unsigned i = 0; i < image->segment_count; i++) {
+        rocload_segment segment;
+
+        rocload_image_mapping(image, i, &segment);
+        if (segment.type == ROCLOAD_PT_LOAD)
+            image_end = segment.address + segment.memory_size;
+        if (segment.type == ELF_PT_GNU_RELRO)
+            relro_end = segment.address + segment.memory_size;
+    }
+    return relro_end > image_end + LARGEST_PAGE;
+}
+
 /* The loader follows these addresses without a check, and so ends the process. */
 static const char *verify_addresses(rocload_binary *binary)
 {
-    enum { ELF_PT_GNU_RELRO = 0x6474e552, LARGEST_PAGE = 64 * 1024 };
     rocload_image *image = &binary->image;
     const uint64_t *tags = binary->elf.tags;
     rocload_segment found = {0, 0, 0, 0, 0, 0, 0, 0};
@@ -88,16 +106,7 @@ static const char *verify_addresses(rocload_binary *binary)
         return "its initialiser is not in its code";
     if (tags[ELF_DT_INIT_ARRAYSZ] && !find_mapping(image, tags[ELF_DT_INIT_ARRAY], &found))
         return "its initialiser is not in its code";
-    for (unsigned i = 0; i < image->segment_count; i++) {
-        rocload_segment segment;
-
-        /* Linkers round its end up to a page. */
-        rocload_image_mapping(image, i, &segment);
-        if (segment.type == ELF_PT_GNU_RELRO && segment.memory_size > LARGEST_PAGE &&
-            !find_mapping(image, segment.address + segment.memory_size - LARGEST_PAGE, &found))
-            return "its RELRO segment lies outside its image";
-    }
-    return NULL;
+    return is_relro_outside(image) ? "its RELRO segment lies outside its image" : NULL;
 }
 
 static int lacks_table(const uint64_t *tags)

@@ -9,7 +9,7 @@ typedef struct rocload_language {
     const char *name;
     const char *entry_points[4]; /* how the names of an extension's exports begin */
     const char *symbols[5];      /* how those of the interpreter's begin */
-    const char *libraries[9];    /* patterns of what the interpreter always has loaded */
+    const char *libraries[10];   /* patterns of what the interpreter always has loaded */
     const char *shared_build;    /* that of a library which only some builds of it have, or NULL */
 } rocload_language;
 

@@ -29,8 +29,8 @@ ROCLOAD_PRIVATE int rocload_host_dll_directory(char *folder);
 ROCLOAD_PRIVATE size_t rocload_host_loader_variable(const char *name, char *value, size_t size);
 /* Whether the process's global scope has this symbol. */
 ROCLOAD_PRIVATE int rocload_host_has_symbol(const char *name);
-/* Whether libc, or also libm, has this symbol: 1 or 0, or -1 if there is no glibc here to ask. */
-ROCLOAD_PRIVATE int rocload_host_glibc_has(const char *name, int with_libm);
+/* Whether glibc has this symbol: 1 or 0, or -1 if this machine has no glibc to ask. */
+ROCLOAD_PRIVATE int rocload_host_glibc_has(const char *name);
 ROCLOAD_PRIVATE int rocload_host_is_musl(void);
 
 /* What this machine's glibc goes by. */

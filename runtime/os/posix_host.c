@@ -132,11 +132,11 @@ int rocload_host_has_symbol(const char *name)
 
 #ifdef __GLIBC__
 
-int rocload_host_glibc_has(const char *name, int with_libm)
+int rocload_host_glibc_has(const char *name)
 {
-    void *library = dlopen(with_libm ? "libm.so.6" : "libc.so.6", RTLD_LAZY);
+    void *math = dlopen("libm.so.6", RTLD_LAZY); /* its handle reaches libc too */
 
-    return library ? dlsym(library, name) != NULL : -1;
+    return math ? dlsym(math, name) != NULL : -1;
 }
 
 int rocload_host_is_musl(void)
@@ -146,10 +146,9 @@ int rocload_host_is_musl(void)
 
 #else
 
-int rocload_host_glibc_has(const char *name, int with_libm)
+int rocload_host_glibc_has(const char *name)
 {
     (void)name;
-    (void)with_libm;
     return -1;
 }
 

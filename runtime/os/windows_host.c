@@ -44,10 +44,9 @@ int rocload_host_has_symbol(const char *name)
     return 0;
 }
 
-int rocload_host_glibc_has(const char *name, int with_libm)
+int rocload_host_glibc_has(const char *name)
 {
     (void)name;
-    (void)with_libm;
     return -1;
 }
 

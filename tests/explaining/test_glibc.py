@@ -59,7 +59,8 @@ def test_a_loop_of_links_ends_one_search_path(linux, loads):
 
 
 @pytest.mark.parametrize("variable, runpath, status", [
-    ("loop:good", "good", 0), ("loop", "loop:good", 1), ("", "sub:good", 0)])
+    ("loop:good", "good", 0), ("loop", "loop:good", 1), ("", "sub:good", 0),
+    ("", "loop/libB.so.1:good", 1), ("", "$ORIGIN/../../loop/libB.so.1:good", 0)])
 def test_and_each_search_path_meets_it_anew(linux, loads, variable, runpath, status):
     b = linux.library("good/B", directory=".")
     for folder in "loop", "sub/glibc-hwcaps/x86-64-v2":

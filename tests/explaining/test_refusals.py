@@ -1,13 +1,11 @@
 """What glibc refuses from the files alone. The loader, explain, check and a preload must agree."""
 
-import re
-
 import pytest
 
 from harness import elf
 from harness.programs import in_process, program_for
 from harness.tools import assert_mentions, rocload, run
-from harness.trees import cross_elf, rpath, static_tls
+from harness.trees import cross_elf, rpath
 
 CALLS_LIBC = "int puts(const char *); int say(void) { return puts(__func__); }"
 
@@ -50,6 +48,13 @@ def test_text_relocations_are_no_fault(linux, loads, explain):
     a = linux.library("core/A", code='__asm__(".text\\n.quad puts");', flags=["-Wl,-z,notext"])
     assert "TEXTREL" in run("readelf", "-d", a.path).stdout
     assert loads(a.path) and explain(a.path, status=0) == []
+
+
+def test_relro_that_is_rounded_to_a_huge_page(linux, loads, explain):
+    path = linux.root / "libA.so"
+    run("clang", "-shared", "-fPIC", "-fuse-ld=lld", "-x", "c", "-", "-o", path,
+        "-Wl,-z,max-page-size=0x200000,-z,common-page-size=0x200000,-z,relro", stdin=CALLS_LIBC)
+    assert loads(path) and explain(path, status=0) == []
 
 
 def test_a_very_long_symbol(linux, loads, explain):
@@ -146,61 +151,6 @@ def test_a_version_record_in_a_cycle(linux):
     manifest = scan_top(linux)
     for text in linux.check(manifest, status=1), in_process(linux, manifest, "a"):
         assert_mentions(text, b.file, old.file, "does not import")
-
-
-def test_static_tls_and_the_ways_out(linux, loads, explain, link_program):
-    b = linux.library("core/B", code=static_tls(65536))
-    a = linux.library("core/A", [b], flags=rpath("$ORIGIN"))
-    manifest = scan_top(linux)
-    assert_refused(linux, loads, explain, a, manifest, b.file, "65536 bytes of static TLS")
-    assert_mentions(in_process(linux, manifest, "a"), "static TLS", f"LD_PRELOAD={b.path}")
-    for env in ({"LD_PRELOAD": b.path, "ASAN_OPTIONS": "verify_asan_link_order=0"},
-                {"GLIBC_TUNABLES": "glibc.malloc.perturb=0:glibc.rtld.optional_static_tls=70000"}):
-        assert loads(a.path, env=env) and explain(a.path, env=env, status=0) == []
-    assert explain(link_program(a), status=0) == []
-
-
-@pytest.mark.parametrize("sizes, fits", [([1600], True), ([1800], False), ([800, 800], True),
-                                         ([800, 800, 800], False)], ids=str)
-def test_libraries_share_the_static_tls(linux, loads, explain, sizes, fits):
-    needs = [linux.library(f"core/B{i}", code=static_tls(size)) for i, size in enumerate(sizes)]
-    a = linux.library("core/A", needs, flags=rpath("$ORIGIN"))
-    assert loads(a.path) == fits
-    assert len(explain(a.path, status=int(not fits))) == int(not fits)
-    linux.check(scan_top(linux), status=int(not fits))
-
-
-def test_one_ld_preload_names_all_that_need_static_tls(linux, loads, explain):
-    needs = [linux.library(f"core/B{i}", code=static_tls(65536)) for i in range(2)]
-    a = linux.library("core/A", needs, flags=rpath("$ORIGIN"))
-    advice, = {problem["fix"] for problem in explain(a.path)}
-    assert loads(a.path, env={"LD_PRELOAD": re.search("LD_PRELOAD=([^;]*)", advice)[1]})
-
-
-@pytest.mark.parametrize("size, fits", [(400, False), (4096, True)])
-def test_a_tls_descriptor_takes_static_tls_if_it_is_small(linux, loads, explain, size, fits):
-    b = linux.library("core/B", flags=["-mtls-dialect=gnu2"],
-                      code=f"static __thread char own[{size}]; char *get(void) {{ return own; }}")
-    a = linux.library("core/A", [b], code=static_tls(1500), flags=rpath("$ORIGIN"))
-    assert loads(a.path) == fits
-    assert len(explain(a.path, status=int(not fits))) == int(not fits)
-
-
-def test_static_tls_is_taken_from_the_library_that_has_the_variable(linux, loads, explain):
-    b = linux.library("core/B", code="__thread char block[65536];")
-    assert loads(b.path) and explain(b.path, status=0) == []
-    a = linux.library("core/A", [b], flags=rpath("$ORIGIN"), code="""
-        extern __attribute__((tls_model("initial-exec"))) __thread char block[];
-        char *get(void) { return block; }""")
-    assert_refused(linux, loads, explain, a, scan_top(linux), f"{b.file} needs 65536 bytes")
-
-
-def test_static_tls_that_an_earlier_load_has_used_up(linux):
-    b, earlier = (linux.library(name, code=static_tls(1024)) for name in ("core/B", "../other/E"))
-    program = program_for(linux, [linux.entry(b)], compiler=("gcc",))
-    _, preload, explanation = program(("plain", earlier.path), ("preload", "B"), ("explain",))
-    assert_mentions(preload.text, "static TLS")
-    assert_mentions(explanation.text, "1024 bytes of static TLS", "about 640 left")
 
 
 @pytest.mark.parametrize("target, size, is_skipped", [

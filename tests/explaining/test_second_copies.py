@@ -148,6 +148,12 @@ def test_a_release_that_no_link_leads_into_is_never_advised(linux, explain):
     assert problem["kind"] == "missing" and "7.13" not in str(problem)
 
 
+def test_numbered_folders_are_no_releases(linux, explain):
+    b = linux.library("part-2/B")
+    problem, = explain(linux.library("part-1/A", [b]).path, "--root", linux.root)
+    assert problem["path"] == str(b.path)
+
+
 def test_a_vendored_table_is_no_run_time_load(tree, explain):
     names = ["amdhip64", "hiprtc", "zstd"]
     hip, *_ = (tree.library(f"core/{name}") for name in names)

@@ -38,3 +38,19 @@ def test_a_symbol_that_glibc_lacks_in_a_version_that_it_has(linux):
     other = linux.versioned("../builder/other", "GLIBC_2.2.5", file="libm.so.6")
     linux.library("core/A", [other])
     assert_mentions(verdict(linux, 1), f"{other.function}@GLIBC_2.2.5")
+
+
+def test_a_version_that_a_system_library_lacks(linux):
+    linux.library("core/A", [linux.versioned("../builder/z", "ZLIB_9", file="libz.so.1")])
+    assert_mentions(verdict(linux, 1, system=["libz.so.1"]), "ZLIB_9")
+
+
+def test_a_library_of_the_tree_that_is_too_old_for_a_system_library(linux):
+    z = linux.versioned("core/z", "ZLIB_1.2.0", file="libz.so.1")
+    linux.library("core/A", [z], flags=["-l:libxml2.so.2"])
+    assert_mentions(verdict(linux, 1, system=["libxml2.so.2"]), "that libxml2.so.2 needs")
+
+
+def test_a_symbol_that_libc_keeps_only_for_old_programs(linux):
+    linux.library("core/A", code=uses("stime"), flags=["-nostdlib"])
+    assert verdict(linux, 0) == ""
