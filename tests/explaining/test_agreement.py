@@ -1,19 +1,17 @@
 """explain against glibc's own loader."""
 
-import os
 import random
 import re
 
 import pytest
 
 from harness import elf
-from harness.tools import DEBIAN_LIBRARIES, rocload
+from harness.tools import DEBIAN_LIBRARIES, SEEDS, rocload
 from harness.trees import Tree, cross_elf, rpath, static_tls
 
 FOLDERS = ["a", "b", "c", "d"]
 SUBFOLDERS = ["glibc-hwcaps/x86-64-v2", "glibc-hwcaps/x86-64-v9", "tls", "x86_64", "haswell",
               "lib/x86_64-linux-gnu"]
-SEEDS = int(os.environ.get("ROCLOAD_SEEDS", 8))
 
 
 def search_flags(rng, root):

@@ -20,6 +20,7 @@ MINGW_CMAKE = ["-DCMAKE_SYSTEM_NAME=Windows", f"-DCMAKE_C_COMPILER={MINGW}"]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 GLIBC_VERSION = tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split(".")))
 STACK_IS_REFUSED = GLIBC_VERSION >= (2, 41)
+SEEDS = int(os.environ.get("ROCLOAD_SEEDS", 2))
 STEERING = ("ROCLOAD_ROOT", "ROCLOAD_TRACE", "ROCM_", "HIP_PATH", "LD_LIBRARY_PATH", "NO_COLOR",
             "CONDA_PREFIX")
 

@@ -14,8 +14,11 @@ def ours(paths):
     return [part.splitlines()[1:] for part in parts]
 
 
-def by_readelf(path):
-    text = run("readelf", "-dVW", path).stdout
+def by_readelf(paths):
+    return [elf_facts(run("readelf", "-dVW", path).stdout) for path in paths]
+
+
+def elf_facts(text):
     facts = [f"{tag.lower()} {value}" for tag in ("NEEDED", "SONAME", "RPATH", "RUNPATH")
              for value in re.findall(rf"\({tag}\) .*?\[(.*)\]", text)]
     for provider, body in re.findall(r"File: (\S+)  Cnt: \d+\n((?:.*  Name: .*\n)*)", text):
@@ -23,23 +26,29 @@ def by_readelf(path):
     return facts
 
 
-def by_readobj(path):
+def by_readobj(paths):
+    """LLVM's tools are slow to start, so each is given all the files."""
+    imports = run("llvm-readobj", "--coff-imports", *paths).stdout.split("\nFile: ")[1:]
+    exports = run("llvm-objdump", "-p", *paths).stdout.split(":\tfile format ")[1:]
+    return [pe_facts(*texts) for texts in zip(imports, exports, strict=True)]
+
+
+def pe_facts(imports, exports):
     facts = []
-    for line in run("llvm-readobj", "--coff-imports", path).stdout.splitlines():
+    for line in imports.splitlines():
         if line in ("Import {", "DelayImport {"):
             kind = "needed" if line == "Import {" else "delayed"
         elif line.startswith("  Name: "):
             facts.append(f"{kind} {line[8:]}")
         elif line.lstrip().startswith("Symbol: "):
             facts.append("symbol " + line.split("Symbol: ")[1])
-    exports = run("llvm-objdump", "-p", path).stdout
     targets = re.findall(r"\(forwarded to (.*)\.[^.]*\)$", exports, re.M)
     return facts + [f"forwarded {name if '.' in name else name + '.dll'}" for name in targets]
 
 
 def compare(paths, oracle):
-    for path, facts in zip(paths, ours(paths), strict=True):
-        assert facts == oracle(path), path
+    for path, facts, expected in zip(paths, ours(paths), oracle(paths), strict=True):
+        assert facts == expected, path
 
 
 def test_debian_s_libraries():
@@ -68,7 +77,7 @@ def test_both_widths_and_byte_orders(tmp_path, target):
     b = cross_elf(tmp_path / "lib/libB.so.1", target, [f"-Wl,--version-script={tmp_path}/map"])
     a = cross_elf(tmp_path / "lib/libA.so.1", target, [b, "-Wl,-rpath,$ORIGIN"],
                   "int value(void); int f(void) { return value(); }")
-    assert "version libB.so.1 V1" in by_readelf(a)
+    assert "version libB.so.1 V1" in by_readelf([a])[0]
     compare([a, b], by_readelf)
     check = [BUILD / "rocload", "check", "-", "--root", tmp_path]
     manifest = run(BUILD / "rocload", "scan", tmp_path).stdout
@@ -79,9 +88,9 @@ def test_both_widths_and_byte_orders(tmp_path, target):
 
 def test_a_library_without_section_headers(linux):
     a = linux.library("core/A", [linux.library("core/B")])
-    expected = by_readelf(a.path)
+    expected = by_readelf([a.path])
     run("llvm-objcopy", "--strip-sections", a.path)
-    assert ours([a.path]) == [expected]
+    assert ours([a.path]) == expected
 
 
 def test_32_bit_dlls_and_delay_imports(windows, tmp_path):
@@ -92,5 +101,6 @@ def test_32_bit_dlls_and_delay_imports(windows, tmp_path):
     stubs = import_library(windows.library("core/numbered"), ["seven @7 NONAME"])
     c = windows.library("core/C", delayed=[later], flags=[stubs],
                         code="int seven(void); int f(void) { return seven(); }")
-    assert "needed B.dll" in by_readobj(a) and "delayed later.dll" in by_readobj(c.path)
+    of_a, of_c = by_readobj([a, c.path])
+    assert "needed B.dll" in of_a and "delayed later.dll" in of_c
     compare([a, c.path], by_readobj)

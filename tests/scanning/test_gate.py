@@ -7,12 +7,11 @@ import shutil
 import pytest
 
 from harness.programs import program_for
-from harness.tools import STACK_IS_REFUSED, assert_mentions, entries, rocload
+from harness.tools import SEEDS, STACK_IS_REFUSED, assert_mentions, entries, rocload
 from harness.trees import Tree, opener, rpath
 
 FOLDERS = [("core", "lib"), ("core", "lib/x"), ("libs", "lib"), ("libs", ".")]
 LONG_PATH = ":".join(f"$ORIGIN/nowhere/{i:040}" for i in range(90))
-SEEDS = int(os.environ.get("ROCLOAD_SEEDS", 8))
 
 
 def loads(tree, manifest, names):

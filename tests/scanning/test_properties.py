@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from harness.tools import DEBIAN_LIBRARIES, TOOL, entries, environment, rocload
+from harness.tools import DEBIAN_LIBRARIES, SEEDS, TOOL, entries, environment, rocload
 from harness.trees import Tree, opener
 
 WINE_DLLS = DEBIAN_LIBRARIES / "wine" / "x86_64-windows"
@@ -53,7 +53,7 @@ def test_reading_and_writing_a_manifest_is_the_identity(linux, seed):
     assert linux.scan(first.manifest).stdout == first.stdout
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(2 * SEEDS))
 def test_scanning_is_idempotent_and_finds_the_true_edges(tmp_path, seed):
     rng = random.Random(seed)
     tree = Tree(tmp_path / "root", "windows" if seed % 4 == 3 else "linux")
