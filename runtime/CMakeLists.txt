@@ -1,7 +1,9 @@
 # Users get these files pasted together by the templates. Here they are built as layers, for the
 # generator's own use and so that each is compiled and linted by itself.
 
-rocload_layer(base STANDARD 99 SOURCES text.c escape.c)
+rocload_layer(base STANDARD 99 SOURCES escape.c pool.c text.c)
+
+rocload_layer(order STANDARD 99 SOURCES cycles.c graph.c rank.c USES rocload_base)
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)

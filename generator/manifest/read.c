@@ -47,7 +47,7 @@ static struct platform_path read_platform_path(const struct json *json, const cJ
 }
 
 static void add_references(const struct json *json, struct library *library, const cJSON *names,
-                           enum edge_kind kind, unsigned platforms)
+                           rocload_edge_kind kind, unsigned platforms)
 {
     FOR_ITEMS (item, names) {
         struct reference reference = {.name = read_name(json, item, "a library's name"),
@@ -62,7 +62,7 @@ static void add_references(const struct json *json, struct library *library, con
 
 /* Names for both platforms, or an object with names for each. */
 static void read_edges(const struct json *json, struct library *library, const cJSON *value,
-                       enum edge_kind kind)
+                       rocload_edge_kind kind)
 {
     const cJSON *on[PLATFORM_COUNT];
 
@@ -79,7 +79,7 @@ static void read_dependency(const struct reader *reader, struct library *library
                             const cJSON *value)
 {
     struct dependency dependency = {0};
-    struct reference reference = {.kind = EDGE_DEPENDENCY, .platforms = ALL_PLATFORMS};
+    struct reference reference = {.kind = ROCLOAD_EDGE_DEPENDENCY, .platforms = ALL_PLATFORMS};
 
     if (cJSON_IsObject(value))
         read_object(reader, value, &dependency_type, &dependency);
@@ -163,7 +163,7 @@ static void read_list(const struct reader *reader, const cJSON *member)
     list->is_list = true;
     list->name = read_key(reader->json, member, "a list's name", read_name);
     list->location = json_key_location(reader->json, member);
-    read_edges(reader->json, list, member, EDGE_DEPENDENCY);
+    read_edges(reader->json, list, member, ROCLOAD_EDGE_DEPENDENCY);
     if (list->name)
         PUSH(reader->manifest->lists, list);
 }

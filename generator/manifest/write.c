@@ -173,7 +173,7 @@ static void write_dependencies(struct writer *writer, const char *key,
     string_vector items = {0};
 
     for (size_t i = 0; i < library->references.count; i++)
-        if (library->references.items[i].kind == EDGE_DEPENDENCY)
+        if (library->references.items[i].kind == ROCLOAD_EDGE_DEPENDENCY)
             PUSH(items, dependency_json(&library->references.items[i]));
     if (items.count)
         write_array(writer, key, items, true);
@@ -212,7 +212,7 @@ static void write_data(struct writer *writer, const char *key, const struct data
 
 static void write_list(struct writer *writer, const struct library *list)
 {
-    const char *comment = list->reference_comments[EDGE_DEPENDENCY];
+    const char *comment = list->reference_comments[ROCLOAD_EDGE_DEPENDENCY];
     string_vector names[PLATFORM_COUNT] = {0};
     bool by_platform = comment != NULL;
 

@@ -1,12 +1,11 @@
-/* What becomes of cycles: imports outrank `dependencies`, which outrank `opens`. */
+/* Telling of a graph's cycles. */
 #ifndef CYCLES_H
 #define CYCLES_H
 
 #include "graph.h"
 
-/* Groups each cycle of imports, reports each cycle of `dependencies` alone, and clears `orders` on
- * weaker edges until the groups can be ordered. */
-void break_cycles(struct graph *graph);
+/* Reports each cycle of `dependencies` alone as an error. */
+void report_dependency_cycles(const struct graph *graph);
 
 /* Warns of each cycle of imports. */
 void warn_of_import_cycles(const struct graph *graph);

@@ -5,35 +5,21 @@
 
 #include "model.h"
 
-/* All the references from one node to another, as the strongest of them. */
-struct edge {
-    unsigned to;
-    enum edge_kind kind;
-    bool optional;
-    bool orders; /* false if it would close a cycle, and so only selects its target */
-};
-
-struct node {
-    const struct library *library;
-    struct edge *edges; /* by target */
-    size_t edge_count;
-    unsigned group; /* the first node of its import cycle, or else itself */
-    bool is_on;     /* this platform */
-    bool in_cycle;
-    unsigned rank; /* its position in the order of the whole graph */
-    unsigned seen; /* for walks */
-};
-
 typedef VECTOR(unsigned) number_vector;
 
 struct graph {
     const struct manifest *manifest;
     enum platform platform;
-    struct node *nodes;
-    unsigned *order; /* the nodes by rank */
-    unsigned count;
-    unsigned walk; /* the `seen` of the latest walk */
+    rocload_graph ordered;
 };
+
+static inline const struct library *graph_library(const struct graph *graph, unsigned number)
+{
+    return graph->manifest->sorted.items[number];
+}
+
+/* Whether a node counts on the graph's platform. */
+bool graph_has(const struct graph *graph, unsigned number);
 
 /* Reports each cycle of `dependencies` alone as an error. */
 struct graph *graph_build(const struct manifest *manifest, enum platform platform);

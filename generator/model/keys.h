@@ -40,7 +40,7 @@ struct key {
     /* What leaving it out means: one value, the items of a list, or a KEY_FOLDER's by platform. */
     const char *defaults[4];
     const char *words[3];
-    enum edge_kind kind;
+    rocload_edge_kind kind;
     bool is_required;
 };
 

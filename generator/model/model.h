@@ -4,6 +4,7 @@
 
 #include "diag.h"
 #include "map.h"
+#include "order.h"
 
 #define WHEEL_PREFIX "_rocm_sdk_"
 #define LINUX_DIRECTORY "lib"
@@ -30,9 +31,6 @@ struct platform_words {
 };
 extern const struct platform_words platform_words[PLATFORM_COUNT];
 
-/* Strongest first. */
-enum edge_kind { EDGE_IMPORT, EDGE_DEPENDENCY, EDGE_OPEN, EDGE_KIND_COUNT };
-
 /* A key with two values, which may have been left out. */
 enum setting { UNSET, NO, YES };
 
@@ -46,7 +44,7 @@ struct reference {
     struct library *target; /* set by manifest_link() */
     const char *comment;
     struct location location;
-    enum edge_kind kind;
+    rocload_edge_kind kind;
     unsigned char platforms;
     bool optional;
 };
@@ -84,7 +82,7 @@ struct library {
     const char *file[PLATFORM_COUNT]; /* NULL: not given. "": not on that platform. */
     struct platform_path directory;
     reference_vector references;
-    const char *reference_comments[EDGE_KIND_COUNT];
+    const char *reference_comments[ROCLOAD_EDGE_KINDS];
     string_vector ignore;
     struct data_paths data;
     enum setting optional, global, reuse, derived;
@@ -118,7 +116,7 @@ bool library_has_pattern(const struct library *library, enum platform platform);
 /* Whether it counts on a platform: it has a file there, or is only a name so far, or is a list. */
 bool library_is_on(const struct library *library, enum platform platform);
 /* The sorted names, each once, of its references of one kind on one platform. */
-string_vector library_references(const struct library *library, enum edge_kind kind,
+string_vector library_references(const struct library *library, rocload_edge_kind kind,
                                  enum platform platform);
 /* For SORT on a library_vector. */
 int compare_libraries(const void *a, const void *b);

@@ -43,26 +43,27 @@ static bool is_loadable(const struct library *library, enum platform platform)
            !library_has_pattern(library, platform);
 }
 
-static void convert_edges(const struct graph *graph, const struct node *node, rocload_library *row)
+static void convert_edges(const struct graph *graph, const rocload_node *node, rocload_library *row)
 {
     rocload_edge *edges = NEW_ARRAY(rocload_edge, node->edge_count);
 
     row->edges = edges;
     for (size_t i = 0; i < node->edge_count; i++) {
-        const struct edge *edge = &node->edges[i];
+        const rocload_graph_edge *edge = &node->edges[i];
 
-        if (is_loadable(graph->nodes[edge->to].library, graph->platform))
+        if (is_loadable(graph_library(graph, edge->to), graph->platform))
             edges[row->edge_count++] =
-                (rocload_edge){edge->to, edge->kind == EDGE_OPEN ? ROCLOAD_IS_OPENED
-                                         : edge->optional        ? ROCLOAD_IS_OPTIONAL
-                                                                 : 0};
+                (rocload_edge){edge->to, edge->kind == ROCLOAD_EDGE_OPEN ? ROCLOAD_IS_OPENED
+                                         : edge->optional                ? ROCLOAD_IS_OPTIONAL
+                                                                         : 0};
     }
 }
 
-static rocload_library convert_node(const struct graph *graph, const struct node *node,
+static rocload_library convert_node(const struct graph *graph, unsigned number,
                                     const rocload_package *packages)
 {
-    const struct library *library = node->library;
+    const rocload_node *node = &graph->ordered.nodes[number];
+    const struct library *library = graph_library(graph, number);
     rocload_library row = {.name = library->name};
 
     if (library->is_list) {
@@ -103,19 +104,19 @@ const rocload_table *table_build(struct graph *graph, const number_vector *wante
 {
     const struct manifest *manifest = graph->manifest;
     const rocload_package *packages = convert_packages(manifest);
-    rocload_library *rows = NEW_ARRAY(rocload_library, graph->count);
+    rocload_library *rows = NEW_ARRAY(rocload_library, graph->ordered.count);
     rocload_table *table = NEW(rocload_table);
     size_t steps = 0;
 
-    for (unsigned i = 0; i < graph->count; i++)
-        rows[i] = convert_node(graph, &graph->nodes[i], packages);
-    for (unsigned i = 0; i < (wanted ? wanted->count : graph->count); i++) {
+    for (unsigned i = 0; i < graph->ordered.count; i++)
+        rows[i] = convert_node(graph, i, packages);
+    for (unsigned i = 0; i < (wanted ? wanted->count : graph->ordered.count); i++) {
         unsigned number = wanted ? wanted->items[i] : i;
 
         steps += add_preload_list(graph, rows, number);
         if (steps > MAX_PRELOAD_STEPS) {
             error_at(
-                graph->nodes[number].library->location,
+                graph_library(graph, number)->location,
                 "the %s preload lists are too long: with \"%s\" their total passes the limit of %d",
                 platform_words[graph->platform].name, rows[number].name, MAX_PRELOAD_STEPS);
             return NULL;
@@ -125,8 +126,8 @@ const rocload_table *table_build(struct graph *graph, const number_vector *wante
                              platform_words[graph->platform].directory,
                              terminated(manifest_roots(manifest)),
                              rows,
-                             graph->count,
-                             NEW_ARRAY(rocload_state, graph->count)};
+                             graph->ordered.count,
+                             NEW_ARRAY(rocload_state, graph->ordered.count)};
     return table;
 }
 

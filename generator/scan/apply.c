@@ -165,7 +165,8 @@ static void update_found(const struct platform_scan *scan, struct manifest *mani
         map_get(&scan->tree->by_package, library->package->name) != file->folder)
         library->package = manifest_package(manifest, file->folder->package);
     replace_references(entry, scan->platform,
-                       1U << EDGE_IMPORT | (scan->options->imports_only ? 0 : 1U << EDGE_OPEN));
+                       1U << ROCLOAD_EDGE_IMPORT |
+                           (scan->options->imports_only ? 0 : 1U << ROCLOAD_EDGE_OPEN));
 }
 
 static void remove_from_platform(struct entry *entry, enum platform platform, const char *file)
@@ -177,7 +178,7 @@ static void remove_from_platform(struct entry *entry, enum platform platform, co
         return;
     library->file[platform] = file;
     library->directory.on[platform] = NULL;
-    remove_references(library, platform, 1U << EDGE_IMPORT | 1U << EDGE_OPEN);
+    remove_references(library, platform, 1U << ROCLOAD_EDGE_IMPORT | 1U << ROCLOAD_EDGE_OPEN);
 }
 
 /* What a person wrote stays unless --drop-missing has taken its target away. */
@@ -186,7 +187,7 @@ static unsigned keep_unless_file_lost(const void *context, const struct referenc
     const struct platform_scan *scan = context;
     const struct entry *target = entry_of(scan, reference->target);
 
-    return target->has_lost_file && (target->reached || reference->kind != EDGE_DEPENDENCY)
+    return target->has_lost_file && (target->reached || reference->kind != ROCLOAD_EDGE_DEPENDENCY)
                ? ~ONLY(scan->platform)
                : ALL_PLATFORMS;
 }
@@ -194,7 +195,7 @@ static unsigned keep_unless_file_lost(const void *context, const struct referenc
 /* A list that is right already keeps the order and the form that a person gave it. */
 static bool lists_the_same(const struct entry *list, enum platform platform)
 {
-    string_vector old = library_references(list->library, EDGE_DEPENDENCY, platform);
+    string_vector old = library_references(list->library, ROCLOAD_EDGE_DEPENDENCY, platform);
     struct map found = {0};
 
     for (size_t i = 0; i < list->edges.count; i++)
@@ -235,7 +236,7 @@ void apply_scan(struct platform_scan *scan, struct manifest *manifest)
         if (list->is_new)
             PUSH(manifest->lists, list->library);
         if (list->consumers && !lists_the_same(list, scan->platform))
-            replace_references(list, scan->platform, 1U << EDGE_DEPENDENCY);
+            replace_references(list, scan->platform, 1U << ROCLOAD_EDGE_DEPENDENCY);
     }
     filter_references(manifest, keep_unless_file_lost, scan);
 }
@@ -266,7 +267,7 @@ static struct map names_in_dependencies(const struct manifest *manifest)
         const struct library *library = manifest->sorted.items[i];
 
         for (size_t j = 0; j < library->references.count; j++)
-            if (library->references.items[j].kind == EDGE_DEPENDENCY &&
+            if (library->references.items[j].kind == ROCLOAD_EDGE_DEPENDENCY &&
                 (library->derived != YES || library_has_any_file(library)))
                 *map_at(&names, library->references.items[j].name) = &names;
     }

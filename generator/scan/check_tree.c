@@ -60,11 +60,12 @@ static number_vector choose_nodes(const struct platform_scan *scan, const struct
 {
     number_vector nodes = {0};
 
-    for (unsigned rank = graph->count; rank-- > 0;) {
-        const struct entry *entry = entry_of(scan, graph->nodes[graph->order[rank]].library);
+    for (unsigned rank = graph->ordered.count; rank-- > 0;) {
+        const struct entry *entry =
+            entry_of(scan, graph_library(graph, graph->ordered.order[rank]));
 
         if (entry && is_chosen(entry))
-            PUSH(nodes, graph->order[rank]);
+            PUSH(nodes, graph->ordered.order[rank]);
     }
     return nodes;
 }

@@ -14,7 +14,7 @@ static bool is_system_name(const struct platform_scan *scan, const char *name)
 }
 
 static void add_edge(struct platform_scan *scan, struct entry *from, struct entry *to,
-                     enum edge_kind kind)
+                     rocload_edge_kind kind)
 {
     if (to == from)
         return;
@@ -57,7 +57,7 @@ static const char *last_component(const char *import)
 /* Notes which file an import means. Whether the loader will come to it is for check_loads(), and
  * needs asking only if the preload by itself does not settle it. */
 static void add_import(struct platform_scan *scan, struct entry *from, struct entry *to,
-                       const char *import, enum edge_kind kind)
+                       const char *import, rocload_edge_kind kind)
 {
     struct file *file = to->match.file;
 
@@ -97,7 +97,7 @@ static void follow_import(struct platform_scan *scan, struct entry *entry, const
             report_unresolved(scan, file_label(scan->tree, file), name);
         return;
     }
-    add_import(scan, entry, target, import, EDGE_IMPORT);
+    add_import(scan, entry, target, import, ROCLOAD_EDGE_IMPORT);
     if (!target->match.file && at_load &&
         (target->library->optional == YES || scan->options->drop_missing))
         report(scan->options->load_severity, NOWHERE,
@@ -108,7 +108,7 @@ static void follow_import(struct platform_scan *scan, struct entry *entry, const
 struct opener {
     struct platform_scan *scan;
     struct entry *entry;
-    enum edge_kind kind;
+    rocload_edge_kind kind;
     const struct map *own_files; /* a consumer's, or NULL */
 };
 
@@ -152,13 +152,13 @@ static void follow_references(struct platform_scan *scan, struct entry *entry)
 {
     for (size_t i = 0; entry->library && i < entry->library->references.count; i++) {
         const struct reference *reference = &entry->library->references.items[i];
-        bool kept = reference->kind == EDGE_DEPENDENCY || !entry->match.file ||
-                    (reference->kind == EDGE_OPEN && scan->options->imports_only);
+        bool kept = reference->kind == ROCLOAD_EDGE_DEPENDENCY || !entry->match.file ||
+                    (reference->kind == ROCLOAD_EDGE_OPEN && scan->options->imports_only);
         struct entry *target = entry_of(scan, reference->target);
 
         if (!kept || !(reference->platforms & ONLY(scan->platform)))
             continue;
-        target->is_declared |= reference->kind == EDGE_DEPENDENCY && !reference->optional &&
+        target->is_declared |= reference->kind == ROCLOAD_EDGE_DEPENDENCY && !reference->optional &&
                                (entry->match.file || entry->library->is_list);
         reach_entry(scan, target, entry);
     }
@@ -178,7 +178,7 @@ static void follow_entry(struct platform_scan *scan, struct entry *entry)
         follow_import(scan, entry, binary->imports.items[i], i < binary->needed_count);
     if (!scan->options->imports_only)
         visit_runtime_loads(&scan->tree->reader, binary, follow_opened,
-                            &(struct opener){scan, entry, EDGE_OPEN, NULL});
+                            &(struct opener){scan, entry, ROCLOAD_EDGE_OPEN, NULL});
 }
 
 /* Consumers */
@@ -195,7 +195,7 @@ static void follow_consumer_import(struct opener *opener, const struct binary *b
     target = entry_for_name(scan, name);
     /* A consumer has other libraries too, so an unknown name matters only if it is the tree's. */
     if (target)
-        add_import(scan, opener->entry, target, import, EDGE_DEPENDENCY);
+        add_import(scan, opener->entry, target, import, ROCLOAD_EDGE_DEPENDENCY);
     else if (find_near_name(scan->tree, scan->platform, name) && !rocload_is_inbox_dll(name))
         report_unresolved(scan, binary->path, name);
     else if (map_get(&scan->by_file, name) && !scan->options->drop_missing)
@@ -215,7 +215,8 @@ static void follow_consumer(struct opener *opener, const struct binary *binary)
 static void follow_consumers(struct platform_scan *scan, struct entry *list)
 {
     const struct consumers *consumers = list->consumers;
-    struct opener opener = {scan, list, EDGE_DEPENDENCY, &consumers->own_files[scan->platform]};
+    struct opener opener = {scan, list, ROCLOAD_EDGE_DEPENDENCY,
+                            &consumers->own_files[scan->platform]};
 
     for (size_t i = 0; i < consumers->binaries.count; i++)
         if (consumers->binaries.items[i]->platform == scan->platform)

@@ -73,8 +73,8 @@ static const char *find_edit_of_entry(const struct library *old, const struct sc
         return "derived";
     if (!old->package || !library_has_any_file(old) || (!fresh && !has_made_up_name(old)))
         return "name";
-    if (old->directory.comment || old->reference_comments[EDGE_IMPORT] ||
-        old->reference_comments[EDGE_OPEN])
+    if (old->directory.comment || old->reference_comments[ROCLOAD_EDGE_IMPORT] ||
+        old->reference_comments[ROCLOAD_EDGE_OPEN])
         return "comment";
     FOR_PLATFORMS (platform, edit ? 0 : ALL_PLATFORMS)
         edit = find_choice(old, fresh, result->scans[platform], platform);
@@ -94,7 +94,7 @@ const char *find_manual_edit(const struct manifest *old, const struct scan_resul
     if (old->has_roots) /* even none */
         return "roots";
     for (size_t i = 0; i < old->lists.count; i++)
-        if (old->lists.items[i]->reference_comments[EDGE_DEPENDENCY])
+        if (old->lists.items[i]->reference_comments[ROCLOAD_EDGE_DEPENDENCY])
             return "comment";
     for (size_t i = 0; !edit && i < old->libraries.count; i++)
         edit = find_edit_of_entry(old->libraries.items[i], result);

@@ -16,7 +16,7 @@ typedef VECTOR(struct consumers *) consumers_vector;
 
 struct found_edge {
     struct entry *to;
-    enum edge_kind kind;
+    rocload_edge_kind kind;
 };
 
 /* What the scan of one platform has learnt of a library or a list. */

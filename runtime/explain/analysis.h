@@ -4,14 +4,10 @@
 
 #include "findings.h"
 #include "names.h"
+#include "pool.h"
 #include "resolve.h"
 
 typedef struct rocload_analysis rocload_analysis;
-
-typedef struct rocload_list {
-    void **items;
-    size_t count, capacity;
-} rocload_list;
 
 typedef struct rocload_finding {
     rocload_finding_id id;

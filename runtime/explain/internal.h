@@ -163,16 +163,10 @@ struct rocload_analysis {
     rocload_cache cache;
     rocload_module *open_files[ROCLOAD_OPEN_FILES];
     size_t next_open_file;
-    struct rocload_chunk *chunks;
-    size_t memory_used;
+    rocload_pool pool;
     int stopped;
     jmp_buf *stop;
 };
-
-static inline const char *rocload_text_at(const rocload_list *list, size_t index)
-{
-    return (const char *)list->items[index];
-}
 
 static inline rocload_module *rocload_module_at(const rocload_list *list, size_t index)
 {

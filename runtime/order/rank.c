@@ -31,20 +31,29 @@ static unsigned heap_pop(struct heap *heap)
     return least;
 }
 
+/* An edge that keeps a group waiting, in a list of those that lead to one group. */
+struct waiter {
+    unsigned group;
+    const struct waiter *next;
+};
+
 struct group {
-    number_vector dependents; /* the groups that wait for this one, once for each edge */
-    size_t waiting;           /* this one's edges to groups that are not placed yet */
-    unsigned last;            /* its last member */
+    const struct waiter *waiters;
+    size_t waiting; /* this one's edges to groups that are not placed yet */
+    unsigned last;  /* its last member */
 };
 
 /* Also chains each group's members through `next_member`, with 0 for the end. */
-static struct group *make_groups(const struct graph *graph, unsigned *next_member)
+static struct group *make_groups(const rocload_graph *graph, unsigned *next_member)
 {
-    struct group *groups = NEW_ARRAY(struct group, graph->count);
+    struct group *groups =
+        (struct group *)graph->allocate(graph->context, graph->count * sizeof *groups);
 
     for (unsigned i = 0; i < graph->count; i++) {
-        const struct node *node = &graph->nodes[i];
+        const rocload_node *node = &graph->nodes[i];
         struct group *group = &groups[node->group];
+        struct waiter *waiters =
+            (struct waiter *)graph->allocate(graph->context, node->edge_count * sizeof *waiters);
 
         if (node->group != i)
             next_member[group->last] = i;
@@ -53,7 +62,9 @@ static struct group *make_groups(const struct graph *graph, unsigned *next_membe
             unsigned needed = graph->nodes[node->edges[j].to].group;
 
             if (node->edges[j].orders && (needed != node->group || !node->in_cycle)) {
-                PUSH(groups[needed].dependents, node->group);
+                waiters[j].group = node->group;
+                waiters[j].next = groups[needed].waiters;
+                groups[needed].waiters = &waiters[j];
                 group->waiting++;
             }
         }
@@ -61,29 +72,28 @@ static struct group *make_groups(const struct graph *graph, unsigned *next_membe
     return groups;
 }
 
-bool rank_nodes(struct graph *graph)
+int rocload_rank_nodes(rocload_graph *graph)
 {
-    unsigned *next_member = NEW_ARRAY(unsigned, graph->count);
+    unsigned *next_member = rocload_node_array(graph);
     struct group *groups = make_groups(graph, next_member);
-    struct heap ready = {NEW_ARRAY(unsigned, graph->count), 0};
+    struct heap ready = {rocload_node_array(graph), 0};
     unsigned placed = 0;
 
-    graph->order = NEW_ARRAY(unsigned, graph->count);
     for (unsigned i = 0; i < graph->count; i++)
         if (graph->nodes[i].group == i && groups[i].waiting == 0)
             heap_push(&ready, i);
     while (ready.count > 0) {
         unsigned member = heap_pop(&ready);
-        number_vector dependents = groups[member].dependents;
+        const struct waiter *waiter = groups[member].waiters;
 
         do {
             graph->nodes[member].rank = placed;
             graph->order[placed++] = member;
             member = next_member[member];
         } while (member != 0);
-        for (size_t i = 0; i < dependents.count; i++)
-            if (--groups[dependents.items[i]].waiting == 0)
-                heap_push(&ready, dependents.items[i]);
+        for (; waiter; waiter = waiter->next)
+            if (--groups[waiter->group].waiting == 0)
+                heap_push(&ready, waiter->group);
     }
     return placed == graph->count;
 }
