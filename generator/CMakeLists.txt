@@ -6,7 +6,8 @@ rocload_layer(support STANDARD 11
 
 rocload_layer(model STANDARD 11
   SOURCES changes.c cycles.c graph.c keys.c linking.c model.c naming.c table.c
-  USES rocload_support rocload_core rocload_order)
+  USES rocload_support rocload_core rocload_order
+  HIDES rocload_image)
 
 rocload_layer(manifest STANDARD 11
   SOURCES encoding.c json.c overwrite.c read.c syntax.c values.c write.c

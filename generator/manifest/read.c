@@ -233,6 +233,13 @@ static void read_value(const struct reader *reader, const cJSON *value, const st
         *strings =
             read_strings(json, value, format_string("a name in \"%s\"", key->name), read_name);
         break;
+    case KEY_FILES:
+        *strings = read_strings(json, value, format_string("a name in \"%s\"", key->name),
+                                read_file_pattern);
+        break;
+    case KEY_PACKAGE_ROOTS:
+        *strings = read_strings(json, value, "a root", read_root);
+        break;
     case KEY_PACKAGE_FOLDERS:
         *strings = read_strings(json, value, "a package's folder", read_package_folder);
         break;

@@ -1,6 +1,7 @@
 #include "values.h"
 
 #include "naming.h"
+#include "resolve.h"
 
 #include <string.h>
 
@@ -75,6 +76,11 @@ const char *read_file_name(const struct json *json, const cJSON *value, const ch
     return name;
 }
 
+const char *read_file_pattern(const struct json *json, const cJSON *value, const char *what)
+{
+    return read_name(json, value, what) ? read_file_name(json, value, what) : NULL;
+}
+
 static char *with_slashes(const char *text)
 {
     char *path = arena_string(text);
@@ -133,7 +139,8 @@ const char *read_root(const struct json *json, const cJSON *value, const char *w
     const char *root = text ? with_slashes(text) : NULL;
     size_t length;
 
-    if (!root || root[0] == '/' || (root[0] && root[1] == ':' && root[2] == '/'))
+    if (!root || strcmp(root, ROCLOAD_SYSTEM_ROOT) == 0 || root[0] == '/' ||
+        (root[0] && root[1] == ':' && root[2] == '/'))
         return root;
     if (strncmp(root, "${", 2) == 0 && root[2 + strspn(root + 2, letters)] == '}') {
         length = strspn(root + 2, letters);
@@ -143,7 +150,8 @@ const char *read_root(const struct json *json, const cJSON *value, const char *w
     if (length > 0 && length <= MAX_NAME && (root[1 + length] == '\0' || root[1 + length] == '/'))
         return root;
     return wrong(json, value, what,
-                 "must be an absolute path, or start with $ORIGIN or a $VARIABLE");
+                 "must be an absolute path, or start with $ORIGIN or a $VARIABLE, or "
+                 "be " ROCLOAD_SYSTEM_ROOT);
 }
 
 const char *read_key(const struct json *json, const cJSON *member, const char *what,

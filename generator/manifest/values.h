@@ -13,9 +13,10 @@ text_reader read_text;
 text_reader read_name;           /* not empty */
 text_reader read_package_name;   /* one that can be a folder's */
 text_reader read_file_name;      /* no folder in it; "" for null */
+text_reader read_file_pattern;   /* the same, and not empty */
 text_reader read_folder;         /* inside its package; comes back with "/" and no "." parts */
 text_reader read_package_folder; /* the same, with `*` allowed in one component */
-text_reader read_root;           /* absolute, or from a $VARIABLE */
+text_reader read_root;           /* absolute, from a $VARIABLE, or @system */
 
 /* A member's key, read as a value. */
 const char *read_key(const struct json *json, const cJSON *member, const char *what,

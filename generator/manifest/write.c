@@ -282,7 +282,9 @@ static void write_member(struct writer *writer, const struct key *key, const voi
         write_string(writer, key->name, first);
         break;
     case KEY_NAMES:
+    case KEY_FILES:
     case KEY_PACKAGE_FOLDERS:
+    case KEY_PACKAGE_ROOTS:
         write_strings(writer, key->name, values);
         break;
     case KEY_FOLDER:

@@ -29,6 +29,7 @@ static const struct key package_keys[] = {
     {"comment",     KEY_COMMENT,         OWNER_PERSON, FIELD(comment)},
     {"directories", KEY_PACKAGE_FOLDERS, OWNER_PERSON, FIELD(directories),
      .defaults = {"NAME", WHEEL_PREFIX "NAME*", "."}},
+    {"roots",       KEY_PACKAGE_ROOTS,   OWNER_PERSON, FIELD(roots)},
     {"hint",        KEY_TEXT,            OWNER_PERSON, FIELD(hint)},
 };
 #undef FIELD
@@ -37,10 +38,12 @@ static const struct key package_keys[] = {
 static const struct key entry_keys[] = {
     {"name",         KEY_NAME,         OWNER_PERSON, FIELD(name), .is_required = true},
     {"comment",      KEY_COMMENT,      OWNER_PERSON, FIELD(comment)},
+    {"title",        KEY_NAME,         OWNER_PERSON, FIELD(title)},
     {"derived",      KEY_BOOLEAN,      OWNER_SCAN,   FIELD(derived), .defaults = {"false"}},
     {"package",      KEY_PACKAGE,      OWNER_SCAN,   FIELD(package)},
     {"soname",       KEY_FILE,         OWNER_SCAN,   FIELD(file[PLATFORM_LINUX])},
     {"dllname",      KEY_FILE,         OWNER_SCAN,   FIELD(file[PLATFORM_WINDOWS])},
+    {"accept",       KEY_FILES,        OWNER_PERSON, FIELD(accept)},
     {"directory",    KEY_FOLDER,       OWNER_SCAN,   FIELD(directory),
      .defaults = {LINUX_DIRECTORY, WINDOWS_DIRECTORY}},
     {"optional",     KEY_BOOLEAN,      OWNER_PERSON, FIELD(optional), .defaults = {"false"}},
@@ -103,7 +106,8 @@ bool key_is_by_platform(const struct key *key)
 
 bool key_is_list(const struct key *key)
 {
-    return key->type == KEY_NAMES || key->type == KEY_PACKAGE_FOLDERS || key->type == KEY_DATA ||
+    return key->type == KEY_NAMES || key->type == KEY_FILES || key->type == KEY_PACKAGE_ROOTS ||
+           key->type == KEY_PACKAGE_FOLDERS || key->type == KEY_DATA ||
            key->type == KEY_DEPENDENCIES || key->type == KEY_EDGES || key->type == KEY_ROOTS ||
            key->type == KEY_PACKAGES || key->type == KEY_LISTS;
 }
@@ -176,7 +180,9 @@ string_vector key_values(const void *object, const struct key *key, enum platfor
                       : key->type == KEY_CHOICE ? key->words[setting == YES]
                                                 : booleans[setting == YES]);
     case KEY_NAMES:
+    case KEY_FILES:
     case KEY_PACKAGE_FOLDERS:
+    case KEY_PACKAGE_ROOTS:
     case KEY_ROOTS:
         return *KEY_FIELD(string_vector, object, key);
     case KEY_FOLDER:

@@ -14,7 +14,9 @@ enum key_type {
     KEY_BOOLEAN,         /* enum setting */
     KEY_CHOICE,          /* enum setting: NO for the first of its `words`, and YES for the second */
     KEY_NAMES,           /* string_vector */
+    KEY_FILES,           /* string_vector, of file names or patterns */
     KEY_PACKAGE_FOLDERS, /* string_vector */
+    KEY_PACKAGE_ROOTS,   /* string_vector */
     KEY_FOLDER,          /* struct platform_path */
     KEY_PACKAGE,         /* struct package *, by its name */
     KEY_DATA,            /* struct data_paths */

@@ -1,5 +1,8 @@
 #include "model.h"
 
+#include "buffer.h"
+#include "names.h"
+
 #include <string.h>
 
 const struct platform_words platform_words[PLATFORM_COUNT] = {
@@ -36,10 +39,33 @@ bool library_has_pattern(const struct library *library, enum platform platform)
     return library->file[platform] && strchr(library->file[platform], '*');
 }
 
+const char *fill_stars(const char *pattern, const char *filling)
+{
+    struct buffer name = {0};
+
+    for (const char *star; (star = strchr(pattern, '*')) != NULL; pattern = star + 1)
+        buffer_format(&name, "%.*s%s", (int)(star - pattern), pattern, filling);
+    buffer_add(&name, pattern);
+    return name.text;
+}
+
+string_vector library_accepted(const struct library *library, enum platform platform)
+{
+    rocload_format other = platform == PLATFORM_WINDOWS ? ROCLOAD_ELF : ROCLOAD_PE;
+    string_vector names = {0};
+
+    for (size_t i = 0; i < library->accept.count; i++)
+        if (rocload_format_of_name(fill_stars(library->accept.items[i], "")) != other)
+            PUSH(names, library->accept.items[i]);
+    return names;
+}
+
 bool library_is_on(const struct library *library, enum platform platform)
 {
-    return library->file[platform] ? library->file[platform][0] != '\0'
-                                   : !library_has_any_file(library);
+    if (library->file[platform])
+        return library->file[platform][0] != '\0';
+    return library->accept.count ? library_accepted(library, platform).count > 0
+                                 : !library_has_any_file(library);
 }
 
 string_vector library_references(const struct library *library, rocload_edge_kind kind,

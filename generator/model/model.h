@@ -69,17 +69,19 @@ struct package {
     const char *name, *hint, *comment;
     struct location location;  /* of its first mention */
     string_vector directories; /* empty for the default */
-    bool declared;             /* under "packages", and not only named by an entry */
+    string_vector roots;
+    bool declared; /* under "packages", and not only named by an entry */
     size_t index;
 };
 typedef VECTOR(struct package *) package_vector;
 
 /* An entry, or a list: a list has a name and references, and nothing else. */
 struct library {
-    const char *name, *comment;
+    const char *name, *title, *comment;
     struct location location;
     struct package *package;
     const char *file[PLATFORM_COUNT]; /* NULL: not given. "": not on that platform. */
+    string_vector accept;
     struct platform_path directory;
     reference_vector references;
     const char *reference_comments[ROCLOAD_EDGE_KINDS];
@@ -102,6 +104,8 @@ struct manifest {
     library_vector libraries, lists;
     struct map packages_by_name;
 
+    bool is_portable; /* a copy for a portable table, whose files may be patterns */
+
     /* Set by manifest_link(). */
     library_vector sorted; /* libraries and lists, by name */
     struct map by_name;
@@ -110,10 +114,16 @@ struct manifest {
 /* The package of this name, added if it is new. */
 struct package *manifest_package(struct manifest *manifest, const char *name);
 
+/* A name that fits the pattern: it has `filling` for each star. */
+const char *fill_stars(const char *pattern, const char *filling);
+
 bool library_has_file(const struct library *library, enum platform platform);
 bool library_has_any_file(const struct library *library);
 bool library_has_pattern(const struct library *library, enum platform platform);
-/* Whether it counts on a platform: it has a file there, or is only a name so far, or is a list. */
+/* Those of its `accept` that can be files of a platform. */
+string_vector library_accepted(const struct library *library, enum platform platform);
+/* Whether it counts on a platform: it has or accepts a file there, or is only a name so far, or is
+ * a list. */
 bool library_is_on(const struct library *library, enum platform platform);
 /* The sorted names, each once, of its references of one kind on one platform. */
 string_vector library_references(const struct library *library, rocload_edge_kind kind,

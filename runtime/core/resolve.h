@@ -5,6 +5,9 @@
 
 #include "folder.h"
 
+/* The root that stands for the OS loader's own search, in a portable table. */
+#define ROCLOAD_SYSTEM_ROOT "@system"
+
 /* How much a library of a preload list matters to one request, and what has become of it. */
 enum {
     ROCLOAD_WANTED = 1,     /* to be loaded if it is there */
