@@ -27,6 +27,7 @@ rocload_layer(core STANDARD 99
           select.c
   USES rocload_os
   HIDES rocload_image)
+target_compile_definitions(rocload_core PUBLIC ROCLOAD_PORTABLE=1)
 
 rocload_layer(explain STANDARD 99
   SOURCES analysis.c bind_elf.c bind_pe.c bind_tls.c deferred.c deferred_copies.c deferred_opens.c

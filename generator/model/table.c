@@ -127,7 +127,8 @@ const rocload_table *table_build(struct graph *graph, const number_vector *wante
                              terminated(manifest_roots(manifest)),
                              rows,
                              graph->ordered.count,
-                             NEW_ARRAY(rocload_state, graph->ordered.count)};
+                             NEW_ARRAY(rocload_state, graph->ordered.count),
+                             NULL};
     return table;
 }
 

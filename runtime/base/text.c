@@ -47,10 +47,9 @@ unsigned rocload_distance(const char *a, const char *b)
     unsigned row[64];
     unsigned j;
 
-    for (j = 0; j < 64; j++)
-        row[j] = j;
-    for (j = 0; j < 63 && b[j];)
-        j++;
+    row[0] = 0;
+    for (j = 0; j < 63 && b[j]; j++)
+        row[j + 1] = j + 1;
     for (unsigned i = 0; i < 63 && a[i]; i++) {
         unsigned diagonal = row[0]++;
 

@@ -106,10 +106,12 @@ static rocload_status find(rocload_request *request, const struct call *call)
 {
     rocload_status status;
 
+    if (!request->target->file)
+        return ROCLOAD_SKIPPED;
     rocload_os_hold_forks();
-    status = request->target->file ? rocload_choose_root(request) : ROCLOAD_SKIPPED;
+    status = rocload_choose_root(request);
     rocload_os_release_forks();
-    if (!request->error->root[0] || status == ROCLOAD_PATH_TOO_LONG)
+    if ((status != ROCLOAD_OK && !request->error->root[0]) || status == ROCLOAD_PATH_TOO_LONG)
         return status;
     if (status == ROCLOAD_OK && request->found == 0)
         return ROCLOAD_SKIPPED;
@@ -164,9 +166,12 @@ static rocload_status serve(const char *name, const rocload_options *options, ro
     unsigned char *flags = (unsigned char *)ROCLOAD_OS_STACK(table->count + 1);
     rocload_request request;
     rocload_error spare;
+    rocload_status status;
 
     rocload_begin_request(&request, table, options, error ? error : &spare, flags);
-    return rocload_describe(&request, perform(&request, name, call));
+    status = perform(&request, name, call);
+    return rocload_finder_of(&request) ? rocload_finder_of(&request)->describe(&request, status)
+                                       : rocload_describe(&request, status);
 }
 
 rocload_status rocload_preload(const char *name, const rocload_options *options,

@@ -128,8 +128,11 @@ rocload_status rocload_locate(rocload_request *request, int is_found)
 {
     const rocload_library *library = request->current;
     const char *first = rocload_directory_at(library->directory, request->table->directory, 0);
-    rocload_status status = request->package_status = locate_package(request);
+    rocload_status status;
 
+    if (rocload_finder_of(request))
+        return rocload_finder_of(request)->locate(request);
+    status = request->package_status = locate_package(request);
     if (status != ROCLOAD_OK || (is_found && !request->needs_search &&
                                  set_path(request, request->choice.folder, first, library->file)))
         return status;

@@ -105,7 +105,8 @@ rocload_status rocload_load_pinned(rocload_request *request)
         }
         rocload_os_pause();
     }
-    status = rocload_load(request);
+    status = rocload_finder_of(request) ? rocload_finder_of(request)->load(request)
+                                        : rocload_load(request);
     end_call(request, status == ROCLOAD_OK || request->has_loaded);
     return status;
 }

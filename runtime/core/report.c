@@ -181,7 +181,10 @@ rocload_status rocload_describe(rocload_request *request, rocload_status status)
     if (status == ROCLOAD_OK)
         return status;
     name_library(request);
-    describe_status(request, status);
+    if (rocload_finder_of(request) && request->wording)
+        say(error, "%s", request->wording);
+    else
+        describe_status(request, status);
     say_if(error, "; roots tried: ", request->roots_tried, "");
     if (status == ROCLOAD_MISSING_PACKAGE)
         say_if(error, "; try: ", request->current->package->hint, "");

@@ -38,6 +38,12 @@ typedef struct rocload_request {
     const char *nearest_name; /* to an unknown one, or NULL */
     const char *reason;       /* why an argument, a root or a file was refused */
     const char *roots_tried;  /* if none of the table's would do */
+    const char *wording;      /* a finder's own words for the status, or NULL */
+
+    /* Only with a finder */
+    struct rocload_discovery *discovery; /* its own */
+    struct rocload_pool *pool;           /* if not NULL, it keeps here all that it finds */
+    const char *const *passed_over;      /* a sentence for each installation; ends with NULL */
 
     /* From here on, too large to be cleared for each call. */
     char path[ROCLOAD_OS_PATH];        /* of the current library */
@@ -47,6 +53,29 @@ typedef struct rocload_request {
     rocload_package_folders folders;
     rocload_os_failure failure;
 } rocload_request;
+
+/* What a portable table does in its own way. To choose a root, it makes a table of what it finds
+ * there, and gives that to the request with its own `target` and `flags`. */
+typedef struct rocload_finder {
+    /* In place of the core's own steps of these names. `root` is NULL if none is named or pinned.
+     */
+    rocload_status (*choose_root)(rocload_request *request, const char *root);
+    rocload_status (*locate)(rocload_request *request);
+    /* Around the core's. The last also frees that table. */
+    rocload_status (*load)(rocload_request *request);
+    rocload_status (*describe)(rocload_request *request, rocload_status status);
+} rocload_finder;
+
+/* NULL for a fixed table. A folder that is generated with one compiles to no use of a finder. */
+static inline const rocload_finder *rocload_finder_of(const rocload_request *request)
+{
+#ifdef ROCLOAD_PORTABLE
+    return request->table->finder;
+#else
+    (void)request;
+    return NULL;
+#endif
+}
 
 /* Makes a step of the target's preload list the current library, and returns its flags. */
 static inline unsigned char *rocload_set_current(rocload_request *request, size_t step)
@@ -66,6 +95,11 @@ ROCLOAD_PRIVATE void rocload_begin_request(rocload_request *request, const roclo
 
 /* root.c */
 
+/* Sets `path` to one of the table's roots, with its $ORIGIN or $VARIABLE filled in. SKIPPED means
+ * that it names no folder, and `reason` says why, or is "" if that is not worth telling. A module
+ * that was opened by a link has a second $ORIGIN, which `is_as_opened` asks for. */
+ROCLOAD_PRIVATE rocload_status rocload_expand_root(rocload_request *request, const char *root,
+                                                   int is_as_opened);
 /* Puts the root and the family in `error`, and selects there. */
 ROCLOAD_PRIVATE rocload_status rocload_choose_root(rocload_request *request);
 

@@ -5,8 +5,8 @@
  *         fprintf(stderr, "%s\n", error.message);
  *
  * Every function is safe from any thread and from an ELF constructor; Windows forbids loading from
- * DllMain. None uses the heap, exits, unloads or changes the environment. Text is UTF-8, and
- * `options` and `error` may be NULL. */
+ * DllMain. None exits, unloads or changes the environment, and with a fixed table none uses the
+ * heap. Text is UTF-8, and `options` and `error` may be NULL. */
 #ifndef ROCLOAD_H
 #define ROCLOAD_H
 
@@ -39,10 +39,10 @@ typedef enum rocload_status {
     ROCLOAD_SKIPPED,            /* not on this platform, or optional and absent */
     ROCLOAD_BAD_ARGUMENT,       /* a NULL name, or a list where one library is wanted */
     ROCLOAD_UNKNOWN_NAME,       /* the table has no such library, list or data key */
-    ROCLOAD_VERSION_MISMATCH,   /* from rocload_check_version() */
+    ROCLOAD_VERSION_MISMATCH,   /* the table's, or what a portable table has found */
     ROCLOAD_PATH_TOO_LONG,      /* longer than ROCLOAD_PATH_MAX */
     ROCLOAD_BUFFER_TOO_SMALL,   /* the caller's */
-    ROCLOAD_NO_ROOT,            /* no root folder exists */
+    ROCLOAD_NO_ROOT,            /* no root folder exists; portable: none has an installation */
     ROCLOAD_MISSING_PACKAGE,    /* the root has none of the package's files */
     ROCLOAD_AMBIGUOUS_FAMILY,   /* several GPU families are installed and none is chosen */
     ROCLOAD_MISSING_FILE,       /* the package is there and the file is not */
@@ -171,6 +171,7 @@ typedef struct rocload_table {
     const rocload_library *libraries; /* and lists, sorted by name */
     size_t count;
     rocload_state *states;
+    const struct rocload_finder *finder; /* NULL, unless the table is portable */
 } rocload_table;
 
 ROCLOAD_API const rocload_table *rocload_get_table(void);

@@ -23,44 +23,53 @@ static rocload_status try_root(rocload_request *request, const char *root)
  * first. Returns what is left of `rest`. */
 static const char *go_up_by_name(char *path, const char *rest)
 {
-    while (strspn(rest, ".") == 2 && strcspn(rest, "/") == 2 &&
-           rocload_path_name(path)[strspn(rocload_path_name(path), ".")]) {
+    while (rest[0] == '.' && rest[1] == '.' && (rest[2] == '/' || rest[2] == '\0')) {
+        const char *name = rocload_path_name(path);
+
+        if (!name[strspn(name, ".")])
+            break;
         rocload_path_up(path);
         rest += rest[2] ? 3 : 2;
     }
     return rest;
 }
 
-/* Tries a root after filling in its $ORIGIN or $VARIABLE. SKIPPED means that it names no folder,
- * and `reason` says why, or is "" if that is not worth telling. A module that was opened by a link
- * has a second $ORIGIN, which `is_as_opened` asks for. */
-static rocload_status try_written_root(rocload_request *request, const char *root, int is_as_opened)
+rocload_status rocload_expand_root(rocload_request *request, const char *root, int is_as_opened)
 {
     size_t first_length = strcspn(root, "/");
     const char *rest = root + first_length + (root[first_length] == '/');
     char *path = request->path;
+    const char *reason = NULL;
     char variable[256];
-    size_t length = 0;
 
-    request->reason = "";
     snprintf(variable, sizeof variable, "%.*s", (int)first_length, root);
     if (strcmp(variable, "$ORIGIN") == 0) {
-        request->reason = rocload_os_origin(is_as_opened, path);
-    } else if (is_as_opened) {
-        return ROCLOAD_SKIPPED;
-    } else if (root[0] == '$') {
-        length = rocload_os_variable(variable + 1, path, ROCLOAD_OS_PATH);
-        request->reason = length ? NULL : "not set";
-    } else if (rocload_path_is_absolute(root)) { /* one for the other platform is not */
-        return try_root(request, root);
+        reason = rocload_os_origin(is_as_opened, path);
+    } else if (!is_as_opened && root[0] == '$') {
+        size_t length = rocload_os_variable(variable + 1, path, ROCLOAD_OS_PATH);
+
+        if (length >= ROCLOAD_OS_PATH)
+            return ROCLOAD_PATH_TOO_LONG;
+        reason = length ? NULL : "not set";
+    } else if (!is_as_opened && rocload_path_is_absolute(root)) {
+        path[0] = '\0';
+        rest = root;
+    } else { /* there is no second one, or it is for the other platform */
+        reason = "";
     }
-    if (request->reason)
+    request->reason = reason;
+    if (reason)
         return ROCLOAD_SKIPPED;
     if (is_as_opened)
         rest = go_up_by_name(path, rest);
-    if (length >= ROCLOAD_OS_PATH || !rocload_path_join(path, path, rest))
-        return ROCLOAD_PATH_TOO_LONG;
-    return try_root(request, path);
+    return rocload_path_join(path, path, rest) ? ROCLOAD_OK : ROCLOAD_PATH_TOO_LONG;
+}
+
+static rocload_status try_written_root(rocload_request *request, const char *root, int is_as_opened)
+{
+    rocload_status status = rocload_expand_root(request, root, is_as_opened);
+
+    return status == ROCLOAD_OK ? try_root(request, request->path) : status;
 }
 
 static rocload_status search_roots(rocload_request *request)
@@ -103,7 +112,6 @@ rocload_status rocload_choose_root(rocload_request *request)
     const char *family = request->options->family;
     char *chosen = request->error->family;
     size_t size = sizeof request->error->family;
-    rocload_status status;
 
     rocload_get_pin(request->path, chosen);
     /* A family that is cut short picks no folder, or only one that it would have picked whole. */
@@ -113,6 +121,10 @@ rocload_status rocload_choose_root(rocload_request *request)
         rocload_os_variable(ROCLOAD_FAMILY_VARIABLE, chosen, size);
     if (!root || !*root)
         root = request->path;
-    status = *root ? try_root(request, root) : try_written_root(request, "$ROCLOAD_ROOT", 0);
-    return status == ROCLOAD_SKIPPED ? search_roots(request) : status;
+    if (!*root &&
+        rocload_os_variable("ROCLOAD_ROOT", request->path, ROCLOAD_OS_PATH) >= ROCLOAD_OS_PATH)
+        return ROCLOAD_PATH_TOO_LONG;
+    if (rocload_finder_of(request))
+        return rocload_finder_of(request)->choose_root(request, *root ? root : NULL);
+    return *root ? try_root(request, root) : search_roots(request);
 }

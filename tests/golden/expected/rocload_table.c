@@ -137,7 +137,7 @@ static rocload_state rocload_states[8];
 const rocload_table *rocload_get_table(void)
 {
     static const rocload_table table = {
-        "1.2.3", "lib", rocload_roots, rocload_libraries, 8, rocload_states};
+        "1.2.3", "lib", rocload_roots, rocload_libraries, 8, rocload_states, NULL};
 
     return &table;
 }
@@ -253,7 +253,7 @@ static rocload_state rocload_states[8];
 const rocload_table *rocload_get_table(void)
 {
     static const rocload_table table = {
-        "1.2.3", "bin", rocload_roots, rocload_libraries, 8, rocload_states};
+        "1.2.3", "bin", rocload_roots, rocload_libraries, 8, rocload_states, NULL};
 
     return &table;
 }

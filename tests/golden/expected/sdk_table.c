@@ -120,7 +120,7 @@ static sdk_state sdk_states[8];
 const sdk_table *sdk_get_table(void)
 {
     static const sdk_table table = {
-        "1.2.3", "bin", sdk_roots, sdk_libraries, 8, sdk_states};
+        "1.2.3", "bin", sdk_roots, sdk_libraries, 8, sdk_states, NULL};
 
     return &table;
 }
