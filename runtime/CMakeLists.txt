@@ -19,7 +19,8 @@ endif()
 
 rocload_layer(image STANDARD 99
   SOURCES address.c binary.c bytes.c elf_dynamic.c elf_symbols.c elf_tables.c elf_verify.c
-          extensions.c identify.c names.c pe.c pe_settings.c pe_verify.c strings.c
+          extensions.c identify.c loader_cache.c names.c pe.c pe_settings.c pe_verify.c
+          strings.c
   USES rocload_base)
 
 rocload_layer(core STANDARD 99

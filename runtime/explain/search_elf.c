@@ -1,5 +1,6 @@
 /* glibc's search order, from dl-load.c and dl-hwcaps.c. */
 #include "internal.h"
+#include "loader_cache.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -152,7 +153,7 @@ static void add_machine_dirs(const rocload_module *module, rocload_list *dirs)
     int skips_defaults = module->binary.elf.no_default_folders;
     char folder[ROCLOAD_OS_PATH];
 
-    rocload_add_dir(module->analysis, dirs, "/etc/ld.so.cache", ROCLOAD_VIA_CACHE)
+    rocload_add_dir(module->analysis, dirs, ROCLOAD_LOADER_CACHE_PATH, ROCLOAD_VIA_CACHE)
         ->skips_default_folders = skips_defaults;
     for (unsigned i = 0; !skips_defaults && rocload_host_system_folder(i, folder); i++)
         add_with_hwcaps(&path, folder);

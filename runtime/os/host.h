@@ -1,4 +1,4 @@
-/* What the explainer and the scanner need to know of this process and machine, beyond os.h. */
+/* What the optional parts and the scanner need to know of this process and machine, beyond os.h. */
 #ifndef ROCLOAD_HOST_H
 #define ROCLOAD_HOST_H
 
@@ -27,6 +27,8 @@ ROCLOAD_PRIVATE int rocload_host_dll_directory(char *folder);
 /* As rocload_os_variable(), but the value that the loader goes by: glibc keeps that of the
  * process's start. */
 ROCLOAD_PRIVATE size_t rocload_host_loader_variable(const char *name, char *value, size_t size);
+/* 0 if the loader's search for a bare name is sure to find nothing. It runs no library's code. */
+ROCLOAD_PRIVATE int rocload_host_may_find(const char *name);
 /* Whether the process's global scope has this symbol. */
 ROCLOAD_PRIVATE int rocload_host_has_symbol(const char *name);
 /* Whether glibc has this symbol: 1 or 0, or -1 if this machine has no glibc to ask. */

@@ -132,6 +132,16 @@ int rocload_host_has_symbol(const char *name)
 
 #ifdef __GLIBC__
 
+/* RTLD_NOLOAD gives an error only if the search finds nothing. */
+int rocload_host_may_find(const char *name)
+{
+    void *handle = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+
+    if (handle)
+        dlclose(handle);
+    return handle || !dlerror();
+}
+
 int rocload_host_glibc_has(const char *name)
 {
     void *math = dlopen("libm.so.6", RTLD_LAZY); /* its handle reaches libc too */
@@ -145,6 +155,12 @@ int rocload_host_is_musl(void)
 }
 
 #else
+
+int rocload_host_may_find(const char *name)
+{
+    (void)name;
+    return 1;
+}
 
 int rocload_host_glibc_has(const char *name)
 {

@@ -36,6 +36,20 @@ size_t rocload_host_loader_variable(const char *name, char *value, size_t size)
     return rocload_os_variable(name, value, size);
 }
 
+int rocload_host_may_find(const char *name)
+{
+    wchar_t wide[MAX_PATH];
+    HMODULE module;
+
+    if (!MultiByteToWideChar(CP_UTF8, 0, name, -1, wide, MAX_PATH) || GetModuleHandleW(wide))
+        return 1;
+    module =
+        LoadLibraryExW(wide, NULL, LOAD_LIBRARY_AS_DATAFILE | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
+    if (module)
+        FreeLibrary(module);
+    return module != NULL;
+}
+
 /* The rest are about ELF. */
 
 int rocload_host_has_symbol(const char *name)
