@@ -5,8 +5,8 @@ rocload_layer(support STANDARD 11
   USES rocload_os)
 
 rocload_layer(model STANDARD 11
-  SOURCES changes.c cycles.c graph.c keys.c linking.c model.c naming.c table.c
-  USES rocload_support rocload_core rocload_order
+  SOURCES changes.c cycles.c graph.c keys.c linking.c model.c naming.c portable.c table.c
+  USES rocload_support rocload_core rocload_order rocload_discover
   HIDES rocload_image)
 
 rocload_layer(manifest STANDARD 11

@@ -3,8 +3,6 @@
 
 rocload_layer(base STANDARD 99 SOURCES escape.c pool.c text.c)
 
-rocload_layer(order STANDARD 99 SOURCES cycles.c graph.c rank.c USES rocload_base)
-
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 rocload_layer(os STANDARD 99
@@ -29,6 +27,14 @@ rocload_layer(core STANDARD 99
   USES rocload_os
   HIDES rocload_image)
 target_compile_definitions(rocload_core PUBLIC ROCLOAD_PORTABLE=1)
+
+rocload_layer(order STANDARD 99 SOURCES cycles.c graph.c rank.c USES rocload_core)
+
+rocload_layer(discover STANDARD 99
+  SOURCES accept.c attempt.c check.c choose.c entries.c finder.c folders.c imports.c loaded.c
+          lookup.c memory.c needs.c roots.c system.c table.c version.c wording.c
+  USES rocload_core
+  HIDES rocload_image rocload_order)
 
 rocload_layer(explain STANDARD 99
   SOURCES analysis.c bind_elf.c bind_pe.c bind_tls.c deferred.c deferred_copies.c deferred_opens.c

@@ -27,6 +27,7 @@ _EXCEPTIONS: dict[str, type[Exception]] = {
     "UNKNOWN_NAME": ModuleNotFoundError,
     "BAD_ARGUMENT": ModuleNotFoundError,
     "NO_ROOT": ModuleNotFoundError,
+    "VERSION_MISMATCH": ModuleNotFoundError,
     "MISSING_PACKAGE": ModuleNotFoundError,
     "AMBIGUOUS_FAMILY": ModuleNotFoundError,
     "MISSING_FILE": FileNotFoundError,

@@ -17,7 +17,7 @@ target_link_libraries(dump_binary PRIVATE rocload_image rocload_os)
 
 option(ROCLOAD_FUZZ "Build the libFuzzer targets; needs clang and ROCLOAD_SANITIZE" OFF)
 if(ROCLOAD_FUZZ)
-  foreach(layer base order os image core explain support model manifest scan emit)
+  foreach(layer base order os image core discover explain support model manifest scan emit)
     target_compile_options(rocload_${layer} PRIVATE -fsanitize=fuzzer-no-link)
     target_link_options(rocload_${layer} INTERFACE -fsanitize=fuzzer-no-link)
   endforeach()

@@ -5,6 +5,7 @@
 #include "linking.h"
 #include "manifest.h"
 #include "naming.h"
+#include "portable.h"
 #include "system.h"
 
 #include <string.h>
@@ -33,6 +34,25 @@ bool read_input(struct input *input, const char *path, unsigned platforms, bool 
     warn_of_package_typos(input->manifest);
     manifest_link(input->manifest, rescanning);
     return build_graphs(input, platforms, !rescanning);
+}
+
+bool build_tables(struct input *input, const struct arguments *arguments, unsigned platforms,
+                  const number_vector *wanted)
+{
+    bool is_portable = flag_value(arguments, FLAG_PORTABLE);
+
+    if (is_portable) {
+        manifest_check_roots(input->manifest);
+    } else {
+        manifest_require_files(input->manifest, platforms);
+        warn_of_lost_roots(input->manifest);
+    }
+    FOR_PLATFORMS (platform, platforms)
+        if (error_count() == 0)
+            input->tables[platform] = is_portable
+                                          ? portable_table_build(input->manifest, platform, wanted)
+                                          : table_build(input->graphs[platform], wanted);
+    return error_count() == 0;
 }
 
 enum platform one_platform(const struct arguments *arguments)

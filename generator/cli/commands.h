@@ -17,12 +17,18 @@ extern const struct command generate_command, scan_command, check_command, order
 struct input {
     struct manifest *manifest;
     struct graph *graphs[PLATFORM_COUNT];
+    const rocload_table *tables[PLATFORM_COUNT]; /* from build_tables() */
 };
 
 /* Reports every fault, cycles on `platforms` too, and returns whether there was none. */
 bool read_input(struct input *input, const char *path, unsigned platforms, bool rescanning);
 /* Warns of import cycles if `warn` is set. A graph with an error is left out. */
 bool build_graphs(struct input *input, unsigned platforms, bool warn);
+
+/* Makes the tables of `platforms`, portable ones with --portable. `wanted` is as for table_build().
+ * Reports every fault, and returns whether there was none. */
+bool build_tables(struct input *input, const struct arguments *arguments, unsigned platforms,
+                  const number_vector *wanted);
 
 /* The platform of --platform, or else this machine's. */
 enum platform one_platform(const struct arguments *arguments);

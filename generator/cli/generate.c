@@ -1,7 +1,6 @@
 #include "commands.h"
 
 #include "emit.h"
-#include "linking.h"
 
 #include <string.h>
 
@@ -19,10 +18,10 @@ static int run_generate(const struct arguments *arguments)
     const char *prefix = flag_value(arguments, FLAG_PREFIX);
     const char *depfile = flag_value(arguments, FLAG_DEPFILE);
     struct folder_options options = {flag_value(arguments, FLAG_OUT), prefix ? prefix : "rocload",
+                                     flag_value(arguments, FLAG_PORTABLE),
                                      !flag_value(arguments, FLAG_NO_EXPLAIN),
                                      flag_value(arguments, FLAG_PYTHON)};
     unsigned platforms = platform_set(arguments, ALL_PLATFORMS);
-    const rocload_table *tables[PLATFORM_COUNT] = {0};
     string_vector inputs = {0};
     output_vector outputs = {0};
     struct input input = {0};
@@ -31,13 +30,9 @@ static int run_generate(const struct arguments *arguments)
         return usage_error(arguments->command,
                            "--prefix takes a C identifier that starts with a letter, not \"%s\"",
                            prefix);
-    if (!read_input(&input, path, platforms, false))
-        return EXIT_INPUT;
-    manifest_require_files(input.manifest, platforms);
-    FOR_PLATFORMS (platform, platforms)
-        if (error_count() == 0)
-            tables[platform] = table_build(input.graphs[platform], NULL);
-    if (error_count() > 0 || !emit_folder(input.manifest, tables, &options, &outputs))
+    if (!read_input(&input, path, platforms, false) ||
+        !build_tables(&input, arguments, platforms, NULL) ||
+        !emit_folder(input.manifest, input.tables, &options, &outputs))
         return EXIT_INPUT;
     for (size_t i = 0; depfile && i < outputs.count; i++)
         if (is_same_output(outputs.items[i].path, depfile))
@@ -56,8 +51,8 @@ const struct command generate_command = {
     .name = "generate",
     .operands = "MANIFEST",
     .required_operands = 1,
-    .flags = HAS(FLAG_OUT) | HAS(FLAG_PLATFORM) | HAS(FLAG_PREFIX) | HAS(FLAG_NO_EXPLAIN) |
-             HAS(FLAG_PYTHON) | HAS(FLAG_DEPFILE),
+    .flags = HAS(FLAG_OUT) | HAS(FLAG_PLATFORM) | HAS(FLAG_PREFIX) | HAS(FLAG_PORTABLE) |
+             HAS(FLAG_NO_EXPLAIN) | HAS(FLAG_PYTHON) | HAS(FLAG_DEPFILE),
     .required_flags = HAS(FLAG_OUT),
     .summary = "Write the table and the runtime into a self-contained folder",
     .example = "rocm-6.3.3.json --out generated && cc -I generated app.c generated/*.c",

@@ -1,8 +1,5 @@
 #include "commands.h"
 
-#include "linking.h"
-#include "table.h"
-
 static void print_event(void *context, rocload_event event, const char *name, const char *detail)
 {
     static const char *const verbs[] = {"loaded", "lazy", "present", "reused", "skipped"};
@@ -41,10 +38,9 @@ static int run_load(const struct arguments *arguments)
     if (!read_input(&input, arguments->operands.items[0], ONLY(platform), false))
         return EXIT_INPUT;
     names = named_nodes(input.manifest, arguments);
-    manifest_require_files(input.manifest, ONLY(platform));
-    table = error_count() == 0 ? table_build(input.graphs[platform], &names) : NULL;
-    if (!table)
+    if (!build_tables(&input, arguments, ONLY(platform), &names))
         return EXIT_INPUT;
+    table = input.tables[platform];
     use_table(table);
     for (size_t i = 0; i < names.count; i++)
         loaded &= load_one(table->libraries[names.items[i]].name, &options);
@@ -55,7 +51,7 @@ const struct command load_command = {
     .name = "load",
     .operands = "MANIFEST NAME...",
     .required_operands = 2,
-    .flags = HAS(FLAG_ROOT) | HAS(FLAG_FAMILY),
+    .flags = HAS(FLAG_ROOT) | HAS(FLAG_FAMILY) | HAS(FLAG_PORTABLE),
     .summary = "Preload with the real runtime, report each file, and explain a failure",
     .example = "mine.json amdhip64 --root /opt/rocm",
     .run = run_load,

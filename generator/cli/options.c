@@ -20,6 +20,7 @@ static const struct {
     [FLAG_PLATFORM] = {"--platform", "linux|windows", "work on this platform only", false},
     [FLAG_PREFIX] = {"--prefix", "NAME", "use NAME for rocload in files, symbols and macros",
                      false},
+    [FLAG_PORTABLE] = {"--portable", NULL, "find any release at run time; it needs no scan", false},
     [FLAG_NO_EXPLAIN] = {"--no-explain", NULL, "leave out the explainer", false},
     [FLAG_PYTHON] = {"--python", NULL, "make the folder a Python package too", false},
     [FLAG_SDK_VERSION] = {"--sdk-version", "V", "the release; else the tree's .info/version",

@@ -1,10 +1,11 @@
 # rocload_generate(TARGET MANIFEST file [ROOT dir [FAMILY name] [CONSUMERS LIST=FILE...]
-#                  [DROP_MISSING]] [PREFIX name] [NO_EXPLAIN] [PYTHON])
+#                  [DROP_MISSING]] [PREFIX name] [PORTABLE] [NO_EXPLAIN] [PYTHON])
 #
 # Adds TARGET, a static and position-independent library of the table and the runtime, and sets
 # TARGET_FOLDER to the generated folder. With ROOT, the manifest is first brought into line with the
-# binaries there; the copy in the source tree is not changed. With PYTHON, the folder is a Python
-# package, and TARGET_native builds its shared library.
+# binaries there; the copy in the source tree is not changed. With PORTABLE, the table finds any
+# release at run time. With PYTHON, the folder is a Python package, and TARGET_native builds its
+# shared library.
 
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.22...3.25)
@@ -74,7 +75,7 @@ function(_rocload_add_scan scanned)
 endfunction()
 
 function(rocload_generate target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_EXPLAIN;PYTHON;DROP_MISSING"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PORTABLE;NO_EXPLAIN;PYTHON;DROP_MISSING"
                         "MANIFEST;ROOT;FAMILY;PREFIX" "CONSUMERS")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "rocload_generate: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
@@ -107,6 +108,10 @@ function(rocload_generate target)
   set(flags "")
   set(sources ${arg_PREFIX}.c ${arg_PREFIX}_table.c)
   set(others ${arg_PREFIX}.h preload.json LICENSE.rocload)
+  if(arg_PORTABLE)
+    list(APPEND flags --portable)
+    list(APPEND sources ${arg_PREFIX}_discover.c)
+  endif()
   if(arg_NO_EXPLAIN)
     list(APPEND flags --no-explain)
   else()

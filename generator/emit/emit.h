@@ -8,7 +8,7 @@
 struct folder_options {
     const char *folder;
     const char *prefix; /* a C identifier */
-    bool explain, python;
+    bool portable, explain, python;
 };
 
 /* Adds the folder's files, and those of an earlier run to remove. A NULL table is a platform that

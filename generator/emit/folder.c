@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum part { CORE, EXPLAINER, PYTHON };
+enum part { CORE, DISCOVERY, EXPLAINER, PYTHON };
 
 static const struct folder_file {
     const char *template, *name; /* a leading * stands for the prefix */
@@ -18,6 +18,7 @@ static const struct folder_file {
     {"rocload.h.in", "*.h", escape_c, CORE},
     {"rocload.c.in", "*.c", escape_c, CORE},
     {"rocload_table.c.in", "*_table.c", escape_c, CORE},
+    {"rocload_discover.c.in", "*_discover.c", escape_c, DISCOVERY},
     {"rocload_explain.h.in", "*_explain.h", escape_c, EXPLAINER},
     {"rocload_explain.c.in", "*_explain.c", escape_c, EXPLAINER},
     {"preload.json.in", "preload.json", rocload_escape_json, CORE},
@@ -68,6 +69,7 @@ static const struct scope *view_folder(const struct manifest *manifest,
     FOR_PLATFORMS (platform, ALL_PLATFORMS)
         PUSH(platforms, view_table(tables[platform], platform, macro_prefix));
     scope_list(scope, "platforms", platforms);
+    scope_flag(scope, "portable", options->portable);
     scope_text(scope, "source", manifest->source);
     scope_text(scope, "version", manifest->version ? manifest->version : "");
     scope_code(scope, "generator", ROCLOAD_GENERATOR_VERSION);
@@ -97,8 +99,10 @@ bool emit_folder(const struct manifest *manifest, const rocload_table *const tab
                  const struct folder_options *options, output_vector *outputs)
 {
     const struct scope *scope = view_folder(manifest, tables, options);
-    const bool wanted[] = {
-        [CORE] = true, [EXPLAINER] = options->explain, [PYTHON] = options->python};
+    const bool wanted[] = {[CORE] = true,
+                           [DISCOVERY] = options->portable,
+                           [EXPLAINER] = options->explain,
+                           [PYTHON] = options->python};
     struct rendering *renderings = NEW_ARRAY(struct rendering, ROCLOAD_COUNT(folder_files));
 
     for (size_t i = 0; i < ROCLOAD_COUNT(folder_files); i++) {

@@ -1,18 +1,23 @@
 #include "view.h"
 
+#include "portable.h"
+
 struct view {
     const rocload_table *table;
     const char *macro_prefix;
     struct scope *libraries; /* one for each row, shared by every list that names it */
 };
 
-static const char *spell_flags(const struct view *view, unsigned flags)
-{
-    static const char *const names[] = {"OPTIONAL", "OPENED",   "GLOBAL",
+/* By bit */
+static const char *const row_flags[] = {"OPTIONAL", "OPENED",   "GLOBAL",
                                         "REUSABLE", "IN_CYCLE", "LIST"};
+static const char *const entry_flags[] = {"DERIVED", "STRICT"};
+
+static const char *spell_flags(const struct view *view, const char *const *names, unsigned flags)
+{
     struct buffer text = {0};
 
-    for (size_t bit = 0; bit < ROCLOAD_COUNT(names); bit++)
+    for (size_t bit = 0; flags >> bit; bit++)
         if (flags & 1U << bit)
             buffer_format(&text, "%s%s_IS_%s", text.length ? " | " : "", view->macro_prefix,
                           names[bit]);
@@ -67,7 +72,7 @@ static void add_edges(const struct view *view, struct scope *scope, const rocloa
             struct scope *flagged = add_scope(&edges);
 
             flagged->base = target;
-            scope_code(flagged, "edge_flags", spell_flags(view, row->edges[i].flags));
+            scope_code(flagged, "edge_flags", spell_flags(view, row_flags, row->edges[i].flags));
         } else {
             PUSH(edges, target);
         }
@@ -90,6 +95,15 @@ static void add_data(struct scope *scope, const rocload_data *data)
     scope_flag(scope, "has_data", items.count > 0);
 }
 
+static void add_entry(const struct view *view, struct scope *scope, const rocload_entry *entry)
+{
+    scope_text(scope, "title", entry->title);
+    scope_text(scope, "stem", entry->stem);
+    add_strings(scope, "accept", entry->accept);
+    add_strings(scope, "package_roots", entry->roots);
+    scope_code(scope, "entry_flags", spell_flags(view, entry_flags, entry->flags));
+}
+
 static void fill_library(const struct view *view, size_t number)
 {
     const rocload_library *row = &view->table->libraries[number];
@@ -102,7 +116,9 @@ static void fill_library(const struct view *view, size_t number)
     scope_code(scope, "order_count", order.count ? spell_number(order.count) : NULL);
     add_edges(view, scope, row);
     add_data(scope, row->data);
-    scope_code(scope, "flags", spell_flags(view, row->flags));
+    if (as_portable(view->table))
+        add_entry(view, scope, &as_portable(view->table)->entries[number]);
+    scope_code(scope, "flags", spell_flags(view, row_flags, row->flags));
     scope_text(scope, "directory", row->directory);
     scope_text(scope, "file", row->file);
     if (row->file)
@@ -144,6 +160,10 @@ const struct scope *view_table(const rocload_table *table, enum platform platfor
     scope_text(scope, "default_directory", table->directory);
     scope_code(scope, "edge_flags", "0");
     add_strings(scope, "roots", table->roots);
+    if (as_portable(table)) {
+        add_strings(scope, "all_directories", as_portable(table)->directories);
+        add_strings(scope, "system", as_portable(table)->system);
+    }
     add_packages(&view, scope);
     add_libraries(&view, scope);
     return scope;

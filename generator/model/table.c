@@ -2,7 +2,9 @@
 
 #include "keys.h"
 
-static const char *const *terminated(string_vector strings)
+#include <string.h>
+
+const char *const *terminated(string_vector strings)
 {
     const char **copy = NEW_ARRAY(const char *, strings.count + 1);
 
@@ -37,10 +39,10 @@ static const rocload_data *convert_data(const struct library *library, enum plat
     return count ? data : NULL;
 }
 
-static bool is_loadable(const struct library *library, enum platform platform)
+static bool is_loadable(const struct graph *graph, const struct library *library)
 {
-    return library->package && library_has_file(library, platform) &&
-           !library_has_pattern(library, platform);
+    return library->package && library_has_file(library, graph->platform) &&
+           (graph->manifest->is_portable || !library_has_pattern(library, graph->platform));
 }
 
 static void convert_edges(const struct graph *graph, const rocload_node *node, rocload_library *row)
@@ -51,11 +53,8 @@ static void convert_edges(const struct graph *graph, const rocload_node *node, r
     for (size_t i = 0; i < node->edge_count; i++) {
         const rocload_graph_edge *edge = &node->edges[i];
 
-        if (is_loadable(graph_library(graph, edge->to), graph->platform))
-            edges[row->edge_count++] =
-                (rocload_edge){edge->to, edge->kind == ROCLOAD_EDGE_OPEN ? ROCLOAD_IS_OPENED
-                                         : edge->optional                ? ROCLOAD_IS_OPTIONAL
-                                                                         : 0};
+        if (is_loadable(graph, graph_library(graph, edge->to)))
+            edges[row->edge_count++] = (rocload_edge){edge->to, rocload_flags_of_edge(edge)};
     }
 }
 
@@ -68,7 +67,7 @@ static rocload_library convert_node(const struct graph *graph, unsigned number,
 
     if (library->is_list) {
         row.flags = ROCLOAD_IS_LIST;
-    } else if (is_loadable(library, graph->platform)) {
+    } else if (is_loadable(graph, library)) {
         row.file = library->file[graph->platform];
         row.directory = library->directory.on[graph->platform];
         row.package = &packages[library->package->index];
@@ -100,6 +99,27 @@ static size_t add_preload_list(struct graph *graph, rocload_library *rows, unsig
     return order.count;
 }
 
+/* A star and "@system" take discovery. */
+static string_vector table_roots(const struct manifest *manifest)
+{
+    string_vector all = manifest_roots(manifest);
+    string_vector roots = {0};
+
+    for (size_t i = 0; i < all.count; i++)
+        if (manifest->is_portable ||
+            (!strchr(all.items[i], '*') && strcmp(all.items[i], ROCLOAD_SYSTEM_ROOT) != 0))
+            PUSH(roots, all.items[i]);
+    return roots;
+}
+
+void warn_of_lost_roots(const struct manifest *manifest)
+{
+    if (manifest_roots(manifest).count > 0 && table_roots(manifest).count == 0)
+        warn_at(NOWHERE,
+                "no root is left, since \"" ROCLOAD_SYSTEM_ROOT "\" and roots with a * need "
+                "--portable; pass that, or add a plain root");
+}
+
 const rocload_table *table_build(struct graph *graph, const number_vector *wanted)
 {
     const struct manifest *manifest = graph->manifest;
@@ -124,7 +144,7 @@ const rocload_table *table_build(struct graph *graph, const number_vector *wante
     }
     *table = (rocload_table){manifest->version ? manifest->version : "",
                              platform_words[graph->platform].directory,
-                             terminated(manifest_roots(manifest)),
+                             terminated(table_roots(manifest)),
                              rows,
                              graph->ordered.count,
                              NEW_ARRAY(rocload_state, graph->ordered.count),

@@ -12,6 +12,12 @@ enum { MAX_PRELOAD_STEPS = 1000000 };
  * too long, and then returns NULL. */
 const rocload_table *table_build(struct graph *graph, const number_vector *wanted);
 
+/* Warns if a fixed table can use none of the manifest's roots. */
+void warn_of_lost_roots(const struct manifest *manifest);
+
+/* A copy that ends with NULL, as the lists in a table do. */
+const char *const *terminated(string_vector strings);
+
 typedef VECTOR(rocload_step) step_vector;
 
 /* Asks the runtime what a preload of node `number` would load. `error` has the status. */

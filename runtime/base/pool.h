@@ -18,7 +18,7 @@ typedef struct rocload_list {
     size_t count, capacity;
 } rocload_list;
 
-static inline const char *rocload_text_at(const rocload_list *list, size_t index)
+ROCLOAD_INLINE const char *rocload_text_at(const rocload_list *list, size_t index)
 {
     return (const char *)list->items[index];
 }

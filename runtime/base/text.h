@@ -18,9 +18,16 @@
 #define ROCLOAD_PRINTF(text, first)
 #endif
 
+/* For a header's functions. Once it is pasted into a source file, clang warns of any unused. */
+#ifdef __GNUC__
+#define ROCLOAD_INLINE __attribute__((unused)) static inline
+#else
+#define ROCLOAD_INLINE static inline
+#endif
+
 #define ROCLOAD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-static inline char rocload_lower(char c)
+ROCLOAD_INLINE char rocload_lower(char c)
 {
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }

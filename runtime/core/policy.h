@@ -7,7 +7,7 @@
 
 /* The folders of its package where a library is looked for, in order; NULL past the last. `own` is
  * its "directory" or NULL, and `usual` is the platform's. */
-static inline const char *rocload_directory_at(const char *own, const char *usual, size_t index)
+ROCLOAD_INLINE const char *rocload_directory_at(const char *own, const char *usual, size_t index)
 {
     if (index == 0)
         return own ? own : usual;
@@ -15,15 +15,15 @@ static inline const char *rocload_directory_at(const char *own, const char *usua
 }
 
 /* Whether a loaded copy from another file may stand in. `reuse` is the caller's option. */
-static inline int rocload_may_reuse(const rocload_library *library, int reuse)
+ROCLOAD_INLINE int rocload_may_reuse(const rocload_library *library, int reuse)
 {
     return reuse || (library->flags & ROCLOAD_IS_REUSABLE);
 }
 
 /* Finds the process's copy of a library, and compares it with the query's file. Unlike glibc,
  * Windows does not remember which file that was. */
-static inline rocload_os_copy rocload_find_copy(rocload_state *state, rocload_os_query *query,
-                                                rocload_os_census *census)
+ROCLOAD_INLINE rocload_os_copy rocload_find_copy(rocload_state *state, rocload_os_query *query,
+                                                 rocload_os_census *census)
 {
     uintptr_t identity = ROCLOAD_OS_WINDOWS ? rocload_os_get(&state->identity) : 0;
     rocload_os_copy copy;
@@ -36,14 +36,14 @@ static inline rocload_os_copy rocload_find_copy(rocload_state *state, rocload_os
 }
 
 /* An edge's own flags, and those of the library that it leads to. */
-static inline unsigned rocload_edge_flags(const rocload_table *table, const rocload_edge *edge)
+ROCLOAD_INLINE unsigned rocload_edge_flags(const rocload_table *table, const rocload_edge *edge)
 {
     return edge->flags | table->libraries[edge->library].flags;
 }
 
 /* Whether something that the library cannot do without is absent or has failed. */
-static inline int rocload_lacks_dependency(const rocload_table *table, const unsigned char *flags,
-                                           const rocload_library *library)
+ROCLOAD_INLINE int rocload_lacks_dependency(const rocload_table *table, const unsigned char *flags,
+                                            const rocload_library *library)
 {
     for (size_t i = 0; i < library->edge_count; i++) {
         const rocload_edge *edge = &library->edges[i];
@@ -60,16 +60,16 @@ static inline int rocload_lacks_dependency(const rocload_table *table, const uns
 
 /* Whether a library that is not in the process yet, and need not load, is left out untried. The
  * loader might find a damaged file, or a foreign one, for what it lacks. */
-static inline int rocload_must_skip(const rocload_table *table, const unsigned char *flags,
-                                    const rocload_library *library, unsigned own_flags)
+ROCLOAD_INLINE int rocload_must_skip(const rocload_table *table, const unsigned char *flags,
+                                     const rocload_library *library, unsigned own_flags)
 {
     return !(own_flags & ROCLOAD_MUST_LOAD) && rocload_lacks_dependency(table, flags, library);
 }
 
 /* An ELF dependency may count on its importers for symbols that it does not link itself. If it has
  * undefined ones, a preload binds it lazily, or else postpones it. */
-static inline int rocload_may_be_underlinked(const rocload_library *library,
-                                             const rocload_library *target, unsigned own_flags)
+ROCLOAD_INLINE int rocload_may_be_underlinked(const rocload_library *library,
+                                              const rocload_library *target, unsigned own_flags)
 {
     return (own_flags & ROCLOAD_DEPENDENCY) && library != target;
 }
@@ -78,9 +78,9 @@ static inline int rocload_may_be_underlinked(const rocload_library *library,
  * off data symbols or -z now, but an importer may load the library by its own search path. That is
  * not tried if this process's search is sure to find another file than `path`; NULL: there is no
  * such process. */
-static inline int rocload_may_postpone(const rocload_table *table, const unsigned char *flags,
-                                       const rocload_library *library, unsigned own_flags,
-                                       int is_underlinked, const char *path)
+ROCLOAD_INLINE int rocload_may_postpone(const rocload_table *table, const unsigned char *flags,
+                                        const rocload_library *library, unsigned own_flags,
+                                        int is_underlinked, const char *path)
 {
     return (own_flags & ROCLOAD_MUST_LOAD) &&
            (is_underlinked || rocload_lacks_dependency(table, flags, library)) &&

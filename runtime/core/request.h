@@ -67,7 +67,7 @@ typedef struct rocload_finder {
 } rocload_finder;
 
 /* NULL for a fixed table. A folder that is generated with one compiles to no use of a finder. */
-static inline const rocload_finder *rocload_finder_of(const rocload_request *request)
+ROCLOAD_INLINE const rocload_finder *rocload_finder_of(const rocload_request *request)
 {
 #ifdef ROCLOAD_PORTABLE
     return request->table->finder;
@@ -78,7 +78,7 @@ static inline const rocload_finder *rocload_finder_of(const rocload_request *req
 }
 
 /* Makes a step of the target's preload list the current library, and returns its flags. */
-static inline unsigned char *rocload_set_current(rocload_request *request, size_t step)
+ROCLOAD_INLINE unsigned char *rocload_set_current(rocload_request *request, size_t step)
 {
     unsigned index = request->target->order[step];
 
@@ -139,6 +139,15 @@ ROCLOAD_PRIVATE rocload_status rocload_inspect(rocload_request *request, rocload
 
 /* Checks every selected file, and then loads them in order. */
 ROCLOAD_PRIVATE rocload_status rocload_load(rocload_request *request);
+
+/* resolve.c: the two halves of rocload_resolve(), which suit a portable table too if the request
+ * has a `pool` */
+
+/* Chooses a root and fills in `error`. Returns whether there are steps to visit. */
+ROCLOAD_PRIVATE int rocload_begin_resolving(rocload_request *request,
+                                            const rocload_library *target);
+ROCLOAD_PRIVATE void rocload_visit_steps(rocload_request *request, rocload_step_visitor *visit,
+                                         void *context);
 
 /* report.c */
 

@@ -1,6 +1,43 @@
 /* No load needs this, so the generated folder has it with the explainer. */
 #include "request.h"
 
+static void describe(rocload_request *request, rocload_status status)
+{
+    if (rocload_finder_of(request))
+        rocload_finder_of(request)->describe(request, status);
+    else
+        rocload_describe(request, status);
+}
+
+int rocload_begin_resolving(rocload_request *request, const rocload_library *target)
+{
+    request->target = request->current = target;
+    request->error->request = target->name;
+    describe(request, rocload_choose_root(request));
+    return request->error->root[0] || request->error->status == ROCLOAD_OK;
+}
+
+void rocload_visit_steps(rocload_request *request, rocload_step_visitor *visit, void *context)
+{
+    for (size_t i = 0; i < request->target->order_count; i++) {
+        rocload_step step;
+        rocload_status status;
+
+        step.flags = *rocload_set_current(request, i) & ~(unsigned)ROCLOAD_FAILED;
+        if (!(step.flags & ROCLOAD_WANTED))
+            continue;
+        status = rocload_locate(request, 0);
+        /* Such as a GPU family that is not chosen, which only a load would come to. */
+        if (request->error->status == ROCLOAD_OK && (step.flags & ROCLOAD_FOUND) &&
+            (step.flags & ROCLOAD_MUST_LOAD) && status != ROCLOAD_OK)
+            describe(request, status);
+        step.library = request->current;
+        step.folder = request->package_status == ROCLOAD_OK ? request->choice.folder : NULL;
+        step.path = status == ROCLOAD_OK ? request->path : NULL;
+        visit(context, &step);
+    }
+}
+
 rocload_status rocload_resolve(const rocload_table *table, const rocload_library *target,
                                const rocload_options *options, rocload_error *error,
                                rocload_step_visitor *visit, void *context)
@@ -9,25 +46,7 @@ rocload_status rocload_resolve(const rocload_table *table, const rocload_library
     unsigned char *flags = (unsigned char *)ROCLOAD_OS_STACK(table->count);
 
     rocload_begin_request(&request, table, options, error, flags);
-    request.target = request.current = target;
-    error->request = target->name;
-    rocload_describe(&request, rocload_choose_root(&request));
-    for (size_t i = 0; error->root[0] && i < target->order_count; i++) {
-        rocload_step step;
-        rocload_status status;
-
-        step.flags = *rocload_set_current(&request, i) & ~(unsigned)ROCLOAD_FAILED;
-        if (!(step.flags & ROCLOAD_WANTED))
-            continue;
-        status = rocload_locate(&request, 0);
-        /* Such as a GPU family that is not chosen, which only a load would come to. */
-        if (error->status == ROCLOAD_OK && (step.flags & ROCLOAD_FOUND) &&
-            (step.flags & ROCLOAD_MUST_LOAD) && status != ROCLOAD_OK)
-            rocload_describe(&request, status);
-        step.library = request.current;
-        step.folder = request.package_status == ROCLOAD_OK ? request.choice.folder : NULL;
-        step.path = status == ROCLOAD_OK ? request.path : NULL;
-        visit(context, &step);
-    }
+    if (rocload_begin_resolving(&request, target))
+        rocload_visit_steps(&request, visit, context);
     return error->status;
 }

@@ -5,8 +5,18 @@
 
 #include "folder.h"
 
+#include <string.h>
+
 /* The root that stands for the OS loader's own search, in a portable table. */
 #define ROCLOAD_SYSTEM_ROOT "@system"
+
+/* What that search has found is named "@system:FOLDER" in a rocload_error. */
+ROCLOAD_INLINE const char *rocload_folder_of_root(const char *root)
+{
+    const size_t length = sizeof ROCLOAD_SYSTEM_ROOT;
+
+    return strncmp(root, ROCLOAD_SYSTEM_ROOT ":", length) == 0 ? root + length : root;
+}
 
 /* How much a library of a preload list matters to one request, and what has become of it. */
 enum {
@@ -35,20 +45,21 @@ typedef void rocload_step_visitor(void *context, const rocload_step *step);
 ROCLOAD_PRIVATE const rocload_library *rocload_find_library(const rocload_table *table,
                                                             const char *name);
 
-/* Chooses a root as a preload of `target` would, and visits the steps in load order, absent ones
- * too. It loads and pins nothing. Fills in `error`, and fails if a required file is not there. */
+/* Chooses a root as a preload of `target` in a fixed table would, and visits the steps in load
+ * order, absent ones too. It loads and pins nothing. Fills in `error`, and fails if a required file
+ * is not there. */
 ROCLOAD_PRIVATE rocload_status rocload_resolve(const rocload_table *table,
                                                const rocload_library *target,
                                                const rocload_options *options, rocload_error *error,
                                                rocload_step_visitor *visit, void *context);
 
-static inline size_t rocload_index_of(const rocload_table *table, const rocload_library *library)
+ROCLOAD_INLINE size_t rocload_index_of(const rocload_table *table, const rocload_library *library)
 {
     return (size_t)(library - table->libraries);
 }
 
-static inline rocload_state *rocload_state_of(const rocload_table *table,
-                                              const rocload_library *library)
+ROCLOAD_INLINE rocload_state *rocload_state_of(const rocload_table *table,
+                                               const rocload_library *library)
 {
     return &table->states[rocload_index_of(table, library)];
 }

@@ -187,7 +187,7 @@ static rocload_list dirs_of_step(rocload_analysis *analysis, const rocload_step 
     if (step->folder)
         for (size_t i = 0; rocload_directory_at(own, usual, i); i++)
             add_package_dir(analysis, &dirs, step->folder, rocload_directory_at(own, usual, i));
-    else
+    else if (analysis->root)
         for (size_t i = 0; folders[i]; i++)
             add_package_dir(analysis, &dirs, analysis->root, folders[i]);
     return dirs;

@@ -188,6 +188,7 @@
         "link it, and what it imports, to the libraries whose symbols they use") \
     ROW(RUNTIME_LOAD_NO_PACKAGE, "runtime-load", WARNING, "install package {package}", NULL) \
     ROW(RUNTIME_LOAD_NO_FILE, "runtime-load", WARNING, "reinstall package {package}", NULL) \
+    ROW(PASSED_OVER, "passed-over", WARNING, "if that is the installation you mean, mend it", NULL) \
     /* What only the call's status tells */ \
     ROW(INIT_FAILED, "initialiser", ERROR, \
         "look in that library's own log: a missing driver or device is the usual reason", NULL) \
@@ -209,6 +210,10 @@
         ROCLOAD_ADVISE_REPORT ", who must pass one of ROCLOAD_PATH_MAX bytes", NULL) \
     ROW(CALL_NO_ROOT, "call", ERROR, "set the variable ROCLOAD_ROOT to the installation", \
         "set options.root or ROCLOAD_ROOT to the installation") \
+    ROW(CALL_NOT_INSTALLED, "call", ERROR, \
+        "install it, or set the variable ROCLOAD_ROOT to the folder that it is in", NULL) \
+    ROW(CALL_OTHER_RELEASE, "call", ERROR, \
+        "install a release that the message names, or a build of the program for this one", NULL) \
     ROW(CALL_AMBIGUOUS_FAMILY, "call", ERROR, \
         "set the variable " ROCLOAD_FAMILY_VARIABLE ", or uninstall all but one", \
         "set options.family or " ROCLOAD_FAMILY_VARIABLE ", or uninstall all but one") \

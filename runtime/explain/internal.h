@@ -168,18 +168,18 @@ struct rocload_analysis {
     jmp_buf *stop;
 };
 
-static inline rocload_module *rocload_module_at(const rocload_list *list, size_t index)
+ROCLOAD_INLINE rocload_module *rocload_module_at(const rocload_list *list, size_t index)
 {
     return (rocload_module *)list->items[index];
 }
 
-static inline const rocload_search_dir *rocload_dir_at(const rocload_list *list, size_t index)
+ROCLOAD_INLINE const rocload_search_dir *rocload_dir_at(const rocload_list *list, size_t index)
 {
     return (const rocload_search_dir *)list->items[index];
 }
 
 /* Whether its symbols are to be looked up. */
-static inline int rocload_needs_binding(const rocload_module *module)
+ROCLOAD_INLINE int rocload_needs_binding(const rocload_module *module)
 {
     return module->is_checked && module->state == ROCLOAD_READABLE && !module->skips_binding;
 }

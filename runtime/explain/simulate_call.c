@@ -1,5 +1,6 @@
 /* A call that has been made: its preload is simulated on top of what the process holds now. */
 #include "internal.h"
+#include "request.h"
 #include "rocload_explain.h"
 
 #include <string.h>
@@ -40,7 +41,7 @@ static void add_loaded_modules(rocload_analysis *analysis)
     }
 }
 
-/* rocload_resolve() holds nothing while it visits, so this may jump out of it. */
+/* Nothing is held during a visit, so this may jump out of it. */
 static void collect_step(void *context, const rocload_step *step)
 {
     struct collector *collector = (struct collector *)context;
@@ -53,24 +54,57 @@ static void collect_step(void *context, const rocload_step *step)
         copy->path = rocload_asprintf(collector->analysis, "%s", step->path);
 }
 
+/* What a finder finds lasts as long as the analysis. */
+static rocload_request *new_request(rocload_analysis *analysis, const rocload_table *table,
+                                    const rocload_options *options)
+{
+    rocload_request *request = (rocload_request *)rocload_allocate(analysis, sizeof *request);
+
+    rocload_begin_request(request, table, options,
+                          (rocload_error *)rocload_allocate(analysis, sizeof(rocload_error)),
+                          (unsigned char *)rocload_allocate(analysis, table->count));
+    request->pool = &analysis->pool;
+    return request;
+}
+
 /* A repeated call was answered from the table, before any root was chosen; so one is chosen now. */
 static int resolve_again(rocload_analysis *analysis, const struct past_call *call,
                          const rocload_library *target)
 {
     rocload_options options = {call->error->root, call->error->family, 0, 0, NULL, NULL};
-    rocload_error *outcome = (rocload_error *)rocload_allocate(analysis, sizeof *outcome);
+    rocload_request *request = new_request(analysis, call->table, &options);
     rocload_plan *plan = (rocload_plan *)rocload_allocate(analysis, sizeof *plan);
     struct collector collector = {analysis, {NULL, 0, 0}, plan};
 
-    plan->table = call->table;
-    plan->target = target;
+    if (!rocload_begin_resolving(request, target))
+        return 0;
+    plan->table = request->table;
+    plan->target = request->target;
     plan->steps =
-        (rocload_step *)rocload_allocate(analysis, target->order_count * sizeof *plan->steps);
-    rocload_resolve(call->table, target, &options, outcome, collect_step, &collector);
+        (rocload_step *)rocload_allocate(analysis, plan->target->order_count * sizeof *plan->steps);
+    rocload_visit_steps(request, collect_step, &collector);
     analysis->plan = plan;
-    analysis->root = plan->root = outcome->root;
-    analysis->family = plan->family = outcome->family;
-    return outcome->root[0] != '\0';
+    plan->root = rocload_folder_of_root(request->error->root);
+    analysis->root = *plan->root ? plan->root : NULL; /* a package's own roots may do alone */
+    analysis->family = plan->family = request->error->family;
+    return 1;
+}
+
+/* The roots that a portable table came to before the call's own. They are searched again with
+ * `reuse`, since by now the call's files conflict with theirs. */
+static void report_passed_over(rocload_analysis *analysis, const struct past_call *call,
+                               const rocload_library *target)
+{
+    rocload_options options = {NULL, NULL, 0, 1, NULL, NULL};
+    rocload_request *request = new_request(analysis, call->table, &options);
+
+    request->target = request->current = target;
+    rocload_path_copy(request->error->family, analysis->family);
+    if (call->table->finder->choose_root(request, NULL) != ROCLOAD_OK ||
+        strcmp(rocload_folder_of_root(request->error->root), analysis->plan->root) != 0)
+        return;
+    for (const char *const *each = request->passed_over; each && *each; each++)
+        rocload_report(analysis, ROCLOAD_FINDING_PASSED_OVER, NULL, *each);
 }
 
 /* For a failure that the files do not account for, what the OS said is all there is. */
@@ -134,15 +168,28 @@ static int report_plain_failure(rocload_analysis *analysis, rocload_status statu
     return 0;
 }
 
+/* A portable table has looked at files to come to these. */
+static int report_search_failure(rocload_analysis *analysis, const rocload_error *error)
+{
+    if (error->status == ROCLOAD_VERSION_MISMATCH && error->library)
+        rocload_report(analysis, ROCLOAD_FINDING_CALL_OTHER_RELEASE, NULL,
+                       "the installed release is not one that this program can use");
+    else if (error->status == ROCLOAD_NO_ROOT)
+        rocload_report(analysis, ROCLOAD_FINDING_CALL_NOT_INSTALLED, NULL,
+                       "no installation was found");
+    return !rocload_analysis_loads(analysis);
+}
+
 static void simulate_call(rocload_analysis *analysis, const void *argument)
 {
     const struct past_call *call = (const struct past_call *)argument;
     const rocload_error *error = call->error;
     const rocload_library *target = rocload_find_library(call->table, error->request);
-    const rocload_library *culprit = rocload_find_library(call->table, error->library);
+    const rocload_library *culprit;
     rocload_module **modules;
 
-    if (report_plain_failure(analysis, error->status))
+    if ((call->table->finder && report_search_failure(analysis, error)) ||
+        report_plain_failure(analysis, error->status))
         return;
     if (!target || !target->order_count || !resolve_again(analysis, call, target)) {
         report_status(analysis, error, NULL);
@@ -158,8 +205,11 @@ static void simulate_call(rocload_analysis *analysis, const void *argument)
         rocload_simulate_preload(analysis, modules, error->reuse);
         rocload_finish(analysis);
     }
+    culprit = rocload_find_library(analysis->plan->table, error->library);
     report_status(analysis, error,
-                  culprit ? modules[rocload_index_of(call->table, culprit)] : NULL);
+                  culprit ? modules[rocload_index_of(analysis->plan->table, culprit)] : NULL);
+    if (call->table->finder)
+        report_passed_over(analysis, call, target);
 }
 
 static void analyze_call(rocload_analysis *analysis, const rocload_table *table,
@@ -177,7 +227,7 @@ static void analyze_call(rocload_analysis *analysis, const rocload_table *table,
 void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table,
                           const rocload_error *error)
 {
-    analysis->is_for_builder = 1;
+    analysis->is_for_builder = !table->finder; /* no scan would mend a portable table */
     analyze_call(analysis, table, error);
 }
 

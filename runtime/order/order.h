@@ -5,6 +5,7 @@
 #ifndef ROCLOAD_ORDER_H
 #define ROCLOAD_ORDER_H
 
+#include "rocload.h"
 #include "text.h"
 
 /* Strongest first. */
@@ -41,9 +42,17 @@ typedef struct rocload_graph {
     unsigned walk;     /* the `seen` of the latest walk */
 } rocload_graph;
 
-static inline unsigned *rocload_node_array(const rocload_graph *graph)
+ROCLOAD_INLINE unsigned *rocload_node_array(const rocload_graph *graph)
 {
     return (unsigned *)graph->allocate(graph->context, graph->count * sizeof(unsigned));
+}
+
+/* As a table has them. */
+ROCLOAD_INLINE unsigned rocload_flags_of_edge(const rocload_graph_edge *edge)
+{
+    return edge->kind == ROCLOAD_EDGE_OPEN ? (unsigned)ROCLOAD_IS_OPENED
+           : edge->optional                ? (unsigned)ROCLOAD_IS_OPTIONAL
+                                           : 0U;
 }
 
 /* graph.c */

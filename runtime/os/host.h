@@ -9,7 +9,7 @@
 /* Spells a key that is the same for every name of a file, and that starts with a slash. Returns 0
  * where there is none: some network file systems give every file the number 0. */
 enum { ROCLOAD_IDENTITY_MAX = 48 };
-static inline int rocload_host_identity(const rocload_os_file *file, char *key)
+ROCLOAD_INLINE int rocload_host_identity(const rocload_os_file *file, char *key)
 {
     snprintf(key, ROCLOAD_IDENTITY_MAX, "/%lx:%lx:%lx", (unsigned long)file->device,
              (unsigned long)(file->inode >> 32), (unsigned long)(file->inode & 0xffffffff));

@@ -68,7 +68,7 @@ ROCLOAD_PRIVATE size_t rocload_os_read(void *file, uint64_t offset, void *buffer
 ROCLOAD_PRIVATE void rocload_os_close(const rocload_os_file *file);
 
 /* The device and the inode in one word, to tell a file from one that has taken its place. */
-static inline uintptr_t rocload_os_identity(const rocload_os_file *file)
+ROCLOAD_INLINE uintptr_t rocload_os_identity(const rocload_os_file *file)
 {
     return (uintptr_t)(file->inode + file->device * 0x9e3779b1);
 }

@@ -17,7 +17,10 @@ COMPILERS = ["gcc -std=c99 -O2", "g++ -x c++ -O0", "clang -std=c99 -O0", "clang+
 def test_it_compiles_without_a_warning(project, compiler):
     rocload("generate", FROZEN, "--out", project)
     rocload("generate", "-", "--out", project, "--prefix", "empty", "--no-explain", stdin="[]")
-    sources = [*project.glob("rocload*.c"), project / "empty_table.c"]
+    rocload("generate", FROZEN, "--out", project, "--prefix", "any", "--portable")
+    rocload("generate", "-", "--out", project, "--prefix", "none", "--portable", stdin="[]")
+    sources = [*project.glob("rocload*.c"), project / "empty_table.c", project / "any_table.c",
+               project / "any_discover.c", project / "none_table.c"]
     assert run(*compiler.split(), *WARNINGS, "-Wvla", "-c", *sources, cwd=project).stderr == ""
     assert (SOURCE / "LICENSE").read_text() in (project / "LICENSE.rocload").read_text()
 
@@ -27,12 +30,20 @@ def test_the_core_stays_under_its_ceiling(project):
     assert 0 < code_size(project / "rocload.c") <= 16 * 1024
 
 
-def vendor(project, platform, name, prefix="rocload"):
+def test_discovery_is_only_in_a_portable_folder(project):
+    rocload("generate", FROZEN, "--out", project, "--portable")
+    assert (project / "rocload_discover.c").exists()
+    rocload("generate", FROZEN, "--out", project)
+    assert not (project / "rocload_discover.c").exists()
+    assert "installed_version" not in (project / "rocload.h").read_text()
+
+
+def vendor(project, platform, name, prefix="rocload", *flags):
     """A table for one library, and a function `name` that loads it and gives the version."""
     tree = Tree(project / f"{name} root", platform)
     manifest = tree.manifest({"version": name, "roots": [tree.native(tree.root)],
                               "libraries": [tree.entry(tree.library(f"core/lib{name}"))]})
-    rocload("generate", manifest, "--out", project / name, "--prefix", prefix)
+    rocload("generate", manifest, "--out", project / name, "--prefix", prefix, *flags)
     (project / name / "use.c").write_text(f"""#include "{prefix}_explain.h"
         const char *{name}(void) {{
             return {prefix}_preload("lib{name}", 0, 0) == {prefix.upper()}_OK
@@ -65,7 +76,7 @@ def test_two_shared_libraries_with_different_tables(project, platform):
 def test_two_prefixes_in_one_link_and_one_source_file(project, platform):
     (project / "both.c").write_text(
         '#include "one/first_explain.h"\n#include "two/second_explain.h"\n')
-    run_both(project, platform, "both.c", *vendor(project, platform, "one", "first"),
+    run_both(project, platform, "both.c", *vendor(project, platform, "one", "first", "--portable"),
              *vendor(project, platform, "two", "second"))
     text = "".join(path.read_text() for path in (project / "one").glob("first*"))
     assert set(re.findall(r"(?i)\brocload_\w+", text)) == {"ROCLOAD_ROOT", "ROCLOAD_TRACE"}
@@ -111,7 +122,7 @@ def test_a_table_that_does_not_fit_fails_to_compile(project):
 def test_on_windows_it_uses_nothing_that_msvc_lacks(project):
     """MSVC cannot run here. This sees what it would be given: no GNU extension, and no header or
     function beyond ISO C, malloc.h and Win32."""
-    rocload("generate", FROZEN, "--out", project)
+    rocload("generate", FROZEN, "--out", project, "--portable")
     iso = "setjmp stdarg stddef stdint stdio stdlib string wchar".split()
     (project / "headers").mkdir()
     for name in *iso, "malloc", "windows", "psapi":

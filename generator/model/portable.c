@@ -1,0 +1,123 @@
+#include "portable.h"
+
+#include "buffer.h"
+#include "keys.h"
+#include "linking.h"
+#include "names.h"
+
+#include <string.h>
+
+static void check_stars(string_vector roots)
+{
+    for (size_t i = 0; i < roots.count; i++) {
+        const char *star = strchr(roots.items[i], '*');
+        const char *rest = star ? strchr(star, '/') : NULL;
+
+        if (rest && strchr(rest, '*'))
+            error_at(NOWHERE,
+                     "the root \"%s\" has a * in more than one part; write out all but one",
+                     roots.items[i]);
+    }
+}
+
+void manifest_check_roots(const struct manifest *manifest)
+{
+    check_stars(manifest->roots);
+    for (size_t i = 0; i < manifest->packages.count; i++)
+        check_stars(manifest->packages.items[i]->roots);
+}
+
+/* A star may stand for a version, or for the rest of one, as in hiprtc0*.dll. */
+static const char *stem_of_pattern(const char *pattern)
+{
+    static const char *const fillings[] = {"", "0", "00", "000"};
+    const char *shortest = NULL;
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(fillings); i++) {
+        char stem[ROCLOAD_NAME_MAX];
+
+        rocload_stem(fill_stars(pattern, fillings[i]), stem);
+        if (!shortest || strlen(stem) < strlen(shortest))
+            shortest = arena_string(stem);
+    }
+    return shortest;
+}
+
+static rocload_entry convert_entry(const struct library *library, enum platform platform)
+{
+    string_vector accept = library_accepted(library, platform);
+    unsigned flags = (accept.count ? ROCLOAD_IS_STRICT : 0U) |
+                     (library->derived == YES ? ROCLOAD_IS_DERIVED : 0U);
+
+    if (library->is_list || !library_is_on(library, platform))
+        return (rocload_entry){library->name, "", terminated((string_vector){0}),
+                               terminated((string_vector){0}), 0};
+    if (accept.count == 0 && library_has_file(library, platform))
+        PUSH(accept, library->file[platform]);
+    return (rocload_entry){
+        library->title ? library->title : library->name,
+        stem_of_pattern(accept.count ? accept.items[0] : library->name), terminated(accept),
+        terminated(library->package ? library->package->roots : (string_vector){0}), flags};
+}
+
+/* Gives a library what a scan would have, as far as a table needs it; and takes its imports away.
+ */
+static void make_portable(struct manifest *manifest, struct library *library,
+                          const rocload_entry *entry, enum platform platform)
+{
+    reference_vector declared = {0};
+
+    for (size_t i = 0; i < library->references.count; i++)
+        if (library->references.items[i].kind != ROCLOAD_EDGE_IMPORT)
+            PUSH(declared, library->references.items[i]);
+    library->references = declared;
+    if (library->is_list || !library_is_on(library, platform))
+        return;
+    if (entry->accept[0])
+        library->file[platform] = entry->accept[0];
+    else
+        library->file[platform] =
+            format_string(platform == PLATFORM_WINDOWS ? "%s*.dll" : "lib%s.so*", entry->stem);
+    if (!library->package)
+        library->package = manifest_package(manifest, "core");
+}
+
+static string_vector all_directories(const struct manifest *manifest)
+{
+    string_vector all = {0};
+    struct map seen = {0};
+
+    for (size_t i = 0; i < manifest->packages.count; i++) {
+        string_vector own = package_directories(manifest->packages.items[i]);
+
+        for (size_t j = 0; j < own.count; j++) {
+            if (!map_get(&seen, own.items[j]))
+                PUSH(all, own.items[j]);
+            *map_at(&seen, own.items[j]) = &seen;
+        }
+    }
+    return all;
+}
+
+const rocload_table *portable_table_build(const struct manifest *manifest, enum platform platform,
+                                          const number_vector *wanted)
+{
+    struct manifest *copy = manifest_copy(manifest);
+    rocload_entry *entries = NEW_ARRAY(rocload_entry, copy->sorted.count);
+    rocload_portable_table *portable = NEW(rocload_portable_table);
+    const rocload_table *table;
+
+    copy->is_portable = true;
+    for (size_t i = 0; i < copy->sorted.count; i++) {
+        entries[i] = convert_entry(copy->sorted.items[i], platform);
+        make_portable(copy, copy->sorted.items[i], &entries[i], platform);
+    }
+    table = table_build(graph_build(copy, platform), wanted);
+    if (!table)
+        return NULL;
+    *portable =
+        (rocload_portable_table){*table, entries, NEW_ARRAY(uintptr_t, table->count),
+                                 terminated(all_directories(copy)), terminated(copy->system)};
+    portable->table.finder = &rocload_portable_finder;
+    return &portable->table;
+}

@@ -1,0 +1,288 @@
+/* The folders under a root that may hold libraries: a prefix's, a distribution's and the wheels'.
+ */
+#include "discovery.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *rocload_joined(rocload_discovery *discovery, const char *folder, const char *part)
+{
+    char path[ROCLOAD_OS_PATH];
+
+    return rocload_path_join(path, folder, part) ? rocload_phrase(discovery, "%s", path) : NULL;
+}
+
+void rocload_note_unreadable(rocload_discovery *discovery, rocload_root *root, const char *path,
+                             const char *reason, int has_libraries)
+{
+    if (root->unreadable && root->hides_libraries >= has_libraries)
+        return;
+    root->reason = rocload_phrase(discovery, "%s", reason);
+    root->unreadable = path;
+    root->hides_libraries = has_libraries;
+}
+
+struct folder_listing {
+    rocload_pool *pool;
+    const char *path;
+    const char *reason; /* why it would not open, or NULL */
+    rocload_list names;
+};
+
+static void collect_name(void *context, const char *name, rocload_os_kind kind)
+{
+    struct folder_listing *listing = (struct folder_listing *)context;
+
+    (void)kind;
+    rocload_pool_collect(listing->pool, &listing->names, name);
+}
+
+static const struct folder_listing *list_once(rocload_discovery *discovery, const char *path)
+{
+    struct folder_listing *listing;
+
+    rocload_charge(discovery, discovery->listings.count);
+    for (size_t i = 0; i < discovery->listings.count; i++) {
+        listing = (struct folder_listing *)discovery->listings.items[i];
+        if (strcmp(listing->path, path) == 0)
+            return listing;
+    }
+    listing = ROCLOAD_NEW(discovery, struct folder_listing, 1);
+    listing->pool = discovery->pool;
+    listing->path = path;
+    if (!rocload_os_list(path, collect_name, listing)) {
+        const char *reason = rocload_phrase(discovery, "%s", rocload_os_reason());
+        rocload_os_kind kind = rocload_os_probe(path);
+
+        listing->reason = kind == ROCLOAD_OS_FOLDER || kind == ROCLOAD_OS_UNKNOWN ? reason : NULL;
+    }
+    rocload_push(discovery, &discovery->listings, listing);
+    return listing;
+}
+
+const rocload_list *rocload_names_in(rocload_discovery *discovery, const char *path,
+                                     rocload_root *root, int has_libraries)
+{
+    const struct folder_listing *listing = list_once(discovery, path);
+
+    if (listing->reason)
+        rocload_note_unreadable(discovery, root, listing->path, listing->reason,
+                                has_libraries && !(root->path && strcmp(path, root->path) == 0));
+    rocload_charge(discovery, listing->names.count);
+    return &listing->names;
+}
+
+static int compare_highest_first(const void *a, const void *b)
+{
+    return rocload_compare_versions(*(const char *const *)b, *(const char *const *)a);
+}
+
+rocload_list rocload_expand_star(rocload_discovery *discovery, rocload_root *root,
+                                 const char *parent, const char *relative)
+{
+    const char *star = strchr(relative, '*');
+    const char *part = star;
+    rocload_list paths = {NULL, 0, 0};
+    const rocload_list *names;
+    const char *pattern;
+    const char *rest;
+
+    while (star && part > relative && part[-1] != '/')
+        part--;
+    if (star && part > relative)
+        parent =
+            rocload_joined(discovery, parent,
+                           rocload_phrase(discovery, "%.*s", (int)(part - relative - 1), relative));
+    else if (!star)
+        parent = rocload_joined(discovery, parent, relative);
+    if (parent && !star)
+        rocload_push(discovery, &paths, parent);
+    if (!parent || !star)
+        return paths;
+    rest = part + strcspn(part, "/");
+    pattern = rocload_phrase(discovery, "%.*s", (int)(rest - part), part);
+    names = rocload_names_in(discovery, parent, root, 0);
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = rocload_text_at(names, i);
+        const char *path =
+            rocload_match(pattern, name, ROCLOAD_OS_WINDOWS)
+                ? rocload_joined(discovery, parent, rocload_phrase(discovery, "%s%s", name, rest))
+                : NULL;
+
+        if (path)
+            rocload_push(discovery, &paths, path);
+    }
+    if (paths.count > 1)
+        qsort((void *)paths.items, paths.count, sizeof *paths.items, compare_highest_first);
+    return paths;
+}
+
+rocload_folder *rocload_new_folder(rocload_discovery *discovery, const rocload_folder *beside,
+                                   const char *path)
+{
+    rocload_os_kind kind = path ? rocload_os_probe(path) : ROCLOAD_OS_ABSENT;
+    char real[ROCLOAD_OS_PATH];
+    rocload_folder *folder;
+
+    if (kind == ROCLOAD_OS_UNKNOWN)
+        rocload_note_unreadable(discovery, beside->root, path, rocload_os_reason(), 1);
+    rocload_charge(discovery, 200);
+    if (kind != ROCLOAD_OS_FOLDER || rocload_os_resolve(path, real) <= 0)
+        return NULL;
+    folder = ROCLOAD_NEW(discovery, rocload_folder, 1);
+    *folder = *beside;
+    folder->path = path;
+    folder->real = rocload_phrase(discovery, "%s", real);
+    return folder;
+}
+
+/* Leaves out NULL, and a second name of a folder, as lib64 often is. */
+static int add_distinct(rocload_discovery *discovery, rocload_list *folders,
+                        const rocload_folder *folder)
+{
+    rocload_charge(discovery, folders->count);
+    for (size_t i = 0; folder && i < folders->count; i++)
+        if (strcmp(rocload_folder_at(folders, i)->real, folder->real) == 0)
+            return 0;
+    if (folder)
+        rocload_push(discovery, folders, folder);
+    return folder != NULL;
+}
+
+static void add_library_folders(rocload_discovery *discovery, rocload_list *folders,
+                                const rocload_folder *home)
+{
+    const char *const insides[] = {discovery->portable->table.directory,
+                                   "lib",
+                                   "lib64",
+                                   "lib/*-linux-*",
+                                   "bin",
+                                   ".",
+                                   "lib/rocm_sysdeps/lib",
+                                   "lib/llvm/lib",
+                                   "lib/host-math/lib",
+                                   "llvm/lib"};
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(insides); i++) {
+        rocload_list paths = rocload_expand_star(discovery, home->root, home->path, insides[i]);
+
+        for (size_t j = 0; j < paths.count; j++)
+            add_distinct(discovery, folders,
+                         rocload_new_folder(discovery, home, rocload_text_at(&paths, j)));
+    }
+}
+
+static int has_any_library(rocload_discovery *discovery, const rocload_folder *home)
+{
+    rocload_list folders = {NULL, 0, 0};
+
+    add_library_folders(discovery, &folders, home);
+    for (size_t i = 0; i < folders.count; i++) {
+        const rocload_list *names =
+            rocload_names_in(discovery, rocload_folder_at(&folders, i)->path, home->root, 1);
+
+        for (size_t j = 0; j < names->count; j++)
+            if (rocload_format_of_name(rocload_text_at(names, j)) == ROCLOAD_HOST_FORMAT)
+                return 1;
+    }
+    return 0;
+}
+
+static rocload_folder *folder_at_path(const rocload_list *folders, const char *path)
+{
+    for (size_t i = 0; i < folders->count; i++)
+        if (strcmp(rocload_folder_at(folders, i)->path, path) == 0)
+            return rocload_folder_at(folders, i);
+    return NULL;
+}
+
+static rocload_status is_candidate(void *candidates, const char *path)
+{
+    return folder_at_path((const rocload_list *)candidates, path) ? ROCLOAD_OK
+                                                                  : ROCLOAD_MISSING_PACKAGE;
+}
+
+/* The core's rule for GPU families picks one of the package folders that a star stands for. */
+static rocload_folder *choose_home(rocload_discovery *discovery, rocload_list *candidates)
+{
+    rocload_root *root = rocload_folder_at(candidates, 0)->root;
+    rocload_choice *choice = &discovery->request->choice;
+    rocload_status status;
+
+    choice->holds = is_candidate;
+    choice->context = candidates;
+    choice->family = discovery->request->error->family;
+    choice->family_fits = 0;
+    status = rocload_choose_folder(choice, root->path, rocload_folder_at(candidates, 0)->directory);
+    root->family_fits |= choice->family_fits;
+    if (status == ROCLOAD_AMBIGUOUS_FAMILY) {
+        root->families = rocload_phrase(discovery, "%s", choice->candidates);
+        for (size_t i = 0; i < candidates->count; i++)
+            add_library_folders(discovery, &root->unchosen, rocload_folder_at(candidates, i));
+    }
+    return status == ROCLOAD_OK ? folder_at_path(candidates, choice->folder) : NULL;
+}
+
+static void add_home(rocload_discovery *discovery, rocload_root *root, const char *directory)
+{
+    rocload_list paths = rocload_expand_star(discovery, root, root->path, directory);
+    rocload_list candidates = {NULL, 0, 0};
+    const rocload_folder *home;
+
+    for (size_t i = 0; i < paths.count; i++) {
+        rocload_folder model = {NULL, NULL, rocload_text_at(&paths, i), directory, root};
+
+        home = rocload_new_folder(discovery, &model, model.home);
+        if (home && (paths.count == 1 || has_any_library(discovery, home)))
+            rocload_push(discovery, &candidates, home);
+    }
+    if (candidates.count == 0)
+        return;
+    home = strchr(directory, '*') ? choose_home(discovery, &candidates)
+                                  : rocload_folder_at(&candidates, 0);
+    if (add_distinct(discovery, &root->homes, home))
+        add_library_folders(discovery, &root->folders, home);
+}
+
+static int is_listed_directory(const rocload_discovery *discovery, const char *directory)
+{
+    for (const char *const *each = discovery->portable->directories; *each; each++)
+        if (strcmp(*each, directory) == 0)
+            return 1;
+    return 0;
+}
+
+void rocload_survey(rocload_discovery *discovery, rocload_root *root)
+{
+    static const char *const wheels[] = {"_rocm_sdk_core*", "_rocm_sdk_libraries*",
+                                         "_rocm_profiler*"};
+
+    if (root->is_surveyed)
+        return;
+    root->is_surveyed = 1;
+    for (const char *const *each = discovery->portable->directories; *each; each++)
+        if (strcmp(*each, ".") != 0)
+            add_home(discovery, root, *each);
+    for (size_t i = 0; i < ROCLOAD_COUNT(wheels); i++)
+        if (!is_listed_directory(discovery, wheels[i]))
+            add_home(discovery, root, wheels[i]);
+    /* It repeats the other wheels, of a GPU family that may not be the one meant. */
+    if (!root->families)
+        add_home(discovery, root, "_rocm_sdk_devel*");
+    add_home(discovery, root, ".");
+}
+
+const char *rocload_prefix_of(rocload_discovery *discovery, const char *folder)
+{
+    char *prefix = rocload_phrase(discovery, "%s", folder);
+    const char *name;
+
+    if (rocload_match("*-linux-*", rocload_path_name(prefix), 0))
+        rocload_path_up(prefix);
+    name = rocload_path_name(prefix);
+    if (!rocload_match("lib", name, 1) && !rocload_match("lib64", name, 1) &&
+        !rocload_match("bin", name, 1))
+        return folder;
+    rocload_path_up(prefix);
+    return prefix;
+}

@@ -1,0 +1,201 @@
+/* Finding a file among a root's folders. */
+#include "discovery.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct file_search {
+    rocload_discovery *discovery;
+    const rocload_wish *wish;
+    const rocload_file *best;
+    const rocload_file *foreign; /* the first that is for another machine */
+};
+
+/* NULL if the folder has no such file. */
+static rocload_file *inspect_file(rocload_discovery *discovery, const rocload_folder *folder,
+                                  const char *name)
+{
+    rocload_request *request = discovery->request;
+    rocload_file_facts facts;
+    rocload_os_kind kind;
+    rocload_file *file;
+
+    rocload_charge(discovery, 200);
+    if (!rocload_path_join(request->path, folder->path, name))
+        return NULL;
+    kind = rocload_os_probe(request->path);
+    if (kind == ROCLOAD_OS_UNKNOWN)
+        rocload_note_unreadable(discovery, folder->root, folder->path, rocload_os_reason(), 1);
+    if (kind == ROCLOAD_OS_UNKNOWN || kind == ROCLOAD_OS_ABSENT)
+        return NULL;
+    file = ROCLOAD_NEW(discovery, rocload_file, 1);
+    file->name = name;
+    file->path = rocload_phrase(discovery, "%s", request->path);
+    file->folder = folder;
+    file->status = rocload_inspect(request, &facts);
+    file->reason = rocload_phrase(discovery, "%s", file->status ? request->reason : "");
+    file->soname = rocload_phrase(discovery, "%s", facts.soname);
+    file->identity = facts.identity;
+    return file;
+}
+
+/* Whether the name is a library's own, and not that of a copy such as libx.so.1.bak. */
+static int has_plain_ending(const char *name)
+{
+    const char *ending = strrchr(name, '.');
+
+    return ending && (strspn(ending, ".0123456789") > 1 || rocload_format_of_name(ending));
+}
+
+static int compare_file_names(const char *a, const char *b)
+{
+    int difference = has_plain_ending(a) - has_plain_ending(b);
+
+    return difference ? difference : rocload_compare_versions(a, b);
+}
+
+static int compare_best_first(const void *a, const void *b)
+{
+    return compare_file_names(*(const char *const *)b, *(const char *const *)a);
+}
+
+static int is_exact(const rocload_wish *wish)
+{
+    return wish->pattern && !strchr(wish->pattern, '*');
+}
+
+/* Best first. An exact name is among them whether it is there or not, and so needs no listing. */
+static rocload_list names_that_fit(const struct file_search *search, const rocload_folder *folder)
+{
+    rocload_discovery *discovery = search->discovery;
+    const rocload_wish *wish = search->wish;
+    rocload_list fitting = {NULL, 0, 0};
+    const rocload_list *names;
+
+    if (is_exact(wish)) {
+        rocload_push(discovery, &fitting, wish->pattern);
+        return fitting;
+    }
+    names = rocload_names_in(discovery, folder->path, folder->root, 1);
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = rocload_text_at(names, i);
+
+        if (wish->pattern ? rocload_match(wish->pattern, name, ROCLOAD_OS_WINDOWS)
+                          : rocload_has_stem(rocload_entry_of(discovery, wish->library), name))
+            rocload_push(discovery, &fitting, name);
+    }
+    if (fitting.count > 1)
+        qsort((void *)fitting.items, fitting.count, sizeof *fitting.items, compare_best_first);
+    return fitting;
+}
+
+/* The highest name is the file's full one, libx.so.2.8; but it is known by its link, libx.so.2. */
+static const rocload_file *prefer_soname(rocload_discovery *discovery, const rocload_file *file)
+{
+    const rocload_file *link =
+        *file->soname && strcmp(file->soname, file->name) != 0 && !strchr(file->soname, '/')
+            ? inspect_file(discovery, file->folder, file->soname)
+            : NULL;
+
+    return link && link->identity == file->identity ? link : file;
+}
+
+static void search_folder(struct file_search *search, const rocload_folder *folder)
+{
+    rocload_list names = names_that_fit(search, folder);
+
+    for (size_t i = 0; i < names.count; i++) {
+        const rocload_file *file =
+            inspect_file(search->discovery, folder, rocload_text_at(&names, i));
+
+        if (file && file->status == ROCLOAD_WRONG_MACHINE) {
+            search->foreign = search->foreign ? search->foreign : file;
+        } else if (file) {
+            if (!is_exact(search->wish))
+                file = prefer_soname(search->discovery, file);
+            if (!search->best || compare_file_names(file->name, search->best->name) > 0)
+                search->best = file;
+            return;
+        }
+    }
+}
+
+static int is_of_package(const rocload_folder *folder, const rocload_library *library)
+{
+    if (!library || !folder->directory || strcmp(folder->directory, ".") == 0)
+        return 0;
+    for (const char *const *each = library->package->directories; *each; each++)
+        if (strcmp(*each, folder->directory) == 0)
+            return 1;
+    return 0;
+}
+
+/* Those of the library's own package come first. */
+static rocload_list in_package_order(rocload_discovery *discovery, const rocload_list *folders,
+                                     const rocload_library *library)
+{
+    rocload_list ordered = {NULL, 0, 0};
+
+    for (int is_own = 1; is_own >= 0; is_own--)
+        for (size_t i = 0; i < folders->count; i++)
+            if (is_of_package(rocload_folder_at(folders, i), library) == is_own)
+                rocload_push(discovery, &ordered, folders->items[i]);
+    return ordered;
+}
+
+static void search_own_directory(struct file_search *search, const rocload_root *root)
+{
+    rocload_discovery *discovery = search->discovery;
+    const rocload_library *library = search->wish->library;
+    rocload_list homes = in_package_order(discovery, &root->homes, library);
+
+    for (size_t i = 0; i < homes.count && !search->best; i++) {
+        const rocload_folder *home = rocload_folder_at(&homes, i);
+        const rocload_folder *folder = rocload_new_folder(
+            discovery, home, rocload_joined(discovery, home->path, library->directory));
+
+        if (folder)
+            search_folder(search, folder);
+    }
+}
+
+const rocload_file *rocload_look_in(rocload_discovery *discovery, rocload_root *root,
+                                    const rocload_wish *wish)
+{
+    struct file_search search = {discovery, wish, NULL, NULL};
+    rocload_list folders;
+
+    rocload_survey(discovery, root);
+    if (wish->library && wish->library->directory)
+        search_own_directory(&search, root);
+    for (size_t i = 0; wish->first && i < wish->first->count && !search.best; i++)
+        search_folder(&search, rocload_folder_at(wish->first, i));
+    if (search.best)
+        return search.best;
+    folders = in_package_order(discovery, &root->folders, wish->library);
+    for (size_t i = 0; i < folders.count && !(search.best && is_exact(wish)); i++)
+        search_folder(&search, rocload_folder_at(&folders, i));
+    return search.best ? search.best : search.foreign;
+}
+
+const rocload_folder *rocload_find_holder(rocload_discovery *discovery, const rocload_list *folders,
+                                          const rocload_library *library,
+                                          const rocload_package *package)
+{
+    for (size_t i = 0; i < folders->count; i++) {
+        const rocload_folder *folder = rocload_folder_at(folders, i);
+        const rocload_list *names = rocload_names_in(discovery, folder->path, folder->root, 1);
+
+        for (size_t j = 0; j < names->count; j++) {
+            const char *name = rocload_text_at(names, j);
+            const rocload_library *owner =
+                rocload_format_of_name(name) ? rocload_owner_of(discovery, name) : NULL;
+
+            if (library
+                    ? owner == library
+                    : rocload_is_own(discovery, owner) && (!package || owner->package == package))
+                return folder;
+        }
+    }
+    return NULL;
+}

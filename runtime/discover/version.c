@@ -1,0 +1,169 @@
+/* Which release is installed. */
+#include "discovery.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *rocload_version_in_name(rocload_discovery *discovery, const char *name)
+{
+    char stem[ROCLOAD_NAME_MAX];
+    char versioned[ROCLOAD_NAME_MAX];
+    const char *version;
+
+    rocload_stem(name, stem);
+    rocload_versioned_stem(name, versioned);
+    version = versioned + strlen(stem);
+    version += strspn(version, "-_");
+    if (strchr(name, '*'))
+        return "";
+    if (version[0] == '0' && strspn(version, "0123456789") == 4) /* hiprtc0602.dll */
+        return rocload_phrase(discovery, "%c.%lu", version[1], strtoul(version + 2, NULL, 10));
+    return rocload_phrase(discovery, "%.*s", (int)strspn(version, "0123456789."), version);
+}
+
+/* AMD's own packages end a file's name in the release, as in 6.3.60303. Others put HIP's build
+ * number there. */
+static const char *release_in_name(rocload_discovery *discovery, const char *name)
+{
+    const char *version = rocload_version_in_name(discovery, name);
+    char *end;
+    unsigned long major = strtoul(version, &end, 10);
+    unsigned long minor;
+    unsigned long build;
+
+    if (*end != '.')
+        return version;
+    minor = strtoul(end + 1, &end, 10);
+    build = *end == '.' ? strtoul(end + 1, NULL, 10) : 0;
+    if (build / 100 == major * 100 + minor || (*end == '.' && build < 100))
+        return rocload_phrase(discovery, "%lu.%lu.%lu", major, minor, build % 100);
+    return rocload_phrase(discovery, "%lu.%lu", major, minor);
+}
+
+/* The first line of .info/version, or "". */
+static const char *release_in_info(rocload_discovery *discovery, const char *folder)
+{
+    const char *path = rocload_joined(discovery, folder, ".info/version");
+    size_t size;
+    const char *text = path ? rocload_slurp(discovery, path, 256, &size) : "";
+    int length = 0;
+
+    text += strspn(text, "\xef\xbb\xbf \t"); /* a byte order mark too */
+    for (int i = 0; (unsigned char)text[i] >= ' '; i++)
+        length = text[i] == ' ' ? length : i + 1;
+    return rocload_phrase(discovery, "%.*s", length, text);
+}
+
+static const char *release_of_file(rocload_discovery *discovery, const rocload_file *file)
+{
+    const rocload_folder *folder = file->folder;
+    const char *const homes[] = {folder->home, folder->root->path,
+                                 rocload_prefix_of(discovery, folder->real)};
+    char real[ROCLOAD_OS_PATH];
+    const char *release = "";
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(homes) && !*release; i++)
+        release = release_in_info(discovery, homes[i]);
+    if (!*release && rocload_os_resolve(file->path, real) > 0)
+        release = release_in_name(discovery, rocload_path_name(real));
+    return *release ? release : release_in_name(discovery, file->soname);
+}
+
+struct release {
+    char text[260];
+    int is_installed;
+};
+
+/* A later file may only say more, as hiprtc0602.dll does after amdhip64_6.dll. */
+static rocload_status read_release(rocload_discovery *discovery, const void *result)
+{
+    struct release *release = *(struct release *const *)result;
+    const rocload_need *target = discovery->attempt->target;
+    const rocload_file *file = target->file ? target->file : target->other;
+    const char *text = file ? release_of_file(discovery, file) : "";
+    size_t known = strlen(release->text);
+
+    release->is_installed |= file != NULL;
+    if (known == 0 || (strncmp(text, release->text, known) == 0 && text[known] == '.'))
+        snprintf(release->text, sizeof release->text, "%s", text);
+    return ROCLOAD_OK;
+}
+
+/* Returns the status of the search, whose particulars stay in the request. */
+static rocload_status ask_library(rocload_request *request, const rocload_library *library,
+                                  struct release *release)
+{
+    rocload_status status;
+
+    rocload_end_discovery(request);
+    request->target = request->current = library;
+    rocload_os_hold_forks();
+    status = rocload_choose_root(request);
+    rocload_os_release_forks();
+    if (request->discovery && request->discovery->attempt)
+        rocload_resume(request, read_release, &release);
+    return status;
+}
+
+/* HIP's files are named for the release. Without them in the table, the first other one speaks. */
+static rocload_status find_release(rocload_request *request, struct release *release)
+{
+    static const char *const named_for_release[] = {"amdhip64", "hiprtc"};
+    const rocload_portable_table *portable = (const rocload_portable_table *)request->table;
+    const rocload_library *first = NULL;
+
+    for (int is_named = 1; is_named >= 0 && !first; is_named--) {
+        for (size_t i = 0; i < portable->table.count && (is_named || !release->is_installed); i++) {
+            const rocload_library *library = &portable->table.libraries[i];
+            const rocload_entry *entry = &portable->entries[i];
+
+            if (!library->file || (entry->flags & ROCLOAD_IS_DERIVED) ||
+                (is_named && strcmp(entry->stem, named_for_release[0]) != 0 &&
+                 strcmp(entry->stem, named_for_release[1]) != 0))
+                continue;
+            first = first ? first : library;
+            ask_library(request, library, release);
+        }
+    }
+    if (!first || release->is_installed)
+        return ROCLOAD_OK;
+    return ask_library(request, first, release); /* again, for its message */
+}
+
+static rocload_status store_release(rocload_request *request, char *text, size_t size)
+{
+    struct release release = {"", 0};
+    rocload_status status;
+
+    request->reason = "an argument is NULL";
+    if (size > 0 && !text)
+        return ROCLOAD_BAD_ARGUMENT;
+    if (size > 0)
+        text[0] = '\0';
+    status = find_release(request, &release);
+    if (status != ROCLOAD_OK)
+        return status;
+    rocload_end_discovery(request);
+    request->current = NULL;
+    if (!release.text[0]) {
+        request->wording = "the installed files do not say which release they are of";
+        return ROCLOAD_MISSING_DATA;
+    }
+    rocload_path_copy(request->path, release.text);
+    if (strlen(release.text) >= size)
+        return ROCLOAD_BUFFER_TOO_SMALL;
+    memcpy(text, release.text, strlen(release.text) + 1);
+    return ROCLOAD_OK;
+}
+
+rocload_status rocload_installed_version(const rocload_options *options, char *text, size_t size,
+                                         rocload_error *error)
+{
+    const rocload_table *table = rocload_get_table();
+    unsigned char *flags = (unsigned char *)ROCLOAD_OS_STACK(table->count + 1);
+    rocload_request request;
+    rocload_error spare;
+
+    rocload_begin_request(&request, table, options, error ? error : &spare, flags);
+    return table->finder->describe(&request, store_release(&request, text, size));
+}
