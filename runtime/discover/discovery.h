@@ -105,6 +105,10 @@ typedef struct rocload_discovery {
     rocload_list loader_folders;
     int has_loader_folders;
 
+    /* For the core's functions to work in, so that a search never spoils what `request` holds of a
+     * failure */
+    rocload_request scratch;
+
     rocload_pool *pool, own_pool;
     rocload_cache cache; /* its fuel is for all the work */
     jmp_buf *stop;

@@ -206,7 +206,7 @@ static rocload_status is_candidate(void *candidates, const char *path)
 static rocload_folder *choose_home(rocload_discovery *discovery, rocload_list *candidates)
 {
     rocload_root *root = rocload_folder_at(candidates, 0)->root;
-    rocload_choice *choice = &discovery->request->choice;
+    rocload_choice *choice = &discovery->scratch.choice;
     rocload_status status;
 
     choice->holds = is_candidate;

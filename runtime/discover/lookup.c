@@ -15,7 +15,7 @@ struct file_search {
 static rocload_file *inspect_file(rocload_discovery *discovery, const rocload_folder *folder,
                                   const char *name)
 {
-    rocload_request *request = discovery->request;
+    rocload_request *request = &discovery->scratch;
     rocload_file_facts facts;
     rocload_os_kind kind;
     rocload_file *file;

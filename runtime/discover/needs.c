@@ -63,25 +63,37 @@ static rocload_need *need_file(struct gathering *gathering, const rocload_librar
     return need;
 }
 
-/* `other` is a version that will not do, or NULL. `importer` is NULL if the table refuses it. */
-static rocload_need *need_absent(struct gathering *gathering, const rocload_library *library,
-                                 const rocload_file *other, const rocload_need *importer)
+/* One without a file that may be for the name `imported`; or, if that is NULL, for any. */
+static rocload_need *find_absent(const struct gathering *gathering, const rocload_library *library,
+                                 const char *imported)
 {
     const rocload_list *needs = &gathering->attempt->needs;
-    rocload_need *need;
 
     rocload_charge(gathering->discovery, needs->count);
-    for (size_t i = 0; i < needs->count && !importer; i++) {
-        need = rocload_need_at(needs, i);
-        if (need->library == library && !need->file && !need->importer) {
-            need->other = need->other ? need->other : other;
+    for (size_t i = 0; i < needs->count; i++) {
+        rocload_need *need = rocload_need_at(needs, i);
+
+        if (need->library == library && need->wanted &&
+            (!imported || !need->importer || strcmp(need->wanted, imported) == 0))
             return need;
-        }
     }
-    need = add_need(gathering, library, NULL);
-    need->wanted = library->file;
-    need->other = other;
-    need->importer = importer;
+    return NULL;
+}
+
+/* `other` is a version that will not do, or NULL. `importer` wants the file `imported`, which says
+ * more than the table can; both are NULL if it is the table that insists. */
+static rocload_need *need_absent(struct gathering *gathering, const rocload_library *library,
+                                 const rocload_file *other, const rocload_need *importer,
+                                 const char *imported)
+{
+    rocload_need *need = find_absent(gathering, library, imported);
+
+    need = need ? need : add_need(gathering, library, NULL);
+    need->other = need->other ? need->other : other;
+    if (!need->importer) {
+        need->importer = importer;
+        need->wanted = importer ? imported : library->file;
+    }
     return need;
 }
 
@@ -148,7 +160,7 @@ static rocload_need *need_entry(struct gathering *gathering, const rocload_libra
         if (file && !other && rocload_owner_of(discovery, file->name) == library)
             other = file;
     }
-    return need_absent(gathering, library, other, NULL);
+    return need_absent(gathering, library, other, NULL, NULL);
 }
 
 static void follow_declared(struct gathering *gathering, rocload_need *need)
@@ -223,16 +235,13 @@ static rocload_need *need_import(struct gathering *gathering, const rocload_need
         need ? need->file
              : find_imported(gathering, importer->file, wish, is_own && !is_deferred, &other);
 
-    if (!file && is_own && !is_deferred) {
-        need = need_absent(gathering, library, other, importer);
-        need->wanted = name;
-        return need;
-    }
+    if (!file && is_own && !is_deferred)
+        return need_absent(gathering, library, other, importer, name);
     if (!file || (!need && !is_own && rocload_is_left_to_loader(discovery, file)))
         return NULL;
     if (has_flag(gathering, library, ROCLOAD_IS_STRICT) &&
         !rocload_accepts_file(rocload_entry_of(discovery, library), file))
-        return need_absent(gathering, library, file, NULL);
+        return need_absent(gathering, library, file, NULL, NULL);
     need = need_file(gathering, library, importer, file);
     settle_version(gathering, need);
     return need;

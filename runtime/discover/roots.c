@@ -58,7 +58,7 @@ static void add_matching_roots(rocload_discovery *discovery, rocload_list *roots
 static const char *add_written_roots(rocload_discovery *discovery, rocload_list *roots,
                                      const char *written, int is_as_opened)
 {
-    rocload_request *request = discovery->request;
+    rocload_request *request = &discovery->scratch;
     int first_length = (int)strcspn(written, "/");
     size_t length = strcspn(written, "*");
     const char *parent;
