@@ -1,5 +1,6 @@
 """generate --python, as a stand-in for rocm_sdk."""
 
+import json
 import shutil
 import sys
 import textwrap
@@ -7,7 +8,9 @@ import textwrap
 import pytest
 
 from harness.real import rocm_wheels, windows_prefix
-from harness.tools import MINGW, WARNINGS, assert_mentions, rocload, run, wine
+from harness.releases import linux_release
+from harness.tools import (MANIFESTS, MINGW, WARNINGS, assert_mentions, rocload, run, wine,
+                           write_manifest)
 from harness.trees import Tree, damage, miopen_tree
 
 
@@ -164,3 +167,21 @@ def test_all_paths_come_from_one_installation(project):
         paths = rocm_sdk.find_libraries("hipblas", "amdhip64")
         assert [str(path.parents[2]) for path in paths] == ["{system.root}"] * 2
         """, env={"ROCM_PATH": system.root})
+
+
+def test_a_portable_package(project):
+    """It lies in site-packages, beside the wheels or with none."""
+    site = project / "site"
+    manifest = json.loads((MANIFESTS / "rocm.json").read_text())
+    make_package(site, write_manifest(project / "m.json", {**manifest, "roots": ["$ORIGIN/.."]}),
+                 flags=["--portable"])
+    load = 'rocm_sdk.preload_libraries, "amdhip64"'
+    assert "not installed" in python(site, f"print(raises(ModuleNotFoundError, {load}))")
+    linux_release(site, 8, "_rocm_sdk_core")
+    assert "needs 5, 6 or 7" in python(site, f"print(raises(ModuleNotFoundError, {load}))")
+    release = linux_release(site, 7, "_rocm_sdk_core")
+    assert python(site, f"""
+        rocm_sdk.initialize_process(preload_shortnames=["amdhip64"])
+        assert is_global("{release.hip.function}")
+        print(*rocm_sdk.find_libraries("amdhip64", "rocdxg", "hiprtc"))
+    """) == f"{release.hip.path} {release.hiprtc.path}\n"

@@ -167,6 +167,11 @@ static const char *obey(const char *verb, const char *first, const char *second)
         return outcome(rocload_find_data(first, second, &options, text, sizeof text, &error));
     if (strcmp(verb, "version") == 0)
         return outcome(rocload_check_version(first, &error));
+#ifdef ROCLOAD_PORTABLE
+    if (strcmp(verb, "installed") == 0)
+        return outcome(rocload_installed_version(
+            &options, text, *first ? strtoul(first, NULL, 10) : sizeof text, &error));
+#endif
     if (strcmp(verb, "explain") == 0)
         return rocload_explain(&error, text, sizeof text) == strlen(text) ? "OK" : "CUT";
     if (strcmp(verb, "plain") == 0)

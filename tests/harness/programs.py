@@ -24,12 +24,13 @@ def compiler_for(platform, sanitize=True):
 
 
 @functools.lru_cache(maxsize=None)
-def runtime_objects(compiler):
+def runtime_objects(compiler, *generate_flags):
     """The driver and the runtime, which are the same for every table."""
     folder = Path(tempfile.mkdtemp(dir=_scratch.name))
-    rocload("generate", "-", "--out", folder, stdin="[]")
-    run(*compiler, "-std=c99", "-O1", *WARNINGS, "-I.", "-c", DRIVER, "rocload.c",
-        "rocload_explain.c", cwd=folder)
+    rocload("generate", "-", "--out", folder, *generate_flags, stdin="[]")
+    (folder / "rocload_table.c").unlink()
+    run(*compiler, "-std=c99", "-O1", *WARNINGS, "-I.", "-c", DRIVER, *folder.glob("*.c"),
+        cwd=folder)
     return sorted(folder.glob("*.o"))
 
 
@@ -52,7 +53,8 @@ class Driver:
 class Program(Driver):
     """driver.c with a table, for this machine, for Wine or for a `system` of harness.platforms."""
 
-    def __init__(self, folder, platform, manifest, flags=(), compiler=None, system=None):
+    def __init__(self, folder, platform, manifest, flags=(), compiler=None, system=None,
+                 portable=False):
         if system:
             super().__init__(folder / "program", system.run)
             compiler, flags = compiler or system.compiler, [*flags, *system.libraries]
@@ -64,9 +66,10 @@ class Program(Driver):
         if not isinstance(manifest, Path):
             manifest = write_manifest(folder / "manifest.json", manifest)
         compiler = compiler or compiler_for(platform)
-        rocload("generate", manifest, "--out", folder / "generated", "--platform", platform)
+        kind = ["--portable"] if portable else []
+        rocload("generate", manifest, "--out", folder / "generated", "--platform", platform, *kind)
         run(*compiler, *WARNINGS, folder / "generated" / "rocload_table.c",
-            *runtime_objects(compiler), "-o", self.path, *flags)
+            *runtime_objects(compiler, *kind), "-o", self.path, *flags)
 
 
 def program_for(tree, manifest, **options):

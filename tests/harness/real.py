@@ -9,7 +9,7 @@ import unittest
 from .tools import BUILD, MINGW_CMAKE, SOURCE, cached, locked, run
 
 # The dependencies are pinned as far as their SONAMEs go, which manifests/rocm-6.3.3.json records.
-ROCM_PACKAGES = ["hip-runtime-amd=6.3.3", "rocm-comgr=6.3.3", "icu=78", "libxml2-16"]
+PINNED = {"6.3.3": ["icu=78", "libxml2-16"]}
 GLIBC = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread))\.so\.\d")
 
 
@@ -24,8 +24,9 @@ def conda_prefix(name, *arguments):
     return cached(name, make)
 
 
-def rocm_prefix():
-    return conda_prefix("rocm-6.3.3", *ROCM_PACKAGES)
+def rocm_prefix(version="6.3.3"):
+    return conda_prefix(f"rocm-{version}", f"hip-runtime-amd={version}", f"rocm-comgr={version}",
+                        *PINNED.get(version, []))
 
 
 def windows_prefix():
@@ -36,9 +37,9 @@ def needed(path):
     return re.findall(r"\(NEEDED\).*\[(.*)\]", run("readelf", "-dW", path).stdout)
 
 
-def rocm_wheels():
-    """ROCm 6.3.3 laid out as the core wheel: SONAME files only, and no RPATH anywhere."""
-    prefix = rocm_prefix()
+def rocm_wheels(version="6.3.3"):
+    """A release laid out as the core wheel: SONAME files only, and no RPATH anywhere."""
+    prefix = rocm_prefix(version)
 
     def make(root):
         names = ["libamdhip64.so.6", "libhiprtc.so.6", "libhiprtc-builtins.so.6"]
@@ -53,11 +54,11 @@ def rocm_wheels():
             names += [each for each in needed(folder / name)
                       if each not in names and not GLIBC.fullmatch(each)]
 
-    return cached("rocm-6.3.3-wheels", make)
+    return cached(f"rocm-{version}-wheels", make)
 
 
-def private_apt(folder, kind, suite=None):
-    """An apt-get for the "deb" or "deb-src" of a Debian release, which is this one unless given.
+def private_apt(folder, kind, *suites):
+    """An apt-get for the "deb" or "deb-src" of Debian releases, or else of this one.
 
     It uses the system's mirror, and leaves the system's lists alone: its own are in `folder`.
     """
@@ -66,12 +67,32 @@ def private_apt(folder, kind, suite=None):
                  f"Release: {release}", "Component: main").stdout.split()[0]
     for part in ("lists/partial", "cache"):
         (folder / part).mkdir(parents=True)
-    (folder / "sources.list").write_text(f"{kind} {mirror} {suite or release} main\n")
+    (folder / "sources.list").write_text(
+        "".join(f"{kind} {mirror} {suite} main\n" for suite in suites or [release]))
     apt = ["apt-get", "-qq", "-o", f"Dir::Etc::sourcelist={folder}/sources.list",
            "-o", "Dir::Etc::sourceparts=-", "-o", "Dir::State::status=/dev/null",
            "-o", f"Dir::State::lists={folder}/lists", "-o", f"Dir::Cache={folder}/cache"]
     run(*apt, "update", "--error-on=any")
     return apt
+
+
+def debian_rocm_7():
+    """Debian's newest HIP and hiprtc, unpacked: their /usr, and the words that start a program with
+    the glibc that they need. The suite moves, so this is only done on request."""
+    def make(folder):
+        apt = private_apt(folder, "deb", "sid", "experimental")
+        run(*apt, "install", "-y", "--download-only", "--no-install-recommends",
+            "-t", "experimental", "libamdhip64-7", "libhiprtc7", timeout=1800)
+        for package in folder.glob("cache/archives/*.deb"):
+            run("dpkg", "-x", package,
+                folder / ("glibc" if package.name.startswith("libc6_") else "tree"))
+            package.unlink()
+
+    if not os.environ.get("ROCLOAD_ROCM_7"):
+        raise unittest.SkipTest("set ROCLOAD_ROCM_7=1 to download ROCm 7 from Debian experimental")
+    folder = cached("rocm-7", make)
+    glibc = folder / "glibc/usr/lib/x86_64-linux-gnu"
+    return folder / "tree/usr", [glibc / "ld-linux-x86-64.so.2", "--library-path", glibc]
 
 
 def cjson_source():

@@ -22,7 +22,7 @@ GLIBC_VERSION = tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].spli
 STACK_IS_REFUSED = GLIBC_VERSION >= (2, 41)
 SEEDS = int(os.environ.get("ROCLOAD_SEEDS", 2))
 STEERING = ("ROCLOAD_ROOT", "ROCLOAD_TRACE", "ROCM_", "HIP_PATH", "LD_LIBRARY_PATH", "NO_COLOR",
-            "CONDA_PREFIX")
+            "CONDA_PREFIX", "VIRTUAL_ENV")
 
 
 def environment(extra=None):

@@ -15,8 +15,9 @@ __attribute__((constructor)) static void start(void) {{
 }}"""
 
 
+@pytest.mark.parametrize("kind", [[], ["--portable"]], ids=["fixed", "portable"])
 @pytest.mark.parametrize("compiler", [["gcc"], ["clang", "-fsanitize=thread", "-g"]], ids=str)
-def test_threads_and_constructors_load_one_copy_of_each(linux, tmp_path, compiler):
+def test_threads_and_constructors_load_one_copy_of_each(linux, tmp_path, compiler, kind):
     libraries, manifest = [], []
     for i in range(8):
         needs = libraries[-3:-1]
@@ -25,7 +26,7 @@ def test_threads_and_constructors_load_one_copy_of_each(linux, tmp_path, compile
         manifest.append(linux.entry(libraries[-1], needs))
     lists = {"even": ["L2", "L4", "L6"], "high": ["L5", "L6", "L7"]}
     path = linux.manifest({"libraries": manifest, "lists": lists, "roots": [str(linux.root)]})
-    rocload("generate", path, "--out", tmp_path, "--no-explain")
+    rocload("generate", path, "--out", tmp_path, "--no-explain", *kind)
     run(*compiler, "-O1", "-rdynamic", "-pthread", "-I", tmp_path, *tmp_path.glob("*.c"),
         Path(__file__).with_name("threads.c"), "-o", tmp_path / "threads")
     for _ in range(10):

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from harness.programs import program_for
+from harness.releases import linux_release
 from harness.tools import SOURCE, locked, rocload, run, table_rows, windows_path
 from harness.trees import (Tree, damage, import_library, miopen_tree, opener, refusing_loader,
                            static_tls)
@@ -195,6 +196,14 @@ def _(tree):
     users = [tree.library(f"./{name}", [tree.library("./LLVM", file=f"libLLVM.so.{version}")],
                           flags=rpath) for name, version in (("amd_comgr", 22), ("gallium", 23))]
     return explain(tree.library("./render", users, flags=rpath))
+
+
+@scene("passed-over")
+def _(tree):
+    bundle, good = (linux_release(tree.root / name) for name in ("bundle", "sdk"))
+    damage(bundle.tree, bundle.hsa, "truncated")
+    return explain_call(tree, {"roots": [str(bundle.root), str(good.root)], "libraries": [
+        {"name": "amdhip64"}]}, "amdhip64", portable=True)
 
 
 @scene("unknown")
