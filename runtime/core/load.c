@@ -54,7 +54,8 @@ static rocload_status examine_file(struct loading *loading)
         facts->soname[0] = '\0';
         return ROCLOAD_OK;
     }
-    status = rocload_inspect(request, facts);
+    status = rocload_finder_of(request) ? rocload_finder_of(request)->inspect(request, facts)
+                                        : rocload_inspect(request, facts);
     loading->has_odd_file |=
         status != ROCLOAD_OK || facts->stray_name[0] ||
         (facts->soname[0] && strcmp(facts->soname, request->current->file) != 0);

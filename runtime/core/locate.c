@@ -131,7 +131,7 @@ rocload_status rocload_locate(rocload_request *request, int is_found)
     rocload_status status;
 
     if (rocload_finder_of(request))
-        return rocload_finder_of(request)->locate(request);
+        return rocload_finder_of(request)->locate(request, is_found);
     status = request->package_status = locate_package(request);
     if (status != ROCLOAD_OK || (is_found && !request->needs_search &&
                                  set_path(request, request->choice.folder, first, library->file)))

@@ -54,13 +54,20 @@ typedef struct rocload_request {
     rocload_os_failure failure;
 } rocload_request;
 
+typedef struct rocload_file_facts {
+    uintptr_t identity;
+    char soname[256];     /* or "" */
+    char stray_name[256]; /* a library whose versions it needs and that nothing imports, or "" */
+} rocload_file_facts;
+
 /* What a portable table does in its own way. To choose a root, it makes a table of what it finds
  * there, and gives that to the request with its own `target` and `flags`. */
 typedef struct rocload_finder {
     /* In place of the core's own steps of these names. `root` is NULL if none is named or pinned.
      */
     rocload_status (*choose_root)(rocload_request *request, const char *root);
-    rocload_status (*locate)(rocload_request *request);
+    rocload_status (*locate)(rocload_request *request, int is_found);
+    rocload_status (*inspect)(rocload_request *request, rocload_file_facts *facts);
     /* Around the core's. The last also frees that table. */
     rocload_status (*load)(rocload_request *request);
     rocload_status (*describe)(rocload_request *request, rocload_status status);
@@ -125,12 +132,6 @@ ROCLOAD_PRIVATE rocload_status rocload_probe(rocload_request *request, rocload_s
 ROCLOAD_PRIVATE rocload_status rocload_locate(rocload_request *request, int is_found);
 
 /* inspect.c */
-
-typedef struct rocload_file_facts {
-    uintptr_t identity;
-    char soname[256];     /* or "" */
-    char stray_name[256]; /* a library whose versions it needs and that nothing imports, or "" */
-} rocload_file_facts;
 
 /* Is the file at `path` a whole library for this machine? */
 ROCLOAD_PRIVATE rocload_status rocload_inspect(rocload_request *request, rocload_file_facts *facts);

@@ -26,15 +26,54 @@ int rocload_accepts_file(const rocload_entry *entry, const rocload_file *file)
     return rocload_accepts(entry, file->name) || rocload_accepts(entry, file->soname);
 }
 
+static uint32_t letter_bit(char letter)
+{
+    return (uint32_t)1 << (letter & 31); /* the same for both cases */
+}
+
+/* Of a name or pattern, after any "lib". */
+static uint32_t initial_of(const char *name)
+{
+    if (strcspn(name, "*") <= strlen("lib") && strchr(name, '*'))
+        return UINT32_MAX;
+    return letter_bit(name[rocload_match("lib*", name, 1) ? strlen("lib") : 0]);
+}
+
+/* Most of the loader's thousands of names belong to nothing, and one letter tells so. */
+static const uint32_t *get_initials(rocload_discovery *discovery)
+{
+    size_t count = discovery->portable->table.count;
+
+    if (discovery->initials)
+        return discovery->initials;
+    discovery->initials = ROCLOAD_NEW(discovery, uint32_t, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        const rocload_entry *entry = &discovery->portable->entries[i];
+
+        if (!discovery->portable->table.libraries[i].file)
+            continue;
+        discovery->initials[i] = letter_bit(entry->stem[0]);
+        for (const char *const *pattern = entry->accept; *pattern; pattern++)
+            discovery->initials[i] |= initial_of(*pattern);
+        discovery->initials[count] |= discovery->initials[i];
+    }
+    return discovery->initials;
+}
+
 /* The stem counts for more than `accept`: HIP 5 is HIP, although it will also do for hiprtc. */
 const rocload_library *rocload_owner_of(rocload_discovery *discovery, const char *name)
 {
     const rocload_table *table = &discovery->portable->table;
     const rocload_library *owner = NULL;
-    char stem[ROCLOAD_NAME_MAX] = "";
+    const uint32_t *initials = get_initials(discovery);
+    uint32_t initial = initial_of(name);
+    char stem[ROCLOAD_NAME_MAX];
     int best_fit = 0;
 
+    if (!(initials[table->count] & initial))
+        return NULL;
     rocload_charge(discovery, table->count);
+    stem[0] = '\0';
     if (rocload_format_of_name(name) == ROCLOAD_HOST_FORMAT)
         rocload_stem(name, stem);
     for (size_t i = 0; i < table->count; i++) {
@@ -42,9 +81,9 @@ const rocload_library *rocload_owner_of(rocload_discovery *discovery, const char
         int has_stem;
         int fit;
 
-        if (!table->libraries[i].file)
+        if (!(initials[i] & initial))
             continue;
-        has_stem = stem[0] == entry->stem[0] && strcmp(stem, entry->stem) == 0;
+        has_stem = strcmp(stem, entry->stem) == 0;
         fit = 2 * has_stem + (entry->accept[0] ? rocload_accepts(entry, name) : has_stem);
         if (fit > best_fit) {
             best_fit = fit;

@@ -83,7 +83,7 @@ static rocload_status locate_absent(rocload_request *request, const rocload_need
     return ROCLOAD_MISSING_FILE;
 }
 
-rocload_status rocload_locate_need(rocload_request *request)
+rocload_status rocload_locate_need(rocload_request *request, int is_found)
 {
     const rocload_need *need = rocload_current_need(request->discovery);
 
@@ -92,9 +92,21 @@ rocload_status rocload_locate_need(rocload_request *request)
     if (!need->file)
         return locate_absent(request, need);
     rocload_path_copy(request->path, need->file->path);
-    rocload_os_stat(request->path, &request->identity);
-    if (!need->has_bad_tables)
-        return ROCLOAD_OK;
-    request->reason = rocload_fault_text(ROCLOAD_FAULT_BAD_TABLES);
-    return ROCLOAD_NOT_A_LIBRARY;
+    request->identity = need->file->identity;
+    if (!is_found)
+        rocload_os_stat(request->path, &request->identity);
+    return ROCLOAD_OK;
+}
+
+rocload_status rocload_inspect_need(rocload_request *request, rocload_file_facts *facts)
+{
+    const rocload_file *file = rocload_current_need(request->discovery)->file;
+
+    if (!request->identity || request->identity != file->identity || file->has_stray_name)
+        return rocload_inspect(request, facts);
+    facts->identity = file->identity;
+    snprintf(facts->soname, sizeof facts->soname, "%s", file->soname);
+    facts->stray_name[0] = '\0';
+    request->reason = file->reason;
+    return file->status;
 }

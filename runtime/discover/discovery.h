@@ -17,7 +17,7 @@
 /* A folder that exists. */
 typedef struct rocload_folder {
     const char *path;
-    const char *real;      /* with its links followed */
+    uintptr_t identity;    /* or 0 */
     const char *home;      /* the package folder that it belongs to */
     const char *directory; /* the item of `directories` that led to `home`, or NULL */
     struct rocload_root *root;
@@ -49,8 +49,14 @@ typedef struct rocload_file {
     const rocload_folder *folder;
     const char *soname; /* or "" */
     uintptr_t identity;
-    rocload_status status; /* from rocload_inspect() */
+    rocload_status status; /* as from rocload_inspect() */
     const char *reason;
+    int has_stray_name;
+
+    rocload_list imports;     /* of text */
+    size_t needed_count;      /* those after these are deferred: delayed, or forwarded to */
+    rocload_list search_path; /* of text: the elements of its RUNPATH or RPATH */
+    int has_long_search_path; /* too long to be read */
 } rocload_file;
 
 /* A library or list that a call wants, and a row of the table that is made for it. */
@@ -63,7 +69,6 @@ typedef struct rocload_need {
     unsigned row;
 
     /* With a file */
-    int has_bad_tables;
     rocload_list left_to_loader; /* the imports that neither the root nor its search path has */
 
     /* With none */
@@ -100,10 +105,14 @@ typedef struct rocload_discovery {
 
     /* Each read once, when it is needed */
     rocload_list listings;
+    rocload_list files;
     rocload_list roots;
-    rocload_list os_folders; /* of text */
+    rocload_list os_folders;
     rocload_list loader_folders;
     int has_loader_folders;
+
+    /* For each row of the portable table and then for all, the letters that its names start with */
+    uint32_t *initials;
 
     /* For the core's functions to work in, so that a search never spoils what `request` holds of a
      * failure */
@@ -202,6 +211,12 @@ ROCLOAD_PRIVATE rocload_list rocload_expand_star(rocload_discovery *discovery, r
 /* A folder of the same package as `beside`; NULL if `path` is NULL or no folder. */
 ROCLOAD_PRIVATE rocload_folder *rocload_new_folder(rocload_discovery *discovery,
                                                    const rocload_folder *beside, const char *path);
+/* With its links followed, if they can be. */
+ROCLOAD_PRIVATE const char *rocload_real_path(rocload_discovery *discovery, const char *path);
+/* The one of `folders` that is `folder`, by whatever name; or NULL. */
+ROCLOAD_PRIVATE const rocload_folder *rocload_same_folder_in(rocload_discovery *discovery,
+                                                             const rocload_list *folders,
+                                                             const rocload_folder *folder);
 /* Finds the root's folders, the first time. */
 ROCLOAD_PRIVATE void rocload_survey(rocload_discovery *discovery, rocload_root *root);
 /* The installation that a folder such as /usr/lib64 belongs to; any other folder is its own. */
@@ -236,7 +251,13 @@ ROCLOAD_PRIVATE rocload_list rocload_roots_for(rocload_discovery *discovery, con
 ROCLOAD_PRIVATE void rocload_add_package_roots(rocload_discovery *discovery, rocload_list *roots,
                                                const rocload_library *library);
 
-/* lookup.c: files */
+/* files.c */
+
+/* NULL if the folder has no such file. */
+ROCLOAD_PRIVATE const rocload_file *rocload_file_in(rocload_discovery *discovery,
+                                                    const rocload_folder *folder, const char *name);
+
+/* lookup.c: searching a root */
 
 /* Any whose name fits `pattern`; with a NULL pattern, any version of the library. */
 typedef struct rocload_wish {
@@ -269,22 +290,20 @@ rocload_find_import(rocload_discovery *discovery, rocload_root *root, const rocl
 
 /* imports.c */
 
-typedef struct rocload_imports {
-    rocload_list names;
-    size_t needed_count;    /* the names after these are deferred: delayed, or forwarded to */
-    rocload_list inside;    /* the folders of its search path that are of its own root */
+typedef struct rocload_search_path {
+    rocload_list inside;    /* the folders that are of the file's own root */
     rocload_list outside;   /* of text: the rest */
     int has_unknown_folder; /* one that only the loader can spell out */
-} rocload_imports;
+} rocload_search_path;
 
-/* Returns 0 if the file's tables cannot be read. */
-ROCLOAD_PRIVATE int rocload_read_imports(rocload_discovery *discovery, const rocload_file *file,
-                                         rocload_imports *imports);
+ROCLOAD_PRIVATE rocload_search_path rocload_search_path_of(rocload_discovery *discovery,
+                                                           const rocload_file *file);
 /* Whether a name is the OS's own, by rule or by the manifest's `system`; or is a path. */
 ROCLOAD_PRIVATE int rocload_is_system_import(const rocload_discovery *discovery, const char *name);
 /* Whether the part of a file's search path that is outside its root may have this name. */
 ROCLOAD_PRIVATE int rocload_may_be_outside(rocload_discovery *discovery,
-                                           const rocload_imports *imports, const char *name);
+                                           const rocload_search_path *search_path,
+                                           const char *name);
 
 /* needs.c */
 
@@ -307,8 +326,10 @@ ROCLOAD_PRIVATE rocload_status rocload_use_attempt(rocload_discovery *discovery,
                                                    rocload_attempt *attempt);
 /* That of the request's current row. */
 ROCLOAD_PRIVATE rocload_need *rocload_current_need(const rocload_discovery *discovery);
-/* The finder's locate(). It allocates nothing, and so never jumps. */
-ROCLOAD_PRIVATE rocload_status rocload_locate_need(rocload_request *request);
+/* The finder's locate() and inspect(). They allocate nothing, and so never jump. */
+ROCLOAD_PRIVATE rocload_status rocload_locate_need(rocload_request *request, int is_found);
+ROCLOAD_PRIVATE rocload_status rocload_inspect_need(rocload_request *request,
+                                                    rocload_file_facts *facts);
 
 /* loaded.c: what one call leaves for the next. None of these jumps. */
 

@@ -17,4 +17,5 @@ static rocload_status describe_found(rocload_request *request, rocload_status st
 }
 
 const rocload_finder rocload_portable_finder = {choose_found_root, rocload_locate_need,
-                                                rocload_load_found, describe_found};
+                                                rocload_inspect_need, rocload_load_found,
+                                                describe_found};

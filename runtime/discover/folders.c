@@ -120,33 +120,53 @@ rocload_list rocload_expand_star(rocload_discovery *discovery, rocload_root *roo
 rocload_folder *rocload_new_folder(rocload_discovery *discovery, const rocload_folder *beside,
                                    const char *path)
 {
-    rocload_os_kind kind = path ? rocload_os_probe(path) : ROCLOAD_OS_ABSENT;
-    char real[ROCLOAD_OS_PATH];
+    uintptr_t identity = 0;
+    rocload_os_kind kind = path ? rocload_os_stat(path, &identity) : ROCLOAD_OS_ABSENT;
     rocload_folder *folder;
 
     if (kind == ROCLOAD_OS_UNKNOWN)
         rocload_note_unreadable(discovery, beside->root, path, rocload_os_reason(), 1);
     rocload_charge(discovery, 200);
-    if (kind != ROCLOAD_OS_FOLDER || rocload_os_resolve(path, real) <= 0)
+    if (kind != ROCLOAD_OS_FOLDER)
         return NULL;
     folder = ROCLOAD_NEW(discovery, rocload_folder, 1);
     *folder = *beside;
     folder->path = path;
-    folder->real = rocload_phrase(discovery, "%s", real);
+    folder->identity = identity;
     return folder;
+}
+
+const char *rocload_real_path(rocload_discovery *discovery, const char *path)
+{
+    char real[ROCLOAD_OS_PATH];
+
+    rocload_charge(discovery, 1000);
+    return rocload_os_resolve(path, real) > 0 ? rocload_phrase(discovery, "%s", real) : path;
+}
+
+const rocload_folder *rocload_same_folder_in(rocload_discovery *discovery,
+                                             const rocload_list *folders,
+                                             const rocload_folder *folder)
+{
+    rocload_charge(discovery, folders->count);
+    for (size_t i = 0; i < folders->count; i++) {
+        const rocload_folder *other = rocload_folder_at(folders, i);
+
+        if (folder->identity ? other->identity == folder->identity
+                             : rocload_same_name(ROCLOAD_HOST_FORMAT, other->path, folder->path))
+            return other;
+    }
+    return NULL;
 }
 
 /* Leaves out NULL, and a second name of a folder, as lib64 often is. */
 static int add_distinct(rocload_discovery *discovery, rocload_list *folders,
                         const rocload_folder *folder)
 {
-    rocload_charge(discovery, folders->count);
-    for (size_t i = 0; folder && i < folders->count; i++)
-        if (strcmp(rocload_folder_at(folders, i)->real, folder->real) == 0)
-            return 0;
-    if (folder)
-        rocload_push(discovery, folders, folder);
-    return folder != NULL;
+    if (!folder || rocload_same_folder_in(discovery, folders, folder))
+        return 0;
+    rocload_push(discovery, folders, folder);
+    return 1;
 }
 
 static void add_library_folders(rocload_discovery *discovery, rocload_list *folders,
@@ -155,7 +175,7 @@ static void add_library_folders(rocload_discovery *discovery, rocload_list *fold
     const char *const insides[] = {discovery->portable->table.directory,
                                    "lib",
                                    "lib64",
-                                   "lib/*-linux-*",
+                                   "lib/" ROCLOAD_MULTIARCH,
                                    "bin",
                                    ".",
                                    "lib/rocm_sysdeps/lib",
@@ -230,7 +250,7 @@ static void add_home(rocload_discovery *discovery, rocload_root *root, const cha
     const rocload_folder *home;
 
     for (size_t i = 0; i < paths.count; i++) {
-        rocload_folder model = {NULL, NULL, rocload_text_at(&paths, i), directory, root};
+        rocload_folder model = {NULL, 0, rocload_text_at(&paths, i), directory, root};
 
         home = rocload_new_folder(discovery, &model, model.home);
         if (home && (paths.count == 1 || has_any_library(discovery, home)))
@@ -238,8 +258,9 @@ static void add_home(rocload_discovery *discovery, rocload_root *root, const cha
     }
     if (candidates.count == 0)
         return;
-    home = strchr(directory, '*') ? choose_home(discovery, &candidates)
-                                  : rocload_folder_at(&candidates, 0);
+    home = strchr(directory, '*') && (candidates.count > 1 || discovery->request->error->family[0])
+               ? choose_home(discovery, &candidates)
+               : rocload_folder_at(&candidates, 0);
     if (add_distinct(discovery, &root->homes, home))
         add_library_folders(discovery, &root->folders, home);
 }

@@ -1,62 +1,26 @@
-/* What a file imports, and where it says to look. */
+/* Where a file says to look for its imports. */
 #include "discovery.h"
 
 #include <string.h>
 
-/* Forwarders repeat a few names by the thousand. */
-static int is_recent(const rocload_list *names, const char *name)
-{
-    enum { RECENT = 64 };
-
-    for (size_t i = names->count; i > 0 && names->count - i < RECENT; i--)
-        if (strcmp(rocload_text_at(names, i - 1), name) == 0)
-            return 1;
-    return 0;
-}
-
-/* The file is open, so nothing here may jump. */
-static int read_tables(rocload_discovery *discovery, rocload_os_file *file,
-                       rocload_imports *imports, rocload_list *search_path)
-{
-    rocload_binary binary;
-    rocload_import import;
-
-    if (rocload_image_open(&binary.image, rocload_os_read, file, file->size, &discovery->cache) ||
-        rocload_binary_open(&binary))
-        return 0;
-    import.kind = ROCLOAD_NEEDED;
-    import.cursor = 0;
-    while (!discovery->pool->is_exhausted && rocload_binary_next_import(&binary, &import)) {
-        if (!is_recent(&imports->names, import.name))
-            rocload_pool_collect(discovery->pool, &imports->names, import.name);
-        if (import.kind == ROCLOAD_NEEDED)
-            imports->needed_count = imports->names.count;
-    }
-    if (rocload_binary_string(&binary, binary.elf.runpath ? binary.elf.runpath : binary.elf.rpath,
-                              import.name, sizeof import.name))
-        rocload_pool_collect(discovery->pool, search_path, import.name);
-    else
-        imports->has_unknown_folder = binary.elf.runpath || binary.elf.rpath;
-    return !binary.image.failed;
-}
-
 /* The root's own record of a folder; the folder itself if it is another of the root; or NULL. */
-static const rocload_folder *as_part_of_root(const rocload_folder *folder)
+static const rocload_folder *as_part_of_root(rocload_discovery *discovery, rocload_folder *folder)
 {
     const rocload_root *root = folder->root;
+    const rocload_folder *known = rocload_same_folder_in(discovery, &root->folders, folder);
     size_t length = strlen(root->path);
 
-    for (size_t i = 0; i < root->folders.count; i++)
-        if (strcmp(rocload_folder_at(&root->folders, i)->real, folder->real) == 0)
-            return rocload_folder_at(&root->folders, i);
-    return strncmp(folder->real, root->path, length) == 0 &&
-                   (folder->real[length] == '/' || length == 1)
+    if (known)
+        return known;
+    folder->path = rocload_real_path(discovery, folder->path);
+    return strncmp(folder->path, root->path, length) == 0 &&
+                   (folder->path[length] == '/' || length == 1)
                ? folder
                : NULL;
 }
 
 static void add_search_element(rocload_discovery *discovery, const rocload_file *file,
-                               const char *element, rocload_imports *imports)
+                               const char *element, rocload_search_path *search_path)
 {
     rocload_folder beside = *file->folder;
     rocload_folder *folder;
@@ -67,44 +31,28 @@ static void add_search_element(rocload_discovery *discovery, const rocload_file 
                                  element + (element[1] == '{' ? 9 : 7));
     else if (element[0] != '/' || strchr(element, '$'))
         element = NULL;
-    imports->has_unknown_folder |= !element || strchr(element, '$');
+    search_path->has_unknown_folder |= !element || strchr(element, '$');
     /* The builder's own folders are often there, and unreadable, which says nothing of the root. */
     beside.root = ROCLOAD_NEW(discovery, rocload_root, 1);
     folder = rocload_new_folder(discovery, &beside, element);
     if (!folder)
         return;
     folder->root = file->folder->root;
-    folder->path = folder->real;
-    inside = as_part_of_root(folder);
+    inside = as_part_of_root(discovery, folder);
     if (inside)
-        rocload_push(discovery, &imports->inside, inside);
+        rocload_push(discovery, &search_path->inside, inside);
     else
-        rocload_push(discovery, &imports->outside, folder->path);
+        rocload_push(discovery, &search_path->outside, folder->path);
 }
 
-int rocload_read_imports(rocload_discovery *discovery, const rocload_file *file,
-                         rocload_imports *imports)
+rocload_search_path rocload_search_path_of(rocload_discovery *discovery, const rocload_file *file)
 {
-    rocload_list search_path = {NULL, 0, 0};
-    rocload_os_file opened;
-    int is_whole;
+    rocload_search_path search_path = {{NULL, 0, 0}, {NULL, 0, 0}, file->has_long_search_path};
 
-    memset(imports, 0, sizeof *imports);
-    if (rocload_os_open(file->path, &opened))
-        return 0;
-    is_whole = read_tables(discovery, &opened, imports, &search_path);
-    rocload_os_close(&opened);
-    rocload_charge(discovery, 1);
-    for (char *rest = search_path.count ? (char *)search_path.items[0] : NULL; rest && *rest;) {
-        const char *element = rest;
-
-        rest += strcspn(rest, ":");
-        if (*rest)
-            *rest++ = '\0';
-        add_search_element(discovery, file, element, imports);
-    }
-    rocload_push(discovery, &imports->inside, file->folder);
-    return is_whole;
+    for (size_t i = 0; i < file->search_path.count; i++)
+        add_search_element(discovery, file, rocload_text_at(&file->search_path, i), &search_path);
+    rocload_push(discovery, &search_path.inside, file->folder);
+    return search_path;
 }
 
 int rocload_is_system_import(const rocload_discovery *discovery, const char *name)
@@ -115,15 +63,15 @@ int rocload_is_system_import(const rocload_discovery *discovery, const char *nam
     return rocload_is_system(ROCLOAD_HOST_FORMAT, name) || rocload_path_name(name) != name;
 }
 
-int rocload_may_be_outside(rocload_discovery *discovery, const rocload_imports *imports,
+int rocload_may_be_outside(rocload_discovery *discovery, const rocload_search_path *search_path,
                            const char *name)
 {
     char path[ROCLOAD_OS_PATH];
 
-    rocload_charge(discovery, 200 * imports->outside.count);
-    for (size_t i = 0; i < imports->outside.count; i++)
-        if (rocload_path_join(path, rocload_text_at(&imports->outside, i), name) &&
+    rocload_charge(discovery, 200 * search_path->outside.count);
+    for (size_t i = 0; i < search_path->outside.count; i++)
+        if (rocload_path_join(path, rocload_text_at(&search_path->outside, i), name) &&
             rocload_os_probe(path) != ROCLOAD_OS_ABSENT)
             return 1;
-    return imports->has_unknown_folder;
+    return search_path->has_unknown_folder;
 }

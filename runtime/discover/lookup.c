@@ -11,34 +11,6 @@ struct file_search {
     const rocload_file *foreign; /* the first that is for another machine */
 };
 
-/* NULL if the folder has no such file. */
-static rocload_file *inspect_file(rocload_discovery *discovery, const rocload_folder *folder,
-                                  const char *name)
-{
-    rocload_request *request = &discovery->scratch;
-    rocload_file_facts facts;
-    rocload_os_kind kind;
-    rocload_file *file;
-
-    rocload_charge(discovery, 200);
-    if (!rocload_path_join(request->path, folder->path, name))
-        return NULL;
-    kind = rocload_os_probe(request->path);
-    if (kind == ROCLOAD_OS_UNKNOWN)
-        rocload_note_unreadable(discovery, folder->root, folder->path, rocload_os_reason(), 1);
-    if (kind == ROCLOAD_OS_UNKNOWN || kind == ROCLOAD_OS_ABSENT)
-        return NULL;
-    file = ROCLOAD_NEW(discovery, rocload_file, 1);
-    file->name = name;
-    file->path = rocload_phrase(discovery, "%s", request->path);
-    file->folder = folder;
-    file->status = rocload_inspect(request, &facts);
-    file->reason = rocload_phrase(discovery, "%s", file->status ? request->reason : "");
-    file->soname = rocload_phrase(discovery, "%s", facts.soname);
-    file->identity = facts.identity;
-    return file;
-}
-
 /* Whether the name is a library's own, and not that of a copy such as libx.so.1.bak. */
 static int has_plain_ending(const char *name)
 {
@@ -94,7 +66,7 @@ static const rocload_file *prefer_soname(rocload_discovery *discovery, const roc
 {
     const rocload_file *link =
         *file->soname && strcmp(file->soname, file->name) != 0 && !strchr(file->soname, '/')
-            ? inspect_file(discovery, file->folder, file->soname)
+            ? rocload_file_in(discovery, file->folder, file->soname)
             : NULL;
 
     return link && link->identity == file->identity ? link : file;
@@ -106,7 +78,7 @@ static void search_folder(struct file_search *search, const rocload_folder *fold
 
     for (size_t i = 0; i < names.count; i++) {
         const rocload_file *file =
-            inspect_file(search->discovery, folder, rocload_text_at(&names, i));
+            rocload_file_in(search->discovery, folder, rocload_text_at(&names, i));
 
         if (file && file->status == ROCLOAD_WRONG_MACHINE) {
             search->foreign = search->foreign ? search->foreign : file;

@@ -251,27 +251,24 @@ static void follow_imports(struct gathering *gathering, rocload_need *need)
 {
     rocload_discovery *discovery = gathering->discovery;
     const rocload_library *owner = rocload_owner_of(discovery, need->file->name);
-    rocload_imports imports;
+    rocload_search_path search_path = rocload_search_path_of(discovery, need->file);
 
-    need->has_bad_tables = !rocload_read_imports(discovery, need->file, &imports);
-    if (need->has_bad_tables)
-        return;
     /* Two entries end at one file, as hiprtc and HIP 5 do. What the owner declares holds for both.
      */
     if (need->library && owner && owner != need->library)
         add_link(gathering, need, need_file(gathering, owner, NULL, need->file),
                  ROCLOAD_EDGE_IMPORT, 0);
-    for (size_t i = 0; i < imports.names.count; i++) {
-        const char *name = rocload_text_at(&imports.names, i);
-        int is_deferred = i >= imports.needed_count;
+    for (size_t i = 0; i < need->file->imports.count; i++) {
+        const char *name = rocload_text_at(&need->file->imports, i);
+        int is_deferred = i >= need->file->needed_count;
         const rocload_need *to;
 
         if (rocload_is_system_import(discovery, name))
             continue;
-        to = need_import(gathering, need, &imports.inside, name, is_deferred);
+        to = need_import(gathering, need, &search_path.inside, name, is_deferred);
         if (to)
             add_link(gathering, need, to, ROCLOAD_EDGE_IMPORT, is_deferred);
-        else if (!is_deferred && !rocload_may_be_outside(discovery, &imports, name))
+        else if (!is_deferred && !rocload_may_be_outside(discovery, &search_path, name))
             rocload_push(discovery, &need->left_to_loader, name);
     }
 }

@@ -160,7 +160,8 @@ static void join_root(rocload_discovery *discovery, rocload_root *root, unsigned
     for (size_t i = 0; i < count; i++)
         holds[i] |= joining->holds[i];
     folder = ROCLOAD_NEW(discovery, rocload_folder, 1);
-    folder->path = folder->real = joining->path;
+    folder->path = joining->path;
+    rocload_os_stat(folder->path, &folder->identity);
     folder->home = rocload_prefix_of(discovery, joining->path);
     folder->root = root;
     rocload_push(discovery, &root->folders, folder);
@@ -204,17 +205,17 @@ int rocload_is_os_folder(rocload_discovery *discovery, const rocload_folder *fol
 {
     rocload_list *known = &discovery->os_folders;
     char path[ROCLOAD_OS_PATH];
-    char real[ROCLOAD_OS_PATH];
 
-    if (known->count == 0)
-        for (unsigned i = 0; get_default_folder(i, path); i++)
-            rocload_push(
-                discovery, known,
-                rocload_phrase(discovery, "%s", rocload_os_resolve(path, real) > 0 ? real : path));
-    for (size_t i = 0; i < known->count; i++)
-        if (rocload_same_name(ROCLOAD_HOST_FORMAT, rocload_text_at(known, i), folder->real))
-            return 1;
-    return 0;
+    if (known->count == 0) {
+        for (unsigned i = 0; get_default_folder(i, path); i++) {
+            rocload_folder *each = ROCLOAD_NEW(discovery, rocload_folder, 1);
+
+            each->path = rocload_phrase(discovery, "%s", path);
+            rocload_os_stat(path, &each->identity);
+            rocload_push(discovery, known, each);
+        }
+    }
+    return rocload_same_folder_in(discovery, known, folder) != NULL;
 }
 
 int rocload_is_left_to_loader(rocload_discovery *discovery, const rocload_file *file)

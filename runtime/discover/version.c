@@ -57,15 +57,16 @@ static const char *release_in_info(rocload_discovery *discovery, const char *fol
 static const char *release_of_file(rocload_discovery *discovery, const rocload_file *file)
 {
     const rocload_folder *folder = file->folder;
-    const char *const homes[] = {folder->home, folder->root->path,
-                                 rocload_prefix_of(discovery, folder->real)};
-    char real[ROCLOAD_OS_PATH];
+    const char *const homes[] = {
+        folder->home, folder->root->path,
+        rocload_prefix_of(discovery, rocload_real_path(discovery, folder->path))};
     const char *release = "";
 
     for (size_t i = 0; i < ROCLOAD_COUNT(homes) && !*release; i++)
         release = release_in_info(discovery, homes[i]);
-    if (!*release && rocload_os_resolve(file->path, real) > 0)
-        release = release_in_name(discovery, rocload_path_name(real));
+    if (!*release)
+        release =
+            release_in_name(discovery, rocload_path_name(rocload_real_path(discovery, file->path)));
     return *release ? release : release_in_name(discovery, file->soname);
 }
 

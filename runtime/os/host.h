@@ -6,6 +6,13 @@
 
 #include <stdio.h>
 
+/* The folder of lib/ in which Debian keeps this machine's libraries, or a pattern for it. */
+#if defined(__x86_64__)
+#define ROCLOAD_MULTIARCH "x86_64-linux-gnu"
+#else
+#define ROCLOAD_MULTIARCH "*-linux-*"
+#endif
+
 /* Spells a key that is the same for every name of a file, and that starts with a slash. Returns 0
  * where there is none: some network file systems give every file the number 0. */
 enum { ROCLOAD_IDENTITY_MAX = 48 };
