@@ -104,6 +104,17 @@ def test_the_other_options(project, installed):
                "print(sdk.find_libraries('c')[0].name)", cwd=generated).stdout == "libC.so.1\n"
 
 
+def test_a_portable_table_needs_no_root(project, installed):
+    tree = set_up(project, "find_package(rocload CONFIG REQUIRED)")
+    lists = project / "CMakeLists.txt"
+    lists.write_text(lists.read_text().replace('ROOT "sdk root"', "PORTABLE NO_EXPLAIN"))
+    configure(project, f"-DCMAKE_PREFIX_PATH={installed}")
+    build(project)
+    tree.library("./A", [tree.library("./New")])
+    assert_idle(project)
+    assert_mentions(run(project / "b" / "app", env={"ROCLOAD_TRACE": 1}).stderr, "loaded new")
+
+
 @pytest.mark.parametrize("way, generator", [("subdirectory", "Unix Makefiles"), ("fetch", "Ninja")])
 def test_as_a_subproject_it_adds_nothing_of_its_own(project, tmp_path, way, generator):
     copy = copy_checkout(tmp_path / "third party")
