@@ -14,7 +14,7 @@ from pathlib import Path
 from harness.tools import BUILD, CACHE, MANIFESTS, SOURCE, run
 from harness.trees import DLL_MAIN, Tree, cross_elf, cross_pe, import_library, opener
 
-TARGETS = ["elf", "pe", "explain", "scan", "manifest"]
+TARGETS = ["elf", "pe", "explain", "scan", "discover", "manifest"]
 SMALL = ["-s", "-nostartfiles", "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=16"]
 
 
@@ -49,7 +49,9 @@ def scan_seeds(elf, pe):
         "packages": {"p": {"directories": [".", "core"]}}, "libraries": [
         {"name": "a", "package": "p", "soname": "libA.so*", "dependencies": "c", "ignore": "x"},
         {"name": "b", "derived": true, "soname": "libB.so.0", "data": {"d": "share"}},
-        {"name": "c", "optional": true, "global": true, "directory": "lib/x"}]}''']
+        {"name": "c", "optional": true, "global": true, "directory": "lib/x"}]}''',
+                 b'''[{"name": "a", "title": "A", "accept": ["libA.so.1", "libB.so.*"], "data": {"d":
+        "lib/x"}}, {"name": "b", "accept": "libB.so.2", "opens": {"linux": "a"}}]''']
     layouts = [zip([0, 1, 2], elf), zip([24, 33, 10, 3], [*elf, elf[1]]), zip([44, 45, 30], pe),
                zip([0, 1, 2, 9, 10], [elf[0], elf[2], elf[1], elf[1], elf[2]])]
     trees = [[bytes([path]) + file for path, file in layout] for layout in layouts]
@@ -67,7 +69,7 @@ def seeds_for(target, folder):
     pe = [pe_seeds(folder)] if target != "elf" else []
     if target == "explain":
         return [b"-SPLIT-".join(files) + b" " * extra for files in elf + pe for extra in range(4)]
-    if target == "scan":
+    if target in ("scan", "discover"):
         return scan_seeds(elf[0], pe[0])
     if target == "pe":
         return pe[0] + [cross_pe(folder / "x86.dll", "i686").read_bytes()]

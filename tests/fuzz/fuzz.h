@@ -18,4 +18,8 @@ struct pieces {
 bool next_piece(struct pieces *pieces);
 void write_whole(const char *path, const uint8_t *bytes, size_t size);
 
+/* tree.c */
+const char *path_of(size_t number);
+void lay_out(struct pieces *pieces);
+
 #endif

@@ -1,36 +1,10 @@
-/* The input is a manifest and then files, between "-SPLIT-" marks. Each file's first byte chooses
- * its path under the working directory. The tree is scanned and checked, and what a scan writes
- * must read back without an error. */
+/* The input is a manifest and then files, between "-SPLIT-" marks. The tree is scanned and
+ * checked, and what a scan writes must read back without an error. */
 #include "fuzz.h"
 #include "parse.h"
 #include "scan.h"
-#include "system.h"
 
 #include <stdlib.h>
-
-static const char *const folders[] = {"lib", "lib/x", "core", "core/lib", "_rocm_sdk_libs", "bin"};
-static const char *const names[] = {"libA.so.1", "libB.so.1", "libC.so.1", "libB.so",
-                                    "A.dll",     "B.dll",     "C.dll",     "libB.so.2"};
-enum { PATHS = ROCLOAD_COUNT(folders) * ROCLOAD_COUNT(names) };
-
-static const char *path_of(size_t number)
-{
-    return join_path(folders[number % PATHS / ROCLOAD_COUNT(names)],
-                     names[number % ROCLOAD_COUNT(names)]);
-}
-
-static void lay_out(struct pieces *pieces)
-{
-    enum { MOST_FILES = 8 };
-
-    for (size_t i = 0; i < PATHS; i++)
-        remove(path_of(i));
-    for (size_t i = 0; i < ROCLOAD_COUNT(folders); i++)
-        system_make_folder(folders[i]);
-    for (size_t i = 0; i < MOST_FILES && next_piece(pieces); i++)
-        if (pieces->length > 0)
-            write_whole(path_of(pieces->start[0]), pieces->start + 1, pieces->length - 1);
-}
 
 static void scan_and_check(const struct manifest *manifest, const struct scan_options *options)
 {
