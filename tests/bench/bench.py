@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from harness.tools import (DEBIAN_LIBRARIES, MANIFESTS, TOOL, code_size, environ
                            write_manifest)
 from harness.trees import Tree
 
+LOAD = Path(__file__).with_name("load.c")
 ROWS = {}
 
 
@@ -56,17 +58,20 @@ def compare(work, ours, peer, goal, pairs=41, env=None):
            median(a / b for a, b in times), goal)
 
 
+def build_program(path, manifest, *flags):
+    folder = path.with_suffix(".generated")
+    rocload("generate", manifest, "--out", folder, "--no-explain", "--platform", "linux", *flags)
+    run("gcc", "-O2", "-DUSE_ROCLOAD", "-I", folder, LOAD, *folder.glob("*.c"), "-o", path)
+
+
 def build_loaders(folder, manifest=None, name="amdhip64", root=None):
     """Returns the paths of a preload list; by default, that of real HIP."""
     root = root or rocm_wheels()
     if not manifest:
         manifest = folder / "m.json"
         rocload("scan", root, "--manifest", MANIFESTS / "rocm-6.3.3.json", "--out", manifest)
-    rocload("generate", manifest, "--out", folder, "--no-explain", "--platform", "linux")
-    source = Path(__file__).with_name("load.c")
-    run("gcc", "-O2", "-DUSE_ROCLOAD", "-I", folder, source, *folder.glob("*.c"),
-        "-o", folder / "ours")
-    run("gcc", "-O2", source, "-o", folder / "bare")
+    build_program(folder / "ours", manifest)
+    run("gcc", "-O2", LOAD, "-o", folder / "bare")
     return rocload("order", manifest, name, "--root", root).stdout.splitlines()
 
 
@@ -75,6 +80,24 @@ def preload(folder):
     paths = build_loaders(folder)
     compare("preload amdhip64 / dlopen", [folder / "ours", "amdhip64"], [folder / "bare", *paths],
             1.03, pairs=201, env={"ROCLOAD_ROOT": rocm_wheels()})
+
+
+@row
+def portable(folder):
+    """The shipped manifest's program finds real HIP by ROCM_PATH; and then, no ROCm at all."""
+    paths = build_loaders(folder)
+    build_program(folder / "app" / "any", MANIFESTS / "rocm.json", "--portable")
+    for name, root in ("wheel", rocm_wheels()), ("conda", rocm_prefix()):
+        files = [next(root.rglob(Path(path).name)) for path in paths]
+        compare(f"portable preload, {name} layout / dlopen", [folder / "app" / "any", "amdhip64"],
+                [folder / "bare", *files], 1.03, pairs=201, env={"ROCM_PATH": root})
+    # Debian's HIP is installed here, so the same places are searched for names that nothing has.
+    text = re.sub(r'"lib(?=[\w-]+\.so)', '"libno', (MANIFESTS / "rocm.json").read_text())
+    (folder / "none.json").write_text(text)
+    build_program(folder / "app" / "none", folder / "none.json", "--portable")
+    took = median(float(run(folder / "app" / "none", "amdhip64", status=1).stdout) / 1e6
+                  for _ in range(201))
+    report("finding no ROCm / 1 ms", f"{took:.2f} ms", "1 ms", took, 1)
 
 
 @row
@@ -118,6 +141,9 @@ def size(folder):
     rocload("generate", MANIFESTS / "rocm-6.3.3.json", "--out", folder)
     code = code_size(folder / "rocload.c")
     report("core's .text / 16 KiB", f"{code} B", "16384 B", code / 16384, 1)
+    rocload("generate", MANIFESTS / "rocm.json", "--out", folder, "--portable")
+    more = code_size(folder / "rocload_discover.c")
+    report("discovery's .text / core's", f"{more} B", f"{code} B", more / code, None)
 
 
 def gather(folder, paths, magic):

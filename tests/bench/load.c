@@ -1,6 +1,7 @@
 /* The programs that the runtime's rows compare.
  *
- *   load NAME           preloads NAME (with -DUSE_ROCLOAD)
+ *   load NAME           preloads NAME (with -DUSE_ROCLOAD); if there is no ROCm, prints the
+ *                       nanoseconds that it took
  *   load PATH...        opens each path in turn (without)
  *   load NAME PATH      prints the nanoseconds of a repeated preload, and of a repeated dlopen */
 #ifndef _GNU_SOURCE
@@ -28,9 +29,11 @@ static double nanoseconds(void)
 int main(int argc, char **argv)
 {
     rocload_error error;
+    double times[3] = {nanoseconds(), 0, 0};
     int failed = rocload_preload(argv[1], NULL, &error) != ROCLOAD_OK;
-    double times[3];
 
+    if (error.status == ROCLOAD_NO_ROOT)
+        printf("%f\n", nanoseconds() - times[0]);
     if (failed || argc < 3)
         return failed;
     times[0] = nanoseconds();
