@@ -19,7 +19,7 @@
 #endif
 
 /* For a header's functions. Once it is pasted into a source file, clang warns of any unused. */
-#ifdef __GNUC__
+#if defined __GNUC__ || defined __clang__
 #define ROCLOAD_INLINE __attribute__((unused)) static inline
 #else
 #define ROCLOAD_INLINE static inline
