@@ -50,10 +50,12 @@ def scan_seeds(elf, pe):
         {"name": "a", "package": "p", "soname": "libA.so*", "dependencies": "c", "ignore": "x"},
         {"name": "b", "derived": true, "soname": "libB.so.0", "data": {"d": "share"}},
         {"name": "c", "optional": true, "global": true, "directory": "lib/x"}]}''',
-                 b'''[{"name": "a", "title": "A", "accept": ["libA.so.1", "libB.so.*"], "data": {"d":
-        "lib/x"}}, {"name": "b", "accept": "libB.so.2", "opens": {"linux": "a"}}]''']
+                 b'''[{"name": "a", "title": "A", "accept": ["libA.so.1", "libB.so.*"],
+        "package": "libs", "data": {"d": "lib/x"}},
+        {"name": "b", "accept": ["libB.so.2", "libB.so.3"], "opens": {"linux": "a"}}]''']
     layouts = [zip([0, 1, 2], elf), zip([24, 33, 10, 3], [*elf, elf[1]]), zip([44, 45, 30], pe),
-               zip([0, 1, 2, 9, 10], [elf[0], elf[2], elf[1], elf[1], elf[2]])]
+               zip([0, 1, 2, 9, 10], [elf[0], elf[2], elf[1], elf[1], elf[2]]),
+               zip([32, 48, 49], [elf[0], elf[0], elf[1]])]
     trees = [[bytes([path]) + file for path, file in layout] for layout in layouts]
     return [b"-SPLIT-".join([manifest, *files]) + b" " * extra
             for manifest in manifests for files in trees for extra in range(5)]

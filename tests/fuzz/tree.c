@@ -6,7 +6,8 @@
 
 #include <stdio.h>
 
-static const char *const folders[] = {"lib", "lib/x", "core", "core/lib", "_rocm_sdk_libs", "bin"};
+static const char *const folders[] = {
+    "lib", "lib/x", "core", "core/lib", "_rocm_sdk_libs", "bin", "_rocm_sdk_libs_b"};
 static const char *const names[] = {"libA.so.1", "libB.so.1", "libC.so.1", "libB.so",
                                     "A.dll",     "B.dll",     "C.dll",     "libB.so.2"};
 enum { PATHS = ROCLOAD_COUNT(folders) * ROCLOAD_COUNT(names) };
