@@ -22,7 +22,7 @@ static void examine_absences(rocload_discovery *discovery, const rocload_attempt
         if (!need->wanted)
             continue;
         need->is_unchosen =
-            rocload_find_holder(discovery, &root->unchosen, need->library, NULL) != NULL;
+            rocload_find_folder_with(discovery, &root->unchosen, need->library, NULL) != NULL;
         for (size_t j = 0; j < attempt->needs.count && !need->expected_in; j++) {
             const rocload_need *found = rocload_need_at(&attempt->needs, j);
 
@@ -31,7 +31,8 @@ static void examine_absences(rocload_discovery *discovery, const rocload_attempt
         }
         rocload_charge(discovery, attempt->needs.count);
         if (!need->expected_in)
-            need->expected_in = rocload_find_holder(discovery, &root->folders, NULL, need->package);
+            need->expected_in =
+                rocload_find_folder_with(discovery, &root->folders, NULL, need->package);
     }
 }
 

@@ -22,7 +22,7 @@ static rocload_status check_left_to_loader(rocload_discovery *discovery, const r
 
         rocload_charge(discovery, 5000 + discovery->attempt->needs.count);
         if (!has_file_named(discovery->attempt, name) && !rocload_host_may_find(name)) {
-            discovery->request->wording = rocload_phrase(
+            discovery->request->wording = rocload_new_text(
                 discovery, "%s needs %s, which is not installed", need->file->path, name);
             return ROCLOAD_MISSING_DEPENDENCY;
         }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Worst first. */
-enum merit {
+enum fitness {
     IS_EMPTY,
     IS_UNREADABLE,
     HAS_OTHER_PARTS,   /* of ROCm, but nothing that is asked for */
@@ -18,7 +18,7 @@ enum merit {
 struct root_search {
     rocload_discovery *discovery;
     rocload_attempt *best;
-    enum merit best_merit;
+    enum fitness best_fitness;
 };
 
 static int is_in_package_root(rocload_discovery *discovery, const rocload_need *need,
@@ -53,7 +53,7 @@ static int holds_any(rocload_discovery *discovery, unsigned flags, int has_faile
     return 0;
 }
 
-static enum merit merit_of(rocload_discovery *discovery, rocload_status status)
+static enum fitness fitness_of(rocload_discovery *discovery, rocload_status status)
 {
     const rocload_root *root = discovery->attempt->root;
 
@@ -66,7 +66,7 @@ static enum merit merit_of(rocload_discovery *discovery, rocload_status status)
     /* If a package's own root has what is asked for, the failure is not this root's. */
     if (!root || discovery->request->found > 0 || rocload_current_need(discovery)->other)
         return IS_EMPTY;
-    if (rocload_find_holder(discovery, &root->folders, NULL, NULL))
+    if (rocload_find_folder_with(discovery, &root->folders, NULL, NULL))
         return HAS_OTHER_PARTS;
     return root->hides_libraries ? IS_UNREADABLE : IS_EMPTY;
 }
@@ -85,16 +85,16 @@ static int try_candidate(struct root_search *search, rocload_root *root, const c
     rocload_discovery *discovery = search->discovery;
     rocload_attempt *attempt = rocload_new_attempt(discovery, root);
     rocload_status status = use_and_check(discovery, attempt);
-    enum merit merit = merit_of(discovery, status);
+    enum fitness fitness = fitness_of(discovery, status);
 
-    if (merit > search->best_merit || (!root && !search->best)) {
+    if (fitness > search->best_fitness || (!root && !search->best)) {
         search->best = attempt;
-        search->best_merit = merit;
+        search->best_fitness = fitness;
     }
-    if (root && merit != SERVES)
-        rocload_note_attempt(discovery, written, merit == IS_EMPTY ? ROCLOAD_OK : status,
-                             merit == HAS_WHAT_IS_ASKED || merit == LACKS_IMPORT);
-    return merit == SERVES;
+    if (root && fitness != SERVES)
+        rocload_note_attempt(discovery, written, fitness == IS_EMPTY ? ROCLOAD_OK : status,
+                             fitness == HAS_WHAT_IS_ASKED || fitness == LACKS_IMPORT);
+    return fitness == SERVES;
 }
 
 static int try_written(struct root_search *search, const char *written)
@@ -124,7 +124,7 @@ static rocload_status search_written(rocload_discovery *discovery, const char *c
         written++;
     if (*written || try_candidate(&search, NULL, NULL))
         status = ROCLOAD_OK;
-    else if (search.best_merit == LACKS_IMPORT)
+    else if (search.best_fitness == LACKS_IMPORT)
         return rocload_use_attempt(discovery, search.best);
     else
         status = use_and_check(discovery, search.best);
@@ -159,7 +159,7 @@ rocload_status rocload_choose_attempt(rocload_discovery *discovery, const void *
 {
     static const char *const system_only[] = {ROCLOAD_SYSTEM_ROOT, NULL};
     /* It may be in the request's `path`. */
-    const char *name = named ? rocload_phrase(discovery, "%s", (const char *)named) : NULL;
+    const char *name = named ? rocload_new_text(discovery, "%s", (const char *)named) : NULL;
 
     discovery->request->error->root[0] = '\0';
     discovery->request->found = 0;

@@ -31,8 +31,8 @@ typedef struct rocload_root {
 
     int is_tried;
 
-    /* From rocload_survey() */
-    int is_surveyed;
+    /* From rocload_list_folders() */
+    int has_folders;
     rocload_list homes;    /* of folders: one for each package folder */
     rocload_list folders;  /* those that may hold libraries, in the order of a search */
     rocload_list unchosen; /* the same, of GPU families among which there is no choosing */
@@ -164,10 +164,10 @@ ROCLOAD_PRIVATE rocload_status rocload_resume(rocload_request *request, rocload_
 ROCLOAD_PRIVATE void rocload_end_discovery(rocload_request *request);
 /* Takes fuel, and jumps if that or the memory is used up. */
 ROCLOAD_PRIVATE void rocload_charge(rocload_discovery *discovery, size_t fuel);
-ROCLOAD_PRIVATE void *rocload_claim(rocload_discovery *discovery, size_t size);
+ROCLOAD_PRIVATE void *rocload_new_memory(rocload_discovery *discovery, size_t size);
 #define ROCLOAD_NEW(discovery, type, count)                                                        \
-    ((type *)rocload_claim(discovery, sizeof(type) * (count)))
-ROCLOAD_PRIVATE char *rocload_phrase(rocload_discovery *discovery, const char *format, ...)
+    ((type *)rocload_new_memory(discovery, sizeof(type) * (count)))
+ROCLOAD_PRIVATE char *rocload_new_text(rocload_discovery *discovery, const char *format, ...)
     ROCLOAD_PRINTF(2, 3);
 ROCLOAD_PRIVATE void rocload_push(rocload_discovery *discovery, rocload_list *list,
                                   const void *item);
@@ -218,7 +218,7 @@ ROCLOAD_PRIVATE const rocload_folder *rocload_same_folder_in(rocload_discovery *
                                                              const rocload_list *folders,
                                                              const rocload_folder *folder);
 /* Finds the root's folders, the first time. */
-ROCLOAD_PRIVATE void rocload_survey(rocload_discovery *discovery, rocload_root *root);
+ROCLOAD_PRIVATE void rocload_list_folders(rocload_discovery *discovery, rocload_root *root);
 /* The installation that a folder such as /usr/lib64 belongs to; any other folder is its own. */
 ROCLOAD_PRIVATE const char *rocload_prefix_of(rocload_discovery *discovery, const char *folder);
 
@@ -260,21 +260,21 @@ ROCLOAD_PRIVATE const rocload_file *rocload_file_in(rocload_discovery *discovery
 /* lookup.c: searching a root */
 
 /* Any whose name fits `pattern`; with a NULL pattern, any version of the library. */
-typedef struct rocload_wish {
+typedef struct rocload_query {
     const rocload_library *library; /* or NULL */
     const char *pattern;
     const rocload_list *first; /* folders to try before the root's own, or NULL */
-} rocload_wish;
+} rocload_query;
 
-/* The highest version of what is wished for, or NULL. It is for this machine, unless none is. */
+/* The highest version of what is asked for, or NULL. It is for this machine, unless none is. */
 ROCLOAD_PRIVATE const rocload_file *rocload_look_in(rocload_discovery *discovery,
-                                                    rocload_root *root, const rocload_wish *wish);
+                                                    rocload_root *root, const rocload_query *query);
 /* The first folder of `folders` with a file of ROCm's own that is of this library, or else of this
  * package; both may be NULL. */
-ROCLOAD_PRIVATE const rocload_folder *rocload_find_holder(rocload_discovery *discovery,
-                                                          const rocload_list *folders,
-                                                          const rocload_library *library,
-                                                          const rocload_package *package);
+ROCLOAD_PRIVATE const rocload_folder *rocload_find_folder_with(rocload_discovery *discovery,
+                                                               const rocload_list *folders,
+                                                               const rocload_library *library,
+                                                               const rocload_package *package);
 
 /* entries.c: each of these gives NULL if the root has no such file */
 
@@ -284,9 +284,9 @@ ROCLOAD_PRIVATE const rocload_file *rocload_find_accepted(rocload_discovery *dis
 ROCLOAD_PRIVATE const rocload_file *rocload_find_any_version(rocload_discovery *discovery,
                                                              rocload_root *root,
                                                              const rocload_library *library);
-/* The wish's `pattern` is the imported name. */
+/* The query's `pattern` is the imported name. */
 ROCLOAD_PRIVATE const rocload_file *
-rocload_find_import(rocload_discovery *discovery, rocload_root *root, const rocload_wish *wish);
+rocload_find_import(rocload_discovery *discovery, rocload_root *root, const rocload_query *query);
 
 /* imports.c */
 

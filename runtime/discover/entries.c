@@ -6,14 +6,14 @@
 const rocload_file *rocload_find_accepted(rocload_discovery *discovery, rocload_root *root,
                                           const rocload_library *library)
 {
-    rocload_wish wish = {library, NULL, NULL};
+    rocload_query query = {library, NULL, NULL};
     const rocload_file *foreign = NULL;
 
     for (const char *const *each = rocload_entry_of(discovery, library)->accept; *each; each++) {
         const rocload_file *file;
 
-        wish.pattern = *each;
-        file = rocload_look_in(discovery, root, &wish);
+        query.pattern = *each;
+        file = rocload_look_in(discovery, root, &query);
         if (file && file->status != ROCLOAD_WRONG_MACHINE)
             return file;
         foreign = foreign ? foreign : file;
@@ -24,20 +24,20 @@ const rocload_file *rocload_find_accepted(rocload_discovery *discovery, rocload_
 const rocload_file *rocload_find_any_version(rocload_discovery *discovery, rocload_root *root,
                                              const rocload_library *library)
 {
-    rocload_wish wish = {library, NULL, NULL};
+    rocload_query query = {library, NULL, NULL};
 
-    return rocload_look_in(discovery, root, &wish);
+    return rocload_look_in(discovery, root, &query);
 }
 
 /* PyTorch ships libamdhip64.so.6 as libamdhip64.so. Once that is loaded, glibc goes by its SONAME.
  */
 const rocload_file *rocload_find_import(rocload_discovery *discovery, rocload_root *root,
-                                        const rocload_wish *wish)
+                                        const rocload_query *query)
 {
-    const rocload_file *file = rocload_look_in(discovery, root, wish);
+    const rocload_file *file = rocload_look_in(discovery, root, query);
 
-    if (file || !wish->library || ROCLOAD_OS_WINDOWS)
+    if (file || !query->library || ROCLOAD_OS_WINDOWS)
         return file;
-    file = rocload_find_any_version(discovery, root, wish->library);
-    return file && strcmp(file->soname, wish->pattern) == 0 ? file : NULL;
+    file = rocload_find_any_version(discovery, root, query->library);
+    return file && strcmp(file->soname, query->pattern) == 0 ? file : NULL;
 }

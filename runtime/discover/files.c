@@ -66,8 +66,8 @@ static void read_file(rocload_discovery *discovery, rocload_file *file)
         }
         rocload_os_close(&opened);
     }
-    file->reason = rocload_phrase(discovery, "%s", file->status ? request->reason : "");
-    file->soname = rocload_phrase(discovery, "%s", facts.soname);
+    file->reason = rocload_new_text(discovery, "%s", file->status ? request->reason : "");
+    file->soname = rocload_new_text(discovery, "%s", facts.soname);
     file->has_stray_name = facts.stray_name[0] != '\0';
 }
 
@@ -91,7 +91,7 @@ const rocload_file *rocload_file_in(rocload_discovery *discovery, const rocload_
         return NULL;
     file = ROCLOAD_NEW(discovery, rocload_file, 1);
     file->name = name;
-    file->path = rocload_phrase(discovery, "%s", path);
+    file->path = rocload_new_text(discovery, "%s", path);
     file->folder = folder;
     read_file(discovery, file);
     rocload_push(discovery, &discovery->files, file);

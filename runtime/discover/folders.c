@@ -9,7 +9,7 @@ const char *rocload_joined(rocload_discovery *discovery, const char *folder, con
 {
     char path[ROCLOAD_OS_PATH];
 
-    return rocload_path_join(path, folder, part) ? rocload_phrase(discovery, "%s", path) : NULL;
+    return rocload_path_join(path, folder, part) ? rocload_new_text(discovery, "%s", path) : NULL;
 }
 
 void rocload_note_unreadable(rocload_discovery *discovery, rocload_root *root, const char *path,
@@ -17,7 +17,7 @@ void rocload_note_unreadable(rocload_discovery *discovery, rocload_root *root, c
 {
     if (root->unreadable && root->hides_libraries >= has_libraries)
         return;
-    root->reason = rocload_phrase(discovery, "%s", reason);
+    root->reason = rocload_new_text(discovery, "%s", reason);
     root->unreadable = path;
     root->hides_libraries = has_libraries;
 }
@@ -51,7 +51,7 @@ static const struct folder_listing *list_once(rocload_discovery *discovery, cons
     listing->pool = discovery->pool;
     listing->path = path;
     if (!rocload_os_list(path, collect_name, listing)) {
-        const char *reason = rocload_phrase(discovery, "%s", rocload_os_reason());
+        const char *reason = rocload_new_text(discovery, "%s", rocload_os_reason());
         rocload_os_kind kind = rocload_os_probe(path);
 
         listing->reason = kind == ROCLOAD_OS_FOLDER || kind == ROCLOAD_OS_UNKNOWN ? reason : NULL;
@@ -90,9 +90,9 @@ rocload_list rocload_expand_star(rocload_discovery *discovery, rocload_root *roo
     while (star && part > relative && part[-1] != '/')
         part--;
     if (star && part > relative)
-        parent =
-            rocload_joined(discovery, parent,
-                           rocload_phrase(discovery, "%.*s", (int)(part - relative - 1), relative));
+        parent = rocload_joined(
+            discovery, parent,
+            rocload_new_text(discovery, "%.*s", (int)(part - relative - 1), relative));
     else if (!star)
         parent = rocload_joined(discovery, parent, relative);
     if (parent && !star)
@@ -100,13 +100,13 @@ rocload_list rocload_expand_star(rocload_discovery *discovery, rocload_root *roo
     if (!parent || !star)
         return paths;
     rest = part + strcspn(part, "/");
-    pattern = rocload_phrase(discovery, "%.*s", (int)(rest - part), part);
+    pattern = rocload_new_text(discovery, "%.*s", (int)(rest - part), part);
     names = rocload_names_in(discovery, parent, root, 0);
     for (size_t i = 0; i < names->count; i++) {
         const char *name = rocload_text_at(names, i);
         const char *path =
             rocload_match(pattern, name, ROCLOAD_OS_WINDOWS)
-                ? rocload_joined(discovery, parent, rocload_phrase(discovery, "%s%s", name, rest))
+                ? rocload_joined(discovery, parent, rocload_new_text(discovery, "%s%s", name, rest))
                 : NULL;
 
         if (path)
@@ -141,7 +141,7 @@ const char *rocload_real_path(rocload_discovery *discovery, const char *path)
     char real[ROCLOAD_OS_PATH];
 
     rocload_charge(discovery, 1000);
-    return rocload_os_resolve(path, real) > 0 ? rocload_phrase(discovery, "%s", real) : path;
+    return rocload_os_resolve(path, real) > 0 ? rocload_new_text(discovery, "%s", real) : path;
 }
 
 const rocload_folder *rocload_same_folder_in(rocload_discovery *discovery,
@@ -172,10 +172,11 @@ static int add_distinct(rocload_discovery *discovery, rocload_list *folders,
 static void add_library_folders(rocload_discovery *discovery, rocload_list *folders,
                                 const rocload_folder *home)
 {
+    static const char multiarch[] = "lib/" ROCLOAD_MULTIARCH;
     const char *const insides[] = {discovery->portable->table.directory,
                                    "lib",
                                    "lib64",
-                                   "lib/" ROCLOAD_MULTIARCH,
+                                   multiarch,
                                    "bin",
                                    ".",
                                    "lib/rocm_sysdeps/lib",
@@ -236,7 +237,7 @@ static rocload_folder *choose_home(rocload_discovery *discovery, rocload_list *c
     status = rocload_choose_folder(choice, root->path, rocload_folder_at(candidates, 0)->directory);
     root->family_fits |= choice->family_fits;
     if (status == ROCLOAD_AMBIGUOUS_FAMILY) {
-        root->families = rocload_phrase(discovery, "%s", choice->candidates);
+        root->families = rocload_new_text(discovery, "%s", choice->candidates);
         for (size_t i = 0; i < candidates->count; i++)
             add_library_folders(discovery, &root->unchosen, rocload_folder_at(candidates, i));
     }
@@ -273,14 +274,14 @@ static int is_listed_directory(const rocload_discovery *discovery, const char *d
     return 0;
 }
 
-void rocload_survey(rocload_discovery *discovery, rocload_root *root)
+void rocload_list_folders(rocload_discovery *discovery, rocload_root *root)
 {
     static const char *const wheels[] = {"_rocm_sdk_core*", "_rocm_sdk_libraries*",
                                          "_rocm_profiler*"};
 
-    if (root->is_surveyed)
+    if (root->has_folders)
         return;
-    root->is_surveyed = 1;
+    root->has_folders = 1;
     for (const char *const *each = discovery->portable->directories; *each; each++)
         if (strcmp(*each, ".") != 0)
             add_home(discovery, root, *each);
@@ -295,7 +296,7 @@ void rocload_survey(rocload_discovery *discovery, rocload_root *root)
 
 const char *rocload_prefix_of(rocload_discovery *discovery, const char *folder)
 {
-    char *prefix = rocload_phrase(discovery, "%s", folder);
+    char *prefix = rocload_new_text(discovery, "%s", folder);
     const char *name;
 
     if (rocload_match("*-linux-*", rocload_path_name(prefix), 0))

@@ -27,8 +27,8 @@ static void add_search_element(rocload_discovery *discovery, const rocload_file 
     const rocload_folder *inside;
 
     if (strncmp(element, "$ORIGIN", 7) == 0 || strncmp(element, "${ORIGIN}", 9) == 0)
-        element = rocload_phrase(discovery, "%s%s", file->folder->path,
-                                 element + (element[1] == '{' ? 9 : 7));
+        element = rocload_new_text(discovery, "%s%s", file->folder->path,
+                                   element + (element[1] == '{' ? 9 : 7));
     else if (element[0] != '/' || strchr(element, '$'))
         element = NULL;
     search_path->has_unknown_folder |= !element || strchr(element, '$');

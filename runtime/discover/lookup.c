@@ -6,7 +6,7 @@
 
 struct file_search {
     rocload_discovery *discovery;
-    const rocload_wish *wish;
+    const rocload_query *query;
     const rocload_file *best;
     const rocload_file *foreign; /* the first that is for another machine */
 };
@@ -31,29 +31,29 @@ static int compare_best_first(const void *a, const void *b)
     return compare_file_names(*(const char *const *)b, *(const char *const *)a);
 }
 
-static int is_exact(const rocload_wish *wish)
+static int is_exact(const rocload_query *query)
 {
-    return wish->pattern && !strchr(wish->pattern, '*');
+    return query->pattern && !strchr(query->pattern, '*');
 }
 
 /* Best first. An exact name is among them whether it is there or not, and so needs no listing. */
 static rocload_list names_that_fit(const struct file_search *search, const rocload_folder *folder)
 {
     rocload_discovery *discovery = search->discovery;
-    const rocload_wish *wish = search->wish;
+    const rocload_query *query = search->query;
     rocload_list fitting = {NULL, 0, 0};
     const rocload_list *names;
 
-    if (is_exact(wish)) {
-        rocload_push(discovery, &fitting, wish->pattern);
+    if (is_exact(query)) {
+        rocload_push(discovery, &fitting, query->pattern);
         return fitting;
     }
     names = rocload_names_in(discovery, folder->path, folder->root, 1);
     for (size_t i = 0; i < names->count; i++) {
         const char *name = rocload_text_at(names, i);
 
-        if (wish->pattern ? rocload_match(wish->pattern, name, ROCLOAD_OS_WINDOWS)
-                          : rocload_has_stem(rocload_entry_of(discovery, wish->library), name))
+        if (query->pattern ? rocload_match(query->pattern, name, ROCLOAD_OS_WINDOWS)
+                           : rocload_has_stem(rocload_entry_of(discovery, query->library), name))
             rocload_push(discovery, &fitting, name);
     }
     if (fitting.count > 1)
@@ -83,7 +83,7 @@ static void search_folder(struct file_search *search, const rocload_folder *fold
         if (file && file->status == ROCLOAD_WRONG_MACHINE) {
             search->foreign = search->foreign ? search->foreign : file;
         } else if (file) {
-            if (!is_exact(search->wish))
+            if (!is_exact(search->query))
                 file = prefer_soname(search->discovery, file);
             if (!search->best || compare_file_names(file->name, search->best->name) > 0)
                 search->best = file;
@@ -118,7 +118,7 @@ static rocload_list in_package_order(rocload_discovery *discovery, const rocload
 static void search_own_directory(struct file_search *search, const rocload_root *root)
 {
     rocload_discovery *discovery = search->discovery;
-    const rocload_library *library = search->wish->library;
+    const rocload_library *library = search->query->library;
     rocload_list homes = in_package_order(discovery, &root->homes, library);
 
     for (size_t i = 0; i < homes.count && !search->best; i++) {
@@ -132,27 +132,28 @@ static void search_own_directory(struct file_search *search, const rocload_root 
 }
 
 const rocload_file *rocload_look_in(rocload_discovery *discovery, rocload_root *root,
-                                    const rocload_wish *wish)
+                                    const rocload_query *query)
 {
-    struct file_search search = {discovery, wish, NULL, NULL};
+    struct file_search search = {discovery, query, NULL, NULL};
     rocload_list folders;
 
-    rocload_survey(discovery, root);
-    if (wish->library && wish->library->directory)
+    rocload_list_folders(discovery, root);
+    if (query->library && query->library->directory)
         search_own_directory(&search, root);
-    for (size_t i = 0; wish->first && i < wish->first->count && !search.best; i++)
-        search_folder(&search, rocload_folder_at(wish->first, i));
+    for (size_t i = 0; query->first && i < query->first->count && !search.best; i++)
+        search_folder(&search, rocload_folder_at(query->first, i));
     if (search.best)
         return search.best;
-    folders = in_package_order(discovery, &root->folders, wish->library);
-    for (size_t i = 0; i < folders.count && !(search.best && is_exact(wish)); i++)
+    folders = in_package_order(discovery, &root->folders, query->library);
+    for (size_t i = 0; i < folders.count && !(search.best && is_exact(query)); i++)
         search_folder(&search, rocload_folder_at(&folders, i));
     return search.best ? search.best : search.foreign;
 }
 
-const rocload_folder *rocload_find_holder(rocload_discovery *discovery, const rocload_list *folders,
-                                          const rocload_library *library,
-                                          const rocload_package *package)
+const rocload_folder *rocload_find_folder_with(rocload_discovery *discovery,
+                                               const rocload_list *folders,
+                                               const rocload_library *library,
+                                               const rocload_package *package)
 {
     for (size_t i = 0; i < folders->count; i++) {
         const rocload_folder *folder = rocload_folder_at(folders, i);
@@ -163,9 +164,9 @@ const rocload_folder *rocload_find_holder(rocload_discovery *discovery, const ro
             const rocload_library *owner =
                 rocload_format_of_name(name) ? rocload_owner_of(discovery, name) : NULL;
 
-            if (library
-                    ? owner == library
-                    : rocload_is_own(discovery, owner) && (!package || owner->package == package))
+            if (!owner || (package && owner->package != package))
+                continue;
+            if (library ? owner == library : rocload_is_own(discovery, owner))
                 return folder;
         }
     }

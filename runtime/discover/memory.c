@@ -86,7 +86,7 @@ void rocload_charge(rocload_discovery *discovery, size_t fuel)
     discovery->cache.fuel -= fuel;
 }
 
-void *rocload_claim(rocload_discovery *discovery, size_t size)
+void *rocload_new_memory(rocload_discovery *discovery, size_t size)
 {
     void *memory = rocload_pool_allocate(discovery->pool, size);
 
@@ -94,7 +94,7 @@ void *rocload_claim(rocload_discovery *discovery, size_t size)
     return memory;
 }
 
-char *rocload_phrase(rocload_discovery *discovery, const char *format, ...)
+char *rocload_new_text(rocload_discovery *discovery, const char *format, ...)
 {
     va_list arguments;
     char *text;

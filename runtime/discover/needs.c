@@ -133,8 +133,8 @@ static const rocload_file *find_entry(struct gathering *gathering, rocload_root 
                                       const rocload_library *library)
 {
     rocload_discovery *discovery = gathering->discovery;
-    rocload_wish wish = {library, *version_of(gathering, library), NULL};
-    const rocload_file *file = wish.pattern ? rocload_look_in(discovery, root, &wish) : NULL;
+    rocload_query query = {library, *version_of(gathering, library), NULL};
+    const rocload_file *file = query.pattern ? rocload_look_in(discovery, root, &query) : NULL;
 
     file = file ? file : rocload_find_accepted(discovery, root, library);
     return file ? file : rocload_find_any_version(discovery, root, library);
@@ -202,20 +202,20 @@ static void settle_version(struct gathering *gathering, const rocload_need *impo
 
 /* `other` is set to a file of ROCm's own that is of another version than the import's. */
 static const rocload_file *find_imported(struct gathering *gathering, const rocload_file *importer,
-                                         rocload_wish wish, int is_required,
+                                         rocload_query query, int is_required,
                                          const rocload_file **other)
 {
     rocload_discovery *discovery = gathering->discovery;
-    rocload_list roots = roots_to_search(gathering, wish.library, importer, is_required);
+    rocload_list roots = roots_to_search(gathering, query.library, importer, is_required);
 
-    for (size_t i = 0; i < roots.count; i++, wish.first = NULL) {
+    for (size_t i = 0; i < roots.count; i++, query.first = NULL) {
         const rocload_file *file =
-            rocload_find_import(discovery, rocload_root_at(&roots, i), &wish);
+            rocload_find_import(discovery, rocload_root_at(&roots, i), &query);
 
         if (file)
             return file;
         if (is_required && !*other)
-            *other = rocload_find_any_version(discovery, rocload_root_at(&roots, i), wish.library);
+            *other = rocload_find_any_version(discovery, rocload_root_at(&roots, i), query.library);
     }
     return NULL;
 }
@@ -228,12 +228,12 @@ static rocload_need *need_import(struct gathering *gathering, const rocload_need
     rocload_discovery *discovery = gathering->discovery;
     const rocload_library *library = rocload_owner_of(discovery, name);
     int is_own = rocload_is_own(discovery, library);
-    rocload_wish wish = {library, name, search_path};
+    rocload_query query = {library, name, search_path};
     rocload_need *need = find_need(gathering, library, name);
     const rocload_file *other = NULL;
     const rocload_file *file =
         need ? need->file
-             : find_imported(gathering, importer->file, wish, is_own && !is_deferred, &other);
+             : find_imported(gathering, importer->file, query, is_own && !is_deferred, &other);
 
     if (!file && is_own && !is_deferred)
         return need_absent(gathering, library, other, importer, name);

@@ -30,7 +30,7 @@ rocload_status rocload_add_root(rocload_discovery *discovery, rocload_list *root
         return ROCLOAD_PATH_TOO_LONG;
     if (!resolved && !reason)
         return ROCLOAD_NO_ROOT;
-    path = rocload_phrase(discovery, "%s", resolved ? real : path);
+    path = rocload_new_text(discovery, "%s", resolved ? real : path);
     root = rocload_root_named(discovery, path, path);
     if (reason)
         rocload_note_unreadable(discovery, root, path, reason, 1);
@@ -49,7 +49,7 @@ static void add_matching_roots(rocload_discovery *discovery, rocload_list *roots
         rocload_add_root(discovery, roots, rocload_text_at(&paths, i));
     if (above->unreadable) { /* so that it is not taken for an absence */
         above->name = above->path = above->unreadable;
-        above->is_surveyed = above->hides_libraries = 1;
+        above->has_folders = above->hides_libraries = 1;
         rocload_push(discovery, roots, above);
     }
 }
@@ -66,21 +66,21 @@ static const char *add_written_roots(rocload_discovery *discovery, rocload_list 
 
     while (strchr(written, '*') && length > 0 && written[length - 1] != '/')
         length--;
-    status = rocload_expand_root(request, rocload_phrase(discovery, "%.*s", (int)length, written),
+    status = rocload_expand_root(request, rocload_new_text(discovery, "%.*s", (int)length, written),
                                  is_as_opened);
     if (status == ROCLOAD_SKIPPED)
-        return *request->reason
-                   ? rocload_phrase(discovery, "%.*s (%s)", first_length, written, request->reason)
-                   : NULL;
+        return *request->reason ? rocload_new_text(discovery, "%.*s (%s)", first_length, written,
+                                                   request->reason)
+                                : NULL;
     if (status != ROCLOAD_OK)
-        return rocload_phrase(discovery, "%s (its path is too long)", written);
-    parent = rocload_phrase(discovery, "%s", request->path);
+        return rocload_new_text(discovery, "%s (its path is too long)", written);
+    parent = rocload_new_text(discovery, "%s", request->path);
     if (!rocload_path_is_absolute(parent)) /* it would depend on the working directory */
-        return rocload_phrase(discovery, "%.*s (not an absolute path)", first_length, written);
+        return rocload_new_text(discovery, "%.*s (not an absolute path)", first_length, written);
     add_matching_roots(discovery, roots, parent, written + length);
     if (written[0] == '$' && !written[length])
-        return rocload_phrase(discovery, "%s = %s (no such folder)", written, parent);
-    return rocload_phrase(discovery, "%s (no such folder)", written);
+        return rocload_new_text(discovery, "%s = %s (no such folder)", written, parent);
+    return rocload_new_text(discovery, "%s (no such folder)", written);
 }
 
 rocload_list rocload_roots_for(rocload_discovery *discovery, const char *written,

@@ -30,7 +30,7 @@ static struct loader_folder *add_loader_folder(rocload_discovery *discovery, con
         if (strcmp(loader_folder_at(discovery, i)->path, real) == 0)
             return loader_folder_at(discovery, i);
     folder = ROCLOAD_NEW(discovery, struct loader_folder, 1);
-    folder->path = rocload_phrase(discovery, "%s", real);
+    folder->path = rocload_new_text(discovery, "%s", real);
     folder->holds = ROCLOAD_NEW(discovery, unsigned char, discovery->portable->table.count);
     rocload_push(discovery, &discovery->loader_folders, folder);
     return folder;
@@ -84,7 +84,7 @@ static int read_cache_folders(rocload_discovery *discovery)
         const rocload_library *library = rocload_owner_of(discovery, entry.name);
 
         if (rocload_is_own(discovery, library) && !entry.hwcap) {
-            char *folder = rocload_phrase(discovery, "%s", entry.path);
+            char *folder = rocload_new_text(discovery, "%s", entry.path);
 
             rocload_path_up(folder);
             note_library(discovery, add_loader_folder(discovery, folder), library);
@@ -171,13 +171,13 @@ static rocload_root *make_system_root(rocload_discovery *discovery,
                                       const struct loader_folder *main_folder)
 {
     rocload_root *root = rocload_root_named(
-        discovery, rocload_phrase(discovery, ROCLOAD_SYSTEM_ROOT ":%s", main_folder->path),
+        discovery, rocload_new_text(discovery, ROCLOAD_SYSTEM_ROOT ":%s", main_folder->path),
         main_folder->path);
     unsigned char *holds = ROCLOAD_NEW(discovery, unsigned char, discovery->portable->table.count);
 
-    if (root->is_surveyed)
+    if (root->has_folders)
         return root;
-    root->is_system = root->is_surveyed = 1;
+    root->is_system = root->has_folders = 1;
     join_root(discovery, root, holds, main_folder);
     for (size_t i = 0; i < discovery->loader_folders.count; i++)
         if (loader_folder_at(discovery, i)->has_rocm &&
@@ -193,12 +193,12 @@ void rocload_add_system_roots(rocload_discovery *discovery, rocload_list *roots,
 
     find_loader_folders(discovery);
     only = main_folder ? add_loader_folder(discovery, main_folder) : NULL;
-    for (size_t i = 0; i < discovery->loader_folders.count; i++) {
-        const struct loader_folder *folder = loader_folder_at(discovery, i);
-
-        if (main_folder ? folder == only : folder->has_rocm)
-            rocload_push(discovery, roots, make_system_root(discovery, folder));
-    }
+    if (only)
+        rocload_push(discovery, roots, make_system_root(discovery, only));
+    for (size_t i = 0; !main_folder && i < discovery->loader_folders.count; i++)
+        if (loader_folder_at(discovery, i)->has_rocm)
+            rocload_push(discovery, roots,
+                         make_system_root(discovery, loader_folder_at(discovery, i)));
 }
 
 int rocload_is_os_folder(rocload_discovery *discovery, const rocload_folder *folder)
@@ -210,7 +210,7 @@ int rocload_is_os_folder(rocload_discovery *discovery, const rocload_folder *fol
         for (unsigned i = 0; get_default_folder(i, path); i++) {
             rocload_folder *each = ROCLOAD_NEW(discovery, rocload_folder, 1);
 
-            each->path = rocload_phrase(discovery, "%s", path);
+            each->path = rocload_new_text(discovery, "%s", path);
             rocload_os_stat(path, &each->identity);
             rocload_push(discovery, known, each);
         }

@@ -37,7 +37,7 @@ static void number_needs(rocload_list *needs)
 
 static void *allocate_for_graph(void *discovery, size_t size)
 {
-    return rocload_claim((rocload_discovery *)discovery, size);
+    return rocload_new_memory((rocload_discovery *)discovery, size);
 }
 
 static void order_needs(rocload_discovery *discovery, const rocload_list *needs,
@@ -90,7 +90,7 @@ static const char *find_data_path(rocload_discovery *discovery, const rocload_fo
     for (size_t i = 0; i < ROCLOAD_COUNT(places); i++)
         if (places[i] && rocload_os_probe(places[i]) != ROCLOAD_OS_ABSENT)
             return places[i];
-    return rocload_phrase(discovery, "%s/%s", folder->home, path);
+    return rocload_new_text(discovery, "%s/%s", folder->home, path);
 }
 
 /* With absolute paths. */

@@ -17,8 +17,8 @@ const char *rocload_version_in_name(rocload_discovery *discovery, const char *na
     if (strchr(name, '*'))
         return "";
     if (version[0] == '0' && strspn(version, "0123456789") == 4) /* hiprtc0602.dll */
-        return rocload_phrase(discovery, "%c.%lu", version[1], strtoul(version + 2, NULL, 10));
-    return rocload_phrase(discovery, "%.*s", (int)strspn(version, "0123456789."), version);
+        return rocload_new_text(discovery, "%c.%lu", version[1], strtoul(version + 2, NULL, 10));
+    return rocload_new_text(discovery, "%.*s", (int)strspn(version, "0123456789."), version);
 }
 
 /* AMD's own packages end a file's name in the release, as in 6.3.60303. Others put HIP's build
@@ -36,8 +36,8 @@ static const char *release_in_name(rocload_discovery *discovery, const char *nam
     minor = strtoul(end + 1, &end, 10);
     build = *end == '.' ? strtoul(end + 1, NULL, 10) : 0;
     if (build / 100 == major * 100 + minor || (*end == '.' && build < 100))
-        return rocload_phrase(discovery, "%lu.%lu.%lu", major, minor, build % 100);
-    return rocload_phrase(discovery, "%lu.%lu", major, minor);
+        return rocload_new_text(discovery, "%lu.%lu.%lu", major, minor, build % 100);
+    return rocload_new_text(discovery, "%lu.%lu", major, minor);
 }
 
 /* The first line of .info/version, or "". */
@@ -51,7 +51,7 @@ static const char *release_in_info(rocload_discovery *discovery, const char *fol
     text += strspn(text, "\xef\xbb\xbf \t"); /* a byte order mark too */
     for (int i = 0; (unsigned char)text[i] >= ' '; i++)
         length = text[i] == ' ' ? length : i + 1;
-    return rocload_phrase(discovery, "%.*s", length, text);
+    return rocload_new_text(discovery, "%.*s", length, text);
 }
 
 static const char *release_of_file(rocload_discovery *discovery, const rocload_file *file)

@@ -85,14 +85,14 @@ static const char *word_other_version(rocload_discovery *discovery, const rocloa
     rocload_list names = wanted_names(discovery, need);
     const char *versions = wanted_versions(discovery, &names);
 
-    return rocload_phrase(
+    return rocload_new_text(
         discovery, "found %s in %s; %s needs %s",
-        *version ? rocload_phrase(discovery, "%s %s", title_of(discovery, need), version) : name,
+        *version ? rocload_new_text(discovery, "%s %s", title_of(discovery, need), version) : name,
         installation_of(need->other->folder),
         need->importer ? need->importer->file->name : "this program",
         !versions  ? rocload_join_texts(discovery, &names, " or ")
         : *version ? versions
-                   : rocload_phrase(discovery, "%s %s", title_of(discovery, need), versions));
+                   : rocload_new_text(discovery, "%s %s", title_of(discovery, need), versions));
 }
 
 static void word_no_installation(rocload_discovery *discovery, const rocload_need *need)
@@ -100,11 +100,11 @@ static void word_no_installation(rocload_discovery *discovery, const rocload_nee
     rocload_request *request = discovery->request;
 
     request->wording =
-        rocload_phrase(discovery, "%s is not installed; if it is, set ROCLOAD_ROOT to its folder",
-                       title_of(discovery, need));
+        rocload_new_text(discovery, "%s is not installed; if it is, set ROCLOAD_ROOT to its folder",
+                         title_of(discovery, need));
     if (need->package->hint)
         request->roots_tried =
-            rocload_phrase(discovery, "%s; try: %s", request->roots_tried, need->package->hint);
+            rocload_new_text(discovery, "%s; try: %s", request->roots_tried, need->package->hint);
 }
 
 rocload_status rocload_word_failure(rocload_discovery *discovery, const void *failure)
@@ -124,14 +124,14 @@ rocload_status rocload_word_failure(rocload_discovery *discovery, const void *fa
     }
     names = wanted_names(discovery, need);
     if (need->expected_in)
-        request->wording =
-            rocload_phrase(discovery, "there is no %s in %s",
-                           rocload_join_texts(discovery, &names, " or "), need->expected_in->path);
+        request->wording = rocload_new_text(discovery, "there is no %s in %s",
+                                            rocload_join_texts(discovery, &names, " or "),
+                                            need->expected_in->path);
     else
         request->wording =
-            rocload_phrase(discovery, "%s is in package \"%s\", which is not installed in %s",
-                           title_of(discovery, need), need->package->name,
-                           rocload_folder_of_root(request->error->root));
+            rocload_new_text(discovery, "%s is in package \"%s\", which is not installed in %s",
+                             title_of(discovery, need), need->package->name,
+                             rocload_folder_of_root(request->error->root));
     return status;
 }
 
@@ -152,7 +152,7 @@ static const char *reason_of_failure(rocload_discovery *discovery, rocload_statu
     rocload_describe(request, status);
     if (request->current == request->target)
         message += strlen(request->target->name) + strlen(": ");
-    return rocload_phrase(discovery, "%s", message);
+    return rocload_new_text(discovery, "%s", message);
 }
 
 void rocload_note_attempt(rocload_discovery *discovery, const char *written, rocload_status status,
@@ -164,13 +164,13 @@ void rocload_note_attempt(rocload_discovery *discovery, const char *written, roc
     if (status != ROCLOAD_OK)
         reason = reason_of_failure(discovery, status);
     else if (root->unreadable)
-        reason = rocload_phrase(discovery, "cannot read %s: %s", root->unreadable, root->reason);
+        reason = rocload_new_text(discovery, "cannot read %s: %s", root->unreadable, root->reason);
     if (written[0] == '$' || root->is_system)
-        rocload_note_tried(discovery,
-                           rocload_phrase(discovery, "%s = %s (%s)", written, root->path, reason));
+        rocload_note_tried(
+            discovery, rocload_new_text(discovery, "%s = %s (%s)", written, root->path, reason));
     else
-        rocload_note_tried(discovery, rocload_phrase(discovery, "%s (%s)", root->path, reason));
+        rocload_note_tried(discovery, rocload_new_text(discovery, "%s (%s)", root->path, reason));
     if (is_passed_over)
         rocload_push(discovery, &discovery->passed_over,
-                     rocload_phrase(discovery, "%s is passed over: %s", root->path, reason));
+                     rocload_new_text(discovery, "%s is passed over: %s", root->path, reason));
 }

@@ -113,7 +113,8 @@ def test_gpu_families(app, tmp_path):
     ("_rocm_sdk_libraries", "lib"), (".", "lib"), (".", "lib64"), (".", "lib/x86_64-linux-gnu")])
 def test_data(app, tmp_path, package, directory):
     tree = Tree(tmp_path / "app", "linux")
-    kernels = tree.library(f"{package}/rocblas", directory=directory).path.parent / "rocblas/library"
+    rocblas = tree.library(f"{package}/rocblas", directory=directory)
+    kernels = rocblas.path.parent / "rocblas/library"
     tree.library(f"{package}/MIOpen", directory=directory)
     databases = tree.root / package / "share/miopen/db"
     commands = ("data", "rocblas", "library"), ("data", "miopen", "db")

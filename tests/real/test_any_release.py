@@ -59,7 +59,8 @@ def test_it_loads_what_a_fixed_table_does(tmp_path, name):
     names = ["amdhip64"] if "5.2.3" in name else ["amdhip64", "hiprtc"]
 
     def loaded(program, root, names):
-        _, *preloads, modules = program(("root", root or ""), *[("preload", each) for each in names],
+        _, *preloads, modules = program(("root", root or ""),
+                                        *[("preload", each) for each in names],
                                         ("modules",), before=start)
         assert [each.status for each in preloads] == ["OK"] * len(names)
         return {path.resolve() for path in mapped_under(Path("/"), modules)}
@@ -71,7 +72,8 @@ def test_it_loads_what_a_fixed_table_does(tmp_path, name):
 
 def test_hip_5_is_refused_in_words_that_need_no_manual(tmp_path):
     manifest = '''{"roots": ["$ROCM_PATH", "@system"], "libraries": [
-        {"name": "amdhip64", "title": "HIP", "accept": ["libamdhip64.so.7", "libamdhip64.so.6"]}]}'''
+        {"name": "amdhip64", "title": "HIP",
+         "accept": ["libamdhip64.so.7", "libamdhip64.so.6"]}]}'''
     failed = rocload("load", "-", "amdhip64", "--portable", stdin=manifest, status=1)
     assert_mentions(failed.stderr, "found HIP 5 in /usr; this program needs 6 or 7; roots tried: "
                     f"$ROCM_PATH (not set), @system = {DEBIAN_LIBRARIES} (found HIP 5")
