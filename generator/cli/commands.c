@@ -42,7 +42,7 @@ bool build_tables(struct input *input, const struct arguments *arguments, unsign
     bool is_portable = flag_value(arguments, FLAG_PORTABLE);
 
     if (is_portable) {
-        manifest_check_roots(input->manifest);
+        manifest_check_portable(input->manifest);
     } else {
         manifest_require_files(input->manifest, platforms);
         warn_of_lost_roots(input->manifest);

@@ -174,6 +174,14 @@ struct library *manifest_find(const struct manifest *manifest, const char *name)
     return library;
 }
 
+static bool is_only_accepted_elsewhere(const struct library *library, unsigned platforms)
+{
+    FOR_PLATFORMS (platform, platforms)
+        if (library_is_on(library, platform))
+            return false;
+    return library->accept.count > 0;
+}
+
 void manifest_require_files(const struct manifest *manifest, unsigned platforms)
 {
     for (size_t i = 0; i < manifest->libraries.count; i++) {
@@ -183,6 +191,8 @@ void manifest_require_files(const struct manifest *manifest, unsigned platforms)
         const char *outcome =
             library->optional == YES ? ", so this optional library is left out" : "";
 
+        if (is_only_accepted_elsewhere(library, platforms))
+            continue;
         if (!library_has_any_file(library))
             report(severity, library->location,
                    "\"%s\" has no soname or dllname%s; give one, or run rocload scan",
@@ -195,7 +205,7 @@ void manifest_require_files(const struct manifest *manifest, unsigned platforms)
             if (library_has_pattern(library, platform))
                 report(severity, library->location,
                        "the %s of \"%s\" is a pattern, \"%s\"%s; run rocload scan on a %s tree, or "
-                       "pass --platform %s",
+                       "pass --platform %s or --portable",
                        platform_words[platform].file_key, library->name, library->file[platform],
                        outcome, platform_words[platform].name, platform_words[!platform].name);
     }

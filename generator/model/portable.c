@@ -20,8 +20,24 @@ static void check_stars(string_vector roots)
     }
 }
 
-void manifest_check_roots(const struct manifest *manifest)
+static void check_accept(const struct library *library)
 {
+    for (size_t i = 0; i < library->accept.count; i++) {
+        const char *name = library->accept.items[i];
+
+        if (!strchr(name, '*') && !rocload_format_of_name(name))
+            warn_at(
+                library->location,
+                "\"%s\" accepts \"%s\", which is not a library's file name such as libx.so.6 or "
+                "x.dll",
+                library->name, name);
+    }
+}
+
+void manifest_check_portable(const struct manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->libraries.count; i++)
+        check_accept(manifest->libraries.items[i]);
     check_stars(manifest->roots);
     for (size_t i = 0; i < manifest->packages.count; i++)
         check_stars(manifest->packages.items[i]->roots);

@@ -5,8 +5,8 @@
 #include "rocload_discover.h"
 #include "table.h"
 
-/* Reports the roots that discovery could not follow. */
-void manifest_check_roots(const struct manifest *manifest);
+/* Reports the roots that discovery could not follow, and the names that it could not accept. */
+void manifest_check_portable(const struct manifest *manifest);
 
 /* As table_build(). The result is the start of a rocload_portable_table. */
 const rocload_table *portable_table_build(const struct manifest *manifest, enum platform platform,
