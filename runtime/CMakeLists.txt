@@ -32,7 +32,7 @@ rocload_layer(order STANDARD 99 SOURCES cycles.c graph.c rank.c USES rocload_cor
 
 rocload_layer(discover STANDARD 99
   SOURCES accept.c attempt.c check.c choose.c entries.c files.c finder.c folders.c imports.c
-          loaded.c lookup.c memory.c needs.c roots.c system.c table.c version.c wording.c
+          loaded.c lookup.c memory.c needs.c pairing.c roots.c system.c table.c version.c wording.c
   USES rocload_core
   HIDES rocload_image rocload_order)
 

@@ -13,7 +13,7 @@ int rocload_has_stem(const rocload_entry *entry, const char *name)
     return strcmp(stem, entry->stem) == 0;
 }
 
-int rocload_accepts(const rocload_entry *entry, const char *name)
+static int accepts_name(const rocload_entry *entry, const char *name)
 {
     for (const char *const *pattern = entry->accept; *pattern; pattern++)
         if (rocload_match(*pattern, name, ROCLOAD_OS_WINDOWS))
@@ -23,7 +23,11 @@ int rocload_accepts(const rocload_entry *entry, const char *name)
 
 int rocload_accepts_file(const rocload_entry *entry, const rocload_file *file)
 {
-    return rocload_accepts(entry, file->name) || rocload_accepts(entry, file->soname);
+    char real[ROCLOAD_OS_PATH];
+
+    return accepts_name(entry, file->name) || accepts_name(entry, file->soname) ||
+           (rocload_os_resolve(file->path, real) > 0 &&
+            accepts_name(entry, rocload_path_name(real)));
 }
 
 static uint32_t letter_bit(char letter)
@@ -84,7 +88,7 @@ const rocload_library *rocload_owner_of(rocload_discovery *discovery, const char
         if (!(initials[i] & initial))
             continue;
         has_stem = strcmp(stem, entry->stem) == 0;
-        fit = 2 * has_stem + (entry->accept[0] ? rocload_accepts(entry, name) : has_stem);
+        fit = 2 * has_stem + (entry->accept[0] ? accepts_name(entry, name) : has_stem);
         if (fit > best_fit) {
             best_fit = fit;
             owner = &table->libraries[i];

@@ -1,8 +1,6 @@
 /* Whether a root that has all its files would load, as far as can be told before any is loaded. */
 #include "discovery.h"
 
-#include <string.h>
-
 /* Another importer's search path may have led to it. */
 static int has_file_named(const rocload_attempt *attempt, const char *name)
 {
@@ -17,6 +15,12 @@ static int has_file_named(const rocload_attempt *attempt, const char *name)
 
 static rocload_status check_left_to_loader(rocload_discovery *discovery, const rocload_need *need)
 {
+    if (need->unmatched) {
+        discovery->request->wording = rocload_new_text(
+            discovery, "%s needs %s, which is not the SONAME of the file of that name",
+            need->file->path, need->unmatched);
+        return ROCLOAD_MISSING_DEPENDENCY;
+    }
     for (size_t i = 0; i < need->left_to_loader.count; i++) {
         const char *name = rocload_text_at(&need->left_to_loader, i);
 
@@ -30,7 +34,7 @@ static rocload_status check_left_to_loader(rocload_discovery *discovery, const r
     return ROCLOAD_OK;
 }
 
-static rocload_status check_current(rocload_discovery *discovery, rocload_os_census *census)
+static rocload_status check_current(rocload_discovery *discovery)
 {
     rocload_request *request = discovery->request;
     const rocload_need *need = rocload_current_need(discovery);
@@ -47,7 +51,8 @@ static rocload_status check_current(rocload_discovery *discovery, rocload_os_cen
     query.name = file->name;
     query.soname = rocload_loader_name(file);
     query.identity = file->identity;
-    copy = rocload_find_copy(rocload_state_of(request->table, request->current), &query, census);
+    copy = rocload_find_copy(rocload_state_of(request->table, request->current), &query,
+                             &discovery->census);
     request->reason = file->reason;
     if (copy == ROCLOAD_OS_SAME_FILE ||
         (copy == ROCLOAD_OS_OTHER_FILE && rocload_may_reuse(request->current, 0)))
@@ -62,14 +67,12 @@ static rocload_status check_current(rocload_discovery *discovery, rocload_os_cen
 rocload_status rocload_check_attempt(rocload_discovery *discovery)
 {
     rocload_request *request = discovery->request;
-    rocload_os_census census;
 
-    memset(&census, 0, sizeof census);
     rocload_recall_states(discovery);
     for (size_t step = 0; step < request->target->order_count; step++) {
         unsigned flags = *rocload_set_current(request, step);
         rocload_status status = (flags & ROCLOAD_FOUND) && (flags & ROCLOAD_MUST_LOAD)
-                                    ? check_current(discovery, &census)
+                                    ? check_current(discovery)
                                     : ROCLOAD_OK;
 
         if (status != ROCLOAD_OK)

@@ -11,7 +11,7 @@ enum fitness {
     HAS_OTHER_PARTS,   /* of ROCm, but nothing that is asked for */
     HAS_WHAT_IS_ASKED, /* damaged, incomplete or of another release */
     LACKS_IMPORT,      /* one that the OS loader would have to find; the loader has the last word */
-    SERVES_IN_PART,    /* what is asked for comes from a package's own roots */
+    DEFERS,            /* it has ROCm, and all that is asked for comes from a package's own roots */
     SERVES
 };
 
@@ -56,19 +56,19 @@ static int holds_any(rocload_discovery *discovery, unsigned flags, int has_faile
 static enum fitness fitness_of(rocload_discovery *discovery, rocload_status status)
 {
     const rocload_root *root = discovery->attempt->root;
+    int has_rocm;
 
-    if (holds_any(discovery, ROCLOAD_ASKED_FOR, status != ROCLOAD_OK))
-        return status == ROCLOAD_OK                   ? SERVES
-               : status == ROCLOAD_MISSING_DEPENDENCY ? LACKS_IMPORT
-                                                      : HAS_WHAT_IS_ASKED;
+    if (status == ROCLOAD_OK && holds_any(discovery, ROCLOAD_ASKED_FOR | ROCLOAD_MUST_LOAD, 0))
+        return SERVES;
+    if (status != ROCLOAD_OK && holds_any(discovery, ROCLOAD_ASKED_FOR, 1))
+        return status == ROCLOAD_MISSING_DEPENDENCY ? LACKS_IMPORT : HAS_WHAT_IS_ASKED;
+    has_rocm = root && rocload_find_folder_with(discovery, &root->folders, NULL, NULL);
     if (status == ROCLOAD_OK)
-        return holds_any(discovery, ROCLOAD_MUST_LOAD, 0) ? SERVES_IN_PART : IS_EMPTY;
+        return has_rocm && discovery->request->found > 0 ? DEFERS : IS_EMPTY;
     /* If a package's own root has what is asked for, the failure is not this root's. */
     if (!root || discovery->request->found > 0 || rocload_current_need(discovery)->other)
         return IS_EMPTY;
-    if (rocload_find_folder_with(discovery, &root->folders, NULL, NULL))
-        return HAS_OTHER_PARTS;
-    return root->hides_libraries ? IS_UNREADABLE : IS_EMPTY;
+    return has_rocm ? HAS_OTHER_PARTS : root->hides_libraries ? IS_UNREADABLE : IS_EMPTY;
 }
 
 static rocload_status use_and_check(rocload_discovery *discovery, rocload_attempt *attempt)
@@ -91,10 +91,27 @@ static int try_candidate(struct root_search *search, rocload_root *root, const c
         search->best = attempt;
         search->best_fitness = fitness;
     }
-    if (root && fitness != SERVES)
-        rocload_note_attempt(discovery, written, fitness == IS_EMPTY ? ROCLOAD_OK : status,
-                             fitness == HAS_WHAT_IS_ASKED || fitness == LACKS_IMPORT);
-    return fitness == SERVES;
+    if (fitness == DEFERS) /* nothing of it is loaded, so it is not to be pinned */
+        discovery->request->error->root[0] = '\0';
+    if (root && fitness < DEFERS)
+        rocload_note_attempt(discovery, written, status, fitness != IS_EMPTY);
+    return fitness >= DEFERS;
+}
+
+/* For a program in /usr/bin, "$ORIGIN/.." is no copy of its own, and must not outrank ROCM_PATH. */
+static int is_left_to_system(rocload_discovery *discovery, rocload_root *root, const char *written)
+{
+    const char *const *each = discovery->portable->table.roots;
+
+    while (*each && strcmp(*each, ROCLOAD_SYSTEM_ROOT) != 0)
+        each++;
+    if (!*each || !rocload_match("$ORIGIN*", written, 0))
+        return 0;
+    rocload_list_folders(discovery, root);
+    for (size_t i = 0; i < root->folders.count; i++)
+        if (rocload_is_os_folder(discovery, rocload_folder_at(&root->folders, i)))
+            return 1;
+    return 0;
 }
 
 static int try_written(struct root_search *search, const char *written)
@@ -107,7 +124,9 @@ static int try_written(struct root_search *search, const char *written)
     for (size_t i = 0; i < roots.count; i++) {
         rocload_root *root = rocload_root_at(&roots, i);
 
-        if (!root->is_tried && try_candidate(search, root, written))
+        if (root->is_tried || is_left_to_system(search->discovery, root, written))
+            continue;
+        if (try_candidate(search, root, written))
             return 1;
         root->is_tried = 1;
     }
@@ -122,16 +141,14 @@ static rocload_status search_written(rocload_discovery *discovery, const char *c
 
     while (*written && !try_written(&search, *written))
         written++;
-    if (*written || try_candidate(&search, NULL, NULL))
-        status = ROCLOAD_OK;
-    else if (search.best_fitness == LACKS_IMPORT)
-        return rocload_use_attempt(discovery, search.best);
-    else
-        status = use_and_check(discovery, search.best);
-    rocload_push(discovery, &discovery->passed_over, NULL);
-    request->passed_over = (const char *const *)discovery->passed_over.items;
-    if (status != ROCLOAD_OK)
-        request->roots_tried = rocload_join_texts(discovery, &discovery->tried, ", ");
+    if (*written || try_candidate(&search, NULL, NULL)) {
+        rocload_push(discovery, &discovery->passed_over, NULL);
+        request->passed_over = (const char *const *)discovery->passed_over.items;
+        return ROCLOAD_OK;
+    }
+    status = search.best_fitness == LACKS_IMPORT ? rocload_use_attempt(discovery, search.best)
+                                                 : use_and_check(discovery, search.best);
+    request->roots_tried = rocload_join_texts(discovery, &discovery->tried, ", ");
     /* With no root, whatever is not there is not on the machine at all. */
     return status == ROCLOAD_MISSING_PACKAGE && !search.best->root &&
                    !rocload_current_need(discovery)->other
@@ -150,6 +167,9 @@ static rocload_status use_named(rocload_discovery *discovery, const char *name)
     else
         status = rocload_add_root(discovery, &roots, name);
     discovery->request->not_found = name;
+    if (status == ROCLOAD_NO_ROOT && roots.count == 0)
+        discovery->request->wording = rocload_new_text(
+            discovery, "it is to be loaded from %s, but there is no such folder", folder);
     return roots.count ? rocload_use_attempt(
                              discovery, rocload_new_attempt(discovery, rocload_root_at(&roots, 0)))
                        : status;

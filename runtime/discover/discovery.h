@@ -11,6 +11,7 @@
 #include "rocload_discover.h"
 
 #include <setjmp.h>
+#include <string.h>
 
 #define ROCLOAD_HOST_FORMAT (ROCLOAD_OS_WINDOWS ? ROCLOAD_PE : ROCLOAD_ELF)
 
@@ -70,6 +71,7 @@ typedef struct rocload_need {
 
     /* With a file */
     rocload_list left_to_loader; /* the imports that neither the root nor its search path has */
+    const char *unmatched;       /* one that the root has, but the loader would not take; or NULL */
 
     /* With none */
     const char *wanted;                  /* a name or pattern */
@@ -98,6 +100,7 @@ typedef struct rocload_discovery {
     rocload_request *request;
     const rocload_portable_table *portable;
     const rocload_library *target; /* in that */
+    unsigned char *flags;          /* the request's own, for that */
     rocload_attempt *attempt;      /* whose table the request has, or NULL */
 
     rocload_list tried;       /* of text: each root, and what came of it */
@@ -118,6 +121,7 @@ typedef struct rocload_discovery {
      * failure */
     rocload_request scratch;
 
+    rocload_os_census census;
     rocload_pool *pool, own_pool;
     rocload_cache cache; /* its fuel is for all the work */
     jmp_buf *stop;
@@ -177,9 +181,7 @@ ROCLOAD_PRIVATE char *rocload_slurp(rocload_discovery *discovery, const char *pa
 
 /* accept.c: which library a file name belongs to */
 
-/* Whether a name fits one of the library's `accept`. */
-ROCLOAD_PRIVATE int rocload_accepts(const rocload_entry *entry, const char *name);
-/* Whether a file does, by its name or by its SONAME. */
+/* Whether a file fits one of the entry's `accept`: by its name, its SONAME or its link's target. */
 ROCLOAD_PRIVATE int rocload_accepts_file(const rocload_entry *entry, const rocload_file *file);
 /* Whether it is the library's name in some version. */
 ROCLOAD_PRIVATE int rocload_has_stem(const rocload_entry *entry, const char *name);
@@ -200,7 +202,7 @@ ROCLOAD_PRIVATE const char *rocload_joined(rocload_discovery *discovery, const c
 /* The names in a folder. If it will not open they are none, and `root` keeps the reason. */
 ROCLOAD_PRIVATE const rocload_list *rocload_names_in(rocload_discovery *discovery, const char *path,
                                                      rocload_root *root, int has_libraries);
-/* Notes the OS's reason for not opening `path`. */
+/* Notes the OS's reason for not opening `path`, unless `root` is NULL. */
 ROCLOAD_PRIVATE void rocload_note_unreadable(rocload_discovery *discovery, rocload_root *root,
                                              const char *path, const char *reason,
                                              int has_libraries);
@@ -276,11 +278,33 @@ ROCLOAD_PRIVATE const rocload_folder *rocload_find_folder_with(rocload_discovery
                                                                const rocload_library *library,
                                                                const rocload_package *package);
 
+/* pairing.c */
+
+#define ROCLOAD_HIP_STEM "amdhip64"
+#define ROCLOAD_HIPRTC_STEM "hiprtc"
+
+ROCLOAD_INLINE int rocload_is_row(const rocload_discovery *discovery,
+                                  const rocload_library *library, const char *stem)
+{
+    return strcmp(rocload_entry_of(discovery, library)->stem, stem) == 0;
+}
+
+/* The first, or NULL. */
+ROCLOAD_PRIVATE const rocload_library *rocload_row_with_stem(const rocload_portable_table *portable,
+                                                             const char *stem);
+/* HIP's row for hiprtc's, and the reverse; or NULL. */
+ROCLOAD_PRIVATE const rocload_library *rocload_partner_of(const rocload_discovery *discovery,
+                                                          const rocload_library *library);
+/* Whether two file names give one major version. */
+ROCLOAD_PRIVATE int rocload_same_major(rocload_discovery *discovery, const char *a, const char *b);
+
 /* entries.c: each of these gives NULL if the root has no such file */
 
+/* One of the major version in the file name `partner` comes first, unless that is NULL. */
 ROCLOAD_PRIVATE const rocload_file *rocload_find_accepted(rocload_discovery *discovery,
                                                           rocload_root *root,
-                                                          const rocload_library *library);
+                                                          const rocload_library *library,
+                                                          const char *partner);
 ROCLOAD_PRIVATE const rocload_file *rocload_find_any_version(rocload_discovery *discovery,
                                                              rocload_root *root,
                                                              const rocload_library *library);
@@ -291,7 +315,7 @@ rocload_find_import(rocload_discovery *discovery, rocload_root *root, const rocl
 /* imports.c */
 
 typedef struct rocload_search_path {
-    rocload_list inside;    /* the folders that are of the file's own root */
+    rocload_list inside;    /* the folders that are of the file's own root; last, its own */
     rocload_list outside;   /* of text: the rest */
     int has_unknown_folder; /* one that only the loader can spell out */
 } rocload_search_path;
@@ -304,6 +328,10 @@ ROCLOAD_PRIVATE int rocload_is_system_import(const rocload_discovery *discovery,
 ROCLOAD_PRIVATE int rocload_may_be_outside(rocload_discovery *discovery,
                                            const rocload_search_path *search_path,
                                            const char *name);
+/* Whether the loader, asked for `name` by the owner of the search path, would come to `file`. */
+ROCLOAD_PRIVATE int rocload_loader_takes(rocload_discovery *discovery,
+                                         const rocload_search_path *search_path, const char *name,
+                                         const rocload_file *file);
 
 /* needs.c */
 
@@ -335,13 +363,13 @@ ROCLOAD_PRIVATE rocload_status rocload_inspect_need(rocload_request *request,
 
 /* A copy that lasts as long as the process; NULL once there is no room for more. */
 ROCLOAD_PRIVATE const char *rocload_intern(const char *name);
-/* The name of the file that a row of the portable table has been loaded from, or NULL. */
-ROCLOAD_PRIVATE const char *rocload_loaded_name(const rocload_discovery *discovery,
+/* The name of the file that a row of the portable table is loaded from, by anyone; or NULL. */
+ROCLOAD_PRIVATE const char *rocload_loaded_name(rocload_discovery *discovery,
                                                 const rocload_library *library);
 /* Gives the current attempt's table the handles of earlier calls. */
-ROCLOAD_PRIVATE void rocload_recall_states(const rocload_discovery *discovery);
+ROCLOAD_PRIVATE void rocload_recall_states(rocload_discovery *discovery);
 /* Whether its entry is loaded in another version. If so, the request has both paths. */
-ROCLOAD_PRIVATE int rocload_is_second_version(const rocload_discovery *discovery,
+ROCLOAD_PRIVATE int rocload_is_second_version(rocload_discovery *discovery,
                                               const rocload_need *need);
 /* The finder's load(). */
 ROCLOAD_PRIVATE rocload_status rocload_load_found(rocload_request *request);
@@ -363,8 +391,8 @@ ROCLOAD_PRIVATE rocload_work rocload_choose_attempt;
 ROCLOAD_PRIVATE rocload_work rocload_word_failure;
 /* Adds to `tried`, but never the same text twice. */
 ROCLOAD_PRIVATE void rocload_note_tried(rocload_discovery *discovery, const char *text);
-/* Adds the current attempt to `tried`, and perhaps to `passed_over`. `written` is its item of
- * `roots`, and a `status` of OK means that nothing is there. */
+/* Adds the current attempt to `tried`, and to `passed_over` if its root has something to do with
+ * the call. `written` is its item of `roots`. */
 ROCLOAD_PRIVATE void rocload_note_attempt(rocload_discovery *discovery, const char *written,
                                           rocload_status status, int is_passed_over);
 /* The texts of a list, with commas between all but the last two. */

@@ -4,9 +4,10 @@
 #include <string.h>
 
 const rocload_file *rocload_find_accepted(rocload_discovery *discovery, rocload_root *root,
-                                          const rocload_library *library)
+                                          const rocload_library *library, const char *partner)
 {
     rocload_query query = {library, NULL, NULL};
+    const rocload_file *first = NULL;
     const rocload_file *foreign = NULL;
 
     for (const char *const *each = rocload_entry_of(discovery, library)->accept; *each; each++) {
@@ -14,11 +15,14 @@ const rocload_file *rocload_find_accepted(rocload_discovery *discovery, rocload_
 
         query.pattern = *each;
         file = rocload_look_in(discovery, root, &query);
-        if (file && file->status != ROCLOAD_WRONG_MACHINE)
+        if (!file || file->status == ROCLOAD_WRONG_MACHINE)
+            foreign = foreign ? foreign : file;
+        else if (!partner || rocload_same_major(discovery, rocload_loader_name(file), partner))
             return file;
-        foreign = foreign ? foreign : file;
+        else
+            first = first ? first : file;
     }
-    return foreign;
+    return first ? first : foreign;
 }
 
 const rocload_file *rocload_find_any_version(rocload_discovery *discovery, rocload_root *root,

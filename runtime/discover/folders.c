@@ -15,7 +15,7 @@ const char *rocload_joined(rocload_discovery *discovery, const char *folder, con
 void rocload_note_unreadable(rocload_discovery *discovery, rocload_root *root, const char *path,
                              const char *reason, int has_libraries)
 {
-    if (root->unreadable && root->hides_libraries >= has_libraries)
+    if (!root || (root->unreadable && root->hides_libraries >= has_libraries))
         return;
     root->reason = rocload_new_text(discovery, "%s", reason);
     root->unreadable = path;
@@ -65,7 +65,7 @@ const rocload_list *rocload_names_in(rocload_discovery *discovery, const char *p
 {
     const struct folder_listing *listing = list_once(discovery, path);
 
-    if (listing->reason)
+    if (listing->reason && root)
         rocload_note_unreadable(discovery, root, listing->path, listing->reason,
                                 has_libraries && !(root->path && strcmp(path, root->path) == 0));
     rocload_charge(discovery, listing->names.count);
@@ -173,16 +173,11 @@ static void add_library_folders(rocload_discovery *discovery, rocload_list *fold
                                 const rocload_folder *home)
 {
     static const char multiarch[] = "lib/" ROCLOAD_MULTIARCH;
-    const char *const insides[] = {discovery->portable->table.directory,
-                                   "lib",
-                                   "lib64",
-                                   multiarch,
-                                   "bin",
-                                   ".",
-                                   "lib/rocm_sysdeps/lib",
-                                   "lib/llvm/lib",
+    const char *const insides[] = {discovery->portable->table.directory, "lib", "lib64", multiarch,
+                                   "bin", ".", "lib/rocm_sysdeps/lib", "lib/llvm/lib",
                                    "lib/host-math/lib",
-                                   "llvm/lib"};
+                                   /* and those again, for a root that is the `lib` folder */
+                                   "rocm_sysdeps/lib", "llvm/lib", "host-math/lib"};
 
     for (size_t i = 0; i < ROCLOAD_COUNT(insides); i++) {
         rocload_list paths = rocload_expand_star(discovery, home->root, home->path, insides[i]);

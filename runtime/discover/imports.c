@@ -33,7 +33,7 @@ static void add_search_element(rocload_discovery *discovery, const rocload_file 
         element = NULL;
     search_path->has_unknown_folder |= !element || strchr(element, '$');
     /* The builder's own folders are often there, and unreadable, which says nothing of the root. */
-    beside.root = ROCLOAD_NEW(discovery, rocload_root, 1);
+    beside.root = NULL;
     folder = rocload_new_folder(discovery, &beside, element);
     if (!folder)
         return;
@@ -74,4 +74,16 @@ int rocload_may_be_outside(rocload_discovery *discovery, const rocload_search_pa
             rocload_os_probe(path) != ROCLOAD_OS_ABSENT)
             return 1;
     return search_path->has_unknown_folder;
+}
+
+int rocload_loader_takes(rocload_discovery *discovery, const rocload_search_path *search_path,
+                         const char *name, const rocload_file *file)
+{
+    rocload_list written = search_path->inside;
+
+    written.count--; /* glibc does not look beside the importer unless it is told to */
+    return rocload_preload_satisfies(ROCLOAD_HOST_FORMAT, file->soname, name) ||
+           search_path->has_unknown_folder || file->folder->root->is_system ||
+           rocload_same_folder_in(discovery, &written, file->folder) ||
+           rocload_is_os_folder(discovery, file->folder);
 }

@@ -28,13 +28,30 @@ static uintptr_t *record_of(const rocload_discovery *discovery, const rocload_li
                 ->loaded_names[rocload_index_of(&discovery->portable->table, library)];
 }
 
-const char *rocload_loaded_name(const rocload_discovery *discovery, const rocload_library *library)
+static int is_in_process(rocload_discovery *discovery, const char *name)
 {
-    return (const char *)rocload_os_get(record_of(discovery, library));
+    rocload_os_query query = {"/", name, name, 0, NULL, discovery->scratch.loaded_path};
+
+    return rocload_os_find_loaded(&query, &discovery->census) != ROCLOAD_OS_NOT_LOADED;
+}
+
+/* The program may link HIP itself, or be a plugin of one that does. */
+const char *rocload_loaded_name(rocload_discovery *discovery, const rocload_library *library)
+{
+    const rocload_entry *entry = rocload_entry_of(discovery, library);
+    const char *name = (const char *)rocload_os_get(record_of(discovery, library));
+
+    if (name || !(entry->flags & ROCLOAD_IS_STRICT))
+        return name;
+    for (const char *const *each = entry->accept; *each; each++)
+        if (!strchr(*each, '*') && rocload_has_stem(entry, *each) &&
+            is_in_process(discovery, *each))
+            return *each;
+    return NULL;
 }
 
 /* Whether the need's file is the one that its entry has been loaded from. */
-static int is_as_loaded(const rocload_discovery *discovery, const rocload_need *need)
+static int is_as_loaded(rocload_discovery *discovery, const rocload_need *need)
 {
     const char *name =
         need->library && need->file ? rocload_loaded_name(discovery, need->library) : NULL;
@@ -48,7 +65,7 @@ static void copy_state(rocload_state *to, rocload_state *from)
     rocload_os_set(&to->handle, rocload_os_get(&from->handle));
 }
 
-void rocload_recall_states(const rocload_discovery *discovery)
+void rocload_recall_states(rocload_discovery *discovery)
 {
     const rocload_attempt *attempt = discovery->attempt;
 
@@ -73,26 +90,24 @@ static int stands_for_entry(const rocload_discovery *discovery, const rocload_ne
              rocload_accepts_file(rocload_entry_of(discovery, need->library), need->file)));
 }
 
-int rocload_is_second_version(const rocload_discovery *discovery, const rocload_need *need)
+int rocload_is_second_version(rocload_discovery *discovery, const rocload_need *need)
 {
     rocload_request *request = discovery->request;
     const char *name =
         stands_for_entry(discovery, need) ? rocload_loaded_name(discovery, need->library) : NULL;
     rocload_os_query query = {name, name, name, 0, NULL, request->loaded_path};
-    rocload_os_census census;
 
     if (!name || is_as_loaded(discovery, need) ||
         !((request->flags[need->row] & ROCLOAD_ASKED_FOR) ||
           (rocload_entry_of(discovery, need->library)->flags & ROCLOAD_IS_STRICT)))
         return 0;
-    memset(&census, 0, sizeof census);
     query.path = need->file->path;
     rocload_path_copy(request->path, query.path);
     return rocload_find_copy(rocload_state_of(&discovery->portable->table, need->library), &query,
-                             &census) != ROCLOAD_OS_NOT_LOADED;
+                             &discovery->census) != ROCLOAD_OS_NOT_LOADED;
 }
 
-static void record_states(const rocload_discovery *discovery)
+static void record_states(rocload_discovery *discovery)
 {
     const rocload_attempt *attempt = discovery->attempt;
 
@@ -131,7 +146,7 @@ static rocload_status leave_out_second_versions(rocload_request *request)
 
 rocload_status rocload_load_found(rocload_request *request)
 {
-    const rocload_discovery *discovery = request->discovery;
+    rocload_discovery *discovery = request->discovery;
     rocload_status status;
 
     request->current = request->target;

@@ -16,6 +16,7 @@ static void use_portable_table(rocload_request *request)
     discovery->attempt = NULL;
     request->table = &discovery->portable->table;
     request->target = request->current = discovery->target;
+    request->flags = discovery->flags;
     request->wording = request->roots_tried = NULL;
     request->passed_over = NULL;
 }
@@ -68,6 +69,7 @@ rocload_status rocload_discover(rocload_request *request, rocload_work *work, co
     discovery->request = request;
     discovery->portable = (const rocload_portable_table *)request->table;
     discovery->target = request->target;
+    discovery->flags = request->flags;
     discovery->own_pool = own_pool;
     discovery->pool = request->pool ? request->pool : &discovery->own_pool;
     discovery->cache.blocks = (rocload_block *)(discovery + 1);

@@ -111,7 +111,7 @@ static void add_link(struct gathering *gathering, rocload_need *from, const rocl
 
 /* A file's own root comes first. Only what it cannot do without may come from another. */
 static rocload_list roots_to_search(struct gathering *gathering, const rocload_library *library,
-                                    const rocload_file *dependent, int is_required)
+                                    const rocload_file *dependent, int may_leave_root)
 {
     rocload_discovery *discovery = gathering->discovery;
     rocload_root *shared = gathering->attempt->root;
@@ -119,7 +119,7 @@ static rocload_list roots_to_search(struct gathering *gathering, const rocload_l
 
     if (dependent)
         rocload_push(discovery, &roots, dependent->folder->root);
-    if (dependent && !is_required)
+    if (dependent && !may_leave_root)
         return roots;
     if (shared && !(dependent && dependent->folder->root == shared))
         rocload_push(discovery, &roots, shared);
@@ -129,6 +129,25 @@ static rocload_list roots_to_search(struct gathering *gathering, const rocload_l
 
 /* Entries */
 
+/* The name of the file whose release the library should be of, or NULL. HIP sets the release,
+ * unless it comes from a package's own root: the Windows driver has one for each SDK. */
+static const char *name_of_partner(struct gathering *gathering, const rocload_root *root,
+                                   const rocload_library *library)
+{
+    rocload_discovery *discovery = gathering->discovery;
+    const rocload_library *partner = rocload_partner_of(discovery, library);
+    rocload_root *shared = gathering->attempt->root;
+    const rocload_file *file;
+
+    if (partner && *version_of(gathering, partner))
+        return *version_of(gathering, partner);
+    if (!partner || !shared ||
+        (root == shared && rocload_is_row(discovery, library, ROCLOAD_HIP_STEM)))
+        return NULL;
+    file = rocload_find_accepted(discovery, shared, partner, NULL);
+    return file ? rocload_loader_name(file) : NULL;
+}
+
 static const rocload_file *find_entry(struct gathering *gathering, rocload_root *root,
                                       const rocload_library *library)
 {
@@ -136,16 +155,18 @@ static const rocload_file *find_entry(struct gathering *gathering, rocload_root 
     rocload_query query = {library, *version_of(gathering, library), NULL};
     const rocload_file *file = query.pattern ? rocload_look_in(discovery, root, &query) : NULL;
 
-    file = file ? file : rocload_find_accepted(discovery, root, library);
+    if (!file)
+        file = rocload_find_accepted(discovery, root, library,
+                                     name_of_partner(gathering, root, library));
     return file ? file : rocload_find_any_version(discovery, root, library);
 }
 
 /* `dependent` is NULL for what the call asks for. */
 static rocload_need *need_entry(struct gathering *gathering, const rocload_library *library,
-                                const rocload_file *dependent, int is_required)
+                                const rocload_file *dependent, int may_leave_root)
 {
     rocload_discovery *discovery = gathering->discovery;
-    rocload_list roots = roots_to_search(gathering, library, dependent, is_required);
+    rocload_list roots = roots_to_search(gathering, library, dependent, may_leave_root);
     /* The name in a derived entry is no promise, but only what the builder had. */
     int takes_any = library != discovery->target &&
                     has_flag(gathering, library, ROCLOAD_IS_DERIVED) &&
@@ -165,7 +186,8 @@ static rocload_need *need_entry(struct gathering *gathering, const rocload_libra
 
 static void follow_declared(struct gathering *gathering, rocload_need *need)
 {
-    const rocload_table *table = &gathering->discovery->portable->table;
+    const rocload_discovery *discovery = gathering->discovery;
+    const rocload_table *table = &discovery->portable->table;
 
     for (size_t i = 0; i < need->library->edge_count; i++) {
         const rocload_edge *edge = &need->library->edges[i];
@@ -173,8 +195,11 @@ static void follow_declared(struct gathering *gathering, rocload_need *need)
         int is_derived = has_flag(gathering, library, ROCLOAD_IS_DERIVED);
         int is_opened = (edge->flags & ROCLOAD_IS_OPENED) != 0;
         int optional = is_derived || (rocload_edge_flags(table, edge) & ROCLOAD_IS_OPTIONAL);
+        /* Another release's comgr would load, and then fail in a compile. */
+        int must_be_beside = rocload_is_row(discovery, need->library, ROCLOAD_HIPRTC_STEM) &&
+                             !rocload_is_row(discovery, library, ROCLOAD_HIP_STEM);
         const rocload_need *to =
-            need_entry(gathering, library, need->file, !optional && !is_opened);
+            need_entry(gathering, library, need->file, !optional && !is_opened && !must_be_beside);
 
         if (to->file || !is_derived)
             add_link(gathering, need, to, is_opened ? ROCLOAD_EDGE_OPEN : ROCLOAD_EDGE_DEPENDENCY,
@@ -198,6 +223,20 @@ static void settle_version(struct gathering *gathering, const rocload_need *impo
 
         gathering->must_restart |= need != imported && need->library == library && need->file;
     }
+}
+
+/* A file that another cannot be loaded without. An `accept` holds for it too. */
+static rocload_need *need_linked(struct gathering *gathering, const rocload_library *library,
+                                 const rocload_need *dependent, const rocload_file *file)
+{
+    rocload_need *need;
+
+    if (has_flag(gathering, library, ROCLOAD_IS_STRICT) &&
+        !rocload_accepts_file(rocload_entry_of(gathering->discovery, library), file))
+        return need_absent(gathering, library, file, NULL, NULL);
+    need = need_file(gathering, library, dependent, file);
+    settle_version(gathering, need);
+    return need;
 }
 
 /* `other` is set to a file of ROCm's own that is of another version than the import's. */
@@ -239,12 +278,7 @@ static rocload_need *need_import(struct gathering *gathering, const rocload_need
         return need_absent(gathering, library, other, importer, name);
     if (!file || (!need && !is_own && rocload_is_left_to_loader(discovery, file)))
         return NULL;
-    if (has_flag(gathering, library, ROCLOAD_IS_STRICT) &&
-        !rocload_accepts_file(rocload_entry_of(discovery, library), file))
-        return need_absent(gathering, library, file, NULL, NULL);
-    need = need_file(gathering, library, importer, file);
-    settle_version(gathering, need);
-    return need;
+    return need_linked(gathering, library, importer, file);
 }
 
 static void follow_imports(struct gathering *gathering, rocload_need *need)
@@ -256,7 +290,7 @@ static void follow_imports(struct gathering *gathering, rocload_need *need)
     /* Two entries end at one file, as hiprtc and HIP 5 do. What the owner declares holds for both.
      */
     if (need->library && owner && owner != need->library)
-        add_link(gathering, need, need_file(gathering, owner, NULL, need->file),
+        add_link(gathering, need, need_linked(gathering, owner, NULL, need->file),
                  ROCLOAD_EDGE_IMPORT, 0);
     for (size_t i = 0; i < need->file->imports.count; i++) {
         const char *name = rocload_text_at(&need->file->imports, i);
@@ -270,6 +304,8 @@ static void follow_imports(struct gathering *gathering, rocload_need *need)
             add_link(gathering, need, to, ROCLOAD_EDGE_IMPORT, is_deferred);
         else if (!is_deferred && !rocload_may_be_outside(discovery, &search_path, name))
             rocload_push(discovery, &need->left_to_loader, name);
+        if (to && to->file && !rocload_loader_takes(discovery, &search_path, name, to->file))
+            need->unmatched = name;
     }
 }
 

@@ -46,9 +46,8 @@ static void note_library(rocload_discovery *discovery, struct loader_folder *fol
 
 static void read_loader_folder(rocload_discovery *discovery, struct loader_folder *folder)
 {
-    rocload_root *unused = ROCLOAD_NEW(discovery, rocload_root, 1); /* the loader goes on too */
-    const rocload_list *names =
-        folder ? rocload_names_in(discovery, folder->path, unused, 1) : NULL;
+    /* The loader goes on past one that it cannot read. */
+    const rocload_list *names = folder ? rocload_names_in(discovery, folder->path, NULL, 1) : NULL;
 
     for (size_t i = 0; names && i < names->count; i++)
         note_library(discovery, folder, rocload_owner_of(discovery, rocload_text_at(names, i)));

@@ -16,13 +16,15 @@ const char *rocload_version_in_name(rocload_discovery *discovery, const char *na
     version += strspn(version, "-_");
     if (strchr(name, '*'))
         return "";
+    if (rocload_match("amdhip64.dll", name, 1)) /* it has had a number since 6 */
+        return "5";
     if (version[0] == '0' && strspn(version, "0123456789") == 4) /* hiprtc0602.dll */
         return rocload_new_text(discovery, "%c.%lu", version[1], strtoul(version + 2, NULL, 10));
     return rocload_new_text(discovery, "%.*s", (int)strspn(version, "0123456789."), version);
 }
 
-/* AMD's own packages end a file's name in the release, as in 6.3.60303. Others put HIP's build
- * number there. */
+/* AMD's own packages end a file's name in the release, as in 6.3.60303, and some in plain 6.3.3.
+ * Others put HIP's build number there. */
 static const char *release_in_name(rocload_discovery *discovery, const char *name)
 {
     const char *version = rocload_version_in_name(discovery, name);
@@ -72,21 +74,26 @@ static const char *release_of_file(rocload_discovery *discovery, const rocload_f
 
 struct release {
     char text[260];
+    char root[ROCLOAD_OS_PATH]; /* that has said so, or "" */
     int is_installed;
 };
 
-/* A later file may only say more, as hiprtc0602.dll does after amdhip64_6.dll. */
+/* A later file of that root may only say more, as hiprtc0602.dll does after amdhip64_6.dll. */
 static rocload_status read_release(rocload_discovery *discovery, const void *result)
 {
     struct release *release = *(struct release *const *)result;
     const rocload_need *target = discovery->attempt->target;
     const rocload_file *file = target->file ? target->file : target->other;
     const char *text = file ? release_of_file(discovery, file) : "";
+    const char *root = discovery->request->error->root;
     size_t known = strlen(release->text);
 
     release->is_installed |= file != NULL;
-    if (known == 0 || (strncmp(text, release->text, known) == 0 && text[known] == '.'))
-        snprintf(release->text, sizeof release->text, "%s", text);
+    if (known > 0 && (strncmp(text, release->text, known) != 0 || text[known] != '.' ||
+                      (release->root[0] && strcmp(release->root, root) != 0)))
+        return ROCLOAD_OK;
+    snprintf(release->text, sizeof release->text, "%s", text);
+    rocload_path_copy(release->root, root);
     return ROCLOAD_OK;
 }
 
@@ -106,25 +113,27 @@ static rocload_status ask_library(rocload_request *request, const rocload_librar
     return status;
 }
 
-/* HIP's files are named for the release. Without them in the table, the first other one speaks. */
+/* HIP and hiprtc are named for the release. With neither in the table, any other entry may speak.
+ */
 static rocload_status find_release(rocload_request *request, struct release *release)
 {
-    static const char *const named_for_release[] = {"amdhip64", "hiprtc"};
     const rocload_portable_table *portable = (const rocload_portable_table *)request->table;
-    const rocload_library *first = NULL;
+    const rocload_library *hip = rocload_row_with_stem(portable, ROCLOAD_HIP_STEM);
+    const rocload_library *hiprtc = rocload_row_with_stem(portable, ROCLOAD_HIPRTC_STEM);
+    const rocload_library *first = hip ? hip : hiprtc;
 
-    for (int is_named = 1; is_named >= 0 && !first; is_named--) {
-        for (size_t i = 0; i < portable->table.count && (is_named || !release->is_installed); i++) {
-            const rocload_library *library = &portable->table.libraries[i];
-            const rocload_entry *entry = &portable->entries[i];
+    if (hip)
+        ask_library(request, hip, release);
+    if (hiprtc)
+        ask_library(request, hiprtc, release);
+    for (size_t i = 0; !hip && !hiprtc && !release->is_installed && i < portable->table.count;
+         i++) {
+        const rocload_library *library = &portable->table.libraries[i];
 
-            if (!library->file || (entry->flags & ROCLOAD_IS_DERIVED) ||
-                (is_named && strcmp(entry->stem, named_for_release[0]) != 0 &&
-                 strcmp(entry->stem, named_for_release[1]) != 0))
-                continue;
-            first = first ? first : library;
-            ask_library(request, library, release);
-        }
+        if (!library->file || (portable->entries[i].flags & ROCLOAD_IS_DERIVED))
+            continue;
+        first = first ? first : library;
+        ask_library(request, library, release);
     }
     if (!first || release->is_installed)
         return ROCLOAD_OK;
@@ -133,7 +142,7 @@ static rocload_status find_release(rocload_request *request, struct release *rel
 
 static rocload_status store_release(rocload_request *request, char *text, size_t size)
 {
-    struct release release = {"", 0};
+    struct release release = {"", "", 0};
     rocload_status status;
 
     request->reason = "an argument is NULL";
@@ -146,6 +155,7 @@ static rocload_status store_release(rocload_request *request, char *text, size_t
         return status;
     rocload_end_discovery(request);
     request->current = NULL;
+    rocload_path_copy(request->error->root, release.root);
     if (!release.text[0]) {
         request->wording = "the installed files do not say which release they are of";
         return ROCLOAD_MISSING_DATA;

@@ -159,17 +159,24 @@ void rocload_note_attempt(rocload_discovery *discovery, const char *written, roc
                           int is_passed_over)
 {
     const rocload_root *root = discovery->attempt->root;
-    const char *reason = "not there";
+    const rocload_need *need = rocload_current_need(discovery);
+    const rocload_file *file = need->file ? need->file : need->other;
+    int has_two_names =
+        strcmp(written, root->path) != 0 && (written[0] == '$' || !strchr(written, '*'));
+    const char *reason;
 
-    if (status != ROCLOAD_OK)
+    if (is_passed_over || (status != ROCLOAD_OK && file && root->is_system))
         reason = reason_of_failure(discovery, status);
     else if (root->unreadable)
         reason = rocload_new_text(discovery, "cannot read %s: %s", root->unreadable, root->reason);
-    if (written[0] == '$' || root->is_system)
-        rocload_note_tried(
-            discovery, rocload_new_text(discovery, "%s = %s (%s)", written, root->path, reason));
     else
-        rocload_note_tried(discovery, rocload_new_text(discovery, "%s (%s)", root->path, reason));
+        reason = rocload_new_text(discovery, "no %s there",
+                                  title_of(discovery, status != ROCLOAD_OK && need->wanted
+                                                          ? need
+                                                          : discovery->attempt->target));
+    rocload_note_tried(discovery,
+                       rocload_new_text(discovery, "%s%s%s (%s)", has_two_names ? written : "",
+                                        has_two_names ? " = " : "", root->path, reason));
     if (is_passed_over)
         rocload_push(discovery, &discovery->passed_over,
                      rocload_new_text(discovery, "%s is passed over: %s", root->path, reason));

@@ -188,7 +188,8 @@
         "link it, and what it imports, to the libraries whose symbols they use") \
     ROW(RUNTIME_LOAD_NO_PACKAGE, "runtime-load", WARNING, "install package {package}", NULL) \
     ROW(RUNTIME_LOAD_NO_FILE, "runtime-load", WARNING, "reinstall package {package}", NULL) \
-    ROW(PASSED_OVER, "passed-over", WARNING, "if that is the installation you mean, mend it", NULL) \
+    ROW(PASSED_OVER, "passed-over", WARNING, \
+        "if that is the installation you mean, mend or replace it", NULL) \
     /* What only the call's status tells */ \
     ROW(INIT_FAILED, "initialiser", ERROR, \
         "look in that library's own log: a missing driver or device is the usual reason", NULL) \
@@ -214,6 +215,8 @@
         "install it, or set the variable ROCLOAD_ROOT to the folder that it is in", NULL) \
     ROW(CALL_OTHER_RELEASE, "call", ERROR, \
         "install a release that the message names, or a build of the program for this one", NULL) \
+    ROW(CALL_SECOND_VERSION, "call", ERROR, \
+        "remove one of the two releases, or set the variable ROCLOAD_ROOT to a whole one", NULL) \
     ROW(CALL_AMBIGUOUS_FAMILY, "call", ERROR, \
         "set the variable " ROCLOAD_FAMILY_VARIABLE ", or uninstall all but one", \
         "set options.family or " ROCLOAD_FAMILY_VARIABLE ", or uninstall all but one") \

@@ -123,6 +123,10 @@ static void report_status(rocload_analysis *analysis, const rocload_error *error
                 error->os_code));
     } else if (error->status == ROCLOAD_UNREADABLE && rocload_analysis_loads(analysis)) {
         rocload_report(analysis, ROCLOAD_FINDING_UNREADABLE_THEN, NULL, error->message);
+    } else if (error->status == ROCLOAD_CONFLICT && analysis->plan &&
+               analysis->plan->table->finder &&
+               rocload_analysis_loads(analysis)) { /* the loader would take both */
+        rocload_report(analysis, ROCLOAD_FINDING_CALL_SECOND_VERSION, NULL, error->message);
     } else if (rocload_host_is_musl() && error->status >= ROCLOAD_MISSING_DEPENDENCY) {
         rocload_report(
             analysis, ROCLOAD_FINDING_MUSL_PROCESS, NULL,

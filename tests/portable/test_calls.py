@@ -71,3 +71,21 @@ def test_a_search_stops_at_its_memory_limit(app, tmp_path):
     preload, modules = app(HIP, MODULES)
     assert preload.status == "LOAD_FAILED" and "limits" in preload.text
     assert mapped_under(folder, modules) == set()
+
+
+def test_the_version_that_the_host_has_loaded_is_taken(app, tmp_path):
+    seven, six = linux_release(tmp_path / "app", 7), linux_release(tmp_path / "app", 6)
+    assert app(("find", "amdhip64"))[0].text == str(seven.hip.path)
+    *_, modules = app(("plain", six.hsa.path), ("plain", six.hip.path), ("preload", "hiprtc"), HIP,
+                      MODULES)
+    assert mapped_under(six.root, modules) == {
+        six.hip.path, six.hsa.path, six.comgr.path, six.hiprtc.path}
+
+
+def test_a_second_version_is_explained(app, tmp_path):
+    six, five = linux_release(tmp_path / "app", 6), linux_release(tmp_path / "app", 5)
+    six.hiprtc.path.unlink()
+    five.hiprtc.path.unlink()
+    _, hiprtc, report = app(HIP, ("preload", "hiprtc"), ("explain",))
+    assert hiprtc.status == "CONFLICT" and "no cause" not in report.text
+    assert_mentions(report.text, "error: ", five.hip.path, six.hip.path)

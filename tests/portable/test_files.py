@@ -6,7 +6,7 @@ import pytest
 
 from harness.programs import Program, program_for
 from harness.releases import linux_release, mapped_under
-from harness.tools import SEEDS, assert_mentions
+from harness.tools import SEEDS, assert_mentions, rocload, write_manifest
 from harness.trees import Tree, rpath
 
 HIP, MODULES = ("preload", "amdhip64"), ("modules",)
@@ -140,3 +140,41 @@ def test_the_installed_version(app, tmp_path, real_name, info, version):
     assert (installed.status, installed.text) == ("OK", version)
     assert (short.status, table.status) == ("BUFFER_TOO_SMALL", "VERSION_MISMATCH")
     assert mapped_under(release.root, modules) == set()
+
+
+def test_the_installed_version_is_of_the_root_that_it_names(program, tmp_path):
+    first, second = linux_release(tmp_path / "first"), linux_release(tmp_path / "second")
+    first.hiprtc.path.unlink()
+    (second.root / ".info").mkdir()
+    (second.root / ".info/version").write_text("6.4.1\n")
+    assert program(roots=[str(first.root), str(second.root)])(("installed",))[0].text == "6"
+
+
+def test_hip_s_accept_decides_which_hiprtc(program, tmp_path):
+    five, six = linux_release(tmp_path / "five", 5), linux_release(tmp_path / "both", 6)
+    linux_release(six.root, 7)
+    five.hiprtc.path.unlink()  # HIP 5 holds it
+    app = program(roots=[str(five.root), str(six.root)], libraries=[
+        {"name": "amdhip64", "accept": ["libamdhip64.so.6"]},
+        {"name": "hiprtc", "accept": ["libhiprtc.so.7", "libhiprtc.so.6", "libamdhip64.so.5"]}])
+    assert mapped_under(tmp_path, app(("preload", "hiprtc"), HIP, MODULES)[-1]) == {
+        six.hiprtc.path, six.hip.path, six.hsa.path}
+
+
+def test_accept_may_name_a_minor_release(program, tmp_path):
+    releases = [linux_release(tmp_path / minor) for minor in ("6.4", "6.3")]
+    for each in releases:
+        each.hip.path.symlink_to(each.hip.path.rename(
+            each.hip.path.with_name(f"libamdhip64.so.{each.root.name}.42134")))
+    app = program(roots=[str(each.root) for each in releases],
+                  libraries=[{"name": "amdhip64", "accept": ["libamdhip64.so.6.3.*"]}])
+    assert app(("find", "amdhip64"))[0].text == str(releases[1].hip.path)
+
+
+def test_what_generate_says_of_accept(tmp_path):
+    def generate(entry, *flags):
+        manifest = write_manifest(tmp_path / "m.json", {"libraries": [{"name": "a", **entry}]})
+        return rocload("generate", manifest, "--out", tmp_path / "g", *flags).stderr
+
+    assert_mentions(generate({"accept": ["6"]}, "--portable"), "warning", "file name")
+    assert generate({"accept": ["a_*.dll"], "optional": True}, "--platform", "linux") == ""

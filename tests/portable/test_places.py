@@ -6,7 +6,7 @@ import pytest
 
 from harness.releases import linux_release, mapped_under
 from harness.tools import assert_mentions, rocload, run, write_manifest
-from harness.trees import DAMAGES, Tree, damage
+from harness.trees import DAMAGES, Tree, damage, rpath
 
 HIP, FIND, MODULES = ("preload", "amdhip64"), ("find", "amdhip64"), ("modules",)
 POWERLESS = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
@@ -164,3 +164,56 @@ def test_a_fixed_table_leaves_out_the_portable_roots(tmp_path):
     assert "/opt/one" in table and "two" not in table and "@system" not in table
     assert_mentions(generate("/opt/two-*", "@system"), "warning", "--portable")
     assert_mentions(generate("/a*/b*", flags=["--portable"], status=1), "more than one part")
+
+
+def test_a_root_that_has_lost_hip_is_told_of(app, tmp_path):
+    bundle, good = linux_release(tmp_path / "app"), linux_release(tmp_path / "good")
+    bundle.hip.path.unlink()
+    bundle.hip.path.symlink_to("gone")
+    preload, report = app(HIP, ("explain",), env={"ROCM_PATH": good.root})
+    assert preload.status == "OK" and f"{bundle.root} is passed over" in report.text
+
+
+def test_the_roots_are_listed_by_the_names_that_people_know(program, tmp_path):
+    (tmp_path / "rocm-7").mkdir()
+    (tmp_path / "rocm").symlink_to("rocm-7")
+    app = program(roots=[f"{tmp_path}/rocm"])
+    assert f"{tmp_path}/rocm = {tmp_path}/rocm-7 (no HIP there)" in app(HIP)[0].text
+    named, = app(HIP, env={"ROCLOAD_ROOT": tmp_path / "nope"})
+    assert named.status == "NO_ROOT" and f"{tmp_path}/nope, but there is no such" in named.text
+
+
+def test_a_program_of_the_system_s_heeds_rocm_path(program, tmp_path):
+    """Its "$ORIGIN/.." is /usr, which has Debian's HIP."""
+    good = linux_release(tmp_path / "good")
+    app = program(roots=["$ORIGIN" + "/.." * 20 + "/usr", "$ROCM_PATH", "@system"])
+    assert app(FIND, env={"ROCM_PATH": good.root})[0].text == str(good.hip.path)
+    assert app(FIND)[0].text.endswith("/libamdhip64.so.5")
+
+
+def test_a_wheel_s_lib_folder_is_a_root(app, tmp_path):
+    release = linux_release(tmp_path / "wheel")
+    private = release.tree.library("./private", directory="lib/rocm_sysdeps/lib")
+    release.tree.library("./hsa-runtime64", [private])
+    preload, = app(HIP, env={"ROCM_PATH": release.hip.path.parent})
+    assert preload.status == "OK" and "loaded private\n" in preload.text
+
+
+def test_pytorch_s_own_copy_is_taken_once_it_is_loaded(app, tmp_path):
+    torch = linux_release(tmp_path / "venv" / SITE / "torch")
+    other = linux_release(tmp_path / "other", 7)
+    env = {"VIRTUAL_ENV": tmp_path / "venv", "ROCM_PATH": other.root}
+    assert app(FIND, env=env)[0].text == str(other.hip.path)
+    *_, preload, modules = app(("plain", torch.hsa.path), ("plain", torch.hip.path), HIP, MODULES,
+                               env=env)
+    assert preload.status == "OK" and mapped_under(other.root, modules) == set()
+
+
+def test_a_bundle_whose_import_is_no_soname_falls_through(app, tmp_path):
+    """The loader would not know the preloaded file, and would look for another."""
+    bundle, good = linux_release(tmp_path / "app"), linux_release(tmp_path / "good")
+    bundle.tree.library("./hsa-runtime64", soname=False)
+    assert app(FIND, env={"ROCM_PATH": good.root})[0].text == str(good.hip.path)
+    bundle.tree.library("./amdhip64", [bundle.hsa], file=bundle.hip.file, flags=rpath("$ORIGIN"))
+    preload, modules = app(HIP, MODULES, env={"ROCM_PATH": good.root})
+    assert preload.status == "OK" and bundle.hip.path in mapped_under(bundle.root, modules)

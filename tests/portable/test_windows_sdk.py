@@ -26,18 +26,18 @@ def app(built):
     with locked("drive_c"):
         yield built
         shutil.rmtree(SDKS.parent, ignore_errors=True)
-        for path in DRIVE.glob("windows/system32/amd*_[37].dll"):
-            path.unlink()
+        for pattern in "amdhip64*.dll", "amd_comgr*.dll":
+            for path in DRIVE.glob(f"windows/system32/{pattern}"):
+                path.unlink()
 
 
-def add_hip(tree):
+def add_hip(tree, file="amdhip64_7.dll"):
     comgr = tree.library("./amd_comgr_3")
-    return comgr, tree.library("./amdhip64", file="amdhip64_7.dll",
-                               code=opener("windows", comgr.file))
+    return comgr, tree.library("./amdhip64", file=file, code=opener("windows", comgr.file))
 
 
-def add_driver(folder):
-    for library in add_hip(Tree(folder, "windows")):
+def add_driver(folder, file="amdhip64_7.dll"):
+    for library in add_hip(Tree(folder, "windows"), file):
         shutil.copy(library.path, DRIVE / "windows/system32")
 
 
@@ -100,6 +100,32 @@ def test_two_sdks_side_by_side(app, tmp_path):
     assert chosen(HIP_PATH="C:\\Program Files\\AMD\\ROCm\\7.9\\") == {"7.9"}
     damage(newer, newer.library("./amd_comgr0710"), "truncated")
     assert app(("find", "hiprtc"))[0].text.endswith("\\7.9\\bin\\hiprtc0709.dll")
+
+
+def test_of_the_driver_s_hips_the_sdk_s_is_taken(app, tmp_path):
+    for file in "amdhip64_7.dll", "amdhip64_6.dll":
+        add_driver(tmp_path / "driver", file)
+    add_hip(add_sdk(SDKS / "5.7", "0507"), "amdhip64.dll")
+    sdk = add_sdk(tmp_path / "sdk", "0602")
+    *_, installed, modules = app(HIP, HIPRTC, ("installed",), MODULES,
+                                 env={"HIP_PATH": sdk.native(sdk.root)})
+    assert installed.text == "6.2"
+    assert rocm_modules(modules) == files_of(sdk) | {
+        "c:\\windows\\system32\\amdhip64_6.dll", "c:\\windows\\system32\\amd_comgr_3.dll"}
+
+
+def test_the_hip_that_the_program_has_loaded_is_the_only_one(app, tmp_path):
+    for file in "amdhip64_7.dll", "amdhip64_6.dll":
+        add_driver(tmp_path / "driver", file)
+    _, preload, modules = app(("plain", "C:\\windows\\system32\\amdhip64_6.dll"), HIP, MODULES)
+    assert preload.status == "OK" and "amdhip64_7" not in modules.text
+
+
+def test_hiprtc_never_takes_the_driver_s_comgr(app, tmp_path):
+    sdk = add_sdk(tmp_path / "sdk", "0602")
+    shutil.move(sdk.root / "bin/amd_comgr0602.dll", DRIVE / "windows/system32/amd_comgr.dll")
+    preload, = app(HIPRTC, env={"HIP_PATH": sdk.native(sdk.root)})
+    assert preload.status == "MISSING_FILE" and "amd_comgr" in preload.text
 
 
 def test_miopen_with_names_that_the_manifest_never_saw(app, windows):
