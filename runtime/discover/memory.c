@@ -6,7 +6,7 @@
 enum {
     DISCOVERY_MEMORY = 16 * 1024 * 1024,
     DISCOVERY_FUEL = 300 * 1000 * 1000, /* at roughly 10 ns a unit */
-    DISCOVERY_BLOCKS = 8
+    DISCOVERY_BLOCKS = 16 /* with fewer, a table and its strings often displace each other */
 };
 
 static void use_portable_table(rocload_request *request)
