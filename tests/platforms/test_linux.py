@@ -1,10 +1,12 @@
 """The runtime, the explainer and the tool on other glibcs and on AArch64."""
 
+import shutil
+
 import pytest
 
 from harness.platforms import GERMAN, linux_system
-from harness.programs import program_for
-from harness.tools import SOURCE, assert_mentions, rocload
+from harness.programs import Program, program_for
+from harness.tools import MANIFESTS, SOURCE, assert_mentions, rocload
 from harness.trees import miopen_tree
 
 IDENTITY = """#include <gnu/libc-version.h>
@@ -51,6 +53,22 @@ def test_miopen_loads_only_after_a_preload(tree):
     assert before.status == "FAILED" and hiprtc.file in before.text
     assert (call.status, call.text) == ("OK", "3")
     assert after.status == "OK"
+
+
+def test_a_portable_table_finds_what_is_in_the_loader_s_cache(system, tmp_path):
+    system = system.copy(tmp_path / "system")
+    tree = system.tree(system.root / "opt/sdk")
+    hip = tree.library("./amdhip64", [tree.library("./hsa-runtime64")], file="libamdhip64.so.7")
+    tree.library("./amd_comgr")
+    program = Program(tmp_path / "app/bin", "linux", MANIFESTS / "rocm.json", system=system,
+                      portable=True)
+    assert program(("preload", "amdhip64"))[0].status == "NO_ROOT"
+    (system.root / "etc/ld.so.conf").write_text("/opt/sdk/lib\n")
+    system.ldconfig()
+    call, find = program(("call", "amdhip64", hip.function), ("find", "amdhip64"))
+    assert (call.text, find.text) == ("2", "/opt/sdk/lib/libamdhip64.so.7")
+    shutil.copytree(hip.path.parent, system.root / "opt/rocm-7.0.1/lib")
+    assert program(("find", "amdhip64"))[0].text == "/opt/rocm-7.0.1/lib/libamdhip64.so.7"
 
 
 def test_a_conflict(tree):

@@ -50,14 +50,15 @@ def test_the_ucrt_is_microsofts(tmp_path):
     assert b"Microsoft Windows Code Signing" in ucrt.read_bytes()
 
 
+@pytest.mark.parametrize("kind", [[], ["--portable"]], ids=["fixed", "portable"])
 @pytest.mark.parametrize("language", ["/TC", "/TP"], ids=["C", "C++"])
-def test_the_runtime_from_clang_cl(windows, tmp_path, language):
+def test_the_runtime_from_clang_cl(windows, tmp_path, language, kind):
     miopen, hiprtc, comgr = miopen_tree(windows)
     other = windows.library("../other/hiprtc", file=hiprtc.file)
     manifest = windows.scan([{"name": "miopen"}]).manifest
     folder = tmp_path / "program"
     rocload("generate", windows.manifest({**manifest, "roots": [windows_path(windows.root)]}),
-            "--out", folder, "--platform", "windows")
+            "--out", folder, "--platform", "windows", *kind)
     cl(language, "/O2", *(path.name for path in folder.glob("*.c")), folder=folder)
     cl("/I.", "--", DRIVER, folder=folder)
     add_ucrt(folder)
@@ -70,7 +71,8 @@ def test_the_runtime_from_clang_cl(windows, tmp_path, language):
     assert preload.status == "CONFLICT"
     comgr.path.unlink()
     preload, explanation = program(("preload", "miopen"), ("explain",))
-    assert preload.status == "MISSING_FILE"
+    # To a portable table, a derived entry is no promise that the root has the file.
+    assert preload.status == ("MISSING_DEPENDENCY" if kind else "MISSING_FILE")
     assert_mentions(explanation.text, f"{miopen.file} -> {comgr.file}")
 
 
