@@ -19,19 +19,18 @@ void *rocload_pool_allocate(rocload_pool *pool, size_t size)
     if (!chunk || size > chunk->size - chunk->used) {
         size_t room = size > CHUNK_SIZE ? size : (size_t)CHUNK_SIZE;
 
-        chunk = room <= pool->room ? (struct rocload_chunk *)malloc(sizeof *chunk + room) : NULL;
+        chunk = room <= pool->room ? (struct rocload_chunk *)calloc(1, sizeof *chunk + room) : NULL;
         if (!chunk) {
             pool->is_exhausted = 1;
             return NULL;
         }
         chunk->next = pool->chunks;
         chunk->size = room;
-        chunk->used = 0;
         pool->chunks = chunk;
         pool->room -= room;
     }
     chunk->used += size;
-    return memset((char *)(chunk + 1) + chunk->used - size, 0, size);
+    return (char *)(chunk + 1) + chunk->used - size;
 }
 
 char *rocload_pool_format(rocload_pool *pool, const char *format, va_list arguments)

@@ -94,7 +94,8 @@ rocload_status rocload_locate_need(rocload_request *request, int is_found)
         return locate_absent(request, need);
     rocload_path_copy(request->path, need->file->path);
     request->identity = need->file->identity;
-    if (!is_found)
+    /* It may have been replaced since; but selection comes right after the search. */
+    if (!is_found && (request->flags[need->row] & ROCLOAD_FOUND))
         rocload_os_stat(request->path, &request->identity);
     return ROCLOAD_OK;
 }

@@ -169,23 +169,34 @@ static int add_distinct(rocload_discovery *discovery, rocload_list *folders,
     return 1;
 }
 
+static void add_inside(rocload_discovery *discovery, rocload_list *folders,
+                       const rocload_folder *parent, const char *inside)
+{
+    add_distinct(
+        discovery, folders,
+        rocload_new_folder(discovery, parent, rocload_joined(discovery, parent->path, inside)));
+}
+
 static void add_library_folders(rocload_discovery *discovery, rocload_list *folders,
                                 const rocload_folder *home)
 {
     static const char multiarch[] = "lib/" ROCLOAD_MULTIARCH;
-    const char *const insides[] = {discovery->portable->table.directory, "lib", "lib64", multiarch,
-                                   "bin", ".", "lib/rocm_sysdeps/lib", "lib/llvm/lib",
-                                   "lib/host-math/lib",
-                                   /* and those again, for a root that is the `lib` folder */
-                                   "rocm_sysdeps/lib", "llvm/lib", "host-math/lib"};
+    static const char *const usual[] = {"lib", "lib64", multiarch, "bin", "."};
+    static const char *const under_lib[] = {"rocm_sysdeps/lib", "llvm/lib", "host-math/lib"};
+    size_t first = folders->count;
 
-    for (size_t i = 0; i < ROCLOAD_COUNT(insides); i++) {
-        rocload_list paths = rocload_expand_star(discovery, home->root, home->path, insides[i]);
+    if (ROCLOAD_OS_WINDOWS)
+        add_inside(discovery, folders, home, "bin");
+    for (size_t i = 0; i < ROCLOAD_COUNT(usual); i++)
+        add_inside(discovery, folders, home, usual[i]);
+    for (size_t end = folders->count; first < end; first++) {
+        const rocload_folder *folder = rocload_folder_at(folders, first);
 
-        for (size_t j = 0; j < paths.count; j++)
-            add_distinct(discovery, folders,
-                         rocload_new_folder(discovery, home, rocload_text_at(&paths, j)));
+        if (strcmp(rocload_path_name(folder->path), "lib") == 0)
+            for (size_t i = 0; i < ROCLOAD_COUNT(under_lib); i++)
+                add_inside(discovery, folders, folder, under_lib[i]);
     }
+    add_inside(discovery, folders, home, "llvm/lib");
 }
 
 static int has_any_library(rocload_discovery *discovery, const rocload_folder *home)

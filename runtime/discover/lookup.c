@@ -146,7 +146,9 @@ const rocload_file *rocload_look_in(rocload_discovery *discovery, rocload_root *
         return search.best;
     folders = in_package_order(discovery, &root->folders, query->library);
     for (size_t i = 0; i < folders.count && !(search.best && is_exact(query)); i++)
-        search_folder(&search, rocload_folder_at(&folders, i));
+        if (!query->first ||
+            !rocload_same_folder_in(discovery, query->first, rocload_folder_at(&folders, i)))
+            search_folder(&search, rocload_folder_at(&folders, i));
     return search.best ? search.best : search.foreign;
 }
 
