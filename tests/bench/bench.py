@@ -90,7 +90,7 @@ def portable(folder):
     for name, root in ("wheel", rocm_wheels()), ("conda", rocm_prefix()):
         files = [next(root.rglob(Path(path).name)) for path in paths]
         compare(f"portable preload, {name} layout / dlopen", [folder / "app" / "any", "amdhip64"],
-                [folder / "bare", *files], 1.03, pairs=201, env={"ROCM_PATH": root})
+                [folder / "bare", *files], 1.03, pairs=601, env={"ROCM_PATH": root})
     # Debian's HIP is installed here, so the same places are searched for names that nothing has.
     text = re.sub(r'"lib(?=[\w-]+\.so)', '"libno', (MANIFESTS / "rocm.json").read_text())
     (folder / "none.json").write_text(text)
