@@ -1,15 +1,12 @@
 """Each cause, in a process (Linux, and Wine) and from the command line."""
 
-import os
-import pty
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from harness.programs import in_process, program_for
-from harness.tools import (CACHE, MINGW, STACK_IS_REFUSED, TOOL, assert_mentions, environment,
+from harness.tools import (CACHE, MINGW, STACK_IS_REFUSED, TOOL, assert_mentions, on_terminal,
                            rocload, run, start_wine)
 from harness.trees import DAMAGES, Tree, damage, miopen_tree, opener, refusing_loader
 
@@ -295,10 +292,8 @@ def test_all_shows_the_tree_and_colour_needs_a_terminal(tree):
                     f"\n  {comgr.file} (missing)\n")
     assert "\033" not in text
     for variables, coloured in ({}, True), ({"NO_COLOR": "1"}, False):
-        controller, terminal = pty.openpty()
-        subprocess.run([TOOL, *command], stdout=terminal,
-                       env=environment({"TERM": "xterm", **variables}))
-        assert (b"\033[" in os.read(controller, 65536)) == coloured
+        shown = on_terminal(TOOL, *command, stream="stdout", status=1, env=variables)
+        assert b"missing" in shown and (b"\033[" in shown) == coloured
 
 
 def test_the_report_is_bounded(linux):

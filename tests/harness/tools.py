@@ -5,6 +5,7 @@ import fcntl
 import functools
 import json
 import os
+import pty
 import shutil
 import subprocess
 from pathlib import Path
@@ -43,6 +44,21 @@ def run(*command, status=0, env=None, stdin="", timeout=300, **options):
     assert status is None or result.returncode == status, (
         f"{command} gave {result.returncode}\n{result.stdout[-4000:]}\n{result.stderr[-4000:]}")
     return result
+
+
+def on_terminal(*command, stream, status=0, env=None):
+    """All that a command writes to a terminal, which is its "stdout" or its "stderr"."""
+    controller, terminal = pty.openpty()
+    shown = b""
+    with subprocess.Popen(command, env=environment({"TERM": "xterm", **(env or {})}),
+                          **{stream: terminal}) as process:
+        os.close(terminal)
+        # One read may give only a part. Linux ends the output with EIO.
+        with open(controller, "rb", buffering=0) as screen, contextlib.suppress(OSError):
+            while part := screen.read(4096):
+                shown += part
+    assert process.returncode == status, shown
+    return shown
 
 
 def rocload(*arguments, **options):

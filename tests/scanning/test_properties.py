@@ -1,15 +1,12 @@
 """Seeded properties of manifests, scans and damaged files."""
 
 import json
-import os
-import pty
 import random
 import shutil
-import subprocess
 
 import pytest
 
-from harness.tools import DEBIAN_LIBRARIES, SEEDS, TOOL, entries, environment, rocload
+from harness.tools import DEBIAN_LIBRARIES, SEEDS, TOOL, entries, on_terminal, rocload, run
 from harness.trees import Tree, opener
 
 WINE_DLLS = DEBIAN_LIBRARIES / "wine" / "x86_64-windows"
@@ -110,11 +107,9 @@ def test_a_slow_scan_shows_progress_only_on_a_terminal(linux, tmp_path):
         linux.library(f"core/{name}")
     slow = ["strace", "-o", tmp_path / "log", "-e", "inject=pread64:delay_exit=60000", TOOL, "scan",
             linux.root, "--out", tmp_path / "m.json"]
-    env = environment({"TERM": "xterm", "ASAN_OPTIONS": "detect_leaks=0"})
-    assert b"\r" not in subprocess.run(slow, stderr=subprocess.PIPE, env=env, check=True).stderr
-    controller, terminal = pty.openpty()
-    subprocess.run(slow, stderr=terminal, env=env, check=True)
-    shown = os.read(controller, 65536)
+    env = {"TERM": "xterm", "ASAN_OPTIONS": "detect_leaks=0"}
+    assert "following libraries" not in run(*slow, env=env).stderr
+    shown = on_terminal(*slow, stream="stderr", env=env)
     assert b"\r\033[Kfollowing libraries: " in shown and b"\r\033[Krocload: scanned" in shown
 
 
