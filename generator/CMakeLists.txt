@@ -1,8 +1,14 @@
 include(cmake/cjson.cmake)
 
 rocload_layer(support STANDARD 11
-  SOURCES arena.c buffer.c diag.c files.c map.c output.c system_${rocload_os}.c
+  SOURCES arena.c buffer.c diag.c files.c map.c output.c overlay.c system_${rocload_os}.c
   USES rocload_os)
+
+# support/overlay.c takes the place of these, for the runtime's layers too.
+foreach(function probe stat resolve list open)
+  target_compile_definitions(rocload_os PRIVATE rocload_os_${function}=rocload_real_${function})
+endforeach()
+target_link_libraries(rocload_core INTERFACE "$<LINK_ONLY:rocload_support>")
 
 rocload_layer(model STANDARD 11
   SOURCES changes.c cycles.c graph.c keys.c linking.c model.c naming.c portable.c table.c
@@ -16,8 +22,8 @@ rocload_layer(manifest STANDARD 11
 
 rocload_layer(scan STANDARD 11
   SOURCES apply.c check_loads.c check_tree.c follow_edges.c list_binaries.c list_consumers.c
-          list_files.c list_packages.c manual_edits.c match_entries.c match_files.c report_files.c
-          scan.c
+          list_files.c list_packages.c list_roots.c manual_edits.c match_entries.c match_files.c
+          report_files.c scan.c
   USES rocload_model
   HIDES rocload_image rocload_explain)
 

@@ -13,7 +13,7 @@ add_executable(dump_tables unit/dump_tables.c)
 target_link_libraries(dump_tables PRIVATE rocload_model rocload_explain)
 
 add_executable(dump_binary real/dump_binary.c)
-target_link_libraries(dump_binary PRIVATE rocload_image rocload_os)
+target_link_libraries(dump_binary PRIVATE rocload_image rocload_support)
 
 option(ROCLOAD_FUZZ "Build the libFuzzer targets; needs clang and ROCLOAD_SANITIZE" OFF)
 if(ROCLOAD_FUZZ)

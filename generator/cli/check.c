@@ -2,14 +2,14 @@
 
 #include "changes.h"
 
-static int check_against_tree(const struct arguments *arguments, const char *root)
+static int check_against_tree(const struct arguments *arguments)
 {
     struct input input = {0};
     struct input scanned = {0};
     struct scan_options options;
     struct scan_result result;
     string_vector changes;
-    int status = read_scan_options(arguments, root, &options);
+    int status = read_scan_options(arguments, arguments->values[FLAG_ROOTS], &options);
 
     if (status >= 0)
         return status;
@@ -31,34 +31,36 @@ static int check_against_tree(const struct arguments *arguments, const char *roo
     if (changes.count > 0)
         error_at(NOWHERE,
                  "%s differs from the binaries in %s; bring it up to date with rocload scan",
-                 input.manifest->source, root);
-    return error_count() > 0 ? EXIT_INPUT : EXIT_OK;
+                 input.manifest->source, result.roots);
+    return has_passed(arguments) ? EXIT_OK : EXIT_INPUT;
 }
 
 static int run_check(const struct arguments *arguments)
 {
-    const char *root = flag_value(arguments, FLAG_ROOT);
     unsigned platforms = platform_set(arguments, ALL_PLATFORMS);
     struct input input = {0};
 
-    if (root)
-        return check_against_tree(arguments, root);
+    if (flag_value(arguments, FLAG_ROOTS))
+        return check_against_tree(arguments);
     if (flag_value(arguments, FLAG_CONSUMER))
         return usage_error(arguments->command, "--consumer needs --root");
+    if (flag_value(arguments, FLAG_ALL_LIBRARIES))
+        return usage_error(arguments->command, "--all needs --root");
     if (!read_input(&input, arguments->operands.items[0], platforms, false))
         return EXIT_INPUT;
     FOR_PLATFORMS (platform, platforms)
         if (!table_build(input.graphs[platform], NULL))
             return EXIT_INPUT;
-    return EXIT_OK;
+    return has_passed(arguments) ? EXIT_OK : EXIT_INPUT;
 }
 
 const struct command check_command = {
     .name = "check",
     .operands = "MANIFEST",
     .required_operands = 1,
-    .flags = HAS(FLAG_ROOT) | HAS(FLAG_FAMILY) | HAS(FLAG_PLATFORM) | HAS(FLAG_CONSUMER) |
-             HAS(FLAG_SDK_VERSION) | HAS(FLAG_IMPORTS_ONLY),
+    .flags = HAS(FLAG_ROOTS) | HAS(FLAG_ALL_LIBRARIES) | HAS(FLAG_STRICT) | HAS(FLAG_FAMILY) |
+             HAS(FLAG_PLATFORM) | HAS(FLAG_CONSUMER) | HAS(FLAG_SDK_VERSION) |
+             HAS(FLAG_IMPORTS_ONLY),
     .summary = "Validate a manifest; with --root, fail if it has drifted or the tree cannot load",
     .example = "mine.json --root /opt/rocm --consumer torch=libtorch_hip.so",
     .run = run_check,

@@ -96,12 +96,12 @@ const char *chosen_family(const struct arguments *arguments)
                : "";
 }
 
-int read_scan_options(const struct arguments *arguments, const char *root,
+int read_scan_options(const struct arguments *arguments, string_vector roots,
                       struct scan_options *options)
 {
     string_vector consumers = arguments->values[FLAG_CONSUMER];
 
-    *options = (struct scan_options){.root = root,
+    *options = (struct scan_options){.roots = roots,
                                      .family = chosen_family(arguments),
                                      .version = flag_value(arguments, FLAG_SDK_VERSION),
                                      .platforms = platform_set(arguments, 0),
@@ -118,6 +118,16 @@ int read_scan_options(const struct arguments *arguments, const char *root,
         PUSH(options->consumers, ((struct consumer){arena_copy(text, length), text + length + 1}));
     }
     return -1;
+}
+
+bool has_passed(const struct arguments *arguments)
+{
+    unsigned long warnings = (unsigned long)warning_count();
+
+    if (flag_value(arguments, FLAG_STRICT) && warnings > 0 && error_count() == 0)
+        error_at(NOWHERE, "%lu warning%s, and --strict allows none", warnings,
+                 warnings == 1 ? "" : "s");
+    return error_count() == 0;
 }
 
 int finish_outputs(const struct arguments *arguments, output_vector outputs, struct map inputs,

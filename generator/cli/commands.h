@@ -42,8 +42,11 @@ number_vector named_nodes(const struct manifest *manifest, const struct argument
 const char *chosen_family(const struct arguments *arguments);
 
 /* Fills in what `scan` and `check` have in common. Returns -1, or the status to exit with. */
-int read_scan_options(const struct arguments *arguments, const char *root,
+int read_scan_options(const struct arguments *arguments, string_vector roots,
                       struct scan_options *options);
+
+/* Whether there has been no error; and with --strict, no warning, which it then reports as one. */
+bool has_passed(const struct arguments *arguments);
 
 /* Writes the outputs, unless one is among `inputs` or is the `manifest`, which may be NULL. Returns
  * the status to exit with. */

@@ -125,7 +125,8 @@ static int scan_and_write(const struct arguments *arguments, const struct scan_f
         return EXIT_INPUT;
     FOR_PLATFORMS (platform, result.platforms)
         warn_of_imports(&result, scanned.graphs[platform]);
-    if (error_count() > 0)
+    scan_finish();
+    if (!has_passed(arguments))
         return EXIT_INPUT;
     if (files->source)
         changes = describe_changes(input.manifest, result.manifest);
@@ -154,7 +155,7 @@ static int run_scan(const struct arguments *arguments)
                                flag_value(arguments, FLAG_OUT_FILE),
                                flag_value(arguments, FLAG_DEPFILE), false};
     struct scan_options options;
-    int status = read_scan_options(arguments, arguments->operands.items[0], &options);
+    int status = read_scan_options(arguments, arguments->operands, &options);
 
     if (status >= 0)
         return status;
@@ -174,12 +175,13 @@ static int run_scan(const struct arguments *arguments)
 
 const struct command scan_command = {
     .name = "scan",
-    .operands = "ROOT",
+    .operands = "ROOT...",
     .required_operands = 1,
     .flags = HAS(FLAG_MANIFEST) | HAS(FLAG_OUT_FILE) | HAS(FLAG_PLATFORM) | HAS(FLAG_FAMILY) |
              HAS(FLAG_SDK_VERSION) | HAS(FLAG_CONSUMER) | HAS(FLAG_DROP_MISSING) |
-             HAS(FLAG_IMPORTS_ONLY) | HAS(FLAG_DEPFILE),
-    .summary = "Print or write a manifest that matches the binaries under ROOT",
+             HAS(FLAG_ALL_LIBRARIES) | HAS(FLAG_STRICT) | HAS(FLAG_IMPORTS_ONLY) |
+             HAS(FLAG_DEPFILE),
+    .summary = "Print or write a manifest that matches the binaries under the roots",
     .example = "/opt/rocm --manifest mine.json --out mine.json",
     .run = run_scan,
 };

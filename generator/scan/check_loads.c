@@ -3,6 +3,7 @@
 
 #include "analysis.h"
 #include "files.h"
+#include "overlay.h"
 
 #include <string.h>
 
@@ -23,7 +24,7 @@ static const char *find_provider(void *context, const char *name, int for_consum
     if (!file ||
         (for_consumer && map_get(&check->consumers->own_files[check->scan->platform], name)))
         return NULL;
-    return file_path(file);
+    return overlay_source(file_path(file));
 }
 
 static const rocload_opened *opened_at(void *context, const rocload_library *library, size_t index)
@@ -40,7 +41,7 @@ static const rocload_opened *opened_at(void *context, const rocload_library *lib
     file = match_name(scan->tree, scan->platform, opened->name, NULL).file;
     if (!file)
         file = find_near_name(scan->tree, scan->platform, opened->name);
-    opened->path = file ? file_path(file) : NULL;
+    opened->path = file ? overlay_source(file_path(file)) : NULL;
     return opened;
 }
 
@@ -150,6 +151,9 @@ static void check_preload(struct load_check *check, unsigned number, bool is_tre
             report_once(check, true, error.message, "");
         return;
     }
+    for (size_t i = 0; i < steps.count; i++) /* so that a finding names a file that is there */
+        if (steps.items[i].path)
+            steps.items[i].path = overlay_source(steps.items[i].path);
     set_consumers(check, entry ? entry->consumers : NULL);
     simulate(check, &(rocload_plan){check->table, target, error.root, error.family, steps.items,
                                     steps.count});

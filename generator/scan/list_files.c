@@ -3,6 +3,7 @@
 #include "files.h"
 #include "naming.h"
 #include "os.h"
+#include "overlay.h"
 #include "system.h"
 
 #include <string.h>
@@ -53,9 +54,9 @@ static listing list_sorted(struct tree *tree, const char *path, bool is_top)
     return *entries;
 }
 
-string_vector list_folders(struct tree *tree)
+string_vector list_folders(struct tree *tree, const char *path)
 {
-    listing entries = list_sorted(tree, tree->root, true);
+    listing entries = list_sorted(tree, path, true);
     string_vector names = {0};
 
     for (size_t i = 0; i < entries.count; i++)
@@ -89,15 +90,26 @@ string_vector list_usual_links(struct tree *tree)
     return paths;
 }
 
-bool has_library_name(struct tree *tree, const char *directory)
+static bool has_library_name(struct tree *tree, const char *directory)
 {
     const char *path = join_path(tree->root, directory);
-    listing entries =
-        rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? list_sorted(tree, path, false) : (listing){0};
+    listing entries = rocload_os_probe(path) == ROCLOAD_OS_FOLDER
+                          ? list_sorted(tree, path, strcmp(directory, ".") == 0)
+                          : (listing){0};
 
     for (size_t i = 0; i < entries.count; i++)
         if (entries.items[i].kind != ROCLOAD_OS_FOLDER &&
             rocload_format_of_name(entries.items[i].name) != ROCLOAD_NO_FORMAT)
+            return true;
+    return false;
+}
+
+bool is_flat(struct tree *tree)
+{
+    static const char *const usual[] = {".", "lib", "lib64", "bin"};
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(usual); i++)
+        if (has_library_name(tree, usual[i]))
             return true;
     return false;
 }
@@ -117,16 +129,15 @@ const char *file_path(const struct file *file)
 
 const char *file_label(const struct tree *tree, const struct file *file)
 {
-    const char *path = file_path(file);
-    size_t length = strlen(tree->root);
+    const char *inside = path_inside(file_path(file), tree->root);
 
-    return strncmp(path, tree->root, length) == 0 && path[length] == '/' ? path + length + 1 : path;
+    return inside ? inside : file_path(file);
 }
 
 struct binary *file_binary(struct tree *tree, struct file *file)
 {
     if (!file->binary)
-        file->binary = read_binary(&tree->reader, file_path(file));
+        file->binary = read_binary(&tree->reader, overlay_source(file_path(file)));
     return file->binary;
 }
 

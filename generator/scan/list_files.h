@@ -28,7 +28,8 @@ struct folder {
 };
 
 struct tree {
-    const char *root; /* absolute, with "/" */
+    const char *root;  /* absolute, with "/"; of several, the first, which stands for them all */
+    const char *label; /* the roots as they were given, for messages */
     struct binary_reader reader;
     struct map listings;             /* a path to the names in it */
     VECTOR(struct folder *) folders; /* in the order in which they win */
@@ -47,13 +48,13 @@ struct folder *read_directories(struct tree *tree, string_vector directories);
 /* Whether this is the name of a folder that one of ROCm's wheels installs. */
 bool is_wheel(const char *name);
 
-/* The names of the folders in the root, sorted. */
-string_vector list_folders(struct tree *tree);
+/* The names of the folders in a folder, sorted. */
+string_vector list_folders(struct tree *tree, const char *path);
 /* The paths of the root's links, of its lib, lib64 and bin, and of the links in those that are
  * named like a library. */
 string_vector list_usual_links(struct tree *tree);
-/* Whether this folder of the root itself holds a file that is named like a library. */
-bool has_library_name(struct tree *tree, const char *directory);
+/* Whether the root, or its lib, lib64 or bin, holds a file that is named like a library. */
+bool is_flat(struct tree *tree);
 
 const char *file_path(const struct file *file);
 /* Its path from the root, for messages. */

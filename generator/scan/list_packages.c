@@ -245,16 +245,6 @@ static bool find_in_root(struct finder *finder, bool any_library)
     return any;
 }
 
-static bool is_flat(struct tree *tree)
-{
-    static const char *const usual[] = {".", "lib", "lib64", "bin"};
-
-    for (size_t i = 0; i < ROCLOAD_COUNT(usual); i++)
-        if (has_library_name(tree, usual[i]))
-            return true;
-    return false;
-}
-
 static void find_other_packages(struct finder *finder, string_vector names)
 {
     struct tree *tree = finder->tree;
@@ -299,12 +289,9 @@ static void add_member(struct finder *finder, struct library *library)
 /* The folder of the root that a path lies in once its links are followed, or NULL. */
 static const char *top_folder_of(const struct tree *tree, const char *path)
 {
-    const char *real = real_path(path);
-    size_t length = strlen(tree->root);
+    const char *inside = path_inside(real_path(path), tree->root);
 
-    if (strncmp(real, tree->root, length) != 0 || real[length] != '/')
-        return NULL;
-    return arena_copy(real + length + 1, strcspn(real + length + 1, "/"));
+    return inside && *inside ? arena_copy(inside, strcspn(inside, "/")) : NULL;
 }
 
 /* A root may hold several releases, such as core-7.13 and core-7.14, and choose one by the links of
@@ -332,7 +319,7 @@ void list_packages(struct tree *tree, const struct manifest *manifest,
 {
     struct finder finder = {tree, manifest, options,
                             .known = NEW_ARRAY(struct candidate, manifest->packages.count)};
-    string_vector names = list_folders(tree);
+    string_vector names = list_folders(tree, tree->root);
     size_t known_folders;
 
     pass_over_other_releases(&finder, names);

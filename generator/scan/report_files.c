@@ -1,6 +1,8 @@
 /* What to say of an entry whose file is not there, or not clear. */
 #include "stages.h"
 
+#include "overlay.h"
+
 static struct location location_of(const struct entry *entry)
 {
     return entry->library ? entry->library->location : NOWHERE;
@@ -27,6 +29,17 @@ static void report_ambiguous(const struct platform_scan *scan, const struct entr
                  first, second,
                  match->file->folder == match->other_copy->folder ? "directory" : "package",
                  entry->library ? "the" : "a new", name);
+}
+
+/* Which of two that are installed at one path is left there depends on their order. */
+static void report_overwritten(const struct platform_scan *scan, const struct file *file)
+{
+    string_vector sources = overlay_sources(file_path(file));
+
+    for (size_t i = 1; i < sources.count; i++)
+        if (!same_bytes(file->binary, read_binary(&scan->tree->reader, sources.items[i])))
+            error_at(NOWHERE, "%s and %s are different files for one place; leave one out",
+                     sources.items[0], sources.items[i]);
 }
 
 static const char *nearest_stem(const struct platform_scan *scan, const char *name)
@@ -57,17 +70,17 @@ static void report_missing(const struct platform_scan *scan, const struct entry 
         error_at(
             library->location,
             "\"%s\"%s is missing: package \"%s\" is not in %s; try: %s, or pass --drop-missing",
-            library->name, dependent, package->name, scan->options->root, package->hint);
+            library->name, dependent, package->name, scan->tree->label, package->hint);
     else if (file)
         error_at(library->location,
                  "\"%s\"%s is missing: there is no %s in %s; install it, mark it \"optional\", or "
                  "scan with --drop-missing",
-                 library->name, dependent, file, scan->options->root);
+                 library->name, dependent, file, scan->tree->label);
     else
         error_at(library->location,
                  "\"%s\"%s is missing: there is no library with the stem \"%s\" in %s%s; install "
                  "it, mark it \"optional\", or write \"%s\": null if it is not for %s",
-                 library->name, dependent, library->name, scan->options->root,
+                 library->name, dependent, library->name, scan->tree->label,
                  nearest_stem(scan, library->name), platform_words[scan->platform].file_key,
                  platform_words[scan->platform].name);
 }
@@ -105,6 +118,8 @@ void report_files(const struct platform_scan *scan)
     for (size_t i = 0; i < scan->reached.count; i++) {
         const struct entry *entry = scan->reached.items[i];
 
+        if (entry->match.file && scan->options->roots.count > 1)
+            report_overwritten(scan, entry->match.file);
         if (entry->match.other_copy)
             report_ambiguous(scan, entry);
         else if (!entry->match.file && !entry->library->is_list)
@@ -113,7 +128,7 @@ void report_files(const struct platform_scan *scan)
     if (!first_file(scan) && error_count() == 0)
         report(scan->options->load_severity, NOWHERE,
                "none of the manifest's libraries is among the %s ones in %s",
-               platform_words[scan->platform].name, scan->options->root);
+               platform_words[scan->platform].name, scan->tree->label);
 }
 
 void report_nameless(const struct platform_scan *scan, const struct library *library)

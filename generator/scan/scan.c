@@ -3,6 +3,7 @@
 #include "files.h"
 #include "linking.h"
 #include "naming.h"
+#include "overlay.h"
 #include "system.h"
 
 #include <string.h>
@@ -47,8 +48,8 @@ static unsigned choose_platforms(struct tree *tree, const struct manifest *manif
 static const char *read_version(const struct tree *tree, struct scan_result *result)
 {
     for (size_t i = 0; i <= tree->folders.count; i++) {
-        const char *path =
-            join_path(i ? tree->folders.items[i - 1]->path : tree->root, ".info/version");
+        const char *path = overlay_source(
+            join_path(i ? tree->folders.items[i - 1]->path : tree->root, ".info/version"));
         const char *identity = file_identity(path);
         struct buffer text = {0};
         const char *version;
@@ -82,6 +83,15 @@ static bool has_renamed_file(const struct manifest *before, const struct manifes
                 return true;
     }
     return false;
+}
+
+/* .info/version has 7.14.0 for every build of 7.14.0a20260822, and 7.1 is not 7.14. */
+static bool is_more_exact(const char *version, const char *than)
+{
+    size_t length = strlen(than);
+
+    return version && strncmp(version, than, length) == 0 && version[length] &&
+           !strchr("0123456789", version[length]);
 }
 
 static void set_version(struct manifest *manifest, const struct manifest *before,
@@ -134,6 +144,19 @@ static void add_inputs(const struct platform_scan *scan, string_vector *inputs)
     }
 }
 
+static string_vector sources_of(string_vector paths)
+{
+    string_vector all = {0};
+
+    for (size_t i = 0; i < paths.count; i++) {
+        string_vector sources = overlay_sources(paths.items[i]);
+
+        for (size_t j = 0; j < sources.count; j++)
+            PUSH(all, sources.items[j]);
+    }
+    return all;
+}
+
 /* One platform's result is the next one's manifest, so a run on both gives what two runs would. */
 static void scan_platform(struct platform_scan *scan, consumers_vector consumers,
                           struct scan_result *result)
@@ -152,13 +175,13 @@ struct scan_result scan_tree(const struct manifest *manifest, const struct scan_
     struct tree *tree = NEW(struct tree);
     size_t errors = error_count();
     consumers_vector consumers;
+    const char *version;
 
-    if (rocload_os_probe(options->root) != ROCLOAD_OS_FOLDER) {
-        error_at(NOWHERE, "the root \"%s\" is not a folder", options->root);
+    if (!list_roots(tree, manifest, options->roots))
         return result;
-    }
-    tree->root = real_path(options->root);
-    add_link_folders(options->root, &result.inputs);
+    result.roots = tree->label;
+    for (size_t i = 0; i < options->roots.count; i++)
+        add_link_folders(options->roots.items[i], &result.inputs);
     list_packages(tree, manifest, options);
     consumers = list_consumers(tree, manifest, options, &result.inputs);
     if (error_count() > errors)
@@ -166,7 +189,7 @@ struct scan_result scan_tree(const struct manifest *manifest, const struct scan_
     result.platforms = choose_platforms(tree, manifest, options, consumers);
     if (!result.platforms) {
         error_at(NOWHERE, "there is no %slibrary in %s, or in its package folders",
-                 options->platforms ? "such " : "", options->root);
+                 options->platforms ? "such " : "", tree->label);
         return result;
     }
 
@@ -182,7 +205,16 @@ struct scan_result scan_tree(const struct manifest *manifest, const struct scan_
         keep_all_entries(&result);
     manifest_link(result.manifest, false);
     result.files_read = tree->reader.by_identity;
-    set_version(result.manifest, manifest,
-                options->version ? options->version : read_version(tree, &result));
+    version = options->version ? options->version : read_version(tree, &result);
+    if (version && !options->version && is_more_exact(manifest->version, version))
+        version = NULL;
+    set_version(result.manifest, manifest, version);
+    if (options->roots.count > 1)
+        result.inputs = sources_of(result.inputs);
     return result;
+}
+
+void scan_finish(void)
+{
+    overlay_mount((string_vector){0});
 }

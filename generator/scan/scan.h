@@ -10,7 +10,7 @@ struct consumer {
 };
 
 struct scan_options {
-    const char *root;
+    string_vector roots; /* they count as one tree */
     const char *family;  /* or "" */
     const char *version; /* or NULL */
     unsigned platforms;  /* 0: whichever the tree has */
@@ -22,14 +22,17 @@ struct scan_options {
 
 struct scan_result {
     struct manifest *manifest; /* linked; NULL if the scan could not begin */
+    const char *roots;         /* as they were given, for messages */
     unsigned platforms;        /* those that were scanned */
     const struct platform_scan *scans[PLATFORM_COUNT];
     string_vector inputs;  /* the files and folders that the result depends on */
     struct map files_read; /* by file_identity() */
 };
 
-/* Brings a copy of a linked manifest into line with the tree. Reports what it cannot find. */
+/* Brings a copy of a linked manifest into line with the tree. Reports what it cannot find. Several
+ * roots stay mounted as an overlay, for the checks below, until scan_finish(). */
 struct scan_result scan_tree(const struct manifest *manifest, const struct scan_options *options);
+void scan_finish(void);
 
 /* Both take the graph of the scan's manifest, on one of the platforms that were scanned. */
 

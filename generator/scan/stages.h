@@ -51,6 +51,12 @@ struct platform_scan {
     entry_vector reached; /* in the order of discovery */
 };
 
+/* list_roots.c */
+
+/* Sets the tree's `root` and `label`, and mounts several roots as one. Reports a root that is no
+ * folder, or is not what would be installed, and returns whether there was none. */
+bool list_roots(struct tree *tree, const struct manifest *manifest, string_vector roots);
+
 /* list_packages.c */
 
 /* Fills in the tree's folders. Those of the manifest's packages are chosen as the runtime chooses

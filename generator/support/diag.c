@@ -63,6 +63,11 @@ size_t error_count(void)
     return counts[SEVERITY_ERROR];
 }
 
+size_t warning_count(void)
+{
+    return counts[SEVERITY_WARNING];
+}
+
 bool errors_capped(void)
 {
     return counts[SEVERITY_ERROR] >= MESSAGE_CAP;

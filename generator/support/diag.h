@@ -20,6 +20,7 @@ void report(enum severity severity, struct location location, const char *format
 #define warn_at(...) report(SEVERITY_WARNING, __VA_ARGS__)
 
 size_t error_count(void);
+size_t warning_count(void);
 /* Whether further errors go unseen, so that work on their wording is wasted. */
 bool errors_capped(void);
 /* Says how many messages were held back, and starts counting afresh. */

@@ -34,6 +34,16 @@ const char *portable_path(const char *path)
     return copy;
 }
 
+const char *path_inside(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+
+    if (strncmp(path, folder, length) != 0 ||
+        (path[length] && path[length] != '/' && folder[length - 1] != '/'))
+        return NULL;
+    return path + length + strspn(path + length, "/");
+}
+
 const char *real_path(const char *path)
 {
     char resolved[ROCLOAD_OS_PATH];

@@ -16,6 +16,8 @@ const char *portable_path(const char *path);
 
 /* The folder that holds `path`, or ".". */
 const char *folder_of(const char *path);
+/* What follows `folder` in a path that lies in it: "" for the folder itself, and else NULL. */
+const char *path_inside(const char *path, const char *folder);
 /* The absolute path with no links in it; `path` itself if nothing is there. */
 const char *real_path(const char *path);
 /* Whether both exist and lead to one place. */

@@ -32,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct pieces pieces = {.next = data, .end = data + size};
     struct scan_options options = {
-        .root = ".", .family = "", .drop_missing = size % 2, .imports_only = size % 3 == 0};
+        .family = "", .drop_missing = size % 2, .imports_only = size % 3 == 0};
     const struct manifest *manifest = NULL;
 
     if (next_piece(&pieces))
@@ -40,6 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (error_count() > 0)
         manifest = NULL;
     diag_finish();
+    PUSH(options.roots, ".");
     options.all_libraries = !manifest;
     if (size % 5 == 0)
         PUSH(options.consumers, ((struct consumer){"app", path_of(size / 5)}));

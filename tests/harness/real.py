@@ -82,7 +82,8 @@ def debian_rocm_7():
     def make(folder):
         apt = private_apt(folder, "deb", "sid", "experimental")
         run(*apt, "install", "-y", "--download-only", "--no-install-recommends",
-            "-t", "experimental", "libamdhip64-7", "libhiprtc7", timeout=1800)
+            "-t", "experimental", "libamdhip64-7", "libhiprtc7", "libmiopen1", "librocblas5",
+            "libhipblaslt1", timeout=1800)
         for package in folder.glob("cache/archives/*.deb"):
             run("dpkg", "-x", package,
                 folder / ("glibc" if package.name.startswith("libc6_") else "tree"))

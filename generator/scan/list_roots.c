@@ -1,0 +1,136 @@
+/* From the folders that a scan is given to one tree. */
+#include "stages.h"
+
+#include "files.h"
+#include "overlay.h"
+
+#include <string.h>
+
+/* ROCm's packager stages each wheel as DEST/DISTRIBUTION/platform/_rocm_NAME. */
+#define STAGED_PARENT "platform"
+#define STAGED_PREFIX "_rocm_"
+enum { STAGED_DEPTH = 3 };
+
+static const char *join_words(string_vector words, const char *gap)
+{
+    struct buffer text = {0};
+
+    for (size_t i = 0; i < words.count; i++)
+        buffer_format(&text, "%s%s", i ? gap : "", words.items[i]);
+    return text.text;
+}
+
+/* Adds the folders that hold wheels, from `path` down. Each is named from `label`. */
+static void find_parents_of_wheels(struct tree *tree, const char *path, const char *label,
+                                   int depth, string_vector *parents)
+{
+    string_vector names = list_folders(tree, path);
+
+    for (size_t i = 0; i < names.count; i++) {
+        if (rocload_match(STAGED_PREFIX "*", names.items[i], 0)) {
+            PUSH(*parents, label);
+            return;
+        }
+    }
+    for (size_t i = 0; depth > 0 && i < names.count; i++)
+        find_parents_of_wheels(tree, join_path(path, names.items[i]),
+                               join_path(label, names.items[i]), depth - 1, parents);
+}
+
+/* Building a wheel leaves a second copy of the staged one, in build/lib. */
+static string_vector keep_staged(string_vector parents)
+{
+    string_vector staged = {0};
+
+    for (size_t i = 0; i < parents.count; i++)
+        if (strcmp(rocload_path_name(parents.items[i]), STAGED_PARENT) == 0)
+            PUSH(staged, parents.items[i]);
+    return staged;
+}
+
+/* Whether the manifest says that wheels lie below the root, as in a program's own bundle. */
+static bool has_nested_wheels(const struct manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->packages.count; i++)
+        for (size_t j = 0; j < manifest->packages.items[i]->directories.count; j++)
+            if (strstr(manifest->packages.items[i]->directories.items[j], "/" STAGED_PREFIX))
+                return true;
+    for (size_t i = 0; i < manifest->libraries.count; i++)
+        FOR_PLATFORMS (platform, ALL_PLATFORMS)
+            if (manifest->libraries.items[i]->directory.on[platform] &&
+                strstr(manifest->libraries.items[i]->directory.on[platform], STAGED_PREFIX))
+                return true;
+    return false;
+}
+
+/* A table has the paths from the root down, so those must be the installed ones. Wheels in one
+ * folder below a single root, as in a virtual environment, may well be. */
+static void refuse_staging(struct tree *tree, string_vector roots)
+{
+    string_vector wanted = {0};
+    bool is_staging = false;
+
+    for (size_t i = 0; i < roots.count; i++) {
+        const char *root = roots.items[i];
+        string_vector parents = {0};
+        string_vector staged;
+
+        tree->root = real_path(root);
+        if (roots.count > 1 && rocload_match(STAGED_PREFIX "*", rocload_path_name(tree->root), 0))
+            PUSH(parents, folder_of(tree->root));
+        else if (!is_flat(tree))
+            find_parents_of_wheels(tree, tree->root, root, STAGED_DEPTH, &parents);
+        staged = keep_staged(parents);
+        if (parents.count == 0)
+            PUSH(parents, root);
+        is_staging |=
+            parents.items[0] != root && (staged.count > 0 || parents.count > 1 || roots.count > 1);
+        parents = staged.count ? staged : parents;
+        for (size_t j = 0; j < parents.count; j++)
+            PUSH(wanted, parents.items[j]);
+    }
+    if (is_staging)
+        error_at(NOWHERE,
+                 "the wheels in %s do not lie as they will once installed; give the folders that "
+                 "hold them as the roots: %s",
+                 join_words(roots, ", "), join_words(wanted, " "));
+}
+
+/* Returns false if it is there already. */
+static bool is_new_root(string_vector known, const char *path)
+{
+    for (size_t i = 0; i < known.count; i++) {
+        if (strcmp(path, known.items[i]) == 0)
+            return false;
+        if (path_inside(path, known.items[i]) || path_inside(known.items[i], path))
+            error_at(NOWHERE, "one of the roots %s and %s lies in the other; leave one out",
+                     known.items[i], path);
+    }
+    return true;
+}
+
+bool list_roots(struct tree *tree, const struct manifest *manifest, string_vector roots)
+{
+    size_t errors = error_count();
+    string_vector given = {0};
+    string_vector real = {0};
+
+    for (size_t i = 0; i < roots.count; i++) {
+        if (rocload_os_probe(roots.items[i]) != ROCLOAD_OS_FOLDER) {
+            error_at(NOWHERE, "the root \"%s\" is not a folder", roots.items[i]);
+        } else if (is_new_root(real, real_path(roots.items[i]))) {
+            PUSH(given, roots.items[i]);
+            PUSH(real, real_path(roots.items[i]));
+        }
+    }
+    if (error_count() == errors && !has_nested_wheels(manifest))
+        refuse_staging(tree, given);
+    if (error_count() > errors)
+        return false;
+    tree->root = real.items[0];
+    tree->label = join_words(given, ", ");
+    if (real.count > 1) /* what was listed is of each by itself */
+        tree->listings = (struct map){0};
+    overlay_mount(real);
+    return true;
+}

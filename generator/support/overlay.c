@@ -1,0 +1,179 @@
+#include "overlay.h"
+
+#include "files.h"
+#include "map.h"
+#include "system.h"
+
+#include <string.h>
+
+/* The os layer is compiled with its own under these names. */
+rocload_os_kind rocload_real_probe(const char *path);
+rocload_os_kind rocload_real_stat(const char *path, uintptr_t *identity);
+int rocload_real_resolve(const char *path, char *resolved);
+int rocload_real_list(const char *folder, rocload_os_visitor *visit, void *context);
+const char *rocload_real_open(const char *path, rocload_os_file *file);
+
+/* A place in the union, with no link on the way to it. */
+struct node {
+    const char *inside;    /* its path from the top, or "." */
+    string_vector sources; /* the real paths that exist */
+    const char *link;      /* what the first holds, if that is a link */
+};
+
+static string_vector mounted;
+static struct map nodes;
+
+void overlay_mount(string_vector folders)
+{
+    mounted = folders.count > 1 ? folders : (string_vector){0};
+    nodes = (struct map){0};
+}
+
+static const struct node *node_at(const char *inside)
+{
+    struct node *node = map_get(&nodes, inside);
+
+    if (node)
+        return node;
+    *map_at(&nodes, inside) = node = NEW(struct node);
+    node->inside = inside;
+    for (size_t i = 0; i < mounted.count; i++) {
+        const char *path = join_path(mounted.items[i], inside);
+
+        if (system_read_link(path) || rocload_real_probe(path) != ROCLOAD_OS_ABSENT)
+            PUSH(node->sources, path);
+    }
+    node->link = node->sources.count ? system_read_link(node->sources.items[0]) : NULL;
+    return node;
+}
+
+/* The rest of a path after one of the mounted folders, or NULL. */
+static const char *inside_mounted(const char *path)
+{
+    const char *rest = NULL;
+
+    for (size_t i = 0; !rest && i < mounted.count; i++)
+        rest = path_inside(portable_path(path), mounted.items[i]);
+    return rest;
+}
+
+/* Follows a path a component at a time, since a link or a ".." may lead into another folder's
+ * files. Changes it to a real path, unless it is one, and returns its node; NULL if it ends outside
+ * or nowhere. */
+static const struct node *follow(const char **path)
+{
+    const char *rest = inside_mounted(*path);
+    const struct node *node = rest ? node_at(".") : NULL;
+
+    for (int links = 0; node && *rest && links <= MOST_LINKS;) {
+        const char *name = arena_copy(rest, strcspn(rest, "/"));
+        bool is_up = strcmp(name, "..") == 0;
+        const struct node *next;
+
+        if (is_up && strcmp(node->inside, ".") == 0) {
+            *path = join_path(mounted.items[0], rest);
+            return NULL;
+        }
+        next =
+            node_at(is_up ? portable_path(folder_of(node->inside)) : join_path(node->inside, name));
+        rest += strlen(name);
+        rest += strspn(rest, "/");
+        if (!next->link) {
+            node = next->sources.count ? next : NULL;
+            continue;
+        }
+        links++;
+        rest = *rest ? join_path(next->link, rest) : next->link;
+        if (rest[0] == '/') {
+            *path = rest;
+            rest = inside_mounted(rest);
+            node = rest ? node_at(".") : NULL;
+        }
+    }
+    if (!node || *rest || node->sources.count == 0)
+        return NULL;
+    for (size_t i = 0; i < node->sources.count; i++)
+        if (strcmp(*path, node->sources.items[i]) == 0)
+            return node;
+    *path = node->sources.items[0];
+    return node;
+}
+
+string_vector overlay_sources(const char *path)
+{
+    const char *folder = mounted.count ? folder_of(path) : path;
+    const struct node *parent = follow(&folder);
+    string_vector sources = {0};
+
+    if (parent)
+        sources = node_at(join_path(parent->inside, rocload_path_name(path)))->sources;
+    else if (inside_mounted(path) && !*inside_mounted(path))
+        sources = mounted;
+    if (sources.count == 0)
+        PUSH(sources, path);
+    return sources;
+}
+
+const char *overlay_source(const char *path)
+{
+    return mounted.count ? overlay_sources(path).items[0] : path;
+}
+
+rocload_os_kind rocload_os_probe(const char *path)
+{
+    follow(&path);
+    return rocload_real_probe(path);
+}
+
+rocload_os_kind rocload_os_stat(const char *path, uintptr_t *identity)
+{
+    follow(&path);
+    return rocload_real_stat(path, identity);
+}
+
+const char *rocload_os_open(const char *path, rocload_os_file *file)
+{
+    follow(&path);
+    return rocload_real_open(path, file);
+}
+
+int rocload_os_resolve(const char *path, char *resolved)
+{
+    const struct node *node = follow(&path);
+
+    if (!node)
+        return rocload_real_resolve(path, resolved);
+    return rocload_real_resolve(mounted.items[0], resolved) > 0 &&
+                   rocload_path_join(resolved, resolved, node->inside)
+               ? 1
+               : -1;
+}
+
+struct merged_listing {
+    rocload_os_visitor *visit;
+    void *context;
+    struct map seen;
+};
+
+static void visit_once(void *context, const char *name, rocload_os_kind kind)
+{
+    struct merged_listing *listing = context;
+
+    if (map_get(&listing->seen, name))
+        return;
+    *map_at(&listing->seen, arena_string(name)) = listing;
+    listing->visit(listing->context, name, kind);
+}
+
+int rocload_os_list(const char *folder, rocload_os_visitor *visit, void *context)
+{
+    const struct node *node = follow(&folder);
+    struct merged_listing listing = {visit, context, {.ignore_case = ROCLOAD_OS_WINDOWS}};
+    int is_whole = 1;
+
+    if (!node)
+        return rocload_real_list(folder, visit, context);
+    for (size_t i = 0; i < node->sources.count; i++)
+        is_whole &= rocload_real_list(node->sources.items[i], visit_once, &listing);
+    return is_whole;
+}

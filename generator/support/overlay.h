@@ -1,0 +1,20 @@
+/* Several folders seen as one, as if they were installed together.
+ *
+ * The scan, the core and the explainer all reach files through os.h. In the generator its five
+ * functions that take a path are defined here, around the real ones. While folders are mounted, a
+ * path under any of them means that place in their union, and resolves to a path under the first.
+ * Nothing is written. */
+#ifndef OVERLAY_H
+#define OVERLAY_H
+
+#include "arena.h"
+
+/* The paths are real_path()s, and none lies in another. Fewer than two end the overlay. */
+void overlay_mount(string_vector folders);
+
+/* Where `path` really is: in each of the folders that has it, or else at `path` itself. */
+string_vector overlay_sources(const char *path);
+/* The first of those. */
+const char *overlay_source(const char *path);
+
+#endif
