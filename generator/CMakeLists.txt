@@ -22,8 +22,8 @@ rocload_layer(manifest STANDARD 11
 
 rocload_layer(scan STANDARD 11
   SOURCES apply.c check_loads.c check_tree.c follow_edges.c list_binaries.c list_consumers.c
-          list_files.c list_packages.c list_roots.c manual_edits.c match_entries.c match_files.c
-          report_files.c scan.c
+          list_files.c list_packages.c list_roots.c manual_edits.c match_data.c match_entries.c
+          match_files.c report_files.c scan.c
   USES rocload_model
   HIDES rocload_image rocload_explain)
 

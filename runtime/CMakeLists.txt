@@ -31,8 +31,9 @@ target_compile_definitions(rocload_core PUBLIC ROCLOAD_PORTABLE=1)
 rocload_layer(order STANDARD 99 SOURCES cycles.c graph.c rank.c USES rocload_core)
 
 rocload_layer(discover STANDARD 99
-  SOURCES accept.c attempt.c check.c choose.c entries.c files.c finder.c folders.c imports.c
-          loaded.c lookup.c memory.c needs.c pairing.c roots.c system.c table.c version.c wording.c
+  SOURCES accept.c attempt.c check.c choose.c data.c entries.c files.c finder.c folders.c
+          imports.c loaded.c lookup.c memory.c needs.c pairing.c roots.c system.c table.c version.c
+          wording.c
   USES rocload_core
   HIDES rocload_image rocload_order)
 

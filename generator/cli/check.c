@@ -14,7 +14,7 @@ static int check_against_tree(const struct arguments *arguments)
     if (status >= 0)
         return status;
     options.load_severity = SEVERITY_ERROR;
-    if (!read_input(&input, arguments->operands.items[0], 0, false))
+    if (!read_input(&input, arguments->operands.items[0], 0, NULL))
         return EXIT_INPUT;
     result = scan_tree(input.manifest, &options);
     scanned.manifest = result.manifest;
@@ -46,7 +46,7 @@ static int run_check(const struct arguments *arguments)
         return usage_error(arguments->command, "--consumer needs --root");
     if (flag_value(arguments, FLAG_ALL_LIBRARIES))
         return usage_error(arguments->command, "--all needs --root");
-    if (!read_input(&input, arguments->operands.items[0], platforms, false))
+    if (!read_input(&input, arguments->operands.items[0], platforms, NULL))
         return EXIT_INPUT;
     FOR_PLATFORMS (platform, platforms)
         if (!table_build(input.graphs[platform], NULL))

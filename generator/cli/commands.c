@@ -26,14 +26,17 @@ bool build_graphs(struct input *input, unsigned platforms, bool warn)
     return error_count() == 0;
 }
 
-bool read_input(struct input *input, const char *path, unsigned platforms, bool rescanning)
+bool read_input(struct input *input, const char *path, unsigned platforms,
+                const struct scan_options *rescan)
 {
     input->manifest = manifest_read(path);
     if (!input->manifest)
         return false;
+    for (size_t i = 0; rescan && i < rescan->consumers.count; i++)
+        manifest_expect_list(input->manifest, rescan->consumers.items[i].list);
     warn_of_package_typos(input->manifest);
-    manifest_link(input->manifest, rescanning);
-    return build_graphs(input, platforms, !rescanning);
+    manifest_link(input->manifest, rescan != NULL);
+    return build_graphs(input, platforms, !rescan);
 }
 
 bool build_tables(struct input *input, const struct arguments *arguments, unsigned platforms,

@@ -20,8 +20,10 @@ struct input {
     const rocload_table *tables[PLATFORM_COUNT]; /* from build_tables() */
 };
 
-/* Reports every fault, cycles on `platforms` too, and returns whether there was none. */
-bool read_input(struct input *input, const char *path, unsigned platforms, bool rescanning);
+/* Reports every fault, cycles on `platforms` too, and returns whether there was none. `rescan` is
+ * NULL, or the scan that is about to rewrite the manifest. */
+bool read_input(struct input *input, const char *path, unsigned platforms,
+                const struct scan_options *rescan);
 /* Warns of import cycles if `warn` is set. A graph with an error is left out. */
 bool build_graphs(struct input *input, unsigned platforms, bool warn);
 

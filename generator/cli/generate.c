@@ -30,10 +30,12 @@ static int run_generate(const struct arguments *arguments)
         return usage_error(arguments->command,
                            "--prefix takes a C identifier that starts with a letter, not \"%s\"",
                            prefix);
-    if (!read_input(&input, path, platforms, false) ||
+    if (!read_input(&input, path, platforms, NULL) ||
         !build_tables(&input, arguments, platforms, NULL) ||
         !emit_folder(input.manifest, input.tables, &options, &outputs))
         return EXIT_INPUT;
+    FOR_PLATFORMS (platform, options.portable ? 0 : platforms)
+        warn_of_unchosen_data(input.graphs[platform]);
     for (size_t i = 0; depfile && i < outputs.count; i++)
         if (is_same_output(outputs.items[i].path, depfile))
             return usage_error(arguments->command, "--depfile needs a file of its own");

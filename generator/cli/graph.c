@@ -23,7 +23,7 @@ static int run_graph(const struct arguments *arguments)
     struct buffer out = {.drain = print_piece};
     number_vector names;
 
-    if (!read_input(&input, arguments->operands.items[0], ONLY(platform), false))
+    if (!read_input(&input, arguments->operands.items[0], ONLY(platform), NULL))
         return EXIT_INPUT;
     names = named_nodes(input.manifest, arguments);
     if (error_count() > 0)

@@ -35,7 +35,7 @@ static int run_load(const struct arguments *arguments)
     number_vector names;
     bool loaded = true;
 
-    if (!read_input(&input, arguments->operands.items[0], ONLY(platform), false))
+    if (!read_input(&input, arguments->operands.items[0], ONLY(platform), NULL))
         return EXIT_INPUT;
     names = named_nodes(input.manifest, arguments);
     if (!build_tables(&input, arguments, ONLY(platform), &names))

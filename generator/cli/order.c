@@ -32,7 +32,7 @@ static int run_order(const struct arguments *arguments)
     number_vector names;
     number_vector order;
 
-    if (!read_input(&input, arguments->operands.items[0], ONLY(platform), false))
+    if (!read_input(&input, arguments->operands.items[0], ONLY(platform), NULL))
         return EXIT_INPUT;
     names = named_nodes(input.manifest, arguments);
     if (flag_value(arguments, FLAG_ROOT))

@@ -117,7 +117,7 @@ static int scan_and_write(const struct arguments *arguments, const struct scan_f
     string_vector changes = {0};
     int status;
 
-    if (files->source && !read_input(&input, files->source, 0, true))
+    if (files->source && !read_input(&input, files->source, 0, options))
         return EXIT_INPUT;
     result = scan_tree(input.manifest, options);
     scanned.manifest = result.manifest;

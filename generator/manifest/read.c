@@ -106,6 +106,21 @@ static bool is_comment(const cJSON *member)
     return length == strlen("comment") && strncmp(key, "comment", length) == 0;
 }
 
+static void read_data_paths(const struct json *json, const cJSON *value, struct data *data)
+{
+    static const char what[] = "a data path";
+    const cJSON *on[PLATFORM_COUNT];
+
+    if (!cJSON_IsObject(value)) {
+        data->on[PLATFORM_LINUX] = data->on[PLATFORM_WINDOWS] =
+            read_strings(json, value, what, read_data_path);
+        return;
+    }
+    data->comment = split_by_platform(json, value, what, on);
+    FOR_PLATFORMS (platform, ALL_PLATFORMS)
+        data->on[platform] = read_strings(json, on[platform], what, read_data_path);
+}
+
 static void read_data(const struct json *json, struct data_paths *paths, const cJSON *value)
 {
     struct map spellings = {0};
@@ -121,9 +136,9 @@ static void read_data(const struct json *json, struct data_paths *paths, const c
             continue;
         }
         data.key = read_key(json, member, "a data key", read_name);
-        data.path = read_platform_path(json, member, "a data path");
+        read_data_paths(json, member, &data);
         if (!data.key ||
-            !(data.path.on[PLATFORM_LINUX] || data.path.on[PLATFORM_WINDOWS] || data.path.comment))
+            !(data.on[PLATFORM_LINUX].count || data.on[PLATFORM_WINDOWS].count || data.comment))
             continue;
         /* Keys that differ only in their spaces pass the parser's own check. */
         first = map_at(&spellings, data.key);

@@ -199,6 +199,32 @@ static void write_edges(struct writer *writer, const struct library *library, co
         write_by_platform(writer, key->name, names, comment);
 }
 
+static void write_alternatives(struct writer *writer, const char *key, string_vector paths)
+{
+    if (paths.count == 1)
+        write_string(writer, key, paths.items[0]);
+    else
+        write_strings(writer, key, paths);
+}
+
+static void write_data_paths(struct writer *writer, const struct data *data)
+{
+    string_vector first = data->on[PLATFORM_LINUX];
+    bool is_same = !data->comment && first.count == data->on[PLATFORM_WINDOWS].count;
+
+    for (size_t i = 0; is_same && i < first.count; i++)
+        is_same = same_text(first.items[i], data->on[PLATFORM_WINDOWS].items[i]);
+    if (is_same) {
+        write_alternatives(writer, data->key, first);
+        return;
+    }
+    open_container(writer, data->key, "{");
+    write_json(writer, "comment", data->comment);
+    FOR_PLATFORMS (platform, ALL_PLATFORMS)
+        write_alternatives(writer, platform_words[platform].name, data->on[platform]);
+    close_container(writer, "}");
+}
+
 static void write_data(struct writer *writer, const char *key, const struct data_paths *data)
 {
     if (!data->paths.count && !data->comment)
@@ -206,7 +232,7 @@ static void write_data(struct writer *writer, const char *key, const struct data
     open_container(writer, key, "{");
     write_json(writer, "comment", data->comment);
     for (size_t i = 0; i < data->paths.count; i++)
-        write_platform_path(writer, data->paths.items[i].key, data->paths.items[i].path);
+        write_data_paths(writer, &data->paths.items[i]);
     close_container(writer, "}");
 }
 

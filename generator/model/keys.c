@@ -128,8 +128,10 @@ static string_vector data_values(const struct data_paths *data, enum platform pl
     for (size_t i = 0; i < data->paths.count; i++) {
         const struct data *item = &data->paths.items[i];
 
-        PUSH(values, format_string("%s=%s", item->key,
-                                   item->path.on[platform] ? item->path.on[platform] : ""));
+        if (item->on[platform].count == 0)
+            PUSH(values, format_string("%s=", item->key));
+        for (size_t j = 0; j < item->on[platform].count; j++)
+            PUSH(values, format_string("%s=%s", item->key, item->on[platform].items[j]));
     }
     return values;
 }

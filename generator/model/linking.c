@@ -10,7 +10,7 @@ static const char *suggest_name(const struct manifest *manifest, const char *nam
     for (size_t i = 0; i < manifest->sorted.count && !errors_capped(); i++) {
         const struct library *library = manifest->sorted.items[i];
 
-        if (library != except && !(except && library->is_list))
+        if (library != except && (!except || except->is_list || !library->is_list))
             suggestion_offer(&suggestion, library->name);
     }
     return suggestion_text(&suggestion);
@@ -72,7 +72,7 @@ static void link_references(const struct manifest *manifest, struct library *lib
                                                                        : "library";
 
         reference.target = map_get(&manifest->by_name, reference.name);
-        if (reference.target && !reference.target->is_list)
+        if (reference.target && (library->is_list || !reference.target->is_list))
             library->references.items[kept++] = reference;
         else if (reference.target)
             error_at(reference.location, "\"%s\" is a list, and \"%s\" can name only libraries",
@@ -129,6 +129,35 @@ void manifest_link(struct manifest *manifest, bool rescanning)
         link_references(manifest, manifest->libraries.items[i], rescanning);
     for (size_t i = 0; i < manifest->lists.count; i++)
         link_references(manifest, manifest->lists.items[i], rescanning);
+}
+
+static bool is_named_by_list(const struct manifest *manifest, const char *name)
+{
+    for (size_t i = 0; i < manifest->lists.count; i++)
+        for (size_t j = 0; j < manifest->lists.items[i]->references.count; j++)
+            if (strcmp(manifest->lists.items[i]->references.items[j].name, name) == 0)
+                return true;
+    return false;
+}
+
+static bool has_name(library_vector libraries, const char *name)
+{
+    for (size_t i = 0; i < libraries.count; i++)
+        if (strcmp(libraries.items[i]->name, name) == 0)
+            return true;
+    return false;
+}
+
+void manifest_expect_list(struct manifest *manifest, const char *name)
+{
+    struct library *list;
+
+    if (!is_named_by_list(manifest, name) || has_name(manifest->lists, name) ||
+        has_name(manifest->libraries, name))
+        return;
+    list = NEW(struct library);
+    *list = (struct library){.name = name, .is_list = true};
+    PUSH(manifest->lists, list);
 }
 
 static library_vector copy_libraries(library_vector libraries)

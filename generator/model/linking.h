@@ -8,6 +8,9 @@
  * files, and unknown names. With `rescanning`, an unknown name that a scan wrote is dropped. */
 void manifest_link(struct manifest *manifest, bool rescanning);
 
+/* Before linking: adds an empty list for a scan to fill, if another list names it already. */
+void manifest_expect_list(struct manifest *manifest, const char *name);
+
 /* A copy of a linked manifest whose entries and lists can be changed, and packages added. */
 struct manifest *manifest_copy(const struct manifest *manifest);
 

@@ -57,7 +57,8 @@ struct platform_path {
 
 struct data {
     const char *key;
-    struct platform_path path;
+    string_vector on[PLATFORM_COUNT]; /* alternatives, best first, which may hold stars */
+    const char *comment;
 };
 
 struct data_paths {

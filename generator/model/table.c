@@ -26,17 +26,35 @@ static const rocload_package *convert_packages(const struct manifest *manifest)
     return packages;
 }
 
-static const rocload_data *convert_data(const struct library *library, enum platform platform)
+static const char *fixed_data_path(const struct data *data, enum platform platform)
 {
-    rocload_data *data = NEW_ARRAY(rocload_data, library->data.paths.count + 1);
-    size_t count = 0;
+    for (size_t i = 0; i < data->on[platform].count; i++)
+        if (!strchr(data->on[platform].items[i], '*'))
+            return data->on[platform].items[i];
+    return NULL;
+}
+
+/* By key. A portable table has a row for each alternative, and discovery chooses. */
+static const rocload_data *convert_data(const struct graph *graph, const struct library *library)
+{
+    VECTOR(struct data) keys = {0};
+    VECTOR(rocload_data) rows = {0};
 
     for (size_t i = 0; i < library->data.paths.count; i++)
-        if (library->data.paths.items[i].path.on[platform])
-            data[count++] = (rocload_data){library->data.paths.items[i].key,
-                                           library->data.paths.items[i].path.on[platform]};
-    vector_sort(data, count, sizeof *data, compare_strings); /* by the first member, the key */
-    return count ? data : NULL;
+        PUSH(keys, library->data.paths.items[i]);
+    SORT(keys, compare_strings); /* by the first member */
+    for (size_t i = 0; i < keys.count; i++) {
+        const struct data *data = &keys.items[i];
+        string_vector paths = data->on[graph->platform];
+
+        for (size_t j = 0; j < paths.count; j++)
+            if (graph->manifest->is_portable ||
+                paths.items[j] == fixed_data_path(data, graph->platform))
+                PUSH(rows, ((rocload_data){data->key, paths.items[j]}));
+    }
+    if (rows.count)
+        PUSH(rows, ((rocload_data){NULL, NULL}));
+    return rows.items;
 }
 
 static bool is_loadable(const struct graph *graph, const struct library *library)
@@ -58,6 +76,35 @@ static void convert_edges(const struct graph *graph, const rocload_node *node, r
     }
 }
 
+/* The runtime's lists name only libraries, so a list takes the members of those inside it. Returns
+ * how many of those there are. */
+static size_t set_members(const struct graph *graph, unsigned number, rocload_library *row)
+{
+    number_vector lists = {0};
+    VECTOR(rocload_edge) members = {0};
+    struct map seen = {0};
+
+    PUSH(lists, number);
+    for (size_t i = 0; i < lists.count; i++) {
+        const rocload_node *node = &graph->ordered.nodes[lists.items[i]];
+
+        for (size_t j = 0; j < node->edge_count; j++) {
+            const struct library *member = graph_library(graph, node->edges[j].to);
+
+            if (map_get(&seen, member->name))
+                continue;
+            *map_at(&seen, member->name) = &seen;
+            if (member->is_list)
+                PUSH(lists, node->edges[j].to);
+            else if (is_loadable(graph, member))
+                PUSH(members, ((rocload_edge){node->edges[j].to, 0}));
+        }
+    }
+    row->edges = members.items;
+    row->edge_count = members.count;
+    return lists.count - 1;
+}
+
 static rocload_library convert_node(const struct graph *graph, unsigned number,
                                     const rocload_package *packages)
 {
@@ -71,15 +118,13 @@ static rocload_library convert_node(const struct graph *graph, unsigned number,
         row.file = library->file[graph->platform];
         row.directory = library->directory.on[graph->platform];
         row.package = &packages[library->package->index];
-        row.data = convert_data(library, graph->platform);
+        row.data = convert_data(graph, library);
         row.flags = (library->optional == YES ? ROCLOAD_IS_OPTIONAL : 0U) |
                     (library->global == YES ? ROCLOAD_IS_GLOBAL : 0U) |
                     (library->reuse == YES ? ROCLOAD_IS_REUSABLE : 0U) |
                     (node->in_cycle ? ROCLOAD_IS_IN_CYCLE : 0U);
-    } else {
-        return row;
+        convert_edges(graph, node, &row);
     }
-    convert_edges(graph, node, &row);
     return row;
 }
 
@@ -96,7 +141,7 @@ static size_t add_preload_list(struct graph *graph, rocload_library *rows, unsig
     for (size_t i = 0; i < order.count; i++)
         if (rows[order.items[i]].file)
             order.items[row->order_count++] = order.items[i];
-    return order.count;
+    return order.count + (row->file ? 0 : set_members(graph, number, row));
 }
 
 /* A star and "@system" take discovery. */
@@ -110,6 +155,25 @@ static string_vector table_roots(const struct manifest *manifest)
             (!strchr(all.items[i], '*') && strcmp(all.items[i], ROCLOAD_SYSTEM_ROOT) != 0))
             PUSH(roots, all.items[i]);
     return roots;
+}
+
+void warn_of_unchosen_data(const struct graph *graph)
+{
+    for (unsigned i = 0; i < graph->ordered.count; i++) {
+        const struct library *library = graph_library(graph, i);
+
+        for (size_t j = 0; is_loadable(graph, library) && j < library->data.paths.count; j++) {
+            const struct data *data = &library->data.paths.items[j];
+            const char *path = fixed_data_path(data, graph->platform);
+
+            if (data->on[graph->platform].count > (path ? 1U : 0U))
+                warn_at(library->location,
+                        "no scan has found the %s data \"%s\" of \"%s\", so the table has %s; scan "
+                        "a tree that has it, or write the one path",
+                        platform_words[graph->platform].name, data->key, library->name,
+                        path ? path : "no path for it");
+        }
+    }
 }
 
 void warn_of_lost_roots(const struct manifest *manifest)

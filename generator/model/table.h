@@ -12,6 +12,9 @@ enum { MAX_PRELOAD_STEPS = 1000000 };
  * too long, and then returns NULL. */
 const rocload_table *table_build(struct graph *graph, const number_vector *wanted);
 
+/* Warns of data that still has alternatives, of which a fixed table takes the first with no star.
+ */
+void warn_of_unchosen_data(const struct graph *graph);
 /* Warns if a fixed table can use none of the manifest's roots. */
 void warn_of_lost_roots(const struct manifest *manifest);
 

@@ -153,6 +153,25 @@ static void replace_references(struct entry *entry, enum platform platform, unsi
     }
 }
 
+/* The keys are copied, since the manifest from before the scan shares them. */
+static void set_data(const struct platform_scan *scan, const struct entry *entry)
+{
+    struct data_paths *data = &entry->library->data;
+    struct data_paths old = *data;
+
+    *data = (struct data_paths){.comment = old.comment};
+    for (size_t i = 0; i < old.paths.count; i++) {
+        struct data item = old.paths.items[i];
+        const char *found = match_data(scan->tree, entry->match.file, item.on[scan->platform]);
+
+        if (found) {
+            item.on[scan->platform] = (string_vector){0};
+            PUSH(item.on[scan->platform], found);
+        }
+        PUSH(data->paths, item);
+    }
+}
+
 static void update_found(const struct platform_scan *scan, struct manifest *manifest,
                          struct entry *entry)
 {
@@ -160,6 +179,7 @@ static void update_found(const struct platform_scan *scan, struct manifest *mani
     const struct file *file = entry->match.file;
 
     set_directory(library, scan->platform, &entry->match);
+    set_data(scan, entry);
     library->file[scan->platform] = file->name;
     if (!library->package ||
         map_get(&scan->tree->by_package, library->package->name) != file->folder)

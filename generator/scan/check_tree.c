@@ -29,14 +29,15 @@ static void check_data(const struct platform_scan *scan, const struct entry *ent
     const struct library *library = entry->library;
 
     for (size_t i = 0; i < library->data.paths.count; i++) {
-        const char *inside = library->data.paths.items[i].path.on[scan->platform];
-        const char *path = inside ? join_path(entry->match.file->folder->path, inside) : NULL;
+        const struct data *data = &library->data.paths.items[i];
+        string_vector paths = data->on[scan->platform];
 
-        if (path && rocload_os_probe(path) == ROCLOAD_OS_ABSENT)
+        if (paths.count && !match_data(scan->tree, entry->match.file, paths))
             warn_at(library->location,
                     "the data \"%s\" of \"%s\" is absent: there is no %s; install it, or "
                     "correct \"data\"",
-                    library->data.paths.items[i].key, library->name, path);
+                    data->key, library->name,
+                    join_path(entry->match.file->folder->path, join_strings(paths, ", nor ")));
     }
 }
 

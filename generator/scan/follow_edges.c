@@ -168,6 +168,8 @@ static void follow_entry(struct platform_scan *scan, struct entry *entry)
 {
     const struct binary *binary = entry->match.file ? entry->match.file->binary : NULL;
 
+    if (entry->consumers) /* another list names it, and its old members count for nothing */
+        return;
     /* An optional library that is absent keeps its edges, and they keep their targets. */
     if (binary || entry->library->is_list ||
         (entry->library->optional == YES && library_has_file(entry->library, scan->platform)))

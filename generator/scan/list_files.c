@@ -54,6 +54,13 @@ static listing list_sorted(struct tree *tree, const char *path, bool is_top)
     return *entries;
 }
 
+static listing list_if_folder(struct tree *tree, const char *path)
+{
+    if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER)
+        return (listing){0};
+    return list_sorted(tree, path, strcmp(path, tree->root) == 0);
+}
+
 string_vector list_folders(struct tree *tree, const char *path)
 {
     listing entries = list_sorted(tree, path, true);
@@ -61,6 +68,17 @@ string_vector list_folders(struct tree *tree, const char *path)
 
     for (size_t i = 0; i < entries.count; i++)
         if (entries.items[i].kind == ROCLOAD_OS_FOLDER && is_plain_name(entries.items[i].name))
+            PUSH(names, entries.items[i].name);
+    return names;
+}
+
+string_vector list_names(struct tree *tree, const char *path)
+{
+    listing entries = list_if_folder(tree, path);
+    string_vector names = {0};
+
+    for (size_t i = 0; i < entries.count; i++)
+        if (is_plain_name(entries.items[i].name))
             PUSH(names, entries.items[i].name);
     return names;
 }
@@ -92,10 +110,7 @@ string_vector list_usual_links(struct tree *tree)
 
 static bool has_library_name(struct tree *tree, const char *directory)
 {
-    const char *path = join_path(tree->root, directory);
-    listing entries = rocload_os_probe(path) == ROCLOAD_OS_FOLDER
-                          ? list_sorted(tree, path, strcmp(directory, ".") == 0)
-                          : (listing){0};
+    listing entries = list_if_folder(tree, join_path(tree->root, directory));
 
     for (size_t i = 0; i < entries.count; i++)
         if (entries.items[i].kind != ROCLOAD_OS_FOLDER &&

@@ -50,6 +50,8 @@ bool is_wheel(const char *name);
 
 /* The names of the folders in a folder, sorted. */
 string_vector list_folders(struct tree *tree, const char *path);
+/* The same with its files, and links to either. */
+string_vector list_names(struct tree *tree, const char *path);
 /* The paths of the root's links, of its lib, lib64 and bin, and of the links in those that are
  * named like a library. */
 string_vector list_usual_links(struct tree *tree);

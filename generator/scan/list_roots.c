@@ -11,15 +11,6 @@
 #define STAGED_PREFIX "_rocm_"
 enum { STAGED_DEPTH = 3 };
 
-static const char *join_words(string_vector words, const char *gap)
-{
-    struct buffer text = {0};
-
-    for (size_t i = 0; i < words.count; i++)
-        buffer_format(&text, "%s%s", i ? gap : "", words.items[i]);
-    return text.text;
-}
-
 /* Adds the folders that hold wheels, from `path` down. Each is named from `label`. */
 static void find_parents_of_wheels(struct tree *tree, const char *path, const char *label,
                                    int depth, string_vector *parents)
@@ -93,7 +84,7 @@ static void refuse_staging(struct tree *tree, string_vector roots)
         error_at(NOWHERE,
                  "the wheels in %s do not lie as they will once installed; give the folders that "
                  "hold them as the roots: %s",
-                 join_words(roots, ", "), join_words(wanted, " "));
+                 join_strings(roots, ", "), join_strings(wanted, " "));
 }
 
 /* Returns false if it is there already. */
@@ -128,7 +119,7 @@ bool list_roots(struct tree *tree, const struct manifest *manifest, string_vecto
     if (error_count() > errors)
         return false;
     tree->root = real.items[0];
-    tree->label = join_words(given, ", ");
+    tree->label = join_strings(given, ", ");
     if (real.count > 1) /* what was listed is of each by itself */
         tree->listings = (struct map){0};
     overlay_mount(real);

@@ -86,6 +86,11 @@ const char *stem_of_entry(const struct entry *entry);
 /* Maps each stem to the entry that has it, or to something else if several do. */
 struct map owners_of_stems(entry_vector entries);
 
+/* match_data.c */
+
+/* The path inside the package that a library's data has in this tree, or NULL. */
+const char *match_data(struct tree *tree, const struct file *library, string_vector alternatives);
+
 /* follow_edges.c */
 
 /* Reaches all that the hand-written entries, the lists and the consumers need. */

@@ -92,6 +92,16 @@ char *format_string(const char *format, ...)
     return buffer.text;
 }
 
+const char *join_strings(string_vector items, const char *gap)
+{
+    struct buffer text = {0};
+
+    buffer_add(&text, "");
+    for (size_t i = 0; i < items.count; i++)
+        buffer_format(&text, "%s%s", i ? gap : "", items.items[i]);
+    return text.text;
+}
+
 const char *join_path(const char *folder, const char *name)
 {
     struct buffer path = {0};

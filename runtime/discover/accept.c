@@ -1,4 +1,4 @@
-/* Which library a file name belongs to, and which of two names is the later version. */
+/* Which library a file name belongs to. */
 #include "discovery.h"
 
 #include <string.h>
@@ -101,18 +101,4 @@ int rocload_is_own(const rocload_discovery *discovery, const rocload_library *li
 {
     return library && !(library->flags & ROCLOAD_IS_REUSABLE) &&
            !(rocload_entry_of(discovery, library)->flags & ROCLOAD_IS_DERIVED);
-}
-
-int rocload_compare_versions(const char *a, const char *b)
-{
-    for (;; a++, b++) {
-        size_t a_digits = strspn(a, "0123456789");
-        size_t b_digits = strspn(b, "0123456789");
-        int difference = (unsigned char)rocload_lower(*a) - (unsigned char)rocload_lower(*b);
-
-        if (a_digits != b_digits) /* the longer number is the higher */
-            return a_digits < b_digits ? -1 : 1;
-        if (difference || !*a)
-            return difference;
-    }
 }

@@ -191,8 +191,6 @@ ROCLOAD_PRIVATE const rocload_library *rocload_owner_of(rocload_discovery *disco
 /* Whether it is a part of ROCm itself, and so is never left to the OS loader. It may be NULL. */
 ROCLOAD_PRIVATE int rocload_is_own(const rocload_discovery *discovery,
                                    const rocload_library *library);
-/* As strcmp, but a run of digits counts as its number. */
-ROCLOAD_PRIVATE int rocload_compare_versions(const char *a, const char *b);
 
 /* folders.c: the layouts that a root may have */
 
@@ -338,6 +336,12 @@ ROCLOAD_PRIVATE int rocload_loader_takes(rocload_discovery *discovery,
 /* Finds the target and all that it needs, for `root`, which may be NULL. */
 ROCLOAD_PRIVATE rocload_attempt *rocload_gather_needs(rocload_discovery *discovery,
                                                       rocload_root *root);
+
+/* data.c */
+
+/* The data of an entry whose file has been found: each key once, with an absolute path. */
+ROCLOAD_PRIVATE const rocload_data *rocload_find_data_paths(rocload_discovery *discovery,
+                                                            const rocload_need *need);
 
 /* table.c */
 

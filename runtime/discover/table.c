@@ -77,39 +77,6 @@ static unsigned flags_of_need(rocload_discovery *discovery, const rocload_need *
     return flags;
 }
 
-/* "lib/rocblas/library" may also lie beside a library in lib64, or in a wheel's own folder. */
-static const char *find_data_path(rocload_discovery *discovery, const rocload_folder *folder,
-                                  const char *path)
-{
-    int is_beside = rocload_match("lib/*", path, 0) || rocload_match("bin/*", path, 0);
-    const char *const places[] = {
-        rocload_joined(discovery, folder->home, path),
-        is_beside ? rocload_joined(discovery, folder->path, path + strlen("lib/")) : NULL,
-        rocload_joined(discovery, rocload_prefix_of(discovery, folder->path), path)};
-
-    for (size_t i = 0; i < ROCLOAD_COUNT(places); i++)
-        if (places[i] && rocload_os_probe(places[i]) != ROCLOAD_OS_ABSENT)
-            return places[i];
-    return rocload_new_text(discovery, "%s/%s", folder->home, path);
-}
-
-/* With absolute paths. */
-static const rocload_data *find_data_paths(rocload_discovery *discovery, const rocload_need *need)
-{
-    const rocload_data *declared = need->library->data;
-    rocload_data *found;
-    size_t count = 0;
-
-    while (declared && declared[count].key)
-        count++;
-    found = ROCLOAD_NEW(discovery, rocload_data, count + 1);
-    for (size_t i = 0; i < count; i++) {
-        found[i].key = declared[i].key;
-        found[i].path = find_data_path(discovery, need->file->folder, declared[i].path);
-    }
-    return found;
-}
-
 static void fill_row(rocload_discovery *discovery, rocload_library *row, const rocload_need *need,
                      const rocload_node *node)
 {
@@ -140,7 +107,7 @@ static void fill_target(rocload_discovery *discovery, rocload_library *rows,
         if (rows[graph->reached[i]].file)
             graph->reached[row->order_count++] = graph->reached[i];
     if (target->file)
-        row->data = find_data_paths(discovery, target);
+        row->data = rocload_find_data_paths(discovery, target);
 }
 
 void rocload_make_table(rocload_discovery *discovery, rocload_attempt *attempt)

@@ -87,6 +87,20 @@ void rocload_versioned_stem(const char *name, char *stem)
     }
 }
 
+int rocload_compare_versions(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        size_t a_digits = strspn(a, "0123456789");
+        size_t b_digits = strspn(b, "0123456789");
+        int difference = (unsigned char)rocload_lower(*a) - (unsigned char)rocload_lower(*b);
+
+        if (a_digits != b_digits) /* the longer number is the higher */
+            return a_digits < b_digits ? -1 : 1;
+        if (difference || !*a)
+            return difference;
+    }
+}
+
 /* Each list is patterns up to a NULL; those for Windows are in lower case. A name that a tree might
  * have ends in a star, or a scan would take it for a run-time load of whatever holds this code. */
 static int is_listed(rocload_format format, const char *name, const char *const *elf,

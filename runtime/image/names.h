@@ -21,6 +21,8 @@ ROCLOAD_PRIVATE void rocload_stem(const char *name, char *stem);
 ROCLOAD_PRIVATE int rocload_same_stem(const char *a, const char *b);
 /* As rocload_stem(), with the version kept: amd_comgr-3 and amd_comgr0605. */
 ROCLOAD_PRIVATE void rocload_versioned_stem(const char *name, char *stem);
+/* As strcmp(), but letter case is ignored and a run of digits is a number: 6.10 is above 6.9. */
+ROCLOAD_PRIVATE int rocload_compare_versions(const char *a, const char *b);
 
 /* Part of glibc or of Windows, API sets included. */
 ROCLOAD_PRIVATE int rocload_is_system(rocload_format format, const char *name);
