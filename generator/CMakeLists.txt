@@ -22,8 +22,8 @@ rocload_layer(manifest STANDARD 11
 
 rocload_layer(scan STANDARD 11
   SOURCES apply.c check_loads.c check_tree.c follow_edges.c list_binaries.c list_consumers.c
-          list_files.c list_packages.c list_roots.c manual_edits.c match_data.c match_entries.c
-          match_files.c report_files.c scan.c
+          list_files.c list_others.c list_outside.c list_packages.c list_roots.c manual_edits.c
+          match_data.c match_entries.c match_files.c match_machine.c needs.c report_files.c scan.c
   USES rocload_model
   HIDES rocload_image rocload_explain)
 
@@ -49,7 +49,7 @@ add_custom_command(
 target_sources(rocload_emit PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 
 rocload_layer(cli STANDARD 11
-  SOURCES check.c commands.c explain.c generate.c graph.c load.c options.c order.c scan.c
+  SOURCES check.c commands.c explain.c generate.c graph.c load.c needs.c options.c order.c scan.c
   USES rocload_manifest rocload_scan rocload_emit rocload_explain)
 
 add_executable(rocload cli/main.c)

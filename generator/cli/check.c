@@ -24,6 +24,12 @@ static int check_against_tree(const struct arguments *arguments)
     FOR_PLATFORMS (platform, result.platforms)
         if (scanned.graphs[platform])
             check_tree(&result, scanned.graphs[platform]);
+    /* A library that loads is no fault for having no entry, unless the manifest is to have all. */
+    if (options.all && input.manifest->all != YES) {
+        forget_other_libraries(&result, input.manifest);
+        for (size_t i = 0; i < result.unlisted.count; i++)
+            warn_at(NOWHERE, "%s", result.unlisted.items[i]);
+    }
 
     changes = describe_changes(input.manifest, result.manifest);
     for (size_t i = 0; i < changes.count; i++)

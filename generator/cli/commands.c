@@ -99,6 +99,26 @@ const char *chosen_family(const struct arguments *arguments)
                : "";
 }
 
+void check_family(const rocload_table *table, number_vector nodes,
+                  const struct arguments *arguments)
+{
+    const char *family = chosen_family(arguments);
+    struct map folders = {0};
+
+    for (size_t i = 0; *family && i < nodes.count; i++) {
+        rocload_error error;
+        step_vector steps =
+            table_resolve(table, nodes.items[i], flag_value(arguments, FLAG_ROOT), family, &error);
+
+        for (size_t j = 0; j < steps.count; j++) {
+            if (!steps.items[j].path || map_get(&folders, steps.items[j].folder))
+                continue;
+            *map_at(&folders, steps.items[j].folder) = &folders;
+            warn_of_other_family(steps.items[j].folder, family);
+        }
+    }
+}
+
 int read_scan_options(const struct arguments *arguments, string_vector roots,
                       struct scan_options *options)
 {
@@ -108,6 +128,7 @@ int read_scan_options(const struct arguments *arguments, string_vector roots,
                                      .family = chosen_family(arguments),
                                      .version = flag_value(arguments, FLAG_SDK_VERSION),
                                      .platforms = platform_set(arguments, 0),
+                                     .all = flag_value(arguments, FLAG_ALL_LIBRARIES),
                                      .imports_only = flag_value(arguments, FLAG_IMPORTS_ONLY)};
     if (options->version &&
         (!is_printable(options->version) || strlen(options->version) > MAX_TEXT))

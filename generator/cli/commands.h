@@ -10,8 +10,8 @@
 
 #include <stdio.h>
 
-extern const struct command generate_command, scan_command, check_command, order_command,
-    graph_command, explain_command, load_command;
+extern const struct command generate_command, scan_command, check_command, needs_command,
+    order_command, graph_command, explain_command, load_command;
 
 /* A manifest that has been read, linked and ordered. */
 struct input {
@@ -42,6 +42,10 @@ number_vector named_nodes(const struct manifest *manifest, const struct argument
 
 /* The GPU family of --family, or else the environment's, or "". */
 const char *chosen_family(const struct arguments *arguments);
+
+/* Warns of each wheel of another GPU family that a preload of these nodes would take. */
+void check_family(const rocload_table *table, number_vector nodes,
+                  const struct arguments *arguments);
 
 /* Fills in what `scan` and `check` have in common. Returns -1, or the status to exit with. */
 int read_scan_options(const struct arguments *arguments, string_vector roots,

@@ -42,6 +42,8 @@ static int run_load(const struct arguments *arguments)
         return EXIT_INPUT;
     table = input.tables[platform];
     use_table(table);
+    if (!table->finder)
+        check_family(table, names, arguments);
     for (size_t i = 0; i < names.count; i++)
         loaded &= load_one(table->libraries[names.items[i]].name, &options);
     return loaded ? EXIT_OK : EXIT_INPUT;

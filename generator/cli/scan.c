@@ -99,6 +99,8 @@ static void summarise(const struct scan_result *result, const string_vector *cha
 
     for (size_t i = 0; i < count; i++)
         note("%s", changes->items[i]);
+    for (size_t i = 0; result->manifest->all != YES && i < result->unlisted.count; i++)
+        note("rocload: note: %s", result->unlisted.items[i]);
     if (count > 0)
         tally = format_string(", %lu change%s", count, count == 1 ? "" : "s");
     note("rocload: scanned %s: %lu %s%s",
@@ -160,7 +162,7 @@ static int run_scan(const struct arguments *arguments)
     if (status >= 0)
         return status;
     options.drop_missing = flag_value(arguments, FLAG_DROP_MISSING);
-    options.all_libraries = !files.source;
+    options.has_no_manifest = !files.source;
     if (files.out && strcmp(files.out, "-") == 0)
         files.out = NULL;
     if (files.depfile && (!files.out || is_same_output(files.depfile, files.out)))

@@ -12,15 +12,18 @@
 
 #define FIELD(field) .offset = offsetof(struct manifest, field)
 static const struct key manifest_keys[] = {
-    {"$schema",   KEY_TEXT,     OWNER_PERSON, FIELD(schema)},
-    {"comment",   KEY_COMMENT,  OWNER_PERSON, FIELD(comment)},
-    {"format",    KEY_FORMAT,   OWNER_SCAN,   .defaults = {"1"}},
-    {"version",   KEY_TEXT,     OWNER_SCAN,   FIELD(version)},
-    {"packages",  KEY_PACKAGES, OWNER_PERSON, FIELD(packages_comment)},
-    {"roots",     KEY_ROOTS,    OWNER_PERSON, FIELD(roots), .defaults = {"$ORIGIN", "$ORIGIN/.."}},
-    {"system",    KEY_NAMES,    OWNER_PERSON, FIELD(system)},
-    {"lists",     KEY_LISTS,    OWNER_PERSON, FIELD(lists_comment)},
-    {"libraries", KEY_ENTRIES,  OWNER_SCAN,   .is_required = true},
+    {"$schema",       KEY_TEXT,     OWNER_PERSON, FIELD(schema)},
+    {"comment",       KEY_COMMENT,  OWNER_PERSON, FIELD(comment)},
+    {"format",        KEY_FORMAT,   OWNER_SCAN,   .defaults = {"1"}},
+    {"version",       KEY_TEXT,     OWNER_SCAN,   FIELD(version)},
+    {"packages",      KEY_PACKAGES, OWNER_PERSON, FIELD(packages_comment)},
+    {"roots",         KEY_ROOTS,    OWNER_PERSON, FIELD(roots),
+     .defaults = {"$ORIGIN", "$ORIGIN/.."}},
+    {"system",        KEY_NAMES,    OWNER_PERSON, FIELD(system)},
+    {"prerequisites", KEY_NAMES,    OWNER_PERSON, FIELD(prerequisites)},
+    {"all",           KEY_BOOLEAN,  OWNER_SCAN,   FIELD(all), .defaults = {"false"}},
+    {"lists",         KEY_LISTS,    OWNER_PERSON, FIELD(lists_comment)},
+    {"libraries",     KEY_ENTRIES,  OWNER_SCAN,   .is_required = true},
 };
 #undef FIELD
 

@@ -220,7 +220,8 @@ void manifest_require_files(const struct manifest *manifest, unsigned platforms)
         const char *outcome =
             library->optional == YES ? ", so this optional library is left out" : "";
 
-        if (is_only_accepted_elsewhere(library, platforms))
+        if (is_only_accepted_elsewhere(library, platforms) ||
+            (library->optional == YES && library->accept.count && !library_has_any_file(library)))
             continue;
         if (!library_has_any_file(library))
             report(severity, library->location,

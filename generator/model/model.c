@@ -60,6 +60,14 @@ string_vector library_accepted(const struct library *library, enum platform plat
     return names;
 }
 
+bool library_accepts(const struct library *library, enum platform platform, const char *file)
+{
+    for (size_t i = 0; i < library->accept.count; i++)
+        if (rocload_match(library->accept.items[i], file, platform == PLATFORM_WINDOWS))
+            return true;
+    return false;
+}
+
 bool library_is_on(const struct library *library, enum platform platform)
 {
     if (library->file[platform])

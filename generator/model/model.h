@@ -100,7 +100,8 @@ struct manifest {
 
     const char *schema, *comment, *version, *packages_comment, *lists_comment;
     package_vector packages;
-    string_vector roots, system;
+    string_vector roots, system, prerequisites;
+    enum setting all;
     bool has_roots;
     library_vector libraries, lists;
     struct map packages_by_name;
@@ -123,6 +124,7 @@ bool library_has_any_file(const struct library *library);
 bool library_has_pattern(const struct library *library, enum platform platform);
 /* Those of its `accept` that can be files of a platform. */
 string_vector library_accepted(const struct library *library, enum platform platform);
+bool library_accepts(const struct library *library, enum platform platform, const char *file);
 /* Whether it counts on a platform: it has or accepts a file there, or is only a name so far, or is
  * a list. */
 bool library_is_on(const struct library *library, enum platform platform);

@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include "files.h"
 #include "keys.h"
 
 #include <string.h>
@@ -182,6 +183,25 @@ void warn_of_lost_roots(const struct manifest *manifest)
         warn_at(NOWHERE,
                 "no root is left, since \"" ROCLOAD_SYSTEM_ROOT "\" and roots with a * need "
                 "--portable; pass that, or add a plain root");
+}
+
+static rocload_status has_name(void *name, const char *folder)
+{
+    return strcmp(rocload_path_name(folder), name) == 0 ? ROCLOAD_OK : ROCLOAD_MISSING_PACKAGE;
+}
+
+void warn_of_other_family(const char *folder, const char *family)
+{
+    char *name = arena_string(rocload_path_name(folder));
+    rocload_choice choice = {.holds = has_name, .context = name, .family = family};
+
+    if (*family && rocload_match(ROCLOAD_FAMILY_WHEEL, name, 0) &&
+        rocload_choose_folder(&choice, folder_of(folder), "*") == ROCLOAD_OK && !choice.family_fits)
+        warn_at(
+            NOWHERE,
+            "%s is used although it is not for the GPU family \"%s\", which has no wheel there; "
+            "install that one",
+            folder, family);
 }
 
 const rocload_table *table_build(struct graph *graph, const number_vector *wanted)

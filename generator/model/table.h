@@ -18,6 +18,9 @@ void warn_of_unchosen_data(const struct graph *graph);
 /* Warns if a fixed table can use none of the manifest's roots. */
 void warn_of_lost_roots(const struct manifest *manifest);
 
+/* Warns if a package's folder is a wheel for another GPU family than `family`, which may be "". */
+void warn_of_other_family(const char *folder, const char *family);
+
 /* A copy that ends with NULL, as the lists in a table do. */
 const char *const *terminated(string_vector strings);
 

@@ -1,6 +1,7 @@
 /* Writing what a scan has found into the manifest. No other stage changes it. */
 #include "stages.h"
 
+#include "linking.h"
 #include "naming.h"
 
 #include <string.h>
@@ -350,4 +351,29 @@ void keep_all_entries(const struct scan_result *result)
             }
         }
     }
+}
+
+void forget_other_libraries(const struct scan_result *result, const struct manifest *before)
+{
+    struct manifest *manifest = result->manifest;
+    library_vector kept = {0};
+
+    FOR_PLATFORMS (platform, result->platforms) {
+        const struct platform_scan *scan = result->scans[platform];
+
+        for (size_t i = 0; i < scan->reached.count; i++)
+            if (scan->reached.items[i]->is_unasked)
+                remove_from_platform(scan->reached.items[i], platform, NULL);
+    }
+    for (size_t i = 0; i < manifest->libraries.count; i++) {
+        struct library *library = manifest->libraries.items[i];
+        const struct library *old = map_get(&before->by_name, library->name);
+
+        if (library->derived != YES || library_has_any_file(library) ||
+            (old && !library_has_any_file(old)))
+            PUSH(kept, library);
+    }
+    manifest->libraries = kept;
+    manifest->all = before->all;
+    manifest_link(manifest, false);
 }

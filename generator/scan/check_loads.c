@@ -13,6 +13,7 @@ struct load_check {
     rocload_gate gate;
     const struct consumers *consumers; /* of the list being checked, or NULL */
     bool *is_covered;                  /* by library: it needs no preload of its own */
+    bool *is_simulated;                /* by library: it has been part of some preload */
     struct map reported;
 };
 
@@ -27,17 +28,39 @@ static const char *find_provider(void *context, const char *name, int for_consum
     return overlay_source(file_path(file));
 }
 
-static const rocload_opened *opened_at(void *context, const rocload_library *library, size_t index)
+/* Of a consumer, whose other libraries are not known, only the names that are like the tree's. */
+static const char *opened_name_at(const struct load_check *check, const rocload_library *library,
+                                  const char *path, size_t index)
+{
+    const struct platform_scan *scan = check->scan;
+    const struct entry *entry =
+        map_get(&scan->by_library, library ? library->name : check->consumers->list);
+
+    if (library)
+        return entry && index < entry->opened_names.count ? entry->opened_names.items[index].name
+                                                          : NULL;
+    for (size_t i = 0; i < entry->opened_names.count; i++) {
+        struct opened_name opened = entry->opened_names.items[i];
+
+        if (strcmp(opened.binary->path, path) == 0 &&
+            find_near_name(scan->tree, scan->platform, opened.name) && index-- == 0)
+            return opened.name;
+    }
+    return NULL;
+}
+
+static const rocload_opened *opened_at(void *context, const rocload_library *library,
+                                       const char *path, size_t index)
 {
     const struct platform_scan *scan = ((const struct load_check *)context)->scan;
-    const struct entry *entry = map_get(&scan->by_library, library->name);
+    const char *name = opened_name_at(context, library, path, index);
     rocload_opened *opened;
     const struct file *file;
 
-    if (!entry || index >= entry->opened_names.count)
+    if (!name)
         return NULL;
     opened = NEW(rocload_opened);
-    opened->name = entry->opened_names.items[index];
+    opened->name = name;
     file = match_name(scan->tree, scan->platform, opened->name, NULL).file;
     if (!file)
         file = find_near_name(scan->tree, scan->platform, opened->name);
@@ -161,6 +184,7 @@ static void check_preload(struct load_check *check, unsigned number, bool is_tre
         size_t index = rocload_index_of(check->table, steps.items[i].library);
 
         compare_with_scan(check, &steps.items[i]);
+        check->is_simulated[index] = true;
         check->is_covered[index] = !check->gate.loads_alone || check->gate.loads_alone[index];
     }
 }
@@ -177,7 +201,8 @@ void check_loads(const struct platform_scan *scan, const rocload_table *table, n
                  bool bind)
 {
     const struct file *first = first_file(scan);
-    struct load_check check = {scan, table, .is_covered = NEW_ARRAY(bool, table->count)};
+    struct load_check check = {scan, table, .is_covered = NEW_ARRAY(bool, table->count),
+                               .is_simulated = NEW_ARRAY(bool, table->count)};
     bool is_tree_whole = error_count() == 0;
 
     if (!first)
@@ -192,8 +217,13 @@ void check_loads(const struct platform_scan *scan, const rocload_table *table, n
                        &check,
                        .loads_alone = bind ? NEW_ARRAY(unsigned char, table->count) : NULL};
     for (size_t i = 0; i < nodes.count; i++) {
+        const struct entry *entry =
+            map_get(&scan->by_library, table->libraries[nodes.items[i]].name);
+        const bool *is_done =
+            entry->library->derived == YES ? check.is_simulated : check.is_covered;
+
         progress(i, nodes.count, "simulating preloads");
-        if (!check.is_covered[nodes.items[i]])
+        if (!is_done[nodes.items[i]])
             check_preload(&check, nodes.items[i], is_tree_whole);
     }
 }

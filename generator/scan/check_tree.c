@@ -44,8 +44,7 @@ static void check_data(const struct platform_scan *scan, const struct entry *ent
 static bool check_machine(const struct platform_scan *scan, const struct file *first,
                           const struct file *file)
 {
-    if (file->binary->machine == first->binary->machine &&
-        file->binary->word == first->binary->word)
+    if (same_machine(file->binary, first->binary))
         return true;
     error_at(NOWHERE,
              "mixed machine types: %s is %u-bit %s and %s is %u-bit %s; install one build of both",
@@ -71,10 +70,12 @@ static number_vector choose_nodes(const struct platform_scan *scan, const struct
     return nodes;
 }
 
-/* A derived entry is there for the sake of others, and need not load without them. */
+/* A derived entry is there for the sake of others, and need not load without them. One that is only
+ * there for being in the tree may have none. */
 static bool may_be_asked_for(const struct entry *entry)
 {
-    return entry->library->is_list || (entry->match.file && entry->library->derived != YES);
+    return entry->library->is_list ||
+           (entry->match.file && (entry->library->derived != YES || entry->is_unasked));
 }
 
 static bool has_unsatisfied_import(const struct entry *entry)

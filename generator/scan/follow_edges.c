@@ -5,12 +5,7 @@
 
 static bool is_system_name(const struct platform_scan *scan, const char *name)
 {
-    string_vector patterns = scan->manifest->system;
-
-    for (size_t i = 0; i < patterns.count; i++)
-        if (rocload_match(patterns.items[i], name, scan->platform == PLATFORM_WINDOWS))
-            return true;
-    return rocload_is_system(format_of(scan->platform), name);
+    return is_system_library(scan->manifest, scan->platform, name);
 }
 
 static void add_edge(struct platform_scan *scan, struct entry *from, struct entry *to,
@@ -44,14 +39,8 @@ static void report_unresolved(struct platform_scan *scan, const char *importer, 
         report(
             scan->options->load_severity, NOWHERE,
             "%s imports %s, which is neither in the tree nor part of %s; ship it, or list it under "
-            "\"system\" if every machine has it",
+            "\"system\" or \"prerequisites\" if every machine has it",
             importer, name, scan->platform == PLATFORM_WINDOWS ? "Windows" : "glibc");
-}
-
-/* Unlike rocload_path_name(), it gives the same on a Windows host. */
-static const char *last_component(const char *import)
-{
-    return strrchr(import, '/') ? strrchr(import, '/') + 1 : import;
 }
 
 /* Notes which file an import means. Whether the loader will come to it is for check_loads(), and
@@ -69,16 +58,10 @@ static void add_import(struct platform_scan *scan, struct entry *from, struct en
         !rocload_preload_satisfies(format_of(scan->platform), file->binary->soname, import);
 }
 
-/* Whether a library that the tree does not ship is the machine's, or an interpreter's. */
-static bool is_provided_elsewhere(struct platform_scan *scan, const struct file *importer,
-                                  const char *name)
+static void warn_of_devel(const char *importer, const struct entry *target, const char *name)
 {
-    const rocload_language *language = rocload_language_of_library(name);
-
-    return rocload_is_compiler_runtime(format_of(scan->platform), name) ||
-           rocload_is_inbox_dll(name) ||
-           (language && language == read_language(&scan->tree->reader, importer->binary) &&
-            !rocload_is_for_other_version(importer->name, name));
+    if (target->match.file && is_devel(target->match.file->folder))
+        warn_at(NOWHERE, ONLY_IN_DEVEL, importer, name);
 }
 
 static void follow_import(struct platform_scan *scan, struct entry *entry, const char *import,
@@ -93,11 +76,14 @@ static void follow_import(struct platform_scan *scan, struct entry *entry, const
         return;
     target = entry_for_name(scan, name);
     if (!target) {
-        if (!is_provided_elsewhere(scan, file, name))
+        if (!is_from_machine(scan->manifest, scan->platform, name) &&
+            !is_from_host(&scan->tree->reader, file->binary, file->name, name))
             report_unresolved(scan, file_label(scan->tree, file), name);
         return;
     }
     add_import(scan, entry, target, import, ROCLOAD_EDGE_IMPORT);
+    if (!is_devel(file->folder))
+        warn_of_devel(file_label(scan->tree, file), target, name);
     if (!target->match.file && at_load &&
         (target->library->optional == YES || scan->options->drop_missing))
         report(scan->options->load_severity, NOWHERE,
@@ -108,6 +94,7 @@ static void follow_import(struct platform_scan *scan, struct entry *entry, const
 struct opener {
     struct platform_scan *scan;
     struct entry *entry;
+    const struct binary *binary;
     rocload_edge_kind kind;
     const struct map *own_files; /* a consumer's, or NULL */
 };
@@ -136,11 +123,15 @@ static void follow_opened(void *context, const char *name)
     target = entry_for_name(scan, name);
     if (is_ignored(opener->entry->library, target, name))
         return;
-    PUSH(opener->entry->opened_names, arena_string(name));
+    name = arena_string(name);
+    PUSH(opener->entry->opened_names, ((struct opened_name){opener->binary, name}));
     /* A link such as libx.so leads to the entry of another name, which would not satisfy it. */
     if (!target ||
-        (target->match.file && !rocload_same_name(format, target->match.file->name, name)))
+        (target->match.file && !rocload_same_name(format, target->match.file->name, name))) {
+        opener->entry->has_unsatisfied_import |=
+            opener->own_files && find_near_name(scan->tree, scan->platform, name);
         return;
+    }
     for (size_t i = 0; i < opener->entry->edges.count; i++)
         if (opener->entry->edges.items[i].to == target)
             return;
@@ -180,10 +171,19 @@ static void follow_entry(struct platform_scan *scan, struct entry *entry)
         follow_import(scan, entry, binary->imports.items[i], i < binary->needed_count);
     if (!scan->options->imports_only)
         visit_runtime_loads(&scan->tree->reader, binary, follow_opened,
-                            &(struct opener){scan, entry, ROCLOAD_EDGE_OPEN, NULL});
+                            &(struct opener){scan, entry, binary, ROCLOAD_EDGE_OPEN, NULL});
 }
 
 /* Consumers */
+
+/* Whether the tree has another version of it. A bundled copy with a hash is the consumer's own. */
+static bool is_near_miss(const struct platform_scan *scan, const char *name)
+{
+    const struct file *other = find_near_name(scan->tree, scan->platform, name);
+
+    return other && !rocload_is_inbox_dll(name) &&
+           rocload_has_hash(other->name) == rocload_has_hash(name);
+}
 
 static void follow_consumer_import(struct opener *opener, const struct binary *binary,
                                    const char *import)
@@ -195,19 +195,29 @@ static void follow_consumer_import(struct opener *opener, const struct binary *b
     if (is_system_name(scan, name) || map_get(opener->own_files, name))
         return;
     target = entry_for_name(scan, name);
-    /* A consumer has other libraries too, so an unknown name matters only if it is the tree's. */
-    if (target)
+    if (target) {
         add_import(scan, opener->entry, target, import, ROCLOAD_EDGE_DEPENDENCY);
-    else if (find_near_name(scan->tree, scan->platform, name) && !rocload_is_inbox_dll(name))
+        warn_of_devel(binary->path, target, name);
+    } else if (is_near_miss(scan, name)) {
         report_unresolved(scan, binary->path, name);
-    else if (map_get(&scan->by_file, name) && !scan->options->drop_missing)
+    } else if (is_provided_to_consumers(&scan->tree->reader, scan->manifest,
+                                        opener->entry->consumers, scan->platform, name)) {
+        return;
+    } else if (map_get(&scan->by_file, name) && !scan->options->drop_missing) {
         error_at(NOWHERE,
                  "%s imports %s, which the tree no longer has; install it, or pass --drop-missing",
                  binary->path, name);
+    } else if (!is_shipped_with(binary, name)) {
+        warn_at(NOWHERE,
+                "%s imports %s, which is in none of the packages; ship it, or list it under "
+                "\"system\" if every machine has it",
+                binary->path, name);
+    }
 }
 
 static void follow_consumer(struct opener *opener, const struct binary *binary)
 {
+    opener->binary = binary;
     for (size_t i = 0; i < binary->imports.count; i++)
         follow_consumer_import(opener, binary, binary->imports.items[i]);
     if (!opener->scan->options->imports_only)
@@ -217,7 +227,7 @@ static void follow_consumer(struct opener *opener, const struct binary *binary)
 static void follow_consumers(struct platform_scan *scan, struct entry *list)
 {
     const struct consumers *consumers = list->consumers;
-    struct opener opener = {scan, list, ROCLOAD_EDGE_DEPENDENCY,
+    struct opener opener = {scan, list, NULL, ROCLOAD_EDGE_DEPENDENCY,
                             &consumers->own_files[scan->platform]};
 
     for (size_t i = 0; i < consumers->binaries.count; i++)
@@ -225,39 +235,11 @@ static void follow_consumers(struct platform_scan *scan, struct entry *list)
             follow_consumer(&opener, consumers->binaries.items[i]);
 }
 
-static void reach_file(struct platform_scan *scan, struct file *file)
+/* A new file waits until the known ones are done, so that it cannot take over an entry whose old
+ * file is still needed. Then it is followed with the `ignore` and `dependencies` it has gained. */
+static void follow_reached(struct platform_scan *scan, size_t next)
 {
-    const char *soname = file->binary->soname;
-    struct entry *entry;
-
-    if (file->binary->platform != scan->platform || is_system_name(scan, file->name) ||
-        (soname && is_system_name(scan, soname)) || !is_own_name(scan->tree, file))
-        return;
-    entry = entry_for_name(scan, file->name);
-    entry->is_unasked |= !entry->reached;
-    reach_entry(scan, entry, NULL);
-}
-
-void follow_edges(struct platform_scan *scan)
-{
-    const struct manifest *manifest = scan->manifest;
-
-    for (size_t i = 0; i < manifest->libraries.count; i++)
-        if (manifest->libraries.items[i]->derived != YES)
-            reach_entry(scan, entry_of(scan, manifest->libraries.items[i]), NULL);
-    for (size_t i = 0; i < scan->tree->folders.count && scan->options->all_libraries; i++)
-        for (size_t j = 0; j < scan->tree->folders.items[i]->libraries.count; j++)
-            reach_file(scan, scan->tree->folders.items[i]->libraries.items[j]);
-    for (size_t i = 0; i < scan->lists.count; i++) {
-        if (scan->lists.items[i]->consumers)
-            follow_consumers(scan, scan->lists.items[i]);
-        else
-            reach_entry(scan, scan->lists.items[i], NULL);
-    }
-    /* A new file waits until the known ones are done, so that it cannot take over an entry whose
-     * old file is still needed. Then it is followed with the `ignore` and `dependencies` it has
-     * gained. */
-    for (size_t next = 0; next < scan->reached.count;) {
+    while (next < scan->reached.count) {
         entry_vector waiting = {0};
 
         for (; next < scan->reached.count; next++) {
@@ -273,4 +255,38 @@ void follow_edges(struct platform_scan *scan)
             follow_entry(scan, waiting.items[i]);
         }
     }
+}
+
+static void reach_files(struct platform_scan *scan, file_vector files)
+{
+    for (size_t i = 0; i < files.count; i++) {
+        struct entry *entry = entry_for_name(scan, files.items[i]->name);
+
+        entry->is_unasked |= !entry->reached;
+        reach_entry(scan, entry, NULL);
+    }
+}
+
+void follow_edges(struct platform_scan *scan)
+{
+    const struct manifest *manifest = scan->manifest;
+    size_t asked;
+
+    for (size_t i = 0; i < manifest->libraries.count; i++)
+        if (manifest->libraries.items[i]->derived != YES)
+            reach_entry(scan, entry_of(scan, manifest->libraries.items[i]), NULL);
+    if (scan->options->has_no_manifest)
+        reach_files(scan, list_every_library(scan));
+    for (size_t i = 0; i < scan->lists.count; i++) {
+        if (scan->lists.items[i]->consumers)
+            follow_consumers(scan, scan->lists.items[i]);
+        else
+            reach_entry(scan, scan->lists.items[i], NULL);
+    }
+    follow_reached(scan, 0);
+    if (!takes_other_libraries(scan))
+        return;
+    asked = scan->reached.count;
+    reach_files(scan, list_other_libraries(scan));
+    follow_reached(scan, asked);
 }

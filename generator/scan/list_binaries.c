@@ -6,8 +6,8 @@
 
 enum { CACHE_BLOCKS = 32, WINDOW = 128 * 1024, MOST_IMPORTS = 65536 };
 
-static const char *open_binary(struct binary_reader *reader, rocload_os_file *file,
-                               rocload_binary *opened)
+static rocload_fault open_binary(struct binary_reader *reader, rocload_os_file *file,
+                                 rocload_binary *opened)
 {
     rocload_fault fault;
 
@@ -15,7 +15,7 @@ static const char *open_binary(struct binary_reader *reader, rocload_os_file *fi
         reader->cache = (rocload_cache){NEW_ARRAY(rocload_block, CACHE_BLOCKS), CACHE_BLOCKS, 0, 0};
     reader->cache.fuel = (uint64_t)200 * 1000 * 1000; /* for each file: a second or two */
     fault = rocload_image_open(&opened->image, rocload_os_read, file, file->size, &reader->cache);
-    return rocload_fault_text(fault ? fault : rocload_binary_open(opened));
+    return fault ? fault : rocload_binary_open(opened);
 }
 
 static const char *read_string(rocload_binary *opened, uint64_t offset)
@@ -65,9 +65,11 @@ static uint64_t fingerprint(rocload_image *image)
 static void read_facts(struct binary_reader *reader, struct binary *binary, rocload_os_file *file)
 {
     rocload_binary opened;
+    rocload_fault fault = open_binary(reader, file, &opened);
 
     binary->size = file->size;
-    binary->fault = open_binary(reader, file, &opened);
+    binary->fault = rocload_fault_text(fault);
+    binary->is_linker_script = fault == ROCLOAD_FAULT_LINKER_SCRIPT;
     if (binary->fault)
         return;
     binary->fingerprint = fingerprint(&opened.image);
@@ -114,7 +116,7 @@ void visit_runtime_loads(struct binary_reader *reader, const struct binary *bina
     if (!reader->window)
         reader->window = arena_allocate(WINDOW);
     if (!failed) {
-        failed = open_binary(reader, &file, &opened) != NULL;
+        failed = open_binary(reader, &file, &opened) != ROCLOAD_NO_FAULT;
         if (!failed)
             rocload_binary_find_runtime_loads(&opened, reader->window, WINDOW, visit, context);
         failed |= opened.image.failed;

@@ -9,6 +9,7 @@
 struct binary {
     const char *path;           /* the first name that it was read by */
     const char *fault;          /* NULL, or words that fit after "FILE is" */
+    bool is_linker_script;      /* which is a fault only in a file that is asked for */
     uint64_t size, fingerprint; /* equal for files with the same bytes */
     enum platform platform;
     unsigned machine, word;
@@ -34,6 +35,11 @@ void visit_runtime_loads(struct binary_reader *reader, const struct binary *bina
 
 /* The language that the binary is an extension module for, or NULL. */
 const rocload_language *read_language(struct binary_reader *reader, const struct binary *binary);
+
+static inline bool same_machine(const struct binary *a, const struct binary *b)
+{
+    return a->machine == b->machine && a->word == b->word;
+}
 
 bool same_bytes(struct binary *a, struct binary *b);
 

@@ -7,21 +7,33 @@
 
 #include <string.h>
 
+struct consumers *new_consumers(const char *list)
+{
+    struct consumers *consumers = NEW(struct consumers);
+
+    consumers->list = list;
+    consumers->own_files[PLATFORM_WINDOWS].ignore_case = true;
+    return consumers;
+}
+
 static void add_binary(struct consumers *consumers, const struct binary *binary, const char *name)
 {
-    PUSH(consumers->binaries, binary);
+    if (!map_get(&consumers->paths, binary->path)) /* it may have several names */
+        PUSH(consumers->binaries, binary);
+    *map_at(&consumers->paths, binary->path) = consumers;
     *map_at(&consumers->own_files[binary->platform], name) = consumers;
     if (binary->soname)
         *map_at(&consumers->own_files[binary->platform], binary->soname) = consumers;
 }
 
-static void add_path(struct tree *tree, struct consumers *consumers, const char *path,
-                     string_vector *inputs)
+void add_consumer_path(struct tree *tree, struct consumers *consumers, const char *path,
+                       string_vector *inputs)
 {
-    size_t before = consumers->binaries.count;
+    bool has_binary = false;
     const struct binary *binary;
     struct map packages = {0};
     const struct folder *folder;
+    string_vector names;
     file_vector files;
 
     if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER) {
@@ -35,14 +47,27 @@ static void add_path(struct tree *tree, struct consumers *consumers, const char 
     /* The folder may be the whole of site-packages, and the tree is not its own consumer. */
     for (size_t i = 0; i < tree->folders.count; i++)
         *map_at(&packages, tree->folders.items[i]->path) = tree;
+    names = list_folders(tree, real_path(path));
+    for (size_t i = 0; i < names.count; i++)
+        if (is_wheel(names.items[i]))
+            *map_at(&packages, join_path(real_path(path), names.items[i])) = tree;
     folder = read_folder_tree(tree, real_path(path), &packages);
     files = folder->files;
     for (size_t i = 0; i < folder->directories.count; i++)
         PUSH(*inputs, join_path(folder->path, folder->directories.items[i]));
-    for (size_t i = 0; i < files.count; i++) /* every file, since a program's name says nothing */
-        if (!file_binary(tree, files.items[i])->fault)
-            add_binary(consumers, files.items[i]->binary, files.items[i]->name);
-    if (consumers->binaries.count == before)
+    for (size_t i = 0; i < files.count; i++) { /* every file: a program's name says nothing */
+        struct file *file = files.items[i];
+
+        has_binary |= !file_binary(tree, file)->fault;
+        if (!file->binary->fault)
+            add_binary(consumers, file->binary, file->name);
+        else if (is_damaged_library(file, PLATFORM_LINUX) ||
+                 is_damaged_library(file, PLATFORM_WINDOWS))
+            report(consumers->list ? SEVERITY_WARNING : SEVERITY_ERROR, NOWHERE,
+                   "%s is %s, so what it needs is not known", file->binary->path,
+                   file->binary->fault);
+    }
+    if (!has_binary)
         error_at(NOWHERE, "the consumer %s holds no ELF or PE file", path);
 }
 
@@ -73,13 +98,11 @@ consumers_vector list_consumers(struct tree *tree, const struct manifest *manife
 
         if (!consumers) {
             check_list_name(manifest, consumer.list);
-            *map_at(&by_list, consumer.list) = consumers = NEW(struct consumers);
-            consumers->list = consumer.list;
-            consumers->own_files[PLATFORM_WINDOWS].ignore_case = true;
+            *map_at(&by_list, consumer.list) = consumers = new_consumers(consumer.list);
             PUSH(lists, consumers);
         }
         first = consumers->binaries.count;
-        add_path(tree, consumers, consumer.path, inputs);
+        add_consumer_path(tree, consumers, consumer.path, inputs);
         for (size_t j = first; j < consumers->binaries.count; j++)
             PUSH(*inputs, consumers->binaries.items[j]->path);
     }

@@ -24,6 +24,11 @@ bool is_wheel(const char *name)
     return strncmp(name, WHEEL_PREFIX, strlen(WHEEL_PREFIX)) == 0;
 }
 
+bool is_devel(const struct folder *folder)
+{
+    return strcmp(folder->package, DEVEL_PACKAGE) == 0;
+}
+
 /* The runtime goes into these whether or not they are links. No loop can start at the top. */
 static bool is_usual_folder(const char *name)
 {
@@ -160,7 +165,17 @@ bool is_library_for(struct tree *tree, struct file *file, enum platform platform
 {
     const struct binary *binary = file_binary(tree, file);
 
-    return !binary->fault && !binary->is_program && binary->platform == platform;
+    return !binary->fault && !binary->is_program && binary->platform == platform &&
+           !file->is_foreign;
+}
+
+bool is_damaged_library(const struct file *file, enum platform platform)
+{
+    const char *so = platform == PLATFORM_LINUX ? strstr(file->name, ".so") : NULL;
+
+    return file->stem && file->binary->fault && !file->binary->is_linker_script && !file->is_link &&
+           rocload_format_of_name(file->name) == format_of(platform) &&
+           !(so && so[3 + strspn(so + 3, ".0123456789")]);
 }
 
 static void list_directory(struct tree *tree, struct folder *folder, const char *directory,

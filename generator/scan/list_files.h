@@ -4,12 +4,16 @@
 
 #include "list_binaries.h"
 
+#define DEVEL_PACKAGE "devel"
+
 struct file {
     const char *name;
     const char *directory; /* inside its folder, or "." */
     struct folder *folder;
     bool is_link;
     bool is_fallback;      /* in one of a package's `directories` that was not chosen */
+    bool is_other_machine; /* than that of the tree */
+    bool is_foreign;       /* and so is all of its directory, such as lib32: it is no candidate */
     struct binary *binary; /* NULL until it is read */
     const char *stem;      /* set if it is named like a library */
     struct file *next_of_name, *next_of_stem;
@@ -47,6 +51,8 @@ struct folder *read_directories(struct tree *tree, string_vector directories);
 
 /* Whether this is the name of a folder that one of ROCm's wheels installs. */
 bool is_wheel(const char *name);
+/* The package for building against the SDK, which those who only run programs do not install. */
+bool is_devel(const struct folder *folder);
 
 /* The names of the folders in a folder, sorted. */
 string_vector list_folders(struct tree *tree, const char *path);
@@ -64,6 +70,8 @@ const char *file_label(const struct tree *tree, const struct file *file);
 /* Reads the file if that has not been done. */
 struct binary *file_binary(struct tree *tree, struct file *file);
 bool is_library_for(struct tree *tree, struct file *file, enum platform platform);
+/* Whether it is named just as a library of the platform is, unlike libx.so.debug, but is none. */
+bool is_damaged_library(const struct file *file, enum platform platform);
 const char *stem_of(const char *name);
 
 #endif

@@ -129,7 +129,8 @@ static bool may_be_wanted(const struct finder *finder, const struct candidate *p
     for (size_t i = 0; i < finder->manifest->libraries.count; i++)
         if (!finder->manifest->libraries.items[i]->package)
             return true;
-    return finder->options->all_libraries || finder->options->consumers.count ||
+    return finder->options->has_no_manifest || finder->options->all ||
+           finder->manifest->all == YES || finder->options->consumers.count ||
            package->members.count;
 }
 
@@ -157,6 +158,7 @@ static bool try_directory(struct finder *finder, const struct candidate *package
     *map_at(&finder->tree->by_package, package->name) = folder;
     if (!folder->package) {
         folder->package = package->name;
+        warn_of_other_family(folder->path, finder->options->family);
         PUSH(finder->tree->folders, folder);
     }
     return true;
@@ -208,7 +210,7 @@ static void find_wheels(struct finder *finder, string_vector names)
                 continue;
             name += strlen(WHEEL_PREFIX);
             name = arena_copy(name, strcspn(name, "_-."));
-            if (*name && (strcmp(name, "devel") == 0) == devel &&
+            if (*name && (strcmp(name, DEVEL_PACKAGE) == 0) == devel &&
                 (package = suggest_package(finder, name)) != NULL)
                 find_own_folder(finder, package);
         }

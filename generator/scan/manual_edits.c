@@ -34,7 +34,7 @@ static bool has_made_up_name(const struct library *library)
             continue;
         rocload_versioned_stem(library->file[platform], versioned);
         if (strcmp(library->name, stem_of(library->file[platform])) == 0 ||
-            strcmp(library->name, versioned) == 0)
+            strcmp(library->name, versioned) == 0 || rocload_has_hash(library->name))
             return true;
     }
     return false;

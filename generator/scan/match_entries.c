@@ -62,6 +62,25 @@ static void add_consumers(struct platform_scan *scan, const struct consumers *co
             entry->consumers = consumers;
 }
 
+/* An entry has one package, so it cannot leave one that still has its file for the other platform.
+ * Nor does it follow a file that only devel has left. */
+static void follow_move(struct platform_scan *scan, struct entry *entry)
+{
+    enum platform platform = scan->platform;
+    struct library anywhere = *entry->library;
+    struct folder *old = map_get(&scan->tree->by_package, anywhere.package->name);
+    struct match match = match_stem(scan->tree, platform, entry->library);
+
+    anywhere.package = NULL;
+    if (!match.file && !(old && folder_may_hold(scan->tree, old, &anywhere, !platform))) {
+        match = match_entry(scan->tree, platform, &anywhere);
+        if (!match.file)
+            match = match_stem(scan->tree, platform, &anywhere);
+    }
+    if (match.file && (match.file->folder == old || !is_devel(match.file->folder)))
+        set_match(scan, entry, match);
+}
+
 void match_entries(struct platform_scan *scan, consumers_vector consumers)
 {
     library_vector libraries = scan->manifest->libraries;
@@ -84,6 +103,12 @@ void match_entries(struct platform_scan *scan, consumers_vector consumers)
                 scan, entry,
                 (by_stem ? match_stem : match_entry)(scan->tree, scan->platform, entry->library));
         }
+    }
+    for (size_t i = 0; i < libraries.count; i++) {
+        struct entry *entry = entry_of(scan, libraries.items[i]);
+
+        if (!entry->match.file && !entry->match.unusable && entry->match.elsewhere)
+            follow_move(scan, entry);
     }
 }
 

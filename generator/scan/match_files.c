@@ -12,20 +12,31 @@ static void add_named(file_vector *files, const struct folder *folder, enum plat
             PUSH(*files, file);
 }
 
+static void add_matching(file_vector *files, const struct folder *folder, enum platform platform,
+                         const char *pattern)
+{
+    for (size_t i = 0; i < folder->files.count; i++) {
+        struct file *file = folder->files.items[i];
+
+        if (file->stem && rocload_match(pattern, file->name, platform == PLATFORM_WINDOWS))
+            PUSH(*files, file);
+    }
+}
+
+/* An entry that only has an `accept` for the platform takes the first of those that is there. */
 static void add_exact(file_vector *files, const struct folder *folder, enum platform platform,
                       const struct library *library)
 {
-    if (library_has_pattern(library, platform)) {
-        for (size_t i = 0; i < folder->files.count; i++) {
-            struct file *file = folder->files.items[i];
+    string_vector accepted =
+        library->file[platform] ? (string_vector){0} : library_accepted(library, platform);
+    size_t before = files->count;
 
-            if (file->stem &&
-                rocload_match(library->file[platform], file->name, platform == PLATFORM_WINDOWS))
-                PUSH(*files, file);
-        }
-    } else if (library_has_file(library, platform)) {
+    if (library_has_pattern(library, platform))
+        add_matching(files, folder, platform, library->file[platform]);
+    else if (library_has_file(library, platform))
         add_named(files, folder, platform, library->file[platform]);
-    }
+    for (size_t i = 0; i < accepted.count && files->count == before; i++)
+        add_matching(files, folder, platform, accepted.items[i]);
 }
 
 static void add_of_stem(file_vector *files, const struct folder *folder, enum platform platform,
@@ -50,7 +61,8 @@ static string_vector stems_of_entry(const struct library *library, enum platform
     if (library->file[platform] && !library_has_pattern(library, platform))
         PUSH(stems, stem_of(library->file[platform]));
     PUSH(stems, lower);
-    if (rocload_format_of_name(lower) != ROCLOAD_NO_FORMAT || strncmp(lower, "lib", 3) == 0)
+    if (rocload_format_of_name(lower) != ROCLOAD_NO_FORMAT || strncmp(lower, "lib", 3) == 0 ||
+        rocload_has_hash(lower))
         PUSH(stems, stem_of(lower));
     if (library_has_file(library, !platform) && !library_has_pattern(library, !platform))
         PUSH(stems, stem_of(library->file[!platform]));
@@ -96,10 +108,8 @@ static bool is_named_by_soname(const struct file *file)
 /* Earlier folders come first among the candidates, and keep their place in a tie. */
 static bool is_better(const struct file *a, const struct file *b, enum platform platform)
 {
-    bool a_is_devel = strcmp(a->folder->package, "devel") == 0;
-
-    if (a_is_devel != (strcmp(b->folder->package, "devel") == 0))
-        return !a_is_devel;
+    if (is_devel(a->folder) != is_devel(b->folder))
+        return !is_devel(a->folder);
     if (strcmp(a->name, b->name) == 0 && is_named_by_soname(a) != is_named_by_soname(b))
         return is_named_by_soname(a);
     if (depth_of(a, platform) != depth_of(b, platform))
@@ -110,7 +120,7 @@ static bool is_better(const struct file *a, const struct file *b, enum platform 
 }
 
 /* A file with a weaker claim is no candidate while there is one with a stronger. */
-enum claim { FALLBACK_FILE, ANY_FILE, IN_DIRECTORY };
+enum claim { OTHER_MACHINE, FALLBACK_FILE, ANY_FILE, IN_DIRECTORY };
 
 static enum claim claim_of(const struct file *file, const struct library *library,
                            enum platform platform)
@@ -119,6 +129,8 @@ static enum claim claim_of(const struct file *file, const struct library *librar
 
     if (directory && strcmp(file->directory, directory) == 0)
         return IN_DIRECTORY;
+    if (file->is_other_machine)
+        return OTHER_MACHINE;
     return file->is_fallback ? FALLBACK_FILE : ANY_FILE;
 }
 
@@ -160,7 +172,7 @@ static struct match choose(struct tree *tree, enum platform platform, file_vecto
                            const struct library *library)
 {
     struct match match = {0};
-    enum claim best = FALLBACK_FILE;
+    enum claim best = OTHER_MACHINE;
 
     files = keep_allowed(tree, platform, files, library, &match);
     for (size_t i = 0; i < files.count; i++) {
@@ -226,12 +238,37 @@ struct match match_name(struct tree *tree, enum platform platform, const char *n
                          library);
 }
 
+/* Those that pass a test, or all of them if none does. */
+static file_vector prefer(file_vector files, bool (*passes)(const struct file *, const char *),
+                          const char *text)
+{
+    file_vector kept = {0};
+
+    for (size_t i = 0; i < files.count; i++)
+        if (passes(files.items[i], text))
+            PUSH(kept, files.items[i]);
+    return kept.count ? kept : files;
+}
+
+static bool has_stem(const struct file *file, const char *stem)
+{
+    return strcmp(stem_of(file->name), stem) == 0;
+}
+
+static bool is_hashed_like(const struct file *file, const char *name)
+{
+    return rocload_has_hash(file->name) == rocload_has_hash(name);
+}
+
 struct match match_entry(struct tree *tree, enum platform platform, const struct library *library)
 {
     file_vector files = {0};
 
     for (size_t i = 0; i < tree->folders.count; i++)
         add_exact(&files, tree->folders.items[i], platform, library);
+    /* MIOpen*.dll is meant for the versions of MIOpen.dll, and not for MIOpenCKGroupedConv.dll. */
+    if (library_has_pattern(library, platform))
+        files = prefer(files, has_stem, stem_of(fill_stars(library->file[platform], "")));
     return prefer_soname(tree, platform, choose(tree, platform, files, library), library);
 }
 
@@ -252,6 +289,18 @@ static file_vector keep_unclaimed(file_vector files)
     return free_files;
 }
 
+/* amd_comgr0604.dll and amd_comgr_3.dll have one stem, and each has an entry. */
+static file_vector prefer_accepted(file_vector files, enum platform platform,
+                                   const struct library *library)
+{
+    file_vector kept = {0};
+
+    for (size_t i = 0; i < files.count; i++)
+        if (library_accepts(library, platform, files.items[i]->name))
+            PUSH(kept, files.items[i]);
+    return kept.count ? kept : files;
+}
+
 struct match match_stem(struct tree *tree, enum platform platform, const struct library *library)
 {
     string_vector stems = stems_of_entry(library, platform);
@@ -262,7 +311,10 @@ struct match match_stem(struct tree *tree, enum platform platform, const struct 
 
         for (size_t j = 0; j < tree->folders.count; j++)
             add_of_stem(&files, tree->folders.items[j], platform, stems.items[i]);
-        match = choose(tree, platform, keep_unclaimed(files), library);
+        files = prefer_accepted(keep_unclaimed(files), platform, library);
+        files = prefer(files, is_hashed_like,
+                       library->file[platform] ? library->file[platform] : library->name);
+        match = choose(tree, platform, files, library);
         if (match.unusable && !match.unusable->binary->fault) /* the other platform's file */
             match.unusable = NULL;
     }
@@ -309,6 +361,9 @@ const char *describe_unusable(const struct file *file)
 {
     if (file->binary->fault)
         return file->binary->fault;
+    if (file->is_foreign)
+        return format_string("for another machine (%u-bit %s)", 8 * file->binary->word,
+                             rocload_machine_name(file->binary->machine));
     return file->binary->is_program ? rocload_fault_text(ROCLOAD_FAULT_PROGRAM)
                                     : "a library for the other platform";
 }

@@ -65,6 +65,9 @@ static void report_missing(const struct platform_scan *scan, const struct entry 
             ? format_string(", needed by \"%s\",", entry->dependent->library->name)
             : "";
     const char *file = library->file[scan->platform];
+    const char *not_for_platform =
+        format_string("write \"%s\": null if it is not for %s",
+                      platform_words[scan->platform].file_key, platform_words[scan->platform].name);
 
     if (package && package->hint && !map_get(&scan->tree->by_package, package->name))
         error_at(
@@ -72,17 +75,17 @@ static void report_missing(const struct platform_scan *scan, const struct entry 
             "\"%s\"%s is missing: package \"%s\" is not in %s; try: %s, or pass --drop-missing",
             library->name, dependent, package->name, scan->tree->label, package->hint);
     else if (file)
-        error_at(library->location,
-                 "\"%s\"%s is missing: there is no %s in %s; install it, mark it \"optional\", or "
-                 "scan with --drop-missing",
-                 library->name, dependent, file, scan->tree->label);
+        error_at(
+            library->location,
+            "\"%s\"%s is missing: there is no %s in %s; install it, mark it \"optional\", scan "
+            "with --drop-missing, or %s",
+            library->name, dependent, file, scan->tree->label, not_for_platform);
     else
         error_at(library->location,
                  "\"%s\"%s is missing: there is no library with the stem \"%s\" in %s%s; install "
-                 "it, mark it \"optional\", or write \"%s\": null if it is not for %s",
+                 "it, mark it \"optional\", or %s",
                  library->name, dependent, library->name, scan->tree->label,
-                 nearest_stem(scan, library->name), platform_words[scan->platform].file_key,
-                 platform_words[scan->platform].name);
+                 nearest_stem(scan, library->name), not_for_platform);
 }
 
 static void report_unmatched(const struct platform_scan *scan, const struct entry *entry)
@@ -95,8 +98,10 @@ static void report_unmatched(const struct platform_scan *scan, const struct entr
                  file_label(scan->tree, match->unusable), describe_unusable(match->unusable));
     else if (match->elsewhere)
         error_at(library->location,
-                 "\"%s\" is not in package \"%s\" but at %s; set its \"package\" to \"%s\"",
+                 "\"%s\" is not in package \"%s\" but at %s; ship it there, or %sset its "
+                 "\"package\" to \"%s\"",
                  library->name, library->package->name, file_label(scan->tree, match->elsewhere),
+                 is_devel(match->elsewhere->folder) ? "" : "give each platform an entry, and ",
                  match->elsewhere->folder->package);
     else if (library_has_file(library, scan->platform) && !may_stay_missing(scan, entry) &&
              !scan->options->drop_missing)

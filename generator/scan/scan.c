@@ -26,7 +26,7 @@ static unsigned choose_platforms(struct tree *tree, const struct manifest *manif
     unsigned present = platforms_in_tree(tree);
     unsigned asked = 0;
 
-    if (options->all_libraries)
+    if (options->has_no_manifest)
         return present & (options->platforms ? options->platforms : ALL_PLATFORMS);
     if (options->platforms)
         return options->platforms;
@@ -161,9 +161,12 @@ static string_vector sources_of(string_vector paths)
 static void scan_platform(struct platform_scan *scan, consumers_vector consumers,
                           struct scan_result *result)
 {
+    match_machine(scan);
     match_entries(scan, consumers);
     follow_edges(scan);
     report_files(scan);
+    if (!scan->options->has_no_manifest && scan->manifest->all != YES)
+        describe_unlisted(scan, &result->unlisted);
     apply_scan(scan, result->manifest);
     add_inputs(scan, &result->inputs);
     result->scans[scan->platform] = scan;
@@ -201,8 +204,10 @@ struct scan_result scan_tree(const struct manifest *manifest, const struct scan_
         scan_platform(scan, consumers, &result);
     }
     prune_manifest(&result, manifest);
-    if (options->all_libraries)
+    if (options->has_no_manifest)
         keep_all_entries(&result);
+    else if (options->all)
+        result.manifest->all = YES;
     manifest_link(result.manifest, false);
     result.files_read = tree->reader.by_identity;
     version = options->version ? options->version : read_version(tree, &result);

@@ -15,7 +15,9 @@ struct scan_options {
     const char *version; /* or NULL */
     unsigned platforms;  /* 0: whichever the tree has */
     VECTOR(struct consumer) consumers;
-    bool all_libraries; /* each library of the tree becomes an entry, as if it were hand-written */
+    bool all;             /* as if the manifest had "all": true */
+    bool has_no_manifest; /* so each library of the tree becomes an entry, as if it were
+                             hand-written */
     bool drop_missing, imports_only;
     enum severity load_severity; /* of what would break a load */
 };
@@ -25,8 +27,9 @@ struct scan_result {
     const char *roots;         /* as they were given, for messages */
     unsigned platforms;        /* those that were scanned */
     const struct platform_scan *scans[PLATFORM_COUNT];
-    string_vector inputs;  /* the files and folders that the result depends on */
-    struct map files_read; /* by file_identity() */
+    string_vector unlisted; /* sentences about public libraries that no entry asks for */
+    string_vector inputs;   /* the files and folders that the result depends on */
+    struct map files_read;  /* by file_identity() */
 };
 
 /* Brings a copy of a linked manifest into line with the tree. Reports what it cannot find. Several
@@ -40,6 +43,13 @@ void scan_finish(void);
 void warn_of_imports(const struct scan_result *result, struct graph *graph);
 /* Reports all that would break a load, and what is likely to on another machine. */
 void check_tree(const struct scan_result *result, struct graph *graph);
+
+/* Takes back, on each platform, what `all` has written of libraries that nothing asks for. */
+void forget_other_libraries(const struct scan_result *result, const struct manifest *before);
+
+/* The entries that the binaries at `paths` need directly, sorted. Reports what nothing supplies. */
+string_vector list_needs(const struct manifest *manifest, string_vector paths, unsigned platforms,
+                         bool imports_only);
 
 /* The key that shows that `old` is more than a scan of all libraries, and that a person would lose
  * if this one's result replaced it; or NULL. */

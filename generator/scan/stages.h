@@ -10,9 +10,16 @@
 struct consumers {
     const char *list;
     VECTOR(const struct binary *) binaries;
+    struct map paths;                     /* of those */
     struct map own_files[PLATFORM_COUNT]; /* what they ship, and so do not need from the tree */
 };
 typedef VECTOR(struct consumers *) consumers_vector;
+
+/* A string of a binary that could name a library. */
+struct opened_name {
+    const struct binary *binary;
+    const char *name;
+};
 
 struct found_edge {
     struct entry *to;
@@ -27,14 +34,14 @@ struct entry {
     bool reached;                  /* it is hand-written, or something needs it */
     const struct entry *dependent; /* the first to need it, or NULL */
     VECTOR(struct found_edge) edges;
-    string_vector opened_names; /* its strings that could name a library, less those it ignores */
-    const struct consumers *consumers; /* of a list whose members they decide, or NULL */
-    bool is_new;                       /* a consumer's list that the manifest does not have yet */
-    bool is_unasked;                   /* it is reached only for being in the tree */
-    bool is_declared;                  /* a person's `dependencies` or list names it */
-    bool has_unsatisfied_import;       /* one that a preload by itself may not satisfy */
-    bool has_lost_file;                /* it had a file on this platform, and has none now */
-    struct library *namesake;          /* an entry that could not take its file, or NULL */
+    VECTOR(struct opened_name) opened_names; /* less those that it ignores */
+    const struct consumers *consumers;       /* of a list whose members they decide, or NULL */
+    bool is_new;                 /* a consumer's list that the manifest does not have yet */
+    bool is_unasked;             /* it is reached only for being in the tree */
+    bool is_declared;            /* a person's `dependencies` or list names it */
+    bool has_unsatisfied_import; /* one that a preload by itself may not satisfy */
+    bool has_lost_file;          /* it had a file on this platform, and has none now */
+    struct library *namesake;    /* an entry that could not take its file, or NULL */
 };
 typedef VECTOR(struct entry *) entry_vector;
 
@@ -67,8 +74,51 @@ void list_packages(struct tree *tree, const struct manifest *manifest,
 
 /* list_consumers.c */
 
+/* `list` is NULL if they are for no list. */
+struct consumers *new_consumers(const char *list);
+/* Adds a binary, or all that are under a folder; and to `inputs`, the folders. */
+void add_consumer_path(struct tree *tree, struct consumers *consumers, const char *path,
+                       string_vector *inputs);
 consumers_vector list_consumers(struct tree *tree, const struct manifest *manifest,
                                 const struct scan_options *options, string_vector *inputs);
+
+/* list_outside.c: libraries that are not the tree's to supply */
+
+/* Unlike rocload_path_name(), it gives the same on a Windows host. */
+const char *last_component(const char *import);
+/* The OS's own, which never becomes an entry. */
+bool is_system_library(const struct manifest *manifest, enum platform platform, const char *name);
+/* One that comes from the machine, unless the tree has it. */
+bool is_from_machine(const struct manifest *manifest, enum platform platform, const char *name);
+/* That of the interpreter for which the importer, in a file of that name, is an extension. */
+bool is_from_host(struct binary_reader *reader, const struct binary *importer, const char *file,
+                  const char *name);
+/* Either of the last two, for any of the consumers. */
+bool is_provided_to_consumers(struct binary_reader *reader, const struct manifest *manifest,
+                              const struct consumers *consumers, enum platform platform,
+                              const char *name);
+/* Whether a file of the name lies beside the binary, or where its $ORIGIN leads. */
+bool is_shipped_with(const struct binary *binary, const char *name);
+
+#define ONLY_IN_DEVEL                                                                              \
+    "%s imports %s, which is only in package \"" DEVEL_PACKAGE "\"; ship it in one that is "       \
+    "installed for running programs"
+
+/* list_others.c: libraries that no entry asks for */
+
+/* Whether they become derived entries. */
+bool takes_other_libraries(const struct platform_scan *scan);
+/* Each of the tree's libraries once, by its own name. */
+file_vector list_every_library(const struct platform_scan *scan);
+/* Those of the SDK's packages. Reports the files that are left out for being unusable. */
+file_vector list_other_libraries(const struct platform_scan *scan);
+/* Adds a sentence for each package that has public libraries which nothing has asked for. */
+void describe_unlisted(const struct platform_scan *scan, string_vector *sentences);
+
+/* match_machine.c */
+
+/* Decides which machine the tree is for, and marks the files of others. */
+void match_machine(const struct platform_scan *scan);
 
 /* match_entries.c */
 

@@ -3,13 +3,14 @@
 #include <stdio.h>
 #include <string.h>
 
-/* How well a folder's name fits the GPU family, worst first. */
-enum fit { NO_FOLDER, OTHER_FAMILY, FAMILY_WITH_SUFFIX, FAMILY_AT_END };
+/* How well a folder's name fits the GPU family, worst first. The last is added unless it is a wheel
+ * for one family, since pip leaves those behind when one wheel for every GPU replaces them. */
+enum { NO_FOLDER, OTHER_FAMILY, FAMILY_WITH_SUFFIX, FAMILY_AT_END, EVERY_FAMILY };
 
 struct folder_search {
     rocload_choice *choice;
     rocload_status status;
-    enum fit best_fit;
+    int best_fit;
     const char *pattern; /* the component with the `*` */
     const char *rest;    /* the components after it */
     char parent[ROCLOAD_OS_PATH];
@@ -20,7 +21,7 @@ static int is_gap(char c)
     return c == '_' || c == '-' || c == '.' || c == '\0';
 }
 
-static enum fit family_fit(const char *name, const char *family)
+static int family_fit(const char *name, const char *family)
 {
     for (const char *start = name; *family && *start; start++) {
         const char *a = start;
@@ -40,7 +41,7 @@ static void consider_folder(void *context, const char *name, rocload_os_kind kin
     rocload_choice *choice = search->choice;
     char folder[ROCLOAD_OS_PATH];
     rocload_status status = ROCLOAD_PATH_TOO_LONG;
-    enum fit fit;
+    int fit;
 
     if (kind == ROCLOAD_OS_FILE || search->status == ROCLOAD_PATH_TOO_LONG ||
         !rocload_match(search->pattern, name, ROCLOAD_OS_WINDOWS))
@@ -56,6 +57,8 @@ static void consider_folder(void *context, const char *name, rocload_os_kind kin
     rocload_add_item(choice->candidates, sizeof choice->candidates, name);
     fit = family_fit(name, choice->family);
     choice->family_fits |= fit != OTHER_FAMILY;
+    if (!rocload_match(ROCLOAD_FAMILY_WHEEL, name, 0))
+        fit += EVERY_FAMILY;
     if (fit == search->best_fit)
         search->status = ROCLOAD_AMBIGUOUS_FAMILY;
     if (fit > search->best_fit) {

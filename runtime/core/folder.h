@@ -6,6 +6,7 @@
 #include "rocload.h"
 
 #define ROCLOAD_FAMILY_VARIABLE "ROCM_SDK_TARGET_FAMILY"
+#define ROCLOAD_FAMILY_WHEEL "_rocm_*_gfx*" /* the name of a wheel for one GPU family */
 
 typedef struct rocload_choice {
     /* OK if `folder` has one of the package's files, MISSING_PACKAGE if not, or else a failure. */

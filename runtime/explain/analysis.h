@@ -50,8 +50,10 @@ typedef struct rocload_gate {
     /* The path of the tree's file for an import. NULL: the tree is not meant to have it, or that
      * has been reported, and so the import is taken on trust. */
     const char *(*find_provider)(void *context, const char *name, int for_consumer);
-    /* Each such string of a library in turn; NULL past the last. */
-    const rocload_opened *(*opened_at)(void *context, const rocload_library *library, size_t index);
+    /* Each such string in turn, of a library or else of the consumer at `path`; NULL past the last.
+     */
+    const rocload_opened *(*opened_at)(void *context, const rocload_library *library,
+                                       const char *path, size_t index);
     /* The path of each consumer, of any list, that imports a name; NULL past the last. */
     const char *(*importer_at)(void *context, const char *name, size_t index);
     void *context;

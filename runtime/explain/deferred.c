@@ -86,6 +86,8 @@ void rocload_finish(rocload_analysis *analysis)
     for (size_t i = 0; i < analysis->mapped.count; i++) {
         rocload_module *module = rocload_module_at(&analysis->mapped, i);
 
+        if (module->is_consumer && module->skips_binding && module->state == ROCLOAD_READABLE)
+            rocload_check_opens(module);
         if (!rocload_needs_binding(module))
             continue;
         if (analysis->format == ROCLOAD_PE)

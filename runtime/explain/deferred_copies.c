@@ -25,23 +25,18 @@ static const char *linked_name(const rocload_module *module)
     return module->soname ? rocload_path_name(module->soname) : module->name;
 }
 
-/* The stem, less the eight hex digits that auditwheel and delvewheel put in a bundled file's name.
- */
-static const char *family_of(rocload_module *module)
+static const char *stem_of_module(rocload_module *module)
 {
-    char *name = rocload_asprintf(module->analysis, "%s", linked_name(module));
     char *stem = (char *)rocload_allocate(module->analysis, ROCLOAD_NAME_MAX);
 
-    for (char *dash = strchr(name, '-'); dash; dash = strchr(dash + 1, '-')) {
-        size_t digits = strspn(dash + 1, "0123456789abcdef");
-
-        if (digits >= 8 && dash[1 + digits] == '.') {
-            memmove(dash, dash + 1 + digits, strlen(dash + 1 + digits) + 1);
-            break;
-        }
-    }
-    rocload_stem(name, stem);
+    rocload_stem(linked_name(module), stem);
     return stem;
+}
+
+/* The Windows driver's HIP has a comgr of its own, which is meant to be loaded beside the SDK's. */
+static int is_driver_comgr(const rocload_module *module)
+{
+    return rocload_match("amd_comgr_*.dll", module->name, 1);
 }
 
 static int has_export(rocload_module *module, rocload_symbol *symbol)
@@ -71,6 +66,8 @@ static int are_one_library(rocload_module *a, rocload_module *b)
     const char *so = strstr(linked_name(a), ".so");
     rocload_symbol symbol;
 
+    if (is_driver_comgr(a) != is_driver_comgr(b))
+        return 0;
     if (so && strncmp(linked_name(a), linked_name(b), (size_t)(so - linked_name(a)) + 3) == 0)
         return 1;
     for (symbol.cursor = 0;
@@ -106,7 +103,7 @@ static size_t add_namesakes(struct namesake *all, size_t count, const rocload_li
             module->binary.image.program || module->is_consumer || module->is_in_conflict)
             continue;
         module->mark = module->analysis->mark;
-        namesake.stem = family_of(module);
+        namesake.stem = stem_of_module(module);
         all[count++] = namesake;
     }
     return count;

@@ -29,8 +29,9 @@ static rocload_list list_names(rocload_module *module)
     struct opener opener = {analysis, {NULL, 0, 0}};
     const rocload_opened *opened;
 
-    for (size_t i = 0; gate && module->library &&
-                       (opened = gate->opened_at(gate->context, module->library, i)) != NULL;
+    for (size_t i = 0;
+         gate && (module->library || module->is_consumer) &&
+         (opened = gate->opened_at(gate->context, module->library, module->path, i)) != NULL;
          i++)
         rocload_append(analysis, &opener.names, opened);
     if (analysis->root && !analysis->plan) { /* a table knows its run-time loads */

@@ -51,12 +51,34 @@ static const char *strip_name(const char *name, char *stem)
     return so && so[3] ? so + 4 : "";
 }
 
+/* Where the first of the hashes starts that auditwheel and delvewheel put in the name of a file
+ * which they bundle, as in libgomp-a34b3233.so.1; or NULL. */
+static const char *find_hash(const char *name, size_t *length)
+{
+    for (const char *dash = strchr(name, '-'); dash; dash = strchr(dash + 1, '-')) {
+        *length = 1 + strspn(dash + 1, "0123456789abcdef");
+        if (dash > name && *length > 8 && strchr("-.", dash[*length]))
+            return dash;
+    }
+    return NULL;
+}
+
+int rocload_has_hash(const char *name)
+{
+    size_t length;
+
+    return find_hash(name, &length) != NULL;
+}
+
 void rocload_stem(const char *name, char *stem)
 {
+    const char *hash;
     size_t length;
     size_t end;
 
     strip_name(name, stem);
+    while ((hash = find_hash(stem, &length)) != NULL)
+        memmove(stem + (hash - stem), hash + length, strlen(hash + length) + 1);
     length = end = strlen(stem);
     while (end > 0 && strchr("0123456789.", stem[end - 1]))
         end--;
@@ -222,10 +244,11 @@ int rocload_is_common(rocload_format format, const char *name)
         "libz.so.*", "libzstd.so.*", "liblzma.so.*", "libbz2.so.*", "libnuma.so.*", "libelf.so.*",
         "libdrm.so.*", "libdrm_amdgpu.so.*", "libtinfo.so.*", "libgomp.so.*", "libatomic.so.*",
         "libxml2.so.*", "libiconv.so.*", "libicu*", "libffi.so.*", "libexpat.so.*",
-        "libsqlite3.so.*", NULL};
+        "libsqlite3.so.*", "libomp.so*", "libiomp5.so*", NULL};
     static const char *const pe[] = {
         "zlib.dll*", "zlib1.dll*", "zstd.dll*", "libzstd.dll*", "liblzma.dll*", "libbz2.dll*",
-        "sqlite3.dll*", "libstdc++-6.dll*", "libgcc_s_*", "libwinpthread-1.dll*", NULL};
+        "sqlite3.dll*", "libstdc++-6.dll*", "libgcc_s_*", "libwinpthread-1.dll*",
+        "libomp.dll*", "libomp140*", "libiomp5md.dll*", NULL};
 
     return rocload_is_compiler_runtime(format, name) || is_listed(format, name, elf, pe);
 }

@@ -15,10 +15,11 @@ ROCLOAD_PRIVATE int rocload_preload_satisfies(rocload_format format, const char 
 /* The format that the name suggests, if any. */
 ROCLOAD_PRIVATE rocload_format rocload_format_of_name(const char *name);
 
-/* Stores the name in lower case without "lib", extension or version, in ROCLOAD_NAME_MAX bytes:
- * libamd_comgr.so.3 and amd_comgr0605.dll both give amd_comgr. */
+/* Stores the name in lower case without "lib", extension, hash or version, in ROCLOAD_NAME_MAX
+ * bytes: libamd_comgr.so.3, libamd_comgr-46b24d76.so and amd_comgr0605.dll all give amd_comgr. */
 ROCLOAD_PRIVATE void rocload_stem(const char *name, char *stem);
 ROCLOAD_PRIVATE int rocload_same_stem(const char *a, const char *b);
+ROCLOAD_PRIVATE int rocload_has_hash(const char *name);
 /* As rocload_stem(), with the version kept: amd_comgr-3 and amd_comgr0605. */
 ROCLOAD_PRIVATE void rocload_versioned_stem(const char *name, char *stem);
 /* As strcmp(), but letter case is ignored and a run of digits is a number: 6.10 is above 6.9. */

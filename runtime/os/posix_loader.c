@@ -1,7 +1,6 @@
 /* Asking the loader for a library. */
 #include "posix.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,16 +32,23 @@ int rocload_os_is_shadowed(const char *name, const char *path)
     return 0;
 }
 
-/* dlerror's text is all the evidence there is. */
+/* dlerror's text, in the C locale, is all the evidence there is. */
 static rocload_os_cause cause_of_words(const char *words)
 {
-    return strstr(words, ": undefined symbol: ")  ? ROCLOAD_OS_NO_SYMBOL
-           : strstr(words, ": version `")         ? ROCLOAD_OS_NO_VERSION
-           : strstr(words, "executable stack as") ? ROCLOAD_OS_EXECUTABLE_STACK
-           : strstr(words, strerror(ENOENT))      ? ROCLOAD_OS_NO_DEPENDENCY
-           : strstr(words, "Too many open files") || strstr(words, strerror(EACCES))
-               ? ROCLOAD_OS_UNREADABLE
-               : ROCLOAD_OS_UNEXPLAINED;
+    static const struct {
+        const char *phrase;
+        rocload_os_cause cause;
+    } signs[] = {{": undefined symbol: ", ROCLOAD_OS_NO_SYMBOL},
+                 {": version `", ROCLOAD_OS_NO_VERSION},
+                 {"executable stack as", ROCLOAD_OS_EXECUTABLE_STACK},
+                 {"No such file or directory", ROCLOAD_OS_NO_DEPENDENCY},
+                 {"Too many open files", ROCLOAD_OS_UNREADABLE},
+                 {"Permission denied", ROCLOAD_OS_UNREADABLE}};
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(signs); i++)
+        if (strstr(words, signs[i].phrase))
+            return signs[i].cause;
+    return ROCLOAD_OS_UNEXPLAINED;
 }
 
 void *rocload_os_load(const char *path, int global, int lazy, rocload_os_failure *failure)

@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         manifest = NULL;
     diag_finish();
     PUSH(options.roots, ".");
-    options.all_libraries = !manifest;
+    options.has_no_manifest = !manifest;
     if (size % 5 == 0)
         PUSH(options.consumers, ((struct consumer){"app", path_of(size / 5)}));
     lay_out(&pieces);

@@ -13,7 +13,7 @@ OBJECTS = {
     "package": [SCHEMA["package"]],
     "library": [SCHEMA["library"]],
     "dependency": [SCHEMA["dependency"]["anyOf"][1]],
-    "platforms": [SCHEMA[name]["anyOf"][1] for name in ("namesByPlatform", "folderByPlatform")],
+    "platforms": [SCHEMA[name]["anyOf"][1] for name in SCHEMA if name.endswith("ByPlatform")],
 }
 
 

@@ -1,0 +1,145 @@
+/* The libraries of a tree that no entry asks for: plugins, per-GPU libraries, new public ones. */
+#include "stages.h"
+
+#include <string.h>
+
+enum { MACHINE_AMDGPU = 224, MOST_NAMED = 20 };
+
+bool takes_other_libraries(const struct platform_scan *scan)
+{
+    return !scan->options->has_no_manifest && (scan->options->all || scan->manifest->all == YES);
+}
+
+static bool is_own_library(const struct platform_scan *scan, struct file *file)
+{
+    const char *soname = file->binary->soname;
+
+    return is_library_for(scan->tree, file, scan->platform) &&
+           !is_system_library(scan->manifest, scan->platform, file->name) &&
+           !(soname && is_system_library(scan->manifest, scan->platform, soname)) &&
+           is_own_name(scan->tree, file);
+}
+
+file_vector list_every_library(const struct platform_scan *scan)
+{
+    file_vector files = {0};
+
+    for (size_t i = 0; i < scan->tree->folders.count; i++) {
+        file_vector own = scan->tree->folders.items[i]->libraries;
+
+        for (size_t j = 0; j < own.count; j++)
+            if (is_own_library(scan, own.items[j]))
+                PUSH(files, own.items[j]);
+    }
+    return files;
+}
+
+/* A root's other top-level folders may be anybody's, and devel repeats the other wheels. */
+static bool is_of_sdk(const struct platform_scan *scan, const struct folder *folder)
+{
+    const struct package *package = map_get(&scan->manifest->packages_by_name, folder->package);
+
+    for (size_t i = 0; i < scan->reached.count; i++) {
+        const struct entry *entry = scan->reached.items[i];
+
+        if (entry->match.file && entry->match.file->folder == folder && !entry->is_unasked &&
+            (!is_devel(folder) || (entry->library && entry->library->derived != YES)))
+            return true;
+    }
+    return !is_devel(folder) && (package || is_wheel(rocload_path_name(folder->path)));
+}
+
+/* Neither is for dlopen: a sanitizer's runtime must come first in a process, and the other is for
+ * the GPU. */
+static bool is_never_loaded(const struct file *file)
+{
+    return rocload_match("*clang_rt.*", file->name, 1) || file->binary->machine == MACHINE_AMDGPU;
+}
+
+static void report_left_out(const struct platform_scan *scan, const struct file *file)
+{
+    const char *label = file_label(scan->tree, file);
+
+    if (is_system_library(scan->manifest, scan->platform, file->name))
+        return;
+    if (is_damaged_library(file, scan->platform))
+        report(scan->options->load_severity, NOWHERE, "%s is %s; install it again", label,
+               describe_unusable(file));
+    else if (file->is_foreign && file->binary->platform == scan->platform &&
+             !match_name(scan->tree, scan->platform, file->name, NULL).file)
+        warn_at(NOWHERE, "%s is %s, so it is left out", label, describe_unusable(file));
+}
+
+static void add_others(const struct folder *folder, file_vector *files)
+{
+    for (size_t i = 0; i < folder->files.count; i++) {
+        struct file *file = folder->files.items[i];
+
+        if (file->stem && !file->is_fallback && !is_never_loaded(file))
+            PUSH(*files, file);
+    }
+}
+
+file_vector list_other_libraries(const struct platform_scan *scan)
+{
+    file_vector files = {0};
+    file_vector usable = {0};
+
+    for (size_t i = 0; i < scan->tree->folders.count; i++)
+        if (is_of_sdk(scan, scan->tree->folders.items[i]))
+            add_others(scan->tree->folders.items[i], &files);
+    for (size_t i = 0; i < files.count; i++) {
+        if (is_own_library(scan, files.items[i]))
+            PUSH(usable, files.items[i]);
+        else
+            report_left_out(scan, files.items[i]);
+    }
+    return usable;
+}
+
+/* It lies where programs link from, and is neither for one GPU nor a copy of a common library. */
+static bool is_public(const struct platform_scan *scan, const struct file *file)
+{
+    return (strcmp(file->directory, platform_words[scan->platform].directory) == 0 ||
+            strcmp(file->directory, "lib64") == 0 || strcmp(file->directory, ".") == 0) &&
+           !rocload_match("*_gfx*", file->name, 1) &&
+           !rocload_is_common(format_of(scan->platform), file->name);
+}
+
+static bool is_asked_for(const struct platform_scan *scan, const struct file *file)
+{
+    const struct entry *entry = map_get(&scan->by_file, file->name);
+
+    return entry && entry->reached && !entry->is_unasked;
+}
+
+static string_vector list_unlisted(const struct platform_scan *scan, const struct folder *folder)
+{
+    file_vector files = {0};
+    string_vector names = {0};
+
+    add_others(folder, &files);
+    for (size_t i = 0; i < files.count; i++)
+        if (is_public(scan, files.items[i]) && !is_asked_for(scan, files.items[i]) &&
+            is_own_library(scan, files.items[i]))
+            PUSH(names, files.items[i]->name);
+    return names;
+}
+
+void describe_unlisted(const struct platform_scan *scan, string_vector *sentences)
+{
+    for (size_t i = 0; i < scan->tree->folders.count; i++) {
+        const struct folder *folder = scan->tree->folders.items[i];
+        string_vector names =
+            is_of_sdk(scan, folder) ? list_unlisted(scan, folder) : (string_vector){0};
+        /* A prefix that ROCm shares with other projects has theirs by the hundred. */
+        bool is_shared = strcmp(folder->path, scan->tree->root) == 0 &&
+                         rocload_os_probe(join_path(folder->path, ".info")) == ROCLOAD_OS_ABSENT;
+
+        if (names.count > 0 && !(is_shared && names.count > MOST_NAMED))
+            PUSH(*sentences,
+                 format_string("package \"%s\" has no entry for %s; add %s, or scan with --all",
+                               folder->package, join_strings(names, ", "),
+                               names.count == 1 ? "one" : "those that programs ask for"));
+    }
+}

@@ -1,0 +1,76 @@
+/* Libraries that are not the tree's to supply. */
+#include "stages.h"
+
+#include "files.h"
+
+#include <string.h>
+
+const char *last_component(const char *import)
+{
+    return strrchr(import, '/') ? strrchr(import, '/') + 1 : import;
+}
+
+static bool is_among(string_vector patterns, enum platform platform, const char *name)
+{
+    for (size_t i = 0; i < patterns.count; i++)
+        if (rocload_match(patterns.items[i], name, platform == PLATFORM_WINDOWS))
+            return true;
+    return false;
+}
+
+bool is_system_library(const struct manifest *manifest, enum platform platform, const char *name)
+{
+    return is_among(manifest->system, platform, name) ||
+           rocload_is_system(format_of(platform), name);
+}
+
+bool is_from_machine(const struct manifest *manifest, enum platform platform, const char *name)
+{
+    return is_among(manifest->prerequisites, platform, name) ||
+           rocload_is_compiler_runtime(format_of(platform), name) || rocload_is_inbox_dll(name);
+}
+
+bool is_from_host(struct binary_reader *reader, const struct binary *importer, const char *file,
+                  const char *name)
+{
+    const rocload_language *language = rocload_language_of_library(name);
+
+    return language && language == read_language(reader, importer) &&
+           !rocload_is_for_other_version(file, name);
+}
+
+bool is_provided_to_consumers(struct binary_reader *reader, const struct manifest *manifest,
+                              const struct consumers *consumers, enum platform platform,
+                              const char *name)
+{
+    for (size_t i = 0; i < consumers->binaries.count; i++) {
+        const struct binary *binary = consumers->binaries.items[i];
+
+        if (is_from_host(reader, binary, rocload_path_name(binary->path), name))
+            return true;
+    }
+    return is_from_machine(manifest, platform, name);
+}
+
+static bool has_file(const char *folder, const char *rest, const char *name)
+{
+    return rocload_os_probe(join_path(format_string("%s%s", folder, rest), name)) ==
+           ROCLOAD_OS_FILE;
+}
+
+bool is_shipped_with(const struct binary *binary, const char *name)
+{
+    static const char *const origins[] = {"$ORIGIN", "${ORIGIN}"};
+    const char *folder = folder_of(binary->path);
+
+    for (const char *path = binary->search_path; path && *path;) {
+        const char *element = arena_copy(path, strcspn(path, ":"));
+
+        for (size_t i = 0; i < ROCLOAD_COUNT(origins); i++)
+            if (strncmp(element, origins[i], strlen(origins[i])) == 0 &&
+                has_file(folder, element + strlen(origins[i]), name))
+                return true;
+        path += strlen(element) + (path[strlen(element)] == ':');
+    }
+    return has_file(folder, "", name);
+}

@@ -1,0 +1,191 @@
+/* What binaries need of a manifest, with no tree to ask. */
+#include "stages.h"
+
+#include <string.h>
+
+struct needs {
+    const struct manifest *manifest;
+    struct tree tree; /* has no root: it only reads the binaries */
+    struct consumers *consumers;
+    struct map by_file[PLATFORM_COUNT];
+    struct map found; /* the names of entries */
+    string_vector names;
+};
+
+static void add_need(struct needs *needs, const struct library *library)
+{
+    if (map_get(&needs->found, library->name))
+        return;
+    *map_at(&needs->found, library->name) = needs;
+    PUSH(needs->names, library->name);
+}
+
+/* The stem of the entry's file, or of its name while it has none. */
+static bool has_stem_of(const struct library *library, enum platform platform, const char *name)
+{
+    return library_is_on(library, platform) &&
+           rocload_same_stem(name, library_has_file(library, platform)
+                                       ? fill_stars(library->file[platform], "")
+                                       : library->name);
+}
+
+/* As a portable table takes a manifest that has not been scanned. */
+static bool fits(const struct library *library, enum platform platform, const char *name)
+{
+    if (library_has_file(library, platform) && !library_has_pattern(library, platform))
+        return false;
+    if (library_accepted(library, platform).count > 0)
+        return library_accepts(library, platform, name);
+    if (library_has_pattern(library, platform))
+        return rocload_match(library->file[platform], name, platform == PLATFORM_WINDOWS);
+    return has_stem_of(library, platform, name);
+}
+
+static const struct library *
+find_entry(const struct needs *needs, enum platform platform, const char *name,
+           bool (*test)(const struct library *, enum platform, const char *))
+{
+    const struct library *found = NULL;
+
+    for (size_t i = 0; i < needs->manifest->libraries.count; i++) {
+        const struct library *library = needs->manifest->libraries.items[i];
+
+        if (test(library, platform, name) && (!found || (has_stem_of(library, platform, name) &&
+                                                         !has_stem_of(found, platform, name))))
+            found = library;
+    }
+    return found;
+}
+
+static const struct library *find_supplier(const struct needs *needs, enum platform platform,
+                                           const char *name)
+{
+    const struct library *exact = map_get(&needs->by_file[platform], name);
+
+    return exact ? exact : find_entry(needs, platform, name, fits);
+}
+
+static bool is_own_or_system(const struct needs *needs, enum platform platform, const char *name)
+{
+    return map_get(&needs->consumers->own_files[platform], name) ||
+           is_system_library(needs->manifest, platform, name);
+}
+
+static void report_unsupplied(const struct needs *needs, const struct binary *binary,
+                              const char *name)
+{
+    const struct library *other = find_entry(needs, binary->platform, name, has_stem_of);
+
+    if (is_shipped_with(binary, name))
+        error_at(NOWHERE, "%s imports %s, which lies with it; give that file too, or their folder",
+                 binary->path, name);
+    else if (other && library_has_file(other, binary->platform))
+        error_at(NOWHERE, "%s imports %s, but %s has %s; rebuild it against this release",
+                 binary->path, name, needs->manifest->source, other->file[binary->platform]);
+    else
+        error_at(NOWHERE,
+                 "%s imports %s, which is not in %s, nor part of the system; ship it, and give "
+                 "that file too",
+                 binary->path, name, needs->manifest->source);
+}
+
+static void add_import(struct needs *needs, const struct binary *binary, const char *name)
+{
+    const struct library *library;
+
+    if (is_own_or_system(needs, binary->platform, name))
+        return;
+    library = find_supplier(needs, binary->platform, name);
+    if (library)
+        add_need(needs, library);
+    else if (!is_provided_to_consumers(&needs->tree.reader, needs->manifest, needs->consumers,
+                                       binary->platform, name))
+        report_unsupplied(needs, binary, name);
+    if (library && library->package && strcmp(library->package->name, DEVEL_PACKAGE) == 0)
+        warn_at(NOWHERE, ONLY_IN_DEVEL, binary->path, name);
+}
+
+static bool is_imported(const struct binary *binary, const char *name)
+{
+    for (size_t i = 0; i < binary->imports.count; i++)
+        if (rocload_same_name(format_of(binary->platform), binary->imports.items[i], name))
+            return true;
+    return false;
+}
+
+static void collect_name(void *names, const char *name)
+{
+    PUSH(*(string_vector *)names, arena_string(name));
+}
+
+/* Code that tries several names for one library is satisfied by the one that the SDK has. */
+static void add_runtime_loads(struct needs *needs, const struct binary *binary)
+{
+    enum platform platform = binary->platform;
+    string_vector names = {0};
+    string_vector unsupplied = {0};
+    struct map settled = {0};
+
+    visit_runtime_loads(&needs->tree.reader, binary, collect_name, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        const struct library *library;
+
+        if (strpbrk(name, "/\\") || is_own_or_system(needs, platform, name) ||
+            is_imported(binary, name))
+            continue;
+        library = find_supplier(needs, platform, name);
+        if (library) {
+            add_need(needs, library);
+            *map_at(&settled, library->name) = needs;
+        } else if (!rocload_is_common(format_of(platform), name)) {
+            PUSH(unsupplied, name);
+        }
+    }
+    for (size_t i = 0; i < unsupplied.count; i++) {
+        const struct library *meant = find_entry(needs, platform, unsupplied.items[i], has_stem_of);
+
+        if (!meant || map_get(&settled, meant->name))
+            continue;
+        *map_at(&settled, meant->name) = needs;
+        add_need(needs, meant);
+        warn_at(
+            NOWHERE,
+            "%s may open %s, and a preload of \"%s\" does not stand for that name; have it open "
+            "%s",
+            binary->path, unsupplied.items[i], meant->name,
+            library_has_file(meant, platform) ? meant->file[platform] : "one that is accepted");
+    }
+}
+
+string_vector list_needs(const struct manifest *manifest, string_vector paths, unsigned platforms,
+                         bool imports_only)
+{
+    struct needs needs = {.manifest = manifest, .consumers = new_consumers(NULL)};
+    string_vector folders = {0};
+    size_t read = 0;
+
+    needs.by_file[PLATFORM_WINDOWS].ignore_case = true;
+    for (size_t i = 0; i < manifest->libraries.count; i++)
+        FOR_PLATFORMS (platform, ALL_PLATFORMS)
+            if (library_has_file(manifest->libraries.items[i], platform))
+                *map_at(&needs.by_file[platform], manifest->libraries.items[i]->file[platform]) =
+                    manifest->libraries.items[i];
+    for (size_t i = 0; i < paths.count; i++)
+        add_consumer_path(&needs.tree, needs.consumers, paths.items[i], &folders);
+    for (size_t i = 0; i < needs.consumers->binaries.count; i++) {
+        const struct binary *binary = needs.consumers->binaries.items[i];
+
+        if (!(ONLY(binary->platform) & platforms))
+            continue;
+        read++;
+        for (size_t j = 0; j < binary->imports.count; j++)
+            add_import(&needs, binary, last_component(binary->imports.items[j]));
+        if (!imports_only)
+            add_runtime_loads(&needs, binary);
+    }
+    if (read == 0 && error_count() == 0)
+        error_at(NOWHERE, "none of the files is for that platform");
+    SORT(needs.names, compare_strings);
+    return needs.names;
+}
