@@ -11,7 +11,8 @@ endforeach()
 target_link_libraries(rocload_core INTERFACE "$<LINK_ONLY:rocload_support>")
 
 rocload_layer(model STANDARD 11
-  SOURCES changes.c cycles.c graph.c keys.c linking.c model.c naming.c portable.c table.c
+  SOURCES changes.c cycles.c graph.c keys.c linking.c model.c naming.c portable.c steps.c
+          table.c
   USES rocload_support rocload_core rocload_order rocload_discover
   HIDES rocload_image)
 
@@ -33,7 +34,7 @@ rocload_layer(emit STANDARD 11
 target_compile_definitions(rocload_emit PUBLIC ROCLOAD_GENERATOR_VERSION="${PROJECT_VERSION}")
 
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
-     "${PROJECT_SOURCE_DIR}/templates/*.in" "${PROJECT_SOURCE_DIR}/templates/*.py"
+     "${PROJECT_SOURCE_DIR}/templates/*.in" "${PROJECT_SOURCE_DIR}/runtime/python/*.py"
      "${PROJECT_SOURCE_DIR}/runtime/*/*.[ch]")
 list(APPEND embedded LICENSE)
 # The names go in a file, because cmd.exe takes no command of more than 8,191 characters.

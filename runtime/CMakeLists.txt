@@ -22,8 +22,8 @@ rocload_layer(image STANDARD 99
   USES rocload_base)
 
 rocload_layer(core STANDARD 99
-  SOURCES api.c folder.c inspect.c load.c locate.c pin.c report.c request.c resolve.c root.c
-          select.c
+  SOURCES api.c folder.c inspect.c load.c locate.c pin.c python.c report.c request.c resolve.c
+          root.c select.c
   USES rocload_os
   HIDES rocload_image)
 target_compile_definitions(rocload_core PUBLIC ROCLOAD_PORTABLE=1)

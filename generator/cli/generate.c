@@ -12,15 +12,29 @@ static bool is_identifier(const char *text)
     return !text[strspn(text, allowed)] && !memchr(allowed, text[0], 11) && strlen(text) <= 64;
 }
 
+/* To a Python package this root stands for all that Python can import, so it always has it. */
+static void add_python_root(struct manifest *manifest)
+{
+    static const char home[] = "$ORIGIN/..";
+
+    for (size_t i = 0; i < manifest->roots.count; i++)
+        if (strcmp(manifest->roots.items[i], home) == 0)
+            return;
+    if (manifest->has_roots)
+        PUSH(manifest->roots, home);
+}
+
 static int run_generate(const struct arguments *arguments)
 {
     const char *path = arguments->operands.items[0];
     const char *prefix = flag_value(arguments, FLAG_PREFIX);
     const char *depfile = flag_value(arguments, FLAG_DEPFILE);
-    struct folder_options options = {flag_value(arguments, FLAG_OUT), prefix ? prefix : "rocload",
-                                     flag_value(arguments, FLAG_PORTABLE),
-                                     !flag_value(arguments, FLAG_NO_EXPLAIN),
-                                     flag_value(arguments, FLAG_PYTHON)};
+    struct folder_options options = {
+        flag_value(arguments, FLAG_OUT),      prefix ? prefix : "rocload",
+        flag_value(arguments, FLAG_PORTABLE), !flag_value(arguments, FLAG_NO_EXPLAIN),
+        flag_value(arguments, FLAG_PYTHON),   flag_choice(arguments, FLAG_LANGUAGE) == 1};
+    const char *table =
+        options.only_python ? "__init__.py" : format_string("%s_table.c", options.prefix);
     unsigned platforms = platform_set(arguments, ALL_PLATFORMS);
     string_vector inputs = {0};
     output_vector outputs = {0};
@@ -30,8 +44,15 @@ static int run_generate(const struct arguments *arguments)
         return usage_error(arguments->command,
                            "--prefix takes a C identifier that starts with a letter, not \"%s\"",
                            prefix);
-    if (!read_input(&input, path, platforms, NULL) ||
-        !build_tables(&input, arguments, platforms, NULL) ||
+    if (options.only_python && (prefix || options.portable || options.python || !options.explain))
+        return usage_error(arguments->command,
+                           "--language python writes no C, so it takes none of --prefix, "
+                           "--portable, --python and --no-explain");
+    if (!read_input(&input, path, platforms, NULL))
+        return EXIT_INPUT;
+    if ((options.python || options.only_python) && !options.portable)
+        add_python_root(input.manifest);
+    if (!build_tables(&input, arguments, platforms, NULL) ||
         !emit_folder(input.manifest, input.tables, &options, &outputs))
         return EXIT_INPUT;
     FOR_PLATFORMS (platform, options.portable ? 0 : platforms)
@@ -41,10 +62,7 @@ static int run_generate(const struct arguments *arguments)
             return usage_error(arguments->command, "--depfile needs a file of its own");
     if (strcmp(path, "-") != 0)
         PUSH(inputs, path);
-    if (depfile &&
-        !emit_depfile(depfile,
-                      format_string("%s_table.c", join_path(options.folder, options.prefix)),
-                      inputs, &outputs))
+    if (depfile && !emit_depfile(depfile, join_path(options.folder, table), inputs, &outputs))
         return EXIT_INPUT;
     return finish_outputs(arguments, outputs, (struct map){0}, path);
 }
@@ -54,7 +72,7 @@ const struct command generate_command = {
     .operands = "MANIFEST",
     .required_operands = 1,
     .flags = HAS(FLAG_OUT) | HAS(FLAG_PLATFORM) | HAS(FLAG_PREFIX) | HAS(FLAG_PORTABLE) |
-             HAS(FLAG_NO_EXPLAIN) | HAS(FLAG_PYTHON) | HAS(FLAG_DEPFILE),
+             HAS(FLAG_NO_EXPLAIN) | HAS(FLAG_PYTHON) | HAS(FLAG_LANGUAGE) | HAS(FLAG_DEPFILE),
     .required_flags = HAS(FLAG_OUT),
     .summary = "Write the table and the runtime into a self-contained folder",
     .example = "rocm-6.3.3.json --out generated && cc -I generated app.c generated/*.c",

@@ -24,6 +24,7 @@ static const struct {
     [FLAG_PORTABLE] = {"--portable", NULL, "find any release at run time; it needs no scan", false},
     [FLAG_NO_EXPLAIN] = {"--no-explain", NULL, "leave out the explainer", false},
     [FLAG_PYTHON] = {"--python", NULL, "make the folder a Python package too", false},
+    [FLAG_LANGUAGE] = {"--language", "c|python", "python: only __init__.py, with no C", false},
     [FLAG_SDK_VERSION] = {"--sdk-version", "V", "the release; else the tree's .info/version",
                           false},
     [FLAG_CONSUMER] = {"--consumer", "LIST=FILE", "LIST is what this file or folder needs", true},

@@ -8,7 +8,9 @@
 struct folder_options {
     const char *folder;
     const char *prefix; /* a C identifier */
-    bool portable, explain, python;
+    bool portable, explain;
+    bool python;      /* a Python package over the C runtime */
+    bool only_python; /* one that needs no C, and no other file */
 };
 
 /* Adds the folder's files, and those of an earlier run to remove. A NULL table is a platform that

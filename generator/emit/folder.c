@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum part { CORE, DISCOVERY, EXPLAINER, PYTHON };
+enum part { CORE, DISCOVERY, EXPLAINER, PYTHON_MODULE, PYTHON };
 
 static const struct folder_file {
     const char *template, *name; /* a leading * stands for the prefix */
@@ -23,7 +23,7 @@ static const struct folder_file {
     {"rocload_explain.c.in", "*_explain.c", escape_c, EXPLAINER},
     {"preload.json.in", "preload.json", rocload_escape_json, CORE},
     {"LICENSE.in", "LICENSE.rocload", escape_nothing, CORE},
-    {"__init__.py", "__init__.py", rocload_escape_json, PYTHON},
+    {"__init__.py.in", "__init__.py", rocload_escape_json, PYTHON_MODULE},
     {"py.typed.in", "py.typed", escape_nothing, PYTHON},
 };
 
@@ -64,10 +64,16 @@ static const struct scope *view_folder(const struct manifest *manifest,
     struct scope *scope = NEW(struct scope);
     const char *macro_prefix = upper_case(options->prefix);
     scope_vector platforms = {0};
+    scope_vector included = {0};
 
     add_sources(scope, options->prefix);
-    FOR_PLATFORMS (platform, ALL_PLATFORMS)
+    FOR_PLATFORMS (platform, ALL_PLATFORMS) {
         PUSH(platforms, view_table(tables[platform], platform, macro_prefix));
+        if (tables[platform])
+            PUSH(included, platforms.items[platform]);
+    }
+    scope_list(scope, "included_platforms", included);
+    scope_flag(scope, "native", options->python);
     scope_list(scope, "platforms", platforms);
     scope_flag(scope, "portable", options->portable);
     scope_text(scope, "source", manifest->source);
@@ -102,6 +108,7 @@ bool emit_folder(const struct manifest *manifest, const rocload_table *const tab
     const bool wanted[] = {[CORE] = true,
                            [DISCOVERY] = options->portable,
                            [EXPLAINER] = options->explain,
+                           [PYTHON_MODULE] = options->python || options->only_python,
                            [PYTHON] = options->python};
     struct rendering *renderings = NEW_ARRAY(struct rendering, ROCLOAD_COUNT(folder_files));
 
@@ -112,6 +119,8 @@ bool emit_folder(const struct manifest *manifest, const rocload_table *const tab
                                : file->name;
         const char *path = join_path(options->folder, name);
 
+        if (options->only_python && file->part != PYTHON_MODULE)
+            continue;
         if (!wanted[file->part]) {
             if (author_of(path) == ROCLOAD) /* a wildcard would pick up an earlier run's */
                 PUSH(*outputs, ((struct output){.path = path}));

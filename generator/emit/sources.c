@@ -49,14 +49,29 @@ static const char *prepare_source(const char *text, const char *prefix, const ch
     return out.text;
 }
 
+/* A Python file goes in from after its last import, since the template has those. */
+static const char *after_imports(const char *text)
+{
+    const char *body = text;
+
+    for (const char *line = text; *line; line = strchr(line, '\n') + 1)
+        if (starts_with(line, "import ") || starts_with(line, "from "))
+            body = strchr(line, '\n');
+    return body + strspn(body, "\n");
+}
+
 void add_sources(struct scope *scope, const char *prefix)
 {
     const char *macro_prefix = upper_case(prefix);
 
-    for (const struct embedded_file *file = embedded_files; file->path; file++)
+    for (const struct embedded_file *file = embedded_files; file->path; file++) {
+        const char *text = (const char *)file->text;
+
+        if (starts_with(file->path, "runtime/python/"))
+            text = after_imports(text);
         if (!starts_with(file->path, "templates/"))
-            scope_code(scope, file->path,
-                       prepare_source((const char *)file->text, prefix, macro_prefix));
+            scope_code(scope, file->path, prepare_source(text, prefix, macro_prefix));
+    }
 }
 
 bool render_embedded(const char *name, const struct scope *scope, rocload_escaper *escape,

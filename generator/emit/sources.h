@@ -5,7 +5,8 @@
 #include "template.h"
 
 /* Adds each runtime source and the licence to `scope` under its path, such as
- * "runtime/core/api.c", with its local #includes taken out and its names given `prefix`. */
+ * "runtime/core/api.c", with its local #includes or its imports taken out and its names given
+ * `prefix`. */
 void add_sources(struct scope *scope, const char *prefix);
 
 /* Renders templates/`name`. */

@@ -1,11 +1,15 @@
 #include "view.h"
 
+#include "policy.h"
 #include "portable.h"
+#include "steps.h"
 
 struct view {
     const rocload_table *table;
     const char *macro_prefix;
-    struct scope *libraries; /* one for each row, shared by every list that names it */
+    struct scope *libraries;    /* one for each row, shared by every list that names it */
+    const struct scope **steps; /* for each row and each need, made when it is first used */
+    enum need *needs;           /* for each row, in the list that is being filled in */
 };
 
 /* By bit */
@@ -104,16 +108,79 @@ static void add_entry(const struct view *view, struct scope *scope, const rocloa
     scope_code(scope, "entry_flags", spell_flags(view, entry_flags, entry->flags));
 }
 
+static const struct scope *view_step(const struct view *view, unsigned number)
+{
+    enum need need = view->needs[number];
+    const struct scope **shared = &view->steps[(size_t)number * NEED_COUNT + need];
+
+    if (!*shared) {
+        struct scope *step = NEW(struct scope);
+
+        step->base = &view->libraries[number];
+        scope_code(step, "need", need_names[need]);
+        if (need == NEED_INDIRECT)
+            scope_flag(step, "is_indirect", true);
+        *shared = step;
+    }
+    return *shared;
+}
+
+static void add_order(const struct view *view, struct scope *scope, const rocload_library *row)
+{
+    scope_vector order = {0};
+
+    classify_steps(view->table, row, view->needs);
+    for (size_t i = 0; i < row->order_count; i++)
+        PUSH(order, view_step(view, row->order[i]));
+    scope_list(scope, "order", order);
+    scope_code(scope, "order_count", order.count ? spell_number(order.count) : NULL);
+}
+
+/* The places in its package where a library may lie, in order. */
+static void add_paths(const struct view *view, struct scope *scope, const rocload_library *row)
+{
+    scope_vector paths = {0};
+    const char *directory;
+
+    for (size_t i = 0;
+         row->file &&
+         (directory = rocload_directory_at(row->directory, view->table->directory, i)) != NULL;
+         i++) {
+        const char *path = join_path(directory, row->file);
+
+        if (i == 0)
+            scope_text(scope, "path", path);
+        scope_text(add_scope(&paths), "text", path);
+    }
+    scope_list(scope, "paths", paths);
+}
+
+/* The flags in the manifest's words. */
+static void add_flag_words(struct scope *scope, unsigned flags)
+{
+    static const struct {
+        unsigned flag;
+        const char *word;
+    } words[] = {{ROCLOAD_IS_OPTIONAL, "optional"},
+                 {ROCLOAD_IS_GLOBAL, "global"},
+                 {ROCLOAD_IS_REUSABLE, "reuse"},
+                 {ROCLOAD_IS_IN_CYCLE, "cycle"}};
+    scope_vector items = {0};
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(words); i++)
+        if (flags & words[i].flag)
+            scope_code(add_scope(&items), "text", words[i].word);
+    scope_list(scope, "flag_words", items);
+}
+
 static void fill_library(const struct view *view, size_t number)
 {
     const rocload_library *row = &view->table->libraries[number];
     struct scope *scope = &view->libraries[number];
-    scope_vector order = {0};
 
-    for (size_t i = 0; i < row->order_count; i++)
-        PUSH(order, &view->libraries[row->order[i]]);
-    scope_list(scope, "order", order);
-    scope_code(scope, "order_count", order.count ? spell_number(order.count) : NULL);
+    add_flag_words(scope, row->flags);
+    scope_flag(scope, "is_list", row->flags & ROCLOAD_IS_LIST);
+    add_order(view, scope, row);
     add_edges(view, scope, row);
     add_data(scope, row->data);
     if (as_portable(view->table))
@@ -121,9 +188,7 @@ static void fill_library(const struct view *view, size_t number)
     scope_code(scope, "flags", spell_flags(view, row_flags, row->flags));
     scope_text(scope, "directory", row->directory);
     scope_text(scope, "file", row->file);
-    if (row->file)
-        scope_text(scope, "path",
-                   join_path(row->directory ? row->directory : view->table->directory, row->file));
+    add_paths(view, scope, row);
     scope_code(scope, "number", spell_number(number));
     scope_text(scope, "name", row->name);
 }
@@ -149,7 +214,7 @@ const struct scope *view_table(const rocload_table *table, enum platform platfor
                                const char *macro_prefix)
 {
     struct scope *scope = NEW(struct scope);
-    struct view view = {table, macro_prefix, NULL};
+    struct view view = {.table = table, .macro_prefix = macro_prefix};
 
     scope_text(scope, "platform", platform_words[platform].name);
     scope_flag(scope, "windows", platform == PLATFORM_WINDOWS);
@@ -157,6 +222,9 @@ const struct scope *view_table(const rocload_table *table, enum platform platfor
     if (!table)
         return scope;
     view.libraries = NEW_ARRAY(struct scope, table->count);
+    view.steps = NEW_ARRAY(const struct scope *, table->count *NEED_COUNT);
+    view.needs = NEW_ARRAY(enum need, table->count);
+    scope_flag(scope, "is_indirect", false);
     scope_text(scope, "default_directory", table->directory);
     scope_code(scope, "edge_flags", "0");
     add_strings(scope, "roots", table->roots);

@@ -14,14 +14,23 @@ static int compare_by_file(const void *a, const void *b)
 
 /* A name that is free and that reads back the same. */
 static const char *choose_name(const struct platform_scan *scan, const struct entry *entry,
-                               bool shared)
+                               const struct map *owners)
 {
+    const char *file = entry->match.file->name;
     const char *name = stem_of_entry(entry);
+    bool shared = map_get(owners, key_of_entry(entry)) != entry;
     char versioned[ROCLOAD_NAME_MAX];
 
+    /* Beside a namesake, its hash tells it apart. */
+    if (rocload_has_hash(file) &&
+        (shared || map_get(owners, name) || map_get(&scan->by_library, name))) {
+        rocload_versioned_stem(arena_copy(file, strcspn(file, ".")), versioned);
+        name = arena_string(versioned);
+        shared = false;
+    }
     if (!shared && is_plain_name(name) && !map_get(&scan->by_library, name))
         return name;
-    rocload_versioned_stem(entry->match.file->name, versioned);
+    rocload_versioned_stem(file, versioned);
     name = arena_string(is_plain_name(versioned) && strlen(versioned) < MAX_NAME - 8 ? versioned
                                                                                      : "library");
     for (unsigned number = 1;; number++) {
@@ -59,7 +68,7 @@ static void add_new_entries(struct platform_scan *scan, struct manifest *manifes
         const struct entry *namesake = map_get(&scan->by_library, stem_of_entry(entry));
         struct library *library = NEW(struct library);
 
-        library->name = choose_name(scan, entry, map_get(&owners, stem_of_entry(entry)) != entry);
+        library->name = choose_name(scan, entry, &owners);
         library->derived = YES;
         seed_entry(library, entry->match.file->name, scan->platform);
         entry->library = library;

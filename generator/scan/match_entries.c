@@ -28,6 +28,12 @@ static void set_match(struct platform_scan *scan, struct entry *entry, struct ma
     *map_at(&scan->by_file, match.file->name) = entry;
 }
 
+/* A tree may have a library both as it was built and bundled with a hash, and those are two. */
+static const char *key_of(const char *stem, const char *file)
+{
+    return rocload_has_hash(file) ? format_string("%s-*", stem) : stem;
+}
+
 static struct entry *add_entry(struct platform_scan *scan, struct library *library)
 {
     const char *file = library->file[scan->platform];
@@ -40,7 +46,7 @@ static struct entry *add_entry(struct platform_scan *scan, struct library *libra
     if (exact)
         *map_at(&scan->by_file, file) = entry;
     if (library->derived == YES && (exact || !file))
-        *map_at(&scan->by_stem, exact ? stem_of(file) : library->name) = entry;
+        *map_at(&scan->by_stem, exact ? key_of(stem_of(file), file) : library->name) = entry;
     if (library->is_list)
         PUSH(scan->lists, entry);
     return entry;
@@ -192,13 +198,18 @@ const char *stem_of_entry(const struct entry *entry)
     return entry->match.file->stem ? entry->match.file->stem : stem_of(entry->match.file->name);
 }
 
+const char *key_of_entry(const struct entry *entry)
+{
+    return key_of(stem_of_entry(entry), entry->match.file->name);
+}
+
 struct map owners_of_stems(entry_vector entries)
 {
     static char several;
     struct map owners = {0};
 
     for (size_t i = 0; i < entries.count; i++) {
-        void **slot = map_at(&owners, stem_of_entry(entries.items[i]));
+        void **slot = map_at(&owners, key_of_entry(entries.items[i]));
 
         *slot = *slot ? (void *)&several : (void *)entries.items[i];
     }
@@ -211,7 +222,7 @@ void adopt_renamed_files(struct platform_scan *scan, entry_vector unnamed)
 
     for (size_t i = 0; i < unnamed.count; i++) {
         struct entry *entry = unnamed.items[i];
-        const char *stem = stem_of_entry(entry);
+        const char *stem = key_of_entry(entry);
         struct entry *old = map_get(&scan->by_stem, stem);
 
         if (map_get(&owners, stem) != entry || !can_adopt(scan, old, entry->match.file))

@@ -133,7 +133,9 @@ void reach_entry(struct platform_scan *scan, struct entry *entry, const struct e
 /* Hands each file that has no entry to a derived one of its stem, if there is one to take it. */
 void adopt_renamed_files(struct platform_scan *scan, entry_vector unnamed);
 const char *stem_of_entry(const struct entry *entry);
-/* Maps each stem to the entry that has it, or to something else if several do. */
+/* Its stem, with a mark if its file has a hash. */
+const char *key_of_entry(const struct entry *entry);
+/* Maps each such key to the entry that has it, or to something else if several do. */
 struct map owners_of_stems(entry_vector entries);
 
 /* match_data.c */

@@ -13,6 +13,15 @@ rocload_status rocload_probe(rocload_request *request, rocload_status if_absent)
     return ROCLOAD_UNREADABLE;
 }
 
+static const char *root_of_package(const rocload_request *request)
+{
+#ifdef ROCLOAD_PYTHON
+    return rocload_imported_root(request->error->root, request->current->package->name);
+#else
+    return request->error->root;
+#endif
+}
+
 static int set_path(rocload_request *request, const char *folder, const char *directory,
                     const char *file)
 {
@@ -67,14 +76,14 @@ static rocload_status choose_directory(rocload_request *request)
     choice->context = request;
     choice->family = request->error->family;
     for (const char *const *each = request->current->package->directories; *each; each++) {
-        rocload_status status = rocload_choose_folder(choice, request->error->root, *each);
+        rocload_status status = rocload_choose_folder(choice, root_of_package(request), *each);
 
         if (status == ROCLOAD_UNREADABLE && !unreadable)
             unreadable = *each;
         else if (status != ROCLOAD_MISSING_PACKAGE && status != ROCLOAD_UNREADABLE)
             return status;
     }
-    return unreadable ? rocload_choose_folder(choice, request->error->root, unreadable)
+    return unreadable ? rocload_choose_folder(choice, root_of_package(request), unreadable)
                       : ROCLOAD_MISSING_PACKAGE;
 }
 
@@ -85,7 +94,7 @@ static void remember_choice(rocload_request *request, rocload_status status)
     struct rocload_package_folder item = {request->current->package, NULL};
 
     if (status == ROCLOAD_OK) {
-        const char *folder = request->choice.folder + strlen(request->error->root);
+        const char *folder = request->choice.folder + strlen(root_of_package(request));
         size_t size = strlen(folder) + 1;
 
         if (size > sizeof folders->texts - folders->used)
@@ -111,7 +120,7 @@ static rocload_status locate_package(rocload_request *request)
             continue;
         if (!folder)
             return ROCLOAD_MISSING_PACKAGE;
-        rocload_path_join(choice->folder, request->error->root,
+        rocload_path_join(choice->folder, root_of_package(request),
                           folder + (folder[0] == ROCLOAD_OS_SEPARATOR));
         return ROCLOAD_OK;
     }

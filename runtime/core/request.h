@@ -93,6 +93,18 @@ ROCLOAD_INLINE unsigned char *rocload_set_current(rocload_request *request, size
     return &request->flags[index];
 }
 
+/* python.c */
+
+/* For __init__.py, which keeps the texts: a root, and then pairs of a package and the root that has
+ * it in that one's place, up to a NULL. */
+#ifdef __cplusplus
+extern "C"
+#endif
+    ROCLOAD_API void
+    rocload_set_package_roots(const char *const *texts);
+/* The root in which to look for a package of `root`. */
+ROCLOAD_PRIVATE const char *rocload_imported_root(const char *root, const char *package);
+
 /* request.c */
 
 /* `flags` has a byte for each library in the table. `options` may be NULL. */

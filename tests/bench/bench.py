@@ -101,6 +101,22 @@ def portable(folder):
 
 
 @row
+def python(folder):
+    """The package lies beside the wheels, compiled as pip leaves it."""
+    site = folder / "site"
+    shutil.copytree(rocm_wheels(), site)
+    build_loaders(folder)
+    rocload("generate", folder / "m.json", "--language", "python", "--out", site / "sdk")
+    run(sys.executable, "-m", "compileall", site / "sdk")
+    for names in ["amdhip64"], ["amd_comgr", "amdhip64", "hiprtc"]:
+        paths = rocload("order", folder / "m.json", *names, "--root", site).stdout.splitlines()
+        ours = f"import sdk; sdk.initialize_process(preload_shortnames={names})"
+        loop = f"import ctypes\nfor path in {paths}: ctypes.CDLL(path)"
+        compare(f"Python, {len(names)} of its names / ctypes.CDLL", [sys.executable, "-c", ours],
+                [sys.executable, "-c", loop], 1.03, pairs=401, env={"PYTHONPATH": site})
+
+
+@row
 def many(folder):
     """They alternate between two wheels, beside 600 other folders. None imports another, which
     would make dlopen itself far slower."""

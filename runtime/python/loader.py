@@ -1,0 +1,223 @@
+"""Loading the table's lists with ctypes alone. The generator has put them in order."""
+
+import ctypes
+import os
+import sys
+from typing import Any
+
+from .entry import _WINDOWS, _Entry
+from .installation import _choose_installation, _Failure, _Installation, _nearest
+from .process import _identity, _inspect, _other_copy
+from .table import _ENTRIES, _PACKAGES, __version__
+
+_pinned: "_Installation | None" = None  # the first that a file was loaded from
+_handles: "dict[str, ctypes.CDLL]" = {}  # of its files that are loaded
+_identities: "dict[str, tuple[int, int]]" = {}  # of those files
+
+
+class _Conflict(_Failure):
+    """Unlike any other failure, it is one even in a library that is only opened at run time."""
+
+
+def _trace(event: str, name: str, detail: str) -> None:
+    if os.environ.get("ROCLOAD_TRACE") == "1":
+        print(f"rocload: {event} {name}: {detail}", file=sys.stderr)
+
+
+class _Preload:
+    """One name's preload."""
+
+    def __init__(self, installation: _Installation, asked: "tuple[str, ...]", mode: int,
+                 reuse: bool) -> None:
+        self.installation = installation
+        self.asked = asked
+        self.mode = mode  # for those
+        self.reuse = reuse
+        self.begun: "set[str]" = set()  # the lists, since two libraries may open each other
+        self.loaded: "dict[str, ctypes.CDLL]" = {}
+
+    def steps(self, name: str, taken: "set[str]") -> "list[tuple[str, str]]":
+        """Its list, with each optional library's own in its place, if that is installed."""
+        taken.add(name)
+        steps = []
+        for step, need in _ENTRIES[name].steps:
+            if need != "required" and not self.installation.find(step):
+                _trace("skipped", step, "it is not installed")
+            elif need != "optional":
+                steps.append((step, need))
+            elif step not in taken:
+                steps += self.steps(step, taken)
+        return steps
+
+    def check(self, name: str) -> "tuple[tuple[int, int], str]":
+        """Returns its file's identity, and the path of a loaded copy that stands in, or ""."""
+        entry, path = _ENTRIES[name], self.installation.require(name)
+        try:
+            if name in _identities and _identity(os.stat(path)) == _identities[name]:
+                return _identities[name], ""
+            identity, is_truncated = _inspect(path)
+        except OSError as error:
+            raise _Failure(OSError, name, f"cannot read {path}: {error.strerror}") from None
+        is_replaced = _identities.get(name, identity) != identity
+        other = path if is_replaced else _other_copy(entry.file, path)
+        if other and not self.reuse and "reuse" not in entry.flags:
+            loaded = "the file that it has replaced" if is_replaced else other
+            raise _Conflict(
+                OSError, name,
+                f"{path} conflicts with {loaded}, which is already loaded; preload before that "
+                "copy is loaded, or if it will do, pass reuse=True",
+            )
+        if is_truncated and not other:
+            raise _Failure(OSError, name, f"{path} is truncated")
+        return identity, other
+
+    def load(self, name: str, identity: "tuple[int, int]", other: str) -> None:
+        global _pinned
+        path = other or self.installation.find(name)
+        mode = self.mode if name in self.asked else ctypes.RTLD_LOCAL
+        if "global" in _ENTRIES[name].flags:
+            mode = ctypes.RTLD_GLOBAL
+        if name in _handles and mode == ctypes.RTLD_LOCAL:
+            self.loaded[name], event = _handles[name], "present"
+        else:
+            self.loaded[name], event = self.open(name, path, mode)
+        if not other:
+            _handles[name], _identities[name] = self.loaded[name], identity
+        _pinned = _pinned or self.installation
+        _trace("reused" if other else event, name, path)
+
+    def open(self, name: str, path: str, mode: int) -> "tuple[ctypes.CDLL, str]":
+        try:
+            try:
+                return ctypes.CDLL(path, mode), "present" if name in _handles else "loaded"
+            except OSError as error:
+                if not self.is_underlinked(name, str(error)):
+                    raise
+                return ctypes.CDLL(path, mode | getattr(os, "RTLD_LAZY")), "lazy"
+        except OSError as error:
+            raise _Failure(OSError, name, f"{path} did not load ({error})") from None
+
+    def is_underlinked(self, name: str, reason: str) -> bool:
+        """A dependency may count on its importers for symbols that it does not link itself."""
+        return ": undefined symbol: " in reason and self.asked != (name,)
+
+    def try_opened(self, name: str) -> None:
+        try:
+            self.run(name)
+        except _Conflict:
+            raise
+        except _Failure as failure:
+            _trace("skipped", name, failure.reason)
+
+    def run(self, name: str) -> None:
+        """Checks every file of a list, and then loads them."""
+        self.begun.add(name)
+        steps = [each for each in self.steps(name, set()) if each[0] not in self.loaded]
+        checked = {step: self.check(step) for step, need in steps if need == "required"}
+        folders = self.add_folders_of_cycles(list(checked))
+        postponed: "dict[str, None]" = {}
+        try:
+            for step, need in steps:
+                if step in self.loaded:
+                    continue
+                if need == "opened":
+                    if step not in self.begun and step not in checked and not postponed:
+                        self.try_opened(step)
+                    continue
+                try:
+                    self.load(step, *checked[step])
+                except _Failure as failure:  # an importer may yet load it, by its own search path
+                    if not postponed and not self.is_underlinked(step, failure.reason):
+                        raise
+                    postponed[step] = None
+            for step in postponed:
+                self.load(step, *self.check(step))
+        finally:
+            for folder in folders:
+                folder.close()
+
+    def add_folders_of_cycles(self, names: "list[str]") -> "list[Any]":
+        """No order suits an import cycle, so Windows is told where its members are."""
+        return [
+            getattr(os, "add_dll_directory")(os.path.dirname(self.installation.find(name)))
+            for name in names
+            if _WINDOWS and "cycle" in _ENTRIES[name].flags
+        ]
+
+
+def _look_up(name: str) -> _Entry:
+    if name not in _ENTRIES:
+        version = f" (version {__version__})" if __version__ else ""
+        nearest = "".join(f'; the nearest name is "{each}"'
+                          for each in _nearest(name, list(_ENTRIES), 0))
+        raise ModuleNotFoundError(f'"{name}" is not in this table{version}{nearest}')
+    return _ENTRIES[name]
+
+
+def _exception(failure: _Failure, target: str, installation: "_Installation | None") -> Exception:
+    """It says who needed the library, how to install it, and how to learn more."""
+    import shlex
+
+    name = failure.library
+    steps = [step for step, _ in reversed(_ENTRIES[target].steps)]
+    users = [each for each in [*steps, *_ENTRIES]
+             if _ENTRIES[each].package and name in _ENTRIES[each].needs]
+    is_asked = name == target or (not _ENTRIES[target].package and name in _ENTRIES[target].needs)
+    user = users[0] if users and not is_asked else name
+    needed_by = f", needed by {user} ({_ENTRIES[user].file})" if user != name else ""
+    lines = [f"{name}{needed_by}: {failure.reason}"]
+    if installation:
+        hint = _PACKAGES[_ENTRIES[name].package].hint
+        if hint and not isinstance(failure, _Conflict):
+            lines.append(f"  try:      {hint}")
+        subject = installation.find(user) or _ENTRIES[user].file
+        places = installation.places[_ENTRIES[name].package]
+        words = [subject, places[0].root if places else installation.root]
+        words = [f'"{word}"' if _WINDOWS else shlex.quote(word) for word in words]
+        lines.append(f"  for more: rocload explain {words[0]} --root {words[1]}")
+    return failure.kind("\n".join(lines))
+
+
+def _is_skipped(name: str, installation: _Installation) -> bool:
+    return "optional" in _ENTRIES[name].flags and not installation.find(name)
+
+
+def _find(names: "tuple[str, ...]") -> "list[str]":
+    paths = []
+    shared = _pinned
+    if shared:
+        shared.forget_absences()
+        shared.paths.clear()
+    for name in names:
+        entry, installation = _look_up(name), shared
+        if "list" in entry.flags:
+            raise ModuleNotFoundError(f"{name}: a list has no file of its own")
+        if not entry.package:
+            continue
+        try:
+            installation = installation or _choose_installation(name)
+            if not _is_skipped(name, installation):
+                paths.append(installation.require(name))
+                shared = installation
+        except _Failure as failure:
+            raise _exception(failure, name, installation) from None
+    return paths
+
+
+def _preload(name: str, rtld_global: bool, reuse: bool) -> "dict[str, ctypes.CDLL]":
+    entry, installation = _look_up(name), _pinned
+    if not entry.steps:
+        return {}
+    asked = (name,) if entry.package else entry.needs
+    try:
+        installation = installation or _choose_installation(name)
+        if installation is _pinned:
+            installation.forget_absences()
+        if _is_skipped(name, installation):
+            return {}
+        mode = ctypes.RTLD_GLOBAL if rtld_global else ctypes.RTLD_LOCAL
+        preload = _Preload(installation, asked, mode, reuse)
+        preload.run(name)
+    except _Failure as failure:
+        raise _exception(failure, name, installation) from None
+    return {each: preload.loaded[each] for each in asked if each in preload.loaded}

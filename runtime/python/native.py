@@ -1,0 +1,152 @@
+"""Loading through the C runtime, which is a shared library beside the generated file."""
+
+import ctypes
+import os
+from typing import Any
+
+from .entry import _WINDOWS
+from .packages import _HOME, _ORIGIN, _find_package
+from .table import _DIGEST, _ENTRIES, _PACKAGES
+
+_PATH_MAX = 4096
+_EVENT_SKIPPED = 4
+_EXCEPTIONS: "dict[str, type[Exception]]" = {
+    "UNKNOWN_NAME": ModuleNotFoundError,
+    "BAD_ARGUMENT": ModuleNotFoundError,
+    "NO_ROOT": ModuleNotFoundError,
+    "VERSION_MISMATCH": ModuleNotFoundError,
+    "MISSING_PACKAGE": ModuleNotFoundError,
+    "AMBIGUOUS_FAMILY": ModuleNotFoundError,
+    "MISSING_FILE": FileNotFoundError,
+}
+_Trace = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_char_p, ctypes.c_char_p)
+
+_runtime: "ctypes.CDLL | None" = None
+_package_roots: "dict[str, str]" = {}  # of those that have been found
+_kept: "list[Any]" = []  # what the runtime has pointers to
+
+
+class _Options(ctypes.Structure):
+    _fields_ = [
+        ("root", ctypes.c_char_p),
+        ("family", ctypes.c_char_p),
+        ("make_global", ctypes.c_int),
+        ("reuse", ctypes.c_int),
+        ("trace", _Trace),
+        ("trace_context", ctypes.c_void_p),
+    ]
+
+
+class _Error(ctypes.Structure):
+    _fields_ = [
+        ("status", ctypes.c_int),
+        ("library", ctypes.c_char_p),
+        ("os_code", ctypes.c_ulong),
+        ("request", ctypes.c_char_p),
+        ("reuse", ctypes.c_int),
+        ("family", ctypes.c_char * 64),
+        ("root", ctypes.c_char * _PATH_MAX),
+        ("message", ctypes.c_char * (2 * _PATH_MAX)),
+    ]
+
+
+def _native() -> ctypes.CDLL:
+    global _runtime
+    if _runtime is None:
+        file = "rocload_native.dll" if _WINDOWS else "rocload_native.so"
+        path = os.path.join(_ORIGIN, file)
+        library = ctypes.CDLL(path) if os.path.exists(path) else None
+        digest = getattr(library, "rocload_digest", None)
+        if library is None or digest is None or digest() != _DIGEST:
+            raise OSError(
+                f"{path} is missing, or was not built from these sources; in that folder, run: "
+                f"cc -shared -fPIC -DROCLOAD_SHARED *.c -o {file}"
+            )
+        _runtime = library
+    return _runtime
+
+
+def _function(name: str, result: "Any" = ctypes.c_int) -> "Any":
+    function = getattr(_native(), "rocload_" + name)
+    function.restype = result
+    return function
+
+
+def _encode(text: str) -> bytes:
+    if "\0" in text:
+        raise ValueError(f"embedded null character in {text!r}")
+    return text.encode("utf-8", "surrogateescape")
+
+
+def _status(error: _Error) -> str:
+    name: bytes = _function("status_name", ctypes.c_char_p)(error.status)
+    return name.decode()
+
+
+def _explain(error: _Error) -> str:
+    if not hasattr(_native(), "rocload_explain"):  # generated with --no-explain
+        return ""
+    size, needed = 0, 16384
+    while needed >= size:
+        size = needed + 1
+        text = ctypes.create_string_buffer(size)
+        needed = _function("explain", ctypes.c_size_t)(
+            ctypes.byref(error), text, ctypes.c_size_t(size)
+        )
+    return text.value.decode("utf-8", "replace")
+
+
+def _exception(error: _Error) -> Exception:
+    message = error.message.decode("utf-8", "replace")
+    if _status(error) == "CONFLICT":
+        message += "; if that copy will do, pass reuse=True"
+    return _EXCEPTIONS.get(_status(error), OSError)(f"{message}\n{_explain(error)}".rstrip())
+
+
+def _share_package_roots() -> None:
+    """Tells the runtime of the packages that Python imports from elsewhere than $ORIGIN/.."""
+    found = {
+        package: place.root
+        for package in _PACKAGES.keys() - _package_roots.keys()
+        for place in _find_package(package, _HOME)[:1]
+    }
+    _package_roots.update(found)
+    if any(root != _HOME for root in found.values()):
+        texts = [_HOME, *(text for pair in _package_roots.items() for text in pair)]
+        _kept.append((ctypes.c_char_p * (len(texts) + 1))(*map(_encode, texts)))
+        _function("set_package_roots", None)(_kept[-1])
+
+
+def _find(names: "tuple[str, ...]") -> "list[str]":
+    paths = []
+    error = _Error()
+    options = _Options()
+    path = ctypes.create_string_buffer(_PATH_MAX)
+    _share_package_roots()
+    for name in names:
+        size = ctypes.c_size_t(_PATH_MAX)
+        find = _function("find")
+        if find(_encode(name), ctypes.byref(options), path, size, ctypes.byref(error)) == 0:
+            paths.append(os.fsdecode(path.value))
+            options.root = error.root
+        elif _status(error) != "SKIPPED":
+            raise _exception(error)
+    return paths
+
+
+def _preload(name: str, rtld_global: bool, reuse: bool) -> "dict[str, ctypes.CDLL]":
+    paths: "dict[str, str]" = {}
+
+    def hear(_: int, event: int, library: bytes, path: bytes) -> None:
+        if event != _EVENT_SKIPPED:
+            paths[library.decode()] = os.fsdecode(path)
+
+    error = _Error()
+    options = _Options(make_global=rtld_global, reuse=reuse, trace=_Trace(hear))
+    _share_package_roots()
+    if _function("preload")(_encode(name), ctypes.byref(options), ctypes.byref(error)) != 0:
+        raise _exception(error)
+    asked = _ENTRIES[name].needs if "list" in _ENTRIES[name].flags else (name,)
+    # Each is loaded by now, and its functions may be bound lazily.
+    mode = getattr(os, "RTLD_LAZY", 0)
+    return {each: ctypes.CDLL(paths[each], mode) for each in asked if each in paths}

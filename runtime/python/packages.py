@@ -1,0 +1,122 @@
+"""Finding a package's folder: under a root as the C runtime does, and where Python imports from."""
+
+import os
+import sys
+
+from .table import _ENTRIES, _PACKAGES
+
+_ORIGIN = os.path.dirname(os.path.abspath(__file__))
+# The root $ORIGIN/.., which also stands for every place that Python can import a package from.
+_HOME = os.path.realpath(os.path.dirname(_ORIGIN))
+
+
+def _matches(pattern: str, text: str) -> bool:
+    """Whether the text fits a pattern in which * stands for anything."""
+    first, star, rest = pattern.partition("*")
+    if not star or not text.startswith(first):
+        return pattern == text
+    *middle, last = rest.split("*")
+    text = text[len(first):]
+    for part in middle:
+        _, found, text = text.partition(part) if part else ("", "*", text)
+        if not found:
+            return False
+    return text.endswith(last)
+
+
+def _names_in(folder: str, pattern: str) -> "list[str]":
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return []
+    pattern = os.path.normcase(pattern)
+    return [name for name in names if _matches(pattern, os.path.normcase(name))]
+
+
+def _family_fit(name: str) -> "tuple[bool, bool, bool]":
+    """Higher is better. A wheel for every GPU beats those for one family, which it replaces."""
+    gaps = str.maketrans("-.", "__")
+    family = "_" + os.environ.get("ROCM_SDK_TARGET_FAMILY", "").lower().translate(gaps)
+    words = "_" + name.lower().translate(gaps)
+    fits = family != "_" and family + "_" in words + "_"
+    return not _matches("_rocm_*_gfx*", name), fits, fits and words.endswith(family)
+
+
+def _holds_package(folder: str, package: str) -> bool:
+    return os.path.isdir(folder) and any(
+        os.path.exists(os.path.join(folder, path))
+        for entry in _ENTRIES.values()
+        if entry.package == package
+        for path in entry.paths
+    )
+
+
+def _import_roots(module: str) -> "list[str]":
+    """The folders from which Python would import this package, importing nothing.
+
+    This is importlib.util.find_spec(), without the milliseconds that importing that takes.
+    """
+    if module in sys.modules:
+        folders = getattr(sys.modules[module], "__path__", None)
+    else:
+        finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
+        spec = next(filter(None, (finder.find_spec(module, None) for finder in finders)), None)
+        folders = spec.submodule_search_locations if spec else None
+    return [os.path.dirname(os.path.abspath(folder)) for folder in folders or ()]
+
+
+class _Place:
+    """A folder that may be a package's."""
+
+    def __init__(self, root: str, directory: str, name: str) -> None:
+        self.root = root
+        self.folder = os.path.normpath(os.path.join(root, directory))
+        self.name = name  # the part of it that a * has matched
+
+
+def _places_under(root: str, directory: str) -> "list[_Place]":
+    parts = directory.split("/")
+    for index, part in enumerate(parts):
+        if "*" in part:
+            before, after = parts[:index], parts[index + 1:]
+            names = _names_in(os.path.join(root, *before), part)
+            return [_Place(root, os.path.join(*before, name, *after), name) for name in names]
+    return [_Place(root, directory, "")]
+
+
+def _imported_places(directory: str) -> "list[_Place]":
+    pattern, _, rest = directory.partition("/")
+    modules = {pattern.replace("*", "")}
+    if "*" in pattern:
+        folders = (each or "." for each in sys.path if isinstance(each, str))
+        modules.update(name for folder in folders for name in _names_in(folder, pattern))
+    return [
+        _Place(root, os.path.join(module, rest), module)
+        for module in sorted(modules)
+        if module.isidentifier()
+        for root in _import_roots(module)[:1]
+    ]
+
+
+def _choose_places(package: str, places: "list[_Place]") -> "list[_Place]":
+    places = [place for place in places if _holds_package(place.folder, package)]
+    if len(places) < 2:
+        return places
+    best = max(_family_fit(place.name) for place in places)
+    return [place for place in places if _family_fit(place.name) == best]
+
+
+def _find_package(package: str, root: str) -> "list[_Place]":
+    """Its place; or none if it is not installed, or several if no GPU family chooses."""
+    directories = _PACKAGES[package].directories
+    searches = [(directory, False) for directory in directories]
+    if root == _HOME:
+        imports = [(directory, True) for directory in directories if directory != "."]
+        # Inside another package, this one belongs with the libraries that are shipped there.
+        searches = searches + imports if "." in __name__ else imports + searches
+    for directory, is_imported in searches:
+        places = _imported_places(directory) if is_imported else _places_under(root, directory)
+        chosen = _choose_places(package, places)
+        if chosen:
+            return chosen
+    return []
