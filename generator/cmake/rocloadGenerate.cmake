@@ -1,4 +1,4 @@
-# rocload_generate(TARGET MANIFEST file [ROOT dir [FAMILY name] [CONSUMERS LIST=FILE...]
+# rocload_generate(TARGET MANIFEST file [ROOT dir... [FAMILY name] [CONSUMERS LIST=FILE...]
 #                  [DROP_MISSING]] [PREFIX name] [PORTABLE] [NO_EXPLAIN] [PYTHON])
 #
 # Adds TARGET, a static and position-independent library of the table and the runtime, and sets
@@ -37,7 +37,11 @@ endfunction()
 
 # Adds the command that scans into `scanned`. It reads the caller's variables.
 function(_rocload_add_scan scanned)
-  cmake_path(ABSOLUTE_PATH arg_ROOT NORMALIZE)
+  set(roots "")
+  foreach(root IN LISTS arg_ROOT)
+    cmake_path(ABSOLUTE_PATH root NORMALIZE)
+    list(APPEND roots "${root}")
+  endforeach()
   set(flags "")
   set(inputs "")
   foreach(consumer IN LISTS arg_CONSUMERS)
@@ -64,19 +68,19 @@ function(_rocload_add_scan scanned)
   set(record "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/compiler_depend.internal")
   add_custom_command(
     OUTPUT "${scanned}"
-    COMMAND "${generator}" scan "${arg_ROOT}" --manifest "${arg_MANIFEST}" --platform ${platform}
+    COMMAND "${generator}" scan ${roots} --manifest "${arg_MANIFEST}" --platform ${platform}
             --out "${scanned}" --depfile "${scanned}.d" ${flags}
     COMMAND "${CMAKE_COMMAND}" -E touch "${scanned}"
     COMMAND "${CMAKE_COMMAND}" -E rm -f "${record}"
     DEPENDS "${arg_MANIFEST}" "${generator}" ${inputs}
     DEPFILE "${scanned}.d"
-    COMMENT "Scanning ${arg_ROOT}"
+    COMMENT "Scanning ${roots}"
     VERBATIM)
 endfunction()
 
 function(rocload_generate target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "PORTABLE;NO_EXPLAIN;PYTHON;DROP_MISSING"
-                        "MANIFEST;ROOT;FAMILY;PREFIX" "CONSUMERS")
+                        "MANIFEST;FAMILY;PREFIX" "ROOT;CONSUMERS")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "rocload_generate: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif("ROOT" IN_LIST ARGN AND "${arg_ROOT}" STREQUAL "")

@@ -284,7 +284,7 @@ void follow_edges(struct platform_scan *scan)
             reach_entry(scan, scan->lists.items[i], NULL);
     }
     follow_reached(scan, 0);
-    if (!takes_other_libraries(scan))
+    if (!takes_other_libraries(manifest, scan->options))
         return;
     asked = scan->reached.count;
     reach_files(scan, list_other_libraries(scan));

@@ -5,9 +5,9 @@
 
 enum { MACHINE_AMDGPU = 224, MOST_NAMED = 20 };
 
-bool takes_other_libraries(const struct platform_scan *scan)
+bool takes_other_libraries(const struct manifest *manifest, const struct scan_options *options)
 {
-    return !scan->options->has_no_manifest && (scan->options->all || scan->manifest->all == YES);
+    return !options->has_no_manifest && (options->all || manifest->all == YES);
 }
 
 static bool is_own_library(const struct platform_scan *scan, struct file *file)

@@ -103,6 +103,13 @@ static bool may_be_root(const struct finder *finder, const struct candidate *pac
     return position < count && (!finder->has_wheels || position == 0 || position + 1 < count);
 }
 
+/* A scan of all must come to a damaged one too. */
+static bool has_library(const struct finder *finder, const struct folder *folder)
+{
+    return folder->libraries.count > 0 ||
+           (folder->by_stem.count > 0 && takes_other_libraries(finder->manifest, finder->options));
+}
+
 static rocload_status holds_package(void *context, const char *native_path)
 {
     struct finder *finder = context;
@@ -113,7 +120,7 @@ static rocload_status holds_package(void *context, const char *native_path)
         return ROCLOAD_MISSING_PACKAGE;
     folder = walk_once(finder, path);
     if (!holds_member(finder, folder) &&
-        (!finder->any_library || folder->libraries.count == 0 ||
+        (!finder->any_library || !has_library(finder, folder) ||
          (may_be_root(finder, finder->package) && root_holds_member(finder)))) {
         finder->tree->has_rejected_folder |=
             folder->libraries.count && finder->package->members.count;
@@ -129,9 +136,9 @@ static bool may_be_wanted(const struct finder *finder, const struct candidate *p
     for (size_t i = 0; i < finder->manifest->libraries.count; i++)
         if (!finder->manifest->libraries.items[i]->package)
             return true;
-    return finder->options->has_no_manifest || finder->options->all ||
-           finder->manifest->all == YES || finder->options->consumers.count ||
-           package->members.count;
+    return finder->options->has_no_manifest ||
+           takes_other_libraries(finder->manifest, finder->options) ||
+           finder->options->consumers.count || package->members.count;
 }
 
 /* Returns whether the search for this package is over. */

@@ -69,13 +69,14 @@ static void add_consumers(struct platform_scan *scan, const struct consumers *co
 }
 
 /* An entry has one package, so it cannot leave one that still has its file for the other platform.
- * Nor does it follow a file that only devel has left. */
-static void follow_move(struct platform_scan *scan, struct entry *entry)
+ * Nor does it follow a file that only devel has left. Returns `stuck` if it stays. */
+static struct match follow_move(const struct platform_scan *scan, const struct library *library,
+                                struct match stuck)
 {
     enum platform platform = scan->platform;
-    struct library anywhere = *entry->library;
-    struct folder *old = map_get(&scan->tree->by_package, anywhere.package->name);
-    struct match match = match_stem(scan->tree, platform, entry->library);
+    struct library anywhere = *library;
+    struct folder *old = map_get(&scan->tree->by_package, library->package->name);
+    struct match match = match_stem(scan->tree, platform, library);
 
     anywhere.package = NULL;
     if (!match.file && !(old && folder_may_hold(scan->tree, old, &anywhere, !platform))) {
@@ -83,8 +84,8 @@ static void follow_move(struct platform_scan *scan, struct entry *entry)
         if (!match.file)
             match = match_stem(scan->tree, platform, &anywhere);
     }
-    if (match.file && (match.file->folder == old || !is_devel(match.file->folder)))
-        set_match(scan, entry, match);
+    return match.file && (match.file->folder == old || !is_devel(match.file->folder)) ? match
+                                                                                      : stuck;
 }
 
 void match_entries(struct platform_scan *scan, consumers_vector consumers)
@@ -114,7 +115,7 @@ void match_entries(struct platform_scan *scan, consumers_vector consumers)
         struct entry *entry = entry_of(scan, libraries.items[i]);
 
         if (!entry->match.file && !entry->match.unusable && entry->match.elsewhere)
-            follow_move(scan, entry);
+            set_match(scan, entry, follow_move(scan, entry->library, entry->match));
     }
 }
 
@@ -122,6 +123,9 @@ static void match_derived(struct platform_scan *scan, struct entry *entry, bool 
 {
     struct match match = match_entry(scan->tree, scan->platform, entry->library);
 
+    /* Programs may ask for any of these by name, so none may be split in two by a move. */
+    if (!match.file && match.elsewhere && scan->manifest->all == YES)
+        match = follow_move(scan, entry->library, match);
     if (!has_any_file(&match) && by_stem)
         match = match_stem(scan->tree, scan->platform, entry->library);
     if (by_stem || (match.file && !match.file->entry))

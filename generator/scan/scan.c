@@ -212,7 +212,7 @@ struct scan_result scan_tree(const struct manifest *manifest, const struct scan_
     result.files_read = tree->reader.by_identity;
     version = options->version ? options->version : read_version(tree, &result);
     if (version && !options->version && is_more_exact(manifest->version, version))
-        version = NULL;
+        version = manifest->version;
     set_version(result.manifest, manifest, version);
     if (options->roots.count > 1)
         result.inputs = sources_of(result.inputs);

@@ -107,7 +107,7 @@ bool is_shipped_with(const struct binary *binary, const char *name);
 /* list_others.c: libraries that no entry asks for */
 
 /* Whether they become derived entries. */
-bool takes_other_libraries(const struct platform_scan *scan);
+bool takes_other_libraries(const struct manifest *manifest, const struct scan_options *options);
 /* Each of the tree's libraries once, by its own name. */
 file_vector list_every_library(const struct platform_scan *scan);
 /* Those of the SDK's packages. Reports the files that are left out for being unusable. */

@@ -6,6 +6,8 @@ what the template writes between them.
 
 import sys
 
+from .table import _ENTRIES
+
 
 class _Package:
     def __init__(self, directories: "list[str]", hint: str) -> None:
@@ -33,6 +35,16 @@ class _Entry:
     @property
     def file(self) -> str:
         return self.paths[0].rpartition("/")[2]
+
+
+def _stem(file: str) -> str:
+    """The start of a file's name, before any version or hash."""
+    return file.partition(".")[0].partition("-")[0].rstrip("_0123456789")
+
+
+def _asked_for(name: str) -> "tuple[str, ...]":
+    """The library itself, or a list's members."""
+    return _ENTRIES[name].needs if "list" in _ENTRIES[name].flags else (name,)
 
 
 _WINDOWS = sys.platform == "win32"

@@ -2,8 +2,8 @@
 
 import os
 
-from .entry import _WINDOWS
-from .packages import _HOME, _ORIGIN, _Place, _find_package, _names_in
+from .entry import _WINDOWS, _stem
+from .packages import _HOME, _ORIGIN, _REAL_ORIGIN, _find_file, _find_package, _names_in, _Place
 from .table import _ENTRIES, _ROOTS
 
 
@@ -28,25 +28,25 @@ class _Installation:
         self.places = {name: places for name, places in self.places.items() if len(places) == 1}
         self.paths = {name: path for name, path in self.paths.items() if path}
 
-    def folders(self, name: str) -> "list[str]":
+    def places_of(self, name: str) -> "list[_Place]":
         package = _ENTRIES[name].package
         if package not in self.places:
             self.places[package] = _find_package(package, self.root)
-        return [place.folder for place in self.places[package]]
+        return self.places[package]
 
     def find(self, name: str) -> str:
         """The library's path, or "". Of several GPU families it may be any one's."""
         if name not in self.paths:
-            paths = (
-                os.path.normpath(os.path.join(folder, path))
-                for folder in self.folders(name)
-                for path in _ENTRIES[name].paths
-            )
-            self.paths[name] = next(filter(os.path.exists, paths), "")
+            self.paths[name] = ""
+            for place in self.places_of(name):
+                self.paths[name] = self.paths[name] or _find_file(place.folder, _ENTRIES[name])
         return self.paths[name]
 
     def require(self, name: str) -> str:
-        entry, folders = _ENTRIES[name], self.folders(name)
+        """Its path, if there is just one."""
+        if self.find(name) and len(self.places_of(name)) == 1:
+            return self.paths[name]
+        entry, folders = _ENTRIES[name], [place.folder for place in self.places_of(name)]
         if len(folders) > 1:
             reason = f"set ROCM_SDK_TARGET_FAMILY to choose among {', '.join(sorted(folders))}"
             raise _Failure(ModuleNotFoundError, name, reason)
@@ -54,33 +54,34 @@ class _Installation:
             where = f"{self.root}, or on sys.path" if self.root == _HOME else self.root
             reason = f'{entry.file} is in package "{entry.package}", which is not installed in '
             raise _Failure(ModuleNotFoundError, name, reason + where)
-        if not self.find(name):
-            path = os.path.normpath(os.path.join(folders[0], entry.paths[0]))
-            raise _Failure(FileNotFoundError, name, f"{path} does not exist{_nearest_file(path)}")
-        return self.find(name)
+        path = os.path.normpath(os.path.join(folders[0], entry.paths[0]))
+        raise _Failure(FileNotFoundError, name, f"{path} does not exist{_nearest_file(path)}")
 
 
-def _nearest(word: str, words: "list[str]", cutoff: float) -> "list[str]":
+def _nearest(word: str, words: "list[str]") -> "list[str]":
     import difflib
 
-    return difflib.get_close_matches(word, words, 1, cutoff)
+    return difflib.get_close_matches(word, words, n=1, cutoff=0)
 
 
 def _nearest_file(path: str) -> str:
     folder, file = os.path.split(path)
-    nearest = _nearest(file, _names_in(folder, "*"), 0.6)
+    nearest = _nearest(file, _names_in(folder, _stem(file) + "*"))
     return f"; the nearest file there is {nearest[0]}" if nearest else ""
 
 
 def _expand_root(root: str) -> "list[str]":
+    """The real paths that an item of the table's roots stands for."""
     first, _, rest = root.partition("/")
-    if first == "$ORIGIN":  # this file may be a link into a store, as uv makes
-        origins = [os.path.dirname(os.path.realpath(__file__)), _ORIGIN]
-        return [os.path.normpath(os.path.join(origin, rest)) for origin in origins]
-    if first.startswith("$"):
-        value = os.environ.get(first[1:])
-        return [os.path.join(value, rest)] if value else []
-    return [root] if os.path.isabs(root) and bool(os.path.splitdrive(root)[0]) == _WINDOWS else []
+    if first == "$ORIGIN" and _ORIGIN == _REAL_ORIGIN and rest in ("", ".."):
+        return [_HOME if rest else _ORIGIN]
+    if first == "$ORIGIN":
+        folders = [os.path.normpath(os.path.join(each, rest)) for each in (_REAL_ORIGIN, _ORIGIN)]
+    elif first.startswith("$"):
+        folders = [os.path.join(value, rest) for value in [os.environ.get(first[1:])] if value]
+    else:
+        folders = [root] if root.startswith("/") != _WINDOWS or root.startswith("//") else []
+    return [os.path.realpath(folder) for folder in folders]
 
 
 def _rank(installation: _Installation, name: str) -> "tuple[bool, int, bool]":
@@ -101,8 +102,7 @@ def _choose_installation(name: str) -> _Installation:
         return _Installation(os.path.realpath(named))
     tried: "dict[str, _Installation]" = {}
     for written in _ROOTS:
-        for folder in _expand_root(written):
-            root = os.path.realpath(folder)
+        for root in _expand_root(written):
             if root not in tried:
                 tried[root] = _Installation(root)
                 if _rank(tried[root], name)[0]:

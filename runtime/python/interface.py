@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any, Iterable
 
+from .entry import _asked_for
 from .loader import _find, _preload
 from .packages import _matches
 from .table import __version__
@@ -34,9 +35,10 @@ def preload_libraries(*shortnames: str, rtld_global: bool = True, reuse: bool = 
     another copy of a library that is already loaded stands in for it.
     Raises as find_libraries does, and OSError when a load fails.
     """
-    for name in shortnames:
-        for each, library in _preload(name, bool(rtld_global), bool(reuse)).items():
-            _ALL_CDLLS.setdefault(each, library)
+    for name, paths in zip(shortnames, _preload(shortnames, bool(rtld_global), bool(reuse))):
+        for each in _asked_for(name):
+            if each in paths and each not in _ALL_CDLLS:
+                _ALL_CDLLS[each] = ctypes.CDLL(paths[each])
 
 
 def _version_mismatch(wanted: "str | re.Pattern[str]") -> str:

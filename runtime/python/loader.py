@@ -1,40 +1,51 @@
 """Loading the table's lists with ctypes alone. The generator has put them in order."""
 
-import ctypes
 import os
 import sys
-from typing import Any
+from typing import Any, Iterable
 
-from .entry import _WINDOWS, _Entry
+from .entry import _WINDOWS, _asked_for, _Entry
 from .installation import _choose_installation, _Failure, _Installation, _nearest
-from .process import _identity, _inspect, _other_copy
+from .process import _identity, _inspect, _Process
 from .table import _ENTRIES, _PACKAGES, __version__
 
 _pinned: "_Installation | None" = None  # the first that a file was loaded from
-_handles: "dict[str, ctypes.CDLL]" = {}  # of its files that are loaded
-_identities: "dict[str, tuple[int, int]]" = {}  # of those files
+_identities: "dict[str, tuple[int, int]]" = {}  # of its files that are loaded
 
 
 class _Conflict(_Failure):
     """Unlike any other failure, it is one even in a library that is only opened at run time."""
 
 
-def _trace(event: str, name: str, detail: str) -> None:
-    if os.environ.get("ROCLOAD_TRACE") == "1":
-        print(f"rocload: {event} {name}: {detail}", file=sys.stderr)
-
-
 class _Preload:
-    """One name's preload."""
+    """One call's work."""
 
-    def __init__(self, installation: _Installation, asked: "tuple[str, ...]", mode: int,
-                 reuse: bool) -> None:
-        self.installation = installation
-        self.asked = asked
-        self.mode = mode  # for those
+    def __init__(self, rtld_global: bool, reuse: bool) -> None:
+        self.rtld_global = rtld_global
         self.reuse = reuse
+        self.process = _Process()
+        self.is_traced = os.environ.get("ROCLOAD_TRACE") == "1"
+        self.loaded: "dict[str, str]" = {}  # by name, the path of the file that is in use
+
+    def preload(self, name: str) -> None:
+        installation = _pinned
+        if not _look_up(name).steps:
+            return
+        self.target = name
+        self.asked = _asked_for(name)
         self.begun: "set[str]" = set()  # the lists, since two libraries may open each other
-        self.loaded: "dict[str, ctypes.CDLL]" = {}
+        for each in self.asked:  # which may have to become global
+            self.loaded.pop(each, None)
+        try:
+            self.installation = installation = installation or _choose_installation(name)
+            if not _is_skipped(name, installation):
+                self.run(name)
+        except _Failure as failure:
+            raise _exception(failure, name, installation) from None
+
+    def trace(self, event: str, name: str, detail: str) -> None:
+        if self.is_traced:
+            print(f"rocload: {event} {name}: {detail}", file=sys.stderr)
 
     def steps(self, name: str, taken: "set[str]") -> "list[tuple[str, str]]":
         """Its list, with each optional library's own in its place, if that is installed."""
@@ -42,7 +53,7 @@ class _Preload:
         steps = []
         for step, need in _ENTRIES[name].steps:
             if need != "required" and not self.installation.find(step):
-                _trace("skipped", step, "it is not installed")
+                self.trace("skipped", step, "it is not installed")
             elif need != "optional":
                 steps.append((step, need))
             elif step not in taken:
@@ -59,7 +70,7 @@ class _Preload:
         except OSError as error:
             raise _Failure(OSError, name, f"cannot read {path}: {error.strerror}") from None
         is_replaced = _identities.get(name, identity) != identity
-        other = path if is_replaced else _other_copy(entry.file, path)
+        other = path if is_replaced else self.process.other_copy(entry.file, path)
         if other and not self.reuse and "reuse" not in entry.flags:
             loaded = "the file that it has replaced" if is_replaced else other
             raise _Conflict(
@@ -74,32 +85,27 @@ class _Preload:
     def load(self, name: str, identity: "tuple[int, int]", other: str) -> None:
         global _pinned
         path = other or self.installation.find(name)
-        mode = self.mode if name in self.asked else ctypes.RTLD_LOCAL
-        if "global" in _ENTRIES[name].flags:
-            mode = ctypes.RTLD_GLOBAL
-        if name in _handles and mode == ctypes.RTLD_LOCAL:
-            self.loaded[name], event = _handles[name], "present"
-        else:
-            self.loaded[name], event = self.open(name, path, mode)
-        if not other:
-            _handles[name], _identities[name] = self.loaded[name], identity
-        _pinned = _pinned or self.installation
-        _trace("reused" if other else event, name, path)
-
-    def open(self, name: str, path: str, mode: int) -> "tuple[ctypes.CDLL, str]":
+        is_global = "global" in _ENTRIES[name].flags or (self.rtld_global and name in self.asked)
+        event = "reused" if other else "present" if name in _identities else "loaded"
         try:
             try:
-                return ctypes.CDLL(path, mode), "present" if name in _handles else "loaded"
+                self.process.load(path, is_global)
             except OSError as error:
                 if not self.is_underlinked(name, str(error)):
                     raise
-                return ctypes.CDLL(path, mode | getattr(os, "RTLD_LAZY")), "lazy"
+                self.process.load(path, is_global, is_lazy=True)
+                event = "lazy"
         except OSError as error:
             raise _Failure(OSError, name, f"{path} did not load ({error})") from None
+        if not other:
+            _identities[name] = identity
+        _pinned = _pinned or self.installation
+        self.loaded[name] = path
+        self.trace(event, name, path)
 
     def is_underlinked(self, name: str, reason: str) -> bool:
         """A dependency may count on its importers for symbols that it does not link itself."""
-        return ": undefined symbol: " in reason and self.asked != (name,)
+        return ": undefined symbol: " in reason and name != self.target
 
     def try_opened(self, name: str) -> None:
         try:
@@ -107,7 +113,7 @@ class _Preload:
         except _Conflict:
             raise
         except _Failure as failure:
-            _trace("skipped", name, failure.reason)
+            self.trace("skipped", name, failure.reason)
 
     def run(self, name: str) -> None:
         """Checks every file of a list, and then loads them."""
@@ -149,7 +155,7 @@ def _look_up(name: str) -> _Entry:
     if name not in _ENTRIES:
         version = f" (version {__version__})" if __version__ else ""
         nearest = "".join(f'; the nearest name is "{each}"'
-                          for each in _nearest(name, list(_ENTRIES), 0))
+                          for each in _nearest(name, list(_ENTRIES)))
         raise ModuleNotFoundError(f'"{name}" is not in this table{version}{nearest}')
     return _ENTRIES[name]
 
@@ -162,8 +168,7 @@ def _exception(failure: _Failure, target: str, installation: "_Installation | No
     steps = [step for step, _ in reversed(_ENTRIES[target].steps)]
     users = [each for each in [*steps, *_ENTRIES]
              if _ENTRIES[each].package and name in _ENTRIES[each].needs]
-    is_asked = name == target or (not _ENTRIES[target].package and name in _ENTRIES[target].needs)
-    user = users[0] if users and not is_asked else name
+    user = users[0] if users and name not in _asked_for(target) else name
     needed_by = f", needed by {user} ({_ENTRIES[user].file})" if user != name else ""
     lines = [f"{name}{needed_by}: {failure.reason}"]
     if installation:
@@ -204,20 +209,11 @@ def _find(names: "tuple[str, ...]") -> "list[str]":
     return paths
 
 
-def _preload(name: str, rtld_global: bool, reuse: bool) -> "dict[str, ctypes.CDLL]":
-    entry, installation = _look_up(name), _pinned
-    if not entry.steps:
-        return {}
-    asked = (name,) if entry.package else entry.needs
-    try:
-        installation = installation or _choose_installation(name)
-        if installation is _pinned:
-            installation.forget_absences()
-        if _is_skipped(name, installation):
-            return {}
-        mode = ctypes.RTLD_GLOBAL if rtld_global else ctypes.RTLD_LOCAL
-        preload = _Preload(installation, asked, mode, reuse)
-        preload.run(name)
-    except _Failure as failure:
-        raise _exception(failure, name, installation) from None
-    return {each: preload.loaded[each] for each in asked if each in preload.loaded}
+def _preload(names: "Iterable[str]", rtld_global: bool, reuse: bool) -> "Iterable[dict[str, str]]":
+    """Yields, for each name in turn, the paths of the libraries that its preload came to."""
+    preload = _Preload(rtld_global, reuse)
+    if _pinned:
+        _pinned.forget_absences()
+    for name in names:
+        preload.preload(name)
+        yield preload.loaded

@@ -2,11 +2,11 @@
 
 import ctypes
 import os
-from typing import Any
+from typing import Any, Iterable
 
 from .entry import _WINDOWS
 from .packages import _HOME, _ORIGIN, _find_package
-from .table import _DIGEST, _ENTRIES, _PACKAGES
+from .table import _DIGEST, _PACKAGES
 
 _PATH_MAX = 4096
 _EVENT_SKIPPED = 4
@@ -134,7 +134,8 @@ def _find(names: "tuple[str, ...]") -> "list[str]":
     return paths
 
 
-def _preload(name: str, rtld_global: bool, reuse: bool) -> "dict[str, ctypes.CDLL]":
+def _preload(names: "Iterable[str]", rtld_global: bool, reuse: bool) -> "Iterable[dict[str, str]]":
+    """Yields, for each name in turn, the paths of the libraries that its preload came to."""
     paths: "dict[str, str]" = {}
 
     def hear(_: int, event: int, library: bytes, path: bytes) -> None:
@@ -144,9 +145,7 @@ def _preload(name: str, rtld_global: bool, reuse: bool) -> "dict[str, ctypes.CDL
     error = _Error()
     options = _Options(make_global=rtld_global, reuse=reuse, trace=_Trace(hear))
     _share_package_roots()
-    if _function("preload")(_encode(name), ctypes.byref(options), ctypes.byref(error)) != 0:
-        raise _exception(error)
-    asked = _ENTRIES[name].needs if "list" in _ENTRIES[name].flags else (name,)
-    # Each is loaded by now, and its functions may be bound lazily.
-    mode = getattr(os, "RTLD_LAZY", 0)
-    return {each: ctypes.CDLL(paths[each], mode) for each in asked if each in paths}
+    for name in names:
+        if _function("preload")(_encode(name), ctypes.byref(options), ctypes.byref(error)) != 0:
+            raise _exception(error)
+        yield paths

@@ -3,11 +3,15 @@
 import os
 import sys
 
+from .entry import _WINDOWS, _Entry
 from .table import _ENTRIES, _PACKAGES
 
 _ORIGIN = os.path.dirname(os.path.abspath(__file__))
+_REAL_ORIGIN = os.path.dirname(os.path.realpath(__file__))  # uv makes links into its store
 # The root $ORIGIN/.., which also stands for every place that Python can import a package from.
-_HOME = os.path.realpath(os.path.dirname(_ORIGIN))
+_HOME = os.path.dirname(_ORIGIN)
+if _ORIGIN != _REAL_ORIGIN:
+    _HOME = os.path.realpath(_HOME)
 
 
 def _matches(pattern: str, text: str) -> bool:
@@ -29,8 +33,9 @@ def _names_in(folder: str, pattern: str) -> "list[str]":
         names = os.listdir(folder)
     except OSError:
         return []
-    pattern = os.path.normcase(pattern)
-    return [name for name in names if _matches(pattern, os.path.normcase(name))]
+    if _WINDOWS:
+        return [name for name in names if _matches(pattern.lower(), name.lower())]
+    return [name for name in names if _matches(pattern, name)]
 
 
 def _family_fit(name: str) -> "tuple[bool, bool, bool]":
@@ -42,12 +47,17 @@ def _family_fit(name: str) -> "tuple[bool, bool, bool]":
     return not _matches("_rocm_*_gfx*", name), fits, fits and words.endswith(family)
 
 
+def _find_file(folder: str, entry: _Entry) -> str:
+    for path in entry.paths:
+        path = folder + os.sep + path.replace("/", os.sep)
+        if os.access(path, os.F_OK):
+            return path
+    return ""
+
+
 def _holds_package(folder: str, package: str) -> bool:
-    return os.path.isdir(folder) and any(
-        os.path.exists(os.path.join(folder, path))
-        for entry in _ENTRIES.values()
-        if entry.package == package
-        for path in entry.paths
+    return os.access(folder, os.F_OK) and any(
+        _find_file(folder, entry) for entry in _ENTRIES.values() if entry.package == package
     )
 
 
@@ -84,18 +94,20 @@ def _places_under(root: str, directory: str) -> "list[_Place]":
     return [_Place(root, directory, "")]
 
 
-def _imported_places(directory: str) -> "list[_Place]":
+def _imported_as(module: str, rest: str) -> "list[_Place]":
+    roots = _import_roots(module) if module.isidentifier() else []
+    return [_Place(root, os.path.join(module, rest), module) for root in roots[:1]]
+
+
+def _imported_places(package: str, directory: str) -> "list[_Place]":
+    """The name with nothing for its * comes first, which spares a listing of all of sys.path."""
     pattern, _, rest = directory.partition("/")
-    modules = {pattern.replace("*", "")}
-    if "*" in pattern:
-        folders = (each or "." for each in sys.path if isinstance(each, str))
-        modules.update(name for folder in folders for name in _names_in(folder, pattern))
-    return [
-        _Place(root, os.path.join(module, rest), module)
-        for module in sorted(modules)
-        if module.isidentifier()
-        for root in _import_roots(module)[:1]
-    ]
+    places = _choose_places(package, _imported_as(pattern.replace("*", ""), rest))
+    if places or "*" not in pattern:
+        return places
+    folders = (each or "." for each in sys.path if isinstance(each, str))
+    modules = sorted({name for folder in folders for name in _names_in(folder, pattern)})
+    return _choose_places(package, [each for name in modules for each in _imported_as(name, rest)])
 
 
 def _choose_places(package: str, places: "list[_Place]") -> "list[_Place]":
@@ -115,8 +127,10 @@ def _find_package(package: str, root: str) -> "list[_Place]":
         # Inside another package, this one belongs with the libraries that are shipped there.
         searches = searches + imports if "." in __name__ else imports + searches
     for directory, is_imported in searches:
-        places = _imported_places(directory) if is_imported else _places_under(root, directory)
-        chosen = _choose_places(package, places)
+        if is_imported:
+            chosen = _imported_places(package, directory)
+        else:
+            chosen = _choose_places(package, _places_under(root, directory))
         if chosen:
             return chosen
     return []

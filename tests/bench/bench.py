@@ -102,16 +102,20 @@ def portable(folder):
 
 @row
 def python(folder):
-    """The package lies beside the wheels, compiled as pip leaves it."""
+    """The package lies beside the wheels, compiled as pip leaves it. Both make the named
+    libraries global."""
     site = folder / "site"
     shutil.copytree(rocm_wheels(), site)
+    (site / "_rocm_sdk_core" / "__init__.py").touch()
     build_loaders(folder)
     rocload("generate", folder / "m.json", "--language", "python", "--out", site / "sdk")
     run(sys.executable, "-m", "compileall", site / "sdk")
     for names in ["amdhip64"], ["amd_comgr", "amdhip64", "hiprtc"]:
         paths = rocload("order", folder / "m.json", *names, "--root", site).stdout.splitlines()
         ours = f"import sdk; sdk.initialize_process(preload_shortnames={names})"
-        loop = f"import ctypes\nfor path in {paths}: ctypes.CDLL(path)"
+        loads = [(path, os.RTLD_GLOBAL * (Path(path).name.split(".")[0][3:] in names))
+                 for path in paths]
+        loop = f"import ctypes\nfor path, mode in {loads}: ctypes.CDLL(path, mode)"
         compare(f"Python, {len(names)} of its names / ctypes.CDLL", [sys.executable, "-c", ours],
                 [sys.executable, "-c", loop], 1.03, pairs=401, env={"PYTHONPATH": site})
 

@@ -1,61 +1,49 @@
-"""generate --python, as a stand-in for rocm_sdk."""
+"""The stand-in for rocm_sdk. Every case runs on both forms: over the C runtime, and pure."""
 
-import json
 import shutil
 import sys
-import textwrap
 
 import pytest
 
-from harness.real import rocm_wheels, windows_prefix
-from harness.releases import linux_release
-from harness.tools import (MANIFESTS, MINGW, WARNINGS, assert_mentions, rocload, run, wine,
-                           write_manifest)
-from harness.trees import Tree, damage, miopen_tree
+from harness.python import make_package, python
+from harness.real import rocm_wheels
+from harness.tools import assert_mentions, run
+from harness.trees import Tree, damage, miopen_tree, opener, rpath
 
 
-def make_package(root, manifest, platform="linux", flags=()):
-    """A package `sdk` in the root, as it would be in site-packages."""
-    folder = root / "sdk"
-    rocload("generate", manifest, "--out", folder, "--python", *flags)
-    compiler, suffix = (MINGW, "dll") if platform == "windows" else ("gcc", "so")
-    run(compiler, *WARNINGS, "-shared", "-fPIC", "-DROCLOAD_SHARED", *folder.glob("*.c"),
-        "-o", folder / f"rocload_native.{suffix}")
+@pytest.fixture(params=["native", "pure"])
+def package(request):
+    """Makes the package in a tree, from a manifest or else from a scan of the tree."""
+    def make(tree, manifest=None):
+        manifest = tree.manifest(manifest or tree.scan().manifest)
+        make_package(tree.root, manifest, request.param, tree.platform)
 
-
-PRELUDE = """
-import ctypes, re, warnings, sdk as rocm_sdk
-def raises(kind, function, *arguments, **keywords):
-    try:
-        function(*arguments, **keywords)
-    except Exception as error:
-        assert type(error) is kind, repr(error)
-        return str(error)
-    raise AssertionError("no exception")
-def is_global(symbol):
-    return hasattr(ctypes.CDLL(None), symbol)
-"""
-
-
-def python(root, script, **options):
-    result = run(sys.executable, "-B", "-c", PRELUDE + textwrap.dedent(script), cwd=root, **options)
-    assert result.stderr == ""
-    return result.stdout
+    return make
 
 
 @pytest.fixture
-def site(project):
-    tree = Tree(project / "site", "linux")
-    b, c, broken = (tree.library(f"core/{name}") for name in ("B", "C", "Broken"))
-    a = tree.library("libs/A", [b])
-    damage(tree, broken, "lfs")
-    make_package(tree.root, tree.manifest({"version": "6.5.0", "libraries": [
-        tree.entry(a, [b]), tree.entry(b), tree.entry(c), tree.entry(broken),
-        {"name": "gone", "package": "core", "soname": "libgone.so"},
-        {"name": "maybe", "package": "core", "soname": "libmaybe.so", "optional": True},
-        {"name": "uninstalled", "package": "other", "soname": "libu.so"},
-        {"name": "windows", "package": "core", "dllname": "w.dll"}]}))
-    return tree.root
+def linux(project):
+    return Tree(project / "site", "linux")
+
+
+@pytest.fixture
+def site(linux, package):
+    b, c, broken, cut = (linux.library(f"core/{name}") for name in ("B", "C", "Broken", "Cut"))
+    a = linux.library("libs/A", [b])
+    linux.library("core/gone", file="libgone-46b24d76.so")
+    damage(linux, broken, "lfs")
+    damage(linux, cut, "truncated")
+    package(linux, {
+        "version": "6.5.0", "lists": {"inner": ["C", "maybe"], "both": ["A", "inner"]},
+        "packages": {"other": {"hint": 'pip install "o[\u00e9]" \\ {0} {{x}}'}},
+        "libraries": [
+            linux.entry(a, [b]), linux.entry(b), linux.entry(c), linux.entry(broken),
+            linux.entry(cut), linux.entry(linux.library("core/User"), ["uninstalled"]),
+            {"name": "gone", "package": "core", "soname": "libgone-c0ffee1a.so"},
+            {"name": "maybe", "package": "core", "soname": "libmaybe.so", "optional": True},
+            {"name": "uninstalled", "package": "other", "soname": "libu.so"},
+            {"name": "windows", "package": "core", "dllname": "w.dll"}]})
+    return linux.root
 
 
 def test_find_libraries(site):
@@ -63,20 +51,27 @@ def test_find_libraries(site):
         assert rocm_sdk.__version__ == "6.5.0"
         print(rocm_sdk.find_libraries("A", "windows", "maybe", "B"))
         assert "nearest" in raises(ModuleNotFoundError, rocm_sdk.find_libraries, "nothing")
+        assert "list" in raises(ModuleNotFoundError, rocm_sdk.find_libraries, "both")
         assert '"other"' in raises(ModuleNotFoundError, rocm_sdk.find_libraries, "uninstalled")
-        assert "searched:" in raises(FileNotFoundError, rocm_sdk.find_libraries, "gone")
-        assert "libA" not in open("/proc/self/maps").read()
+        assert "-46b24d76.so" in raises(FileNotFoundError, rocm_sdk.find_libraries, "gone")
+        assert not is_mapped("libA") and not rocm_sdk._ALL_CDLLS
     """) == str([site / "libs/lib/libA.so.1", site / "core/lib/libB.so.1"]) + "\n"
 
 
 def test_preload_libraries(site):
-    assert python(site, """
-        rocm_sdk.preload_libraries("C", "windows", rtld_global=False)
-        assert not is_global("C_value")
-        rocm_sdk.preload_libraries("A", "C")
+    assert_mentions(python(site, """
+        rocm_sdk.preload_libraries("C", "windows", "maybe", rtld_global=False)
+        assert not is_global("C_value") and list(rocm_sdk._ALL_CDLLS) == ["C"]
+        rocm_sdk.preload_libraries("both")
         assert ctypes.CDLL(None).A_value() == 2 and is_global("C_value")
-        assert "git lfs pull" in raises(OSError, rocm_sdk.preload_libraries, "Broken")
-    """) == ""
+        assert sorted(rocm_sdk._ALL_CDLLS) == ["A", "C"]
+        rocm_sdk.preload_libraries("B", "B")
+        assert rocm_sdk._ALL_CDLLS["B"].B_value() == 1
+        assert "libBroken.so.1" in raises(OSError, rocm_sdk.preload_libraries, "Broken")
+        assert "truncated" in raises(OSError, rocm_sdk.preload_libraries, "Cut")
+        print(raises(ModuleNotFoundError, rocm_sdk.preload_libraries, "User"))
+        assert not is_mapped("libUser")
+    """), "uninstalled, needed by User (libUser.so.1): libu.so", 'install "o[\u00e9]" \\ {0} {{x}}')
 
 
 def test_initialize_process(site):
@@ -95,93 +90,185 @@ def test_initialize_process(site):
     """, env={"ROCM_SDK_PRELOAD_LIBRARIES": "B; windows,C,"}) == ""
 
 
-def test_its_structures_are_the_header_s(site):
-    sizes = python(site, "print(ctypes.sizeof(rocm_sdk._Options), ctypes.sizeof(rocm_sdk._Error),"
-                         "rocm_sdk._Error.root.offset, rocm_sdk._PATH_MAX, sep=',')")
-    run("gcc", "-I", site / "sdk", "-fsyntax-only", "-x", "c", "-", stdin=f"""#include "rocload.h"
-        #define SAME(a, b, c, d) a == sizeof(rocload_options) && b == sizeof(rocload_error) && \\
-            c == offsetof(rocload_error, root) && d == ROCLOAD_PATH_MAX
-        _Static_assert(SAME({sizes}), "");""")
+def test_the_variables(site, project):
+    script = 'import sdk; sdk.preload_libraries("A")'
+    shutil.copytree(site / "core", project / "other" / "core")
+    shutil.copytree(site / "libs", project / "other" / "libs")
+    env = {"ROCLOAD_ROOT": project / "other", "ROCLOAD_TRACE": 1}
+    assert run(sys.executable, "-Bc", script, cwd=site, env=env).stderr == (
+        f"rocload: loaded B: {project}/other/core/lib/libB.so.1\n"
+        f"rocload: loaded A: {project}/other/libs/lib/libA.so.1\n")
+    for root in project, project / "nothing":
+        python(site, 'raises(ModuleNotFoundError, rocm_sdk.preload_libraries, "A")',
+               env={"ROCLOAD_ROOT": root})
 
 
-def test_a_shared_library_that_is_stale_or_not_built(site):
-    script = 'print(raises(OSError, rocm_sdk.find_libraries, "A"))'
-    rocload("generate", "-", "--python", "--out", site / "sdk",
-            stdin='{"version": "6.5.0", "libraries": []}')
-    assert_mentions(python(site, script), "cc -shared")
-    (site / "sdk" / "rocload_native.so").unlink()
-    assert_mentions(python(site, script), "cc -shared")
+def test_optional_and_opened_libraries(linux, package):
+    only, spoilt, helper = (linux.library(f"core/{name}") for name in ("only", "spoilt", "helper"))
+    absent, present = linux.library("core/absent", [only]), linux.library("core/present", [helper])
+    failing = linux.library("core/failing", [spoilt])
+    plugin = linux.library("core/plugin", [linux.library("core/host")])
+    linux.library("core/host", code=opener("linux", plugin.file) +
+                  f'const char *other = "{failing.file}";')
+    package(linux, linux.scan([{"name": "host", "dependencies": ["absent", "present"]},
+                               {"name": "absent", "optional": True},
+                               {"name": "present", "optional": True}]).manifest)
+    absent.path.unlink()
+    damage(linux, spoilt, "truncated")
+    python(linux.root, """
+        rocm_sdk.preload_libraries("host")
+        assert all(map(is_mapped, ["libpresent", "libhelper", "libplugin"]))
+        assert not any(map(is_mapped, ["libonly", "libfailing", "libspoilt"]))""")
+    helper.path.unlink()
+    assert_mentions(python(linux.root, """
+        print(raises(FileNotFoundError, rocm_sdk.preload_libraries, "host"))"""),
+                    f"helper, needed by present ({present.file})")
 
 
-def test_a_search_path_that_is_set_too_late(project):
-    tree = Tree(project / "site", "linux")
-    x = tree.library("../elsewhere/X")
-    make_package(tree.root, tree.manifest([tree.entry(tree.library("core/A", [x]))]))
-    assert_mentions(python(tree.root, f"""
-        import os
-        os.environ["LD_LIBRARY_PATH"] = {str(x.path.parent)!r}
-        print(raises(OSError, rocm_sdk.preload_libraries, "A"))"""),
-                    f"{x.file} is missing", "LD_LIBRARY_PATH has changed")
+def test_underlinked_and_global_libraries(linux, package):
+    a = linux.library("core/A")
+    lazy = linux.library("core/lazy", calls=[a])
+    now = linux.library("core/now", calls=[a], flags=["-Wl,-z,now"])
+    linux.library("core/A", [lazy, now], calls=[], flags=rpath("$ORIGIN"))
+    linux.library("core/top", [linux.library("core/G")], calls=[])
+    package(linux, linux.scan([{"name": "a"}, {"name": "top"},
+                               {"name": "g", "global": True}]).manifest)
+    python(linux.root, """
+        assert "A_value" in raises(OSError, rocm_sdk.preload_libraries, "now")
+        rocm_sdk.preload_libraries("a", "top", rtld_global=False)
+        assert rocm_sdk._ALL_CDLLS["a"].now_value() == 2
+        assert is_global("G_value") and not is_global("top_value")""")
 
 
-def test_real_rocm(project):
-    rocload("scan", rocm_wheels(), "--manifest", "-", "--out", project / "m.json",
-            stdin='[{"name": "amdhip64"}, {"name": "hiprtc"}]')
-    make_package(project, project / "m.json")
-    assert python(project, """
+def test_another_copy_is_loaded(linux, package):
+    own = [linux.library("core/omp", file="libomp.so"), linux.library("core/B")]
+    foreign = [linux.library(f"../elsewhere/{each.name}", file=each.file) for each in own]
+    for name, need in zip("XY", own):
+        linux.library(f"core/{name}", [need])
+    package(linux)
+    assert_mentions(python(linux.root, f"""
+        for path in {[str(each.path) for each in foreign]}:
+            ctypes.CDLL(path)
+        rocm_sdk.preload_libraries("x")
+        print(raises(OSError, rocm_sdk.preload_libraries, "y"))
+        assert not is_mapped("libY")
+        rocm_sdk.initialize_process(preload_shortnames=["y"], reuse=True)
+        assert is_mapped("libY") and not is_mapped("core/lib/libB")
+        assert not is_mapped("core/lib/libomp")
+    """), own[1].path, foreign[1].path.resolve().name, "reuse=True")
+
+
+def test_a_release_replaces_a_loaded_one(linux, package):
+    b = linux.library("core/B")
+    linux.library("core/A", [b])
+    package(linux)
+    newer = linux.library("../next/B", code="int more;")
+    assert_mentions(python(linux.root, f"""
+        rocm_sdk.preload_libraries("b")
+        os.rename({str(newer.path)!r}, {str(b.path)!r})
+        print(raises(OSError, rocm_sdk.preload_libraries, "a"))"""), "has replaced")
+
+
+def test_wheels_in_several_folders_of_sys_path(linux, package, project):
+    miopen, hiprtc, _ = miopen_tree(linux)
+    package(linux)
+    for folder, library in ("user", miopen), ("system", hiprtc):
+        (project / folder).mkdir()
+        (linux.root / library.package).rename(project / folder / library.package)
+    (project / "system" / hiprtc.package / "__init__.py").write_text("raise SystemExit(9)")
+    assert python(linux.root, f"""
+        raises(ModuleNotFoundError, rocm_sdk.preload_libraries, "hiprtc")
+        sys.path.append({str(project / "system")!r})
+        rocm_sdk.preload_libraries("hiprtc")
+        raises(ModuleNotFoundError, rocm_sdk.preload_libraries, "miopen")
+        sys.path.append({str(project / "user")!r})
+        rocm_sdk.preload_libraries("miopen")
+        assert rocm_sdk._ALL_CDLLS["miopen"].MIOpen_value() == 3
+        print(*(path.parents[2].name for path in rocm_sdk.find_libraries("miopen", "hiprtc")))
+    """) == "user system\n"
+
+
+def test_a_wheel_that_only_an_import_hook_knows(linux, package, project):
+    linux.library("_rocm_sdk_core/A")
+    package(linux, {**linux.scan().manifest, "roots": []})
+    (linux.root / "_rocm_sdk_core").rename(project / "_rocm_sdk_core")
+    python(linux.root, f"""
+        from importlib.machinery import PathFinder
+        class Editable:
+            def find_spec(name, path=None, target=None):
+                return PathFinder.find_spec(name, [{str(project)!r}])
+        sys.meta_path.append(Editable)
+        rocm_sdk.preload_libraries("a")""")
+
+
+def test_gpu_families(linux, package, project):
+    user = Tree(project / "user", "linux")
+    old = linux.library("_rocm_sdk_libraries_gfx110X_dgpu/A")
+    package(linux)
+    other = user.library("_rocm_sdk_libraries_gfx120X_all/A")
+    beside = linux.library("_rocm_sdk_libraries_gfx950/A")
+
+    def find(family, script='print(*rocm_sdk.find_libraries("a"))'):
+        return python(linux.root, script,
+                      env={"ROCM_SDK_TARGET_FAMILY": family, "PYTHONPATH": user.root}).strip()
+
+    for family, library in ("gfx110X-dgpu", old), ("gfx120x", other), ("gfx950", beside):
+        assert find(family) == str(library.path)
+    assert_mentions(find("", 'print(raises(ModuleNotFoundError, rocm_sdk.find_libraries, "a"))'),
+                    "ROCM_SDK_TARGET_FAMILY", old.package, beside.package)
+    for_all = user.library("_rocm_sdk_libraries/A")
+    assert find("") == find("gfx950") == str(for_all.path)
+
+
+def test_real_rocm(linux, package):
+    package(linux, Tree(rocm_wheels(), "linux").scan(None, "--manifest", "-", stdin=(
+        '[{"name": "amdhip64"}, {"name": "hiprtc"}]')).manifest)
+    assert python(linux.root, """
         rocm_sdk.initialize_process(preload_shortnames=["amdhip64", "hiprtc"])
         version = ctypes.c_int()
         ctypes.CDLL(None).hipRuntimeGetVersion(ctypes.byref(version))
         print(version.value)
-    """, env={"ROCLOAD_ROOT": rocm_wheels()}) == "60342134\n"
+    """, env={"PYTHONPATH": rocm_wheels()}) == "60342134\n"
 
 
-def test_miopen_with_windows_python(project):
-    executable = windows_prefix() / "python.exe"
-    tree = Tree(project / "site", "windows")
-    _, _, comgr = miopen_tree(tree)
-    make_package(tree.root, tree.manifest(tree.scan([{"name": "miopen"}]).manifest), "windows")
+def test_miopen_with_windows_python(project, package):
+    tree, user = Tree(project / "site", "windows"), Tree(project / "user", "windows")
+    miopen, _, comgr = miopen_tree(tree)
+    ring = tree.library(f"{miopen.package}/ring", [tree.library(f"{comgr.package}/back")])
+    tree.library(f"{comgr.package}/back", [ring], calls=[], exports=[
+        "back_value", f"again = {ring.name}.{ring.function}"])
+    taken = tree.library(f"{comgr.package}/taken")
+    package(tree)
+    shutil.copy(taken.path, project)
     shutil.move(comgr.path, tree.root / "aside")
-    output = wine(executable, "-B", "-c", PRELUDE + textwrap.dedent(f"""
-        import os
+    shutil.move(tree.root / miopen.package, user.root)
+    output = python(tree.root, f"""
+        sys.path.append({tree.native(user.root)!r})
         path = str(rocm_sdk.find_libraries("miopen")[0])
         print(raises(FileNotFoundError, rocm_sdk.preload_libraries, "miopen"))
         os.rename("aside", {tree.native(comgr.path)!r})
         print(raises(FileNotFoundError, ctypes.CDLL, path))
-        rocm_sdk.preload_libraries("miopen")
-        print("value", ctypes.CDLL(path).MIOpen_value())
-    """), cwd=tree.root).stdout
-    assert_mentions(output, "MIOpen.dll -> amd_comgr0605.dll", "or one of its dependencies",
-                    "value 3")
+        rocm_sdk.preload_libraries("miopen", "ring")
+        print("value", rocm_sdk._ALL_CDLLS["miopen"].MIOpen_value())
+        ctypes.CDLL({tree.native(project / taken.file)!r})
+        print(raises(OSError, rocm_sdk.preload_libraries, "taken"))
+        rocm_sdk.preload_libraries("taken", reuse=True)
+    """, "windows")
+    assert_mentions(output, "needed by miopen (MIOpen.dll)", comgr.file,
+                    "or one of its dependencies", "value 3", "conflicts with")
 
 
-def test_all_paths_come_from_one_installation(project):
-    site, system = Tree(project / "site", "linux"), Tree(project / "rocm", "linux")
-    hip = site.library("core/amdhip64")
+def test_all_paths_come_from_one_installation(linux, package, project):
+    system = Tree(project / "rocm", "linux")
+    hip = linux.library("core/amdhip64")
     system.library("core/amdhip64")
     blas = system.library("libraries/hipblas")
-    make_package(site.root, site.manifest({"roots": ["$ORIGIN/..", "$ROCM_PATH"],
-                                           "libraries": [site.entry(hip), site.entry(blas)]}))
-    python(site.root, f"""
+    package(linux, {"roots": ["$ORIGIN/..", "$ROCM_PATH"],
+                    "libraries": [linux.entry(hip), linux.entry(blas)]})
+    python(linux.root, f"""
         raises(ModuleNotFoundError, rocm_sdk.find_libraries, "amdhip64", "hipblas")
         paths = rocm_sdk.find_libraries("hipblas", "amdhip64")
         assert [str(path.parents[2]) for path in paths] == ["{system.root}"] * 2
+        rocm_sdk.preload_libraries("amdhip64")
+        raises(ModuleNotFoundError, rocm_sdk.preload_libraries, "hipblas")
         """, env={"ROCM_PATH": system.root})
-
-
-def test_a_portable_package(project):
-    """It lies in site-packages, beside the wheels or with none."""
-    site = project / "site"
-    manifest = json.loads((MANIFESTS / "rocm.json").read_text())
-    make_package(site, write_manifest(project / "m.json", {**manifest, "roots": ["$ORIGIN/.."]}),
-                 flags=["--portable"])
-    load = 'rocm_sdk.preload_libraries, "amdhip64"'
-    assert "not installed" in python(site, f"print(raises(ModuleNotFoundError, {load}))")
-    linux_release(site, 8, "_rocm_sdk_core")
-    assert "needs 5, 6 or 7" in python(site, f"print(raises(ModuleNotFoundError, {load}))")
-    release = linux_release(site, 7, "_rocm_sdk_core")
-    assert python(site, f"""
-        rocm_sdk.initialize_process(preload_shortnames=["amdhip64"])
-        assert is_global("{release.hip.function}")
-        print(*rocm_sdk.find_libraries("amdhip64", "rocdxg", "hiprtc"))
-    """) == f"{release.hip.path} {release.hiprtc.path}\n"

@@ -77,8 +77,8 @@ def private_apt(folder, kind, *suites):
 
 
 def debian_rocm_7():
-    """Debian's newest HIP and hiprtc, unpacked: their /usr, and the words that start a program with
-    the glibc that they need. The suite moves, so this is only done on request."""
+    """Debian's newest HIP, MIOpen and rocBLAS, unpacked: their /usr, and the words that start a
+    program with the glibc that they need. The suite moves, so this is only done on request."""
     def make(folder):
         apt = private_apt(folder, "deb", "sid", "experimental")
         run(*apt, "install", "-y", "--download-only", "--no-install-recommends",
@@ -91,7 +91,7 @@ def debian_rocm_7():
 
     if not os.environ.get("ROCLOAD_ROCM_7"):
         raise unittest.SkipTest("set ROCLOAD_ROCM_7=1 to download ROCm 7 from Debian experimental")
-    folder = cached("rocm-7", make)
+    folder = cached("rocm-7-miopen", make)
     glibc = folder / "glibc/usr/lib/x86_64-linux-gnu"
     return folder / "tree/usr", [glibc / "ld-linux-x86-64.so.2", "--library-path", glibc]
 

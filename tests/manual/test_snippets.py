@@ -1,42 +1,20 @@
-"""Runs the manual. On each page, in order:
-
-  a block after <!-- file: NAME --> is saved under that name;
-  an sh block is run, unless it comes after <!-- not run -->;
-  a text block right after it is what it must print.
-"""
+"""The manual's commands, links and picture. test_release_job.py runs releasing.md."""
 
 import os
 import re
-import shutil
 
 import pytest
 
-from harness.tools import (BUILD, DEBIAN_LIBRARIES, MANIFESTS, SOURCE, assert_mentions,
-                           copy_checkout, rocload, run)
+from harness.pages import run_page
+from harness.tools import MANIFESTS, SOURCE, assert_mentions, copy_checkout, rocload, run
 
 PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(?:<!-- (?P<mark>[^\n]*) -->\n)?```(?P<kind>\w+)\n(?P<text>.*?)```\n"
-                   r"(?:```text\n(?P<output>.*?)```\n)?", re.S)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if re.search(
+@pytest.mark.parametrize("page", [page for page in PAGES if page.stem != "releasing" and re.search(
     "(?<!not run -->\n)```sh", page.read_text())], ids=lambda page: page.name)
 def test_a_page(page, tmp_path):
-    prefix, folder = tmp_path / "prefix", tmp_path / "work"
-    run("cmake", "--install", BUILD, "--prefix", prefix)
-    shutil.copytree(MANIFESTS, folder / "manifests")
-    env = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "ROCM_PATH": DEBIAN_LIBRARIES}
-    for block in BLOCK.finditer(page.read_text()):
-        mark = block["mark"] or ""
-        if mark == "in a checkout":
-            copy_checkout(folder)
-        if mark.startswith("file: "):
-            (folder / mark[6:]).write_text(block["text"])
-        elif block["kind"] == "sh" and mark != "not run":
-            result = run("bash", "-euo", "pipefail", "-c", block["text"], cwd=folder, env=env)
-            assert block["output"] in (None, result.stdout)
-        else:
-            assert block["kind"] in ("sh", "text"), "a snippet that nothing runs"
+    run_page(page, tmp_path / "work", {"in a checkout": copy_checkout})
 
 
 def test_the_quickstart(tmp_path):
@@ -49,13 +27,17 @@ def test_the_quickstart(tmp_path):
 def test_links(page):
     for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
         headings = re.findall("^#+ (.*)", (page.parent / path if path else page).read_text(), re.M)
-        assert not anchor or anchor in [each.lower().replace(" ", "-") for each in headings]
+        assert not anchor or anchor in [re.sub("['.]", "", each.lower().replace(" ", "-"))
+                                        for each in headings]
 
 
 def test_the_picture_is_of_the_shipped_manifest():
-    picture = SOURCE / "docs" / "rocm-6.3.3.svg"
-    drawn = run("dot", "-Tsvg", stdin=rocload(
-        "graph", MANIFESTS / "rocm-6.3.3.json", "--format", "dot").stdout).stdout
+    """It leaves out the distribution's general libraries."""
+    picture = SOURCE / "docs" / "miopen-7.2.4.svg"
+    graph = rocload("graph", MANIFESTS / "rocm-7.2.4.json", "miopen", "--format", "dot").stdout
+    graph = run("gvpr", "-c", 'N[label != "*lib@(amd|hip|hsa|roc|MIOpen|LLVM)*"]{delete($G, $)}',
+                stdin=graph).stdout
+    drawn = run("dot", "-Tsvg", stdin=graph).stdout
     if os.environ.get("ROCLOAD_REFRESH"):
         picture.write_text(drawn)
     labels = [sorted(re.findall(r">([^<>\n]+)</t", text)) for text in (picture.read_text(), drawn)]

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness.programs import program_for
+from harness.programs import in_process, program_for
 from harness.tools import MANIFESTS, assert_mentions, entries, rocload
 from harness.trees import Tree, miopen_tree
 
@@ -168,15 +168,81 @@ def test_an_optional_pattern_that_matches_nothing_does_not_stop_generate(linux):
     assert program_for(linux, manifest)(("preload", "a"))[0].text == "loaded a\n"
 
 
-def test_a_library_that_moved_to_another_package(linux):
-    b = linux.library("core/B")
-    linux.library("core/other")
-    linux.library("libs/A", [b])
-    manifest = linux.scan([{"name": "a"}, {"name": "other"}]).manifest
-    b.path.rename(linux.root / "libs" / "lib" / b.file)
-    assert entries(linux.scan(manifest).manifest)["b"]["package"] == "libs"
-    del entries(manifest)["b"]["derived"]
-    assert_mentions(linux.scan(manifest, status=1).stderr, 'set its "package" to "libs"')
+@pytest.mark.parametrize("is_derived", [True, False])
+@pytest.mark.parametrize("renamed", [None, "B-2"])
+def test_a_library_that_moved_to_another_package(tree, is_derived, renamed):
+    b = tree.library("core/B")
+    tree.library("core/other")
+    tree.library("libs/A", [b])
+    start = [{"name": "a"}, {"name": "other"}, {"name": "b", "derived": is_derived}]
+    manifest = tree.scan(start).manifest
+    b.path.unlink()
+    a = tree.library("libs/A", [tree.library("libs/B", file=tree.file_name(renamed or "B"))])
+    assert_mentions(tree.check(manifest, status=1), "~ b package: core -> libs")
+    result = tree.scan(manifest)
+    assert_mentions(result.stderr, "~ b package: core -> libs")
+    assert program_for(tree, result.manifest)(("call", "a", a.function))[0].text == "2"
+
+
+def test_moves_that_are_not_followed(linux, windows):
+    entry = {"name": "b", "package": "core", "soname": "libB.so.1", "dllname": "B.dll"}
+    linux.library("_rocm_sdk_core/other")
+    in_devel = linux.library("_rocm_sdk_devel/B")
+    assert_mentions(linux.scan([entry], status=1).stderr, "_rocm_sdk_devel", "ship it there")
+    in_devel.path.unlink()
+    linux.library("_rocm_sdk_libraries/B")
+    windows.library("_rocm_sdk_core/B")
+    assert_mentions(linux.scan([entry], status=1).stderr, "give each platform an entry")
+    linux.library("_rocm_sdk_core/B", file="libB.so.2")
+    assert linux.scan([entry]).manifest["libraries"] == [{**entry, "soname": "libB.so.2"}]
+
+
+@pytest.mark.parametrize("more", [{}, {"soname": "librccl.so.1", "dllname": "rccl*.dll"}])
+def test_the_advice_for_a_library_of_the_other_platform(windows, more):
+    windows.library("core/A")
+    manifest = [{"name": "a"}, {"name": "rccl", "package": "core", **more}]
+    assert_mentions(windows.scan(manifest, status=1).stderr, '"dllname": null')
+
+
+HASHES = {"linux": ("libhip-46b24d76.so.6", "libhip-c0ffee1a.so.6", "libhip.so.6"),
+          "windows": (f"hip_6-{'4b' * 16}.dll", f"hip_6-{'c0' * 16}.dll", "hip_6.dll")}
+
+
+@pytest.mark.parametrize("start", [[], [{"name": "hip"}]], ids=["derived", "hand-written"])
+def test_a_new_hash_is_followed_and_a_stale_table_names_it(tree, start):
+    old, new, _ = HASHES[tree.platform]
+    hip = tree.library("core/hip", file=old)
+    tree.library("core/A", [hip])
+    manifest = tree.scan([{"name": "a"}, *start]).manifest
+    hip.path.unlink()
+    tree.library("core/A", [tree.library("core/hip", file=new)])
+    assert_mentions(in_process(tree, manifest, "hip"), old, new)
+    assert f"~ hip {tree.file_key}: {old} -> {new}" in tree.scan(manifest).stderr
+
+
+def test_a_hashed_copy_beside_the_plain_one_is_another_library(tree):
+    hashed, renamed, plain = HASHES[tree.platform]
+    copies = [tree.library(f"core/X{i}", file=file) for i, file in enumerate((plain, hashed))]
+    tree.library("core/A", copies)
+    for start in None, [{"name": "a"}], [{"name": "a"}, {"name": "hip"}]:
+        manifest = tree.scan(start).manifest
+        assert entries(manifest)["hip"][tree.file_key] == plain
+    copies[1].path.unlink()
+    tree.library("core/A", [copies[0], tree.library("core/X1", file=renamed)])
+    assert entries(tree.scan(manifest).manifest).keys() == entries(manifest).keys()
+
+
+@pytest.mark.parametrize("exact, found, kept", [
+    ("7.14.0a20260822", "7.14.0", True), ("7.14.0+local", "7.14.0", True), ("7.14.0", "7.14", True),
+    ("7.14.0", "7.1", False), ("7.14.0a20260822", "7.15.0", False), ("7.14", "7.14.0", False)])
+def test_the_more_exact_version_stays(linux, exact, found, kept):
+    linux.library("_rocm_sdk_core/A")
+    (linux.root / "_rocm_sdk_core/.info").mkdir()
+    (linux.root / "_rocm_sdk_core/.info/version").write_text(found + "\n")
+    manifest = linux.scan([{"name": "a"}], "--sdk-version", exact).manifest
+    assert linux.scan(manifest).manifest["version"] == (exact if kept else found)
+    linux.check(manifest, status=0 if kept else 1)
+    assert linux.scan(manifest, "--sdk-version", found).manifest["version"] == found
 
 
 def test_an_entry_deleted_by_hand_comes_back(linux):
@@ -235,8 +301,8 @@ def test_drop_missing_drops_nothing_that_is_there_and_says_what_it_breaks(linux)
     b = linux.library("_rocm_sdk_core/B")
     linux.library("_rocm_sdk_core/A", [b])
     entry = {"name": "b", "package": "libraries", "soname": b.file, "dllname": "b.dll"}
-    failed = linux.scan([{"name": "a"}, entry], "--drop-missing", status=1)
-    assert_mentions(failed.stderr, 'set its "package" to "core"')
+    moved = linux.scan([{"name": "a"}, entry], "--drop-missing")
+    assert entries(moved.manifest)["b"] == {**entry, "package": "core"}
     b.path.unlink()
     dropped = linux.scan([{"name": "a"}, entry], "--drop-missing")
     assert_mentions(dropped.stderr, f"cannot load without {b.file}")

@@ -1,0 +1,97 @@
+"""What only one of the two Python packages has."""
+
+import ast
+import json
+import sys
+
+import pytest
+
+from harness.python import make_package, python
+from harness.releases import linux_release
+from harness.tools import MANIFESTS, TOOL, assert_mentions, rocload, run, write_manifest
+from harness.trees import Tree
+
+SHIPPED = MANIFESTS / "rocm-6.5.json"
+
+
+@pytest.fixture
+def site(project):
+    make_package(project, SHIPPED)
+    return project
+
+
+def test_its_structures_are_the_header_s(site):
+    sizes = python(site, "print(ctypes.sizeof(rocm_sdk._Options), ctypes.sizeof(rocm_sdk._Error),"
+                         "rocm_sdk._Error.root.offset, rocm_sdk._PATH_MAX, sep=',')")
+    run("gcc", "-I", site / "sdk", "-fsyntax-only", "-x", "c", "-", stdin=f"""#include "rocload.h"
+        #define SAME(a, b, c, d) a == sizeof(rocload_options) && b == sizeof(rocload_error) && \\
+            c == offsetof(rocload_error, root) && d == ROCLOAD_PATH_MAX
+        _Static_assert(SAME({sizes}), "");""")
+
+
+def test_a_shared_library_that_is_stale_or_not_built(site):
+    script = 'print(raises(OSError, rocm_sdk.find_libraries, "A"))'
+    rocload("generate", "-", "--python", "--out", site / "sdk",
+            stdin='{"version": "6.5.0", "libraries": []}')
+    assert_mentions(python(site, script), "cc -shared")
+    (site / "sdk" / "rocload_native.so").unlink()
+    assert_mentions(python(site, script), "cc -shared")
+
+
+def test_a_search_path_that_is_set_too_late(project):
+    tree = Tree(project / "site", "linux")
+    x = tree.library("../elsewhere/X")
+    make_package(tree.root, tree.manifest([tree.entry(tree.library("core/A", [x]))]))
+    assert_mentions(python(tree.root, f"""
+        import os
+        os.environ["LD_LIBRARY_PATH"] = {str(x.path.parent)!r}
+        print(raises(OSError, rocm_sdk.preload_libraries, "A"))"""),
+                    f"{x.file} is missing", "LD_LIBRARY_PATH has changed")
+
+
+def test_a_portable_package(project):
+    """It lies in site-packages, beside the wheels or with none."""
+    site = project / "site"
+    manifest = json.loads((MANIFESTS / "rocm.json").read_text())
+    make_package(site, write_manifest(project / "m.json", {**manifest, "roots": ["$ORIGIN/.."]}),
+                 flags=["--portable"])
+    load = 'rocm_sdk.preload_libraries, "amdhip64"'
+    assert "not installed" in python(site, f"print(raises(ModuleNotFoundError, {load}))")
+    linux_release(site, 8, "_rocm_sdk_core")
+    assert "needs 5, 6 or 7" in python(site, f"print(raises(ModuleNotFoundError, {load}))")
+    release = linux_release(site, 7, "_rocm_sdk_core")
+    assert python(site, f"""
+        rocm_sdk.initialize_process(preload_shortnames=["amdhip64"])
+        assert is_global("{release.hip.function}")
+        print(*rocm_sdk.find_libraries("amdhip64", "rocdxg", "hiprtc"))
+    """) == f"{release.hip.path} {release.hiprtc.path}\n"
+
+
+def test_pure_python_is_one_file_on_the_standard_library(project):
+    rocload("generate", SHIPPED, "--language", "python", "--out", project / "sdk",
+            "--depfile", project / "d")
+    path, = (project / "sdk").iterdir()
+    assert path.name == "__init__.py" and "sdk/__init__.py:" in (project / "d").read_text()
+    tree = ast.parse(path.read_text(), feature_version=(3, 8))
+    modules = {node.module if isinstance(node, ast.ImportFrom) else node.names[0].name
+               for node in ast.walk(tree) if isinstance(node, (ast.Import, ast.ImportFrom))}
+    assert "ctypes" in modules and modules <= sys.stdlib_module_names
+
+
+def test_pure_python_takes_no_flag_of_the_c_runtime(project):
+    for flag in "--portable", "--python", "--no-explain", "--prefix=p":
+        rocload("generate", SHIPPED, "--language=python", "--out", project, flag, status=2)
+    make_package(project, SHIPPED, "pure", flags=["--platform", "windows"])
+    assert "no linux libraries" in run(sys.executable, "-Bc", "import sdk", cwd=project,
+                                       status=1).stderr
+
+
+def test_pure_python_gives_a_command_that_explains(project):
+    tree = Tree(project / "site", "linux")
+    b = tree.library("core/B")
+    a = tree.library("core/A", [b])
+    make_package(tree.root, tree.manifest(tree.scan().manifest), "pure")
+    b.path.unlink()
+    text = python(tree.root, 'print(raises(FileNotFoundError, rocm_sdk.preload_libraries, "a"))')
+    command = text.split("for more: rocload ")[1]
+    assert_mentions(run("sh", "-c", f"{TOOL} {command}", status=1).stdout, f"{a.file} -> {b.file}")

@@ -1,0 +1,36 @@
+"""Real MIOpen and rocBLAS, from Debian's ROCm 7.2.4. They run on request: ROCLOAD_ROCM_7=1."""
+
+from pathlib import Path
+
+import pytest
+
+from harness.real import debian_rocm_7
+from harness.tools import MANIFESTS, WARNINGS, rocload, run
+
+SCANNED, GENERAL = MANIFESTS / "rocm-7.2.4.json", MANIFESTS / "rocm.json"
+
+
+@pytest.mark.parametrize("table", ["shipped", "scanned", "portable"])
+def test_miopen_and_rocblas_answer_and_have_their_data(tmp_path, table):
+    root, start = debian_rocm_7()
+    manifest = SCANNED if table == "shipped" else GENERAL
+    if table == "scanned":
+        manifest = tmp_path / "m.json"
+        rocload("scan", root, "--manifest", GENERAL, "--drop-missing", "--strict",
+                "--out", manifest)
+    rocload("generate", manifest, "--platform", "linux", "--out", tmp_path,
+            *["--portable"] * (table == "portable"))
+    run("gcc", *WARNINGS, "-I", tmp_path, Path(__file__).with_name("ask_libraries.c"),
+        *tmp_path.glob("*.c"), "-o", tmp_path / "ask")
+    miopen, rocblas, *data = run(*start, tmp_path / "ask",
+                                 env={"ROCLOAD_ROOT": root}).stdout.splitlines()
+    assert miopen.startswith("3.") and rocblas.startswith("5.")
+    assert [str(Path(path).relative_to(root)) for path in data] == [
+        "share/miopen/db", "lib/x86_64-linux-gnu/rocblas/5/library",
+        "lib/x86_64-linux-gnu/hipblaslt/library"]
+    assert all(any(Path(path).iterdir()) for path in data)
+
+
+def test_the_shipped_manifest_is_what_a_scan_gives():
+    root, _ = debian_rocm_7()
+    assert rocload("scan", root, "--manifest", SCANNED).stdout == SCANNED.read_text()
