@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { LANGUAGE_C, LANGUAGE_PYTHON }; /* the choices of --language */
+
 static bool is_identifier(const char *text)
 {
     static const char allowed[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -29,10 +31,13 @@ static int run_generate(const struct arguments *arguments)
     const char *path = arguments->operands.items[0];
     const char *prefix = flag_value(arguments, FLAG_PREFIX);
     const char *depfile = flag_value(arguments, FLAG_DEPFILE);
-    struct folder_options options = {
-        flag_value(arguments, FLAG_OUT),      prefix ? prefix : "rocload",
-        flag_value(arguments, FLAG_PORTABLE), !flag_value(arguments, FLAG_NO_EXPLAIN),
-        flag_value(arguments, FLAG_PYTHON),   flag_choice(arguments, FLAG_LANGUAGE) == 1};
+    struct folder_options options = {.folder = flag_value(arguments, FLAG_OUT),
+                                     .prefix = prefix ? prefix : "rocload",
+                                     .portable = flag_value(arguments, FLAG_PORTABLE),
+                                     .explain = !flag_value(arguments, FLAG_NO_EXPLAIN),
+                                     .python = flag_value(arguments, FLAG_PYTHON),
+                                     .only_python =
+                                         flag_choice(arguments, FLAG_LANGUAGE) == LANGUAGE_PYTHON};
     const char *table =
         options.only_python ? "__init__.py" : format_string("%s_table.c", options.prefix);
     unsigned platforms = platform_set(arguments, ALL_PLATFORMS);

@@ -111,9 +111,9 @@ static const char *read_relative(const struct json *json, const cJSON *value, co
         if (strcmp(part, ".") != 0 && leaves_folder(part))
             return wrong(json, value, what, "must stay inside its folder: no \"..\" and no drive");
         if (strchr(part, '*') && starred_parts-- == 0)
-            return wrong(
-                json, value, what,
-                "a * is allowed only in one part of a package's \"directories\", and in \"data\"");
+            return wrong(json, value, what,
+                         "a * is allowed only in one part of a package's \"directories\", and in "
+                         "three of a data path");
         folder = join_path(folder, part);
     }
     length = strlen(folder);
@@ -134,7 +134,7 @@ const char *read_package_folder(const struct json *json, const cJSON *value, con
 
 const char *read_data_path(const struct json *json, const cJSON *value, const char *what)
 {
-    return read_relative(json, value, what, MAX_NAME);
+    return read_relative(json, value, what, 3);
 }
 
 const char *read_root(const struct json *json, const cJSON *value, const char *what)

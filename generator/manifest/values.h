@@ -16,7 +16,7 @@ text_reader read_file_name;      /* no folder in it; "" for null */
 text_reader read_file_pattern;   /* the same, and not empty */
 text_reader read_folder;         /* inside its package; comes back with "/" and no "." parts */
 text_reader read_package_folder; /* the same, with `*` allowed in one component */
-text_reader read_data_path;      /* the same, with `*` allowed in any */
+text_reader read_data_path;      /* the same, with `*` allowed in three */
 text_reader read_root;           /* absolute, from a $VARIABLE, or @system */
 
 /* A member's key, read as a value. */

@@ -174,12 +174,29 @@ static void set_data(const struct platform_scan *scan, const struct entry *entry
         struct data item = old.paths.items[i];
         const char *found = match_data(scan->tree, entry->match.file, item.on[scan->platform]);
 
+        if (!found && item.on[scan->platform].count == 1 && scan->manifest->all == YES)
+            found = match_renumbered_data(scan->tree, entry->match.file,
+                                          item.on[scan->platform].items[0]);
         if (found) {
             item.on[scan->platform] = (string_vector){0};
             PUSH(item.on[scan->platform], found);
         }
         PUSH(data->paths, item);
     }
+}
+
+static void set_package(const struct platform_scan *scan, struct library *library,
+                        struct package *package)
+{
+    enum platform other = !scan->platform;
+
+    if (library->package && library_has_file(library, other) &&
+        !library_has_pattern(library, other))
+        note("rocload: note: \"%s\" moves to package \"%s\" on %s too; if %s stays in \"%s\", give "
+             "each platform an entry",
+             library->name, package->name, platform_words[other].name, library->file[other],
+             library->package->name);
+    library->package = package;
 }
 
 static void update_found(const struct platform_scan *scan, struct manifest *manifest,
@@ -193,7 +210,7 @@ static void update_found(const struct platform_scan *scan, struct manifest *mani
     library->file[scan->platform] = file->name;
     if (!library->package ||
         map_get(&scan->tree->by_package, library->package->name) != file->folder)
-        library->package = manifest_package(manifest, file->folder->package);
+        set_package(scan, library, manifest_package(manifest, file->folder->package));
     replace_references(entry, scan->platform,
                        1U << ROCLOAD_EDGE_IMPORT |
                            (scan->options->imports_only ? 0 : 1U << ROCLOAD_EDGE_OPEN));

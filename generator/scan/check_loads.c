@@ -219,8 +219,9 @@ void check_loads(const struct platform_scan *scan, const rocload_table *table, n
     for (size_t i = 0; i < nodes.count; i++) {
         const struct entry *entry =
             map_get(&scan->by_library, table->libraries[nodes.items[i]].name);
-        const bool *is_done =
-            entry->library->derived == YES ? check.is_simulated : check.is_covered;
+        const bool *is_done = entry->library->derived == YES && !entry->is_offered
+                                  ? check.is_simulated
+                                  : check.is_covered;
 
         progress(i, nodes.count, "simulating preloads");
         if (!is_done[nodes.items[i]])

@@ -1,6 +1,8 @@
 /* What is wrong with a tree although every file is there. */
 #include "stages.h"
 
+#include "overlay.h"
+
 #include <string.h>
 
 static void check_search_path(const struct platform_scan *scan, const struct file *file)
@@ -31,13 +33,18 @@ static void check_data(const struct platform_scan *scan, const struct entry *ent
     for (size_t i = 0; i < library->data.paths.count; i++) {
         const struct data *data = &library->data.paths.items[i];
         string_vector paths = data->on[scan->platform];
+        const char *moved;
 
-        if (paths.count && !match_data(scan->tree, entry->match.file, paths))
-            warn_at(library->location,
-                    "the data \"%s\" of \"%s\" is absent: there is no %s; install it, or "
-                    "correct \"data\"",
-                    data->key, library->name,
-                    join_path(entry->match.file->folder->path, join_strings(paths, ", nor ")));
+        if (paths.count == 0 || match_data(scan->tree, entry->match.file, paths))
+            continue;
+        moved = match_renumbered_data(scan->tree, entry->match.file, paths.items[0]);
+        warn_at(library->location,
+                "the data \"%s\" of \"%s\" is absent: there is no %s; install it, or correct "
+                "\"data\"%s%s",
+                data->key, library->name,
+                join_path(overlay_source(entry->match.file->folder->path),
+                          join_strings(paths, ", nor ")),
+                moved ? " to " : "", moved ? moved : "");
     }
 }
 
@@ -75,7 +82,8 @@ static number_vector choose_nodes(const struct platform_scan *scan, const struct
 static bool may_be_asked_for(const struct entry *entry)
 {
     return entry->library->is_list ||
-           (entry->match.file && (entry->library->derived != YES || entry->is_unasked));
+           (entry->match.file &&
+            (entry->library->derived != YES || entry->is_offered || entry->is_unasked));
 }
 
 static bool has_unsatisfied_import(const struct entry *entry)

@@ -64,6 +64,17 @@ static void warn_of_devel(const char *importer, const struct entry *target, cons
         warn_at(NOWHERE, ONLY_IN_DEVEL, importer, name);
 }
 
+/* The list of changes would only call it no longer needed. */
+static void warn_if_no_longer_shipped(struct platform_scan *scan, const char *name)
+{
+    struct entry *old = map_get(&scan->by_file, name);
+
+    if (!old || old->is_unshipped || !is_prerequisite(scan->manifest, scan->platform, name))
+        return;
+    old->is_unshipped = true;
+    warn_at(NOWHERE, "%s is no longer in the tree, so each machine must have its own", name);
+}
+
 static void follow_import(struct platform_scan *scan, struct entry *entry, const char *import,
                           bool at_load)
 {
@@ -79,6 +90,8 @@ static void follow_import(struct platform_scan *scan, struct entry *entry, const
         if (!is_from_machine(scan->manifest, scan->platform, name) &&
             !is_from_host(&scan->tree->reader, file->binary, file->name, name))
             report_unresolved(scan, file_label(scan->tree, file), name);
+        else
+            warn_if_no_longer_shipped(scan, name);
         return;
     }
     add_import(scan, entry, target, import, ROCLOAD_EDGE_IMPORT);
@@ -200,8 +213,7 @@ static void follow_consumer_import(struct opener *opener, const struct binary *b
         warn_of_devel(binary->path, target, name);
     } else if (is_near_miss(scan, name)) {
         report_unresolved(scan, binary->path, name);
-    } else if (is_provided_to_consumers(&scan->tree->reader, scan->manifest,
-                                        opener->entry->consumers, scan->platform, name)) {
+    } else if (is_provided_to_consumer(scan->manifest, scan->platform, name)) {
         return;
     } else if (map_get(&scan->by_file, name) && !scan->options->drop_missing) {
         error_at(NOWHERE,
@@ -257,11 +269,26 @@ static void follow_reached(struct platform_scan *scan, size_t next)
     }
 }
 
+/* A table has one file of a name. While there is none to prefer, report_files() says so. */
+static void warn_of_namesake(const struct platform_scan *scan, const struct entry *entry,
+                             const struct file *file)
+{
+    const struct file *taken = entry->match.file;
+
+    if (taken && !entry->match.other_copy && !file->is_other_machine &&
+        !same_bytes(taken->binary, file->binary))
+        warn_at(NOWHERE, "%s is left out and not checked, since %s has its name; rename one",
+                file_label(scan->tree, file), file_label(scan->tree, taken));
+}
+
 static void reach_files(struct platform_scan *scan, file_vector files)
 {
     for (size_t i = 0; i < files.count; i++) {
         struct entry *entry = entry_for_name(scan, files.items[i]->name);
 
+        if (!scan->options->has_no_manifest)
+            warn_of_namesake(scan, entry, files.items[i]);
+        entry->is_offered |= is_public(scan, files.items[i]);
         entry->is_unasked |= !entry->reached;
         reach_entry(scan, entry, NULL);
     }

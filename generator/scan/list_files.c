@@ -173,7 +173,8 @@ bool is_damaged_library(const struct file *file, enum platform platform)
 {
     const char *so = platform == PLATFORM_LINUX ? strstr(file->name, ".so") : NULL;
 
-    return file->stem && file->binary->fault && !file->binary->is_linker_script && !file->is_link &&
+    return file->stem && (file->binary->fault || file->binary->platform != platform) &&
+           !file->binary->is_linker_script && !file->is_link &&
            rocload_format_of_name(file->name) == format_of(platform) &&
            !(so && so[3 + strspn(so + 3, ".0123456789")]);
 }

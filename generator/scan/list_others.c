@@ -62,7 +62,10 @@ static void report_left_out(const struct platform_scan *scan, const struct file 
 
     if (is_system_library(scan->manifest, scan->platform, file->name))
         return;
-    if (is_damaged_library(file, scan->platform))
+    if (file->is_link && rocload_format_of_name(file->name) == format_of(scan->platform) &&
+        rocload_os_probe(file_path(file)) == ROCLOAD_OS_ABSENT)
+        warn_at(NOWHERE, "%s is a link to nothing, so it is left out", label);
+    else if (is_damaged_library(file, scan->platform))
         report(scan->options->load_severity, NOWHERE, "%s is %s; install it again", label,
                describe_unusable(file));
     else if (file->is_foreign && file->binary->platform == scan->platform &&
@@ -97,8 +100,7 @@ file_vector list_other_libraries(const struct platform_scan *scan)
     return usable;
 }
 
-/* It lies where programs link from, and is neither for one GPU nor a copy of a common library. */
-static bool is_public(const struct platform_scan *scan, const struct file *file)
+bool is_public(const struct platform_scan *scan, const struct file *file)
 {
     return (strcmp(file->directory, platform_words[scan->platform].directory) == 0 ||
             strcmp(file->directory, "lib64") == 0 || strcmp(file->directory, ".") == 0) &&

@@ -24,9 +24,14 @@ bool is_system_library(const struct manifest *manifest, enum platform platform, 
            rocload_is_system(format_of(platform), name);
 }
 
+bool is_prerequisite(const struct manifest *manifest, enum platform platform, const char *name)
+{
+    return is_among(manifest->prerequisites, platform, name);
+}
+
 bool is_from_machine(const struct manifest *manifest, enum platform platform, const char *name)
 {
-    return is_among(manifest->prerequisites, platform, name) ||
+    return is_prerequisite(manifest, platform, name) ||
            rocload_is_compiler_runtime(format_of(platform), name) || rocload_is_inbox_dll(name);
 }
 
@@ -39,17 +44,10 @@ bool is_from_host(struct binary_reader *reader, const struct binary *importer, c
            !rocload_is_for_other_version(file, name);
 }
 
-bool is_provided_to_consumers(struct binary_reader *reader, const struct manifest *manifest,
-                              const struct consumers *consumers, enum platform platform,
-                              const char *name)
+bool is_provided_to_consumer(const struct manifest *manifest, enum platform platform,
+                             const char *name)
 {
-    for (size_t i = 0; i < consumers->binaries.count; i++) {
-        const struct binary *binary = consumers->binaries.items[i];
-
-        if (is_from_host(reader, binary, rocload_path_name(binary->path), name))
-            return true;
-    }
-    return is_from_machine(manifest, platform, name);
+    return is_from_machine(manifest, platform, name) || rocload_language_of_library(name);
 }
 
 static bool has_file(const char *folder, const char *rest, const char *name)

@@ -3,6 +3,7 @@
 
 #include "files.h"
 #include "keys.h"
+#include "overlay.h"
 #include "policy.h"
 
 #include <string.h>
@@ -165,7 +166,7 @@ static bool try_directory(struct finder *finder, const struct candidate *package
     *map_at(&finder->tree->by_package, package->name) = folder;
     if (!folder->package) {
         folder->package = package->name;
-        warn_of_other_family(folder->path, finder->options->family);
+        warn_of_other_family(overlay_source(folder->path), finder->options->family);
         PUSH(finder->tree->folders, folder);
     }
     return true;

@@ -54,31 +54,48 @@ static bool has_nested_wheels(const struct manifest *manifest)
     return false;
 }
 
-/* A table has the paths from the root down, so those must be the installed ones. Wheels in one
- * folder below a single root, as in a virtual environment, may well be. */
-static void refuse_staging(struct tree *tree, string_vector roots)
+static bool has_folder_of_package(const struct tree *tree, const struct manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->packages.count; i++)
+        if (rocload_os_probe(join_path(tree->root, manifest->packages.items[i]->name)) ==
+            ROCLOAD_OS_FOLDER)
+            return true;
+    return false;
+}
+
+/* The folders to pass in place of one root; none if it will do. A table has the paths from the root
+ * down, so those must be the installed ones. Wheels in one folder below a single root, as in a
+ * virtual environment, may well be. */
+static string_vector better_roots(struct tree *tree, const struct manifest *manifest,
+                                  const char *root, bool is_alone)
+{
+    string_vector parents = {0};
+    string_vector staged;
+
+    tree->root = real_path(root);
+    if (!is_alone && rocload_match(STAGED_PREFIX "*", rocload_path_name(tree->root), 0))
+        PUSH(parents, folder_of(tree->root));
+    else if (!is_flat(tree) && !has_folder_of_package(tree, manifest))
+        find_parents_of_wheels(tree, tree->root, root, STAGED_DEPTH, &parents);
+    if (parents.count == 0 || strcmp(parents.items[0], root) == 0)
+        return (string_vector){0};
+    staged = keep_staged(parents);
+    return staged.count > 0 || (is_alone && parents.count == 1) ? staged : parents;
+}
+
+static void refuse_staging(struct tree *tree, const struct manifest *manifest, string_vector roots)
 {
     string_vector wanted = {0};
     bool is_staging = false;
 
     for (size_t i = 0; i < roots.count; i++) {
-        const char *root = roots.items[i];
-        string_vector parents = {0};
-        string_vector staged;
+        string_vector better = better_roots(tree, manifest, roots.items[i], roots.count == 1);
 
-        tree->root = real_path(root);
-        if (roots.count > 1 && rocload_match(STAGED_PREFIX "*", rocload_path_name(tree->root), 0))
-            PUSH(parents, folder_of(tree->root));
-        else if (!is_flat(tree))
-            find_parents_of_wheels(tree, tree->root, root, STAGED_DEPTH, &parents);
-        staged = keep_staged(parents);
-        if (parents.count == 0)
-            PUSH(parents, root);
-        is_staging |=
-            parents.items[0] != root && (staged.count > 0 || parents.count > 1 || roots.count > 1);
-        parents = staged.count ? staged : parents;
-        for (size_t j = 0; j < parents.count; j++)
-            PUSH(wanted, parents.items[j]);
+        is_staging |= better.count > 0;
+        if (better.count == 0)
+            PUSH(wanted, roots.items[i]);
+        for (size_t j = 0; j < better.count; j++)
+            PUSH(wanted, better.items[j]);
     }
     if (is_staging)
         error_at(NOWHERE,
@@ -115,7 +132,7 @@ bool list_roots(struct tree *tree, const struct manifest *manifest, string_vecto
         }
     }
     if (error_count() == errors && !has_nested_wheels(manifest))
-        refuse_staging(tree, given);
+        refuse_staging(tree, manifest, given);
     if (error_count() > errors)
         return false;
     tree->root = real.items[0];

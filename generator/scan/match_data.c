@@ -5,51 +5,48 @@
 
 #include <string.h>
 
-/* The best path that fits `rest` below `found`, which is inside the library's package; or NULL. */
-static const char *expand(struct tree *tree, const struct file *library, const char *found,
-                          const char *rest)
+struct data_search {
+    struct tree *tree;
+    const struct file *library;
+    const char *numbered; /* the rest of the path from a part that stands for any number, or NULL */
+};
+
+static bool is_number(const char *text, size_t length)
 {
+    return text[0] != '.' && strspn(text, "0123456789.") == length;
+}
+
+/* The best path that fits `rest` below `found`, which is inside the library's package; or NULL. */
+static const char *expand(const struct data_search *search, const char *found, const char *rest)
+{
+    const struct file *library = search->library;
     const char *path = join_path(library->folder->path, found);
     const char *part = arena_copy(rest, strcspn(rest, "/"));
+    bool is_any_number = rest == search->numbered;
     const char *best = NULL;
     string_vector names;
 
     if (rocload_os_probe(path) == ROCLOAD_OS_ABSENT)
         return NULL;
     if (!*rest)
-        return found;
+        return strlen(found) <= MAX_NAME ? found : NULL;
     rest += strlen(part) + (rest[strlen(part)] == '/');
-    if (!strchr(part, '*'))
-        return expand(tree, library, join_path(found, part), rest);
-    names = list_names(tree, path);
+    if (!strchr(part, '*') && !is_any_number)
+        return expand(search, join_path(found, part), rest);
+    names = list_names(search->tree, path);
     for (size_t i = 0; i < names.count; i++) {
-        const char *next = join_path(found, names.items[i]);
-        const char *result =
-            rocload_match(part, names.items[i], library->binary->platform == PLATFORM_WINDOWS)
-                ? expand(tree, library, next, rest)
-                : NULL;
+        const char *name = names.items[i];
+        bool fits = is_any_number
+                        ? is_number(name, strlen(name))
+                        : rocload_match(part, name, library->binary->platform == PLATFORM_WINDOWS);
+        const char *result = fits ? expand(search, join_path(found, name), rest) : NULL;
 
-        if (result && path_inside(library->directory, next)) /* as of lib/x86_64-linux-gnu */
-            return result;
+        if (result && path_inside(library->directory, join_path(found, name)))
+            return result; /* the library's own lib/x86_64-linux-gnu, and not another machine's */
         if (result && (!best || rocload_compare_versions(result, best) > 0))
             best = result;
     }
     return best;
-}
-
-/* With a star for each folder that is named by a number: rocblas/5/library becomes rocblas/6. */
-static const char *with_any_version(const char *path)
-{
-    const char *pattern = ".";
-
-    while (*path) {
-        size_t length = strcspn(path, "/");
-        bool is_number = path[0] != '.' && strspn(path, "0123456789.") == length;
-
-        pattern = join_path(pattern, is_number ? "*" : arena_copy(path, length));
-        path += length + (path[length] == '/');
-    }
-    return pattern;
 }
 
 const char *match_data(struct tree *tree, const struct file *library, string_vector alternatives)
@@ -57,8 +54,18 @@ const char *match_data(struct tree *tree, const struct file *library, string_vec
     const char *found = NULL;
 
     for (size_t i = 0; !found && i < alternatives.count; i++)
-        found = expand(tree, library, ".", alternatives.items[i]);
-    for (size_t i = 0; !found && i < alternatives.count; i++)
-        found = expand(tree, library, ".", with_any_version(alternatives.items[i]));
-    return found && strlen(found) <= MAX_NAME ? found : NULL;
+        found = expand(&(struct data_search){tree, library, NULL}, ".", alternatives.items[i]);
+    return found;
+}
+
+const char *match_renumbered_data(struct tree *tree, const struct file *library, const char *path)
+{
+    struct data_search search = {tree, library, NULL};
+
+    for (const char *part = path; *part; part += strspn(part, "/")) {
+        if (is_number(part, strcspn(part, "/")))
+            search.numbered = part;
+        part += strcspn(part, "/");
+    }
+    return search.numbered ? expand(&search, ".", path) : NULL;
 }

@@ -90,6 +90,9 @@ static struct match follow_move(const struct platform_scan *scan, const struct l
 
 void match_entries(struct platform_scan *scan, consumers_vector consumers)
 {
+    /* Every exact name is settled before any stem, so that a stem never takes another's file. */
+    static struct match (*const passes[])(struct tree *, enum platform, const struct library *) = {
+        match_entry, match_stem, match_accepted};
     library_vector libraries = scan->manifest->libraries;
 
     scan->by_file.ignore_case = scan->by_import.ignore_case = scan->platform == PLATFORM_WINDOWS;
@@ -99,16 +102,13 @@ void match_entries(struct platform_scan *scan, consumers_vector consumers)
         add_entry(scan, scan->manifest->lists.items[i]);
     for (size_t i = 0; i < consumers.count; i++)
         add_consumers(scan, consumers.items[i]);
-    /* Every exact name is settled before any stem, so that a stem never takes another's file. */
-    for (int by_stem = 0; by_stem < 2; by_stem++) {
+    for (size_t pass = 0; pass < ROCLOAD_COUNT(passes); pass++) {
         for (size_t i = 0; i < libraries.count; i++) {
             struct entry *entry = entry_of(scan, libraries.items[i]);
 
             if (entry->library->derived == YES || has_any_file(&entry->match))
                 continue;
-            set_match(
-                scan, entry,
-                (by_stem ? match_stem : match_entry)(scan->tree, scan->platform, entry->library));
+            set_match(scan, entry, passes[pass](scan->tree, scan->platform, entry->library));
         }
     }
     for (size_t i = 0; i < libraries.count; i++) {

@@ -23,20 +23,13 @@ static void add_matching(file_vector *files, const struct folder *folder, enum p
     }
 }
 
-/* An entry that only has an `accept` for the platform takes the first of those that is there. */
 static void add_exact(file_vector *files, const struct folder *folder, enum platform platform,
                       const struct library *library)
 {
-    string_vector accepted =
-        library->file[platform] ? (string_vector){0} : library_accepted(library, platform);
-    size_t before = files->count;
-
     if (library_has_pattern(library, platform))
         add_matching(files, folder, platform, library->file[platform]);
     else if (library_has_file(library, platform))
         add_named(files, folder, platform, library->file[platform]);
-    for (size_t i = 0; i < accepted.count && files->count == before; i++)
-        add_matching(files, folder, platform, accepted.items[i]);
 }
 
 static void add_of_stem(file_vector *files, const struct folder *folder, enum platform platform,
@@ -317,6 +310,22 @@ struct match match_stem(struct tree *tree, enum platform platform, const struct 
         match = choose(tree, platform, files, library);
         if (match.unusable && !match.unusable->binary->fault) /* the other platform's file */
             match.unusable = NULL;
+    }
+    return prefer_soname(tree, platform, match, library);
+}
+
+struct match match_accepted(struct tree *tree, enum platform platform,
+                            const struct library *library)
+{
+    string_vector accepted = library_accepted(library, platform);
+    struct match match = {0};
+
+    for (size_t i = 0; !library->file[platform] && !match.file && i < accepted.count; i++) {
+        file_vector files = {0};
+
+        for (size_t j = 0; j < tree->folders.count; j++)
+            add_matching(&files, tree->folders.items[j], platform, accepted.items[i]);
+        match = choose(tree, platform, keep_unclaimed(files), library);
     }
     return prefer_soname(tree, platform, match, library);
 }

@@ -19,6 +19,9 @@ struct match match_name(struct tree *tree, enum platform platform, const char *n
 struct match match_entry(struct tree *tree, enum platform platform, const struct library *library);
 /* The file with the stem of the entry's old file or of its name, of those that no entry has yet. */
 struct match match_stem(struct tree *tree, enum platform platform, const struct library *library);
+/* For an entry with no file name: the best of those that it accepts, and that no entry has yet. */
+struct match match_accepted(struct tree *tree, enum platform platform,
+                            const struct library *library);
 
 /* Some library whose name differs from `name` only in its version, or NULL. */
 const struct file *find_near_name(struct tree *tree, enum platform platform, const char *name);

@@ -8,7 +8,8 @@ struct needs {
     struct tree tree; /* has no root: it only reads the binaries */
     struct consumers *consumers;
     struct map by_file[PLATFORM_COUNT];
-    struct map found; /* the names of entries */
+    bool is_unscanned[PLATFORM_COUNT]; /* some required entry has no exact file */
+    struct map found;                  /* the names of entries */
     string_vector names;
 };
 
@@ -62,13 +63,20 @@ static const struct library *find_supplier(const struct needs *needs, enum platf
 {
     const struct library *exact = map_get(&needs->by_file[platform], name);
 
-    return exact ? exact : find_entry(needs, platform, name, fits);
+    /* After a scan, an optional entry that still has no file is one that the release lacks. */
+    return exact || !needs->is_unscanned[platform] ? exact
+                                                   : find_entry(needs, platform, name, fits);
 }
 
-static bool is_own_or_system(const struct needs *needs, enum platform platform, const char *name)
+/* A copy that glibc would not find, such as one among the tests, does not stand in for an entry. */
+static bool is_own_or_system(const struct needs *needs, const struct binary *binary,
+                             const char *name)
 {
-    return map_get(&needs->consumers->own_files[platform], name) ||
-           is_system_library(needs->manifest, platform, name);
+    if (map_get(&needs->consumers->own_files[binary->platform], name))
+        return binary->platform == PLATFORM_WINDOWS || is_shipped_with(binary, name) ||
+               (binary->soname && strcmp(binary->soname, name) == 0) ||
+               !find_supplier(needs, binary->platform, name);
+    return is_system_library(needs->manifest, binary->platform, name);
 }
 
 static void report_unsupplied(const struct needs *needs, const struct binary *binary,
@@ -89,20 +97,34 @@ static void report_unsupplied(const struct needs *needs, const struct binary *bi
                  binary->path, name, needs->manifest->source);
 }
 
-static void add_import(struct needs *needs, const struct binary *binary, const char *name)
+static void warn_if_not_installed(const struct binary *binary, const struct library *library,
+                                  const char *name)
 {
-    const struct library *library;
-
-    if (is_own_or_system(needs, binary->platform, name))
-        return;
-    library = find_supplier(needs, binary->platform, name);
-    if (library)
-        add_need(needs, library);
-    else if (!is_provided_to_consumers(&needs->tree.reader, needs->manifest, needs->consumers,
-                                       binary->platform, name))
-        report_unsupplied(needs, binary, name);
-    if (library && library->package && strcmp(library->package->name, DEVEL_PACKAGE) == 0)
+    if (library->package && strcmp(library->package->name, DEVEL_PACKAGE) == 0)
         warn_at(NOWHERE, ONLY_IN_DEVEL, binary->path, name);
+    else if (library->optional == YES)
+        warn_at(NOWHERE, "%s imports %s, which is optional; open it at run time instead",
+                binary->path, name);
+}
+
+static void add_import(struct needs *needs, const struct binary *binary, const char *import)
+{
+    const char *name = last_component(import);
+    const struct library *library = find_supplier(needs, binary->platform, name);
+
+    if (name != import && import[0] != '$')
+        error_at(NOWHERE,
+                 "%s imports %s by its path, which no preload can satisfy; give that library a "
+                 "SONAME, and link again",
+                 binary->path, import);
+    if (is_own_or_system(needs, binary, name))
+        return;
+    if (library) {
+        add_need(needs, library);
+        warn_if_not_installed(binary, library, name);
+    } else if (!is_provided_to_consumer(needs->manifest, binary->platform, name)) {
+        report_unsupplied(needs, binary, name);
+    }
 }
 
 static bool is_imported(const struct binary *binary, const char *name)
@@ -131,7 +153,7 @@ static void add_runtime_loads(struct needs *needs, const struct binary *binary)
         const char *name = names.items[i];
         const struct library *library;
 
-        if (strpbrk(name, "/\\") || is_own_or_system(needs, platform, name) ||
+        if (strpbrk(name, "/\\") || is_own_or_system(needs, binary, name) ||
             is_imported(binary, name))
             continue;
         library = find_supplier(needs, platform, name);
@@ -145,7 +167,8 @@ static void add_runtime_loads(struct needs *needs, const struct binary *binary)
     for (size_t i = 0; i < unsupplied.count; i++) {
         const struct library *meant = find_entry(needs, platform, unsupplied.items[i], has_stem_of);
 
-        if (!meant || map_get(&settled, meant->name))
+        if (!meant || map_get(&settled, meant->name) ||
+            (!library_has_file(meant, platform) && !needs->is_unscanned[platform]))
             continue;
         *map_at(&settled, meant->name) = needs;
         add_need(needs, meant);
@@ -158,6 +181,19 @@ static void add_runtime_loads(struct needs *needs, const struct binary *binary)
     }
 }
 
+static void index_files(struct needs *needs, enum platform platform)
+{
+    needs->by_file[platform].ignore_case = platform == PLATFORM_WINDOWS;
+    for (size_t i = 0; i < needs->manifest->libraries.count; i++) {
+        struct library *library = needs->manifest->libraries.items[i];
+
+        if (library_has_file(library, platform) && !library_has_pattern(library, platform))
+            *map_at(&needs->by_file[platform], library->file[platform]) = library;
+        else if (library_is_on(library, platform) && library->optional != YES)
+            needs->is_unscanned[platform] = true;
+    }
+}
+
 string_vector list_needs(const struct manifest *manifest, string_vector paths, unsigned platforms,
                          bool imports_only)
 {
@@ -165,12 +201,8 @@ string_vector list_needs(const struct manifest *manifest, string_vector paths, u
     string_vector folders = {0};
     size_t read = 0;
 
-    needs.by_file[PLATFORM_WINDOWS].ignore_case = true;
-    for (size_t i = 0; i < manifest->libraries.count; i++)
-        FOR_PLATFORMS (platform, ALL_PLATFORMS)
-            if (library_has_file(manifest->libraries.items[i], platform))
-                *map_at(&needs.by_file[platform], manifest->libraries.items[i]->file[platform]) =
-                    manifest->libraries.items[i];
+    FOR_PLATFORMS (platform, ALL_PLATFORMS)
+        index_files(&needs, platform);
     for (size_t i = 0; i < paths.count; i++)
         add_consumer_path(&needs.tree, needs.consumers, paths.items[i], &folders);
     for (size_t i = 0; i < needs.consumers->binaries.count; i++) {
@@ -180,7 +212,7 @@ string_vector list_needs(const struct manifest *manifest, string_vector paths, u
             continue;
         read++;
         for (size_t j = 0; j < binary->imports.count; j++)
-            add_import(&needs, binary, last_component(binary->imports.items[j]));
+            add_import(&needs, binary, binary->imports.items[j]);
         if (!imports_only)
             add_runtime_loads(&needs, binary);
     }

@@ -1,6 +1,7 @@
 /* What to say of an entry whose file is not there, or not clear. */
 #include "stages.h"
 
+#include "files.h"
 #include "overlay.h"
 
 static struct location location_of(const struct entry *entry)
@@ -34,7 +35,7 @@ static void report_ambiguous(const struct platform_scan *scan, const struct entr
 /* Which of two that are installed at one path is left there depends on their order. */
 static void report_overwritten(const struct platform_scan *scan, const struct file *file)
 {
-    string_vector sources = overlay_sources(file_path(file));
+    string_vector sources = overlay_sources(real_path(file_path(file)));
 
     for (size_t i = 1; i < sources.count; i++)
         if (!same_bytes(file->binary, read_binary(&scan->tree->reader, sources.items[i])))

@@ -38,8 +38,10 @@ struct entry {
     const struct consumers *consumers;       /* of a list whose members they decide, or NULL */
     bool is_new;                 /* a consumer's list that the manifest does not have yet */
     bool is_unasked;             /* it is reached only for being in the tree */
+    bool is_offered;             /* derived, but public in a scan of all: programs may ask for it */
     bool is_declared;            /* a person's `dependencies` or list names it */
     bool has_unsatisfied_import; /* one that a preload by itself may not satisfy */
+    bool is_unshipped;           /* a prerequisite that the tree had, and that has been warned of */
     bool has_lost_file;          /* it had a file on this platform, and has none now */
     struct library *namesake;    /* an entry that could not take its file, or NULL */
 };
@@ -88,15 +90,15 @@ consumers_vector list_consumers(struct tree *tree, const struct manifest *manife
 const char *last_component(const char *import);
 /* The OS's own, which never becomes an entry. */
 bool is_system_library(const struct manifest *manifest, enum platform platform, const char *name);
+bool is_prerequisite(const struct manifest *manifest, enum platform platform, const char *name);
 /* One that comes from the machine, unless the tree has it. */
 bool is_from_machine(const struct manifest *manifest, enum platform platform, const char *name);
 /* That of the interpreter for which the importer, in a file of that name, is an extension. */
 bool is_from_host(struct binary_reader *reader, const struct binary *importer, const char *file,
                   const char *name);
-/* Either of the last two, for any of the consumers. */
-bool is_provided_to_consumers(struct binary_reader *reader, const struct manifest *manifest,
-                              const struct consumers *consumers, enum platform platform,
-                              const char *name);
+/* The machine's, or any interpreter's: an extension's own libraries may link that too. */
+bool is_provided_to_consumer(const struct manifest *manifest, enum platform platform,
+                             const char *name);
 /* Whether a file of the name lies beside the binary, or where its $ORIGIN leads. */
 bool is_shipped_with(const struct binary *binary, const char *name);
 
@@ -112,6 +114,8 @@ bool takes_other_libraries(const struct manifest *manifest, const struct scan_op
 file_vector list_every_library(const struct platform_scan *scan);
 /* Those of the SDK's packages. Reports the files that are left out for being unusable. */
 file_vector list_other_libraries(const struct platform_scan *scan);
+/* It lies where programs link from, and is neither for one GPU nor a copy of a common library. */
+bool is_public(const struct platform_scan *scan, const struct file *file);
 /* Adds a sentence for each package that has public libraries which nothing has asked for. */
 void describe_unlisted(const struct platform_scan *scan, string_vector *sentences);
 
@@ -142,6 +146,8 @@ struct map owners_of_stems(entry_vector entries);
 
 /* The path inside the package that a library's data has in this tree, or NULL. */
 const char *match_data(struct tree *tree, const struct file *library, string_vector alternatives);
+/* The same for a path whose last numbered folder has another number, as rocblas/5 may; or NULL. */
+const char *match_renumbered_data(struct tree *tree, const struct file *library, const char *path);
 
 /* follow_edges.c */
 

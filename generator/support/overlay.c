@@ -1,5 +1,6 @@
 #include "overlay.h"
 
+#include "diag.h"
 #include "files.h"
 #include "map.h"
 #include "system.h"
@@ -17,6 +18,7 @@ const char *rocload_real_open(const char *path, rocload_os_file *file);
 struct node {
     const char *inside;    /* its path from the top, or "." */
     string_vector sources; /* the real paths that exist */
+    const char *folder;    /* the mounted one that has the first */
     const char *link;      /* what the first holds, if that is a link */
 };
 
@@ -39,11 +41,20 @@ static const struct node *node_at(const char *inside)
     node->inside = inside;
     for (size_t i = 0; i < mounted.count; i++) {
         const char *path = join_path(mounted.items[i], inside);
+        const char *link = system_read_link(path);
 
-        if (system_read_link(path) || rocload_real_probe(path) != ROCLOAD_OS_ABSENT)
-            PUSH(node->sources, path);
+        if (!link && rocload_real_probe(path) == ROCLOAD_OS_ABSENT)
+            continue;
+        if (node->sources.count == 0) {
+            node->folder = mounted.items[i];
+            node->link = link;
+        } else if (strcmp(link ? link : "", node->link ? node->link : "") != 0) {
+            error_at(NOWHERE,
+                     "%s and %s are for one place, but are not the same link; leave one out",
+                     node->sources.items[0], path);
+        }
+        PUSH(node->sources, path);
     }
-    node->link = node->sources.count ? system_read_link(node->sources.items[0]) : NULL;
     return node;
 }
 
@@ -64,6 +75,7 @@ static const struct node *follow(const char **path)
 {
     const char *rest = inside_mounted(*path);
     const struct node *node = rest ? node_at(".") : NULL;
+    const char *left = node ? node->folder : NULL; /* the folder that a ".." from the top leaves */
 
     for (int links = 0; node && *rest && links <= MOST_LINKS;) {
         const char *name = arena_copy(rest, strcspn(rest, "/"));
@@ -71,13 +83,15 @@ static const struct node *follow(const char **path)
         const struct node *next;
 
         if (is_up && strcmp(node->inside, ".") == 0) {
-            *path = join_path(mounted.items[0], rest);
+            *path = join_path(left, rest);
             return NULL;
         }
         next =
             node_at(is_up ? portable_path(folder_of(node->inside)) : join_path(node->inside, name));
         rest += strlen(name);
         rest += strspn(rest, "/");
+        if (!is_up && next->folder)
+            left = next->folder;
         if (!next->link) {
             node = next->sources.count ? next : NULL;
             continue;

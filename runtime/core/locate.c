@@ -59,6 +59,7 @@ static rocload_status holds_package(void *context, const char *folder)
 
     if (rocload_os_probe(folder) == ROCLOAD_OS_ABSENT)
         return ROCLOAD_MISSING_PACKAGE;
+    request->has_package_folder |= strcmp(folder, request->error->root) != 0;
     for (size_t i = 0; i < table->count && status == ROCLOAD_MISSING_FILE; i++)
         if (table->libraries[i].package == request->current->package)
             status = find_in_folder(request, folder, &table->libraries[i]);

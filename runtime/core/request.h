@@ -22,12 +22,13 @@ typedef struct rocload_request {
     const rocload_table *table;
     const rocload_library *target;
     const rocload_options *options;
-    rocload_error *error; /* never NULL; holds the root and the family too */
-    unsigned char *flags; /* ROCLOAD_WANTED and so on, for each library in the table */
-    size_t found;         /* how many of those that must load are there */
-    int has_loaded;       /* a file of its root is in the process now */
-    int needed_reuse;     /* it would have been a conflict, but for the caller's option */
-    int may_do_more;      /* it has skipped something that another try might load */
+    rocload_error *error;   /* never NULL; holds the root and the family too */
+    unsigned char *flags;   /* ROCLOAD_WANTED and so on, for each library in the table */
+    size_t found;           /* how many of those that must load are there */
+    int has_package_folder; /* its root has one, though perhaps with none of the files */
+    int has_loaded;         /* a file of its root is in the process now */
+    int needed_reuse;       /* it would have been a conflict, but for the caller's option */
+    int may_do_more;        /* it has skipped something that another try might load */
 
     const rocload_library *current; /* the library being worked on, or NULL */
     int needs_search;               /* some file is not simply in its first directory */

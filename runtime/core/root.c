@@ -9,6 +9,7 @@ static rocload_status try_root(rocload_request *request, const char *root)
     int resolved = rocload_os_resolve(root, request->error->root);
 
     request->found = 0;
+    request->has_package_folder = 0;
     if (resolved > 0 && rocload_os_probe(request->error->root) != ROCLOAD_OS_FILE)
         return rocload_select(request);
     request->error->root[0] = '\0';
@@ -87,7 +88,8 @@ static rocload_status search_roots(rocload_request *request)
         uintptr_t folder = rocload_hash(0, request->error->root);
         /* Between equals, a root that has the package, or may, says more than one that has not. */
         size_t score = 2 * request->found + 1 +
-                       (status == ROCLOAD_MISSING_FILE || status == ROCLOAD_UNREADABLE);
+                       (status == ROCLOAD_MISSING_FILE || status == ROCLOAD_UNREADABLE ||
+                        request->has_package_folder);
 
         if (status == ROCLOAD_PATH_TOO_LONG || (status == ROCLOAD_OK && request->found > 0))
             return status;

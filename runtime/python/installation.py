@@ -2,9 +2,10 @@
 
 import os
 
-from .entry import _WINDOWS, _stem
-from .packages import _HOME, _ORIGIN, _REAL_ORIGIN, _find_file, _find_package, _names_in, _Place
-from .table import _ENTRIES, _ROOTS
+from .entry import _WINDOWS, _Entry, _stem
+from .packages import _HOME, _ORIGIN, _REAL_ORIGIN, _Place
+from .packages import _find_file, _find_package, _names_in, _places_under
+from .table import _ENTRIES, _PACKAGES, _ROOTS
 
 
 class _Failure(Exception):
@@ -42,6 +43,17 @@ class _Installation:
                 self.paths[name] = self.paths[name] or _find_file(place.folder, _ENTRIES[name])
         return self.paths[name]
 
+    def steps(self, name: str, taken: "set[str]") -> "list[tuple[str, str]]":
+        """A preload list, with each installed optional library's own list in its place."""
+        taken.add(name)
+        steps = []
+        for step, need in _ENTRIES[name].steps:
+            if need != "optional" or not self.find(step):
+                steps.append((step, need))
+            elif step not in taken:
+                steps += self.steps(step, taken)
+        return steps
+
     def require(self, name: str) -> str:
         """Its path, if there is just one."""
         if self.find(name) and len(self.places_of(name)) == 1:
@@ -53,9 +65,17 @@ class _Installation:
         if not folders:
             where = f"{self.root}, or on sys.path" if self.root == _HOME else self.root
             reason = f'{entry.file} is in package "{entry.package}", which is not installed in '
-            raise _Failure(ModuleNotFoundError, name, reason + where)
+            raise _Failure(ModuleNotFoundError, name, reason + where + self.near_file(entry))
         path = os.path.normpath(os.path.join(folders[0], entry.paths[0]))
-        raise _Failure(FileNotFoundError, name, f"{path} does not exist{_nearest_file(path)}")
+        raise _Failure(FileNotFoundError, name, f"{path} does not exist{_near_file([path])}")
+
+    def near_file(self, entry: _Entry) -> str:
+        """If all of a package's files are renamed, it seems not to be installed."""
+        return _near_file([
+            os.path.join(place.folder, entry.paths[0])
+            for directory in _PACKAGES[entry.package].directories
+            for place in _places_under(self.root, directory)
+        ])
 
 
 def _nearest(word: str, words: "list[str]") -> "list[str]":
@@ -64,10 +84,14 @@ def _nearest(word: str, words: "list[str]") -> "list[str]":
     return difflib.get_close_matches(word, words, n=1, cutoff=0)
 
 
-def _nearest_file(path: str) -> str:
-    folder, file = os.path.split(path)
-    nearest = _nearest(file, _names_in(folder, _stem(file) + "*"))
-    return f"; the nearest file there is {nearest[0]}" if nearest else ""
+def _near_file(paths: "list[str]") -> str:
+    """A clause that names another version of an absent file, or ""."""
+    for path in paths:
+        folder, file = os.path.split(path)
+        others = [name for name in _names_in(folder, _stem(file) + "*") if name != file]
+        for name in _nearest(file, others):
+            return f"; the nearest file is {os.path.join(folder, name)}"
+    return ""
 
 
 def _expand_root(root: str) -> "list[str]":
@@ -86,10 +110,9 @@ def _expand_root(root: str) -> "list[str]":
 
 def _rank(installation: _Installation, name: str) -> "tuple[bool, int, bool]":
     """Whether it has all that a preload requires; and if not, how near it comes."""
-    steps = [(step, need) for step, need in _ENTRIES[name].steps if need != "opened"]
-    found = sum(bool(installation.find(step)) for step, _ in steps)
-    is_whole = all(installation.find(step) for step, need in steps if need == "required")
-    return is_whole and found > 0, found, any(installation.places.values())
+    required = [step for step, need in installation.steps(name, set()) if need == "required"]
+    found = sum(bool(installation.find(step)) for step in required)
+    return 0 < found == len(required), found, any(installation.places.values())
 
 
 def _choose_installation(name: str) -> _Installation:

@@ -20,21 +20,24 @@ class _Conflict(_Failure):
 class _Preload:
     """One call's work."""
 
+    installation: _Installation
+    target: str  # the name that is being preloaded
+
     def __init__(self, rtld_global: bool, reuse: bool) -> None:
         self.rtld_global = rtld_global
         self.reuse = reuse
         self.process = _Process()
         self.is_traced = os.environ.get("ROCLOAD_TRACE") == "1"
         self.loaded: "dict[str, str]" = {}  # by name, the path of the file that is in use
+        self.begun: "set[str]" = set()  # the lists, since two libraries may open each other
+        self.postponed: "set[str]" = set()
 
     def preload(self, name: str) -> None:
         installation = _pinned
         if not _look_up(name).steps:
             return
         self.target = name
-        self.asked = _asked_for(name)
-        self.begun: "set[str]" = set()  # the lists, since two libraries may open each other
-        for each in self.asked:  # which may have to become global
+        for each in _asked_for(name):  # which may have to become global
             self.loaded.pop(each, None)
         try:
             self.installation = installation = installation or _choose_installation(name)
@@ -46,19 +49,6 @@ class _Preload:
     def trace(self, event: str, name: str, detail: str) -> None:
         if self.is_traced:
             print(f"rocload: {event} {name}: {detail}", file=sys.stderr)
-
-    def steps(self, name: str, taken: "set[str]") -> "list[tuple[str, str]]":
-        """Its list, with each optional library's own in its place, if that is installed."""
-        taken.add(name)
-        steps = []
-        for step, need in _ENTRIES[name].steps:
-            if need != "required" and not self.installation.find(step):
-                self.trace("skipped", step, "it is not installed")
-            elif need != "optional":
-                steps.append((step, need))
-            elif step not in taken:
-                steps += self.steps(step, taken)
-        return steps
 
     def check(self, name: str) -> "tuple[tuple[int, int], str]":
         """Returns its file's identity, and the path of a loaded copy that stands in, or ""."""
@@ -85,7 +75,8 @@ class _Preload:
     def load(self, name: str, identity: "tuple[int, int]", other: str) -> None:
         global _pinned
         path = other or self.installation.find(name)
-        is_global = "global" in _ENTRIES[name].flags or (self.rtld_global and name in self.asked)
+        is_asked_for = name in _asked_for(self.target)
+        is_global = "global" in _ENTRIES[name].flags or (self.rtld_global and is_asked_for)
         event = "reused" if other else "present" if name in _identities else "loaded"
         try:
             try:
@@ -105,9 +96,18 @@ class _Preload:
 
     def is_underlinked(self, name: str, reason: str) -> bool:
         """A dependency may count on its importers for symbols that it does not link itself."""
-        return ": undefined symbol: " in reason and name != self.target
+        if ": undefined symbol: " not in reason or name == self.target:
+            return False
+        steps = self.installation.steps(self.target, set())
+        return name not in _asked_for(self.target) or any(
+            name in _ENTRIES[step].needs for step, _ in steps if self.installation.find(step)
+        )
 
     def try_opened(self, name: str) -> None:
+        lacks = [step for step, need in _ENTRIES[name].steps
+                 if need == "required" and step in self.postponed and step not in self.loaded]
+        if lacks:  # the loader might find a foreign file for it
+            return self.trace("skipped", name, f"it needs {lacks[0]}, which has not loaded")
         try:
             self.run(name)
         except _Conflict:
@@ -115,29 +115,37 @@ class _Preload:
         except _Failure as failure:
             self.trace("skipped", name, failure.reason)
 
+    def try_load(self, name: str, identity: "tuple[int, int]", other: str) -> None:
+        """An importer may yet load what fails here, by its own search path."""
+        try:
+            self.load(name, identity, other)
+        except _Failure as failure:
+            if self.postponed.isdisjoint(_ENTRIES[name].needs) and not self.is_underlinked(
+                name, failure.reason
+            ):
+                raise
+            self.postponed.add(name)
+
     def run(self, name: str) -> None:
         """Checks every file of a list, and then loads them."""
         self.begun.add(name)
-        steps = [each for each in self.steps(name, set()) if each[0] not in self.loaded]
+        steps = self.installation.steps(name, set())
+        steps = [(step, need) for step, need in steps if step not in self.loaded]
         checked = {step: self.check(step) for step, need in steps if need == "required"}
         folders = self.add_folders_of_cycles(list(checked))
-        postponed: "dict[str, None]" = {}
         try:
             for step, need in steps:
                 if step in self.loaded:
                     continue
-                if need == "opened":
-                    if step not in self.begun and step not in checked and not postponed:
-                        self.try_opened(step)
-                    continue
-                try:
-                    self.load(step, *checked[step])
-                except _Failure as failure:  # an importer may yet load it, by its own search path
-                    if not postponed and not self.is_underlinked(step, failure.reason):
-                        raise
-                    postponed[step] = None
-            for step in postponed:
-                self.load(step, *self.check(step))
+                if need == "required":
+                    self.try_load(step, *checked[step])
+                elif not self.installation.find(step):
+                    self.trace("skipped", step, "it is not installed")
+                elif step not in self.begun and step not in checked:
+                    self.try_opened(step)
+            for step in checked:
+                if step not in self.loaded:
+                    self.load(step, *self.check(step))
         finally:
             for folder in folders:
                 folder.close()
@@ -160,10 +168,23 @@ def _look_up(name: str) -> _Entry:
     return _ENTRIES[name]
 
 
-def _exception(failure: _Failure, target: str, installation: "_Installation | None") -> Exception:
-    """It says who needed the library, how to install it, and how to learn more."""
+def _explain_command(installation: _Installation, name: str, user: str) -> str:
+    """Each --path stands for the preload of the libraries that are there."""
     import shlex
 
+    places = installation.places_of(name)
+    words = ["rocload", "explain", installation.find(user) or _ENTRIES[user].file,
+             "--root", places[0].root if places else installation.root]
+    paths = [installation.find(step) for step, _ in _ENTRIES[user].steps if step != user]
+    for folder in dict.fromkeys(os.path.dirname(path) for path in paths if path):
+        words += ["--path", folder]
+    if _WINDOWS:
+        return " ".join(f'"{word}"' if " " in word else word for word in words)
+    return shlex.join(words)
+
+
+def _exception(failure: _Failure, target: str, installation: "_Installation | None") -> Exception:
+    """It says who needed the library, how to install it, and how to learn more."""
     name = failure.library
     steps = [step for step, _ in reversed(_ENTRIES[target].steps)]
     users = [each for each in [*steps, *_ENTRIES]
@@ -175,11 +196,7 @@ def _exception(failure: _Failure, target: str, installation: "_Installation | No
         hint = _PACKAGES[_ENTRIES[name].package].hint
         if hint and not isinstance(failure, _Conflict):
             lines.append(f"  try:      {hint}")
-        subject = installation.find(user) or _ENTRIES[user].file
-        places = installation.places[_ENTRIES[name].package]
-        words = [subject, places[0].root if places else installation.root]
-        words = [f'"{word}"' if _WINDOWS else shlex.quote(word) for word in words]
-        lines.append(f"  for more: rocload explain {words[0]} --root {words[1]}")
+        lines.append(f"  for more: {_explain_command(installation, name, user)}")
     return failure.kind("\n".join(lines))
 
 

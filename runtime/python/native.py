@@ -6,7 +6,7 @@ from typing import Any, Iterable
 
 from .entry import _WINDOWS
 from .packages import _HOME, _ORIGIN, _find_package
-from .table import _DIGEST, _PACKAGES
+from .table import _DIGEST, _ENTRIES, _PACKAGES
 
 _PATH_MAX = 4096
 _EVENT_SKIPPED = 4
@@ -23,6 +23,7 @@ _Trace = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_char_p, 
 
 _runtime: "ctypes.CDLL | None" = None
 _package_roots: "dict[str, str]" = {}  # of those that have been found
+_unchosen: "dict[str, str]" = {}  # the folders of those with several GPU families
 _kept: "list[Any]" = []  # what the runtime has pointers to
 
 
@@ -98,6 +99,12 @@ def _explain(error: _Error) -> str:
 
 def _exception(error: _Error) -> Exception:
     message = error.message.decode("utf-8", "replace")
+    if _unchosen and _status(error) == "MISSING_PACKAGE":
+        library = error.library.decode()
+        folders = _unchosen.get(_ENTRIES[library].package)
+        if folders:
+            advice = f"set ROCM_SDK_TARGET_FAMILY to choose among {folders}"
+            return ModuleNotFoundError(f"{library}: {advice}")
     if _status(error) == "CONFLICT":
         message += "; if that copy will do, pass reuse=True"
     return _EXCEPTIONS.get(_status(error), OSError)(f"{message}\n{_explain(error)}".rstrip())
@@ -105,13 +112,15 @@ def _exception(error: _Error) -> Exception:
 
 def _share_package_roots() -> None:
     """Tells the runtime of the packages that Python imports from elsewhere than $ORIGIN/.."""
-    found = {
-        package: place.root
-        for package in _PACKAGES.keys() - _package_roots.keys()
-        for place in _find_package(package, _HOME)[:1]
-    }
-    _package_roots.update(found)
-    if any(root != _HOME for root in found.values()):
+    before = dict(_package_roots)
+    for package in _PACKAGES.keys() - (_package_roots.keys() - _unchosen.keys()):
+        places = _find_package(package, _HOME)
+        _unchosen.pop(package, None)
+        if len({place.root for place in places}) > 1:  # the runtime would see only one of them
+            _unchosen[package] = ", ".join(place.folder for place in places)
+        if places:
+            _package_roots[package] = os.devnull if package in _unchosen else places[0].root
+    if _package_roots != before and (_kept or set(_package_roots.values()) != {_HOME}):
         texts = [_HOME, *(text for pair in _package_roots.items() for text in pair)]
         _kept.append((ctypes.c_char_p * (len(texts) + 1))(*map(_encode, texts)))
         _function("set_package_roots", None)(_kept[-1])

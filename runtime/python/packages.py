@@ -38,6 +38,10 @@ def _names_in(folder: str, pattern: str) -> "list[str]":
     return [name for name in names if _matches(pattern, name)]
 
 
+def _is_wheel(directory: str) -> bool:
+    return directory.startswith("_rocm_")
+
+
 def _family_fit(name: str) -> "tuple[bool, bool, bool]":
     """Higher is better. A wheel for every GPU beats those for one family, which it replaces."""
     gaps = str.maketrans("-.", "__")
@@ -100,11 +104,12 @@ def _imported_as(module: str, rest: str) -> "list[_Place]":
 
 
 def _imported_places(package: str, directory: str) -> "list[_Place]":
-    """The name with nothing for its * comes first, which spares a listing of all of sys.path."""
     pattern, _, rest = directory.partition("/")
-    places = _choose_places(package, _imported_as(pattern.replace("*", ""), rest))
-    if places or "*" not in pattern:
-        return places
+    plain = pattern.replace("*", "")
+    if plain == pattern or _is_wheel(plain):  # no other could beat it, so sys.path is not listed
+        places = _choose_places(package, _imported_as(plain, rest))
+        if places or plain == pattern:
+            return places
     folders = (each or "." for each in sys.path if isinstance(each, str))
     modules = sorted({name for folder in folders for name in _names_in(folder, pattern)})
     return _choose_places(package, [each for name in modules for each in _imported_as(name, rest)])
@@ -124,8 +129,9 @@ def _find_package(package: str, root: str) -> "list[_Place]":
     searches = [(directory, False) for directory in directories]
     if root == _HOME:
         imports = [(directory, True) for directory in directories if directory != "."]
-        # Inside another package, this one belongs with the libraries that are shipped there.
-        searches = searches + imports if "." in __name__ else imports + searches
+        # Which wheel counts is for Python to say, unless this package is part of another.
+        first = [each for each in imports if _is_wheel(each[0]) and "." not in __name__]
+        searches = first + searches + [each for each in imports if each not in first]
     for directory, is_imported in searches:
         if is_imported:
             chosen = _imported_places(package, directory)

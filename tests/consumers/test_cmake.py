@@ -92,14 +92,15 @@ def test_find_package_rebuilds_exactly_when_it_must(project, installed, generato
 def test_the_other_options(project, installed):
     tree = set_up(project, "find_package(rocload CONFIG REQUIRED)", "NO_EXPLAIN", language="CXX",
                   after="""
-        rocload_generate(sdk MANIFEST my.json ROOT "sdk root" PREFIX mine PYTHON
+        rocload_generate(sdk MANIFEST my.json ROOT "sdk root" "second root" PREFIX mine PYTHON
                          CONSUMERS "torch=torch/lib/libT.so.1")
         rocload_generate(shipped MANIFEST "${ROCLOAD_MANIFEST_DIR}/rocm-6.5.json")""")
-    tree.library("../torch/T", [tree.library("core/C")])
+    tree.library("../torch/T", [tree.library("../second root/core/C")])
     configure(project, f"-DCMAKE_PREFIX_PATH={installed}")
     build(project)
     generated = project / "b" / "rocload_generated"
     assert not (generated / "table" / "rocload_explain.c").exists()
+    run("cp", "-r", project / "second root" / "core", tree.root)
     assert run(sys.executable, "-B", "-c", "import sdk; sdk.preload_libraries('torch');"
                "print(sdk.find_libraries('c')[0].name)", cwd=generated).stdout == "libC.so.1\n"
 

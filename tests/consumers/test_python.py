@@ -129,14 +129,17 @@ def test_underlinked_and_global_libraries(linux, package):
     a = linux.library("core/A")
     lazy = linux.library("core/lazy", calls=[a])
     now = linux.library("core/now", calls=[a], flags=["-Wl,-z,now"])
-    linux.library("core/A", [lazy, now], calls=[], flags=rpath("$ORIGIN"))
+    plugin = linux.library("core/plugin", directory="plugins")
+    linux.library("core/A", [lazy, now], calls=[], flags=rpath("$ORIGIN"),
+                  code=opener("linux", plugin.file))
     linux.library("core/top", [linux.library("core/G")], calls=[])
-    package(linux, linux.scan([{"name": "a"}, {"name": "top"},
-                               {"name": "g", "global": True}]).manifest)
+    package(linux, linux.scan({"lists": {"l": ["lazy"]}, "libraries": [
+        {"name": "a"}, {"name": "lazy"}, {"name": "top"}, {"name": "g", "global": True}]}).manifest)
     python(linux.root, """
-        assert "A_value" in raises(OSError, rocm_sdk.preload_libraries, "now")
+        for name in "now", "lazy", "l":
+            assert "A_value" in raises(OSError, rocm_sdk.preload_libraries, name)
         rocm_sdk.preload_libraries("a", "top", rtld_global=False)
-        assert rocm_sdk._ALL_CDLLS["a"].now_value() == 2
+        assert rocm_sdk._ALL_CDLLS["a"].now_value() == 2 and is_mapped("libplugin")
         assert is_global("G_value") and not is_global("top_value")""")
 
 
@@ -216,8 +219,42 @@ def test_gpu_families(linux, package, project):
         assert find(family) == str(library.path)
     assert_mentions(find("", 'print(raises(ModuleNotFoundError, rocm_sdk.find_libraries, "a"))'),
                     "ROCM_SDK_TARGET_FAMILY", old.package, beside.package)
+    beside.path.unlink()
+    assert_mentions(find("", 'print(raises(ModuleNotFoundError, rocm_sdk.find_libraries, "a"))'),
+                    "ROCM_SDK_TARGET_FAMILY", old.package, other.package)
     for_all = user.library("_rocm_sdk_libraries/A")
     assert find("") == find("gfx950") == str(for_all.path)
+
+
+def test_a_folder_that_is_no_wheel(linux, package, project):
+    """The one beside the package beats an importable one, and the GPU family chooses."""
+    plain, own = linux.library("libs/A"), linux.library("libs_gfx950/A")
+    other = Tree(project / "user", "linux").library("libs/A")
+    (other.path.parents[1] / "__init__.py").touch()
+    package(linux, {"packages": {"libs": {"directories": "libs*"}},
+                    "libraries": [linux.entry(plain)]})
+    assert python(linux.root, 'print(*rocm_sdk.find_libraries("A"))', env={
+        "ROCM_SDK_TARGET_FAMILY": "gfx950", "PYTHONPATH": project / "user"}) == f"{own.path}\n"
+
+
+def test_a_root_that_lacks_what_an_optional_library_needs(linux, package, project):
+    optional = linux.library("core/optional", [linux.library("core/helper")])
+    linux.library("core/A")
+    package(linux, linux.scan({"roots": ["$ORIGIN/..", "$ROCM_PATH"], "libraries": [
+        {"name": "a", "dependencies": "optional"},
+        {"name": "optional", "optional": True}]}).manifest)
+    shutil.copytree(linux.root / "core", project / "rocm" / "core")
+    optional.path.with_name("libhelper.so.1").unlink()
+    python(linux.root, 'rocm_sdk.preload_libraries("a"); assert is_mapped("rocm/core/lib/libA")',
+           env={"ROCM_PATH": project / "rocm"})
+
+
+def test_a_package_whose_only_file_has_a_new_hash(linux, package):
+    old = linux.library("_rocm_sdk_core/hip", file="libhip-46b24d76.so.6")
+    package(linux)
+    old.path.rename(old.path.with_name("libhip-c0ffee1a.so.6"))
+    assert_mentions(python(linux.root, """
+        print(raises(ModuleNotFoundError, rocm_sdk.preload_libraries, "hip"))"""), "c0ffee1a")
 
 
 def test_real_rocm(linux, package):

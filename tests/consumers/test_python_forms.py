@@ -2,14 +2,16 @@
 
 import ast
 import json
+import random
+import re
 import sys
 
 import pytest
 
 from harness.python import make_package, python
 from harness.releases import linux_release
-from harness.tools import MANIFESTS, TOOL, assert_mentions, rocload, run, write_manifest
-from harness.trees import Tree
+from harness.tools import MANIFESTS, SEEDS, TOOL, assert_mentions, rocload, run, write_manifest
+from harness.trees import Tree, damage
 
 SHIPPED = MANIFESTS / "rocm-6.5.json"
 
@@ -95,3 +97,42 @@ def test_pure_python_gives_a_command_that_explains(project):
     text = python(tree.root, 'print(raises(FileNotFoundError, rocm_sdk.preload_libraries, "a"))')
     command = text.split("for more: rocload ")[1]
     assert_mentions(run("sh", "-c", f"{TOOL} {command}", status=1).stdout, f"{a.file} -> {b.file}")
+
+
+def random_manifest(tree, rng):
+    """Six libraries with edges of each kind. Some are underlinked, absent or truncated."""
+    faults = ["int nobody(void); int f(void) { return nobody(); }",
+              "extern int nobody; int f(void) { return nobody; }"]
+    names, built, entries = list("abcdef"), [], []
+    for name in names:
+        imports = [each for each in built if rng.random() < 0.3]
+        library = tree.library(f"core/{name}", imports, calls=[],
+                               code=rng.choice(faults) if rng.random() < 0.15 else "")
+        entries.append(tree.entry(
+            library, imports=[each.name for each in imports], optional=rng.random() < 0.2,
+            opens=[each for each in names if each != name and rng.random() < 0.15],
+            dependencies=[{"name": each.name, "optional": True} for each in built
+                          if rng.random() < 0.15]))
+        built.append(library)
+    if rng.random() < 0.3:
+        damage(tree, rng.choice(built), "truncated")
+    if rng.random() < 0.5:
+        rng.choice(built).path.unlink()
+    return {"libraries": entries, "lists": {"list": rng.sample(names, 2)}}
+
+
+@pytest.mark.parametrize("seed", range(3 * SEEDS))
+def test_pure_python_succeeds_where_c_does(linux, seed):
+    manifest = random_manifest(linux, random.Random(seed))
+    path = linux.manifest(manifest)
+    make_package(linux.root, path, "pure")
+    for name in "d", "e", "f", "list":
+        options = dict(status=None, cwd=linux.root, env={"ROCLOAD_TRACE": 1})
+        results = [rocload("load", path, name, "--root", linux.root, **options),
+                   run(sys.executable, "-SBc", f"import sdk; sdk.preload_libraries({name!r})",
+                       **options)]
+        assert results[0].returncode == results[1].returncode, (name, results)
+        asked = manifest["lists"].get(name, [name])
+        in_c, in_python = ({*re.findall(r"^rocload: (?:loaded|lazy|present) (\w+)", each.stderr,
+                                        re.M)} & {*asked} for each in results)
+        assert results[0].returncode or in_c == in_python

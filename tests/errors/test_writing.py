@@ -34,8 +34,8 @@ def test_the_same_input_gives_the_same_bytes_and_touches_nothing(tmp_path):
     before = stamps(tmp_path / "a")
     (tmp_path / OLD.name).write_text(OLD.read_text().replace("pip install", "uv add"))
     generated(tmp_path / "a", tmp_path / OLD.name)
-    assert [name for name, stamp in stamps(tmp_path / "a").items() if stamp != before[name]] == [
-        "rocload_table.c"]
+    assert {name for name, stamp in stamps(tmp_path / "a").items() if stamp != before[name]} == {
+        "preload.json", "rocload_table.c"}
 
 
 @pytest.mark.parametrize("change, phrase", [

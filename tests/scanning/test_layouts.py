@@ -60,9 +60,11 @@ def test_a_whole_release(tree, arrange):
 def test_opt_rocm_takes_some_libraries_from_the_os(linux):
     built = install_wheels(linux)
     flatten(linux)
-    assert set(FROM_THE_OS) <= entries(scan_quietly(linux)).keys()
+    shipping = scan_quietly(linux)
+    assert set(FROM_THE_OS) <= entries(shipping).keys()
     for name in FROM_THE_OS:
         (linux.root / "lib/rocm_sysdeps/lib" / built[name].file).unlink()
+    assert_mentions(linux.scan(shipping).stderr, "libnuma.so.1 is no longer in the tree")
     manifest = scan_quietly(linux)
     assert not set(FROM_THE_OS) & entries(manifest).keys()
     del manifest["prerequisites"]
@@ -88,6 +90,13 @@ def test_the_hip_sdk_has_two_comgrs(windows):
         program = program_for(windows, manifest)
         for name in "amdhip64", "hiprtc":
             assert program(("call", name, "open_it"))[0].text == "1"
+
+
+def test_an_accepted_file_that_is_another_entry_s(linux):
+    linux.library("./amdhip64", file="libamdhip64.so.5")
+    hiprtc = {"name": "hiprtc", "optional": True, "accept": ["libhiprtc.so.6", "libamdhip64.so.5"]}
+    manifest = linux.scan([hiprtc, {"name": "amdhip64"}]).manifest
+    assert manifest["libraries"][0] == hiprtc and linux.check(manifest) == ""
 
 
 def test_a_pattern_means_the_library_and_not_one_whose_name_starts_with_it(windows):
@@ -181,7 +190,9 @@ def test_data_alternatives(tree, tmp_path):
             tree.native(top / "own/a/10/library"))
 
     (top / "own/a/10").rename(top / "own/a/13")
-    assert_mentions(tree.check(manifest, status=1), "+k=", "own/a/13/library")
+    (top / "own/a/docs/library").mkdir(parents=True)
+    assert_mentions(tree.check(manifest), 'correct "data" to', "own/a/13/library")
+    assert_mentions(tree.scan({**manifest, "all": True}).stderr, "+k=", "own/a/13/library")
 
 
 def test_debian_s_folders(tmp_path):

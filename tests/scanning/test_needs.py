@@ -131,3 +131,30 @@ def test_a_person_s_list_names_a_consumer_s(tree, portable):
 def test_lists_in_a_cycle(linux):
     manifest = {"lists": {"x": ["y"], "y": ["x"]}, "libraries": []}
     assert_mentions(rocload("check", linux.manifest(manifest), status=1).stderr, "x -> y -> x")
+
+
+def test_imports_that_no_preload_satisfies(linux):
+    linux.library("core/A")
+    maybe = linux.library("core/maybe")
+    absent = linux.library("../gone/absent")
+    by_path = linux.library("../gone/A", soname="/build/libA.so.1")
+    manifest = linux.scan([{"name": "a"}, {"name": "maybe", "optional": True},
+                           {"name": "absent", "optional": True, "accept": "libab*.so*"}]).manifest
+    for library, status, phrase in [(absent, 1, "which is not in"), (by_path, 1, "by its path"),
+                                    (maybe, 0, "which is optional")]:
+        torch = linux.library("../torch/torch", [library])
+        assert_mentions(needs(linux, manifest, torch.path, status=status).stderr, phrase)
+
+
+def test_a_consumer_s_own_copy_counts_only_if_it_would_be_found(linux):
+    linux.library("core/omp")
+    own = linux.library("../torch/omp", directory="test")
+    manifest = linux.scan().manifest
+    for flags, names in ([], "omp\n"), (rpath("$ORIGIN/../test"), ""):
+        torch = linux.library("../torch/torch", [own], flags=flags)
+        assert needs(linux, manifest, torch.path.parents[1]).stdout == names
+
+
+def test_the_interpreter_supplies_its_own_library(windows):
+    torch = windows.library("../torch/torch_python", [windows.library("../python/python312")])
+    assert needs(windows, [], torch.path, "--strict").stdout == ""

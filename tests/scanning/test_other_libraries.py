@@ -122,3 +122,23 @@ def test_strict(linux, tmp_path):
     rocload("check", "-", stdin=typo)
     rocload("check", "-", "--strict", stdin=typo, status=1)
     rocload("check", "-", "--all", stdin=typo, status=2)
+
+
+def test_a_public_library_must_load_without_its_importer(linux):
+    a = linux.library("_rocm_sdk_core/A")
+    new = linux.library("_rocm_sdk_core/new", calls=[a])
+    linux.library("_rocm_sdk_core/A", [new], calls=[])
+    assert linux.check(linux.scan(START).manifest) == ""
+    assert_mentions(linux.check(linux.scan(START, "--all").manifest, status=1), new.file, "A_value")
+
+
+def test_files_that_all_cannot_take_are_named(linux):
+    a = linux.library("_rocm_sdk_core/A")
+    linux.library("_rocm_sdk_core/plugin", directory="one")
+    manifest = linux.scan(START, "--all").manifest
+    linux.library("_rocm_sdk_core/plugin", directory="two", code="int other;")
+    a.path.with_name("libconv_gfx942.so").symlink_to("/build/tree/libconv_gfx942.so")
+    assert_mentions(linux.check(manifest, "--strict", status=1), "two/libplugin.so.1 is left out",
+                    "libconv_gfx942.so is a link to nothing")
+    Tree(linux.root, "windows").library("_rocm_sdk_core/pe", file="libpe.so", directory="lib")
+    assert_mentions(linux.check(manifest, status=1), "libpe.so is a library for the other platform")

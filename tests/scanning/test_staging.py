@@ -98,3 +98,19 @@ def test_roots_that_cannot_be_one_tree(tmp_path):
     for other, *phrases in [(two.root, first.path, second.path, "different files"),
                             (one.root / "core", "lies in the other"), ("/no/such", "/no/such")]:
         assert_mentions(rocload("scan", one.root, other, status=1).stderr, *phrases)
+
+
+def test_links_that_clash_or_leave_their_root(tmp_path):
+    one, two = Tree(tmp_path / "one", "linux"), Tree(tmp_path / "deep" / "two", "linux")
+    for tree, code in (one, ""), (two, "int other;"):
+        real = tree.library("./A", file="libA.so.1.0", soname="libA.so.1", code=code)
+        real.path.with_name("libA.so.1").symlink_to(real.file)
+    assert_mentions(rocload("scan", one.root, two.root, status=1).stderr, "different files")
+    real.path.unlink()
+    b = two.library("../store/B")
+    real.path.with_name(b.file).symlink_to(f"../../store/lib/{b.file}")
+    for roots in (one.root, two.root), (two.root, one.root):
+        assert b.file in rocload("scan", *roots).stdout
+    (one.root / "lib64").symlink_to("lib")
+    two.library("./C", directory="lib64")
+    assert_mentions(rocload("scan", one.root, two.root, status=1).stderr, "not the same link")
