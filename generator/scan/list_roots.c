@@ -133,7 +133,7 @@ bool list_roots(struct tree *tree, const struct manifest *manifest, string_vecto
     }
     if (error_count() == errors && !has_nested_wheels(manifest))
         refuse_staging(tree, manifest, given);
-    if (error_count() > errors)
+    if (error_count() > errors || real.count == 0)
         return false;
     tree->root = real.items[0];
     tree->label = join_strings(given, ", ");

@@ -56,7 +56,7 @@ static const struct binary *most_common_machine(file_vector files)
         void **slot = map_at(&counts, format_string("%u/%u", binary->machine, binary->word));
         size_t *count = *slot = *slot ? *slot : NEW(size_t);
 
-        if (++*count > most || (*count == most && binary->word > best->word)) {
+        if (++*count > most || (best && *count == most && binary->word > best->word)) {
             most = *count;
             best = binary;
         }

@@ -51,9 +51,11 @@ find_entry(const struct needs *needs, enum platform platform, const char *name,
     for (size_t i = 0; i < needs->manifest->libraries.count; i++) {
         const struct library *library = needs->manifest->libraries.items[i];
 
-        if (test(library, platform, name) && (!found || (has_stem_of(library, platform, name) &&
-                                                         !has_stem_of(found, platform, name))))
-            found = library;
+        if (!test(library, platform, name))
+            continue;
+        if (has_stem_of(library, platform, name)) /* HIP 5 is HIP, although hiprtc accepts it */
+            return library;
+        found = found ? found : library;
     }
     return found;
 }

@@ -35,8 +35,10 @@ static void report_ambiguous(const struct platform_scan *scan, const struct entr
 /* Which of two that are installed at one path is left there depends on their order. */
 static void report_overwritten(const struct platform_scan *scan, const struct file *file)
 {
-    string_vector sources = overlay_sources(real_path(file_path(file)));
+    string_vector sources = {0};
 
+    if (scan->options->roots.count > 1)
+        sources = overlay_sources(real_path(file_path(file)));
     for (size_t i = 1; i < sources.count; i++)
         if (!same_bytes(file->binary, read_binary(&scan->tree->reader, sources.items[i])))
             error_at(NOWHERE, "%s and %s are different files for one place; leave one out",
@@ -124,11 +126,11 @@ void report_files(const struct platform_scan *scan)
     for (size_t i = 0; i < scan->reached.count; i++) {
         const struct entry *entry = scan->reached.items[i];
 
-        if (entry->match.file && scan->options->roots.count > 1)
-            report_overwritten(scan, entry->match.file);
         if (entry->match.other_copy)
             report_ambiguous(scan, entry);
-        else if (!entry->match.file && !entry->library->is_list)
+        else if (entry->match.file)
+            report_overwritten(scan, entry->match.file);
+        else if (!entry->library->is_list)
             report_unmatched(scan, entry);
     }
     if (!first_file(scan) && error_count() == 0)

@@ -102,8 +102,8 @@ def portable(folder):
 
 @row
 def python(folder):
-    """The package lies beside the wheels, compiled as pip leaves it. Both make the named
-    libraries global."""
+    """The package lies beside the wheels, compiled as pip leaves it. Both load in one order, and
+    make the named libraries global."""
     site = folder / "site"
     shutil.copytree(rocm_wheels(), site)
     (site / "_rocm_sdk_core" / "__init__.py").touch()
@@ -111,7 +111,8 @@ def python(folder):
     rocload("generate", folder / "m.json", "--language", "python", "--out", site / "sdk")
     run(sys.executable, "-m", "compileall", site / "sdk")
     for names in ["amdhip64"], ["amd_comgr", "amdhip64", "hiprtc"]:
-        paths = rocload("order", folder / "m.json", *names, "--root", site).stdout.splitlines()
+        paths = dict.fromkeys(path for name in names for path in rocload(
+            "order", folder / "m.json", name, "--root", site).stdout.splitlines())
         ours = f"import sdk; sdk.initialize_process(preload_shortnames={names})"
         loads = [(path, os.RTLD_GLOBAL * (Path(path).name.split(".")[0][3:] in names))
                  for path in paths]

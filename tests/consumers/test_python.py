@@ -257,6 +257,14 @@ def test_a_package_whose_only_file_has_a_new_hash(linux, package):
         print(raises(ModuleNotFoundError, rocm_sdk.preload_libraries, "hip"))"""), "c0ffee1a")
 
 
+def test_a_package_of_links_into_a_store(linux, package, project):
+    linux.library("_rocm_sdk_core/A")
+    package(linux)
+    (linux.root / "sdk").rename(project / "store")
+    run("cp", "-rs", project / "store", linux.root / "sdk")
+    python(linux.root, 'rocm_sdk.preload_libraries("a"); assert is_mapped("libA")')
+
+
 def test_real_rocm(linux, package):
     package(linux, Tree(rocm_wheels(), "linux").scan(None, "--manifest", "-", stdin=(
         '[{"name": "amdhip64"}, {"name": "hiprtc"}]')).manifest)

@@ -103,11 +103,13 @@ def random_manifest(tree, rng):
     """Six libraries with edges of each kind. Some are underlinked, absent or truncated."""
     faults = ["int nobody(void); int f(void) { return nobody(); }",
               "extern int nobody; int f(void) { return nobody; }"]
-    names, built, entries = list("abcdef"), [], []
+    names, built, entries = list("pqrstu"), [], []
+    members = rng.sample(names, 2)
     for name in names:
         imports = [each for each in built if rng.random() < 0.3]
+        is_underlinked = rng.random() < 0.2 and name not in members  # the manual has that limit
         library = tree.library(f"core/{name}", imports, calls=[],
-                               code=rng.choice(faults) if rng.random() < 0.15 else "")
+                               code=rng.choice(faults) if is_underlinked else "")
         entries.append(tree.entry(
             library, imports=[each.name for each in imports], optional=rng.random() < 0.2,
             opens=[each for each in names if each != name and rng.random() < 0.15],
@@ -118,7 +120,7 @@ def random_manifest(tree, rng):
         damage(tree, rng.choice(built), "truncated")
     if rng.random() < 0.5:
         rng.choice(built).path.unlink()
-    return {"libraries": entries, "lists": {"list": rng.sample(names, 2)}}
+    return {"libraries": entries, "lists": {"list": members}}
 
 
 @pytest.mark.parametrize("seed", range(3 * SEEDS))
@@ -126,7 +128,7 @@ def test_pure_python_succeeds_where_c_does(linux, seed):
     manifest = random_manifest(linux, random.Random(seed))
     path = linux.manifest(manifest)
     make_package(linux.root, path, "pure")
-    for name in "d", "e", "f", "list":
+    for name in "s", "t", "u", "list":
         options = dict(status=None, cwd=linux.root, env={"ROCLOAD_TRACE": 1})
         results = [rocload("load", path, name, "--root", linux.root, **options),
                    run(sys.executable, "-SBc", f"import sdk; sdk.preload_libraries({name!r})",
