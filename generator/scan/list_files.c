@@ -37,7 +37,7 @@ static bool is_usual_folder(const char *name)
 }
 
 /* Each folder is listed once, since large ones are slow to list. */
-static listing list_sorted(struct tree *tree, const char *path, bool is_top)
+static listing list_sorted(struct tree *tree, const char *path)
 {
     listing *entries = map_get(&tree->listings, path);
 
@@ -50,29 +50,37 @@ static listing list_sorted(struct tree *tree, const char *path, bool is_top)
     for (size_t i = 0; i < entries->count; i++) {
         struct listed *entry = &entries->items[i];
 
-        if (entry->kind == ROCLOAD_OS_UNKNOWN && system_read_link(join_path(path, entry->name)))
-            entry->kind = ROCLOAD_OS_LINK; /* some file systems do not say */
-        if (entry->kind == ROCLOAD_OS_UNKNOWN ||
-            (entry->kind == ROCLOAD_OS_LINK && is_top && is_usual_folder(entry->name)))
-            entry->kind = rocload_os_probe(join_path(path, entry->name));
+        if (entry->kind == ROCLOAD_OS_UNKNOWN) { /* some file systems do not say */
+            const char *child = join_path(path, entry->name);
+
+            entry->kind = system_read_link(child) ? ROCLOAD_OS_LINK : rocload_os_probe(child);
+        }
     }
     return *entries;
 }
 
+/* At the top of a root or a package, a usual folder's link counts as what it leads to. That is not
+ * kept in the listing, since one folder may be the top of one walk and lie inside another. */
+static rocload_os_kind kind_at_top(const char *path, struct listed entry)
+{
+    return entry.kind == ROCLOAD_OS_LINK && is_usual_folder(entry.name)
+               ? rocload_os_probe(join_path(path, entry.name))
+               : entry.kind;
+}
+
 static listing list_if_folder(struct tree *tree, const char *path)
 {
-    if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER)
-        return (listing){0};
-    return list_sorted(tree, path, strcmp(path, tree->root) == 0);
+    return rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? list_sorted(tree, path) : (listing){0};
 }
 
 string_vector list_folders(struct tree *tree, const char *path)
 {
-    listing entries = list_sorted(tree, path, true);
+    listing entries = list_sorted(tree, path);
     string_vector names = {0};
 
     for (size_t i = 0; i < entries.count; i++)
-        if (entries.items[i].kind == ROCLOAD_OS_FOLDER && is_plain_name(entries.items[i].name))
+        if (kind_at_top(path, entries.items[i]) == ROCLOAD_OS_FOLDER &&
+            is_plain_name(entries.items[i].name))
             PUSH(names, entries.items[i].name);
     return names;
 }
@@ -91,11 +99,11 @@ string_vector list_names(struct tree *tree, const char *path)
 string_vector list_usual_links(struct tree *tree)
 {
     static const char *const usual[] = {"lib", "lib64", "bin"};
-    listing top = list_sorted(tree, tree->root, true);
+    listing top = list_sorted(tree, tree->root);
     string_vector paths = {0};
 
     for (size_t i = 0; i < top.count; i++)
-        if (top.items[i].kind == ROCLOAD_OS_LINK)
+        if (kind_at_top(tree->root, top.items[i]) == ROCLOAD_OS_LINK)
             PUSH(paths, join_path(tree->root, top.items[i].name));
     for (size_t i = 0; i < ROCLOAD_COUNT(usual); i++) {
         const char *path = join_path(tree->root, usual[i]);
@@ -104,7 +112,7 @@ string_vector list_usual_links(struct tree *tree)
         if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER)
             continue;
         PUSH(paths, path);
-        entries = list_sorted(tree, path, false);
+        entries = list_sorted(tree, path);
         for (size_t j = 0; j < entries.count; j++)
             if (entries.items[j].kind == ROCLOAD_OS_LINK &&
                 rocload_format_of_name(entries.items[j].name) != ROCLOAD_NO_FORMAT)
@@ -183,11 +191,12 @@ static void list_directory(struct tree *tree, struct folder *folder, const char 
                            const struct map *skipped)
 {
     const char *path = join_path(folder->path, directory);
-    listing entries = list_sorted(tree, path, strcmp(directory, ".") == 0);
+    listing entries = list_sorted(tree, path);
+    bool is_top = strcmp(directory, ".") == 0;
 
     for (size_t i = 0; i < entries.count; i++) {
         const char *name = entries.items[i].name;
-        rocload_os_kind kind = entries.items[i].kind;
+        rocload_os_kind kind = is_top ? kind_at_top(path, entries.items[i]) : entries.items[i].kind;
 
         if (!is_plain_name(name) || strlen(name) > MAX_NAME ||
             (kind == ROCLOAD_OS_FOLDER && strlen(join_path(directory, name)) > MAX_NAME)) {

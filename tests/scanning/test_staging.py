@@ -114,3 +114,12 @@ def test_links_that_clash_or_leave_their_root(tmp_path):
     (one.root / "lib64").symlink_to("lib")
     two.library("./C", directory="lib64")
     assert_mentions(rocload("scan", one.root, two.root, status=1).stderr, "not the same link")
+
+
+def test_looking_for_staged_wheels_changes_no_walk(linux):
+    """A package's own lib may be a link, and no link below that is followed."""
+    a, b = linux.library("../a/A"), linux.library("../b/B")
+    (linux.root / "core" / "sub").mkdir(parents=True)
+    (linux.root / "core" / "lib").symlink_to(a.path.parent)
+    (linux.root / "core" / "sub" / "lib").symlink_to(b.path.parent)
+    assert [entry["name"] for entry in linux.scan().manifest["libraries"]] == ["a"]
