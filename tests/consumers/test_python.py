@@ -12,11 +12,16 @@ from harness.trees import Tree, damage, miopen_tree, opener, rpath
 
 
 @pytest.fixture(params=["native", "pure"])
-def package(request):
+def form(request):
+    return request.param
+
+
+@pytest.fixture
+def package(form):
     """Makes the package in a tree, from a manifest or else from a scan of the tree."""
     def make(tree, manifest=None):
         manifest = tree.manifest(manifest or tree.scan().manifest)
-        make_package(tree.root, manifest, request.param, tree.platform)
+        make_package(tree.root, manifest, form, tree.platform)
 
     return make
 
@@ -72,6 +77,14 @@ def test_preload_libraries(site):
         print(raises(ModuleNotFoundError, rocm_sdk.preload_libraries, "User"))
         assert not is_mapped("libUser")
     """), "uninstalled, needed by User (libUser.so.1): libu.so", 'install "o[\u00e9]" \\ {0} {{x}}')
+
+
+@pytest.mark.parametrize("form", ["native"])
+def test_an_exception_has_the_explanation(site):
+    assert python(site, """
+        assert "searched:" in raises(FileNotFoundError, rocm_sdk.find_libraries, "gone")
+        assert "git lfs pull" in raises(OSError, rocm_sdk.preload_libraries, "Broken")
+    """) == ""
 
 
 def test_initialize_process(site):
@@ -276,7 +289,7 @@ def test_real_rocm(linux, package):
     """, env={"PYTHONPATH": rocm_wheels()}) == "60342134\n"
 
 
-def test_miopen_with_windows_python(project, package):
+def test_miopen_with_windows_python(project, package, form):
     tree, user = Tree(project / "site", "windows"), Tree(project / "user", "windows")
     miopen, _, comgr = miopen_tree(tree)
     ring = tree.library(f"{miopen.package}/ring", [tree.library(f"{comgr.package}/back")])
@@ -301,6 +314,8 @@ def test_miopen_with_windows_python(project, package):
     """, "windows")
     assert_mentions(output, "needed by miopen (MIOpen.dll)", comgr.file,
                     "or one of its dependencies", "value 3", "conflicts with")
+    if form == "native":
+        assert_mentions(output, "MIOpen.dll -> amd_comgr0605.dll")
 
 
 def test_all_paths_come_from_one_installation(linux, package, project):

@@ -3,10 +3,11 @@
 import json
 import random
 import shutil
+import subprocess
 
 import pytest
 
-from harness.tools import DEBIAN_LIBRARIES, SEEDS, TOOL, entries, on_terminal, rocload, run
+from harness.tools import DEBIAN_LIBRARIES, SEEDS, TOOL, entries, environment, on_terminal, rocload
 from harness.trees import Tree, opener
 
 WINE_DLLS = DEBIAN_LIBRARIES / "wine" / "x86_64-windows"
@@ -108,7 +109,8 @@ def test_a_slow_scan_shows_progress_only_on_a_terminal(linux, tmp_path):
     slow = ["strace", "-o", tmp_path / "log", "-e", "inject=pread64:delay_exit=60000", TOOL, "scan",
             linux.root, "--out", tmp_path / "m.json"]
     env = {"TERM": "xterm", "ASAN_OPTIONS": "detect_leaks=0"}
-    assert "following libraries" not in run(*slow, env=env).stderr
+    piped = subprocess.run(slow, stderr=subprocess.PIPE, env=environment(env), check=True)
+    assert b"\r" not in piped.stderr
     shown = on_terminal(*slow, stream="stderr", env=env)
     assert b"\r\033[Kfollowing libraries: " in shown and b"\r\033[Krocload: scanned" in shown
 
