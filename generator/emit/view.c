@@ -222,7 +222,7 @@ const struct scope *view_table(const rocload_table *table, enum platform platfor
     if (!table)
         return scope;
     view.libraries = NEW_ARRAY(struct scope, table->count);
-    view.steps = NEW_ARRAY(const struct scope *, table->count *NEED_COUNT);
+    view.steps = NEW_ARRAY(const struct scope *, NEED_COUNT * table->count);
     view.needs = NEW_ARRAY(enum need, table->count);
     scope_flag(scope, "is_indirect", false);
     scope_text(scope, "default_directory", table->directory);

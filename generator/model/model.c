@@ -39,6 +39,19 @@ bool library_has_pattern(const struct library *library, enum platform platform)
     return library->file[platform] && strchr(library->file[platform], '*');
 }
 
+bool library_has_exact_file(const struct library *library, enum platform platform)
+{
+    return library_has_file(library, platform) && !library_has_pattern(library, platform);
+}
+
+bool matches_any(string_vector patterns, enum platform platform, const char *file)
+{
+    for (size_t i = 0; i < patterns.count; i++)
+        if (rocload_match(patterns.items[i], file, platform == PLATFORM_WINDOWS))
+            return true;
+    return false;
+}
+
 const char *fill_stars(const char *pattern, const char *filling)
 {
     struct buffer name = {0};
@@ -58,14 +71,6 @@ string_vector library_accepted(const struct library *library, enum platform plat
         if (rocload_format_of_name(fill_stars(library->accept.items[i], "")) != other)
             PUSH(names, library->accept.items[i]);
     return names;
-}
-
-bool library_accepts(const struct library *library, enum platform platform, const char *file)
-{
-    for (size_t i = 0; i < library->accept.count; i++)
-        if (rocload_match(library->accept.items[i], file, platform == PLATFORM_WINDOWS))
-            return true;
-    return false;
 }
 
 bool library_is_on(const struct library *library, enum platform platform)

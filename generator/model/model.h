@@ -118,13 +118,16 @@ struct package *manifest_package(struct manifest *manifest, const char *name);
 
 /* A name that fits the pattern: it has `filling` for each star. */
 const char *fill_stars(const char *pattern, const char *filling);
+/* Whether a file's name fits one of the patterns, in any letter case on Windows. */
+bool matches_any(string_vector patterns, enum platform platform, const char *file);
 
 bool library_has_file(const struct library *library, enum platform platform);
 bool library_has_any_file(const struct library *library);
 bool library_has_pattern(const struct library *library, enum platform platform);
+/* It has a file there, and that is no pattern. */
+bool library_has_exact_file(const struct library *library, enum platform platform);
 /* Those of its `accept` that can be files of a platform. */
 string_vector library_accepted(const struct library *library, enum platform platform);
-bool library_accepts(const struct library *library, enum platform platform, const char *file);
 /* Whether it counts on a platform: it has or accepts a file there, or is only a name so far, or is
  * a list. */
 bool library_is_on(const struct library *library, enum platform platform);

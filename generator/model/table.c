@@ -1,6 +1,5 @@
 #include "table.h"
 
-#include "files.h"
 #include "keys.h"
 
 #include <string.h>
@@ -185,18 +184,12 @@ void warn_of_lost_roots(const struct manifest *manifest)
                 "--portable; pass that, or add a plain root");
 }
 
-static rocload_status has_name(void *name, const char *folder)
-{
-    return strcmp(rocload_path_name(folder), name) == 0 ? ROCLOAD_OK : ROCLOAD_MISSING_PACKAGE;
-}
-
 void warn_of_other_family(const char *folder, const char *family)
 {
-    char *name = arena_string(rocload_path_name(folder));
-    rocload_choice choice = {.holds = has_name, .context = name, .family = family};
+    const char *name = rocload_path_name(folder);
 
     if (*family && rocload_match(ROCLOAD_FAMILY_WHEEL, name, 0) &&
-        rocload_choose_folder(&choice, folder_of(folder), "*") == ROCLOAD_OK && !choice.family_fits)
+        rocload_family_fit(name, family) == ROCLOAD_OTHER_FAMILY)
         warn_at(
             NOWHERE,
             "%s is used although it is not for the GPU family \"%s\", which has no wheel there; "

@@ -190,8 +190,7 @@ static void set_package(const struct platform_scan *scan, struct library *librar
 {
     enum platform other = !scan->platform;
 
-    if (library->package && library_has_file(library, other) &&
-        !library_has_pattern(library, other))
+    if (library->package && library_has_exact_file(library, other))
         note("rocload: note: \"%s\" moves to package \"%s\" on %s too; if %s stays in \"%s\", give "
              "each platform an entry",
              library->name, package->name, platform_words[other].name, library->file[other],

@@ -28,7 +28,7 @@ static const char *find_provider(void *context, const char *name, int for_consum
     return overlay_source(file_path(file));
 }
 
-/* Of a consumer, whose other libraries are not known, only the names that are like the tree's. */
+/* A list's entry has the names of all its consumers. */
 static const char *opened_name_at(const struct load_check *check, const rocload_library *library,
                                   const char *path, size_t index)
 {
@@ -42,8 +42,7 @@ static const char *opened_name_at(const struct load_check *check, const rocload_
     for (size_t i = 0; i < entry->opened_names.count; i++) {
         struct opened_name opened = entry->opened_names.items[i];
 
-        if (strcmp(opened.binary->path, path) == 0 &&
-            find_near_name(scan->tree, scan->platform, opened.name) && index-- == 0)
+        if (strcmp(opened.binary->path, path) == 0 && index-- == 0)
             return opened.name;
     }
     return NULL;

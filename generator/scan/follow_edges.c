@@ -130,19 +130,22 @@ static void follow_opened(void *context, const char *name)
     struct platform_scan *scan = opener->scan;
     rocload_format format = format_of(scan->platform);
     struct entry *target;
+    bool is_checked;
 
     if (is_system_name(scan, name) || (opener->own_files && map_get(opener->own_files, name)))
         return;
     target = entry_for_name(scan, name);
     if (is_ignored(opener->entry->library, target, name))
         return;
-    name = arena_string(name);
-    PUSH(opener->entry->opened_names, ((struct opened_name){opener->binary, name}));
+    /* A consumer's other libraries are not known, so only a name like the tree's can be checked. */
+    is_checked = !opener->own_files || find_near_name(scan->tree, scan->platform, name);
+    if (is_checked)
+        PUSH(opener->entry->opened_names,
+             ((struct opened_name){opener->binary, arena_string(name)}));
     /* A link such as libx.so leads to the entry of another name, which would not satisfy it. */
     if (!target ||
         (target->match.file && !rocload_same_name(format, target->match.file->name, name))) {
-        opener->entry->has_unsatisfied_import |=
-            opener->own_files && find_near_name(scan->tree, scan->platform, name);
+        opener->entry->has_unsatisfied_import |= opener->own_files && is_checked;
         return;
     }
     for (size_t i = 0; i < opener->entry->edges.count; i++)

@@ -33,6 +33,7 @@ void add_consumer_path(struct tree *tree, struct consumers *consumers, const cha
     const struct binary *binary;
     struct map packages = {0};
     const struct folder *folder;
+    const char *real;
     string_vector names;
     file_vector files;
 
@@ -47,11 +48,12 @@ void add_consumer_path(struct tree *tree, struct consumers *consumers, const cha
     /* The folder may be the whole of site-packages, and the tree is not its own consumer. */
     for (size_t i = 0; i < tree->folders.count; i++)
         *map_at(&packages, tree->folders.items[i]->path) = tree;
-    names = list_folders(tree, real_path(path));
+    real = real_path(path);
+    names = list_folders(tree, real);
     for (size_t i = 0; i < names.count; i++)
         if (is_wheel(names.items[i]))
-            *map_at(&packages, join_path(real_path(path), names.items[i])) = tree;
-    folder = read_folder_tree(tree, real_path(path), &packages);
+            *map_at(&packages, join_path(real, names.items[i])) = tree;
+    folder = read_folder_tree(tree, real, &packages);
     files = folder->files;
     for (size_t i = 0; i < folder->directories.count; i++)
         PUSH(*inputs, join_path(folder->path, folder->directories.items[i]));

@@ -22,15 +22,12 @@ static bool is_own_library(const struct platform_scan *scan, struct file *file)
 
 file_vector list_every_library(const struct platform_scan *scan)
 {
+    file_vector all = libraries_of_platform(scan->tree, scan->platform);
     file_vector files = {0};
 
-    for (size_t i = 0; i < scan->tree->folders.count; i++) {
-        file_vector own = scan->tree->folders.items[i]->libraries;
-
-        for (size_t j = 0; j < own.count; j++)
-            if (is_own_library(scan, own.items[j]))
-                PUSH(files, own.items[j]);
-    }
+    for (size_t i = 0; i < all.count; i++)
+        if (is_own_library(scan, all.items[i]))
+            PUSH(files, all.items[i]);
     return files;
 }
 

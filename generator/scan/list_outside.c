@@ -10,23 +10,15 @@ const char *last_component(const char *import)
     return strrchr(import, '/') ? strrchr(import, '/') + 1 : import;
 }
 
-static bool is_among(string_vector patterns, enum platform platform, const char *name)
-{
-    for (size_t i = 0; i < patterns.count; i++)
-        if (rocload_match(patterns.items[i], name, platform == PLATFORM_WINDOWS))
-            return true;
-    return false;
-}
-
 bool is_system_library(const struct manifest *manifest, enum platform platform, const char *name)
 {
-    return is_among(manifest->system, platform, name) ||
+    return matches_any(manifest->system, platform, name) ||
            rocload_is_system(format_of(platform), name);
 }
 
 bool is_prerequisite(const struct manifest *manifest, enum platform platform, const char *name)
 {
-    return is_among(manifest->prerequisites, platform, name);
+    return matches_any(manifest->prerequisites, platform, name);
 }
 
 bool is_from_machine(const struct manifest *manifest, enum platform platform, const char *name)

@@ -38,8 +38,7 @@ static struct entry *add_entry(struct platform_scan *scan, struct library *libra
 {
     const char *file = library->file[scan->platform];
     struct entry *entry = NEW(struct entry);
-    bool exact =
-        library_has_file(library, scan->platform) && !library_has_pattern(library, scan->platform);
+    bool exact = library_has_exact_file(library, scan->platform);
 
     entry->library = library;
     *map_at(&scan->by_library, library->name) = entry;

@@ -57,7 +57,7 @@ static string_vector stems_of_entry(const struct library *library, enum platform
     if (rocload_format_of_name(lower) != ROCLOAD_NO_FORMAT || strncmp(lower, "lib", 3) == 0 ||
         rocload_has_hash(lower))
         PUSH(stems, stem_of(lower));
-    if (library_has_file(library, !platform) && !library_has_pattern(library, !platform))
+    if (library_has_exact_file(library, !platform))
         PUSH(stems, stem_of(library->file[!platform]));
     return stems;
 }
@@ -231,26 +231,41 @@ struct match match_name(struct tree *tree, enum platform platform, const char *n
                          library);
 }
 
+typedef bool preference(const struct file *file, const struct library *library,
+                        enum platform platform);
+
 /* Those that pass a test, or all of them if none does. */
-static file_vector prefer(file_vector files, bool (*passes)(const struct file *, const char *),
-                          const char *text)
+static file_vector prefer(file_vector files, preference *passes, const struct library *library,
+                          enum platform platform)
 {
     file_vector kept = {0};
 
     for (size_t i = 0; i < files.count; i++)
-        if (passes(files.items[i], text))
+        if (passes(files.items[i], library, platform))
             PUSH(kept, files.items[i]);
     return kept.count ? kept : files;
 }
 
-static bool has_stem(const struct file *file, const char *stem)
+/* MIOpen*.dll is meant for the versions of MIOpen.dll, and not for MIOpenCKGroupedConv.dll. */
+static bool has_stem_of_pattern(const struct file *file, const struct library *library,
+                                enum platform platform)
 {
-    return strcmp(stem_of(file->name), stem) == 0;
+    return rocload_same_stem(file->name, fill_stars(library->file[platform], ""));
 }
 
-static bool is_hashed_like(const struct file *file, const char *name)
+/* amd_comgr0604.dll and amd_comgr_3.dll have one stem, and each has an entry. */
+static bool is_accepted(const struct file *file, const struct library *library,
+                        enum platform platform)
 {
-    return rocload_has_hash(file->name) == rocload_has_hash(name);
+    return matches_any(library->accept, platform, file->name);
+}
+
+static bool is_hashed_alike(const struct file *file, const struct library *library,
+                            enum platform platform)
+{
+    const char *old = library->file[platform] ? library->file[platform] : library->name;
+
+    return rocload_has_hash(file->name) == rocload_has_hash(old);
 }
 
 struct match match_entry(struct tree *tree, enum platform platform, const struct library *library)
@@ -259,9 +274,8 @@ struct match match_entry(struct tree *tree, enum platform platform, const struct
 
     for (size_t i = 0; i < tree->folders.count; i++)
         add_exact(&files, tree->folders.items[i], platform, library);
-    /* MIOpen*.dll is meant for the versions of MIOpen.dll, and not for MIOpenCKGroupedConv.dll. */
     if (library_has_pattern(library, platform))
-        files = prefer(files, has_stem, stem_of(fill_stars(library->file[platform], "")));
+        files = prefer(files, has_stem_of_pattern, library, platform);
     return prefer_soname(tree, platform, choose(tree, platform, files, library), library);
 }
 
@@ -282,18 +296,6 @@ static file_vector keep_unclaimed(file_vector files)
     return free_files;
 }
 
-/* amd_comgr0604.dll and amd_comgr_3.dll have one stem, and each has an entry. */
-static file_vector prefer_accepted(file_vector files, enum platform platform,
-                                   const struct library *library)
-{
-    file_vector kept = {0};
-
-    for (size_t i = 0; i < files.count; i++)
-        if (library_accepts(library, platform, files.items[i]->name))
-            PUSH(kept, files.items[i]);
-    return kept.count ? kept : files;
-}
-
 struct match match_stem(struct tree *tree, enum platform platform, const struct library *library)
 {
     string_vector stems = stems_of_entry(library, platform);
@@ -304,9 +306,8 @@ struct match match_stem(struct tree *tree, enum platform platform, const struct 
 
         for (size_t j = 0; j < tree->folders.count; j++)
             add_of_stem(&files, tree->folders.items[j], platform, stems.items[i]);
-        files = prefer_accepted(keep_unclaimed(files), platform, library);
-        files = prefer(files, is_hashed_like,
-                       library->file[platform] ? library->file[platform] : library->name);
+        files = prefer(keep_unclaimed(files), is_accepted, library, platform);
+        files = prefer(files, is_hashed_alike, library, platform);
         match = choose(tree, platform, files, library);
         if (match.unusable && !match.unusable->binary->fault) /* the other platform's file */
             match.unusable = NULL;
@@ -328,6 +329,20 @@ struct match match_accepted(struct tree *tree, enum platform platform,
         match = choose(tree, platform, keep_unclaimed(files), library);
     }
     return prefer_soname(tree, platform, match, library);
+}
+
+file_vector libraries_of_platform(const struct tree *tree, enum platform platform)
+{
+    file_vector files = {0};
+
+    for (size_t i = 0; i < tree->folders.count; i++) {
+        file_vector own = tree->folders.items[i]->libraries;
+
+        for (size_t j = 0; j < own.count; j++)
+            if (own.items[j]->binary->platform == platform)
+                PUSH(files, own.items[j]);
+    }
+    return files;
 }
 
 static file_vector libraries_of_stem(struct tree *tree, enum platform platform, const char *stem)

@@ -23,6 +23,8 @@ struct match match_stem(struct tree *tree, enum platform platform, const struct 
 struct match match_accepted(struct tree *tree, enum platform platform,
                             const struct library *library);
 
+/* All of the tree's, under each of their names and for any machine. */
+file_vector libraries_of_platform(const struct tree *tree, enum platform platform);
 /* Some library whose name differs from `name` only in its version, or NULL. */
 const struct file *find_near_name(struct tree *tree, enum platform platform, const char *name);
 /* False for a second name of a library: a link or a copy that is not the one to load it by. */

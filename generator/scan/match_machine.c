@@ -4,20 +4,6 @@
 
 #include <string.h>
 
-static file_vector libraries_of_platform(const struct platform_scan *scan)
-{
-    file_vector files = {0};
-
-    for (size_t i = 0; i < scan->tree->folders.count; i++) {
-        file_vector own = scan->tree->folders.items[i]->libraries;
-
-        for (size_t j = 0; j < own.count; j++)
-            if (own.items[j]->binary->platform == scan->platform)
-                PUSH(files, own.items[j]);
-    }
-    return files;
-}
-
 static bool is_mixed(file_vector files)
 {
     for (size_t i = 1; i < files.count; i++)
@@ -71,7 +57,7 @@ static const char *directory_path(const struct file *file)
 
 void match_machine(const struct platform_scan *scan)
 {
-    file_vector files = libraries_of_platform(scan);
+    file_vector files = libraries_of_platform(scan->tree, scan->platform);
     struct map native_directories = {0};
     const struct binary *machine;
 

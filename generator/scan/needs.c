@@ -33,10 +33,10 @@ static bool has_stem_of(const struct library *library, enum platform platform, c
 /* As a portable table takes a manifest that has not been scanned. */
 static bool fits(const struct library *library, enum platform platform, const char *name)
 {
-    if (library_has_file(library, platform) && !library_has_pattern(library, platform))
+    if (library_has_exact_file(library, platform))
         return false;
     if (library_accepted(library, platform).count > 0)
-        return library_accepts(library, platform, name);
+        return matches_any(library->accept, platform, name);
     if (library_has_pattern(library, platform))
         return rocload_match(library->file[platform], name, platform == PLATFORM_WINDOWS);
     return has_stem_of(library, platform, name);
@@ -189,7 +189,7 @@ static void index_files(struct needs *needs, enum platform platform)
     for (size_t i = 0; i < needs->manifest->libraries.count; i++) {
         struct library *library = needs->manifest->libraries.items[i];
 
-        if (library_has_file(library, platform) && !library_has_pattern(library, platform))
+        if (library_has_exact_file(library, platform))
             *map_at(&needs->by_file[platform], library->file[platform]) = library;
         else if (library_is_on(library, platform) && library->optional != YES)
             needs->is_unscanned[platform] = true;

@@ -77,8 +77,7 @@ static bool has_renamed_file(const struct manifest *before, const struct manifes
         const struct library *library = map_get(&after->by_name, old->name);
 
         FOR_PLATFORMS (platform, library ? ALL_PLATFORMS : 0)
-            if (library_has_file(old, platform) && !library_has_pattern(old, platform) &&
-                library_has_file(library, platform) &&
+            if (library_has_exact_file(old, platform) && library_has_file(library, platform) &&
                 strcmp(old->file[platform], library->file[platform]) != 0)
                 return true;
     }

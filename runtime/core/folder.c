@@ -3,10 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* How well a folder's name fits the GPU family, worst first. The last is added unless it is a wheel
- * for one family, since pip leaves those behind when one wheel for every GPU replaces them. */
-enum { NO_FOLDER, OTHER_FAMILY, FAMILY_WITH_SUFFIX, FAMILY_AT_END, EVERY_FAMILY };
-
 struct folder_search {
     rocload_choice *choice;
     rocload_status status;
@@ -15,25 +11,6 @@ struct folder_search {
     const char *rest;    /* the components after it */
     char parent[ROCLOAD_OS_PATH];
 };
-
-static int is_gap(char c)
-{
-    return c == '_' || c == '-' || c == '.' || c == '\0';
-}
-
-static int family_fit(const char *name, const char *family)
-{
-    for (const char *start = name; *family && *start; start++) {
-        const char *a = start;
-        const char *b = family;
-
-        while (*a && *b && (is_gap(*a) ? is_gap(*b) : rocload_lower(*a) == rocload_lower(*b)))
-            a++, b++;
-        if (!*b && is_gap(*a) && (start == name || is_gap(start[-1])))
-            return *a ? FAMILY_WITH_SUFFIX : FAMILY_AT_END;
-    }
-    return OTHER_FAMILY;
-}
 
 static void consider_folder(void *context, const char *name, rocload_os_kind kind)
 {
@@ -55,10 +32,10 @@ static void consider_folder(void *context, const char *name, rocload_os_kind kin
         return;
 
     rocload_add_item(choice->candidates, sizeof choice->candidates, name);
-    fit = family_fit(name, choice->family);
-    choice->family_fits |= fit != OTHER_FAMILY;
+    fit = rocload_family_fit(name, choice->family);
+    choice->family_fits |= fit != ROCLOAD_OTHER_FAMILY;
     if (!rocload_match(ROCLOAD_FAMILY_WHEEL, name, 0))
-        fit += EVERY_FAMILY;
+        fit += ROCLOAD_EVERY_FAMILY;
     if (fit == search->best_fit)
         search->status = ROCLOAD_AMBIGUOUS_FAMILY;
     if (fit > search->best_fit) {
@@ -98,7 +75,7 @@ rocload_status rocload_choose_folder(rocload_choice *choice, const char *root,
         return ROCLOAD_PATH_TOO_LONG;
     search.choice = choice;
     search.status = ROCLOAD_MISSING_PACKAGE;
-    search.best_fit = NO_FOLDER;
+    search.best_fit = ROCLOAD_NO_FOLDER;
     search.pattern = slash ? slash + 1 : pattern;
     search.rest = rest ? rest : "";
     choice->candidates[0] = '\0';

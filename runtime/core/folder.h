@@ -8,6 +8,36 @@
 #define ROCLOAD_FAMILY_VARIABLE "ROCM_SDK_TARGET_FAMILY"
 #define ROCLOAD_FAMILY_WHEEL "_rocm_*_gfx*" /* the name of a wheel for one GPU family */
 
+/* How well a folder's name fits the GPU family, worst first. The last is added unless it is a wheel
+ * for one family, since pip leaves those behind when one wheel for every GPU replaces them. */
+enum {
+    ROCLOAD_NO_FOLDER,
+    ROCLOAD_OTHER_FAMILY,
+    ROCLOAD_FAMILY_WITH_SUFFIX,
+    ROCLOAD_FAMILY_AT_END,
+    ROCLOAD_EVERY_FAMILY
+};
+
+ROCLOAD_INLINE int rocload_is_gap(char c)
+{
+    return c == '_' || c == '-' || c == '.' || c == '\0';
+}
+
+ROCLOAD_INLINE int rocload_family_fit(const char *name, const char *family)
+{
+    for (const char *start = name; *family && *start; start++) {
+        const char *a = start;
+        const char *b = family;
+
+        while (*a && *b &&
+               (rocload_is_gap(*a) ? rocload_is_gap(*b) : rocload_lower(*a) == rocload_lower(*b)))
+            a++, b++;
+        if (!*b && rocload_is_gap(*a) && (start == name || rocload_is_gap(start[-1])))
+            return *a ? ROCLOAD_FAMILY_WITH_SUFFIX : ROCLOAD_FAMILY_AT_END;
+    }
+    return ROCLOAD_OTHER_FAMILY;
+}
+
 typedef struct rocload_choice {
     /* OK if `folder` has one of the package's files, MISSING_PACKAGE if not, or else a failure. */
     rocload_status (*holds)(void *context, const char *folder);
