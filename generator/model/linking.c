@@ -46,7 +46,7 @@ static void check_files(const struct manifest *manifest, enum platform platform)
         const struct library *first;
         void **slot;
 
-        if (!library_has_file(library, platform) || library_has_pattern(library, platform))
+        if (!library_has_exact_file(library, platform))
             continue;
         slot = map_at(&files, library->file[platform]);
         first = *slot;
