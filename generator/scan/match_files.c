@@ -51,7 +51,7 @@ static string_vector stems_of_entry(const struct library *library, enum platform
         return stems;
     for (char *c = lower; *c; c++)
         *c = rocload_lower(*c);
-    if (library->file[platform] && !library_has_pattern(library, platform))
+    if (library_has_exact_file(library, platform))
         PUSH(stems, stem_of(library->file[platform]));
     PUSH(stems, lower);
     if (rocload_format_of_name(lower) != ROCLOAD_NO_FORMAT || strncmp(lower, "lib", 3) == 0 ||

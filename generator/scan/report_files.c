@@ -48,14 +48,13 @@ static void report_overwritten(const struct platform_scan *scan, const struct fi
 static const char *nearest_stem(const struct platform_scan *scan, const char *name)
 {
     struct suggestion suggestion = {.word = name};
+    file_vector files;
 
-    for (size_t i = 0; i < scan->tree->folders.count && !errors_capped(); i++) {
-        file_vector files = scan->tree->folders.items[i]->libraries;
-
-        for (size_t j = 0; j < files.count; j++)
-            if (files.items[j]->binary->platform == scan->platform)
-                suggestion_offer(&suggestion, files.items[j]->stem);
-    }
+    if (errors_capped())
+        return "";
+    files = libraries_of_platform(scan->tree, scan->platform);
+    for (size_t i = 0; i < files.count; i++)
+        suggestion_offer(&suggestion, files.items[i]->stem);
     return suggestion.best ? format_string(" (the nearest is \"%s\")", suggestion.best) : "";
 }
 

@@ -34,7 +34,7 @@ struct entry {
     bool reached;                  /* it is hand-written, or something needs it */
     const struct entry *dependent; /* the first to need it, or NULL */
     VECTOR(struct found_edge) edges;
-    VECTOR(struct opened_name) opened_names; /* less those that it ignores */
+    VECTOR(struct opened_name) opened_names; /* less those that it ignores or cannot check */
     const struct consumers *consumers;       /* of a list whose members they decide, or NULL */
     bool is_new;                 /* a consumer's list that the manifest does not have yet */
     bool is_unasked;             /* it is reached only for being in the tree */
