@@ -13,8 +13,7 @@ target_link_libraries(rocload_core INTERFACE "$<LINK_ONLY:rocload_support>")
 rocload_layer(model STANDARD 11
   SOURCES changes.c cycles.c graph.c keys.c linking.c model.c naming.c portable.c steps.c
           table.c
-  USES rocload_support rocload_core rocload_order rocload_discover
-  HIDES rocload_image)
+  USES rocload_support rocload_core rocload_order rocload_discover rocload_gpu)
 
 rocload_layer(manifest STANDARD 11
   SOURCES encoding.c json.c overwrite.c read.c syntax.c values.c write.c
@@ -27,6 +26,8 @@ rocload_layer(scan STANDARD 11
           match_data.c match_entries.c match_files.c match_machine.c needs.c report_files.c scan.c
   USES rocload_model
   HIDES rocload_image rocload_explain)
+
+include(bundle/sources.cmake)
 
 rocload_layer(emit STANDARD 11
   SOURCES depfile.c drawing.c folder.c languages.c sources.c template.c view.c
@@ -50,8 +51,9 @@ add_custom_command(
 target_sources(rocload_emit PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 
 rocload_layer(cli STANDARD 11
-  SOURCES check.c commands.c explain.c generate.c graph.c load.c needs.c options.c order.c scan.c
-  USES rocload_manifest rocload_scan rocload_emit rocload_explain)
+  SOURCES bundle.c check.c commands.c explain.c generate.c graph.c load.c needs.c options.c
+          order.c scan.c
+  USES rocload_bundle rocload_manifest rocload_scan rocload_emit rocload_explain)
 
 add_executable(rocload cli/main.c)
 add_executable(rocload::rocload ALIAS rocload)

@@ -18,7 +18,7 @@ endif()
 rocload_layer(image STANDARD 99
   SOURCES address.c binary.c bytes.c elf_dynamic.c elf_symbols.c elf_tables.c elf_verify.c
           extensions.c identify.c loader_cache.c names.c pe.c pe_settings.c pe_verify.c
-          strings.c
+          sections.c strings.c
   USES rocload_base)
 
 rocload_layer(core STANDARD 99
@@ -36,6 +36,10 @@ rocload_layer(discover STANDARD 99
           wording.c
   USES rocload_core
   HIDES rocload_image rocload_order)
+
+rocload_layer(gpu STANDARD 99
+  SOURCES processors.c target.c targets.c
+  USES rocload_core rocload_image)
 
 rocload_layer(explain STANDARD 99
   SOURCES analysis.c bind_elf.c bind_pe.c bind_tls.c deferred.c deferred_copies.c deferred_opens.c

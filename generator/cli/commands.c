@@ -119,6 +119,28 @@ void check_family(const rocload_table *table, number_vector nodes,
     }
 }
 
+bool read_gpus(const struct arguments *arguments, gpu_vector *gpus)
+{
+    string_vector texts = arguments->values[FLAG_GPU];
+    struct map seen = {.ignore_case = true};
+
+    for (size_t i = 0; i < texts.count; i++) {
+        rocload_target gpu;
+
+        if (!rocload_parse_gpu(texts.items[i], &gpu)) {
+            usage_error(
+                arguments->command,
+                "--gpu takes one GPU's target, such as gfx1100 or gfx90a:xnack-, not \"%s\"",
+                texts.items[i]);
+            return false;
+        }
+        if (!map_get(&seen, texts.items[i]))
+            PUSH(*gpus, gpu);
+        *map_at(&seen, texts.items[i]) = &seen;
+    }
+    return true;
+}
+
 int read_scan_options(const struct arguments *arguments, string_vector roots,
                       struct scan_options *options)
 {

@@ -11,7 +11,7 @@
 #include <stdio.h>
 
 extern const struct command generate_command, scan_command, check_command, needs_command,
-    order_command, graph_command, explain_command, load_command;
+    order_command, graph_command, explain_command, load_command, targets_command, bundle_command;
 
 /* A manifest that has been read, linked and ordered. */
 struct input {
@@ -46,6 +46,9 @@ const char *chosen_family(const struct arguments *arguments);
 /* Warns of each wheel of another GPU family that a preload of these nodes would take. */
 void check_family(const rocload_table *table, number_vector nodes,
                   const struct arguments *arguments);
+
+/* Reads each --gpu. Returns false if one is no GPU's target, which it reports as wrong usage. */
+bool read_gpus(const struct arguments *arguments, gpu_vector *gpus);
 
 /* Fills in what `scan` and `check` have in common. Returns -1, or the status to exit with. */
 int read_scan_options(const struct arguments *arguments, string_vector roots,

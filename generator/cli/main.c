@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-static const struct command *const commands[] = {&generate_command, &scan_command,  &check_command,
-                                                 &needs_command,    &order_command, &graph_command,
-                                                 &explain_command,  &load_command};
+static const struct command *const commands[] = {
+    &generate_command, &scan_command,    &check_command, &needs_command, &order_command,
+    &graph_command,    &explain_command, &load_command,  &bundle_command};
 
 static void print_overview(FILE *stream)
 {

@@ -17,6 +17,7 @@ install(TARGETS rocload)
 install(FILES "${PROJECT_BINARY_DIR}/rocloadConfig.cmake"
               "${PROJECT_BINARY_DIR}/rocloadConfigVersion.cmake"
               generator/cmake/rocloadGenerate.cmake
+              generator/cmake/rocloadInstall.cmake
         DESTINATION "${package_dir}")
 install(DIRECTORY manifests/ DESTINATION "${manifest_dir}")
 install(FILES docs/rocload.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")

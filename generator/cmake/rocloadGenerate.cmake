@@ -1,14 +1,15 @@
 # rocload_generate(TARGET MANIFEST file [ROOT dir... [FAMILY name] [CONSUMERS LIST=FILE...]
-#                  [DROP_MISSING]] [PREFIX name] [PORTABLE] [NO_EXPLAIN] [PYTHON])
+#                  [DROP_MISSING]] [PREFIX name] [PORTABLE] [GPU_CHECK] [NO_EXPLAIN] [PYTHON])
 #
 # Adds TARGET, a static and position-independent library of the table and the runtime, and sets
 # TARGET_FOLDER to the generated folder. With ROOT, the manifest is first brought into line with the
 # binaries there; the copy in the source tree is not changed. With PORTABLE, the table finds any
-# release at run time. With PYTHON, the folder is a Python package, and TARGET_native builds its
-# shared library.
+# release at run time. GPU_CHECK adds rocload_check_gpu(). With PYTHON, the folder is a Python
+# package, and TARGET_native builds its shared library.
 
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.22...3.25)
+include("${CMAKE_CURRENT_LIST_DIR}/rocloadInstall.cmake")
 
 # Sets `result` to a target or a path that runs on the build machine. CMake puts
 # CMAKE_CROSSCOMPILING_EMULATOR before a command only if that names its target.
@@ -37,11 +38,6 @@ endfunction()
 
 # Adds the command that scans into `scanned`. It reads the caller's variables.
 function(_rocload_add_scan scanned)
-  set(roots "")
-  foreach(root IN LISTS arg_ROOT)
-    cmake_path(ABSOLUTE_PATH root NORMALIZE)
-    list(APPEND roots "${root}")
-  endforeach()
   set(flags "")
   set(inputs "")
   foreach(consumer IN LISTS arg_CONSUMERS)
@@ -62,6 +58,9 @@ function(_rocload_add_scan scanned)
   if(arg_DROP_MISSING)
     list(APPEND flags --drop-missing)
   endif()
+  if(arg_GPU_CHECK)
+    list(APPEND flags --targets)
+  endif()
   # rocload leaves an unchanged file untouched, which Make would take for work still to do. And
   # CMake 3.25 adds each depfile to its record of the earlier ones, so a binary that a new release
   # has dropped would make every later build scan again.
@@ -79,7 +78,7 @@ function(_rocload_add_scan scanned)
 endfunction()
 
 function(rocload_generate target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "PORTABLE;NO_EXPLAIN;PYTHON;DROP_MISSING"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PORTABLE;GPU_CHECK;NO_EXPLAIN;PYTHON;DROP_MISSING"
                         "MANIFEST;FAMILY;PREFIX" "ROOT;CONSUMERS")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "rocload_generate: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
@@ -103,6 +102,11 @@ function(rocload_generate target)
   set(folder "${work}/${target}")
   cmake_path(ABSOLUTE_PATH arg_MANIFEST NORMALIZE)
   set(manifest "${arg_MANIFEST}")
+  set(roots "")
+  foreach(root IN LISTS arg_ROOT)
+    cmake_path(ABSOLUTE_PATH root NORMALIZE)
+    list(APPEND roots "${root}")
+  endforeach()
   if(arg_ROOT)
     cmake_path(GET arg_MANIFEST FILENAME name)
     set(manifest "${work}/${target}.scan/${name}")
@@ -115,6 +119,11 @@ function(rocload_generate target)
   if(arg_PORTABLE)
     list(APPEND flags --portable)
     list(APPEND sources ${arg_PREFIX}_discover.c)
+  endif()
+  if(arg_GPU_CHECK)
+    list(APPEND flags --gpu-check)
+    list(APPEND sources ${arg_PREFIX}_gpu.c)
+    list(APPEND others ${arg_PREFIX}_gpu.h)
   endif()
   if(arg_NO_EXPLAIN)
     list(APPEND flags --no-explain)
@@ -147,6 +156,10 @@ function(rocload_generate target)
   add_library(${target} STATIC "${stamp}" ${sources})
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
+  # For rocload_install()
+  set_target_properties(${target} PROPERTIES
+    ROCLOAD_MANIFEST "${manifest}" ROCLOAD_ROOT "${roots}" ROCLOAD_FAMILY "${arg_FAMILY}"
+    ROCLOAD_PLATFORM ${platform})
   if(NOT WIN32) # before glibc 2.34, these were libraries of their own
     target_link_libraries(${target} PUBLIC ${CMAKE_DL_LIBS} pthread)
   endif()

@@ -5,6 +5,7 @@
 #include "diag.h"
 #include "map.h"
 #include "order.h"
+#include "target.h"
 
 #define WHEEL_PREFIX "_rocm_sdk_"
 #define LINUX_DIRECTORY "lib"
@@ -30,6 +31,8 @@ struct platform_words {
     const char *name, *file_key, *directory;
 };
 extern const struct platform_words platform_words[PLATFORM_COUNT];
+
+typedef VECTOR(rocload_target) gpu_vector;
 
 /* A key with two values, which may have been left out. */
 enum setting { UNSET, NO, YES };

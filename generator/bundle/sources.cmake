@@ -1,0 +1,1 @@
+add_library(rocload_bundle INTERFACE)

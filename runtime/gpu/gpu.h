@@ -1,0 +1,167 @@
+/* What a library has for which GPUs: the device code in it, and the data beside it. */
+#ifndef ROCLOAD_GPU_INTERNAL_H
+#define ROCLOAD_GPU_INTERNAL_H
+
+#include "os.h"
+#include "rocload.h"
+#include "sections.h"
+#include "target.h"
+
+enum { ROCLOAD_ZSTD_BLOCK_MAX = 128 * 1024 };
+
+/* The first block of a zstd frame. */
+typedef struct rocload_first_block {
+    const unsigned char *bytes; /* good until the next call */
+    size_t size;
+} rocload_first_block;
+
+/* Decodes it from the frame at `offset`. Unless `end` is NULL, it also finds where the frame ends.
+ * Returns 0 if the frame is damaged. */
+typedef int rocload_zstd_decoder(rocload_image *image, uint64_t offset, rocload_first_block *block,
+                                 uint64_t *end);
+
+/* Zero it, then set what you need. */
+typedef struct rocload_gpu_reader {
+    rocload_zstd_decoder *decode; /* the runtime has none */
+    int is_in_process;            /* so ROCm's variables count; no build should depend on them */
+    rocload_cache cache;
+    rocload_block blocks[4];
+} rocload_gpu_reader;
+
+/* A file's device code. */
+typedef struct rocload_code {
+    int is_binary;                  /* ELF, PE or an offload bundle */
+    size_t bundles;                 /* that have been read; one that is split off counts as one */
+    rocload_targets common;         /* what each of those can serve; HIP needs them all */
+    rocload_targets any;            /* what one or more of them has */
+    const char *unknown;            /* why there may be more, as a clause; or NULL */
+    int needs_decoder;              /* that is the only reason */
+    char archives[ROCLOAD_OS_PATH]; /* where its kpack archives are looked for first, or "" */
+} rocload_code;
+
+/* A library where it is installed. */
+typedef struct rocload_gpu_library {
+    const char *path;
+    const char *folder;       /* that the paths of `data` start from */
+    const rocload_data *data; /* what the manifest declares, or NULL */
+    rocload_code code;
+} rocload_gpu_library;
+
+typedef struct rocload_device {
+    rocload_target target;
+    unsigned compute_units; /* as HIP counts them; 0 if they are not known */
+} rocload_device;
+
+/* Best first. */
+typedef enum rocload_support {
+    ROCLOAD_RUNS,
+    ROCLOAD_RUNS_WITH_WARNING, /* it lacks what only makes it faster */
+    ROCLOAD_MAY_RUN,           /* the files cannot tell */
+    ROCLOAD_CANNOT_RUN
+} rocload_support;
+
+/* The worst that has been found of one library on one GPU. Start it with RUNS. */
+typedef struct rocload_gpu_answer {
+    rocload_support support;
+    char text[ROCLOAD_OS_PATH + 2048]; /* a clause that follows the library's name */
+} rocload_gpu_answer;
+
+typedef void rocload_path_visitor(void *context, const char *path);
+
+/* code.c */
+
+/* Opens a file as an image, whatever it holds, with fresh fuel. Returns why it cannot, or NULL;
+ * `file` is then the caller's to close. */
+ROCLOAD_PRIVATE const char *rocload_open_gpu_file(rocload_gpu_reader *reader, const char *path,
+                                                  rocload_os_file *file, rocload_image *image,
+                                                  rocload_fault *fault);
+/* Reads a library, a program, a code object or a bare bundle. `visit`, unless it is NULL, is given
+ * each of its kpack archives. */
+ROCLOAD_PRIVATE void rocload_read_code(rocload_gpu_reader *reader, const char *path,
+                                       rocload_code *code, rocload_path_visitor *visit,
+                                       void *context);
+
+/* offload_bundles.c */
+
+/* Takes in the targets of one more bundle. */
+ROCLOAD_PRIVATE void rocload_add_bundle(rocload_code *code, const rocload_targets *targets);
+ROCLOAD_PRIVATE int rocload_is_bundle(rocload_image *image, uint64_t offset);
+ROCLOAD_PRIVATE void rocload_read_bundles(rocload_gpu_reader *reader, rocload_image *image,
+                                          const rocload_section *section, rocload_code *code);
+
+/* kpack.c */
+
+/* A library whose device code has been split off into archives. */
+typedef struct rocload_split {
+    const char *path;
+    rocload_section reference; /* its .rocm_kpack_ref */
+    uint64_t bundles;
+    rocload_path_visitor *visit; /* or NULL */
+    void *context;
+} rocload_split;
+
+ROCLOAD_PRIVATE void rocload_read_archives(rocload_gpu_reader *reader, rocload_image *image,
+                                           const rocload_split *split, rocload_code *code);
+
+/* answer.c: each of these adds to the answer's text, unless that tells of worse already */
+
+/* Starts the text afresh, and returns 1, if `support` is worse than what the answer has. */
+ROCLOAD_PRIVATE int rocload_worsen(rocload_gpu_answer *answer, rocload_support support);
+ROCLOAD_PRIVATE void rocload_tell(rocload_gpu_answer *answer, const char *format, ...)
+    ROCLOAD_PRINTF(2, 3);
+/* "; it has gfx1030, gfx1100", or nothing if they are none. */
+ROCLOAD_PRIVATE void rocload_tell_targets(rocload_gpu_answer *answer,
+                                          const rocload_targets *targets);
+/* Names the wheel with the GPU's files, if `path` is in the kind of installation that has those. */
+ROCLOAD_PRIVATE void rocload_tell_of_wheel(rocload_gpu_answer *answer, const char *path,
+                                           const rocload_target *gpu);
+
+/* beside.c */
+
+/* Sets `path` to `relative` from the folder of the library's real file. */
+ROCLOAD_PRIVATE int rocload_path_beside(char *path, const char *library, const char *relative);
+/* Whether the library's file is named libNAME.so, NAME.dll or the like. */
+ROCLOAD_PRIVATE int rocload_is_named(const char *library, const char *name);
+/* Adds the target of each name in `folder` that fits `pattern`. Returns how many fit, or -1 if the
+ * folder is there and cannot be read. */
+ROCLOAD_PRIVATE long rocload_list_named_targets(const char *folder, const char *pattern,
+                                                rocload_targets *targets);
+/* Sets `path` to the library's next `data`, from `*index` on. Returns 0 past the last. */
+ROCLOAD_PRIVATE int rocload_next_data(const rocload_gpu_library *library, size_t *index,
+                                      char *path);
+
+/* tensile.c and miopen.c. A `find` sets `folder` and returns 1 if the library has such data, or
+ * should have. A `list` adds what is there. */
+
+ROCLOAD_PRIVATE int rocload_find_tensile(rocload_gpu_reader *reader,
+                                         const rocload_gpu_library *library,
+                                         const rocload_target *gpu, char *folder);
+/* Returns 0 if the folder does not say which GPUs it is for. */
+ROCLOAD_PRIVATE int rocload_list_tensile(const char *folder, rocload_targets *targets);
+ROCLOAD_PRIVATE void rocload_check_tensile(const char *folder, const rocload_target *gpu,
+                                           rocload_gpu_answer *answer);
+
+#define ROCLOAD_MIOPEN_PLUGINS "*MIOpenCK*_gfx*" /* the libraries that it opens, one for each GPU  \
+                                                  */
+
+ROCLOAD_PRIVATE int rocload_find_miopen(const rocload_gpu_reader *reader,
+                                        const rocload_gpu_library *library, char *folder);
+ROCLOAD_PRIVATE void rocload_check_miopen(const char *folder, const rocload_device *gpu,
+                                          rocload_gpu_answer *answer);
+
+/* library.c: code and data together. The library's `code` has been read. */
+
+/* Stores the GPUs that it runs on. If nothing limits those, they are the ones that it has data for.
+ * Returns whether it has either. */
+ROCLOAD_PRIVATE int rocload_list_targets(rocload_gpu_reader *reader,
+                                         const rocload_gpu_library *library,
+                                         rocload_targets *targets);
+ROCLOAD_PRIVATE void rocload_check_library(rocload_gpu_reader *reader,
+                                           const rocload_gpu_library *library,
+                                           const rocload_device *gpu, rocload_gpu_answer *answer);
+/* Visits what a library uses at run time and no manifest need declare: its kpack archives, its
+ * per-GPU libraries, and its data's folder in the usual place. */
+ROCLOAD_PRIVATE void rocload_visit_companions(const char *path, rocload_path_visitor *visit,
+                                              void *context);
+
+#endif
