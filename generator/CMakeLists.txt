@@ -20,12 +20,16 @@ rocload_layer(manifest STANDARD 11
   USES rocload_model
   HIDES rocload_cjson)
 
+rocload_layer(device STANDARD 11 SOURCES device.c walk.c USES rocload_model)
+include(cmake/zstd.cmake)
+
 rocload_layer(scan STANDARD 11
   SOURCES apply.c check_loads.c check_tree.c follow_edges.c list_binaries.c list_consumers.c
           list_files.c list_others.c list_outside.c list_packages.c list_roots.c manual_edits.c
           match_data.c match_entries.c match_files.c match_machine.c needs.c report_files.c scan.c
+          targets.c
   USES rocload_model
-  HIDES rocload_image rocload_explain)
+  HIDES rocload_device rocload_explain)
 
 include(bundle/sources.cmake)
 
@@ -52,8 +56,8 @@ target_sources(rocload_emit PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 
 rocload_layer(cli STANDARD 11
   SOURCES bundle.c check.c commands.c explain.c generate.c graph.c load.c needs.c options.c
-          order.c scan.c
-  USES rocload_bundle rocload_manifest rocload_scan rocload_emit rocload_explain)
+          order.c scan.c targets.c
+  USES rocload_device rocload_bundle rocload_manifest rocload_scan rocload_emit rocload_explain)
 
 add_executable(rocload cli/main.c)
 add_executable(rocload::rocload ALIAS rocload)

@@ -17,8 +17,8 @@ endif()
 
 rocload_layer(image STANDARD 99
   SOURCES address.c binary.c bytes.c elf_dynamic.c elf_symbols.c elf_tables.c elf_verify.c
-          extensions.c identify.c loader_cache.c names.c pe.c pe_settings.c pe_verify.c
-          sections.c strings.c
+          extensions.c identify.c loader_cache.c msgpack.c names.c pe.c pe_settings.c
+          pe_verify.c sections.c strings.c
   USES rocload_base)
 
 rocload_layer(core STANDARD 99
@@ -38,7 +38,8 @@ rocload_layer(discover STANDARD 99
   HIDES rocload_image rocload_order)
 
 rocload_layer(gpu STANDARD 99
-  SOURCES processors.c target.c targets.c
+  SOURCES answer.c api.c beside.c code.c kpack.c library.c miopen.c offload_bundles.c processors.c
+          target.c targets.c tensile.c visible.c ${rocload_os}_topology.c
   USES rocload_core rocload_image)
 
 rocload_layer(explain STANDARD 99

@@ -52,6 +52,8 @@ static int run_check(const struct arguments *arguments)
         return usage_error(arguments->command, "--consumer needs --root");
     if (flag_value(arguments, FLAG_ALL_LIBRARIES))
         return usage_error(arguments->command, "--all needs --root");
+    if (flag_value(arguments, FLAG_GPU))
+        return usage_error(arguments->command, "--gpu needs --root");
     if (!read_input(&input, arguments->operands.items[0], platforms, NULL))
         return EXIT_INPUT;
     FOR_PLATFORMS (platform, platforms)
@@ -66,7 +68,7 @@ const struct command check_command = {
     .required_operands = 1,
     .flags = HAS(FLAG_ROOTS) | HAS(FLAG_ALL_LIBRARIES) | HAS(FLAG_STRICT) | HAS(FLAG_FAMILY) |
              HAS(FLAG_PLATFORM) | HAS(FLAG_CONSUMER) | HAS(FLAG_SDK_VERSION) |
-             HAS(FLAG_IMPORTS_ONLY),
+             HAS(FLAG_IMPORTS_ONLY) | HAS(FLAG_GPU),
     .summary = "Validate a manifest; with --root, fail if it has drifted or the tree cannot load",
     .example = "mine.json --root /opt/rocm --consumer torch=libtorch_hip.so",
     .run = run_check,

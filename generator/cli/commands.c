@@ -152,6 +152,9 @@ int read_scan_options(const struct arguments *arguments, string_vector roots,
                                      .platforms = platform_set(arguments, 0),
                                      .all = flag_value(arguments, FLAG_ALL_LIBRARIES),
                                      .imports_only = flag_value(arguments, FLAG_IMPORTS_ONLY)};
+    options->targets = flag_value(arguments, FLAG_TARGETS);
+    if (!read_gpus(arguments, &options->gpus))
+        return EXIT_USAGE;
     if (options->version &&
         (!is_printable(options->version) || strlen(options->version) > MAX_TEXT))
         return usage_error(arguments->command, "--sdk-version takes a short line of text");

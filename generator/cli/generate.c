@@ -34,6 +34,7 @@ static int run_generate(const struct arguments *arguments)
     struct folder_options options = {.folder = flag_value(arguments, FLAG_OUT),
                                      .prefix = prefix ? prefix : "rocload",
                                      .portable = flag_value(arguments, FLAG_PORTABLE),
+                                     .gpu = flag_value(arguments, FLAG_GPU_CHECK),
                                      .explain = !flag_value(arguments, FLAG_NO_EXPLAIN),
                                      .python = flag_value(arguments, FLAG_PYTHON),
                                      .only_python =
@@ -49,10 +50,11 @@ static int run_generate(const struct arguments *arguments)
         return usage_error(arguments->command,
                            "--prefix takes a C identifier that starts with a letter, not \"%s\"",
                            prefix);
-    if (options.only_python && (prefix || options.portable || options.python || !options.explain))
+    if (options.only_python &&
+        (prefix || options.portable || options.gpu || options.python || !options.explain))
         return usage_error(arguments->command,
                            "--language python writes no C, so it takes none of --prefix, "
-                           "--portable, --python and --no-explain");
+                           "--portable, --gpu-check, --python and --no-explain");
     if (!read_input(&input, path, platforms, NULL))
         return EXIT_INPUT;
     if ((options.python || options.only_python) && !options.portable)
@@ -77,7 +79,8 @@ const struct command generate_command = {
     .operands = "MANIFEST",
     .required_operands = 1,
     .flags = HAS(FLAG_OUT) | HAS(FLAG_PLATFORM) | HAS(FLAG_PREFIX) | HAS(FLAG_PORTABLE) |
-             HAS(FLAG_NO_EXPLAIN) | HAS(FLAG_PYTHON) | HAS(FLAG_LANGUAGE) | HAS(FLAG_DEPFILE),
+             HAS(FLAG_GPU_CHECK) | HAS(FLAG_NO_EXPLAIN) | HAS(FLAG_PYTHON) | HAS(FLAG_LANGUAGE) |
+             HAS(FLAG_DEPFILE),
     .required_flags = HAS(FLAG_OUT),
     .summary = "Write the table and the runtime into a self-contained folder",
     .example = "rocm-6.3.3.json --out generated && cc -I generated app.c generated/*.c",

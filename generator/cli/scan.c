@@ -182,7 +182,7 @@ const struct command scan_command = {
     .flags = HAS(FLAG_MANIFEST) | HAS(FLAG_OUT_FILE) | HAS(FLAG_PLATFORM) | HAS(FLAG_FAMILY) |
              HAS(FLAG_SDK_VERSION) | HAS(FLAG_CONSUMER) | HAS(FLAG_DROP_MISSING) |
              HAS(FLAG_ALL_LIBRARIES) | HAS(FLAG_STRICT) | HAS(FLAG_IMPORTS_ONLY) |
-             HAS(FLAG_DEPFILE),
+             HAS(FLAG_TARGETS) | HAS(FLAG_DEPFILE),
     .summary = "Print or write a manifest that matches the binaries under the roots",
     .example = "/opt/rocm --manifest mine.json --out mine.json",
     .run = run_scan,

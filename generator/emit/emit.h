@@ -8,7 +8,7 @@
 struct folder_options {
     const char *folder;
     const char *prefix; /* a C identifier */
-    bool portable, explain;
+    bool portable, gpu, explain;
     bool python;      /* a Python package over the C runtime */
     bool only_python; /* one that needs no C, and no other file */
 };

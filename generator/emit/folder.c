@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum part { CORE, DISCOVERY, EXPLAINER, PYTHON_MODULE, PYTHON };
+enum part { CORE, DISCOVERY, GPU_CHECK, EXPLAINER, PYTHON_MODULE, PYTHON };
 
 static const struct folder_file {
     const char *template, *name; /* a leading * stands for the prefix */
@@ -19,6 +19,8 @@ static const struct folder_file {
     {"rocload.c.in", "*.c", escape_c, CORE},
     {"rocload_table.c.in", "*_table.c", escape_c, CORE},
     {"rocload_discover.c.in", "*_discover.c", escape_c, DISCOVERY},
+    {"rocload_gpu.h.in", "*_gpu.h", escape_c, GPU_CHECK},
+    {"rocload_gpu.c.in", "*_gpu.c", escape_c, GPU_CHECK},
     {"rocload_explain.h.in", "*_explain.h", escape_c, EXPLAINER},
     {"rocload_explain.c.in", "*_explain.c", escape_c, EXPLAINER},
     {"preload.json.in", "preload.json", rocload_escape_json, CORE},
@@ -68,7 +70,7 @@ static const struct scope *view_folder(const struct manifest *manifest,
 
     add_sources(scope, options->prefix);
     FOR_PLATFORMS (platform, ALL_PLATFORMS) {
-        PUSH(platforms, view_table(tables[platform], platform, macro_prefix));
+        PUSH(platforms, view_table(manifest, tables[platform], platform, macro_prefix));
         if (tables[platform])
             PUSH(included, platforms.items[platform]);
     }
@@ -76,6 +78,7 @@ static const struct scope *view_folder(const struct manifest *manifest,
     scope_flag(scope, "native", options->python);
     scope_list(scope, "platforms", platforms);
     scope_flag(scope, "portable", options->portable);
+    scope_flag(scope, "gpu", options->gpu);
     scope_text(scope, "source", manifest->source);
     scope_text(scope, "version", manifest->version ? manifest->version : "");
     scope_code(scope, "generator", ROCLOAD_GENERATOR_VERSION);
@@ -107,6 +110,7 @@ bool emit_folder(const struct manifest *manifest, const rocload_table *const tab
     const struct scope *scope = view_folder(manifest, tables, options);
     const bool wanted[] = {[CORE] = true,
                            [DISCOVERY] = options->portable,
+                           [GPU_CHECK] = options->gpu,
                            [EXPLAINER] = options->explain,
                            [PYTHON_MODULE] = options->python || options->only_python,
                            [PYTHON] = options->python};

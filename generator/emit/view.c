@@ -193,6 +193,20 @@ static void fill_library(const struct view *view, size_t number)
     scope_text(scope, "name", row->name);
 }
 
+/* A portable table names no one release, so it has none. */
+static void add_targets(const struct view *view, const struct manifest *manifest,
+                        enum platform platform)
+{
+    for (size_t i = 0; !as_portable(view->table) && i < view->table->count; i++) {
+        string_vector targets = manifest->sorted.items[i]->targets.on[platform];
+
+        if (targets.count == 0)
+            continue;
+        scope_flag(&view->libraries[i], "has_targets", true);
+        add_strings(&view->libraries[i], "targets", terminated(targets));
+    }
+}
+
 static void add_libraries(const struct view *view, struct scope *scope)
 {
     const rocload_table *table = view->table;
@@ -210,8 +224,8 @@ static void add_libraries(const struct view *view, struct scope *scope)
     scope_code(scope, "count", all.count ? spell_number(all.count) : NULL);
 }
 
-const struct scope *view_table(const rocload_table *table, enum platform platform,
-                               const char *macro_prefix)
+const struct scope *view_table(const struct manifest *manifest, const rocload_table *table,
+                               enum platform platform, const char *macro_prefix)
 {
     struct scope *scope = NEW(struct scope);
     struct view view = {.table = table, .macro_prefix = macro_prefix};
@@ -234,5 +248,7 @@ const struct scope *view_table(const rocload_table *table, enum platform platfor
     }
     add_packages(&view, scope);
     add_libraries(&view, scope);
+    scope_flag(scope, "has_targets", false);
+    add_targets(&view, manifest, platform);
     return scope;
 }

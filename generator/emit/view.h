@@ -6,7 +6,7 @@
 #include "template.h"
 
 /* `table` is NULL for a platform that was left out. */
-const struct scope *view_table(const rocload_table *table, enum platform platform,
-                               const char *macro_prefix);
+const struct scope *view_table(const struct manifest *manifest, const rocload_table *table,
+                               enum platform platform, const char *macro_prefix);
 
 #endif

@@ -149,6 +149,23 @@ static void read_data(const struct json *json, struct data_paths *paths, const c
     }
 }
 
+static struct platform_names read_targets(const struct json *json, const cJSON *value)
+{
+    static const char what[] = "a GPU target";
+    struct platform_names targets = {.is_given = !cJSON_IsNull(value)};
+    const cJSON *on[PLATFORM_COUNT];
+
+    if (!cJSON_IsObject(value)) {
+        targets.on[PLATFORM_LINUX] = targets.on[PLATFORM_WINDOWS] =
+            read_strings(json, value, what, read_target);
+        return targets;
+    }
+    targets.comment = split_by_platform(json, value, "\"targets\"", on);
+    FOR_PLATFORMS (platform, ALL_PLATFORMS)
+        targets.on[platform] = read_strings(json, on[platform], what, read_target);
+    return targets;
+}
+
 static struct package *read_package_of_entry(const struct reader *reader, const cJSON *value)
 {
     const char *name = read_package_name(reader->json, value, NULL);
@@ -267,6 +284,9 @@ static void read_value(const struct reader *reader, const cJSON *value, const st
         break;
     case KEY_DATA:
         read_data(json, KEY_FIELD(struct data_paths, object, key), value);
+        break;
+    case KEY_TARGETS:
+        *KEY_FIELD(struct platform_names, object, key) = read_targets(json, value);
         break;
     case KEY_DEPENDENCIES:
         FOR_ITEMS (item, value)

@@ -262,3 +262,18 @@ void sort_members(const struct json *json, const cJSON *object, const struct obj
                  what, suggestion_text(&suggestion));
     }
 }
+
+const char *read_target(const struct json *json, const cJSON *value, const char *what)
+{
+    const char *text = read_name(json, value, what);
+    char id[ROCLOAD_TARGET_MAX];
+    rocload_target target;
+
+    if (!text)
+        return NULL;
+    if (rocload_parse_target(text, &target) || rocload_parse_gpu(text, &target))
+        return arena_string(rocload_target_id(&target, id));
+    error_at(json_location(json, value), "\"%s\" is not %s, such as gfx1100 or gfx90a:xnack-", text,
+             what);
+    return NULL;
+}

@@ -18,6 +18,7 @@ text_reader read_folder;         /* inside its package; comes back with "/" and 
 text_reader read_package_folder; /* the same, with `*` allowed in one component */
 text_reader read_data_path;      /* the same, with `*` allowed in three */
 text_reader read_root;           /* absolute, from a $VARIABLE, or @system */
+text_reader read_target;         /* the ID of a GPU target, in its usual form */
 
 /* A member's key, read as a value. */
 const char *read_key(const struct json *json, const cJSON *member, const char *what,

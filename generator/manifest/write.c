@@ -199,6 +199,13 @@ static void write_edges(struct writer *writer, const struct library *library, co
         write_by_platform(writer, key->name, names, comment);
 }
 
+static void write_targets(struct writer *writer, const char *key,
+                          const struct platform_names *targets)
+{
+    if (targets->is_given)
+        write_by_platform(writer, key, targets->on, targets->comment);
+}
+
 static void write_alternatives(struct writer *writer, const char *key, string_vector paths)
 {
     if (paths.count == 1)
@@ -318,6 +325,9 @@ static void write_member(struct writer *writer, const struct key *key, const voi
         break;
     case KEY_DATA:
         write_data(writer, key->name, KEY_FIELD(struct data_paths, object, key));
+        break;
+    case KEY_TARGETS:
+        write_targets(writer, key->name, KEY_FIELD(struct platform_names, object, key));
         break;
     case KEY_DEPENDENCIES:
         write_dependencies(writer, key->name, object);

@@ -58,6 +58,7 @@ static const struct key entry_keys[] = {
     {"opens",        KEY_EDGES,        OWNER_SCAN,   .kind = ROCLOAD_EDGE_OPEN},
     {"ignore",       KEY_NAMES,        OWNER_PERSON, FIELD(ignore)},
     {"data",         KEY_DATA,         OWNER_PERSON, FIELD(data)},
+    {"targets",      KEY_TARGETS,      OWNER_SCAN,   FIELD(targets)},
 };
 #undef FIELD
 
@@ -104,7 +105,7 @@ const struct key *find_key(const struct object_type *type, const char *name)
 bool key_is_by_platform(const struct key *key)
 {
     return key->type == KEY_FOLDER || key->type == KEY_DATA || key->type == KEY_DEPENDENCIES ||
-           key->type == KEY_EDGES;
+           key->type == KEY_EDGES || key->type == KEY_TARGETS;
 }
 
 bool key_is_list(const struct key *key)
@@ -112,7 +113,7 @@ bool key_is_list(const struct key *key)
     return key->type == KEY_NAMES || key->type == KEY_FILES || key->type == KEY_PACKAGE_ROOTS ||
            key->type == KEY_PACKAGE_FOLDERS || key->type == KEY_DATA ||
            key->type == KEY_DEPENDENCIES || key->type == KEY_EDGES || key->type == KEY_ROOTS ||
-           key->type == KEY_PACKAGES || key->type == KEY_LISTS;
+           key->type == KEY_PACKAGES || key->type == KEY_LISTS || key->type == KEY_TARGETS;
 }
 
 static string_vector single(const char *text)
@@ -197,6 +198,8 @@ string_vector key_values(const void *object, const struct key *key, enum platfor
         return single(package ? package->name : NULL);
     case KEY_DATA:
         return data_values(KEY_FIELD(struct data_paths, object, key), platform);
+    case KEY_TARGETS:
+        return KEY_FIELD(struct platform_names, object, key)->on[platform];
     case KEY_DEPENDENCIES:
     case KEY_EDGES:
         return library_references(object, key->kind, platform);

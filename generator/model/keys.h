@@ -20,6 +20,7 @@ enum key_type {
     KEY_FOLDER,          /* struct platform_path */
     KEY_PACKAGE,         /* struct package *, by its name */
     KEY_DATA,            /* struct data_paths */
+    KEY_TARGETS,         /* struct platform_names */
     /* The rest have no one field. */
     KEY_DEPENDENCIES, /* an entry's references, each a name or a struct dependency */
     KEY_EDGES,        /* an entry's references of one `kind`, by platform */

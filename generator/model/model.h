@@ -58,6 +58,12 @@ struct platform_path {
     const char *comment;
 };
 
+struct platform_names {
+    string_vector on[PLATFORM_COUNT];
+    const char *comment;
+    bool is_given; /* though it may have none */
+};
+
 struct data {
     const char *key;
     string_vector on[PLATFORM_COUNT]; /* alternatives, best first, which may hold stars */
@@ -91,6 +97,7 @@ struct library {
     const char *reference_comments[ROCLOAD_EDGE_KINDS];
     string_vector ignore;
     struct data_paths data;
+    struct platform_names targets;
     enum setting optional, global, reuse, derived;
     bool is_list;
     size_t index; /* in the manifest's `sorted` */

@@ -206,6 +206,7 @@ static void update_found(const struct platform_scan *scan, struct manifest *mani
 
     set_directory(library, scan->platform, &entry->match);
     set_data(scan, entry);
+    update_targets(scan, entry);
     library->file[scan->platform] = file->name;
     if (!library->package ||
         map_get(&scan->tree->by_package, library->package->name) != file->folder)
@@ -224,6 +225,7 @@ static void remove_from_platform(struct entry *entry, enum platform platform, co
         return;
     library->file[platform] = file;
     library->directory.on[platform] = NULL;
+    library->targets.on[platform] = (string_vector){0};
     remove_references(library, platform, 1U << ROCLOAD_EDGE_IMPORT | 1U << ROCLOAD_EDGE_OPEN);
 }
 

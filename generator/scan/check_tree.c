@@ -118,6 +118,7 @@ void check_tree(const struct scan_result *result, struct graph *graph)
         check_data(scan, entry);
         is_one_machine &= check_machine(scan, first, entry->match.file);
     }
+    check_gpus(scan);
     if (table && is_one_machine)
         check_loads(scan, table, choose_nodes(scan, graph, may_be_asked_for), true);
 }

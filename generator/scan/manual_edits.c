@@ -73,8 +73,10 @@ static const char *find_edit_of_entry(const struct library *old, const struct sc
         return "derived";
     if (!old->package || !library_has_any_file(old) || (!fresh && !has_made_up_name(old)))
         return "name";
-    if (old->directory.comment || old->reference_comments[ROCLOAD_EDGE_IMPORT] ||
-        old->reference_comments[ROCLOAD_EDGE_OPEN])
+    if (old->targets.is_given && fresh && !fresh->targets.is_given)
+        return "targets";
+    if (old->directory.comment || old->targets.comment ||
+        old->reference_comments[ROCLOAD_EDGE_IMPORT] || old->reference_comments[ROCLOAD_EDGE_OPEN])
         return "comment";
     FOR_PLATFORMS (platform, edit ? 0 : ALL_PLATFORMS)
         edit = find_choice(old, fresh, result->scans[platform], platform);

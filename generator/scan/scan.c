@@ -140,6 +140,8 @@ static void add_inputs(const struct platform_scan *scan, string_vector *inputs)
         }
         if (file)
             PUSH(*inputs, join_path(folder, file->name));
+        if (file && scan->reached.items[i]->library->targets.is_given)
+            add_target_inputs(scan, scan->reached.items[i], inputs);
     }
 }
 

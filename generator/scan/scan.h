@@ -18,6 +18,8 @@ struct scan_options {
     bool all;             /* as if the manifest had "all": true */
     bool has_no_manifest; /* so each library of the tree becomes an entry, as if it were
                              hand-written */
+    bool targets;         /* each entry that has any is to get the key */
+    gpu_vector gpus;      /* for check_tree() */
     bool drop_missing, imports_only;
     enum severity load_severity; /* of what would break a load */
 };

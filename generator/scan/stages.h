@@ -173,6 +173,16 @@ void prune_manifest(const struct scan_result *result, const struct manifest *bef
 /* Makes the derived entries hand-written ones. */
 void keep_all_entries(const struct scan_result *result);
 
+/* targets.c: an entry that is given to these has a file, and its data has been chosen */
+
+/* For apply.c */
+void update_targets(const struct platform_scan *scan, const struct entry *entry);
+/* Adds the folders whose files decide its targets. */
+void add_target_inputs(const struct platform_scan *scan, const struct entry *entry,
+                       string_vector *inputs);
+/* Reports each library that cannot run on one of the options' GPUs. */
+void check_gpus(const struct platform_scan *scan);
+
 /* manual_edits.c */
 
 /* What a scan writes under a person's keys when it makes the entry for a file. */

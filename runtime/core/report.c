@@ -14,7 +14,7 @@ const char *rocload_status_name(rocload_status status)
         "BUFFER_TOO_SMALL", "NO_ROOT", "MISSING_PACKAGE", "AMBIGUOUS_FAMILY", "MISSING_FILE",
         "MISSING_DATA", "UNREADABLE", "NOT_A_LIBRARY", "WRONG_MACHINE", "CONFLICT",
         "MISSING_DEPENDENCY", "MISSING_SYMBOL", "EXECUTABLE_STACK", "INIT_FAILED", "BLOCKED",
-        "LOAD_FAILED"};
+        "LOAD_FAILED", "UNSUPPORTED_GPU", "NO_GPU", "CANNOT_TELL"};
     /* clang-format on */
 
     return (size_t)status < ROCLOAD_COUNT(names) ? names[status] : "?";

@@ -18,6 +18,8 @@ typedef struct rocload_package_folders {
     char texts[6 * 1024];
 } rocload_package_folders;
 
+enum { ROCLOAD_SEARCH_MEMORY = 16 * 1024 * 1024 }; /* of the heap, for one call with a finder */
+
 typedef struct rocload_request {
     const rocload_table *table;
     const rocload_library *target;

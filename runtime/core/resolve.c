@@ -1,4 +1,4 @@
-/* No load needs this, so the generated folder has it with the explainer. */
+/* No load needs this, so the generated folder has it with the explainer or the GPU check. */
 #include "request.h"
 
 static void describe(rocload_request *request, rocload_status status)

@@ -56,7 +56,11 @@ typedef enum rocload_status {
     ROCLOAD_EXECUTABLE_STACK,   /* the library wants one and the system refuses */
     ROCLOAD_INIT_FAILED,        /* DllMain returned FALSE */
     ROCLOAD_BLOCKED,            /* by a Windows security policy */
-    ROCLOAD_LOAD_FAILED         /* the loader gave some other reason */
+    ROCLOAD_LOAD_FAILED,        /* the loader gave some other reason */
+    /* Only from the GPU check */
+    ROCLOAD_UNSUPPORTED_GPU, /* a library has no code, or no data, for it */
+    ROCLOAD_NO_GPU,
+    ROCLOAD_CANNOT_TELL
 } rocload_status;
 
 typedef enum rocload_event {

@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum {
-    DISCOVERY_MEMORY = 16 * 1024 * 1024,
     DISCOVERY_FUEL = 300 * 1000 * 1000, /* at roughly 10 ns a unit */
     DISCOVERY_BLOCKS = 16 /* with fewer, a table and its strings often displace each other */
 };
@@ -57,7 +56,7 @@ rocload_status rocload_resume(rocload_request *request, rocload_work *work, cons
 
 rocload_status rocload_discover(rocload_request *request, rocload_work *work, const void *argument)
 {
-    rocload_pool own_pool = {DISCOVERY_MEMORY, 0, NULL};
+    rocload_pool own_pool = {ROCLOAD_SEARCH_MEMORY, 0, NULL};
     rocload_discovery *discovery;
 
     rocload_end_discovery(request);

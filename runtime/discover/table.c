@@ -88,6 +88,10 @@ static void fill_row(rocload_discovery *discovery, rocload_library *row, const r
     row->package = need->package;
     row->flags =
         flags_of_need(discovery, need) | (node->in_cycle ? (unsigned)ROCLOAD_IS_IN_CYCLE : 0U);
+    /* One who looks and does not load may want the data of all. */
+    if (need->file && need->library &&
+        (need->library == discovery->target || discovery->request->pool))
+        row->data = rocload_find_data_paths(discovery, need);
     row->edges = edges;
     row->edge_count = node->edge_count;
     for (size_t i = 0; i < node->edge_count; i++) {
@@ -96,8 +100,7 @@ static void fill_row(rocload_discovery *discovery, rocload_library *row, const r
     }
 }
 
-static void fill_target(rocload_discovery *discovery, rocload_library *rows,
-                        const rocload_need *target, rocload_graph *graph)
+static void fill_target(rocload_library *rows, const rocload_need *target, rocload_graph *graph)
 {
     rocload_library *row = &rows[target->row];
     size_t count = rocload_closure(graph, &target->row, 1);
@@ -106,8 +109,6 @@ static void fill_target(rocload_discovery *discovery, rocload_library *rows,
     for (size_t i = 0; i < count; i++)
         if (rows[graph->reached[i]].file)
             graph->reached[row->order_count++] = graph->reached[i];
-    if (target->file)
-        row->data = rocload_find_data_paths(discovery, target);
 }
 
 void rocload_make_table(rocload_discovery *discovery, rocload_attempt *attempt)
@@ -120,7 +121,7 @@ void rocload_make_table(rocload_discovery *discovery, rocload_attempt *attempt)
     order_needs(discovery, &attempt->needs, graph);
     for (size_t i = 0; i < count; i++)
         fill_row(discovery, &rows[i], rocload_need_at(&attempt->needs, i), &graph->nodes[i]);
-    fill_target(discovery, rows, attempt->target, graph);
+    fill_target(rows, attempt->target, graph);
     attempt->table = discovery->portable->table;
     attempt->table.libraries = rows;
     attempt->table.count = count;

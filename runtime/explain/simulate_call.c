@@ -161,7 +161,12 @@ static int report_plain_failure(rocload_analysis *analysis, rocload_status statu
         {ROCLOAD_NO_ROOT, ROCLOAD_FINDING_CALL_NO_ROOT, "there is no folder to look in"},
         {ROCLOAD_AMBIGUOUS_FAMILY, ROCLOAD_FINDING_CALL_AMBIGUOUS_FAMILY,
          "several GPU families are installed"},
-        {ROCLOAD_MISSING_DATA, ROCLOAD_FINDING_CALL_MISSING_DATA, "a library's data is missing"}};
+        {ROCLOAD_MISSING_DATA, ROCLOAD_FINDING_CALL_MISSING_DATA, "a library's data is missing"},
+        {ROCLOAD_UNSUPPORTED_GPU, ROCLOAD_FINDING_CALL_UNSUPPORTED_GPU,
+         "a library has no code or no data for the GPU"},
+        {ROCLOAD_NO_GPU, ROCLOAD_FINDING_CALL_NO_GPU, "HIP would see no GPU"},
+        {ROCLOAD_CANNOT_TELL, ROCLOAD_FINDING_CALL_CANNOT_TELL,
+         "the files do not say whether it runs on the GPU"}};
 
     for (size_t i = 0; i < ROCLOAD_COUNT(failures); i++) {
         if (failures[i].status == status) {

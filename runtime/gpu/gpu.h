@@ -2,12 +2,11 @@
 #ifndef ROCLOAD_GPU_INTERNAL_H
 #define ROCLOAD_GPU_INTERNAL_H
 
+#include "elf_format.h"
 #include "os.h"
 #include "rocload.h"
 #include "sections.h"
 #include "target.h"
-
-enum { ROCLOAD_ZSTD_BLOCK_MAX = 128 * 1024 };
 
 /* The first block of a zstd frame. */
 typedef struct rocload_first_block {
@@ -31,6 +30,9 @@ typedef struct rocload_gpu_reader {
 /* A file's device code. */
 typedef struct rocload_code {
     int is_binary;                  /* ELF, PE or an offload bundle */
+    rocload_fault fault;            /* of a file that is none, or is damaged */
+    int is_split;                   /* into kpack archives */
+    int is_disabled;                /* and a variable turns those off */
     size_t bundles;                 /* that have been read; one that is split off counts as one */
     rocload_targets common;         /* what each of those can serve; HIP needs them all */
     rocload_targets any;            /* what one or more of them has */
@@ -55,16 +57,23 @@ typedef struct rocload_device {
 /* Best first. */
 typedef enum rocload_support {
     ROCLOAD_RUNS,
-    ROCLOAD_RUNS_WITH_WARNING, /* it lacks what only makes it faster */
-    ROCLOAD_MAY_RUN,           /* the files cannot tell */
+    ROCLOAD_RUNS_SLOWLY, /* it lacks what only makes it faster */
+    ROCLOAD_MAY_RUN,     /* the files cannot tell */
     ROCLOAD_CANNOT_RUN
 } rocload_support;
 
-/* The worst that has been found of one library on one GPU. Start it with RUNS. */
+/* The worst that has been found of one library on one GPU. */
 typedef struct rocload_gpu_answer {
     rocload_support support;
-    char text[ROCLOAD_OS_PATH + 2048]; /* a clause that follows the library's name */
+    char text[ROCLOAD_OS_PATH + 2048]; /* why, and what to try */
 } rocload_gpu_answer;
+
+/* What a library's targets mean. */
+typedef enum rocload_reach {
+    ROCLOAD_ANY_GPU,
+    ROCLOAD_TUNED_FOR_THESE,
+    ROCLOAD_ONLY_THESE
+} rocload_reach;
 
 typedef void rocload_path_visitor(void *context, const char *path);
 
@@ -103,7 +112,10 @@ typedef struct rocload_split {
 ROCLOAD_PRIVATE void rocload_read_archives(rocload_gpu_reader *reader, rocload_image *image,
                                            const rocload_split *split, rocload_code *code);
 
-/* answer.c: each of these adds to the answer's text, unless that tells of worse already */
+/* answer.c */
+
+/* "cannot run on" and so on, between a library and a GPU. */
+ROCLOAD_PRIVATE const char *rocload_support_words(rocload_support support);
 
 /* Starts the text afresh, and returns 1, if `support` is worse than what the answer has. */
 ROCLOAD_PRIVATE int rocload_worsen(rocload_gpu_answer *answer, rocload_support support);
@@ -112,38 +124,45 @@ ROCLOAD_PRIVATE void rocload_tell(rocload_gpu_answer *answer, const char *format
 /* "; it has gfx1030, gfx1100", or nothing if they are none. */
 ROCLOAD_PRIVATE void rocload_tell_targets(rocload_gpu_answer *answer,
                                           const rocload_targets *targets);
-/* Names the wheel with the GPU's files, if `path` is in the kind of installation that has those. */
+/* Names the wheel with the GPU's files, if `path` is in a family's wheel or those files
+ * are split off. */
 ROCLOAD_PRIVATE void rocload_tell_of_wheel(rocload_gpu_answer *answer, const char *path,
-                                           const rocload_target *gpu);
+                                           int is_split, const rocload_target *gpu);
 
 /* beside.c */
 
-/* Sets `path` to `relative` from the folder of the library's real file. */
+/* Sets `path` to `relative` from the library's folder. */
 ROCLOAD_PRIVATE int rocload_path_beside(char *path, const char *library, const char *relative);
-/* Whether the library's file is named libNAME.so, NAME.dll or the like. */
-ROCLOAD_PRIVATE int rocload_is_named(const char *library, const char *name);
-/* Adds the target of each name in `folder` that fits `pattern`. Returns how many fit, or -1 if the
- * folder is there and cannot be read. */
-ROCLOAD_PRIVATE long rocload_list_named_targets(const char *folder, const char *pattern,
-                                                rocload_targets *targets);
-/* Sets `path` to the library's next `data`, from `*index` on. Returns 0 past the last. */
-ROCLOAD_PRIVATE int rocload_next_data(const rocload_gpu_library *library, size_t *index,
-                                      char *path);
+ROCLOAD_PRIVATE int rocload_has_file_stem(const char *library, const char *stem);
+/* Counts the names in `folder` that fit `pattern`, and adds their processors to `targets`, unless
+ * that is NULL. */
+ROCLOAD_PRIVATE long rocload_list_named(const char *folder, const char *pattern,
+                                        rocload_targets *targets);
+/* Sets `path` to one of the library's `data`. Returns 0 just past the last. */
+ROCLOAD_PRIVATE int rocload_data_path(const rocload_gpu_library *library, size_t index, char *path);
+/* Sets `folder` to a variable's value, if it is set and counts. */
+ROCLOAD_PRIVATE int rocload_folder_variable(const rocload_gpu_reader *reader, const char *variable,
+                                            char *folder);
 
 /* tensile.c and miopen.c. A `find` sets `folder` and returns 1 if the library has such data, or
- * should have. A `list` adds what is there. */
+ * should have; `gpu`, which may be NULL, only makes that quicker. A `check` worsens the answer. */
 
 ROCLOAD_PRIVATE int rocload_find_tensile(rocload_gpu_reader *reader,
                                          const rocload_gpu_library *library,
                                          const rocload_target *gpu, char *folder);
-/* Returns 0 if the folder does not say which GPUs it is for. */
+/* Stores the processors that it has files for. Returns 0 if the folder does not say which GPUs it
+ * is for. */
 ROCLOAD_PRIVATE int rocload_list_tensile(const char *folder, rocload_targets *targets);
 ROCLOAD_PRIVATE void rocload_check_tensile(const char *folder, const rocload_target *gpu,
                                            rocload_gpu_answer *answer);
 
-#define ROCLOAD_MIOPEN_PLUGINS "*MIOpenCK*_gfx*" /* the libraries that it opens, one for each GPU  \
-                                                  */
+#define ROCLOAD_MIOPEN_PLUGINS                                                                     \
+    "*MIOpenCK*_gfx*" /* the libraries that it opens, one for each GPU                             \
+                       */
 
+ROCLOAD_PRIVATE int rocload_has_plugins(const char *library, char *folder);
+ROCLOAD_PRIVATE void rocload_check_plugins(const char *folder, const rocload_target *gpu,
+                                           rocload_gpu_answer *answer);
 ROCLOAD_PRIVATE int rocload_find_miopen(const rocload_gpu_reader *reader,
                                         const rocload_gpu_library *library, char *folder);
 ROCLOAD_PRIVATE void rocload_check_miopen(const char *folder, const rocload_device *gpu,
@@ -152,10 +171,10 @@ ROCLOAD_PRIVATE void rocload_check_miopen(const char *folder, const rocload_devi
 /* library.c: code and data together. The library's `code` has been read. */
 
 /* Stores the GPUs that it runs on. If nothing limits those, they are the ones that it has data for.
- * Returns whether it has either. */
-ROCLOAD_PRIVATE int rocload_list_targets(rocload_gpu_reader *reader,
-                                         const rocload_gpu_library *library,
-                                         rocload_targets *targets);
+ */
+ROCLOAD_PRIVATE rocload_reach rocload_list_targets(rocload_gpu_reader *reader,
+                                                   const rocload_gpu_library *library,
+                                                   rocload_targets *targets);
 ROCLOAD_PRIVATE void rocload_check_library(rocload_gpu_reader *reader,
                                            const rocload_gpu_library *library,
                                            const rocload_device *gpu, rocload_gpu_answer *answer);

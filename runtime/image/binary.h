@@ -1,5 +1,5 @@
 /* The dynamic-linking tables of an ELF or PE file. Only what the loader reads is read: program
- * headers and data directories, never section headers.
+ * headers and data directories, and section headers only to pass over device code.
  *
  * Each `next` function takes a zeroed struct, fills it in again on every call, and returns 0 at the
  * end. Afterwards `image.failed` says whether the end came early. */

@@ -40,6 +40,7 @@ enum {
 };
 
 enum { ELF_EM_386 = 3, ELF_EM_ARM = 40, ELF_EM_X86_64 = 62, ELF_EM_AARCH64 = 183 };
+enum { ELF_EM_AMDGPU = 224 };
 
 /* Fields of Elf_Verneed and Elf_Verdef */
 enum { ELF_VN_FILE = 4, ELF_VN_AUX = 8, ELF_VN_NEXT = 12 };

@@ -1,5 +1,6 @@
 /* Finding the names that a library may pass to dlopen or LoadLibrary. */
 #include "names.h"
+#include "sections.h"
 
 #include <string.h>
 
@@ -109,15 +110,35 @@ static void search_segment(const struct name_search *search, rocload_image *imag
     }
 }
 
+/* Device code is most of a ROCm library, and no name in it is for the host to load. */
+static void search_around(const struct name_search *search, rocload_image *image,
+                          const rocload_segment *segment, const rocload_section *device_code,
+                          unsigned char *buffer, size_t size)
+{
+    uint64_t end = segment->offset + segment->size;
+    uint64_t code_end = device_code->offset + device_code->size;
+    rocload_segment part = *segment;
+
+    if (device_code->size > 0 && device_code->offset >= segment->offset && code_end <= end) {
+        part.size = device_code->offset - segment->offset;
+        search_segment(search, image, &part, buffer, size);
+        part.offset = code_end;
+        part.size = end - code_end;
+    }
+    search_segment(search, image, &part, buffer, size);
+}
+
 void rocload_binary_find_runtime_loads(rocload_binary *binary, unsigned char *buffer, size_t size,
                                        void (*visit)(void *, const char *), void *context)
 {
     struct name_search search = {binary->image.cache, binary->image.format == ROCLOAD_PE, visit,
                                  context};
     int code_is_apart = search.pe;
+    rocload_section sections[ROCLOAD_SECTION_COUNT];
 
     if (!rocload_binary_loads_libraries(binary))
         return;
+    rocload_find_sections(&binary->image, sections);
     for (unsigned i = 0; i < binary->image.segment_count; i++) {
         rocload_segment segment;
 
@@ -128,6 +149,7 @@ void rocload_binary_find_runtime_loads(rocload_binary *binary, unsigned char *bu
         if (segment.offset == 0 && !segment.executable)
             code_is_apart = 1;
         if (!segment.executable || !code_is_apart)
-            search_segment(&search, &binary->image, &segment, buffer, size);
+            search_around(&search, &binary->image, &segment, &sections[ROCLOAD_SECTION_FATBIN],
+                          buffer, size);
     }
 }

@@ -19,7 +19,8 @@ def test_an_unpacked_package_does_the_main_job(project, kind):
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", kind, "-B", project, cwd=project)
     if kind == "DEB":
         package, = project.glob("*.deb")
-        assert_mentions(run("dpkg-deb", "-f", package, "Depends").stdout, "libcjson1")
+        assert_mentions(run("dpkg-deb", "-f", package, "Depends").stdout, "libcjson1",
+                        "libzstd1")
         run("dpkg-deb", "-x", package, project)
     else:
         run("tar", "-xf", *project.glob("*.tar.gz"), "--one-top-level=usr", "--strip-components=1",
@@ -46,7 +47,7 @@ def test_the_man_page_and_the_manual_have_every_flag():
     commands = re.findall(r"^  (\w+)  ", rocload("--help").stdout, re.M)
     helps = "".join(rocload(command, "--help").stdout for command in commands)
     flags = set(re.findall(r"^  (--[\w-]+)", helps, re.M))
-    assert len(commands) == 8 and len(flags) > 15
+    assert len(commands) == 10 and len(flags) > 15
     for text in page.stdout, (SOURCE / "docs" / "commands.md").read_text():
         assert_mentions(text, *flags, *(f"rocload {command}" for command in commands))
 

@@ -1,0 +1,179 @@
+#include "commands.h"
+
+#include "device.h"
+#include "files.h"
+#include "names.h"
+
+#include <string.h>
+
+enum { FORMAT_TEXT, FORMAT_JSON }; /* the choices of --format */
+
+/* What is printed of one file. */
+struct file_targets {
+    const char *path, *unknown;
+    rocload_reach reach;
+    size_t bundles;
+    string_vector targets, partial;
+    string_vector answers; /* for JSON: a member for each GPU */
+};
+typedef VECTOR(struct file_targets) file_targets_vector;
+
+static const char *json_string(const char *text)
+{
+    struct buffer escaped = {0};
+
+    buffer_add(&escaped, "\"");
+    buffer_add_escaped(&escaped, text, rocload_escape_json);
+    buffer_add(&escaped, "\"");
+    return escaped.text;
+}
+
+static const char *json_strings(string_vector ids)
+{
+    return ids.count ? format_string("[\"%s\"]", join_strings(ids, "\", \"")) : "[]";
+}
+
+static void print_json(const struct file_targets *file, bool is_first)
+{
+    static const char *const states[] = {[ROCLOAD_ANY_GPU] = "none",
+                                         [ROCLOAD_TUNED_FOR_THESE] = "data",
+                                         [ROCLOAD_ONLY_THESE] = "code"};
+
+    printf("%s\n  {\"path\": %s, \"state\": \"%s\", \"reason\": %s, \"bundles\": %lu, "
+           "\"targets\": %s, \"partial\": %s",
+           is_first ? "" : ",", json_string(file->path),
+           file->unknown ? "unknown" : states[file->reach],
+           file->unknown ? json_string(file->unknown) : "null", (unsigned long)file->bundles,
+           json_strings(file->targets), json_strings(file->partial));
+    if (file->answers.count)
+        printf(", \"gpus\": {%s}", join_strings(file->answers, ", "));
+    printf("}");
+}
+
+static void print_text(const struct file_targets *file)
+{
+    const char *targets = file->targets.count ? join_strings(file->targets, " ") : "no target";
+
+    if (file->unknown)
+        print_line("%s: unknown (%s)", file->path, file->unknown);
+    else if (file->reach == ROCLOAD_ANY_GPU)
+        print_line("%s: no device code", file->path);
+    else if (file->reach == ROCLOAD_TUNED_FOR_THESE)
+        print_line("%s: no device code; data for %s", file->path, targets);
+    else if (file->partial.count)
+        print_line("%s: %s; only in part %s", file->path, targets,
+                   join_strings(file->partial, " "));
+    else
+        print_line("%s: %s", file->path, targets);
+}
+
+static string_vector list_partial(const rocload_code *code)
+{
+    rocload_targets partial = {0};
+
+    for (size_t i = 0; i < code->any.count; i++)
+        if (rocload_fit_of(&code->common, &code->any.items[i]) != ROCLOAD_FITS)
+            rocload_add_target(&partial, &code->any.items[i]);
+    return target_ids(&partial);
+}
+
+/* Whether no part of a path inside a folder is named for another GPU. */
+static bool is_path_for(const char *path, const rocload_target *gpu)
+{
+    const char *folder = folder_of(path);
+
+    return rocload_name_is_for(rocload_path_name(path), gpu) &&
+           (strcmp(folder, ".") == 0 || is_path_for(folder, gpu));
+}
+
+/* `inside` is its path from the folder that was named, or NULL if the file itself was. */
+static void add_file(file_targets_vector *files, const char *path, const char *inside,
+                     gpu_vector gpus)
+{
+    static const char *const answers[] = {"yes", "yes", "unknown", "no"}; /* by rocload_support */
+    const rocload_gpu_library *library = read_device_code(path, NULL, NULL);
+    const rocload_code *code = &library->code;
+    struct file_targets file = {.path = path, .unknown = code->unknown, .bundles = code->bundles};
+
+    if (!code->is_binary && !inside) {
+        if (code->fault)
+            error_at(NOWHERE, "%s is %s", path, rocload_fault_text(code->fault));
+        else
+            error_at(NOWHERE, "cannot read %s: %s", path, code->unknown);
+        return;
+    }
+    if (!code->is_binary && code->fault &&
+        (!strchr(rocload_path_name(path), '.') || code->fault == ROCLOAD_FAULT_LINKER_SCRIPT))
+        return;
+    file.reach = list_target_ids(library, &file.targets);
+    file.partial = list_partial(code);
+    if (code->unknown) /* what has been read may promise too much */
+        file.targets.count = 0;
+    if (code->unknown && gpus.count == 0)
+        warn_at(NOWHERE, "the targets of %s are not known: %s", path, code->unknown);
+    for (size_t i = 0; i < gpus.count; i++) {
+        char id[ROCLOAD_TARGET_MAX];
+        rocload_support support =
+            !inside || is_path_for(inside, &gpus.items[i])
+                ? report_support(library, path, &gpus.items[i], SEVERITY_ERROR)
+                : ROCLOAD_CANNOT_RUN;
+
+        PUSH(file.answers, format_string("\"%s\": \"%s\"", rocload_target_id(&gpus.items[i], id),
+                                         answers[support]));
+    }
+    PUSH(*files, file);
+}
+
+static void add_operand(file_targets_vector *files, const char *path, gpu_vector gpus)
+{
+    size_t length = strlen(path);
+    size_t before = files->count;
+    string_vector paths;
+
+    if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER) {
+        add_file(files, path, NULL, gpus);
+        return;
+    }
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    path = arena_copy(path, length);
+    paths = list_device_files(path);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *inside = path_inside(paths.items[i], path);
+
+        add_file(files, paths.items[i], inside ? inside : paths.items[i], gpus);
+    }
+    if (files->count == before)
+        error_at(NOWHERE, "there is no library or code object under %s", path);
+}
+
+static int run_targets(const struct arguments *arguments)
+{
+    bool is_json = flag_choice(arguments, FLAG_REPORT) == FORMAT_JSON;
+    file_targets_vector files = {0};
+    gpu_vector gpus = {0};
+
+    if (!read_gpus(arguments, &gpus))
+        return EXIT_USAGE;
+    for (size_t i = 0; i < arguments->operands.count; i++)
+        add_operand(&files, arguments->operands.items[i], gpus);
+    fputs(is_json ? "[" : "", stdout);
+    for (size_t i = 0; i < files.count; i++) {
+        if (is_json)
+            print_json(&files.items[i], i == 0);
+        else
+            print_text(&files.items[i]);
+    }
+    fputs(is_json ? "\n]\n" : "", stdout);
+    return has_passed(arguments) ? EXIT_OK : EXIT_INPUT;
+}
+
+const struct command targets_command = {
+    .name = "targets",
+    .operands = "PATH...",
+    .required_operands = 1,
+    .flags = HAS(FLAG_GPU) | HAS(FLAG_REPORT) | HAS(FLAG_STRICT),
+    .summary = "Print the GPUs that each library, or each under a folder, has code for",
+    .example = "/opt/rocm/lib --gpu gfx1100",
+    .run = run_targets,
+};

@@ -1,0 +1,24 @@
+/* The runtime's knowledge of GPUs, for the generator: with libzstd, and reported as messages. */
+#ifndef DEVICE_H
+#define DEVICE_H
+
+#include "gpu.h"
+#include "model.h"
+
+/* Reads a file's device code. `folder` and `data` are as in the result, which is good until the
+ * next call. */
+const rocload_gpu_library *read_device_code(const char *path, const char *folder,
+                                            const rocload_data *data);
+
+/* As rocload_list_targets(), by their IDs. */
+rocload_reach list_target_ids(const rocload_gpu_library *library, string_vector *ids);
+string_vector target_ids(const rocload_targets *targets);
+
+/* Reports that `label` cannot run on the GPU with that severity, and any doubt as a warning. */
+rocload_support report_support(const rocload_gpu_library *library, const char *label,
+                               const rocload_target *gpu, enum severity severity);
+
+/* The binaries under a folder that may have device code, each file once, sorted. */
+string_vector list_device_files(const char *folder);
+
+#endif

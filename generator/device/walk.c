@@ -1,0 +1,94 @@
+/* Finding the files of a folder that may have device code. */
+#include "device.h"
+
+#include "files.h"
+#include "names.h"
+
+#include <string.h>
+
+struct walk {
+    string_vector paths, links;
+    struct map seen; /* folders by their real paths, and files by file_identity() */
+};
+
+struct listing {
+    const char *folder;
+    string_vector paths;
+    struct map links;
+};
+
+static void add_name(void *context, const char *name, rocload_os_kind kind)
+{
+    struct listing *listing = context;
+    const char *path = join_path(listing->folder, name);
+
+    PUSH(listing->paths, path);
+    if (kind == ROCLOAD_OS_LINK)
+        *map_at(&listing->links, path) = listing;
+}
+
+static bool is_first_visit(struct walk *walk, const char *key)
+{
+    void **slot = map_at(&walk->seen, key);
+    bool is_first = !*slot;
+
+    *slot = walk;
+    return is_first;
+}
+
+/* A program may have any name, but has no extension on Linux. libx.so.1.debug is no library. */
+static bool may_have_code(const char *name)
+{
+    static const char *const patterns[] = {"*.so", "*.dll", "*.pyd", "*.exe", "*.co", "*.hsaco"};
+    const char *dot = strrchr(name, '.');
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(patterns); i++)
+        if (rocload_match(patterns[i], name, 1))
+            return true;
+    return !dot || (rocload_format_of_name(name) && dot[1] >= '0' && dot[1] <= '9');
+}
+
+static void walk_folder(struct walk *walk, const char *folder);
+
+static void walk_path(struct walk *walk, const char *path)
+{
+    rocload_os_kind kind = rocload_os_probe(path);
+    const char *identity;
+
+    if (kind == ROCLOAD_OS_FOLDER)
+        walk_folder(walk, path);
+    if ((kind != ROCLOAD_OS_FILE && kind != ROCLOAD_OS_UNKNOWN) ||
+        !may_have_code(rocload_path_name(path)))
+        return;
+    identity = file_identity(path);
+    if (!identity || is_first_visit(walk, identity))
+        PUSH(walk->paths, path);
+}
+
+static void walk_folder(struct walk *walk, const char *folder)
+{
+    struct listing listing = {.folder = folder};
+
+    if (!is_first_visit(walk, real_path(folder)))
+        return;
+    if (!rocload_os_list(folder, add_name, &listing))
+        error_at(NOWHERE, "cannot read %s: %s", folder, rocload_os_reason());
+    SORT(listing.paths, compare_strings);
+    for (size_t i = 0; i < listing.paths.count; i++) {
+        if (map_get(&listing.links, listing.paths.items[i]))
+            PUSH(walk->links, listing.paths.items[i]);
+        else
+            walk_path(walk, listing.paths.items[i]);
+    }
+}
+
+string_vector list_device_files(const char *folder)
+{
+    struct walk walk = {0};
+
+    walk_folder(&walk, folder);
+    for (size_t i = 0; i < walk.links.count; i++) /* last, so that a file goes by its own name */
+        walk_path(&walk, walk.links.items[i]);
+    SORT(walk.paths, compare_strings);
+    return walk.paths;
+}

@@ -1,0 +1,72 @@
+/* The GPUs that a scanned tree's libraries are for. */
+#include "stages.h"
+
+#include "device.h"
+#include "files.h"
+
+static const rocload_gpu_library *read_entry(const struct platform_scan *scan,
+                                             const struct entry *entry)
+{
+    const struct data_paths *declared = &entry->library->data;
+    const struct file *file = entry->match.file;
+    rocload_data *data = NEW_ARRAY(rocload_data, declared->paths.count + 1);
+    size_t count = 0;
+
+    for (size_t i = 0; i < declared->paths.count; i++) {
+        const struct data *item = &declared->paths.items[i];
+
+        if (item->on[scan->platform].count > 0) /* apply.c has chosen, if there was any to find */
+            data[count++] = (rocload_data){item->key, item->on[scan->platform].items[0]};
+    }
+    return read_device_code(file_path(file), file->folder->path, data);
+}
+
+void update_targets(const struct platform_scan *scan, const struct entry *entry)
+{
+    struct platform_names *targets = &entry->library->targets;
+    const rocload_gpu_library *library;
+
+    if (!targets->is_given && !scan->options->targets)
+        return;
+    library = read_entry(scan, entry);
+    if (library->code.unknown)
+        warn_at(entry->library->location, "the \"targets\" of \"%s\" are left as they were: %s",
+                entry->library->name, library->code.unknown);
+    else if (list_target_ids(library, &targets->on[scan->platform]) != ROCLOAD_ANY_GPU)
+        targets->is_given = true;
+}
+
+static void add_input(void *inputs, const char *path)
+{
+    PUSH(*(string_vector *)inputs,
+         real_path(rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? path : folder_of(path)));
+}
+
+void add_target_inputs(const struct platform_scan *scan, const struct entry *entry,
+                       string_vector *inputs)
+{
+    const rocload_gpu_library *library = read_entry(scan, entry);
+    char path[ROCLOAD_OS_PATH];
+
+    rocload_visit_companions(library->path, add_input, inputs);
+    for (size_t i = 0; rocload_data_path(library, i, path); i++)
+        if (rocload_os_probe(path) == ROCLOAD_OS_FOLDER)
+            add_input(inputs, path);
+}
+
+void check_gpus(const struct platform_scan *scan)
+{
+    gpu_vector gpus = scan->options->gpus;
+
+    for (size_t i = 0; gpus.count > 0 && i < scan->reached.count; i++) {
+        const struct entry *entry = scan->reached.items[i];
+        const struct file *file = entry->match.file;
+        const rocload_gpu_library *library = file ? read_entry(scan, entry) : NULL;
+
+        for (size_t j = 0; file && j < gpus.count; j++)
+            if (rocload_name_is_for(file->name, &gpus.items[j]))
+                report_support(library,
+                               format_string("\"%s\" (%s)", entry->library->name, file->name),
+                               &gpus.items[j], SEVERITY_ERROR);
+    }
+}

@@ -1,0 +1,33 @@
+/* This machine's GPUs, as HIP would see them. */
+#ifndef ROCLOAD_MACHINE_H
+#define ROCLOAD_MACHINE_H
+
+#include "gpu.h"
+
+enum { ROCLOAD_MOST_NODES = 256 };
+
+typedef struct rocload_machine_gpu {
+    rocload_device device;
+    unsigned node;
+    unsigned ordinal;   /* by which HIP_VISIBLE_DEVICES names it */
+    uint64_t unique_id; /* or 0 */
+    int is_overridden;  /* by HSA_OVERRIDE_GFX_VERSION */
+} rocload_machine_gpu;
+
+typedef struct rocload_machine {
+    size_t count;
+    rocload_machine_gpu gpus[ROCLOAD_MOST_NODES];
+    char problem[512]; /* the message of a failure */
+} rocload_machine;
+
+/* posix_topology.c and windows_topology.c. Returns OK, NO_GPU or CANNOT_TELL. */
+ROCLOAD_PRIVATE rocload_status rocload_read_machine(rocload_machine *machine);
+
+/* visible.c */
+
+/* Leaves the GPUs that `list` names, in its order: "1,0" or "GPU-4d7a,2". A bad item ends it, and
+ * so does a repeated one, unless `skips_repeats`. */
+ROCLOAD_PRIVATE void rocload_keep_visible(rocload_machine *machine, const char *list,
+                                          int skips_repeats);
+
+#endif

@@ -1,0 +1,128 @@
+/* MIOpen's databases and per-GPU libraries. It runs without them, but more slowly. */
+#include "gpu.h"
+
+#include <stdio.h>
+#include <string.h>
+
+int rocload_find_miopen(const rocload_gpu_reader *reader, const rocload_gpu_library *library,
+                        char *folder)
+{
+    static const char *const places[] = {"../share/miopen/db", "../../share/miopen/db"};
+    int is_miopen = rocload_has_file_stem(library->path, "miopen");
+
+    if (is_miopen && rocload_folder_variable(reader, "MIOPEN_SYSTEM_DB_PATH", folder))
+        return 1;
+    for (size_t i = 0; rocload_data_path(library, i, folder); i++)
+        if ((is_miopen && strcmp(rocload_path_name(folder), "db") == 0) ||
+            rocload_list_named(folder, "gfx*.kdb", NULL) > 0 ||
+            rocload_list_named(folder, "gfx*db.txt", NULL) > 0)
+            return 1;
+    for (size_t i = 0; is_miopen && i < ROCLOAD_COUNT(places); i++)
+        if (rocload_path_beside(folder, library->path, places[i]) &&
+            rocload_os_probe(folder) == ROCLOAD_OS_FOLDER)
+            return 1;
+    return 0;
+}
+
+int rocload_has_plugins(const char *library, char *folder)
+{
+    return rocload_has_file_stem(library, "miopen") && rocload_path_beside(folder, library, ".");
+}
+
+enum { MIOPEN_BASE_MAX = 2 * ROCLOAD_PROCESSOR_MAX, MIOPEN_MOST_BASES = 8 };
+
+/* The names that MIOpen may have for a GPU. With its compute units unknown, each that some database
+ * has for its processor. */
+struct miopen_bases {
+    const rocload_target *gpu;
+    size_t count;
+    char names[MIOPEN_MOST_BASES][MIOPEN_BASE_MAX];
+};
+
+static void add_base(struct miopen_bases *bases, const char *base)
+{
+    size_t at = 0;
+
+    while (at < bases->count && strcmp(bases->names[at], base) < 0)
+        at++;
+    if (bases->count == MIOPEN_MOST_BASES ||
+        (at < bases->count && strcmp(bases->names[at], base) == 0))
+        return;
+    memmove(bases->names + at + 1, bases->names + at, (bases->count++ - at) * MIOPEN_BASE_MAX);
+    snprintf(bases->names[at], MIOPEN_BASE_MAX, "%s", base);
+}
+
+static void add_base_of_file(void *context, const char *name, rocload_os_kind kind)
+{
+    struct miopen_bases *bases = (struct miopen_bases *)context;
+    char base[MIOPEN_BASE_MAX];
+    rocload_target named;
+
+    (void)kind;
+    snprintf(base, sizeof base, "%.*s", (int)strcspn(name, "."), name);
+    if ((rocload_match("gfx*.kdb", name, 0) || rocload_match("gfx*db.txt", name, 0)) &&
+        rocload_target_in_name(base, &named) &&
+        strcmp(named.processor, bases->gpu->processor) == 0 && strcmp(base, named.processor) != 0)
+        add_base(bases, base);
+}
+
+static void find_bases(const char *folder, const rocload_device *gpu, struct miopen_bases *bases)
+{
+    char base[MIOPEN_BASE_MAX];
+
+    bases->gpu = &gpu->target;
+    bases->count = 0;
+    if (gpu->compute_units == 0) {
+        rocload_os_list(folder, add_base_of_file, bases);
+        return;
+    }
+    snprintf(base, sizeof base, gpu->compute_units <= 64 ? "%s%s_%u" : "%s%s%x",
+             gpu->target.processor, gpu->target.xnack == '+' ? "_xnack" : "", gpu->compute_units);
+    add_base(bases, base);
+}
+
+static int has_kernel_cache(const char *folder, const char *base, char *path)
+{
+    char name[MIOPEN_BASE_MAX + sizeof ".kdb"];
+
+    snprintf(name, sizeof name, "%s.kdb", base);
+    return rocload_path_join(path, folder, name) && rocload_os_probe(path) != ROCLOAD_OS_ABSENT;
+}
+
+void rocload_check_miopen(const char *folder, const rocload_device *gpu, rocload_gpu_answer *answer)
+{
+    struct miopen_bases bases;
+    char path[ROCLOAD_OS_PATH] = "";
+
+    if (has_kernel_cache(folder, gpu->target.processor, path))
+        return;
+    find_bases(folder, gpu, &bases);
+    for (size_t i = bases.count; i-- > 0;)
+        if (has_kernel_cache(folder, bases.names[i], path))
+            return;
+    if (!rocload_worsen(answer, ROCLOAD_RUNS_SLOWLY))
+        return;
+    rocload_tell(answer, "it compiles each kernel on first use, since there is no %s", path);
+    for (size_t i = 1; i < bases.count; i++)
+        rocload_tell(answer, ", nor %s.kdb", bases.names[i]);
+    if (bases.count > 0)
+        rocload_tell(answer, ", nor %s.kdb", gpu->target.processor);
+}
+
+void rocload_check_plugins(const char *folder, const rocload_target *gpu,
+                           rocload_gpu_answer *answer)
+{
+    rocload_targets targets;
+
+    memset(&targets, 0, sizeof targets);
+    if (rocload_list_named(folder, ROCLOAD_MIOPEN_PLUGINS, &targets) == 0 ||
+        rocload_fit_of(&targets, gpu) != ROCLOAD_DOES_NOT_FIT)
+        return;
+    if (answer->support == ROCLOAD_RUNS_SLOWLY)
+        rocload_tell(answer, "; and ");
+    else if (!rocload_worsen(answer, ROCLOAD_RUNS_SLOWLY))
+        return;
+    rocload_tell(answer, "%s has no MIOpenCK library for this GPU", folder);
+    rocload_tell_targets(answer, &targets);
+    rocload_tell_of_wheel(answer, folder, strstr(folder, "_rocm_sdk_") != NULL, gpu);
+}
