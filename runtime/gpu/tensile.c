@@ -62,7 +62,8 @@ int rocload_list_tensile(const char *folder, rocload_targets *targets)
     memset(targets, 0, sizeof *targets);
     rocload_list_named(folder, "*", &named);
     for (size_t i = 0; i < named.count; i++)
-        if (find_tensile_file(folder, named.items[i].processor, path) <= TENSILE_SHARED)
+        if (!strstr(named.items[i].processor, "generic") &&
+            find_tensile_file(folder, named.items[i].processor, path) <= TENSILE_SHARED)
             rocload_add_target(targets, &named.items[i]);
     return named.count > 0 || find_tensile_file(folder, "gfx", path) == TENSILE_ABSENT;
 }

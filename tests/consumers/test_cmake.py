@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from harness.gpu import fat_library
 from harness.real import cjson_source
 from harness.tools import (MINGW_CMAKE, SOURCE, TOOL, assert_mentions, copy_checkout, run, wine,
                            write_manifest)
@@ -233,3 +234,14 @@ def test_it_fits_unity_builds_and_exports_but_not_an_empty_root(project, install
     configure(project, f"-DCMAKE_PREFIX_PATH={installed}", "-DCMAKE_UNITY_BUILD=ON")
     build(project)
     assert_mentions(configure(project, "-DEMPTY=ON", status=1).stderr, "ROOT is empty")
+
+
+def test_the_gpu_check_has_the_targets_of_compressed_code(project):
+    tree = set_up(project, f'include("{SOURCE}/generator/cmake/rocloadGenerate.cmake")', "GPU_CHECK")
+    fat_library(tree, "libs/A", ["gfx1030"], compress=True)
+    (project / "main.c").write_text((SOURCE / "tests/gpu/ask_gpu.c").read_text())
+    configure(project, f"-DROCLOAD_EXECUTABLE={TOOL}")
+    build(project)
+    assert [run(project / "b/app", "a", gpu).stdout.split()[0]
+            for gpu in ("gfx1030", "gfx900")] == ["OK", "UNSUPPORTED_GPU"]
+    assert_idle(project)

@@ -15,8 +15,9 @@ COMPILERS = ["gcc -std=c99 -O2", "g++ -x c++ -O0", "clang -std=c99 -O0", "clang+
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_it_compiles_without_a_warning(project, compiler):
-    rocload("generate", FROZEN, "--out", project)
-    rocload("generate", "-", "--out", project, "--prefix", "empty", "--no-explain", stdin="[]")
+    rocload("generate", FROZEN, "--out", project, "--gpu-check")
+    rocload("generate", "-", "--out", project, "--prefix", "empty", "--no-explain", "--gpu-check",
+            stdin="[]")
     rocload("generate", FROZEN, "--out", project, "--prefix", "any", "--portable")
     rocload("generate", "-", "--out", project, "--prefix", "none", "--portable", stdin="[]")
     sources = [*project.glob("rocload*.c"), project / "empty_table.c", project / "any_table.c",
@@ -36,6 +37,13 @@ def test_discovery_is_only_in_a_portable_folder(project):
     rocload("generate", FROZEN, "--out", project)
     assert not (project / "rocload_discover.c").exists()
     assert "installed_version" not in (project / "rocload.h").read_text()
+
+
+def test_the_gpu_check_is_only_there_when_it_is_asked_for(project):
+    rocload("generate", FROZEN, "--out", project, "--gpu-check")
+    assert len(list(project.glob("rocload_gpu.[ch]"))) == 2
+    rocload("generate", FROZEN, "--out", project)
+    assert not list(project.glob("rocload_gpu.*"))
 
 
 def vendor(project, platform, name, prefix="rocload", *flags):
@@ -77,7 +85,8 @@ def test_two_prefixes_in_one_link_and_one_source_file(project, platform):
     (project / "both.c").write_text(
         '#include "one/first_explain.h"\n#include "two/second_explain.h"\n')
     run_both(project, platform, "both.c", *vendor(project, platform, "one", "first", "--portable"),
-             *vendor(project, platform, "two", "second"))
+             *vendor(project, platform, "two", "second", "--gpu-check"),
+             *vendor(project, platform, "three", "third", "--gpu-check", "--portable"))
     text = "".join(path.read_text() for path in (project / "one").glob("first*"))
     assert set(re.findall(r"(?i)\brocload_\w+", text)) == {"ROCLOAD_ROOT", "ROCLOAD_TRACE"}
 
@@ -122,7 +131,7 @@ def test_a_table_that_does_not_fit_fails_to_compile(project):
 def test_on_windows_it_uses_nothing_that_msvc_lacks(project):
     """MSVC cannot run here. This sees what it would be given: no GNU extension, and no header or
     function beyond ISO C, malloc.h and Win32."""
-    rocload("generate", FROZEN, "--out", project, "--portable")
+    rocload("generate", FROZEN, "--out", project, "--portable", "--gpu-check")
     iso = "setjmp stdarg stddef stdint stdio stdlib string wchar".split()
     (project / "headers").mkdir()
     for name in *iso, "malloc", "windows", "psapi":

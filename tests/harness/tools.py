@@ -23,7 +23,8 @@ GLIBC_VERSION = tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].spli
 STACK_IS_REFUSED = GLIBC_VERSION >= (2, 41)
 SEEDS = int(os.environ.get("ROCLOAD_SEEDS", 2))
 STEERING = ("ROCLOAD_ROOT", "ROCLOAD_TRACE", "ROCM_", "HIP_PATH", "LD_LIBRARY_PATH", "NO_COLOR",
-            "CONDA_PREFIX", "VIRTUAL_ENV")
+            "CONDA_PREFIX", "VIRTUAL_ENV", "HSA_", "ROCR_", "HIP_VISIBLE", "CUDA_VISIBLE",
+            "ROCBLAS_", "HIPBLASLT_", "MIOPEN_")
 
 
 def environment(extra=None):

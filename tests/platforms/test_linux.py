@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from harness.gpu import library_of_bundles, plain_bundle
+from harness.gpu_check import GpuCheck
 from harness.platforms import GERMAN, linux_system
 from harness.programs import Program, program_for
 from harness.tools import MANIFESTS, SOURCE, assert_mentions, rocload
@@ -160,3 +162,11 @@ def test_threads_and_constructors_load_one_copy_of_each(system, tree, tmp_path):
     for _ in range(5):
         result = system.run(program, *names, timeout=120)
         assert sorted(result.stdout.splitlines()) == [*names, "failures 0"], result.stderr
+
+
+def test_the_gpu_check(tree):
+    library = library_of_bundles(tree, "core/rand", [plain_bundle(["gfx1030", "gfx90a:xnack+"])])
+    check = GpuCheck(tree, [tree.entry(library)])
+    check.set_gpus("gfx1030", "gfx90a")
+    assert [check("rand", **env).status for env in ({}, {"HSA_XNACK": 1}, {"HSA_XNACK": 0})] == [
+        "CANNOT_TELL", "OK", "UNSUPPORTED_GPU"]

@@ -50,7 +50,7 @@ def test_the_ucrt_is_microsofts(tmp_path):
     assert b"Microsoft Windows Code Signing" in ucrt.read_bytes()
 
 
-@pytest.mark.parametrize("kind", [[], ["--portable"]], ids=["fixed", "portable"])
+@pytest.mark.parametrize("kind", [[], ["--portable", "--gpu-check"]], ids=["fixed", "portable"])
 @pytest.mark.parametrize("language", ["/TC", "/TP"], ids=["C", "C++"])
 def test_the_runtime_from_clang_cl(windows, tmp_path, language, kind):
     miopen, hiprtc, comgr = miopen_tree(windows)

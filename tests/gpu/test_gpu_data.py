@@ -1,0 +1,102 @@
+"""Tensile's files, MIOpen's databases and per-GPU libraries, as `targets` and `check` see them."""
+
+import pytest
+
+from harness.gpu import describe, fat_library
+from harness.gpu_check import tensile_folder, touch_all
+from harness.tools import assert_mentions, rocload
+
+WITH_TENSILE = 'const char *variable(void) { return "ROCBLAS_TENSILE_LIBPATH"; }'
+
+
+def ask(library, gpu, status=0):
+    return rocload("targets", library.path, "--gpu", gpu, status=status).stderr
+
+
+@pytest.mark.parametrize("place", ["../../Tensile/library", "library", "../rocblas/library",
+                                   "rocblas/library", "rocblas/4.4.1/library"])
+def test_tensile_is_found_where_rocblas_looks(tree, place):
+    rocblas = fat_library(tree, "p/rocblas", ["gfx900", "gfx1030", "gfx1100"])
+    tensile_folder(rocblas.path.parent / place, "gfx1030", "gfx1100", "gfx1200")
+    assert describe(rocblas.path)["targets"] == ["gfx1030", "gfx1100"]
+    assert ask(rocblas, "gfx1030") == ""
+    assert_mentions(ask(rocblas, "gfx900", 1), "TensileLibrary_lazy_gfx900.dat is missing",
+                    "gfx1030, gfx1100, gfx1200")
+    assert_mentions(ask(rocblas, "gfx1200", 1), "no device code")
+
+
+@pytest.mark.parametrize("files, runs", [
+    (["TensileLibrary_gfx90a.dat"], True),
+    (["gfx90a/TensileLibrary_lazy_gfx90a.dat"], True),
+    (["gfx90a/TensileLibrary.dat"], True),
+    (["TensileLibrary.dat"], True),
+    (["TensileLibrary.dat", "Kernels.so-000-gfx90a-xnack+.hsaco"], True),
+    (["TensileLibrary.dat", "Kernels.so-000-gfx900.hsaco"], False),
+    (["TensileLibrary_Type_SS_gfx90a.dat", "Kernels.so-000-gfx90a.hsaco"], False),
+    (["gfx90a/other.dat", "TensileLibrary_lazy_gfx90a.dat"], False),
+    (["TensileLibrary_lazy_gfx9-generic.dat", "TensileLibrary_lazy_gfx900.dat"], False),
+])
+def test_which_files_tensile_takes(linux, files, runs):
+    hipblaslt = linux.library("p/hipblaslt")
+    touch_all(hipblaslt.path.parent / "hipblaslt/library", *files)
+    assert (ask(hipblaslt, "gfx90a:xnack+", 0 if runs else 1) == "") == runs
+
+
+def test_generic_code_has_no_generic_tensile_file(linux):
+    rocblas = fat_library(linux, "p/rocblas", ["gfx11-generic"])
+    tensile_folder(rocblas.path.parent / "rocblas/library", "gfx1100", "gfx11-generic")
+    assert describe(rocblas.path)["targets"] == ["gfx1100"]
+    assert ask(rocblas, "gfx1100") == ""
+    assert_mentions(ask(rocblas, "gfx1101", 1), "TensileLibrary_lazy_gfx1101.dat")
+
+
+def test_with_no_folder_only_a_build_with_tensile_fails(tree):
+    assert ask(fat_library(tree, "p/rocblas", ["gfx900"]), "gfx900") == ""
+    rocblas = fat_library(tree, "p/rocblas", ["gfx900"], code=WITH_TENSILE)
+    assert_mentions(ask(rocblas, "gfx900", 1), "rocblas/library/TensileLibrary_lazy_gfx900.dat")
+
+
+def test_declared_data_is_known_by_its_files(tree):
+    blas, conv = tree.library("p/blas"), tree.library("p/conv")
+    tensile_folder(tree.root / "p/kernels", "gfx1100")
+    touch_all(tree.root / "p/tuning", "gfx900_64.HIP.fdb.txt", "gfx90a6e.db.txt")
+    scanned = tree.scan([tree.entry(blas, data={"k": "kernels"}),
+                         tree.entry(conv, data={"t": "tuning"})], "--targets").manifest
+    assert [each["targets"] for each in scanned["libraries"]] == [
+        {tree.platform: ["gfx1100"]}, {tree.platform: ["gfx900", "gfx90a"]}]
+    assert_mentions(tree.check(scanned, "--gpu", "gfx900", status=1),
+                    'error: "blas"', 'warning: "conv"', tree.root / "p/tuning/gfx900_64.kdb")
+
+
+def test_declared_tensile_data_that_is_absent_is_an_error(linux):
+    rocblas = linux.library("p/rocblas")
+    manifest = [linux.entry(rocblas, data={"library": "lib/rocblas/library"})]
+    assert_mentions(linux.check(manifest), "warning: the data")
+    assert_mentions(linux.check(manifest, "--gpu", "gfx900", status=1),
+                    linux.root / "p/lib/rocblas/library/TensileLibrary_lazy_gfx900.dat")
+
+
+def test_a_missing_kernel_cache_is_a_warning_with_its_path(linux):
+    miopen = linux.library("p/MIOpen")
+    db = touch_all(linux.root / "p/share/miopen/db", "gfx900_56.HIP.fdb.txt", "gfx90878.db.txt",
+                   "gfx900_64.HIP.fdb.txt", "gfx942130.kdb", "gfx1030.kdb")
+    assert describe(miopen.path)["targets"] == ["gfx1030", "gfx900", "gfx908", "gfx942"]
+    assert_mentions(ask(miopen, "gfx900"), "warning", "will be slow",
+                    "db/gfx900_56.kdb, nor gfx900_64.kdb, nor gfx900.kdb")
+    assert_mentions(ask(miopen, "gfx908"), "db/gfx90878.kdb")
+    assert_mentions(ask(miopen, "gfx1100"), "db/gfx1100.kdb")
+    assert ask(miopen, "gfx942") == ask(miopen, "gfx1030") == ""
+    touch_all(db, "gfx900_64.kdb")
+    assert ask(miopen, "gfx900") == ""
+
+
+def test_per_gpu_libraries_count_only_for_their_own_gpu(tree):
+    miopen = tree.library("_rocm_sdk_libraries/MIOpen")
+    for gpu in "gfx1100", "gfx942":
+        fat_library(tree, f"_rocm_sdk_libraries/MIOpenCKGroupedConv_{gpu}", [gpu])
+    scanned = tree.scan([{"name": "miopen"}], "--all", "--targets").manifest
+    assert len(scanned["libraries"]) == 3
+    assert scanned["libraries"][0]["targets"] == {tree.platform: ["gfx1100", "gfx942"]}
+    assert tree.check(scanned, "--gpu", "gfx1100", "--gpu", "gfx942", "--strict") == ""
+    assert_mentions(ask(miopen, "gfx1201"), "warning", "no MIOpenCK library",
+                    "pip install rocm-sdk-device-gfx1201")
