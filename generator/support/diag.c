@@ -9,7 +9,7 @@ enum { MESSAGE_CAP = 50, PROGRESS_DELAY_MS = 250, PROGRESS_PERIOD_MS = 100 };
 static size_t counts[2];
 static bool progress_shown;
 
-static void clear_progress(void)
+void progress_end(void)
 {
     if (progress_shown)
         fputs("\r\033[K", stderr);
@@ -26,7 +26,7 @@ static void print_message(struct buffer *line, const char *format, va_list argum
     buffer_vformat(line, format, arguments);
     buffer_add_escaped(&safe, line->text, rocload_escape_terminal);
     buffer_add(&safe, "\n");
-    clear_progress();
+    progress_end();
     fflush(stdout);
     fputs(safe.text, stderr);
 }
@@ -75,7 +75,7 @@ bool errors_capped(void)
 
 void diag_finish(void)
 {
-    clear_progress();
+    progress_end();
     for (int severity = SEVERITY_WARNING; severity <= SEVERITY_ERROR; severity++) {
         if (counts[severity] > MESSAGE_CAP)
             note("rocload: %lu more %s not shown", (unsigned long)(counts[severity] - MESSAGE_CAP),

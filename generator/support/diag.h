@@ -31,6 +31,8 @@ void note(const char *format, ...) ROCLOAD_PRINTF(1, 2);
 /* A line that rewrites itself, shown only on a terminal and only once the work has taken a while.
  */
 void progress(size_t done, size_t total, const char *what);
+/* Erases that line, as any message does, before something is printed on stdout. */
+void progress_end(void);
 
 /* Finds the candidate nearest to a mistyped word. Set `word`, and leave the rest zero. */
 struct suggestion {

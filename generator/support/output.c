@@ -32,7 +32,7 @@ static int descriptor_of(const char *target)
     return (int)strtol(name, NULL, 10);
 }
 
-/* As real_path(), but for a path that need not exist yet. `links` bounds a loop of them. */
+/* `links` bounds a loop of them. */
 static const char *follow_path(const char *path, int *links)
 {
     const char *name = rocload_path_name(path);
@@ -52,7 +52,7 @@ static const char *follow_path(const char *path, int *links)
     return follow_path(target[0] == '/' ? target : join_path(folder, target), links);
 }
 
-static const char *target_of(const char *path)
+const char *target_of(const char *path)
 {
     int links = MOST_LINKS;
 
@@ -104,14 +104,13 @@ static const char *lock_path(const char *folder)
     return join_path(folder, ".rocload.lock");
 }
 
-void lock_outputs(const char *path)
+void lock_folder(const char *folder)
 {
     enum { PAUSE_MS = 10, QUIET_PAUSES = 200 };
-    const char *target = target_of(path);
-    const char *file = lock_path(folder_of(target));
+    const char *file = lock_path(folder);
     enum lock_result result;
 
-    if (locked_folder || is_stream(target))
+    if (locked_folder)
         return;
     for (unsigned pauses = 0; (result = system_try_lock(file, &lock)) == LOCK_BUSY; pauses++) {
         if (pauses == QUIET_PAUSES)
@@ -119,7 +118,15 @@ void lock_outputs(const char *path)
         system_sleep(PAUSE_MS);
     }
     if (result == LOCK_TAKEN)
-        locked_folder = folder_of(target);
+        locked_folder = folder;
+}
+
+void lock_outputs(const char *path)
+{
+    const char *target = target_of(path);
+
+    if (!is_stream(target))
+        lock_folder(folder_of(target));
 }
 
 void unlock_outputs(void)
@@ -196,7 +203,7 @@ static bool write_to(const struct output *output, FILE *stream)
     return system_close_output(stream) ? is_whole : fail_write(output);
 }
 
-static bool make_folders(const char *path)
+bool make_folders(const char *path)
 {
     const char *parent = folder_of(path);
 

@@ -3,6 +3,8 @@
 #ifndef SYSTEM_H
 #define SYSTEM_H
 
+#include "os.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -30,11 +32,36 @@ bool system_copy_permissions(FILE *stream, const char *model);
 bool system_close_output(FILE *stream);
 /* Replaces `to` in one step. */
 bool system_rename(const char *from, const char *to);
+/* Renames a file or a folder, and fails if anything is at `to`. */
+bool system_move(const char *from, const char *to);
 bool system_remove(const char *path);
+/* Fails unless it is empty. */
+bool system_remove_folder(const char *path);
 /* What a symbolic link holds, or NULL if `path` is not one. Always NULL on Windows. */
 const char *system_read_link(const char *path);
 /* Succeeds if the folder is there afterwards, whoever made it. */
 bool system_make_folder(const char *path);
+
+struct file_status {
+    rocload_os_kind kind; /* the rest is zero for ABSENT and UNKNOWN */
+    uint64_t size;
+    uint64_t modified, changed; /* st_mtime and st_ctime, in nanoseconds since 1970 */
+    uint64_t device, inode;     /* some network file systems give every file the inode 0 */
+};
+/* Of what `path` leads to. */
+struct file_status system_status(const char *path);
+/* Of `path` itself, which may be a LINK. A junction is one. */
+struct file_status system_link_status(const char *path);
+/* As real_path(), but it follows Windows's links and junctions too. */
+const char *system_final_path(const char *path);
+
+/* Hears how many bytes of a file have been copied so far. */
+typedef void copy_listener(void *context, uint64_t copied);
+/* Makes the new file `to`, with the permissions and the modification time of `from` where the file
+ * system keeps those. It does not wait for the disk. A failure may leave a part of the file. */
+bool system_copy_file(const char *from, const char *to, copy_listener *listener, void *context);
+/* Makes `to` a hard link. */
+bool system_link(const char *from, const char *to);
 
 /* Makes the file `path`, and locks it without waiting. The lock ends with the process. */
 enum lock_result { LOCK_TAKEN, LOCK_BUSY, LOCK_IMPOSSIBLE };

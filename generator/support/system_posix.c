@@ -1,7 +1,6 @@
 #include "system.h"
 
 #include "arena.h"
-#include "os.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +10,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -114,9 +114,25 @@ bool system_rename(const char *from, const char *to)
     return rename(from, to) == 0;
 }
 
+/* Not every kernel and file system has RENAME_NOREPLACE, so this looks first. */
+bool system_move(const char *from, const char *to)
+{
+    struct stat status;
+
+    if (lstat(to, &status) != 0)
+        return system_rename(from, to);
+    errno = EEXIST;
+    return false;
+}
+
 bool system_remove(const char *path)
 {
     return unlink(path) == 0;
+}
+
+bool system_remove_folder(const char *path)
+{
+    return rmdir(path) == 0;
 }
 
 const char *system_read_link(const char *path)
@@ -133,6 +149,126 @@ bool system_make_folder(const char *path)
 
     return mkdir(path, 0777) == 0 ||
            (errno == EEXIST && stat(path, &status) == 0 && S_ISDIR(status.st_mode));
+}
+
+static uint64_t nanoseconds(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static struct file_status status_of(const char *path, int flags)
+{
+    struct stat status;
+
+    if (fstatat(AT_FDCWD, path, &status, flags) != 0)
+        return (struct file_status){.kind = errno == ENOENT || errno == ENOTDIR || errno == ELOOP
+                                                ? ROCLOAD_OS_ABSENT
+                                                : ROCLOAD_OS_UNKNOWN};
+    return (struct file_status){S_ISREG(status.st_mode)   ? ROCLOAD_OS_FILE
+                                : S_ISDIR(status.st_mode) ? ROCLOAD_OS_FOLDER
+                                : S_ISLNK(status.st_mode) ? ROCLOAD_OS_LINK
+                                                          : ROCLOAD_OS_OTHER,
+                                (uint64_t)status.st_size,
+                                nanoseconds(status.st_mtim),
+                                nanoseconds(status.st_ctim),
+                                status.st_dev,
+                                status.st_ino};
+}
+
+struct file_status system_status(const char *path)
+{
+    return status_of(path, 0);
+}
+
+struct file_status system_link_status(const char *path)
+{
+    return status_of(path, AT_SYMLINK_NOFOLLOW);
+}
+
+const char *system_final_path(const char *path)
+{
+    char resolved[ROCLOAD_OS_PATH];
+
+    return realpath(path, resolved) ? arena_string(resolved) : path;
+}
+
+/* Each of these two copies a piece, and returns its size: 0 at the end, and -1 for a failure. */
+
+static ssize_t copy_in_kernel(int from, int to)
+{
+#ifdef SYS_copy_file_range /* glibc has a function for it only since 2.27 */
+    return syscall(SYS_copy_file_range, from, NULL, to, NULL, (size_t)64 << 20, 0U);
+#else
+    (void)from;
+    (void)to;
+    return -1;
+#endif
+}
+
+static ssize_t copy_through_buffer(int from, int to)
+{
+    static char piece[256 * 1024];
+    ssize_t size = read(from, piece, sizeof piece);
+
+    for (ssize_t done = 0, count; done < size; done += count) {
+        count = write(to, piece + done, (size_t)(size - done));
+        if (count < 0)
+            return -1;
+    }
+    return size;
+}
+
+/* copy_file_range() has many ways to decline, as between two file systems, and one is to return 0.
+ * So whatever stops it, read() and write() go on from there, and meet any real fault themselves. */
+static bool copy_bytes(int from, int to, uint64_t size, copy_listener *listener, void *context)
+{
+    uint64_t copied = 0;
+    ssize_t count = 0;
+
+    while (copied < size && (count = copy_in_kernel(from, to)) > 0)
+        listener(context, copied += (uint64_t)count);
+    while (copied < size && (count = copy_through_buffer(from, to)) > 0)
+        listener(context, copied += (uint64_t)count);
+    return count >= 0;
+}
+
+/* Closes a descriptor after some work. If that has failed, its reason is kept. */
+static bool close_after(bool ok, int descriptor)
+{
+    int reason = errno;
+    bool closed = close(descriptor) == 0;
+
+    if (!ok)
+        errno = reason;
+    return ok && closed;
+}
+
+static bool copy_open_file(int from, const char *path, copy_listener *listener, void *context)
+{
+    struct stat status;
+    int to = fstat(from, &status) == 0
+                 ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR)
+                 : -1;
+
+    if (to < 0)
+        return false;
+    if (!copy_bytes(from, to, (uint64_t)status.st_size, listener, context))
+        return close_after(false, to);
+    fchmod(to, status.st_mode & 0777);
+    futimens(to, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, status.st_mtim});
+    return close_after(true, to);
+}
+
+bool system_copy_file(const char *from, const char *to, copy_listener *listener, void *context)
+{
+    int source = open(from, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+    return source >= 0 && close_after(copy_open_file(source, to, listener, context), source);
+}
+
+bool system_link(const char *from, const char *to)
+{
+    return link(from, to) == 0;
 }
 
 enum lock_result system_try_lock(const char *path, intptr_t *lock)

@@ -1,6 +1,6 @@
 #include "system.h"
 
-#include "buffer.h"
+#include "files.h"
 #include "wide.h"
 
 #include <fcntl.h>
@@ -77,21 +77,21 @@ unsigned long system_process_id(void)
 }
 
 /* A path that cannot be converted becomes "", which every call refuses. */
-static const wchar_t *widen(const char *path)
+static const wchar_t *widen_into(const char *path, wchar_t *wide)
 {
-    wchar_t *wide = NEW_ARRAY(wchar_t, ROCLOAD_WIDE_PATH);
-
     return rocload_widen_path(path, wide) ? wide : L"";
 }
+/* The result lasts to the end of the block. */
+#define WIDEN(path) widen_into(path, (wchar_t[ROCLOAD_WIDE_PATH]){0})
 
 FILE *system_open_input(const char *path)
 {
-    return _wfsopen(widen(path), L"rb", _SH_DENYNO);
+    return _wfsopen(WIDEN(path), L"rb", _SH_DENYNO);
 }
 
 FILE *system_open_output(const char *path)
 {
-    return _wfsopen(widen(path), L"wb", _SH_DENYNO);
+    return _wfsopen(WIDEN(path), L"wb", _SH_DENYNO);
 }
 
 FILE *system_open_descriptor(int descriptor)
@@ -118,11 +118,11 @@ bool system_close_output(FILE *stream)
     return fclose(stream) == 0 && written;
 }
 
-bool system_rename(const char *from, const char *to)
+static bool move_file(const char *from, const char *to, DWORD flags)
 {
     /* A virus scanner or a compiler may have the old file open for a moment. */
     for (int attempt = 0; attempt < 20; attempt++) {
-        if (MoveFileExW(widen(from), widen(to), MOVEFILE_REPLACE_EXISTING))
+        if (MoveFileExW(WIDEN(from), WIDEN(to), flags))
             return true;
         if (GetLastError() != ERROR_ACCESS_DENIED && GetLastError() != ERROR_SHARING_VIOLATION)
             break;
@@ -131,9 +131,29 @@ bool system_rename(const char *from, const char *to)
     return false;
 }
 
+bool system_rename(const char *from, const char *to)
+{
+    return move_file(from, to, MOVEFILE_REPLACE_EXISTING);
+}
+
+bool system_move(const char *from, const char *to)
+{
+    return move_file(from, to, 0);
+}
+
+/* Unlike unlink(), DeleteFileW() refuses a read-only file. */
 bool system_remove(const char *path)
 {
-    return DeleteFileW(widen(path));
+    const wchar_t *wide = WIDEN(path);
+
+    return DeleteFileW(wide) ||
+           (GetLastError() == ERROR_ACCESS_DENIED &&
+            SetFileAttributesW(wide, FILE_ATTRIBUTE_NORMAL) && DeleteFileW(wide));
+}
+
+bool system_remove_folder(const char *path)
+{
+    return RemoveDirectoryW(WIDEN(path));
 }
 
 const char *system_read_link(const char *path)
@@ -144,7 +164,114 @@ const char *system_read_link(const char *path)
 
 bool system_make_folder(const char *path)
 {
-    return CreateDirectoryW(widen(path), NULL) || rocload_os_probe(path) == ROCLOAD_OS_FOLDER;
+    return CreateDirectoryW(WIDEN(path), NULL) || rocload_os_probe(path) == ROCLOAD_OS_FOLDER;
+}
+
+/* A handle to a file or a folder, through which it can be neither read nor written. */
+static HANDLE open_to_ask(const char *path, DWORD flags)
+{
+    return CreateFileW(WIDEN(path), FILE_READ_ATTRIBUTES,
+                       FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL, OPEN_EXISTING,
+                       FILE_FLAG_BACKUP_SEMANTICS | flags, NULL);
+}
+
+/* Windows counts steps of 100 ns from 1601. */
+static uint64_t nanoseconds(LARGE_INTEGER time)
+{
+    return ((uint64_t)time.QuadPart - 116444736000000000U) * 100;
+}
+
+/* Other reparse points, such as cloud placeholders, stand for themselves. */
+static bool is_link(HANDLE file)
+{
+    FILE_ATTRIBUTE_TAG_INFO tag;
+
+    return GetFileInformationByHandleEx(file, FileAttributeTagInfo, &tag, sizeof tag) &&
+           (tag.FileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) &&
+           IsReparseTagNameSurrogate(tag.ReparseTag);
+}
+
+static struct file_status status_of(const char *path, DWORD flags)
+{
+    HANDLE file = open_to_ask(path, flags);
+    struct file_status status = {.kind = ROCLOAD_OS_OTHER};
+    BY_HANDLE_FILE_INFORMATION facts;
+    FILE_BASIC_INFO times;
+
+    if (file == INVALID_HANDLE_VALUE)
+        return (struct file_status){.kind = GetLastError() == ERROR_FILE_NOT_FOUND ||
+                                                    GetLastError() == ERROR_PATH_NOT_FOUND
+                                                ? ROCLOAD_OS_ABSENT
+                                                : ROCLOAD_OS_UNKNOWN};
+    if (GetFileType(file) == FILE_TYPE_DISK && GetFileInformationByHandle(file, &facts) &&
+        GetFileInformationByHandleEx(file, FileBasicInfo, &times, sizeof times))
+        status = (struct file_status){flags && is_link(file) ? ROCLOAD_OS_LINK
+                                      : facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY
+                                          ? ROCLOAD_OS_FOLDER
+                                          : ROCLOAD_OS_FILE,
+                                      (uint64_t)facts.nFileSizeHigh << 32 | facts.nFileSizeLow,
+                                      nanoseconds(times.LastWriteTime),
+                                      nanoseconds(times.ChangeTime),
+                                      facts.dwVolumeSerialNumber,
+                                      (uint64_t)facts.nFileIndexHigh << 32 | facts.nFileIndexLow};
+    CloseHandle(file);
+    return status;
+}
+
+struct file_status system_status(const char *path)
+{
+    return status_of(path, 0);
+}
+
+struct file_status system_link_status(const char *path)
+{
+    return status_of(path, FILE_FLAG_OPEN_REPARSE_POINT);
+}
+
+const char *system_final_path(const char *path)
+{
+    HANDLE file = open_to_ask(path, 0);
+    wchar_t wide[ROCLOAD_WIDE_PATH];
+    char narrow[ROCLOAD_OS_PATH];
+    DWORD length;
+
+    if (file == INVALID_HANDLE_VALUE)
+        return path;
+    length = GetFinalPathNameByHandleW(file, wide, ROCLOAD_WIDE_PATH, 0);
+    CloseHandle(file);
+    return length > 0 && length < ROCLOAD_WIDE_PATH && rocload_narrow_path(wide, narrow)
+               ? portable_path(narrow)
+               : path;
+}
+
+struct copy {
+    copy_listener *listener;
+    void *context;
+};
+
+static DWORD CALLBACK pass_progress(LARGE_INTEGER size, LARGE_INTEGER copied,
+                                    LARGE_INTEGER stream_size, LARGE_INTEGER stream_copied,
+                                    DWORD stream, DWORD reason, HANDLE from, HANDLE to, void *data)
+{
+    const struct copy *copy = data;
+
+    (void)size, (void)stream_size, (void)stream_copied, (void)stream;
+    (void)reason, (void)from, (void)to;
+    copy->listener(copy->context, (uint64_t)copied.QuadPart);
+    return PROGRESS_CONTINUE;
+}
+
+bool system_copy_file(const char *from, const char *to, copy_listener *listener, void *context)
+{
+    struct copy copy = {listener, context};
+
+    return CopyFileExW(WIDEN(from), WIDEN(to), pass_progress, &copy, NULL,
+                       COPY_FILE_FAIL_IF_EXISTS);
+}
+
+bool system_link(const char *from, const char *to)
+{
+    return CreateHardLinkW(WIDEN(to), WIDEN(from), NULL);
 }
 
 enum lock_result system_try_lock(const char *path, intptr_t *lock)
@@ -152,7 +279,7 @@ enum lock_result system_try_lock(const char *path, intptr_t *lock)
     /* Access is denied for good in a read-only folder, and briefly while a lock is being deleted.
      */
     for (int denials = 0; denials < 20; denials++) {
-        HANDLE file = CreateFileW(widen(path), GENERIC_WRITE, 0, NULL, OPEN_ALWAYS,
+        HANDLE file = CreateFileW(WIDEN(path), GENERIC_WRITE, 0, NULL, OPEN_ALWAYS,
                                   FILE_FLAG_DELETE_ON_CLOSE, NULL);
 
         *lock = (intptr_t)file;
