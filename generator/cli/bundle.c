@@ -1,16 +1,113 @@
 #include "commands.h"
 
+#include "bundle.h"
+#include "files.h"
+#include "linking.h"
+#include "overlay.h"
+
+/* Several roots count as one, as they do for a scan. Returns the path that stands for them. */
+static const char *mount_roots(string_vector roots)
+{
+    string_vector real = {0};
+
+    for (size_t i = 0; i < roots.count; i++) {
+        const char *path = real_path(roots.items[i]);
+        bool is_covered = false;
+
+        if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER)
+            error_at(NOWHERE, "the root \"%s\" is not a folder", roots.items[i]);
+        for (size_t j = 0; j < real.count; j++) {
+            const char *below = path_inside(path, real.items[j]);
+
+            is_covered |= below && !*below;
+            if (!is_covered && (below || path_inside(real.items[j], path)))
+                error_at(NOWHERE, "one of the roots %s and %s lies in the other; leave one out",
+                         real.items[j], path);
+        }
+        if (!is_covered)
+            PUSH(real, path);
+    }
+    overlay_mount(real);
+    return real.count > 0 ? real.items[0] : NULL;
+}
+
+static bool read_request(const struct arguments *arguments, struct bundle_request *request)
+{
+    enum platform platform = one_platform(arguments);
+    struct input input = {0};
+
+    if (!read_input(&input, arguments->operands.items[0], ONLY(platform), NULL))
+        return false;
+    request->graph = input.graphs[platform];
+    request->names = named_nodes(input.manifest, arguments);
+    request->family = flag_value(arguments, FLAG_FAMILY);
+    request->root = mount_roots(arguments->values[FLAG_ROOTS]);
+    manifest_require_files(input.manifest, ONLY(platform));
+    if (error_count() == 0)
+        request->table = table_build(request->graph, &request->names);
+    return request->table != NULL;
+}
+
+static void warn_of_choices(const struct arguments *arguments, const struct bundle_request *request)
+{
+    struct arguments with_root = *arguments;
+
+    PUSH(with_root.values[FLAG_ROOT], request->root);
+    check_family(request->table, request->names, &with_root);
+    warn_of_unchosen_data(request->graph);
+}
+
+static const char *spell_size(uint64_t bytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB"};
+    double size = (double)bytes / 1024;
+    size_t unit = 0;
+
+    for (; size >= 1024 && unit + 1 < ROCLOAD_COUNT(units); unit++)
+        size /= 1024;
+    return format_string("%.1f %s", size, units[unit]);
+}
+
 static int run_bundle(const struct arguments *arguments)
 {
-    return usage_error(arguments->command, "bundle is not built yet");
+    const char *out = flag_value(arguments, FLAG_OUT);
+    struct bundle_request request = {0};
+    struct bundle_totals totals;
+    step_vector libraries;
+    bundle_contents contents;
+    const char *overlap;
+
+    if (!read_gpus(arguments, &request.gpus))
+        return EXIT_USAGE;
+    if (!read_request(arguments, &request))
+        return EXIT_INPUT;
+    warn_of_choices(arguments, &request);
+    libraries = bundle_libraries(&request);
+    contents = bundle_list(&request, libraries);
+    if (error_count() > 0)
+        return EXIT_INPUT;
+    overlap = bundle_find_overlap(request.root, contents, out);
+    if (overlap)
+        return usage_error(arguments->command,
+                           "one of %s and the source %s lies in the other; choose another folder",
+                           out, overlap);
+    if (!bundle_write(contents, out, &totals))
+        return EXIT_INPUT;
+    bundle_check_copy(&request, libraries, out);
+    progress_end();
+    print_line("%s: %lu file%s, %s; %lu copied, %lu removed", out, (unsigned long)totals.files,
+               totals.files == 1 ? "" : "s", spell_size(totals.bytes), (unsigned long)totals.copied,
+               (unsigned long)totals.removed);
+    return EXIT_OK;
 }
 
 const struct command bundle_command = {
     .name = "bundle",
     .operands = "MANIFEST NAME...",
     .required_operands = 2,
-    .flags = HAS(FLAG_ROOT) | HAS(FLAG_OUT) | HAS(FLAG_GPU) | HAS(FLAG_PLATFORM) | HAS(FLAG_FAMILY),
-    .required_flags = HAS(FLAG_ROOT) | HAS(FLAG_OUT),
+    .flags =
+        HAS(FLAG_ROOTS) | HAS(FLAG_OUT) | HAS(FLAG_GPU) | HAS(FLAG_PLATFORM) | HAS(FLAG_FAMILY),
+    .required_flags = HAS(FLAG_ROOTS) | HAS(FLAG_OUT),
     .summary = "Copy what these names need, with its data, so that the same table loads the copy",
     .example = "mine.json rocblas --root /opt/rocm --out dist/rocm --gpu gfx1100",
     .run = run_bundle,

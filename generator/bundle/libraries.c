@@ -1,0 +1,100 @@
+/* Which libraries a bundle has. The runtime says where each one is. */
+#include "stages.h"
+
+#include "policy.h"
+
+#include <string.h>
+
+bool is_for_gpus(const struct bundle_request *request, const char *path)
+{
+    for (size_t i = 0; i < request->gpus.count; i++)
+        if (rocload_name_is_for(rocload_path_name(path), &request->gpus.items[i]))
+            return true;
+    return request->gpus.count == 0;
+}
+
+const char *place_under(const char *root, const char *path)
+{
+    const char *place = path_inside(portable_path(path), root);
+
+    return place && *place ? place : ".";
+}
+
+/* The steps of all the names, by their libraries' numbers. Returns the first failure, or NULL. */
+static const char *resolve_names(const struct bundle_request *request, const char *root,
+                                 rocload_step *steps)
+{
+    for (size_t i = 0; i < request->names.count; i++) {
+        rocload_error error;
+        step_vector found =
+            table_resolve(request->table, request->names.items[i], root, request->family, &error);
+
+        if (error.status != ROCLOAD_OK)
+            return arena_string(error.message);
+        for (size_t j = 0; j < found.count; j++)
+            steps[rocload_index_of(request->table, found.items[j].library)] = found.items[j];
+    }
+    return NULL;
+}
+
+/* Another GPU's library is left out, with what only it needs, if a preload can do without it. */
+static bool *reach_for_gpus(const struct bundle_request *request, const rocload_step *steps)
+{
+    const rocload_table *table = request->table;
+    bool *is_reached = NEW_ARRAY(bool, table->count);
+    number_vector waiting = {0};
+
+    for (size_t i = 0; i < request->names.count; i++)
+        PUSH(waiting, request->names.items[i]);
+    while (waiting.count > 0) {
+        unsigned number = waiting.items[--waiting.count];
+        const rocload_library *library = &table->libraries[number];
+
+        if (is_reached[number] || (library->file && !steps[number].path))
+            continue;
+        is_reached[number] = true;
+        for (size_t i = 0; i < library->edge_count; i++) {
+            const rocload_edge *edge = &library->edges[i];
+
+            if (!(rocload_edge_flags(table, edge) & (ROCLOAD_IS_OPTIONAL | ROCLOAD_IS_OPENED)) ||
+                is_for_gpus(request, table->libraries[edge->library].file))
+                PUSH(waiting, edge->library);
+        }
+    }
+    return is_reached;
+}
+
+step_vector bundle_libraries(const struct bundle_request *request)
+{
+    number_vector order = graph_closure(request->graph, request->names.items, request->names.count);
+    rocload_step *steps = NEW_ARRAY(rocload_step, request->table->count);
+    const char *failure = resolve_names(request, request->root, steps);
+    const bool *is_reached = reach_for_gpus(request, steps);
+    step_vector libraries = {0};
+
+    if (failure)
+        error_at(NOWHERE, "%s", failure);
+    for (size_t i = 0; !failure && i < order.count; i++)
+        if (is_reached[order.items[i]] && steps[order.items[i]].path)
+            PUSH(libraries, steps[order.items[i]]);
+    return libraries;
+}
+
+void bundle_check_copy(const struct bundle_request *request, step_vector libraries, const char *out)
+{
+    const char *root = real_path(out);
+    rocload_step *steps = NEW_ARRAY(rocload_step, request->table->count);
+    const char *failure = resolve_names(request, root, steps);
+
+    for (size_t i = 0; !failure && i < libraries.count; i++) {
+        const char *place = place_under(request->root, libraries.items[i].path);
+        const char *path = steps[rocload_index_of(request->table, libraries.items[i].library)].path;
+
+        if (!path)
+            failure = format_string("it does not find %s", place);
+        else if (strcmp(place_under(root, path), place) != 0)
+            failure = format_string("it takes %s for %s", place_under(root, path), place);
+    }
+    if (failure)
+        warn_at(NOWHERE, "other files in %s lead a preload away from the bundle: %s", out, failure);
+}
