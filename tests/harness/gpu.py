@@ -11,7 +11,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from .tools import rocload, run
+from .tools import TOOL, rocload, run
 from .trees import Library
 
 CLANG = "clang-22"
@@ -42,6 +42,25 @@ def describe(path, *flags, **options):
     """What `rocload targets` says of one file."""
     record, = json.loads(rocload("targets", path, "--format", "json", *flags, **options).stdout)
     return record
+
+
+def bytes_read(path, watched=None):
+    """How much `rocload targets PATH` reads of that file, or of another. It must map neither."""
+    calls = run("strace", "-P", watched or path, "-e", "trace=/read,mmap", "-s", "0", TOOL,
+                "targets", path, env={"ASAN_OPTIONS": "detect_leaks=0"}).stderr
+    assert "mmap(" not in calls
+    return sum(map(int, re.findall(r"^p?read(?:64|v)?\(.*= (\d+)$", calls, re.M)))
+
+
+def objdump_bundles(path):
+    """The sorted targets of each bundle, by llvm-objdump. It writes them all beside its input."""
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "input").symlink_to(path)
+        text = run("llvm-objdump-22", "--offloading", "input", cwd=scratch).stdout
+    bundles = {}
+    for number, target in re.findall(r"input\.(\d+)\.hip.*--(.*)", text):
+        bundles.setdefault(number, []).append(target)
+    return [sorted(each) for each in bundles.values()]
 
 
 @functools.lru_cache(maxsize=None)
