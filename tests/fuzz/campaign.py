@@ -11,10 +11,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from harness import gpu
 from harness.tools import BUILD, CACHE, MANIFESTS, SOURCE, run
 from harness.trees import DLL_MAIN, Tree, cross_elf, cross_pe, import_library, opener
 
-TARGETS = ["elf", "pe", "explain", "scan", "discover", "manifest"]
+TARGETS = ["elf", "pe", "explain", "scan", "discover", "gpu", "manifest"]
 SMALL = ["-s", "-nostartfiles", "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=16"]
 
 
@@ -61,7 +62,32 @@ def scan_seeds(elf, pe):
             for manifest in manifests for files in trees for extra in range(5)]
 
 
+def gpu_seeds(folder):
+    """Each is a file, two archives, a node's properties and two variables, or the first of them."""
+    plain = gpu.plain_bundle(["gfx90a:sramecc+:xnack-", "gfx11-generic", "amdgcnspirv"])
+    other = gpu.plain_bundle(["gfx90a:xnack-", "hip-amdgcn-amd-amdhsa--gfx1100"])
+    bundles = [plain, gpu.compressed_bundle(plain, method=gpu.ZLIB),
+               *(gpu.compressed_bundle(other, version) for version in (1, 2, 3))]
+    seeds = [[each] for each in [*bundles, gpu.code_object("gfx90a:xnack+"),
+                                 gpu.clang_bundle(["gfx1100"], compress=True)]]
+    small_dll = {"code": DLL_MAIN, "flags": ["-nostdlib", "-Wl,-e,DllMain"]}
+    for platform, options in ("linux", {"flags": SMALL}), ("windows", small_dll):
+        tree = Tree(folder / platform, platform)
+        for pair in [plain, other], [bundles[2], plain], [bundles[4], bundles[3]]:
+            seeds.append([gpu.library_of_bundles(tree, "p/A", pair, **options).path.read_bytes()])
+        split = gpu.split_library(tree, "p/A", bundles=2, **options)
+        paths = [split.path, *(gpu.write_kpack(split, each) for each in ("gfx1100", "gfx90a"))]
+        seeds.append([path.read_bytes() for path in paths])
+    small_dll["flags"].append("-Wl,--enable-long-section-names")
+    seeds.append([gpu.library_of_bundles(tree, "p/A", [plain], **small_dll).path.read_bytes()])
+    node = gpu.node_properties("gfx90a", sramecc=True, unique_id=0x4d7a << 48).encode()
+    seeds += [[other, b"", b"", node, *env] for env in ([], [b"GPU-4d7a,1"], [b"0", b"9.0.6"])]
+    return [b"-SPLIT-".join(pieces) + bytes(extra) for pieces in seeds for extra in range(2)]
+
+
 def seeds_for(target, folder):
+    if target == "gpu":
+        return gpu_seeds(folder)
     if target == "manifest":
         texts = [path.read_text() for path in [MANIFESTS / "rocm-6.5.json",
                                                *SOURCE.glob("tests/*/*.json")]]
