@@ -13,13 +13,15 @@ struct gpu_check {
     int is_named;
     rocload_gpu_reader reader;
     rocload_gpu_library library;
-    size_t libraries;
+    rocload_list steps; /* whose files are there */
 
     unsigned char is_unsupported[ROCLOAD_MOST_NODES];
     rocload_gpu_answer answer, worst;
     const rocload_machine_gpu *worst_gpu;
     const char *worst_library;
 };
+
+static const char no_memory_to_check[] = "there is no memory for the check";
 
 /* `error` may be NULL. The message stays one line, whatever a path or a variable holds. */
 static rocload_status set_gpu_error(rocload_error *error, rocload_status status,
@@ -80,23 +82,35 @@ static void check_on_gpu(struct gpu_check *check, const rocload_library *library
         return;
     rocload_check_library(&check->reader, &check->library, &gpu->device, &check->answer);
     check->is_unsupported[index] |= check->answer.support == ROCLOAD_CANNOT_RUN;
-    /* Of equals, the later library is the nearer to what was asked for. */
-    if (check->answer.support > check->worst.support ||
-        (check->answer.support == check->worst.support && library->name != check->worst_library)) {
+    if (check->answer.support > check->worst.support) {
         check->worst = check->answer;
         check->worst_gpu = gpu;
         check->worst_library = library->name;
     }
 }
 
-static void check_step(void *context, const rocload_step *step)
+static void note_step(void *context, const rocload_step *step)
 {
     struct gpu_check *check = (struct gpu_check *)context;
+    size_t path_size = step->path ? strlen(step->path) + 1 : 0;
+    size_t folder_size = step->path ? strlen(step->folder) + 1 : 0;
+    rocload_step *copy =
+        step->path ? (rocload_step *)rocload_pool_allocate(check->request.pool,
+                                                           sizeof *copy + path_size + folder_size)
+                   : NULL;
+
+    if (!copy)
+        return;
+    copy->library = step->library;
+    copy->path = (char *)memcpy(copy + 1, step->path, path_size);
+    copy->folder = (char *)memcpy((char *)(copy + 1) + path_size, step->folder, folder_size);
+    rocload_pool_append(check->request.pool, &check->steps, copy);
+}
+
+static void check_step(struct gpu_check *check, const rocload_step *step)
+{
     rocload_gpu_library *library = &check->library;
 
-    if (!step->path)
-        return;
-    check->libraries++;
     library->path = step->path;
     library->folder = step->folder;
     library->data = step->library->data;
@@ -159,10 +173,16 @@ static rocload_status check_preload_list(struct gpu_check *check, const rocload_
     if (status != ROCLOAD_OK)
         return set_gpu_error(request->error, status, NULL, check->machine.problem);
     check->reader.is_in_process = 1;
-    rocload_visit_steps(request, check_step, check);
+    rocload_visit_steps(request, note_step, check);
     if (request->error->status != ROCLOAD_OK)
         return request->error->status;
-    if (check->libraries > 0 || (target->flags & ROCLOAD_IS_LIST))
+    if (request->pool->is_exhausted)
+        return set_gpu_error(request->error, ROCLOAD_CANNOT_TELL, NULL, no_memory_to_check);
+    /* The nearest to what was asked for comes first, and is the one that is named. */
+    for (size_t i = check->steps.count;
+         i-- > 0 && memchr(check->is_unsupported, 0, check->machine.count);)
+        check_step(check, (const rocload_step *)check->steps.items[i]);
+    if (check->steps.count > 0 || (target->flags & ROCLOAD_IS_LIST))
         return conclude(check);
     request->current = request->target;
     return rocload_describe(request, ROCLOAD_SKIPPED);
@@ -186,7 +206,7 @@ rocload_status rocload_check_gpu(const char *name, const char *target,
         return rocload_find(name, options, NULL, 0, error); /* which fails, and says why */
     check = (struct gpu_check *)rocload_pool_allocate(&pool, sizeof *check + table->count);
     if (!check)
-        return end_early(error, ROCLOAD_CANNOT_TELL, "there is no memory for the check");
+        return end_early(error, ROCLOAD_CANNOT_TELL, no_memory_to_check);
     rocload_begin_request(&check->request, table, options, error ? error : &spare,
                           (unsigned char *)(check + 1));
     check->request.pool = &pool;

@@ -156,6 +156,7 @@ ROCLOAD_PRIVATE int rocload_list_tensile(const char *folder, rocload_targets *ta
 ROCLOAD_PRIVATE void rocload_check_tensile(const char *folder, const rocload_target *gpu,
                                            rocload_gpu_answer *answer);
 
+#define ROCLOAD_MIOPEN_STEM "miopen"
 #define ROCLOAD_MIOPEN_PLUGINS                                                                     \
     "*MIOpenCK*_gfx*" /* the libraries that it opens, one for each GPU                             \
                        */

@@ -82,6 +82,8 @@ void rocload_check_library(rocload_gpu_reader *reader, const rocload_gpu_library
     answer->support = ROCLOAD_RUNS;
     answer->text[0] = '\0';
     check_code(reader, library, &gpu->target, answer);
+    if (answer->support == ROCLOAD_CANNOT_RUN)
+        return;
     if (rocload_find_tensile(reader, library, &gpu->target, folder))
         rocload_check_tensile(folder, &gpu->target, answer);
     else if (rocload_find_miopen(reader, library, folder))

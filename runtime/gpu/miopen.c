@@ -8,7 +8,7 @@ int rocload_find_miopen(const rocload_gpu_reader *reader, const rocload_gpu_libr
                         char *folder)
 {
     static const char *const places[] = {"../share/miopen/db", "../../share/miopen/db"};
-    int is_miopen = rocload_has_file_stem(library->path, "miopen");
+    int is_miopen = rocload_has_file_stem(library->path, ROCLOAD_MIOPEN_STEM);
 
     if (is_miopen && rocload_folder_variable(reader, "MIOPEN_SYSTEM_DB_PATH", folder))
         return 1;
@@ -26,7 +26,8 @@ int rocload_find_miopen(const rocload_gpu_reader *reader, const rocload_gpu_libr
 
 int rocload_has_plugins(const char *library, char *folder)
 {
-    return rocload_has_file_stem(library, "miopen") && rocload_path_beside(folder, library, ".");
+    return rocload_has_file_stem(library, ROCLOAD_MIOPEN_STEM) &&
+           rocload_path_beside(folder, library, ".");
 }
 
 enum { MIOPEN_BASE_MAX = 2 * ROCLOAD_PROCESSOR_MAX, MIOPEN_MOST_BASES = 8 };

@@ -99,6 +99,9 @@ static size_t processor_length(const char *text)
     size_t digits = processor_digits(text);
     size_t longest = 0;
 
+    /* The usual case, among the thousands of names in a Tensile folder */
+    if (digits && !is_alphanumeric(text[3 + digits]) && text[3 + digits] != '-')
+        return 3 + digits;
     for (size_t i = 0; (known = rocload_processor_at(i)) != NULL; i++) {
         size_t length = strlen(known->name);
 

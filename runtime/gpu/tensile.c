@@ -79,6 +79,11 @@ static int is_tensile_folder(const char *folder, const rocload_target *gpu)
            (rocload_list_tensile(folder, &targets) && targets.count > 0);
 }
 
+static int is_named_library(const char *folder)
+{
+    return strcmp(rocload_path_name(folder), "library") == 0;
+}
+
 static void keep_highest_number(void *highest, const char *name, rocload_os_kind kind)
 {
     (void)kind;
@@ -148,17 +153,20 @@ int rocload_find_tensile(rocload_gpu_reader *reader, const rocload_gpu_library *
 {
     const struct tensile_user *user = find_tensile_user(library->path);
 
+    if (rocload_has_file_stem(library->path, ROCLOAD_MIOPEN_STEM)) /* its data is of another kind */
+        return 0;
     if (user && rocload_folder_variable(reader, user->variable, folder))
         return 1;
     for (size_t i = 0; rocload_data_path(library, i, folder); i++)
-        if (is_tensile_folder(folder, gpu))
+        if ((user && is_named_library(folder) && rocload_os_probe(folder) == ROCLOAD_OS_FOLDER) ||
+            is_tensile_folder(folder, gpu))
             return 1;
     if (!user)
         return 0;
     if (find_usual_tensile(library->path, user->stem, folder))
         return 1;
     for (size_t i = 0; library->data && library->data[i].key; i++)
-        if (strcmp(rocload_path_name(library->data[i].path), "library") == 0)
+        if (is_named_library(library->data[i].path))
             return rocload_data_path(library, i, folder);
     return is_built_with_tensile(reader, library->path, user->variable);
 }

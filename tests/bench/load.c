@@ -10,21 +10,13 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
-#include <time.h>
 
 #ifdef USE_ROCLOAD
 
+#include "nanoseconds.h"
 #include "rocload.h"
 
 enum { REPEATS = 200000 };
-
-static double nanoseconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
 
 int main(int argc, char **argv)
 {

@@ -139,7 +139,7 @@ def test_on_windows_it_uses_nothing_that_msvc_lacks(project):
     for source in project.glob("*.c"):
         text = run("clang", "--target=x86_64-pc-windows-msvc", "-E", "-P", "-nostdinc", "-Iheaders",
                    "-U__clang__", source, cwd=project).stdout
-        assert set(re.findall(r"\b__\w+", text)) <= {"__ImageBase"}
+        assert set(re.findall(r'(?<!")\b__\w+', text)) <= {"__ImageBase"}
         assert not re.search(r"\b(ssize_t|typeof|restrict|asm|strdup|strcasecmp|memmem|getcwd)\b",
                              text)
         run(MINGW, "-std=c99", "-pedantic-errors", "-Werror=vla", "-fsyntax-only", source)

@@ -42,7 +42,7 @@ def test_drawings(form):
 
 def test_the_runtime_is_its_sources_pasted_together(tmp_path):
     """The sources are their own golden files."""
-    rocload("generate", MANIFEST, "--out", tmp_path, "--portable", "--python")
+    rocload("generate", MANIFEST, "--out", tmp_path, "--portable", "--python", "--gpu-check")
     generated = "".join(path.read_text() for path in tmp_path.glob("rocload*"))
     for source in SOURCE.glob("runtime/*/*.[ch]"):
         assert re.sub(r'#include ".*\n\n?', "", source.read_text()) in generated, source
