@@ -19,6 +19,7 @@ struct archive_search {
     size_t start;        /* of the part that has it */
     unsigned opens;
     rocload_targets whole; /* what some archive has each bundle for */
+    rocload_targets begun; /* and only some bundles for */
 };
 
 /* The keys of the table of contents are NAME#0, NAME#1 and so on, one for each bundle. */
@@ -26,31 +27,52 @@ static int is_key_of(const char *key, const char *kernel_name)
 {
     size_t length = strlen(kernel_name);
 
-    return strncmp(key, kernel_name, length) == 0 && (!key[length] || key[length] == '#');
+    return strncmp(key, kernel_name, length) == 0 && key[length] == '#';
 }
 
-static void read_architectures(rocload_msgpack *in, rocload_targets *targets)
+/* The keys of a map, or else the items of an array. */
+static void read_architectures(rocload_msgpack *in, int is_map, rocload_targets *targets)
 {
+    uint64_t left = is_map ? rocload_msgpack_map(in) : rocload_msgpack_array(in);
+
     memset(targets, 0, sizeof *targets);
-    for (uint64_t left = rocload_msgpack_map(in); left > 0 && !in->image->failed; left--) {
+    for (; left > 0 && !in->image->failed; left--) {
         char id[ROCLOAD_TARGET_MAX];
         rocload_target target;
 
         rocload_msgpack_text(in, id, sizeof id);
         if (rocload_parse_target(id, &target))
             rocload_add_target(targets, &target);
-        rocload_msgpack_skip(in);
+        if (is_map)
+            rocload_msgpack_skip(in);
     }
+}
+
+/* Each bundle may come from another archive. Which bundles each has is not kept. */
+static void note_incomplete(struct archive_search *search, const rocload_targets *targets)
+{
+    rocload_targets shared = search->begun;
+
+    rocload_intersect_targets(&shared, targets);
+    if (shared.count > 0)
+        search->code->unknown = "the bundles for one GPU are spread over several kpack archives";
+    rocload_add_targets(&search->begun, targets);
 }
 
 /* `named` is what the archive's own name is for: only those GPUs come to it. */
 static void read_contents(struct archive_search *search, rocload_image *image,
                           const rocload_targets *named)
 {
-    rocload_msgpack in = {image, rocload_image_number(image, 8, 8), image->size};
-    rocload_targets common = *named;
+    const rocload_msgpack index = {image, rocload_image_number(image, 8, 8), image->size};
+    rocload_msgpack in = index;
+    rocload_targets listed, common;
     uint64_t bundles = 0;
 
+    rocload_msgpack_find(&in, "gfx_arches");
+    read_architectures(&in, 0, &listed);
+    rocload_intersect_targets(&listed, named);
+    common = listed;
+    in = index;
     rocload_msgpack_find(&in, "toc");
     for (uint64_t left = rocload_msgpack_map(&in); left > 0 && !image->failed; left--) {
         char key[KPACK_NAME_MAX + 32];
@@ -61,14 +83,16 @@ static void read_contents(struct archive_search *search, rocload_image *image,
             rocload_msgpack_skip(&in);
             continue;
         }
-        read_architectures(&in, &targets);
-        rocload_intersect_targets(&targets, named);
+        read_architectures(&in, 1, &targets);
+        rocload_intersect_targets(&targets, &listed);
         rocload_intersect_targets(&common, &targets);
         rocload_add_targets(&search->code->any, &targets);
         bundles++;
     }
-    if (bundles > 0 && bundles >= search->split->bundles && !image->failed)
+    if (bundles > 0 && bundles >= search->split->bundles)
         rocload_add_targets(&search->whole, &common);
+    else if (bundles > 0)
+        note_incomplete(search, &common);
 }
 
 static void read_archive(struct archive_search *search, const char *path, const char *id)
@@ -119,9 +143,9 @@ static void try_archive_name(void *context, const char *name, rocload_os_kind ki
         read_archive(search, path, id);
 }
 
-static void try_archive_pattern(struct archive_search *search, const char *pattern)
+static void try_archive_pattern(struct archive_search *search, const char *pattern, int is_literal)
 {
-    const char *placeholder = strstr(pattern, ROCLOAD_KPACK_PLACEHOLDER);
+    const char *placeholder = is_literal ? NULL : strstr(pattern, ROCLOAD_KPACK_PLACEHOLDER);
     char folder[ROCLOAD_OS_PATH];
 
     if (!search->code->archives[0])
@@ -140,7 +164,8 @@ static void try_archive_pattern(struct archive_search *search, const char *patte
         search->code->unknown = "the folder of its kpack archives cannot be read";
 }
 
-/* Returns whether the variable is set. It is a list, as PATH is. */
+/* Returns whether the variable is set. It lists archives as PATH does folders, with no placeholder.
+ */
 static int try_variable_paths(struct archive_search *search, const char *variable)
 {
     char list[ROCLOAD_OS_PATH];
@@ -152,14 +177,29 @@ static int try_variable_paths(struct archive_search *search, const char *variabl
     for (size_t at = 0; at < length && length < sizeof list; at += strlen(list + at) + 1) {
         list[at + strcspn(list + at, ROCLOAD_OS_WINDOWS ? ";" : ":")] = '\0';
         if (list[at])
-            try_archive_pattern(search, list + at);
+            try_archive_pattern(search, list + at, 1);
     }
     return length > 0;
+}
+
+/* HIP takes the library's path from /proc/self/maps, where links are followed. One that stays in
+ * its folder makes no difference, and then the path is left as the user knows it. */
+static const char *mapped_path(const char *path, char *real)
+{
+    char folder[ROCLOAD_OS_PATH];
+    char real_folder[ROCLOAD_OS_PATH];
+
+    if (rocload_os_resolve(path, real) <= 0 || !rocload_path_beside(folder, path, ".") ||
+        rocload_os_resolve(folder, real_folder) <= 0 || !rocload_path_beside(folder, real, "."))
+        return path;
+    return strcmp(folder, real_folder) == 0 ? path : real;
 }
 
 static void try_own_paths(struct archive_search *search, rocload_msgpack *in)
 {
     enum { MOST_PATHS = 256 };
+    char real[ROCLOAD_OS_PATH];
+    const char *library = mapped_path(search->split->path, real);
     uint64_t left;
 
     rocload_msgpack_find(in, "kpack_search_paths");
@@ -170,8 +210,10 @@ static void try_own_paths(struct archive_search *search, rocload_msgpack *in)
         char pattern[ROCLOAD_OS_PATH];
 
         rocload_msgpack_text(in, written, sizeof written);
-        if (*written && rocload_path_beside(pattern, search->split->path, written))
-            try_archive_pattern(search, pattern);
+        if (*written && rocload_path_beside(pattern, library, written))
+            try_archive_pattern(search, pattern, 0);
+        else
+            in->image->failed = 1;
     }
 }
 

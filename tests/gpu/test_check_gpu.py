@@ -84,7 +84,7 @@ def test_a_device_wheel_that_is_not_installed_is_named(tree, portable):
     answer = check("rand", "gfx1100")
     assert answer.status == "UNSUPPORTED_GPU"
     assert_mentions(answer.message, "it has gfx942", "pip install rocm-sdk-device-gfx1100")
-    elsewhere = tree.native(moved.with_name("rand_@GFXARCH@.kpack"))
+    elsewhere = tree.native(moved)
     for variable, other in ("ROCM_KPACK_PATH_PREFIX", "OK"), ("ROCM_KPACK_PATH", "UNSUPPORTED_GPU"):
         assert check("rand", "gfx1100", **{variable: elsewhere}) == OK
         assert check("rand", "gfx942", **{variable: elsewhere}).status == other

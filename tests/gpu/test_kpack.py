@@ -166,3 +166,12 @@ DAMAGED_MARKERS = {
 def test_a_damaged_marker_is_unknown(linux, damage):
     a = split_library(linux, "core/a", marker=DAMAGED_MARKERS[damage])
     assert (describe(a.path, timeout=60)["state"], answer(a, "gfx1100")) == ("unknown", "unknown")
+
+
+@pytest.mark.parametrize("key, listed, expected", [("#0", ["gfx942"], ["gfx942"]),
+                                                   ("", ["gfx942"], []), ("#0", ["gfx900"], [])])
+def test_a_key_needs_its_number_and_its_target_must_be_listed(linux, key, listed, expected):
+    library = split_library(linux, "p/a")
+    index = {**kpack_index({library.kernel_name + key: ["gfx942"]}), "gfx_arches": listed}
+    write_kpack(library, "gfx942").write_bytes(kpack_archive(index))
+    assert describe(library.path)["targets"] == expected
