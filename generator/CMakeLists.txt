@@ -31,7 +31,10 @@ rocload_layer(scan STANDARD 11
   USES rocload_model
   HIDES rocload_device rocload_explain)
 
-include(bundle/sources.cmake)
+rocload_layer(bundle STANDARD 11
+  SOURCES bundle.c commit.c compare.c contents.c libraries.c overlap.c record.c stage.c
+  USES rocload_model
+  HIDES rocload_device)
 
 rocload_layer(emit STANDARD 11
   SOURCES depfile.c drawing.c folder.c languages.c sources.c template.c view.c

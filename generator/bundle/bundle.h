@@ -40,7 +40,8 @@ bundle_contents bundle_list(const struct bundle_request *request, step_vector li
 const char *bundle_find_overlap(const char *root, bundle_contents contents, const char *out);
 /* Makes `out` hold the contents. Reports any failure, and then leaves it as it was. */
 bool bundle_write(bundle_contents contents, const char *out, struct bundle_totals *totals);
-/* Warns if other files in `out` would lead a preload away from the bundle's. */
+/* Warns if other files in `out` would lead a preload away from the bundle's, and of each library
+ * there that may not run on one of the GPUs. */
 void bundle_check_copy(const struct bundle_request *request, step_vector libraries,
                        const char *out);
 

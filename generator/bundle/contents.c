@@ -147,7 +147,8 @@ static const char *follow_from(const char *place, const char *path)
 struct companion_search {
     struct listing *listing;
     const rocload_step *step;
-    const char *file; /* the library's, by the path that its companions are found from */
+    const char *file;   /* the library's, by the path that its companions are found from */
+    bool has_other_end; /* it is a link to another folder, which is searched next */
 };
 
 /* A companion keeps its path from the library, which through a link is not that from the root. */
@@ -161,7 +162,7 @@ static void add_companion(void *context, const char *path)
     place = from_library ? follow_from(place, from_library) : NULL;
     if (place)
         add_data(search->listing, place, portable_path(path));
-    else if (is_for_gpus(request, path))
+    else if (is_for_gpus(request, path) && (from_library || !search->has_other_end))
         warn_at(NOWHERE,
                 "%s is left out, though \"%s\" uses it: it would lie outside the bundle; scan and "
                 "bundle from a root that holds both",
@@ -171,12 +172,14 @@ static void add_companion(void *context, const char *path)
 /* If the library is a link to another folder, they may lie beside either end. */
 static void add_companions(struct listing *listing, const rocload_step *step)
 {
-    struct companion_search search = {listing, step, step->path};
+    const char *real = real_path(step->path);
+    bool has_other_end = !is_same_path(folder_of(real), folder_of(step->path));
 
-    rocload_visit_companions(search.file, add_companion, &search);
-    search.file = real_path(step->path);
-    if (!is_same_path(folder_of(search.file), folder_of(step->path)))
-        rocload_visit_companions(search.file, add_companion, &search);
+    rocload_visit_companions(step->path, add_companion,
+                             &(struct companion_search){listing, step, step->path, has_other_end});
+    if (has_other_end)
+        rocload_visit_companions(real, add_companion,
+                                 &(struct companion_search){listing, step, real, false});
 }
 
 static void add_data_of(struct listing *listing, const rocload_step *step)

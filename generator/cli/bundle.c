@@ -10,23 +10,7 @@ static const char *mount_roots(string_vector roots)
 {
     string_vector real = {0};
 
-    for (size_t i = 0; i < roots.count; i++) {
-        const char *path = real_path(roots.items[i]);
-        bool is_covered = false;
-
-        if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER)
-            error_at(NOWHERE, "the root \"%s\" is not a folder", roots.items[i]);
-        for (size_t j = 0; j < real.count; j++) {
-            const char *below = path_inside(path, real.items[j]);
-
-            is_covered |= below && !*below;
-            if (!is_covered && (below || path_inside(real.items[j], path)))
-                error_at(NOWHERE, "one of the roots %s and %s lies in the other; leave one out",
-                         real.items[j], path);
-        }
-        if (!is_covered)
-            PUSH(real, path);
-    }
+    distinct_roots(roots, &real);
     overlay_mount(real);
     return real.count > 0 ? real.items[0] : NULL;
 }

@@ -53,3 +53,14 @@ rocload_support report_support(const rocload_gpu_library *library, const char *l
                rocload_target_id(gpu, id), answer.text);
     return answer.support;
 }
+
+void report_entry_support(const rocload_gpu_library *library, const char *name, gpu_vector gpus,
+                          enum severity severity)
+{
+    const char *file = rocload_path_name(library->path);
+
+    for (size_t i = 0; i < gpus.count; i++)
+        if (rocload_name_is_for(file, &gpus.items[i]))
+            report_support(library, format_string("\"%s\" (%s)", name, file), &gpus.items[i],
+                           severity);
+}

@@ -18,6 +18,10 @@ string_vector target_ids(const rocload_targets *targets);
 rocload_support report_support(const rocload_gpu_library *library, const char *label,
                                const rocload_target *gpu, enum severity severity);
 
+/* The same for a manifest's entry on each GPU, but for those that its file is not named for. */
+void report_entry_support(const rocload_gpu_library *library, const char *name, gpu_vector gpus,
+                          enum severity severity);
+
 /* The binaries under a folder that may have device code, each file once, sorted. */
 string_vector list_device_files(const char *folder);
 

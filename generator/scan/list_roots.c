@@ -104,33 +104,12 @@ static void refuse_staging(struct tree *tree, const struct manifest *manifest, s
                  join_strings(roots, ", "), join_strings(wanted, " "));
 }
 
-/* Returns false if it is there already. */
-static bool is_new_root(string_vector known, const char *path)
-{
-    for (size_t i = 0; i < known.count; i++) {
-        if (strcmp(path, known.items[i]) == 0)
-            return false;
-        if (path_inside(path, known.items[i]) || path_inside(known.items[i], path))
-            error_at(NOWHERE, "one of the roots %s and %s lies in the other; leave one out",
-                     known.items[i], path);
-    }
-    return true;
-}
-
 bool list_roots(struct tree *tree, const struct manifest *manifest, string_vector roots)
 {
     size_t errors = error_count();
-    string_vector given = {0};
     string_vector real = {0};
+    string_vector given = distinct_roots(roots, &real);
 
-    for (size_t i = 0; i < roots.count; i++) {
-        if (rocload_os_probe(roots.items[i]) != ROCLOAD_OS_FOLDER) {
-            error_at(NOWHERE, "the root \"%s\" is not a folder", roots.items[i]);
-        } else if (is_new_root(real, real_path(roots.items[i]))) {
-            PUSH(given, roots.items[i]);
-            PUSH(real, real_path(roots.items[i]));
-        }
-    }
     if (error_count() == errors && !has_nested_wheels(manifest))
         refuse_staging(tree, manifest, given);
     if (error_count() > errors || real.count == 0)

@@ -60,13 +60,9 @@ void check_gpus(const struct platform_scan *scan)
 
     for (size_t i = 0; gpus.count > 0 && i < scan->reached.count; i++) {
         const struct entry *entry = scan->reached.items[i];
-        const struct file *file = entry->match.file;
-        const rocload_gpu_library *library = file ? read_entry(scan, entry) : NULL;
 
-        for (size_t j = 0; file && j < gpus.count; j++)
-            if (rocload_name_is_for(file->name, &gpus.items[j]))
-                report_support(library,
-                               format_string("\"%s\" (%s)", entry->library->name, file->name),
-                               &gpus.items[j], SEVERITY_ERROR);
+        if (entry->match.file)
+            report_entry_support(read_entry(scan, entry), entry->library->name, gpus,
+                                 SEVERITY_ERROR);
     }
 }

@@ -25,6 +25,34 @@ struct node {
 static string_vector mounted;
 static struct map nodes;
 
+/* Returns false if it is there already. */
+static bool is_new_root(string_vector known, const char *path)
+{
+    for (size_t i = 0; i < known.count; i++) {
+        if (strcmp(path, known.items[i]) == 0)
+            return false;
+        if (path_inside(path, known.items[i]) || path_inside(known.items[i], path))
+            error_at(NOWHERE, "one of the roots %s and %s lies in the other; leave one out",
+                     known.items[i], path);
+    }
+    return true;
+}
+
+string_vector distinct_roots(string_vector roots, string_vector *real)
+{
+    string_vector given = {0};
+
+    for (size_t i = 0; i < roots.count; i++) {
+        if (rocload_os_probe(roots.items[i]) != ROCLOAD_OS_FOLDER) {
+            error_at(NOWHERE, "the root \"%s\" is not a folder", roots.items[i]);
+        } else if (is_new_root(*real, real_path(roots.items[i]))) {
+            PUSH(given, roots.items[i]);
+            PUSH(*real, real_path(roots.items[i]));
+        }
+    }
+    return given;
+}
+
 void overlay_mount(string_vector folders)
 {
     mounted = folders.count > 1 ? folders : (string_vector){0};

@@ -9,6 +9,10 @@
 
 #include "arena.h"
 
+/* The roots as they were given, each once; `real` gets their real_path()s. Reports one that is no
+ * folder, or that lies in another. */
+string_vector distinct_roots(string_vector roots, string_vector *real);
+
 /* The paths are real_path()s, and none lies in another. Fewer than two end the overlay. */
 void overlay_mount(string_vector folders);
 

@@ -7,55 +7,25 @@ import re
 import shutil
 import sys
 import tempfile
-import time
+import unittest
 from pathlib import Path
 from statistics import median
 
+from bench.bundle import bundle
+from bench.check_gpu import check_gpu
+from bench.measure import compare, peak_mib, report
+from bench.targets import targets
 from harness.real import rocm_prefix, rocm_wheels
-from harness.tools import (DEBIAN_LIBRARIES, MANIFESTS, TOOL, code_size, environment, rocload, run,
-                           write_manifest)
+from harness.tools import DEBIAN_LIBRARIES, MANIFESTS, TOOL, code_size, rocload, run, write_manifest
 from harness.trees import Tree
 
 LOAD = Path(__file__).with_name("load.c")
-ROWS = {}
+ROWS = {"targets": targets, "check_gpu": check_gpu, "bundle": bundle}
 
 
 def row(function):
     ROWS[function.__name__] = function
     return function
-
-
-def seconds(command, env):
-    """The wall time of a whole process, with its output thrown away."""
-    words = [str(word) for word in command]
-    discard = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
-    program = shutil.which(words[0])
-    start = time.perf_counter()
-    status = os.waitpid(os.posix_spawn(program, words, env, file_actions=discard), 0)[1]
-    assert status == 0, words[:4]
-    return time.perf_counter() - start
-
-
-def peak_mib(command):
-    """GNU time's child is small when it starts, where one of Python's would inherit its peak."""
-    return int(run("/usr/bin/time", "-f", "%M", *command).stderr.split()[-1]) / 1024
-
-
-def report(work, ours, peer, ratio, goal):
-    verdict = "" if goal is None else f"   goal {goal:<5} {'met' if ratio <= goal else 'MISSED'}"
-    print(f"{work:<44}{ours:>12}{peer:>12}{ratio:>8.3f} x{verdict}", flush=True)
-
-
-def compare(work, ours, peer, goal, pairs=41, env=None):
-    """The two take turns, and swap places each time. The ratio is the median of the pairs'."""
-    env = environment(env)
-    times = []
-    for pair in range(-2, pairs):
-        order = 1 if pair % 2 else -1
-        times.append([seconds(command, env) for command in (ours, peer)[::order]][::order])
-    times = times[2:]
-    report(work, *(f"{median(each) * 1000:.1f} ms" for each in zip(*times)),
-           median(a / b for a, b in times), goal)
 
 
 def build_program(path, manifest, *flags):
@@ -165,6 +135,9 @@ def size(folder):
     rocload("generate", MANIFESTS / "rocm.json", "--out", folder, "--portable")
     more = code_size(folder / "rocload_discover.c")
     report("discovery's .text / core's", f"{more} B", f"{code} B", more / code, None)
+    rocload("generate", MANIFESTS / "rocm-6.3.3.json", "--out", folder, "--gpu-check")
+    more = code_size(folder / "rocload_gpu.c")
+    report("the GPU check's .text / core's", f"{more} B", f"{code} B", more / code, None)
 
 
 def gather(folder, paths, magic):
@@ -268,4 +241,7 @@ def growth(folder):
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or ROWS:
         with tempfile.TemporaryDirectory() as scratch:
-            ROWS[chosen](Path(scratch))
+            try:
+                ROWS[chosen](Path(scratch))
+            except unittest.SkipTest as reason:
+                print(f"{chosen} is skipped: {reason}")

@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from bench.bench import compare
+from bench.measure import compare
 from harness.real import debian_rocm_7, rocm_prefix
 from harness.tools import MANIFESTS, TOOL, rocload
 

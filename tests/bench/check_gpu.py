@@ -3,7 +3,7 @@
 from pathlib import Path
 from statistics import median
 
-from bench.bench import report
+from bench.measure import report
 from harness.real import debian_rocm_7
 from harness.tools import MANIFESTS, rocload, run
 

@@ -1,20 +1,13 @@
 """The benchmark's row for `rocload targets`. It needs ROCLOAD_ROCM_7=1."""
 
-import unittest
-
+from bench.measure import compare, peak_mib, report
 from harness.real import debian_rocm_7
 from harness.tools import TOOL
 
 
 def targets(folder):
     """llvm-objdump writes a gigabyte beside its input, so it is given a link in `folder`."""
-    from bench.bench import compare, peak_mib, report  # here, since that module imports this
-
-    try:
-        rocblas = debian_rocm_7()[0] / "lib/x86_64-linux-gnu/librocblas.so.5"
-    except unittest.SkipTest as reason:
-        print(f"targets of rocBLAS: {reason}")
-        return
+    rocblas = debian_rocm_7()[0] / "lib/x86_64-linux-gnu/librocblas.so.5"
     link = folder / rocblas.name
     link.symlink_to(rocblas)
     ours = [TOOL, "targets", rocblas]

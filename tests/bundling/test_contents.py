@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness.gpu import split_library, write_kpack
+from harness.gpu import fat_library, split_library, write_kpack
 from harness.programs import Program
 from harness.tools import TOOL, assert_mentions, on_terminal, rocload
 from harness.trees import miopen_tree, opener
@@ -108,7 +108,8 @@ def test_the_family_chooses_a_package_s_folder(scene):
     shutil.rmtree(scene.root / "libs")
     assert_mentions(scene.bundle(status=1).stderr, "libs_gfx110X", "libs_gfx94X")
     for family in "gfx110X", "gfx94X":
-        assert scene.bundle("a", "--family", family, "--gpu", "gfx1100").stderr == ""
+        assert scene.bundle("a", "--family", family).stderr == ""
+        scene.bundle("a", "--family", family, "--gpu", "gfx1100")
         assert set(os.listdir(scene.out)) == {".rocload-bundle", "core", f"_rocm_sdk_libs_{family}"}
 
 
@@ -187,6 +188,14 @@ def test_what_libraries_use_needs_no_declaring(tree):
     assert places(bundle_of(tree, manifest, "miopen", "--gpu", "gfx942")) == files["gfx942"]
 
 
+def test_a_library_that_cannot_run_on_the_gpu_is_warned_of(tree, tmp_path):
+    manifest = tree.manifest([tree.entry(fat_library(tree, "libs/rand", ["gfx1030"]))])
+    words = ["bundle", manifest, "rand", "--root", tree.root, "--platform", tree.platform,
+             "--out", tmp_path / "out", "--gpu"]
+    assert rocload(*words, "gfx1030").stderr == ""
+    assert_mentions(rocload(*words, "gfx1100").stderr, 'warning: "rand"', "cannot run on gfx1100")
+
+
 @pytest.mark.parametrize("link", ["lib", "lib/libk.so.1"])
 def test_archives_keep_their_path_from_a_library_that_was_a_link(linux, tmp_path, link):
     library = split_library(linux, "store/deep/k")
@@ -196,6 +205,8 @@ def test_archives_keep_their_path_from_a_library_that_was_a_link(linux, tmp_path
     (linux.root / link).symlink_to(tmp_path / "store/deep" / link)
     manifest = [{"name": "k", "package": "flat", "soname": library.file}]
     assert places(bundle_of(linux, manifest, "k")) == {"lib/libk.so.1", ".kpack/k_gfx1100.kpack"}
+    assert rocload("bundle", linux.manifest(manifest), "k", "--root", linux.root,
+                   "--out", tmp_path / "again", "--gpu", "gfx1100").stderr == ""
     result = rocload("bundle", linux.manifest(manifest), "k", "--root", linux.root / "lib",
                      "--out", tmp_path / "deep" / "out")
     assert_mentions(result.stderr, "warning", "k_gfx1100.kpack", "outside the bundle")
