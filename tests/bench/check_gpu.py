@@ -10,9 +10,8 @@ from harness.tools import MANIFESTS, rocload, run
 
 def check_gpu(folder):
     root, _ = debian_rocm_7()
-    rocload("scan", root, "--manifest", MANIFESTS / "rocm-7.2.4.json", "--targets",
-            "--out", folder / "m.json")
-    rocload("generate", folder / "m.json", "--platform", "linux", "--gpu-check", "--out", folder)
+    rocload("generate", MANIFESTS / "rocm-7.2.4.json", "--platform", "linux", "--gpu-check",
+            "--out", folder)
     run("gcc", "-O2", "-I", folder, Path(__file__).with_suffix(".c"), *folder.glob("*.c"),
         "-o", folder / "check")
     for name, gpu, status in (("rocblas", "gfx1100", "OK"), ("miopen", "gfx1100", "OK"),

@@ -237,7 +237,8 @@ def test_it_fits_unity_builds_and_exports_but_not_an_empty_root(project, install
 
 
 def test_the_gpu_check_has_the_targets_of_compressed_code(project):
-    tree = set_up(project, f'include("{SOURCE}/generator/cmake/rocloadGenerate.cmake")', "GPU_CHECK")
+    tree = set_up(project, f'include("{SOURCE}/generator/cmake/rocloadGenerate.cmake")',
+                  "GPU_CHECK")
     fat_library(tree, "libs/A", ["gfx1030"], compress=True)
     (project / "main.c").write_text((SOURCE / "tests/gpu/ask_gpu.c").read_text())
     configure(project, f"-DROCLOAD_EXECUTABLE={TOOL}")

@@ -1,9 +1,11 @@
 """Real MIOpen and rocBLAS, from Debian's ROCm 7.2.4. They run on request: ROCLOAD_ROCM_7=1."""
 
+import json
 from pathlib import Path
 
 import pytest
 
+from harness.gpu_check import GpuCheck
 from harness.real import debian_rocm_7
 from harness.tools import MANIFESTS, WARNINGS, rocload, run
 
@@ -29,6 +31,17 @@ def test_miopen_and_rocblas_answer_and_have_their_data(tmp_path, table):
         "share/miopen/db", "lib/x86_64-linux-gnu/rocblas/5/library",
         "lib/x86_64-linux-gnu/hipblaslt/library"]
     assert all(any(Path(path).iterdir()) for path in data)
+
+
+@pytest.mark.parametrize("manifest, if_supported", [(SCANNED, "OK"), (GENERAL, "CANNOT_TELL")])
+def test_the_gpu_check(linux, manifest, if_supported):
+    root, _ = debian_rocm_7()
+    check = GpuCheck(linux, json.loads(manifest.read_text()), portable=manifest == GENERAL)
+    assert check("miopen", "gfx1100", ROCLOAD_ROOT=root).status == if_supported
+    for name, gpu, library in [("miopen", "gfx1031", "rocblas"),
+                               ("hipblaslt", "gfx900", "hipblaslt")]:
+        answer = check(name, gpu, ROCLOAD_ROOT=root)
+        assert (answer.status, answer.library) == ("UNSUPPORTED_GPU", library)
 
 
 def test_the_shipped_manifest_is_what_a_scan_gives():
