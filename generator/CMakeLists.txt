@@ -20,7 +20,7 @@ rocload_layer(manifest STANDARD 11
   USES rocload_model
   HIDES rocload_cjson)
 
-rocload_layer(device STANDARD 11 SOURCES device.c walk.c USES rocload_model)
+rocload_layer(device STANDARD 11 SOURCES companions.c device.c walk.c USES rocload_model)
 include(cmake/zstd.cmake)
 
 rocload_layer(scan STANDARD 11

@@ -33,6 +33,8 @@ struct bundle_totals {
 
 /* What a preload of the names would load for these GPUs, in load order. Reports what is missing. */
 step_vector bundle_libraries(const struct bundle_request *request);
+/* Warns of each of them that may not run on one of the GPUs. */
+void bundle_check_gpus(const struct bundle_request *request, step_vector libraries);
 /* Those libraries with their data. Reports what cannot be read. */
 bundle_contents bundle_list(const struct bundle_request *request, step_vector libraries);
 
@@ -40,8 +42,7 @@ bundle_contents bundle_list(const struct bundle_request *request, step_vector li
 const char *bundle_find_overlap(const char *root, bundle_contents contents, const char *out);
 /* Makes `out` hold the contents. Reports any failure, and then leaves it as it was. */
 bool bundle_write(bundle_contents contents, const char *out, struct bundle_totals *totals);
-/* Warns if other files in `out` would lead a preload away from the bundle's, and of each library
- * there that may not run on one of the GPUs. */
+/* Warns if other files in `out` would lead a preload away from the bundle's. */
 void bundle_check_copy(const struct bundle_request *request, step_vector libraries,
                        const char *out);
 

@@ -2,7 +2,7 @@
  * becomes a real file or folder in the place where it is looked for. */
 #include "stages.h"
 
-#include "gpu.h"
+#include "device.h"
 #include "overlay.h"
 
 #include <string.h>
@@ -95,13 +95,12 @@ static void add_folder(struct listing *listing, struct bundle_item folder, const
     listing->open.count--;
 }
 
-static void add_data(struct listing *listing, const char *place, const char *path)
+static void add_for_any_gpu(struct listing *listing, const char *place, const char *path)
 {
     struct bundle_item item;
 
     /* The source may itself be a bundle. */
-    if (is_reserved(place) || !is_for_gpus(listing->request, place) ||
-        !is_new(&listing->visited, place))
+    if (is_reserved(place) || !is_new(&listing->visited, place))
         return;
     item = item_at(place, path);
     if (listing->visited.count > MAX_ITEMS)
@@ -115,6 +114,12 @@ static void add_data(struct listing *listing, const char *place, const char *pat
     else
         warn_at(NOWHERE, "%s is left out: it is %s", path,
                 item.status.kind == ROCLOAD_OS_ABSENT ? "a link to nothing" : "not a regular file");
+}
+
+static void add_data(struct listing *listing, const char *place, const char *path)
+{
+    if (is_for_gpus(listing->request, place))
+        add_for_any_gpu(listing, place, path);
 }
 
 /* Returns whether anything is there. */
@@ -152,17 +157,19 @@ struct companion_search {
 };
 
 /* A companion keeps its path from the library, which through a link is not that from the root. */
-static void add_companion(void *context, const char *path)
+static void add_companion(void *context, const char *path, int is_shared)
 {
     const struct companion_search *search = context;
     const struct bundle_request *request = search->listing->request;
     const char *from_library = path_inside(portable_path(path), parent_of(search->file));
     const char *place = parent_of(place_under(request->root, search->step->path));
 
+    if (!is_shared && !is_for_gpus(request, path))
+        return;
     place = from_library ? follow_from(place, from_library) : NULL;
     if (place)
-        add_data(search->listing, place, portable_path(path));
-    else if (is_for_gpus(request, path) && (from_library || !search->has_other_end))
+        add_for_any_gpu(search->listing, place, portable_path(path));
+    else if (from_library || !search->has_other_end)
         warn_at(NOWHERE,
                 "%s is left out, though \"%s\" uses it: it would lie outside the bundle; scan and "
                 "bundle from a root that holds both",
@@ -175,18 +182,24 @@ static void add_companions(struct listing *listing, const rocload_step *step)
     const char *real = real_path(step->path);
     bool has_other_end = !is_same_path(folder_of(real), folder_of(step->path));
 
-    rocload_visit_companions(step->path, add_companion,
-                             &(struct companion_search){listing, step, step->path, has_other_end});
+    visit_companions(step->path, add_companion,
+                     &(struct companion_search){listing, step, step->path, has_other_end});
     if (has_other_end)
-        rocload_visit_companions(real, add_companion,
-                                 &(struct companion_search){listing, step, real, false});
+        visit_companions(real, add_companion,
+                         &(struct companion_search){listing, step, real, false});
 }
 
 static void add_data_of(struct listing *listing, const rocload_step *step)
 {
     const char *root = listing->request->root;
     const char *package = place_under(root, step->folder);
+    const char *tensile = find_absent_tensile(step->path, step->folder, step->library->data);
 
+    if (tensile && find_absent_tensile(real_path(step->path), step->folder, step->library->data)) {
+        error_at(NOWHERE, "\"%s\" cannot work without its Tensile folder, and there is no %s",
+                 step->library->name, tensile);
+        return;
+    }
     for (const rocload_data *data = step->library->data; data && data->key; data++) {
         const char *place = join_path(package, data->path);
 

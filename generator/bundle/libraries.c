@@ -81,13 +81,14 @@ step_vector bundle_libraries(const struct bundle_request *request)
     return libraries;
 }
 
-static void warn_of_gpus(const struct bundle_request *request, const rocload_step *step)
+void bundle_check_gpus(const struct bundle_request *request, step_vector libraries)
 {
-    const rocload_library *row = step->library;
+    for (size_t i = 0; request->gpus.count > 0 && i < libraries.count; i++) {
+        const rocload_step *step = &libraries.items[i];
 
-    if (request->gpus.count > 0)
-        report_entry_support(read_device_code(step->path, step->folder, row->data), row->name,
-                             request->gpus, SEVERITY_WARNING);
+        report_entry_support(read_device_code(step->path, step->folder, step->library->data),
+                             step->library->name, request->gpus, SEVERITY_WARNING);
+    }
 }
 
 void bundle_check_copy(const struct bundle_request *request, step_vector libraries, const char *out)
@@ -98,16 +99,12 @@ void bundle_check_copy(const struct bundle_request *request, step_vector librari
 
     for (size_t i = 0; !failure && i < libraries.count; i++) {
         const char *place = place_under(request->root, libraries.items[i].path);
-        const rocload_step *copy =
-            &steps[rocload_index_of(request->table, libraries.items[i].library)];
-        const char *path = copy->path;
+        const char *path = steps[rocload_index_of(request->table, libraries.items[i].library)].path;
 
         if (!path)
             failure = format_string("it does not find %s", place);
         else if (strcmp(place_under(root, path), place) != 0)
             failure = format_string("it takes %s for %s", place_under(root, path), place);
-        else
-            warn_of_gpus(request, copy);
     }
     if (failure)
         warn_at(NOWHERE, "other files in %s lead a preload away from the bundle: %s", out, failure);

@@ -68,7 +68,8 @@ static int run_bundle(const struct arguments *arguments)
     warn_of_choices(arguments, &request);
     libraries = bundle_libraries(&request);
     contents = bundle_list(&request, libraries);
-    if (error_count() > 0)
+    bundle_check_gpus(&request, libraries);
+    if (!has_passed(arguments))
         return EXIT_INPUT;
     overlap = bundle_find_overlap(request.root, contents, out);
     if (overlap)
@@ -82,15 +83,15 @@ static int run_bundle(const struct arguments *arguments)
     print_line("%s: %lu file%s, %s; %lu copied, %lu removed", out, (unsigned long)totals.files,
                totals.files == 1 ? "" : "s", spell_size(totals.bytes), (unsigned long)totals.copied,
                (unsigned long)totals.removed);
-    return EXIT_OK;
+    return has_passed(arguments) ? EXIT_OK : EXIT_INPUT;
 }
 
 const struct command bundle_command = {
     .name = "bundle",
     .operands = "MANIFEST NAME...",
     .required_operands = 2,
-    .flags =
-        HAS(FLAG_ROOTS) | HAS(FLAG_OUT) | HAS(FLAG_GPU) | HAS(FLAG_PLATFORM) | HAS(FLAG_FAMILY),
+    .flags = HAS(FLAG_ROOTS) | HAS(FLAG_OUT) | HAS(FLAG_GPU) | HAS(FLAG_PLATFORM) |
+             HAS(FLAG_FAMILY) | HAS(FLAG_STRICT),
     .required_flags = HAS(FLAG_ROOTS) | HAS(FLAG_OUT),
     .summary = "Copy what these names need, with its data, so that the same table loads the copy",
     .example = "mine.json rocblas --root /opt/rocm --out dist/rocm --gpu gfx1100",

@@ -77,20 +77,39 @@ static string_vector list_partial(const rocload_code *code)
     return target_ids(&partial);
 }
 
-/* Whether no part of a path inside a folder is named for another GPU. */
-static bool is_path_for(const char *path, const rocload_target *gpu)
+/* Narrows `gpu` to what a file under a folder is meant for, by its own name or by that of a folder
+ * such as library/gfx90a. Returns false if it is only for others. */
+static bool is_meant_for(const char *inside, rocload_target *gpu)
 {
-    const char *folder = folder_of(path);
+    const char *folder = rocload_path_name(folder_of(inside));
+    rocload_target named, common;
 
-    return rocload_name_is_for(rocload_path_name(path), gpu) &&
-           (strcmp(folder, ".") == 0 || is_path_for(folder, gpu));
+    if (!rocload_target_in_name(rocload_path_name(inside), &named) &&
+        !rocload_parse_target(folder, &named))
+        return true;
+    if (!rocload_common_target(&named, gpu, &common))
+        return false;
+    *gpu = common;
+    return true;
+}
+
+static const char *answer_for(const rocload_gpu_library *library, const char *inside,
+                              const rocload_target *gpu)
+{
+    static const char *const answers[] = {"yes", "yes", "unknown", "no"}; /* by rocload_support */
+    rocload_target meant = *gpu;
+    char id[ROCLOAD_TARGET_MAX];
+
+    if (!inside || is_meant_for(inside, &meant))
+        report_support(library, library->path, &meant, SEVERITY_ERROR);
+    return format_string("\"%s\": \"%s\"", rocload_target_id(gpu, id),
+                         answers[support_of(library, gpu)]);
 }
 
 /* `inside` is its path from the folder that was named, or NULL if the file itself was. */
 static void add_file(file_targets_vector *files, const char *path, const char *inside,
                      gpu_vector gpus)
 {
-    static const char *const answers[] = {"yes", "yes", "unknown", "no"}; /* by rocload_support */
     const rocload_gpu_library *library = read_device_code(path, NULL, NULL);
     const rocload_code *code = &library->code;
     struct file_targets file = {.path = path, .unknown = code->unknown, .bundles = code->bundles};
@@ -111,16 +130,8 @@ static void add_file(file_targets_vector *files, const char *path, const char *i
         file.targets.count = 0;
     if (code->unknown && gpus.count == 0)
         warn_at(NOWHERE, "the targets of %s are not known: %s", path, code->unknown);
-    for (size_t i = 0; i < gpus.count; i++) {
-        char id[ROCLOAD_TARGET_MAX];
-        rocload_support support =
-            !inside || is_path_for(inside, &gpus.items[i])
-                ? report_support(library, path, &gpus.items[i], SEVERITY_ERROR)
-                : ROCLOAD_CANNOT_RUN;
-
-        PUSH(file.answers, format_string("\"%s\": \"%s\"", rocload_target_id(&gpus.items[i], id),
-                                         answers[support]));
-    }
+    for (size_t i = 0; i < gpus.count; i++)
+        PUSH(file.answers, answer_for(library, inside, &gpus.items[i]));
     PUSH(*files, file);
 }
 

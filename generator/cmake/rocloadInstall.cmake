@@ -1,5 +1,5 @@
 # rocload_install([TARGET] NAMES name... DESTINATION dir [MANIFEST file] [ROOT dir...] [FAMILY name]
-#                 [SCAN] [GPUS target...] [COMPONENT name] [EXCLUDE_FROM_ALL])
+#                 [SCAN] [GPUS target...] [STRICT] [COMPONENT name] [EXCLUDE_FROM_ALL])
 #
 # Adds an install rule that runs `rocload bundle`. TARGET is one of rocload_generate(), and gives
 # the manifest, the roots and the family, unless those are given here. With SCAN, the manifest is
@@ -22,7 +22,7 @@ function(_rocload_claim_destination destination)
 endfunction()
 
 function(rocload_install)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "SCAN;EXCLUDE_FROM_ALL"
+  cmake_parse_arguments(PARSE_ARGV 0 arg "SCAN;STRICT;EXCLUDE_FROM_ALL"
                         "DESTINATION;MANIFEST;FAMILY;COMPONENT" "NAMES;ROOT;GPUS")
   set(target "")
   if(ARGC GREATER 0 AND ARGV0 IN_LIST arg_UNPARSED_ARGUMENTS)
@@ -83,7 +83,7 @@ function(rocload_install)
 
   # In brackets, a value may hold spaces, quotes and backslashes.
   set(code "include([==[${CMAKE_CURRENT_FUNCTION_LIST_FILE}]==])\n  _rocload_run_install(")
-  foreach(keyword PROGRAM MANIFEST SCANNED ROOT FAMILY PLATFORM GPUS NAMES DESTINATION)
+  foreach(keyword PROGRAM MANIFEST SCANNED ROOT FAMILY PLATFORM GPUS STRICT NAMES DESTINATION)
     string(APPEND code "\n    [==[${arg_${keyword}}]==]")
   endforeach()
   set(options "")
@@ -105,7 +105,8 @@ function(_rocload_run program)
   endif()
 endfunction()
 
-function(_rocload_run_install program manifest scanned roots family platform gpus names destination)
+function(_rocload_run_install program manifest scanned roots family platform gpus strict names
+                              destination)
   # As for install(FILES): DESTDIR goes before the whole path, and takes the place of its drive.
   if(NOT IS_ABSOLUTE "${destination}")
     set(destination "${CMAKE_INSTALL_PREFIX}/${destination}")
@@ -126,6 +127,9 @@ function(_rocload_run_install program manifest scanned roots family platform gpu
     _rocload_run("${program}" scan ${roots} --manifest "${manifest}" --drop-missing
                  --out "${scanned}" ${flags})
     set(manifest "${scanned}")
+  endif()
+  if(strict)
+    list(APPEND flags --strict)
   endif()
   list(TRANSFORM roots PREPEND --root=)
   list(TRANSFORM gpus PREPEND --gpu=)

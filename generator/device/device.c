@@ -40,8 +40,16 @@ rocload_reach list_target_ids(const rocload_gpu_library *library, string_vector 
     return reach;
 }
 
-rocload_support report_support(const rocload_gpu_library *library, const char *label,
-                               const rocload_target *gpu, enum severity severity)
+rocload_support support_of(const rocload_gpu_library *library, const rocload_target *gpu)
+{
+    rocload_gpu_answer answer;
+
+    rocload_check_library(&reader, library, &(rocload_device){*gpu, 0}, &answer);
+    return answer.support;
+}
+
+void report_support(const rocload_gpu_library *library, const char *label,
+                    const rocload_target *gpu, enum severity severity)
 {
     rocload_gpu_answer answer;
     char id[ROCLOAD_TARGET_MAX];
@@ -51,7 +59,6 @@ rocload_support report_support(const rocload_gpu_library *library, const char *l
         report(answer.support == ROCLOAD_CANNOT_RUN ? severity : SEVERITY_WARNING, NOWHERE,
                "%s %s %s: %s", label, rocload_support_words(answer.support),
                rocload_target_id(gpu, id), answer.text);
-    return answer.support;
 }
 
 void report_entry_support(const rocload_gpu_library *library, const char *name, gpu_vector gpus,

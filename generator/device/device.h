@@ -14,13 +14,19 @@ const rocload_gpu_library *read_device_code(const char *path, const char *folder
 rocload_reach list_target_ids(const rocload_gpu_library *library, string_vector *ids);
 string_vector target_ids(const rocload_targets *targets);
 
+rocload_support support_of(const rocload_gpu_library *library, const rocload_target *gpu);
 /* Reports that `label` cannot run on the GPU with that severity, and any doubt as a warning. */
-rocload_support report_support(const rocload_gpu_library *library, const char *label,
-                               const rocload_target *gpu, enum severity severity);
+void report_support(const rocload_gpu_library *library, const char *label,
+                    const rocload_target *gpu, enum severity severity);
 
 /* The same for a manifest's entry on each GPU, but for those that its file is not named for. */
 void report_entry_support(const rocload_gpu_library *library, const char *name, gpu_vector gpus,
                           enum severity severity);
+
+/* Visits its kpack archives, its per-GPU libraries, and its data's folder in the usual place. */
+void visit_companions(const char *path, rocload_path_visitor *visit, void *context);
+/* The Tensile folder that a library cannot do without, if that is not there; or NULL. */
+const char *find_absent_tensile(const char *path, const char *package, const rocload_data *data);
 
 /* The binaries under a folder that may have device code, each file once, sorted. */
 string_vector list_device_files(const char *folder);

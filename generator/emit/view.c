@@ -199,10 +199,12 @@ static void add_targets(const struct view *view, const struct manifest *manifest
 {
     for (size_t i = 0; !as_portable(view->table) && i < view->table->count; i++) {
         string_vector targets = manifest->sorted.items[i]->targets.on[platform];
+        const char *hash = manifest->sorted.items[i]->code_hash.on[platform];
 
         if (targets.count == 0)
             continue;
         scope_flag(&view->libraries[i], "has_targets", true);
+        scope_text(&view->libraries[i], "code_hash", hash ? hash : "");
         add_strings(&view->libraries[i], "targets", terminated(targets));
     }
 }

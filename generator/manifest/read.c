@@ -31,18 +31,18 @@ static const char *split_by_platform(const struct json *json, const cJSON *value
 }
 
 static struct platform_path read_platform_path(const struct json *json, const cJSON *value,
-                                               const char *what)
+                                               const char *what, text_reader *read)
 {
     const cJSON *on[PLATFORM_COUNT];
     struct platform_path path = {0};
 
     if (!cJSON_IsObject(value)) {
-        path.on[PLATFORM_LINUX] = path.on[PLATFORM_WINDOWS] = read_folder(json, value, what);
+        path.on[PLATFORM_LINUX] = path.on[PLATFORM_WINDOWS] = read(json, value, what);
         return path;
     }
     path.comment = split_by_platform(json, value, what, on);
     FOR_PLATFORMS (platform, ALL_PLATFORMS)
-        path.on[platform] = read_folder(json, on[platform], what);
+        path.on[platform] = read(json, on[platform], what);
     return path;
 }
 
@@ -276,8 +276,10 @@ static void read_value(const struct reader *reader, const cJSON *value, const st
         *strings = read_strings(json, value, "a package's folder", read_package_folder);
         break;
     case KEY_FOLDER:
+    case KEY_HASH:
         *KEY_FIELD(struct platform_path, object, key) =
-            read_platform_path(json, value, format_string("\"%s\"", key->name));
+            read_platform_path(json, value, format_string("\"%s\"", key->name),
+                               key->type == KEY_HASH ? read_text : read_folder);
         break;
     case KEY_PACKAGE:
         *KEY_FIELD(struct package *, object, key) = read_package_of_entry(reader, value);

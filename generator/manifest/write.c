@@ -326,6 +326,9 @@ static void write_member(struct writer *writer, const struct key *key, const voi
     case KEY_DATA:
         write_data(writer, key->name, KEY_FIELD(struct data_paths, object, key));
         break;
+    case KEY_HASH:
+        write_platform_path(writer, key->name, *KEY_FIELD(struct platform_path, object, key));
+        break;
     case KEY_TARGETS:
         write_targets(writer, key->name, KEY_FIELD(struct platform_names, object, key));
         break;

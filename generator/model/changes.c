@@ -59,8 +59,9 @@ static void compare_key(string_vector *lines, const char *name, const struct key
             key_values_or_default(before, key, platform),
             key_values_or_default(after, key, platform));
 
-        if (!change || ((key->type == KEY_FOLDER || key->type == KEY_TARGETS) &&
-                        !library_has_file(after, platform)))
+        if (!change || key->type == KEY_HASH ||
+            ((key->type == KEY_FOLDER || key->type == KEY_TARGETS) &&
+             !library_has_file(after, platform)))
             continue;
         if (key_is_by_platform(key))
             PUSH(*lines, format_string("~ %s%s (%s): %s", name, key->name,

@@ -59,6 +59,7 @@ static const struct key entry_keys[] = {
     {"ignore",       KEY_NAMES,        OWNER_PERSON, FIELD(ignore)},
     {"data",         KEY_DATA,         OWNER_PERSON, FIELD(data)},
     {"targets",      KEY_TARGETS,      OWNER_SCAN,   FIELD(targets)},
+    {"code_hash",    KEY_HASH,         OWNER_SCAN,   FIELD(code_hash)},
 };
 #undef FIELD
 
@@ -105,7 +106,7 @@ const struct key *find_key(const struct object_type *type, const char *name)
 bool key_is_by_platform(const struct key *key)
 {
     return key->type == KEY_FOLDER || key->type == KEY_DATA || key->type == KEY_DEPENDENCIES ||
-           key->type == KEY_EDGES || key->type == KEY_TARGETS;
+           key->type == KEY_EDGES || key->type == KEY_TARGETS || key->type == KEY_HASH;
 }
 
 bool key_is_list(const struct key *key)
@@ -192,6 +193,7 @@ string_vector key_values(const void *object, const struct key *key, enum platfor
     case KEY_ROOTS:
         return *KEY_FIELD(string_vector, object, key);
     case KEY_FOLDER:
+    case KEY_HASH:
         return single(KEY_FIELD(struct platform_path, object, key)->on[platform]);
     case KEY_PACKAGE:
         package = *KEY_FIELD(struct package *, object, key);

@@ -21,6 +21,7 @@ enum key_type {
     KEY_PACKAGE,         /* struct package *, by its name */
     KEY_DATA,            /* struct data_paths */
     KEY_TARGETS,         /* struct platform_names */
+    KEY_HASH, /* struct platform_path; it changes with each build, so it is never drift */
     /* The rest have no one field. */
     KEY_DEPENDENCIES, /* an entry's references, each a name or a struct dependency */
     KEY_EDGES,        /* an entry's references of one `kind`, by platform */

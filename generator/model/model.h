@@ -98,6 +98,7 @@ struct library {
     string_vector ignore;
     struct data_paths data;
     struct platform_names targets;
+    struct platform_path code_hash;
     enum setting optional, global, reuse, derived;
     bool is_list;
     size_t index; /* in the manifest's `sorted` */

@@ -226,6 +226,7 @@ static void remove_from_platform(struct entry *entry, enum platform platform, co
     library->file[platform] = file;
     library->directory.on[platform] = NULL;
     library->targets.on[platform] = (string_vector){0};
+    library->code_hash.on[platform] = NULL;
     remove_references(library, platform, 1U << ROCLOAD_EDGE_IMPORT | 1U << ROCLOAD_EDGE_OPEN);
 }
 

@@ -75,7 +75,7 @@ static const char *find_edit_of_entry(const struct library *old, const struct sc
         return "name";
     if (old->targets.is_given && fresh && !fresh->targets.is_given)
         return "targets";
-    if (old->directory.comment || old->targets.comment ||
+    if (old->directory.comment || old->targets.comment || old->code_hash.comment ||
         old->reference_comments[ROCLOAD_EDGE_IMPORT] || old->reference_comments[ROCLOAD_EDGE_OPEN])
         return "comment";
     FOR_PLATFORMS (platform, edit ? 0 : ALL_PLATFORMS)

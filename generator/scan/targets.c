@@ -29,15 +29,20 @@ void update_targets(const struct platform_scan *scan, const struct entry *entry)
     if (!targets->is_given && !scan->options->targets)
         return;
     library = read_entry(scan, entry);
-    if (library->code.unknown)
+    if (library->code.unknown) {
         warn_at(entry->library->location, "the \"targets\" of \"%s\" are left as they were: %s",
                 entry->library->name, library->code.unknown);
-    else if (list_target_ids(library, &targets->on[scan->platform]) != ROCLOAD_ANY_GPU)
+        return;
+    }
+    if (list_target_ids(library, &targets->on[scan->platform]) != ROCLOAD_ANY_GPU)
         targets->is_given = true;
+    entry->library->code_hash.on[scan->platform] =
+        library->code.hash[0] ? arena_string(library->code.hash) : NULL;
 }
 
-static void add_input(void *inputs, const char *path)
+static void add_input(void *inputs, const char *path, int is_shared)
 {
+    (void)is_shared;
     PUSH(*(string_vector *)inputs,
          real_path(rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? path : folder_of(path)));
 }
@@ -48,10 +53,10 @@ void add_target_inputs(const struct platform_scan *scan, const struct entry *ent
     const rocload_gpu_library *library = read_entry(scan, entry);
     char path[ROCLOAD_OS_PATH];
 
-    rocload_visit_companions(library->path, add_input, inputs);
+    visit_companions(library->path, add_input, inputs);
     for (size_t i = 0; rocload_data_path(library, i, path); i++)
         if (rocload_os_probe(path) == ROCLOAD_OS_FOLDER)
-            add_input(inputs, path);
+            add_input(inputs, path, false);
 }
 
 void check_gpus(const struct platform_scan *scan)

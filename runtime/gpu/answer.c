@@ -32,14 +32,20 @@ void rocload_tell_targets(rocload_gpu_answer *answer, const rocload_targets *tar
                      rocload_target_id(&targets->items[i], id));
 }
 
-void rocload_tell_of_wheel(rocload_gpu_answer *answer, const char *path, int is_split,
+void rocload_tell_of_wheel(rocload_gpu_answer *answer, const char *path, int has_device_wheels,
                            const rocload_target *gpu)
 {
     if (strstr(path, "_rocm_sdk_libraries_gfx"))
         rocload_tell(answer, "; try: install the rocm-sdk-libraries wheel of the family of %s",
                      gpu->processor);
-    else if (is_split)
+    else if (has_device_wheels)
         rocload_tell(answer, "; try: pip install rocm-sdk-device-%s", gpu->processor);
+}
+
+void rocload_tell_of_data_wheel(rocload_gpu_answer *answer, const char *folder,
+                                const rocload_target *gpu)
+{
+    rocload_tell_of_wheel(answer, folder, strstr(folder, "_rocm_sdk_") != NULL, gpu);
 }
 
 const char *rocload_support_words(rocload_support support)

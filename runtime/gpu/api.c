@@ -50,26 +50,31 @@ static rocload_status end_early(rocload_error *error, rocload_status status, con
     return set_gpu_error(error, status, NULL, message);
 }
 
-/* The runtime cannot decompress, but the scan that made a fixed table could. */
-static void use_recorded_targets(const rocload_request *request, const rocload_library *library,
-                                 rocload_code *code)
+/* The runtime cannot decompress, but the scan that made a fixed table could. Returns why the table
+ * is of no help, or NULL. */
+static const char *use_recorded_targets(const rocload_request *request,
+                                        const rocload_library *library, rocload_code *code)
 {
-    const char *const *ids =
-        rocload_finder_of(request)
-            ? NULL
-            : rocload_recorded_targets(rocload_index_of(request->table, library));
+    const rocload_recorded *recorded = rocload_get_recorded();
     rocload_targets targets;
     rocload_target target;
 
-    code->unknown = "its device code is compressed, and the table has no \"targets\" for it";
-    if (!ids)
-        return;
+    if (rocload_finder_of(request))
+        return "its device code is compressed; rocload targets can read it";
+    while (recorded->targets && recorded->library != rocload_index_of(request->table, library))
+        recorded++;
+    if (!recorded->targets)
+        return "its device code is compressed, and the table was not scanned with --targets";
+    if (recorded->code_hash[0] && strcmp(recorded->code_hash, code->hash) != 0)
+        return "its device code is compressed, and is another build than the table was scanned "
+               "from";
     memset(&targets, 0, sizeof targets);
-    for (; *ids; ids++)
-        if (rocload_parse_target(*ids, &target))
+    for (const char *const *id = recorded->targets; *id; id++)
+        if (rocload_parse_target(*id, &target))
             rocload_add_target(&targets, &target);
     rocload_add_bundle(code, &targets);
-    code->unknown = NULL;
+    code->is_from_table = 1;
+    return NULL;
 }
 
 static void check_on_gpu(struct gpu_check *check, const rocload_library *library, size_t index)
@@ -116,7 +121,8 @@ static void check_step(struct gpu_check *check, const rocload_step *step)
     library->data = step->library->data;
     rocload_read_code(&check->reader, step->path, &library->code, NULL, NULL);
     if (library->code.needs_decoder)
-        use_recorded_targets(&check->request, step->library, &library->code);
+        library->code.unknown =
+            use_recorded_targets(&check->request, step->library, &library->code);
     for (size_t i = 0; i < check->machine.count; i++)
         check_on_gpu(check, step->library, i);
 }

@@ -29,15 +29,17 @@ typedef struct rocload_gpu_reader {
 
 /* A file's device code. */
 typedef struct rocload_code {
-    int is_binary;                  /* ELF, PE or an offload bundle */
-    rocload_fault fault;            /* of a file that is none, or is damaged */
-    int is_split;                   /* into kpack archives */
-    int is_disabled;                /* and a variable turns those off */
-    size_t bundles;                 /* that have been read; one that is split off counts as one */
-    rocload_targets common;         /* what each of those can serve; HIP needs them all */
-    rocload_targets any;            /* what one or more of them has */
-    const char *unknown;            /* why there may be more, as a clause; or NULL */
-    int needs_decoder;              /* that is the only reason */
+    int is_binary;          /* ELF, PE or an offload bundle */
+    rocload_fault fault;    /* of a file that is none, or is damaged */
+    int is_split;           /* into kpack archives */
+    int is_disabled;        /* and a variable turns those off */
+    size_t bundles;         /* that have been read; one that is split off counts as one */
+    rocload_targets common; /* what each of those can serve; HIP needs them all */
+    rocload_targets any;    /* what one or more of them has */
+    const char *unknown;    /* why there may be more, as a clause; or NULL */
+    int needs_decoder;      /* that is the only reason */
+    int is_from_table;      /* what was compressed is known from an entry's `targets` */
+    char hash[17]; /* that the first compressed bundle gives of its content, in hex; or "" */
     char archives[ROCLOAD_OS_PATH]; /* where its kpack archives are looked for first, or "" */
 } rocload_code;
 
@@ -75,7 +77,8 @@ typedef enum rocload_reach {
     ROCLOAD_ONLY_THESE
 } rocload_reach;
 
-typedef void rocload_path_visitor(void *context, const char *path);
+/* One that `is_shared` may be for any GPU, whatever it is called. */
+typedef void rocload_path_visitor(void *context, const char *path, int is_shared);
 
 /* code.c */
 
@@ -124,10 +127,13 @@ ROCLOAD_PRIVATE void rocload_tell(rocload_gpu_answer *answer, const char *format
 /* "; it has gfx1030, gfx1100", or nothing if they are none. */
 ROCLOAD_PRIVATE void rocload_tell_targets(rocload_gpu_answer *answer,
                                           const rocload_targets *targets);
-/* Names the wheel with the GPU's files, if `path` is in a family's wheel or those files
- * are split off. */
+/* Names the wheel with the GPU's files, if `path` is in a family's wheel or those files are in a
+ * wheel of their own. */
 ROCLOAD_PRIVATE void rocload_tell_of_wheel(rocload_gpu_answer *answer, const char *path,
-                                           int is_split, const rocload_target *gpu);
+                                           int has_device_wheels, const rocload_target *gpu);
+/* The same for a folder of per-GPU data. */
+ROCLOAD_PRIVATE void rocload_tell_of_data_wheel(rocload_gpu_answer *answer, const char *folder,
+                                                const rocload_target *gpu);
 
 /* beside.c */
 
@@ -144,27 +150,30 @@ ROCLOAD_PRIVATE int rocload_data_path(const rocload_gpu_library *library, size_t
 ROCLOAD_PRIVATE int rocload_folder_variable(const rocload_gpu_reader *reader, const char *variable,
                                             char *folder);
 
+/* Whether a text is among the file's constants. That may take a long read. */
+ROCLOAD_PRIVATE int rocload_has_constant(rocload_gpu_reader *reader, const char *path,
+                                         const char *text);
+
 /* tensile.c and miopen.c. A `find` sets `folder` and returns 1 if the library has such data, or
  * should have; `gpu`, which may be NULL, only makes that quicker. A `check` worsens the answer. */
 
 ROCLOAD_PRIVATE int rocload_find_tensile(rocload_gpu_reader *reader,
                                          const rocload_gpu_library *library,
                                          const rocload_target *gpu, char *folder);
-/* Stores the processors that it has files for. Returns 0 if the folder does not say which GPUs it
+/* Stores the targets that it has files for. Returns 0 if the folder does not say which GPUs it
  * is for. */
 ROCLOAD_PRIVATE int rocload_list_tensile(const char *folder, rocload_targets *targets);
+ROCLOAD_PRIVATE int rocload_has_tensile_for(const char *folder, const rocload_target *gpu);
 ROCLOAD_PRIVATE void rocload_check_tensile(const char *folder, const rocload_target *gpu,
                                            rocload_gpu_answer *answer);
 
 #define ROCLOAD_MIOPEN_STEM "miopen"
-#define ROCLOAD_MIOPEN_PLUGINS                                                                     \
-    "*MIOpenCK*_gfx*" /* the libraries that it opens, one for each GPU                             \
-                       */
+#define ROCLOAD_MIOPEN_PLUGINS "*MIOpenCK*_gfx*" /* its per-GPU libraries */
 
 ROCLOAD_PRIVATE int rocload_has_plugins(const char *library, char *folder);
 ROCLOAD_PRIVATE void rocload_check_plugins(const char *folder, const rocload_target *gpu,
                                            rocload_gpu_answer *answer);
-ROCLOAD_PRIVATE int rocload_find_miopen(const rocload_gpu_reader *reader,
+ROCLOAD_PRIVATE int rocload_find_miopen(rocload_gpu_reader *reader,
                                         const rocload_gpu_library *library, char *folder);
 ROCLOAD_PRIVATE void rocload_check_miopen(const char *folder, const rocload_device *gpu,
                                           rocload_gpu_answer *answer);
@@ -179,9 +188,5 @@ ROCLOAD_PRIVATE rocload_reach rocload_list_targets(rocload_gpu_reader *reader,
 ROCLOAD_PRIVATE void rocload_check_library(rocload_gpu_reader *reader,
                                            const rocload_gpu_library *library,
                                            const rocload_device *gpu, rocload_gpu_answer *answer);
-/* Visits what a library uses at run time and no manifest need declare: its kpack archives, its
- * per-GPU libraries, and its data's folder in the usual place. */
-ROCLOAD_PRIVATE void rocload_visit_companions(const char *path, rocload_path_visitor *visit,
-                                              void *context);
 
 #endif

@@ -108,7 +108,7 @@ static void read_archive(struct archive_search *search, const char *path, const 
     if (named.count == 0 || rocload_os_probe(path) == ROCLOAD_OS_ABSENT)
         return;
     if (search->split->visit)
-        search->split->visit(search->split->context, path);
+        search->split->visit(search->split->context, path, strcmp(id, ROCLOAD_SPIRV) == 0);
     if (++search->opens > KPACK_MOST_OPENS ||
         rocload_open_gpu_file(search->reader, path, &file, &image, &fault)) {
         search->code->unknown = "one of its kpack archives will not open";

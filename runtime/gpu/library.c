@@ -82,6 +82,14 @@ void rocload_check_library(rocload_gpu_reader *reader, const rocload_gpu_library
     answer->support = ROCLOAD_RUNS;
     answer->text[0] = '\0';
     check_code(reader, library, &gpu->target, answer);
+    /* A table's targets are those that the scan found code and data for. */
+    if (answer->support == ROCLOAD_CANNOT_RUN && library->code.is_from_table &&
+        rocload_find_tensile(reader, library, &gpu->target, folder) &&
+        rocload_has_tensile_for(folder, &gpu->target)) {
+        answer->support = ROCLOAD_RUNS;
+        rocload_worsen(answer, ROCLOAD_MAY_RUN);
+        rocload_tell(answer, "it has Tensile files for that GPU, which the table does not list");
+    }
     if (answer->support == ROCLOAD_CANNOT_RUN)
         return;
     if (rocload_find_tensile(reader, library, &gpu->target, folder))
@@ -90,39 +98,4 @@ void rocload_check_library(rocload_gpu_reader *reader, const rocload_gpu_library
         rocload_check_miopen(folder, gpu, answer);
     if (rocload_has_plugins(library->path, folder))
         rocload_check_plugins(folder, &gpu->target, answer);
-}
-
-struct plugin_walk {
-    const char *folder;
-    rocload_path_visitor *visit;
-    void *context;
-};
-
-static void visit_plugin(void *context, const char *name, rocload_os_kind kind)
-{
-    const struct plugin_walk *walk = (const struct plugin_walk *)context;
-    char path[ROCLOAD_OS_PATH];
-
-    if (kind != ROCLOAD_OS_FOLDER && rocload_match(ROCLOAD_MIOPEN_PLUGINS, name, 0) &&
-        rocload_path_join(path, walk->folder, name))
-        walk->visit(walk->context, path);
-}
-
-void rocload_visit_companions(const char *path, rocload_path_visitor *visit, void *context)
-{
-    rocload_gpu_reader reader;
-    rocload_gpu_library library;
-    char folder[ROCLOAD_OS_PATH];
-    struct plugin_walk walk = {folder, visit, context};
-
-    memset(&reader, 0, sizeof reader);
-    library.path = path;
-    library.data = NULL;
-    rocload_read_code(&reader, path, &library.code, visit, context);
-    if ((rocload_find_tensile(&reader, &library, NULL, folder) ||
-         rocload_find_miopen(&reader, &library, folder)) &&
-        rocload_os_probe(folder) == ROCLOAD_OS_FOLDER)
-        visit(context, folder);
-    if (rocload_has_plugins(path, folder))
-        rocload_os_list(folder, visit_plugin, &walk);
 }

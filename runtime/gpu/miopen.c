@@ -4,13 +4,14 @@
 #include <stdio.h>
 #include <string.h>
 
-int rocload_find_miopen(const rocload_gpu_reader *reader, const rocload_gpu_library *library,
+int rocload_find_miopen(rocload_gpu_reader *reader, const rocload_gpu_library *library,
                         char *folder)
 {
     static const char *const places[] = {"../share/miopen/db", "../../share/miopen/db"};
+    static const char variable[] = "MIOPEN_SYSTEM_DB_PATH";
     int is_miopen = rocload_has_file_stem(library->path, ROCLOAD_MIOPEN_STEM);
 
-    if (is_miopen && rocload_folder_variable(reader, "MIOPEN_SYSTEM_DB_PATH", folder))
+    if (is_miopen && rocload_folder_variable(reader, variable, folder))
         return 1;
     for (size_t i = 0; rocload_data_path(library, i, folder); i++)
         if ((is_miopen && strcmp(rocload_path_name(folder), "db") == 0) ||
@@ -21,7 +22,8 @@ int rocload_find_miopen(const rocload_gpu_reader *reader, const rocload_gpu_libr
         if (rocload_path_beside(folder, library->path, places[i]) &&
             rocload_os_probe(folder) == ROCLOAD_OS_FOLDER)
             return 1;
-    return 0;
+    return is_miopen && rocload_has_constant(reader, library->path, variable) &&
+           rocload_path_beside(folder, library->path, places[0]);
 }
 
 int rocload_has_plugins(const char *library, char *folder)
@@ -125,5 +127,5 @@ void rocload_check_plugins(const char *folder, const rocload_target *gpu,
         return;
     rocload_tell(answer, "%s has no MIOpenCK library for this GPU", folder);
     rocload_tell_targets(answer, &targets);
-    rocload_tell_of_wheel(answer, folder, strstr(folder, "_rocm_sdk_") != NULL, gpu);
+    rocload_tell_of_data_wheel(answer, folder, gpu);
 }

@@ -1,6 +1,7 @@
 /* clang's offload bundles, plain and compressed. Only the IDs of their entries are read. */
 #include "gpu.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define ROCLOAD_PLAIN_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
@@ -58,6 +59,7 @@ static uint64_t read_plain(rocload_image *image, uint64_t start, uint64_t room, 
     uint64_t count = rocload_image_number(image, start + strlen(ROCLOAD_PLAIN_MAGIC), 8);
     uint64_t used = strlen(ROCLOAD_PLAIN_MAGIC) + 8;
     uint64_t end = 0;
+    int has_device_code = 0;
     rocload_targets targets;
 
     memset(&targets, 0, sizeof targets);
@@ -74,12 +76,13 @@ static uint64_t read_plain(rocload_image *image, uint64_t start, uint64_t room, 
         rocload_image_copy(image, start + used + ENTRY_HEADER, id, (size_t)length);
         if (!add_entry_id(&targets, id))
             return 0;
+        has_device_code |= strncmp(id, "host-", 5) != 0;
         used += ENTRY_HEADER + length;
         end = offset + size > end ? offset + size : end;
     }
     if (image->failed || used > room)
         return 0;
-    if (targets.count > 0)
+    if (has_device_code)
         rocload_add_bundle(code, &targets);
     return end > used ? end : used;
 }
@@ -124,9 +127,15 @@ static uint64_t read_compressed(rocload_gpu_reader *reader, rocload_image *image
 
     code->unknown =
         image->failed ? damaged_bundle : refuse_compression(reader, version, method, code);
-    if (code->unknown)
+    if (code->unknown && !code->needs_decoder)
         return 0;
     header = layouts[version - 1].header;
+    if (!code->hash[0]) /* it ends the header */
+        snprintf(code->hash, sizeof code->hash, "%08lx%08lx",
+                 (unsigned long)rocload_image_number(image, start + header - 4, 4),
+                 (unsigned long)rocload_image_number(image, start + header - 8, 4));
+    if (code->needs_decoder)
+        return 0;
     end = start + rocload_image_number(image, start + 8, layouts[version - 1].width);
     raw_size = rocload_image_number(image, start + layouts[version - 1].raw_size_at,
                                     layouts[version - 1].width);

@@ -37,8 +37,16 @@ typedef struct rocload_gpu {
 ROCLOAD_API rocload_status rocload_list_gpus(rocload_gpu *gpus, size_t capacity, size_t *count,
                                              rocload_error *error);
 
-/* For the generated table: a library's `targets`, ending with NULL; or NULL if it has none. */
-ROCLOAD_API const char *const *rocload_recorded_targets(size_t library);
+/* The rest is for the generated table. */
+
+typedef struct rocload_recorded {
+    size_t library;
+    const char *code_hash;      /* of the build that was scanned, or "" */
+    const char *const *targets; /* ends with NULL */
+} rocload_recorded;
+
+/* Ends with one that has no targets. */
+ROCLOAD_API const rocload_recorded *rocload_get_recorded(void);
 
 #ifdef __cplusplus
 }

@@ -53,6 +53,27 @@ static enum tensile_file find_tensile_file(const char *folder, const char *proce
     return TENSILE_ABSENT;
 }
 
+static int has_tensile_kernels(const char *index, const char *processor, const char *mode)
+{
+    char name[3 * ROCLOAD_PROCESSOR_MAX];
+    char path[ROCLOAD_OS_PATH];
+
+    snprintf(name, sizeof name, "Kernels.so-000-%s%s.hsaco", processor, mode);
+    return rocload_path_beside(path, index, name) && rocload_os_probe(path) == ROCLOAD_OS_FILE;
+}
+
+/* One index serves both modes of xnack, but the kernels beside it may be for only one: '+' or '-'.
+ */
+static char xnack_of_kernels(const char *index, const char *processor)
+{
+    int is_on = has_tensile_kernels(index, processor, "-xnack+");
+    int is_off = has_tensile_kernels(index, processor, "-xnack-");
+
+    return (char)(is_on == is_off || has_tensile_kernels(index, processor, "") ? 0
+                  : is_on                                                      ? '+'
+                                                                               : '-');
+}
+
 int rocload_list_tensile(const char *folder, rocload_targets *targets)
 {
     rocload_targets named;
@@ -61,11 +82,27 @@ int rocload_list_tensile(const char *folder, rocload_targets *targets)
     memset(&named, 0, sizeof named);
     memset(targets, 0, sizeof *targets);
     rocload_list_named(folder, "*", &named);
-    for (size_t i = 0; i < named.count; i++)
-        if (!strstr(named.items[i].processor, "generic") &&
-            find_tensile_file(folder, named.items[i].processor, path) <= TENSILE_SHARED)
-            rocload_add_target(targets, &named.items[i]);
+    for (size_t i = 0; i < named.count; i++) {
+        rocload_target *target = &named.items[i];
+
+        if (strstr(target->processor, "generic") ||
+            find_tensile_file(folder, target->processor, path) > TENSILE_SHARED)
+            continue;
+        target->xnack = xnack_of_kernels(path, target->processor);
+        rocload_add_target(targets, target);
+    }
     return named.count > 0 || find_tensile_file(folder, "gfx", path) == TENSILE_ABSENT;
+}
+
+int rocload_has_tensile_for(const char *folder, const rocload_target *gpu)
+{
+    char path[ROCLOAD_OS_PATH];
+    char xnack;
+
+    if (find_tensile_file(folder, gpu->processor, path) != TENSILE_OWN)
+        return 0;
+    xnack = xnack_of_kernels(path, gpu->processor);
+    return !xnack || xnack == gpu->xnack;
 }
 
 /* Known by its files, whatever the library is called. */
@@ -84,11 +121,29 @@ static int is_named_library(const char *folder)
     return strcmp(rocload_path_name(folder), "library") == 0;
 }
 
-static void keep_highest_number(void *highest, const char *name, rocload_os_kind kind)
+/* Debian keeps the files of librocblas.so.4 in rocblas/4.4.1, and others may lie beside them. */
+struct numbered_folder {
+    const char *version; /* in the library's name, or "" */
+    char best[ROCLOAD_NAME_MAX];
+};
+
+static int has_own_major(const struct numbered_folder *search, const char *name)
 {
+    size_t length = strcspn(search->version, ".");
+
+    return length > 0 && strcspn(name, ".") == length &&
+           strncmp(name, search->version, length) == 0;
+}
+
+static void keep_best_number(void *context, const char *name, rocload_os_kind kind)
+{
+    struct numbered_folder *search = (struct numbered_folder *)context;
+    int order = has_own_major(search, name) - has_own_major(search, search->best);
+
     (void)kind;
-    if (name[0] >= '0' && name[0] <= '9' && rocload_compare_versions(name, (char *)highest) > 0)
-        snprintf((char *)highest, ROCLOAD_NAME_MAX, "%s", name);
+    if (name[0] >= '0' && name[0] <= '9' &&
+        (order ? order : rocload_compare_versions(name, search->best)) > 0)
+        snprintf(search->best, sizeof search->best, "%s", name);
 }
 
 /* The places that rocBLAS tries, and then Debian's rocblas/5/library. If none is there, `folder` is
@@ -96,56 +151,21 @@ static void keep_highest_number(void *highest, const char *name, rocload_os_kind
 static int find_usual_tensile(const char *library, const char *stem, char *folder)
 {
     char places[5][2 * ROCLOAD_NAME_MAX] = {"../../Tensile/library", "library"};
-    char number[ROCLOAD_NAME_MAX] = "";
+    const char *extension = strstr(rocload_path_name(library), ".so.");
+    struct numbered_folder numbered = {"", ""};
 
+    numbered.version = extension ? extension + strlen(".so.") : "";
     snprintf(places[2], sizeof places[2], "../%s/library", stem);
     snprintf(places[3], sizeof places[3], "%s/library", stem);
     if (rocload_path_beside(folder, library, stem))
-        rocload_os_list(folder, keep_highest_number, number);
-    snprintf(places[4], sizeof places[4], "%s/%s/library", stem, number);
+        rocload_os_list(folder, keep_best_number, &numbered);
+    snprintf(places[4], sizeof places[4], "%s/%s/library", stem, numbered.best);
     for (size_t i = 0; i < ROCLOAD_COUNT(places); i++)
         if (rocload_path_beside(folder, library, places[i]) &&
             rocload_os_probe(folder) == ROCLOAD_OS_FOLDER)
             return 1;
     rocload_path_beside(folder, library, places[3]);
     return 0;
-}
-
-static int has_constant(rocload_image *image, const char *text)
-{
-    rocload_section sections[ROCLOAD_SECTION_COUNT];
-    const rocload_section *constants = &sections[ROCLOAD_SECTION_CONSTANTS];
-    const unsigned char *bytes;
-    size_t length;
-    size_t matched = 0;
-
-    rocload_find_sections(image, sections);
-    for (uint64_t done = 0; done < constants->size; done += length) {
-        bytes = rocload_image_bytes(image, constants->offset + done, &length);
-        if (!bytes)
-            break;
-        for (size_t i = 0; i < length; i++) {
-            matched = (char)bytes[i] == text[matched] ? matched + 1 : (char)bytes[i] == text[0];
-            if (!text[matched])
-                return 1;
-        }
-    }
-    return 0;
-}
-
-/* rocBLAS can be built without Tensile, and then does not know the variable's name. */
-static int is_built_with_tensile(rocload_gpu_reader *reader, const char *path, const char *variable)
-{
-    rocload_os_file file;
-    rocload_image image;
-    rocload_fault fault;
-    int has_name;
-
-    if (rocload_open_gpu_file(reader, path, &file, &image, &fault))
-        return 0;
-    has_name = !fault && has_constant(&image, variable);
-    rocload_os_close(&file);
-    return has_name;
 }
 
 int rocload_find_tensile(rocload_gpu_reader *reader, const rocload_gpu_library *library,
@@ -168,29 +188,38 @@ int rocload_find_tensile(rocload_gpu_reader *reader, const rocload_gpu_library *
     for (size_t i = 0; library->data && library->data[i].key; i++)
         if (is_named_library(library->data[i].path))
             return rocload_data_path(library, i, folder);
-    return is_built_with_tensile(reader, library->path, user->variable);
+    /* rocBLAS can be built without Tensile, and then does not know the variable's name. */
+    return rocload_has_constant(reader, library->path, user->variable);
 }
 
 void rocload_check_tensile(const char *folder, const rocload_target *gpu,
                            rocload_gpu_answer *answer)
 {
     char path[ROCLOAD_OS_PATH] = "";
-    enum tensile_file found = find_tensile_file(folder, gpu->processor, path);
+    enum tensile_file found;
     rocload_targets targets;
+    rocload_fit fit;
 
-    if (found == TENSILE_UNREADABLE && rocload_worsen(answer, ROCLOAD_MAY_RUN))
-        rocload_tell(answer, "its Tensile folder %s cannot be read", folder);
-    if (found == TENSILE_OWN || found == TENSILE_UNREADABLE)
+    if (rocload_has_tensile_for(folder, gpu))
         return;
-    /* One file describes every GPU's kernels, but those are still in files of their own. */
-    if (!rocload_list_tensile(folder, &targets) ||
-        rocload_fit_of(&targets, gpu) != ROCLOAD_DOES_NOT_FIT ||
-        !rocload_worsen(answer, ROCLOAD_CANNOT_RUN))
+    found = find_tensile_file(folder, gpu->processor, path);
+    if (found == TENSILE_UNREADABLE || !rocload_list_tensile(folder, &targets)) {
+        if (rocload_worsen(answer, ROCLOAD_MAY_RUN))
+            rocload_tell(answer, "its Tensile folder %s %s", folder,
+                         found == TENSILE_UNREADABLE ? "cannot be read"
+                                                     : "has no kernels that name a GPU");
         return;
-    if (found == TENSILE_SHARED)
-        rocload_tell(answer, "there are no Tensile kernels for it in %s", folder);
-    else
+    }
+    fit = rocload_fit_of(&targets, gpu);
+    if (fit == ROCLOAD_FITS ||
+        !rocload_worsen(answer, fit == ROCLOAD_MAY_FIT ? ROCLOAD_MAY_RUN : ROCLOAD_CANNOT_RUN))
+        return;
+    if (found == TENSILE_ABSENT)
         rocload_tell(answer, "its Tensile file %s is missing", path);
+    else if (fit == ROCLOAD_MAY_FIT)
+        rocload_tell(answer, "the Tensile kernels in %s are for one mode of xnack", folder);
+    else
+        rocload_tell(answer, "there are no Tensile kernels for it in %s", folder);
     rocload_tell_targets(answer, &targets);
-    rocload_tell_of_wheel(answer, folder, strstr(folder, "_rocm_sdk_") != NULL, gpu);
+    rocload_tell_of_data_wheel(answer, folder, gpu);
 }

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from harness.gpu import fat_library, split_library, write_kpack
+from harness.gpu_check import tensile_folder
 from harness.programs import Program
 from harness.tools import TOOL, assert_mentions, on_terminal, rocload
 from harness.trees import miopen_tree, opener
@@ -194,6 +195,28 @@ def test_a_library_that_cannot_run_on_the_gpu_is_warned_of(tree, tmp_path):
              "--out", tmp_path / "out", "--gpu"]
     assert rocload(*words, "gfx1030").stderr == ""
     assert_mentions(rocload(*words, "gfx1100").stderr, 'warning: "rand"', "cannot run on gfx1100")
+    shutil.rmtree(tmp_path / "out")
+    rocload(*words, "gfx1100", "--strict", status=1)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_bundle_is_not_left_without_its_tensile_folder(linux):
+    rocblas = linux.library("libs/rocblas", code='const char *v = "ROCBLAS_TENSILE_LIBPATH";')
+    folder = tensile_folder(rocblas.path.parent / "rocblas/library", "gfx900")
+    manifest = [linux.entry(rocblas)]
+    out = bundle_of(linux, manifest, "rocblas")
+    before = places(out)
+    shutil.rmtree(folder)
+    assert_mentions(rocload("bundle", linux.manifest(manifest), "rocblas", "--root", linux.root,
+                            "--out", out, status=1).stderr, "Tensile folder", folder)
+    assert places(out) == before and len(before) == 4
+
+
+def test_an_archive_that_is_named_outright_stays_whatever_its_name(linux):
+    fft = split_library(linux, "libs/fft", search=["../.kpack/fft_gfx1100.kpack"])
+    write_kpack(fft, "gfx1100", {f"{fft.kernel_name}#0": ["gfx1100", "gfx1101"]})
+    assert "libs/.kpack/fft_gfx1100.kpack" in places(
+        bundle_of(linux, [linux.entry(fft)], "fft", "--gpu", "gfx1101", "--strict"))
 
 
 @pytest.mark.parametrize("link", ["lib", "lib/libk.so.1"])

@@ -105,6 +105,13 @@ def test_a_portable_table_s_manifest_is_scanned_on_request(tmp_path):
     assert run(tmp_path / "prefix/bin/app").stdout == ""
 
 
+def test_strict_fails_the_install_on_a_warning(tmp_path):
+    project = Project(tmp_path, SCANNED + """
+        rocload_install(table NAMES a DESTINATION rocm GPUS gfx1030 STRICT)""")
+    assert "--strict allows none" in project.install("--prefix", tmp_path / "p", status=1).stderr
+    assert not (tmp_path / "p/rocm").exists()
+
+
 def test_a_manifest_and_two_roots_with_no_target(tmp_path):
     project = Project(tmp_path, """
         rocload_install(MANIFEST exact.json ROOT "sdk root" more NAMES a DESTINATION .)""")

@@ -53,6 +53,28 @@ def test_compressed_code_is_known_only_from_a_scan(tree):
             assert answer.status == "CANNOT_TELL" and "compressed" in answer.message
 
 
+def test_the_table_does_not_speak_for_another_build_of_compressed_code(tree):
+    fat_library(tree, "core/rand", ["gfx1030"], compress=True)
+    scanned = tree.scan([{"name": "rand"}], "--targets").manifest
+    fat_library(tree, "core/rand", ["gfx1030"], compress=True,
+                hip_flags=["-mcode-object-version=4"])
+    assert tree.check(scanned) == "" and tree.scan(scanned).manifest != scanned
+    fat_library(tree, "core/rand", ["gfx1100"], compress=True)
+    check = GpuCheck(tree, scanned)
+    for gpu in "gfx1030", "gfx1100":
+        answer = check("rand", gpu)
+        assert answer.status == "CANNOT_TELL" and "another build" in answer.message
+
+
+def test_tensile_files_that_came_after_the_scan_are_no_refusal(linux):
+    rocblas = fat_library(linux, "core/rocblas", ["gfx1030", "gfx1100"], compress=True)
+    folder = tensile_folder(rocblas.path.parent / "rocblas/library", "gfx1030")
+    check = build(linux, ["rocblas"], False)
+    assert check("rocblas", "gfx1100").status == "UNSUPPORTED_GPU"
+    tensile_folder(folder, "gfx1100")
+    assert check("rocblas", "gfx1100").status == "CANNOT_TELL"
+
+
 def test_the_installed_file_outranks_the_table(linux):
     fat_library(linux, "core/rand", ["gfx1030"])
     check = build(linux, ["rand"], False)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.gpu import describe, fat_library
+from harness.gpu import describe, fat_library, library_of_bundles, plain_bundle
 from harness.gpu_check import tensile_folder, touch_all
 from harness.tools import assert_mentions, rocload
 
@@ -29,7 +29,7 @@ def test_tensile_is_found_where_rocblas_looks(tree, place):
     (["TensileLibrary_gfx90a.dat"], True),
     (["gfx90a/TensileLibrary_lazy_gfx90a.dat"], True),
     (["gfx90a/TensileLibrary.dat"], True),
-    (["TensileLibrary.dat"], True),
+    (["TensileLibrary_lazy_gfx90a.dat", "Kernels.so-000-gfx90a-xnack-.hsaco"], False),
     (["TensileLibrary.dat", "Kernels.so-000-gfx90a-xnack+.hsaco"], True),
     (["TensileLibrary.dat", "Kernels.so-000-gfx900.hsaco"], False),
     (["TensileLibrary_Type_SS_gfx90a.dat", "Kernels.so-000-gfx90a.hsaco"], False),
@@ -40,6 +40,42 @@ def test_which_files_tensile_takes(linux, files, runs):
     hipblaslt = linux.library("p/hipblaslt")
     touch_all(hipblaslt.path.parent / "hipblaslt/library", *files)
     assert (ask(hipblaslt, "gfx90a:xnack+", 0 if runs else 1) == "") == runs
+
+
+@pytest.mark.parametrize("files", [
+    ["TensileLibrary.dat"],
+    ["TensileLibrary_lazy_gfx90a.dat", "Kernels.so-000-gfx90a-xnack-.hsaco"]])
+def test_tensile_files_that_cannot_tell(linux, files):
+    hipblaslt = linux.library("p/hipblaslt")
+    touch_all(hipblaslt.path.parent / "hipblaslt/library", *files)
+    assert_mentions(ask(hipblaslt, "gfx90a"), "warning", "may or may not")
+
+
+def test_a_numbered_folder_goes_with_its_own_release(linux):
+    for major, number, gpu in (4, "4.4.1", "gfx900"), (5, "5", "gfx1201"), (0, "44", "gfx803"):
+        rocblas = linux.library("p/rocblas", file=f"librocblas.so.{major}")
+        tensile_folder(rocblas.path.parent / "rocblas" / number / "library", gpu)
+    assert [describe(rocblas.path.with_suffix(f".{major}"))["targets"] for major in (4, 5, 0)] == [
+        ["gfx900"], ["gfx1201"], ["gfx803"]]
+
+
+def test_a_real_miopen_with_no_databases_at_all_is_warned_of(linux):
+    code = 'const char *variable(void) { return "MIOPEN_SYSTEM_DB_PATH"; }'
+    assert_mentions(ask(linux.library("p/MIOpen", code=code), "gfx900"), "miopen/db/gfx900.kdb")
+
+
+def test_a_wheel_is_not_excused_by_its_name_but_a_gpus_own_files_are(linux):
+    wheel = "_rocm_sdk_libraries_gfx1151"
+    fat_library(linux, f"{wheel}/k_gfx90a-xnack+", ["gfx90a:xnack+"])
+    fat_library(linux, f"{wheel}/k", ["gfx900"], directory="library/gfx900")
+    rocload("targets", linux.root, "--gpu", "gfx90a", "--strict")
+    fat_library(linux, f"{wheel}/rand", ["gfx1151"])
+    assert_mentions(rocload("targets", linux.root, "--gpu", "gfx90a", status=1).stderr, "librand")
+
+
+def test_code_for_another_vendor_alone_runs_on_no_amd_gpu(linux):
+    bundle = plain_bundle(["hip-nvptx64-nvidia-cuda--sm_80"])
+    assert_mentions(ask(library_of_bundles(linux, "p/a", [bundle]), "gfx900", 1), "no device code")
 
 
 def test_generic_code_has_no_generic_tensile_file(linux):
