@@ -22,7 +22,7 @@ void rocload_note_unreadable(rocload_discovery *discovery, rocload_root *root, c
     root->hides_libraries = has_libraries;
 }
 
-struct folder_listing {
+struct listing_of_names {
     rocload_pool *pool;
     const char *path;
     const char *reason; /* why it would not open, or NULL */
@@ -31,23 +31,23 @@ struct folder_listing {
 
 static void collect_name(void *context, const char *name, rocload_os_kind kind)
 {
-    struct folder_listing *listing = (struct folder_listing *)context;
+    struct listing_of_names *listing = (struct listing_of_names *)context;
 
     (void)kind;
     rocload_pool_collect(listing->pool, &listing->names, name);
 }
 
-static const struct folder_listing *list_once(rocload_discovery *discovery, const char *path)
+static const struct listing_of_names *list_once(rocload_discovery *discovery, const char *path)
 {
-    struct folder_listing *listing;
+    struct listing_of_names *listing;
 
     rocload_charge(discovery, discovery->listings.count);
     for (size_t i = 0; i < discovery->listings.count; i++) {
-        listing = (struct folder_listing *)discovery->listings.items[i];
+        listing = (struct listing_of_names *)discovery->listings.items[i];
         if (strcmp(listing->path, path) == 0)
             return listing;
     }
-    listing = ROCLOAD_NEW(discovery, struct folder_listing, 1);
+    listing = ROCLOAD_NEW(discovery, struct listing_of_names, 1);
     listing->pool = discovery->pool;
     listing->path = path;
     if (!rocload_os_list(path, collect_name, listing)) {
@@ -63,7 +63,7 @@ static const struct folder_listing *list_once(rocload_discovery *discovery, cons
 const rocload_list *rocload_names_in(rocload_discovery *discovery, const char *path,
                                      rocload_root *root, int has_libraries)
 {
-    const struct folder_listing *listing = list_once(discovery, path);
+    const struct listing_of_names *listing = list_once(discovery, path);
 
     if (listing->reason && root)
         rocload_note_unreadable(discovery, root, listing->path, listing->reason,

@@ -115,7 +115,7 @@ static rocload_status ask_library(rocload_request *request, const rocload_librar
 
 /* HIP and hiprtc are named for the release. With neither in the table, any other entry may speak.
  */
-static rocload_status find_release(rocload_request *request, struct release *release)
+static rocload_status find_installed_release(rocload_request *request, struct release *release)
 {
     const rocload_portable_table *portable = (const rocload_portable_table *)request->table;
     const rocload_library *hip = rocload_row_with_stem(portable, ROCLOAD_HIP_STEM);
@@ -150,7 +150,7 @@ static rocload_status store_release(rocload_request *request, char *text, size_t
         return ROCLOAD_BAD_ARGUMENT;
     if (size > 0)
         text[0] = '\0';
-    status = find_release(request, &release);
+    status = find_installed_release(request, &release);
     if (status != ROCLOAD_OK)
         return status;
     rocload_end_discovery(request);

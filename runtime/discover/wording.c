@@ -24,7 +24,7 @@ const char *rocload_join_texts(rocload_discovery *discovery, const rocload_list 
     return joined;
 }
 
-static void add_once(rocload_discovery *discovery, rocload_list *texts, const char *text)
+static void add_text_once(rocload_discovery *discovery, rocload_list *texts, const char *text)
 {
     rocload_charge(discovery, texts->count);
     for (size_t i = 0; i < texts->count; i++)
@@ -66,7 +66,7 @@ static const char *wanted_versions(rocload_discovery *discovery, const rocload_l
 
         if (!*version)
             return NULL;
-        add_once(discovery, &versions, version);
+        add_text_once(discovery, &versions, version);
     }
     if (versions.count > 1)
         qsort((void *)versions.items, versions.count, sizeof *versions.items, compare_lowest_first);
@@ -137,7 +137,7 @@ rocload_status rocload_word_failure(rocload_discovery *discovery, const void *fa
 
 void rocload_note_tried(rocload_discovery *discovery, const char *text)
 {
-    add_once(discovery, &discovery->tried, text);
+    add_text_once(discovery, &discovery->tried, text);
 }
 
 /* The attempt's own message, less its target's name and any advice. */

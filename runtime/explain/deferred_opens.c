@@ -74,7 +74,7 @@ static int preload_would_do(const rocload_module *meant, const rocload_opened *o
            (!meant->soname || rocload_preload_satisfies(format, meant->soname, opened->name));
 }
 
-static int imports_name(rocload_module *module, const char *name)
+static int module_imports(rocload_module *module, const char *name)
 {
     for (size_t i = 0; i < module->imports.count; i++)
         if (rocload_same_name(module->analysis->format,
@@ -94,7 +94,7 @@ static int is_fallback(rocload_module *module, const rocload_list *names, const 
 
         if (strcmp(other->name, name) != 0 && rocload_same_stem(other->name, name) &&
             (meant = find_meant(module->analysis, other)) != NULL &&
-            preload_would_do(meant, other) && !imports_name(module, other->name))
+            preload_would_do(meant, other) && !module_imports(module, other->name))
             return 1;
     }
     return 0;

@@ -26,6 +26,14 @@ def test_it_compiles_without_a_warning(project, compiler):
     assert (SOURCE / "LICENSE").read_text() in (project / "LICENSE.rocload").read_text()
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "g++ -x c++", MINGW])
+def test_all_its_parts_compile_as_one_file(project, compiler):
+    rocload("generate", FROZEN, "--out", project / "g", "--portable", "--gpu-check", "--python")
+    source = "".join(f'#include "{path}"\n' for path in sorted(project.glob("g/*.c")))
+    (project / "all.c").write_text(source)
+    assert run(*compiler.split(), *WARNINGS, "-fsyntax-only", project / "all.c").stderr == ""
+
+
 def test_the_core_stays_under_its_ceiling(project):
     rocload("generate", FROZEN, "--out", project)
     assert 0 < code_size(project / "rocload.c") <= 16 * 1024
