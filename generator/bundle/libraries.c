@@ -2,6 +2,7 @@
 #include "stages.h"
 
 #include "device.h"
+#include "output.h"
 #include "policy.h"
 
 #include <string.h>
@@ -93,7 +94,7 @@ void bundle_check_gpus(const struct bundle_request *request, step_vector librari
 
 void bundle_check_copy(const struct bundle_request *request, step_vector libraries, const char *out)
 {
-    const char *root = real_path(out);
+    const char *root = real_path(target_of(out));
     rocload_step *steps = NEW_ARRAY(rocload_step, request->table->count);
     const char *failure = resolve_names(request, root, steps);
 

@@ -26,7 +26,7 @@ void rocload_visit_steps(rocload_request *request, rocload_step_visitor *visit, 
         step.flags = *rocload_set_current(request, i) & ~(unsigned)ROCLOAD_FAILED;
         if (!(step.flags & ROCLOAD_WANTED))
             continue;
-        status = rocload_locate(request, 0);
+        status = rocload_locate(request, (step.flags & ROCLOAD_FOUND) != 0);
         /* Such as a GPU family that is not chosen, which only a load would come to. */
         if (request->error->status == ROCLOAD_OK && (step.flags & ROCLOAD_FOUND) &&
             (step.flags & ROCLOAD_MUST_LOAD) && status != ROCLOAD_OK)

@@ -97,13 +97,15 @@ static void check_on_gpu(struct gpu_check *check, const rocload_library *library
 static void note_step(void *context, const rocload_step *step)
 {
     struct gpu_check *check = (struct gpu_check *)context;
-    size_t path_size = step->path ? strlen(step->path) + 1 : 0;
-    size_t folder_size = step->path ? strlen(step->folder) + 1 : 0;
-    rocload_step *copy =
-        step->path ? (rocload_step *)rocload_pool_allocate(check->request.pool,
-                                                           sizeof *copy + path_size + folder_size)
-                   : NULL;
+    size_t path_size, folder_size;
+    rocload_step *copy;
 
+    if (!step->path)
+        return;
+    path_size = strlen(step->path) + 1;
+    folder_size = strlen(step->folder) + 1;
+    copy = (rocload_step *)rocload_pool_allocate(check->request.pool,
+                                                 sizeof *copy + path_size + folder_size);
     if (!copy)
         return;
     copy->library = step->library;

@@ -34,6 +34,11 @@ static const char *read_features(const char *text, const char *separators, roclo
     return text;
 }
 
+static int starts_as_processor(const char *text)
+{
+    return strncmp(text, "gfx", 3) == 0 && text[3] >= '0' && text[3] <= '9';
+}
+
 int rocload_parse_target(const char *text, rocload_target *target)
 {
     size_t length = strspn(text, ROCLOAD_LOWER_ALPHANUMERICS "-");
@@ -42,8 +47,7 @@ int rocload_parse_target(const char *text, rocload_target *target)
     if (length >= sizeof target->processor)
         return 0;
     memcpy(target->processor, text, length);
-    if (strcmp(target->processor, ROCLOAD_SPIRV) != 0 &&
-        (strncmp(text, "gfx", 3) != 0 || text[3] < '0' || text[3] > '9'))
+    if (strcmp(target->processor, ROCLOAD_SPIRV) != 0 && !starts_as_processor(text))
         return 0;
     return !*read_features(text + length, ":", target);
 }
@@ -51,7 +55,7 @@ int rocload_parse_target(const char *text, rocload_target *target)
 /* The digits of "gfx90a" and "gfx1100", or 0 if `name` does not start with such a processor. */
 static size_t processor_digits(const char *name)
 {
-    size_t digits = strncmp(name, "gfx", 3) == 0 ? strspn(name + 3, ROCLOAD_HEX_DIGITS) : 0;
+    size_t digits = starts_as_processor(name) ? strspn(name + 3, ROCLOAD_HEX_DIGITS) : 0;
 
     return digits == 3 || digits == 4 ? digits : 0;
 }

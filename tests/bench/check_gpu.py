@@ -15,7 +15,8 @@ def check_gpu(folder):
     run("gcc", "-O2", "-I", folder, Path(__file__).with_suffix(".c"), *folder.glob("*.c"),
         "-o", folder / "check")
     for name, gpu, status in (("rocblas", "gfx1100", "OK"), ("miopen", "gfx1100", "OK"),
-                              ("miopen", "gfx1031", "UNSUPPORTED_GPU")):
+                              ("miopen", "gfx1031", "UNSUPPORTED_GPU"),
+                              ("hipblaslt", "gfx900", "UNSUPPORTED_GPU")):
         answers = [run(folder / "check", name, gpu, env={"ROCLOAD_ROOT": root}).stdout.split()
                    for _ in range(201)]
         assert {each for each, _ in answers} == {status}

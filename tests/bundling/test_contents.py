@@ -200,6 +200,13 @@ def test_a_library_that_cannot_run_on_the_gpu_is_warned_of(tree, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def test_an_out_that_goes_through_an_absent_folder(linux, tmp_path):
+    manifest = linux.manifest([linux.entry(linux.library("libs/a"))])
+    assert rocload("bundle", manifest, "a", "--root", linux.root,
+                   "--out", f"{tmp_path}/absent/../out").stderr == ""
+    assert places(tmp_path / "out") == {"libs/lib/liba.so.1"}
+
+
 def test_a_bundle_is_not_left_without_its_tensile_folder(linux):
     rocblas = linux.library("libs/rocblas", code='const char *v = "ROCBLAS_TENSILE_LIBPATH";')
     folder = tensile_folder(rocblas.path.parent / "rocblas/library", "gfx900")

@@ -1,7 +1,7 @@
 /* The input is up to six pieces, between "-SPLIT-" marks: a file with device code, two kpack
  * archives, a kfd node's properties, and the values of two variables. The file is then checked on
  * some usual GPUs, and on those of that machine. */
-#include "arena.h"
+#include "buffer.h"
 #include "fuzz.h"
 #include "machine.h"
 #include "system.h"
@@ -87,6 +87,18 @@ static void check_on(rocload_gpu_reader *reader, const rocload_gpu_library *libr
         abort();
 }
 
+/* The input's end stands for a file's name, and for what a person gives as a GPU. */
+static void read_as_name(const uint8_t *data, size_t size)
+{
+    static rocload_targets named;
+    size_t length = size < 48 ? size : 48;
+    const char *name = arena_copy((const char *)data + size - length, length);
+
+    named.count = (size_t)rocload_target_in_name(format_string("gfx%s", name), &named.items[0]);
+    named.count += (size_t)rocload_parse_gpu(name, &named.items[named.count]);
+    check_ids(&named);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const rocload_device usual[] = {{{"gfx1100", 0, 0}, 0}, {{"gfx90a", '+', 0}, 110}};
@@ -106,6 +118,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         check_on(&reader, &library, &usual[i]);
     if (rocload_read_machine(&machine) == ROCLOAD_OK)
         check_on(&reader, &library, &machine.gpus[0].device);
+    read_as_name(data, size);
     arena_release();
     return 0;
 }

@@ -4,7 +4,7 @@ import pytest
 
 from harness.gpu import fat_library, split_library, write_kpack
 from harness.gpu_check import Answer, GpuCheck, tensile_folder, touch_all
-from harness.tools import assert_mentions
+from harness.tools import assert_mentions, rocload, run
 
 OK = Answer("OK", "", "")
 FATAL_TO_LOAD = """#include <stdlib.h>
@@ -184,6 +184,19 @@ def test_other_failures_are_those_of_a_find(linux, portable):
     assert check("rand", "gfx1030", ROCLOAD_ROOT=linux.root / "nowhere").status == "NO_ROOT"
     rand.path.with_name("libhip.so.1").unlink()
     assert check("rand", "gfx1030").status == "MISSING_FILE"
+
+
+def test_the_explainer_knows_its_statuses(linux, tmp_path):
+    rand = fat_library(linux, "core/rand", ["gfx900:xnack-"])
+    rocload("generate", linux.manifest([linux.entry(rand)]), "--gpu-check", "--out", tmp_path / "g")
+    run("gcc", "-I", tmp_path / "g", *tmp_path.glob("g/*.c"), "-x", "c", "-",
+        "-o", tmp_path / "app",
+        stdin="""#include "rocload_explain.h"\n#include "rocload_gpu.h"\n#include <stdio.h>
+        int main(int argc, char **argv) { rocload_error error; char text[999];
+            rocload_check_gpu("rand", argv[1], NULL, &error);
+            rocload_explain(&error, text, sizeof text); return puts(text) < 0; }""")
+    for gpu, words in ("gfx803", "error: a library has no code"), ("gfx900", "warning: the files"):
+        assert_mentions(run(tmp_path / "app", gpu, env={"ROCLOAD_ROOT": linux.root}).stdout, words)
 
 
 def test_a_damaged_library_is_never_a_yes(linux, portable):

@@ -115,7 +115,7 @@ def test_declared_tensile_data_that_is_absent_is_an_error(linux):
 def test_a_missing_kernel_cache_is_a_warning_with_its_path(linux):
     miopen = linux.library("p/MIOpen")
     db = touch_all(linux.root / "p/share/miopen/db", "gfx900_56.HIP.fdb.txt", "gfx90878.db.txt",
-                   "gfx900_64.HIP.fdb.txt", "gfx942130.kdb", "gfx1030.kdb")
+                   "gfx900_64.HIP.fdb.txt", "gfx942130.kdb", "gfx1030.kdb", "gfxfeed.txt")
     assert describe(miopen.path)["targets"] == ["gfx1030", "gfx900", "gfx908", "gfx942"]
     assert_mentions(ask(miopen, "gfx900"), "warning", "will be slow",
                     "db/gfx900_56.kdb, nor gfx900_64.kdb, nor gfx900.kdb")
