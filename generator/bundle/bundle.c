@@ -52,15 +52,13 @@ static struct bundle_totals add_up(const struct update *update)
 
     for (size_t i = 0; i < update->tasks.count; i++) {
         const struct bundle_item *item = update->tasks.items[i].item;
-        void **counted;
 
         if (item->status.kind != ROCLOAD_OS_FILE)
             continue;
-        counted = map_at(&seen, identity_of(item->status, item->source));
         totals.files++;
         totals.copied += update->tasks.items[i].action == ACTION_WRITE;
-        totals.bytes += *counted ? 0 : item->status.size;
-        *counted = &seen;
+        if (map_add(&seen, identity_of(item->status, item->source)))
+            totals.bytes += item->status.size;
     }
     for (size_t i = 0; i < update->owned.count; i++)
         totals.removed += strcmp(update->owned.items[i].stamp, FOLDER_STAMP) != 0 &&

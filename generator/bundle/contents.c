@@ -17,16 +17,6 @@ struct listing {
     string_vector open; /* the real paths of the folders that are being listed, outermost first */
 };
 
-/* Adds a key to a set, and returns whether it is new there. */
-static bool is_new(struct map *set, const char *key)
-{
-    void **slot = map_at(set, key);
-    bool was_absent = !*slot;
-
-    *slot = set;
-    return was_absent;
-}
-
 /* Only a link is resolved: that takes a system call for each part of a path, and data has many. */
 static struct bundle_item item_at(const char *place, const char *path)
 {
@@ -45,7 +35,7 @@ static void add_item(struct listing *listing, struct bundle_item item)
 {
     const char *parent = parent_of(item.place);
 
-    if (strcmp(item.place, ".") == 0 || !is_new(&listing->listed, item.place))
+    if (strcmp(item.place, ".") == 0 || !map_add(&listing->listed, item.place))
         return;
     if (!is_valid_place(item.place)) {
         error_at(NOWHERE, "a bundle cannot have a file named \"%s\"", item.place);
@@ -100,7 +90,7 @@ static void add_for_any_gpu(struct listing *listing, const char *place, const ch
     struct bundle_item item;
 
     /* The source may itself be a bundle. */
-    if (is_reserved(place) || !is_new(&listing->visited, place))
+    if (is_reserved(place) || !map_add(&listing->visited, place))
         return;
     item = item_at(place, path);
     if (listing->visited.count > MAX_ITEMS)

@@ -32,15 +32,6 @@ static bool read_request(const struct arguments *arguments, struct bundle_reques
     return request->table != NULL;
 }
 
-static void warn_of_choices(const struct arguments *arguments, const struct bundle_request *request)
-{
-    struct arguments with_root = *arguments;
-
-    PUSH(with_root.values[FLAG_ROOT], request->root);
-    check_family(request->table, request->names, &with_root);
-    warn_of_unchosen_data(request->graph);
-}
-
 static const char *spell_size(uint64_t bytes)
 {
     static const char *const units[] = {"KiB", "MiB", "GiB"};
@@ -65,7 +56,8 @@ static int run_bundle(const struct arguments *arguments)
         return EXIT_USAGE;
     if (!read_request(arguments, &request))
         return EXIT_INPUT;
-    warn_of_choices(arguments, &request);
+    check_family(request.table, request.names, request.root, chosen_family(arguments));
+    warn_of_unchosen_data(request.graph);
     libraries = bundle_libraries(&request);
     contents = bundle_list(&request, libraries);
     bundle_check_gpus(&request, libraries);

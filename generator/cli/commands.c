@@ -99,16 +99,14 @@ const char *chosen_family(const struct arguments *arguments)
                : "";
 }
 
-void check_family(const rocload_table *table, number_vector nodes,
-                  const struct arguments *arguments)
+void check_family(const rocload_table *table, number_vector nodes, const char *root,
+                  const char *family)
 {
-    const char *family = chosen_family(arguments);
     struct map folders = {0};
 
     for (size_t i = 0; *family && i < nodes.count; i++) {
         rocload_error error;
-        step_vector steps =
-            table_resolve(table, nodes.items[i], flag_value(arguments, FLAG_ROOT), family, &error);
+        step_vector steps = table_resolve(table, nodes.items[i], root, family, &error);
 
         for (size_t j = 0; j < steps.count; j++) {
             if (!steps.items[j].path || map_get(&folders, steps.items[j].folder))
@@ -134,9 +132,8 @@ bool read_gpus(const struct arguments *arguments, gpu_vector *gpus)
                 texts.items[i]);
             return false;
         }
-        if (!map_get(&seen, texts.items[i]))
+        if (map_add(&seen, texts.items[i]))
             PUSH(*gpus, gpu);
-        *map_at(&seen, texts.items[i]) = &seen;
     }
     return true;
 }

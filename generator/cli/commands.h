@@ -44,8 +44,8 @@ number_vector named_nodes(const struct manifest *manifest, const struct argument
 const char *chosen_family(const struct arguments *arguments);
 
 /* Warns of each wheel of another GPU family that a preload of these nodes would take. */
-void check_family(const rocload_table *table, number_vector nodes,
-                  const struct arguments *arguments);
+void check_family(const rocload_table *table, number_vector nodes, const char *root,
+                  const char *family);
 
 /* Reads each --gpu. Returns false if one is no GPU's target, which it reports as wrong usage. */
 bool read_gpus(const struct arguments *arguments, gpu_vector *gpus);

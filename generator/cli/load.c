@@ -43,7 +43,7 @@ static int run_load(const struct arguments *arguments)
     table = input.tables[platform];
     use_table(table);
     if (!table->finder)
-        check_family(table, names, arguments);
+        check_family(table, names, flag_value(arguments, FLAG_ROOT), chosen_family(arguments));
     for (size_t i = 0; i < names.count; i++)
         loaded &= load_one(table->libraries[names.items[i]].name, &options);
     return loaded ? EXIT_OK : EXIT_INPUT;

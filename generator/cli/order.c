@@ -11,7 +11,7 @@ static void print_paths(struct graph *graph, number_vector names, const struct a
     const char **paths = NEW_ARRAY(const char *, graph->ordered.count);
 
     if (table)
-        check_family(table, names, arguments);
+        check_family(table, names, flag_value(arguments, FLAG_ROOT), chosen_family(arguments));
     for (size_t i = 0; table && i < names.count; i++) {
         rocload_error error;
         step_vector steps = table_resolve(table, names.items[i], flag_value(arguments, FLAG_ROOT),

@@ -2,7 +2,6 @@
 
 #include "device.h"
 #include "files.h"
-#include "names.h"
 
 #include <string.h>
 
@@ -22,9 +21,7 @@ static const char *json_string(const char *text)
 {
     struct buffer escaped = {0};
 
-    buffer_add(&escaped, "\"");
-    buffer_add_escaped(&escaped, text, rocload_escape_json);
-    buffer_add(&escaped, "\"");
+    buffer_add_json(&escaped, text);
     return escaped.text;
 }
 

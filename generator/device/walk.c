@@ -27,15 +27,6 @@ static void add_name(void *context, const char *name, rocload_os_kind kind)
         *map_at(&listing->links, path) = listing;
 }
 
-static bool is_first_visit(struct walk *walk, const char *key)
-{
-    void **slot = map_at(&walk->seen, key);
-    bool is_first = !*slot;
-
-    *slot = walk;
-    return is_first;
-}
-
 /* A program may have any name, but has no extension on Linux. libx.so.1.debug is no library. */
 static bool may_have_code(const char *name)
 {
@@ -61,7 +52,7 @@ static void walk_path(struct walk *walk, const char *path)
         !may_have_code(rocload_path_name(path)))
         return;
     identity = file_identity(path);
-    if (!identity || is_first_visit(walk, identity))
+    if (!identity || map_add(&walk->seen, identity))
         PUSH(walk->paths, path);
 }
 
@@ -69,7 +60,7 @@ static void walk_folder(struct walk *walk, const char *folder)
 {
     struct listing listing = {.folder = folder};
 
-    if (!is_first_visit(walk, real_path(folder)))
+    if (!map_add(&walk->seen, real_path(folder)))
         return;
     if (!rocload_os_list(folder, add_name, &listing))
         error_at(NOWHERE, "cannot read %s: %s", folder, rocload_os_reason());

@@ -106,19 +106,22 @@ static bool is_comment(const cJSON *member)
     return length == strlen("comment") && strncmp(key, "comment", length) == 0;
 }
 
-static void read_data_paths(const struct json *json, const cJSON *value, struct data *data)
+/* Texts for both platforms, or an object with texts for each, whose comment it returns. */
+static const char *read_strings_by_platform(const struct json *json, const cJSON *value,
+                                            const char *object, const char *item, text_reader *read,
+                                            string_vector *strings)
 {
-    static const char what[] = "a data path";
     const cJSON *on[PLATFORM_COUNT];
+    const char *comment;
 
     if (!cJSON_IsObject(value)) {
-        data->on[PLATFORM_LINUX] = data->on[PLATFORM_WINDOWS] =
-            read_strings(json, value, what, read_data_path);
-        return;
+        strings[PLATFORM_LINUX] = strings[PLATFORM_WINDOWS] = read_strings(json, value, item, read);
+        return NULL;
     }
-    data->comment = split_by_platform(json, value, what, on);
+    comment = split_by_platform(json, value, object, on);
     FOR_PLATFORMS (platform, ALL_PLATFORMS)
-        data->on[platform] = read_strings(json, on[platform], what, read_data_path);
+        strings[platform] = read_strings(json, on[platform], item, read);
+    return comment;
 }
 
 static void read_data(const struct json *json, struct data_paths *paths, const cJSON *value)
@@ -136,7 +139,8 @@ static void read_data(const struct json *json, struct data_paths *paths, const c
             continue;
         }
         data.key = read_key(json, member, "a data key", read_name);
-        read_data_paths(json, member, &data);
+        data.comment = read_strings_by_platform(json, member, "a data path", "a data path",
+                                                read_data_path, data.on);
         if (!data.key ||
             !(data.on[PLATFORM_LINUX].count || data.on[PLATFORM_WINDOWS].count || data.comment))
             continue;
@@ -151,18 +155,10 @@ static void read_data(const struct json *json, struct data_paths *paths, const c
 
 static struct platform_names read_targets(const struct json *json, const cJSON *value)
 {
-    static const char what[] = "a GPU target";
     struct platform_names targets = {.is_given = !cJSON_IsNull(value)};
-    const cJSON *on[PLATFORM_COUNT];
 
-    if (!cJSON_IsObject(value)) {
-        targets.on[PLATFORM_LINUX] = targets.on[PLATFORM_WINDOWS] =
-            read_strings(json, value, what, read_target);
-        return targets;
-    }
-    targets.comment = split_by_platform(json, value, "\"targets\"", on);
-    FOR_PLATFORMS (platform, ALL_PLATFORMS)
-        targets.on[platform] = read_strings(json, on[platform], what, read_target);
+    targets.comment = read_strings_by_platform(json, value, "\"targets\"", "a GPU target",
+                                               read_target, targets.on);
     return targets;
 }
 

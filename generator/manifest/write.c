@@ -20,13 +20,6 @@ static void put(struct writer *writer, const char *text)
     buffer_add(&writer->out, text);
 }
 
-static void add_string(struct buffer *out, const char *text)
-{
-    buffer_add(out, "\"");
-    buffer_add_escaped(out, text, rocload_escape_json);
-    buffer_add(out, "\"");
-}
-
 static void new_line(struct writer *writer)
 {
     put(writer, "\n");
@@ -43,7 +36,7 @@ static void begin_item(struct writer *writer, const char *key)
     if (!writer->on_one_line)
         new_line(writer);
     if (key) {
-        add_string(&writer->out, key);
+        buffer_add_json(&writer->out, key);
         put(writer, ": ");
     }
 }
@@ -78,7 +71,7 @@ static void write_string(struct writer *writer, const char *key, const char *tex
 {
     if (text) {
         begin_item(writer, key);
-        add_string(&writer->out, text);
+        buffer_add_json(&writer->out, text);
     }
 }
 
@@ -91,7 +84,7 @@ static void write_array(struct writer *writer, const char *key, string_vector it
     put(writer, "[");
     for (size_t i = 0; i < items.count; i++) {
         put(writer, i ? ", " : "");
-        (are_json ? buffer_add : add_string)(&writer->out, items.items[i]);
+        (are_json ? buffer_add : buffer_add_json)(&writer->out, items.items[i]);
     }
     put(writer, "]");
     if (writer->out.length - writer->line_start < LINE_WIDTH)
@@ -160,7 +153,7 @@ static const char *dependency_json(const struct reference *reference)
     if (reference->platforms != ALL_PLATFORMS)
         dependency.platform = reference->platforms == ONLY(PLATFORM_WINDOWS) ? YES : NO;
     if (dependency.platform == UNSET && !reference->optional && !reference->comment) {
-        add_string(&writer.out, reference->name);
+        buffer_add_json(&writer.out, reference->name);
         return writer.out.text;
     }
     write_members(&writer, &dependency_type, &dependency);

@@ -87,11 +87,7 @@ static const char *importer_at(void *context, const char *name, size_t index)
 
 static bool is_first_time(struct load_check *check, bool is_error, const char *text)
 {
-    void **seen = map_at(&check->reported, format_string("%d%s", is_error, text));
-    bool is_first = !*seen;
-
-    *seen = check;
-    return is_first;
+    return map_add(&check->reported, format_string("%d%s", is_error, text));
 }
 
 /* Many preloads share a library, and so its faults; and many faults share their advice. */

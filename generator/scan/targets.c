@@ -4,11 +4,10 @@
 #include "device.h"
 #include "files.h"
 
-static const rocload_gpu_library *read_entry(const struct platform_scan *scan,
-                                             const struct entry *entry)
+static const rocload_data *data_of_entry(const struct platform_scan *scan,
+                                         const struct entry *entry)
 {
     const struct data_paths *declared = &entry->library->data;
-    const struct file *file = entry->match.file;
     rocload_data *data = NEW_ARRAY(rocload_data, declared->paths.count + 1);
     size_t count = 0;
 
@@ -18,7 +17,15 @@ static const rocload_gpu_library *read_entry(const struct platform_scan *scan,
         if (item->on[scan->platform].count > 0) /* apply.c has chosen, if there was any to find */
             data[count++] = (rocload_data){item->key, item->on[scan->platform].items[0]};
     }
-    return read_device_code(file_path(file), file->folder->path, data);
+    return data;
+}
+
+static const rocload_gpu_library *read_entry(const struct platform_scan *scan,
+                                             const struct entry *entry)
+{
+    const struct file *file = entry->match.file;
+
+    return read_device_code(file_path(file), file->folder->path, data_of_entry(scan, entry));
 }
 
 void update_targets(const struct platform_scan *scan, const struct entry *entry)
@@ -50,13 +57,15 @@ static void add_input(void *inputs, const char *path, int is_shared)
 void add_target_inputs(const struct platform_scan *scan, const struct entry *entry,
                        string_vector *inputs)
 {
-    const rocload_gpu_library *library = read_entry(scan, entry);
-    char path[ROCLOAD_OS_PATH];
+    const struct file *file = entry->match.file;
 
-    visit_companions(library->path, add_input, inputs);
-    for (size_t i = 0; rocload_data_path(library, i, path); i++)
+    visit_companions(file_path(file), add_input, inputs);
+    for (const rocload_data *data = data_of_entry(scan, entry); data->key; data++) {
+        const char *path = join_path(file->folder->path, data->path);
+
         if (rocload_os_probe(path) == ROCLOAD_OS_FOLDER)
             add_input(inputs, path, false);
+    }
 }
 
 void check_gpus(const struct platform_scan *scan)

@@ -117,3 +117,10 @@ const char *join_path(const char *folder, const char *name)
     buffer_add(&path, name);
     return path.text;
 }
+
+void buffer_add_json(struct buffer *buffer, const char *text)
+{
+    buffer_add(buffer, "\"");
+    buffer_add_escaped(buffer, text, rocload_escape_json);
+    buffer_add(buffer, "\"");
+}

@@ -23,6 +23,8 @@ char *buffer_reserve(struct buffer *buffer, size_t count);
 void buffer_append(struct buffer *buffer, const char *bytes, size_t count);
 void buffer_add(struct buffer *buffer, const char *text);
 void buffer_add_escaped(struct buffer *buffer, const char *text, rocload_escaper *escape);
+/* As a JSON string, in its quotes. */
+void buffer_add_json(struct buffer *buffer, const char *text);
 void buffer_format(struct buffer *buffer, const char *format, ...) ROCLOAD_PRINTF(2, 3);
 void buffer_vformat(struct buffer *buffer, const char *format, va_list arguments)
     ROCLOAD_PRINTF(2, 0);

@@ -66,3 +66,12 @@ void **map_at(struct map *map, const char *key)
     }
     return &slot->value;
 }
+
+bool map_add(struct map *set, const char *key)
+{
+    void **slot = map_at(set, key);
+    bool is_new = !*slot;
+
+    *slot = set;
+    return is_new;
+}
