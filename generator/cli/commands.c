@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "cycles.h"
+#include "emit.h"
 #include "files.h"
 #include "linking.h"
 #include "manifest.h"
@@ -117,6 +118,20 @@ void check_family(const rocload_table *table, number_vector nodes, const char *r
     }
 }
 
+const char *read_prefix(const struct arguments *arguments)
+{
+    const char *prefix = flag_value(arguments, FLAG_PREFIX);
+
+    if (!prefix)
+        return "rocload";
+    /* A leading underscore would make names that C reserves. */
+    if (is_identifier(prefix) && prefix[0] != '_' && strlen(prefix) <= 64)
+        return prefix;
+    usage_error(arguments->command,
+                "--prefix takes a C identifier that starts with a letter, not \"%s\"", prefix);
+    return NULL;
+}
+
 bool read_gpus(const struct arguments *arguments, gpu_vector *gpus)
 {
     string_vector texts = arguments->values[FLAG_GPU];
@@ -190,6 +205,27 @@ int finish_outputs(const struct arguments *arguments, output_vector outputs, str
                            "writing %s would replace one of the inputs; choose another path",
                            replaced);
     return write_outputs(outputs) ? EXIT_OK : EXIT_INPUT;
+}
+
+int finish_folder(const struct arguments *arguments, output_vector outputs, const char *target,
+                  string_vector inputs)
+{
+    const char *manifest = arguments->operands.items[0];
+    const char *depfile = flag_value(arguments, FLAG_DEPFILE);
+    struct map identities = {0};
+
+    for (size_t i = 0; depfile && i < outputs.count; i++)
+        if (is_same_output(outputs.items[i].path, depfile))
+            return usage_error(arguments->command, "--depfile needs a file of its own");
+    for (size_t i = 0; i < inputs.count; i++)
+        if (file_identity(inputs.items[i]))
+            map_add(&identities, file_identity(inputs.items[i]));
+    if (strcmp(manifest, "-") != 0)
+        PUSH(inputs, manifest);
+    target = join_path(flag_value(arguments, FLAG_OUT), target);
+    if (depfile && !emit_depfile(depfile, target, inputs, &outputs))
+        return EXIT_INPUT;
+    return finish_outputs(arguments, outputs, identities, manifest);
 }
 
 static const rocload_table *current_table;

@@ -47,6 +47,9 @@ const char *chosen_family(const struct arguments *arguments);
 void check_family(const rocload_table *table, number_vector nodes, const char *root,
                   const char *family);
 
+/* That of --prefix, or the default. NULL if it will not do, which it reports as wrong usage. */
+const char *read_prefix(const struct arguments *arguments);
+
 /* Reads each --gpu. Returns false if one is no GPU's target, which it reports as wrong usage. */
 bool read_gpus(const struct arguments *arguments, gpu_vector *gpus);
 
@@ -61,6 +64,11 @@ bool has_passed(const struct arguments *arguments);
  * the status to exit with. */
 int finish_outputs(const struct arguments *arguments, output_vector outputs, struct map inputs,
                    const char *manifest);
+
+/* The same for files of the folder --out, with a --depfile that makes its file `target` from
+ * `inputs` and the first operand. */
+int finish_folder(const struct arguments *arguments, output_vector outputs, const char *target,
+                  string_vector inputs);
 
 /* Makes `table` the one that the runtime in this program works on. */
 void use_table(const rocload_table *table);

@@ -6,14 +6,6 @@
 
 enum { LANGUAGE_C, LANGUAGE_PYTHON }; /* the choices of --language */
 
-static bool is_identifier(const char *text)
-{
-    static const char allowed[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-
-    /* A leading underscore would make names that C reserves. */
-    return !text[strspn(text, allowed)] && !memchr(allowed, text[0], 11) && strlen(text) <= 64;
-}
-
 /* To a Python package this root stands for all that Python can import, so it always has it. */
 static void add_python_root(struct manifest *manifest)
 {
@@ -29,29 +21,24 @@ static void add_python_root(struct manifest *manifest)
 static int run_generate(const struct arguments *arguments)
 {
     const char *path = arguments->operands.items[0];
-    const char *prefix = flag_value(arguments, FLAG_PREFIX);
-    const char *depfile = flag_value(arguments, FLAG_DEPFILE);
+    const char *prefix = read_prefix(arguments);
     struct folder_options options = {.folder = flag_value(arguments, FLAG_OUT),
-                                     .prefix = prefix ? prefix : "rocload",
+                                     .prefix = prefix,
                                      .portable = flag_value(arguments, FLAG_PORTABLE),
                                      .gpu = flag_value(arguments, FLAG_GPU_CHECK),
                                      .explain = !flag_value(arguments, FLAG_NO_EXPLAIN),
                                      .python = flag_value(arguments, FLAG_PYTHON),
                                      .only_python =
                                          flag_choice(arguments, FLAG_LANGUAGE) == LANGUAGE_PYTHON};
-    const char *table =
-        options.only_python ? "__init__.py" : format_string("%s_table.c", options.prefix);
+    const char *table;
     unsigned platforms = platform_set(arguments, ALL_PLATFORMS);
-    string_vector inputs = {0};
     output_vector outputs = {0};
     struct input input = {0};
 
-    if (!is_identifier(options.prefix))
-        return usage_error(arguments->command,
-                           "--prefix takes a C identifier that starts with a letter, not \"%s\"",
-                           prefix);
+    if (!prefix)
+        return EXIT_USAGE;
     if (options.only_python &&
-        (prefix || options.portable || options.gpu || options.python || !options.explain))
+        (flag_value(arguments, FLAG_PREFIX) || options.portable || options.gpu || options.python || !options.explain))
         return usage_error(arguments->command,
                            "--language python writes no C, so it takes none of --prefix, "
                            "--portable, --gpu-check, --python and --no-explain");
@@ -64,14 +51,8 @@ static int run_generate(const struct arguments *arguments)
         return EXIT_INPUT;
     FOR_PLATFORMS (platform, options.portable ? 0 : platforms)
         warn_of_unchosen_data(input.graphs[platform]);
-    for (size_t i = 0; depfile && i < outputs.count; i++)
-        if (is_same_output(outputs.items[i].path, depfile))
-            return usage_error(arguments->command, "--depfile needs a file of its own");
-    if (strcmp(path, "-") != 0)
-        PUSH(inputs, path);
-    if (depfile && !emit_depfile(depfile, join_path(options.folder, table), inputs, &outputs))
-        return EXIT_INPUT;
-    return finish_outputs(arguments, outputs, (struct map){0}, path);
+    table = options.only_python ? "__init__.py" : format_string("%s_table.c", prefix);
+    return finish_folder(arguments, outputs, table, (string_vector){0});
 }
 
 const struct command generate_command = {

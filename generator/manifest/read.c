@@ -124,6 +124,17 @@ static const char *read_strings_by_platform(const struct json *json, const cJSON
     return comment;
 }
 
+/* Keys that differ only in their spaces pass the parser's own check. */
+static void refuse_respelt_key(const struct json *json, struct map *spellings, const char *key,
+                               const cJSON *member)
+{
+    void **first = map_at(spellings, key);
+
+    if (*first && strcmp(*first, member->string) != 0)
+        error_at(json_key_location(json, member), "duplicate key \"%s\"", key);
+    *first = member->string;
+}
+
 static void read_data(const struct json *json, struct data_paths *paths, const cJSON *value)
 {
     struct map spellings = {0};
@@ -132,7 +143,6 @@ static void read_data(const struct json *json, struct data_paths *paths, const c
         return;
     for (const cJSON *member = value->child; member; member = member->next) {
         struct data data = {0};
-        void **first;
 
         if (is_comment(member)) {
             paths->comment = read_comment(json, member);
@@ -144,13 +154,38 @@ static void read_data(const struct json *json, struct data_paths *paths, const c
         if (!data.key ||
             !(data.on[PLATFORM_LINUX].count || data.on[PLATFORM_WINDOWS].count || data.comment))
             continue;
-        /* Keys that differ only in their spaces pass the parser's own check. */
-        first = map_at(&spellings, data.key);
-        if (*first && strcmp(*first, member->string) != 0)
-            error_at(json_key_location(json, member), "duplicate key \"%s\"", data.key);
-        *first = member->string;
+        refuse_respelt_key(json, &spellings, data.key, member);
         PUSH(paths->paths, data);
     }
+}
+
+static void read_results(const struct json *json, struct results *results, const cJSON *value)
+{
+    struct map spellings = {0};
+
+    if (!expect_object(json, value, NULL))
+        return;
+    for (const cJSON *member = value->child; member; member = member->next) {
+        struct result result;
+
+        if (is_comment(member)) {
+            results->comment = read_comment(json, member);
+            continue;
+        }
+        result = read_result(json, member);
+        if (!result.function)
+            continue;
+        refuse_respelt_key(json, &spellings, result.function, member);
+        PUSH(results->by_function, result);
+    }
+}
+
+static const struct stub_settings *read_stubs(const struct reader *reader, const cJSON *value)
+{
+    struct stub_settings *stubs = NEW(struct stub_settings);
+
+    read_object(reader, value, &stubs_type, stubs);
+    return cJSON_IsObject(value) ? stubs : NULL;
 }
 
 static struct platform_names read_targets(const struct json *json, const cJSON *value)
@@ -251,6 +286,9 @@ static void read_value(const struct reader *reader, const cJSON *value, const st
     case KEY_COMMENT:
         *text = read_comment(json, value);
         break;
+    case KEY_INTEGER:
+        *text = read_integer(json, value, NULL);
+        break;
     case KEY_BOOLEAN:
         *KEY_FIELD(enum setting, object, key) = read_boolean(json, value);
         break;
@@ -282,6 +320,12 @@ static void read_value(const struct reader *reader, const cJSON *value, const st
         break;
     case KEY_DATA:
         read_data(json, KEY_FIELD(struct data_paths, object, key), value);
+        break;
+    case KEY_STUBS:
+        *KEY_FIELD(const struct stub_settings *, object, key) = read_stubs(reader, value);
+        break;
+    case KEY_RESULTS:
+        read_results(json, KEY_FIELD(struct results, object, key), value);
         break;
     case KEY_TARGETS:
         *KEY_FIELD(struct platform_names, object, key) = read_targets(json, value);

@@ -160,6 +160,25 @@ const char *read_root(const struct json *json, const cJSON *value, const char *w
                  "be " ROCLOAD_SYSTEM_ROOT);
 }
 
+const char *read_function_name(const struct json *json, const cJSON *value, const char *what)
+{
+    const char *name = read_text(json, value, what);
+
+    return name && !is_identifier(name) ? wrong(json, value, what, "must be a C identifier") : name;
+}
+
+const char *read_integer(const struct json *json, const cJSON *value, const char *what)
+{
+    const double limit = 9007199254740992.0; /* beyond this a double drops digits */
+    double number = cJSON_GetNumberValue(value);
+
+    if (is_missing(value))
+        return NULL;
+    if (number > -limit && number < limit && number == (double)(int64_t)number)
+        return format_string("%.0f", (double)(int64_t)number);
+    return wrong(json, value, what, "must be a whole number of less than 2^53, without quotes");
+}
+
 const char *read_key(const struct json *json, const cJSON *member, const char *what,
                      text_reader *read)
 {
@@ -212,6 +231,20 @@ enum setting read_choice(const struct json *json, const cJSON *value, const char
           format_string("must be \"%s\" or \"%s\"%s", words[0], words[1],
                         suggestion_text(&suggestion)));
     return UNSET;
+}
+
+struct result read_result(const struct json *json, const cJSON *member)
+{
+    struct result result = {read_key(json, member, "a function's name", read_function_name),
+                            .text = cJSON_GetStringValue(member),
+                            .location = json_key_location(json, member)};
+
+    if (cJSON_IsNumber(member))
+        result.number = read_integer(json, member, NULL);
+    else if (result.text ? strlen(result.text) > MAX_TEXT : !is_missing(member))
+        wrong(json, member, NULL,
+              format_string("must be a whole number, null, or text of up to %d bytes", MAX_TEXT));
+    return result;
 }
 
 const char *read_comment(const struct json *json, const cJSON *value)

@@ -19,6 +19,8 @@ text_reader read_package_folder; /* the same, with `*` allowed in one component 
 text_reader read_data_path;      /* the same, with `*` allowed in three */
 text_reader read_root;           /* absolute, from a $VARIABLE, or @system */
 text_reader read_target;         /* the ID of a GPU target, in its usual form */
+text_reader read_function_name;  /* a C identifier */
+text_reader read_integer;        /* a number, which comes back in decimal */
 
 /* A member's key, read as a value. */
 const char *read_key(const struct json *json, const cJSON *member, const char *what,
@@ -28,6 +30,8 @@ string_vector read_strings(const struct json *json, const cJSON *value, const ch
 enum setting read_boolean(const struct json *json, const cJSON *value);
 /* NO for the first of two words, and YES for the second. */
 enum setting read_choice(const struct json *json, const cJSON *value, const char *const *words);
+/* A member of `results`. Its text is kept just as it is. */
+struct result read_result(const struct json *json, const cJSON *member);
 /* The comment as JSON text. */
 const char *read_comment(const struct json *json, const cJSON *value);
 

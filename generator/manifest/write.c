@@ -236,6 +236,29 @@ static void write_data(struct writer *writer, const char *key, const struct data
     close_container(writer, "}");
 }
 
+static void write_stubs(struct writer *writer, const char *key, const struct stub_settings *stubs)
+{
+    if (stubs)
+        write_object(writer, key, &stubs_type, stubs);
+}
+
+static void write_results(struct writer *writer, const char *key, const struct results *results)
+{
+    if (!results->by_function.count && !results->comment)
+        return;
+    open_container(writer, key, "{");
+    write_json(writer, "comment", results->comment);
+    for (size_t i = 0; i < results->by_function.count; i++) {
+        const struct result *result = &results->by_function.items[i];
+
+        if (result->text)
+            write_string(writer, result->function, result->text);
+        else
+            write_json(writer, result->function, result->number ? result->number : "null");
+    }
+    close_container(writer, "}");
+}
+
 static void write_list(struct writer *writer, const struct library *list)
 {
     const char *comment = list->reference_comments[ROCLOAD_EDGE_DEPENDENCY];
@@ -300,6 +323,7 @@ static void write_member(struct writer *writer, const struct key *key, const voi
             write_string(writer, key->name, *text);
         break;
     case KEY_COMMENT:
+    case KEY_INTEGER:
     case KEY_BOOLEAN:
         write_json(writer, key->name, first);
         break;
@@ -318,6 +342,12 @@ static void write_member(struct writer *writer, const struct key *key, const voi
         break;
     case KEY_DATA:
         write_data(writer, key->name, KEY_FIELD(struct data_paths, object, key));
+        break;
+    case KEY_STUBS:
+        write_stubs(writer, key->name, *KEY_FIELD(const struct stub_settings *, object, key));
+        break;
+    case KEY_RESULTS:
+        write_results(writer, key->name, KEY_FIELD(struct results, object, key));
         break;
     case KEY_HASH:
         write_platform_path(writer, key->name, *KEY_FIELD(struct platform_path, object, key));

@@ -58,6 +58,7 @@ static const struct key entry_keys[] = {
     {"opens",        KEY_EDGES,        OWNER_SCAN,   .kind = ROCLOAD_EDGE_OPEN},
     {"ignore",       KEY_NAMES,        OWNER_PERSON, FIELD(ignore)},
     {"data",         KEY_DATA,         OWNER_PERSON, FIELD(data)},
+    {"stubs",        KEY_STUBS,        OWNER_PERSON, FIELD(stubs)},
     {"targets",      KEY_TARGETS,      OWNER_SCAN,   FIELD(targets)},
     {"code_hash",    KEY_HASH,         OWNER_SCAN,   FIELD(code_hash)},
 };
@@ -77,6 +78,14 @@ static const struct key dependency_keys[] = {
 };
 #undef FIELD
 
+#define FIELD(field) .offset = offsetof(struct stub_settings, field)
+static const struct key stubs_keys[] = {
+    {"comment", KEY_COMMENT, OWNER_PERSON, FIELD(comment)},
+    {"error",   KEY_INTEGER, OWNER_PERSON, FIELD(error), .defaults = {"-1"}},
+    {"results", KEY_RESULTS, OWNER_PERSON, FIELD(results)},
+};
+#undef FIELD
+
 static const struct key by_platform_keys[] = {
     {.name = "comment", .type = KEY_COMMENT},
     {.name = "linux",   .type = KEY_ON_PLATFORM},
@@ -93,6 +102,7 @@ const struct object_type package_type = OBJECT_TYPE("a package", package_keys);
 const struct object_type entry_type = OBJECT_TYPE("a library", entry_keys);
 const struct object_type list_type = OBJECT_TYPE("a list", list_keys);
 const struct object_type dependency_type = OBJECT_TYPE("a dependency", dependency_keys);
+const struct object_type stubs_type = OBJECT_TYPE("\"stubs\"", stubs_keys);
 const struct object_type by_platform_type = OBJECT_TYPE("an object by platform", by_platform_keys);
 
 const struct key *find_key(const struct object_type *type, const char *name)
@@ -114,7 +124,8 @@ bool key_is_list(const struct key *key)
     return key->type == KEY_NAMES || key->type == KEY_FILES || key->type == KEY_PACKAGE_ROOTS ||
            key->type == KEY_PACKAGE_FOLDERS || key->type == KEY_DATA ||
            key->type == KEY_DEPENDENCIES || key->type == KEY_EDGES || key->type == KEY_ROOTS ||
-           key->type == KEY_PACKAGES || key->type == KEY_LISTS || key->type == KEY_TARGETS;
+           key->type == KEY_PACKAGES || key->type == KEY_LISTS || key->type == KEY_TARGETS ||
+           key->type == KEY_STUBS;
 }
 
 static string_vector single(const char *text)
@@ -141,6 +152,41 @@ static string_vector data_values(const struct data_paths *data, enum platform pl
     return values;
 }
 
+static string_vector result_values(const struct results *results)
+{
+    string_vector values = single(results->comment);
+
+    for (size_t i = 0; i < results->by_function.count; i++) {
+        const struct result *result = &results->by_function.items[i];
+
+        PUSH(values, result->text ? format_string("%s=\"%s\"", result->function, result->text)
+                                  : format_string("%s=%s", result->function,
+                                                  result->number ? result->number : "null"));
+    }
+    return values;
+}
+
+/* Adds all that an inner object says, as NAME.KEY=VALUE. */
+static void add_members(string_vector *values, const char *name, const struct object_type *type,
+                        const void *object)
+{
+    FOR_KEYS (key, type) {
+        string_vector inner = key_values(object, key, PLATFORM_LINUX);
+
+        for (size_t i = 0; i < inner.count; i++)
+            PUSH(*values, format_string("%s.%s=%s", name, key->name, inner.items[i]));
+    }
+}
+
+static string_vector stubs_values(const struct key *key, const struct stub_settings *stubs)
+{
+    string_vector values = {0};
+
+    if (stubs)
+        add_members(&values, key->name, &stubs_type, stubs);
+    return values;
+}
+
 static string_vector package_values(const struct manifest *manifest)
 {
     string_vector values = single(manifest->packages_comment);
@@ -149,12 +195,7 @@ static string_vector package_values(const struct manifest *manifest)
         const struct package *package = manifest->packages.items[i];
 
         PUSH(values, package->name);
-        FOR_KEYS (key, &package_type) {
-            string_vector inner = key_values(package, key, PLATFORM_LINUX);
-
-            for (size_t j = 0; j < inner.count; j++)
-                PUSH(values, format_string("%s.%s=%s", package->name, key->name, inner.items[j]));
-        }
+        add_members(&values, package->name, &package_type, package);
     }
     return values;
 }
@@ -179,6 +220,7 @@ string_vector key_values(const void *object, const struct key *key, enum platfor
     case KEY_NAME:
     case KEY_FILE:
     case KEY_COMMENT:
+    case KEY_INTEGER:
         return single(*KEY_FIELD(const char *, object, key));
     case KEY_BOOLEAN:
     case KEY_CHOICE:
@@ -200,6 +242,10 @@ string_vector key_values(const void *object, const struct key *key, enum platfor
         return single(package ? package->name : NULL);
     case KEY_DATA:
         return data_values(KEY_FIELD(struct data_paths, object, key), platform);
+    case KEY_STUBS:
+        return stubs_values(key, *KEY_FIELD(const struct stub_settings *, object, key));
+    case KEY_RESULTS:
+        return result_values(KEY_FIELD(struct results, object, key));
     case KEY_TARGETS:
         return KEY_FIELD(struct platform_names, object, key)->on[platform];
     case KEY_DEPENDENCIES:
@@ -246,4 +292,10 @@ string_vector package_directories(const struct package *package)
 string_vector manifest_roots(const struct manifest *manifest)
 {
     return key_values_or_default(manifest, find_key(&manifest_type, "roots"), PLATFORM_LINUX);
+}
+
+const char *stub_error(const struct library *library)
+{
+    return library->stubs && library->stubs->error ? library->stubs->error
+                                                   : find_key(&stubs_type, "error")->defaults[0];
 }

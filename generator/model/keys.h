@@ -11,6 +11,7 @@ enum key_type {
     KEY_NAME,            /* const char *, not empty */
     KEY_FILE,            /* const char *: a file name or pattern, or not_on_platform */
     KEY_COMMENT,         /* const char *, as JSON text */
+    KEY_INTEGER,         /* const char *, in decimal */
     KEY_BOOLEAN,         /* enum setting */
     KEY_CHOICE,          /* enum setting: NO for the first of its `words`, and YES for the second */
     KEY_NAMES,           /* string_vector */
@@ -20,6 +21,8 @@ enum key_type {
     KEY_FOLDER,          /* struct platform_path */
     KEY_PACKAGE,         /* struct package *, by its name */
     KEY_DATA,            /* struct data_paths */
+    KEY_STUBS,           /* struct stub_settings * */
+    KEY_RESULTS,         /* struct results */
     KEY_TARGETS,         /* struct platform_names */
     KEY_HASH, /* struct platform_path; it changes with each build, so it is never drift */
     /* The rest have no one field. */
@@ -67,8 +70,9 @@ struct dependency {
     enum setting platform, optional;
 };
 
-/* For struct manifest, package, library (an entry or a list) and dependency. */
-extern const struct object_type manifest_type, package_type, entry_type, list_type, dependency_type;
+/* For struct manifest, package, library (an entry or a list), dependency and stub_settings. */
+extern const struct object_type manifest_type, package_type, entry_type, list_type, dependency_type,
+    stubs_type;
 /* {"linux": ..., "windows": ...}; its first key is the comment, and the platforms follow. */
 extern const struct object_type by_platform_type;
 
@@ -86,5 +90,7 @@ string_vector key_values_or_default(const void *object, const struct key *key,
 /* The given or the default list. */
 string_vector package_directories(const struct package *package);
 string_vector manifest_roots(const struct manifest *manifest);
+/* The given or the default `error` of an entry's `stubs`. */
+const char *stub_error(const struct library *library);
 
 #endif

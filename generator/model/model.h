@@ -75,6 +75,24 @@ struct data_paths {
     const char *comment;
 };
 
+/* What a link stub returns until it is bound: a number in decimal, a text, or with neither, null.
+ */
+struct result {
+    const char *function, *number, *text;
+    struct location location;
+};
+
+struct results {
+    VECTOR(struct result) by_function;
+    const char *comment;
+};
+
+struct stub_settings {
+    const char *comment;
+    const char *error; /* the number for a function with no result of its own, or NULL */
+    struct results results;
+};
+
 struct package {
     const char *name, *hint, *comment;
     struct location location;  /* of its first mention */
@@ -97,6 +115,7 @@ struct library {
     const char *reference_comments[ROCLOAD_EDGE_KINDS];
     string_vector ignore;
     struct data_paths data;
+    const struct stub_settings *stubs; /* or NULL */
     struct platform_names targets;
     struct platform_path code_hash;
     enum setting optional, global, reuse, derived;

@@ -60,3 +60,10 @@ bool is_plain_name(const char *name)
     trim_name(name, &length);
     return !name[length] && is_printable(name) && !strpbrk(name, "/\\*") && !leaves_folder(name);
 }
+
+bool is_identifier(const char *text)
+{
+    static const char allowed[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+    return *text && !text[strspn(text, allowed)] && !(*text >= '0' && *text <= '9');
+}

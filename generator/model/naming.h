@@ -13,5 +13,7 @@ bool is_printable(const char *text);
 bool leaves_folder(const char *component);
 /* One path component that is not a pattern, and reads back as it was written. */
 bool is_plain_name(const char *name);
+/* One that any C compiler and assembler takes. */
+bool is_identifier(const char *text);
 
 #endif

@@ -22,6 +22,7 @@ int main(void)
     print_keys("package", &package_type);
     print_keys("library", &entry_type);
     print_keys("dependency", &dependency_type);
+    print_keys("stubs", &stubs_type);
     print_keys("platforms", &by_platform_type);
     for (int id = 0; id < ROCLOAD_FINDING_COUNT; id++) {
         const rocload_finding_type *type = rocload_type_of((rocload_finding_id)id);

@@ -13,6 +13,7 @@ OBJECTS = {
     "package": [SCHEMA["package"]],
     "library": [SCHEMA["library"]],
     "dependency": [SCHEMA["dependency"]["anyOf"][1]],
+    "stubs": [SCHEMA["stubs"]],
     "platforms": [SCHEMA[name]["anyOf"][1] for name in SCHEMA if name.endswith("ByPlatform")],
 }
 
