@@ -12,7 +12,7 @@ target_link_libraries(rocload_core INTERFACE "$<LINK_ONLY:rocload_support>")
 
 rocload_layer(model STANDARD 11
   SOURCES changes.c cycles.c graph.c keys.c linking.c model.c naming.c portable.c steps.c
-          table.c
+          stubs.c table.c
   USES rocload_support rocload_core rocload_order rocload_discover rocload_gpu)
 
 rocload_layer(manifest STANDARD 11
@@ -24,10 +24,10 @@ rocload_layer(device STANDARD 11 SOURCES companions.c device.c walk.c USES roclo
 include(cmake/zstd.cmake)
 
 rocload_layer(scan STANDARD 11
-  SOURCES apply.c check_loads.c check_tree.c follow_edges.c list_binaries.c list_consumers.c
-          list_files.c list_others.c list_outside.c list_packages.c list_roots.c manual_edits.c
-          match_data.c match_entries.c match_files.c match_machine.c needs.c report_files.c scan.c
-          targets.c
+  SOURCES apply.c check_loads.c check_tree.c exports.c follow_edges.c list_binaries.c
+          list_consumers.c list_files.c list_others.c list_outside.c list_packages.c list_roots.c
+          manual_edits.c match_data.c match_entries.c match_files.c match_machine.c needs.c
+          report_files.c scan.c targets.c
   USES rocload_model
   HIDES rocload_device rocload_explain)
 
@@ -37,7 +37,7 @@ rocload_layer(bundle STANDARD 11
   HIDES rocload_device)
 
 rocload_layer(emit STANDARD 11
-  SOURCES depfile.c drawing.c folder.c languages.c sources.c template.c view.c
+  SOURCES depfile.c drawing.c folder.c languages.c sources.c stubs_view.c template.c view.c
   USES rocload_model)
 target_compile_definitions(rocload_emit PUBLIC ROCLOAD_GENERATOR_VERSION="${PROJECT_VERSION}")
 
@@ -59,7 +59,7 @@ target_sources(rocload_emit PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 
 rocload_layer(cli STANDARD 11
   SOURCES bundle.c check.c commands.c explain.c generate.c graph.c load.c needs.c options.c
-          order.c scan.c targets.c
+          order.c scan.c stubs.c targets.c
   USES rocload_device rocload_bundle rocload_manifest rocload_scan rocload_emit rocload_explain)
 
 add_executable(rocload cli/main.c)

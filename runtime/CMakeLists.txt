@@ -7,6 +7,7 @@ set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 rocload_layer(os STANDARD 99
   SOURCES path.c ${rocload_os}_files.c ${rocload_os}_loader.c ${rocload_os}_host.c
+          ${rocload_os}_symbols.c
   USES rocload_base
   HIDES Threads::Threads ${CMAKE_DL_LIBS})
 if(WIN32)
@@ -41,6 +42,9 @@ rocload_layer(gpu STANDARD 99
   SOURCES answer.c api.c beside.c code.c kpack.c library.c miopen.c offload_bundles.c processors.c
           target.c targets.c tensile.c visible.c ${rocload_os}_topology.c
   USES rocload_core rocload_image)
+
+# The generator has no use for this one, so only the tests' build asks for it.
+rocload_layer(stubs STANDARD 99 SOURCES bind.c hip_startup.c USES rocload_core)
 
 rocload_layer(explain STANDARD 99
   SOURCES analysis.c bind_elf.c bind_pe.c bind_tls.c deferred.c deferred_copies.c deferred_opens.c

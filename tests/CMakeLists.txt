@@ -6,6 +6,8 @@ if(WIN32 OR CMAKE_CROSSCOMPILING)
   return()
 endif()
 
+set_target_properties(rocload_stubs PROPERTIES EXCLUDE_FROM_ALL OFF)
+
 add_executable(template_test unit/template_test.c)
 target_link_libraries(template_test PRIVATE rocload_emit)
 

@@ -36,6 +36,7 @@ static const struct {
     [FLAG_DROP_MISSING] = {"--drop-missing", NULL, "take out entries that the tree does not have",
                            false},
     [FLAG_IMPORTS_ONLY] = {"--imports-only", NULL, "do not search for run-time loads", false},
+    [FLAG_ONLY] = {"--only", "FILE", "only the functions that it names, one a line", false},
     [FLAG_DEPFILE] = {"--depfile", "FILE", "write a Make rule that names the inputs", false},
     [FLAG_PATH] = {"--path", "DIR", "a folder that the loader will search too", true},
     [FLAG_ALL] = {"--all", NULL, "show every module, not only the problems", false},

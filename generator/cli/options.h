@@ -29,6 +29,7 @@ enum flag {
     FLAG_STRICT,
     FLAG_DROP_MISSING,
     FLAG_IMPORTS_ONLY,
+    FLAG_ONLY,
     FLAG_DEPFILE,
     FLAG_PATH,
     FLAG_ALL,

@@ -3,6 +3,7 @@
 #define EMIT_H
 
 #include "output.h"
+#include "stubs.h"
 #include "table.h"
 
 struct folder_options {
@@ -17,6 +18,10 @@ struct folder_options {
  * was left out. Reports a file of the user's that is in the way. */
 bool emit_folder(const struct manifest *manifest, const rocload_table *const tables[PLATFORM_COUNT],
                  const struct folder_options *options, output_vector *outputs);
+
+/* The same for the two files of the link stubs, which emit_folder() leaves alone. */
+bool emit_stubs(const struct manifest *manifest, stubbed_vector libraries, const char *folder,
+                const char *prefix, output_vector *outputs);
 
 /* Adds a file with a Make rule that says `target` is made from `inputs`. */
 bool emit_depfile(const char *path, const char *target, string_vector inputs,

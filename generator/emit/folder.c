@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-enum part { CORE, DISCOVERY, GPU_CHECK, EXPLAINER, PYTHON_MODULE, PYTHON };
+enum part { CORE, DISCOVERY, GPU_CHECK, EXPLAINER, PYTHON_MODULE, PYTHON, STUBS, PART_COUNT };
+enum action { LEAVE, REMOVE, WRITE };
 
 static const struct folder_file {
     const char *template, *name; /* a leading * stands for the prefix */
@@ -23,6 +24,8 @@ static const struct folder_file {
     {"rocload_gpu.c.in", "*_gpu.c", escape_c, GPU_CHECK},
     {"rocload_explain.h.in", "*_explain.h", escape_c, EXPLAINER},
     {"rocload_explain.c.in", "*_explain.c", escape_c, EXPLAINER},
+    {"rocload_stubs.h.in", "*_stubs.h", escape_c, STUBS},
+    {"rocload_stubs.c.in", "*_stubs.c", escape_c, STUBS},
     {"preload.json.in", "preload.json", rocload_escape_json, CORE},
     {"LICENSE.in", "LICENSE.rocload", escape_nothing, CORE},
     {"__init__.py.in", "__init__.py", rocload_escape_json, PYTHON_MODULE},
@@ -59,16 +62,28 @@ static const char *digest_table(const struct scope *scope)
     return format_string("0x%08lx", (unsigned long)(hash_string(text.text, false) >> 1));
 }
 
+/* What every file's template has. */
+static struct scope *view_common(const struct manifest *manifest, const char *prefix)
+{
+    struct scope *scope = NEW(struct scope);
+
+    add_sources(scope, prefix);
+    scope_text(scope, "source", manifest->source);
+    scope_code(scope, "generator", ROCLOAD_GENERATOR_VERSION);
+    scope_code(scope, "PREFIX", upper_case(prefix));
+    scope_code(scope, "prefix", prefix);
+    return scope;
+}
+
 static const struct scope *view_folder(const struct manifest *manifest,
                                        const rocload_table *const *tables,
                                        const struct folder_options *options)
 {
-    struct scope *scope = NEW(struct scope);
+    struct scope *scope = view_common(manifest, options->prefix);
     const char *macro_prefix = upper_case(options->prefix);
     scope_vector platforms = {0};
     scope_vector included = {0};
 
-    add_sources(scope, options->prefix);
     FOR_PLATFORMS (platform, ALL_PLATFORMS) {
         PUSH(platforms, view_table(manifest, tables[platform], platform, macro_prefix));
         if (tables[platform])
@@ -79,12 +94,8 @@ static const struct scope *view_folder(const struct manifest *manifest,
     scope_list(scope, "platforms", platforms);
     scope_flag(scope, "portable", options->portable);
     scope_flag(scope, "gpu", options->gpu);
-    scope_text(scope, "source", manifest->source);
     scope_text(scope, "version", manifest->version ? manifest->version : "");
-    scope_code(scope, "generator", ROCLOAD_GENERATOR_VERSION);
     scope_code(scope, "table_format", format_string("%d", ROCLOAD_TABLE_FORMAT));
-    scope_code(scope, "PREFIX", macro_prefix);
-    scope_code(scope, "prefix", options->prefix);
     scope_code(scope, "digest", NULL);
     if (options->python)
         scope_code(scope, "digest", digest_table(scope));
@@ -104,33 +115,22 @@ static bool render_file(const void *context, struct buffer *out)
                            out);
 }
 
-bool emit_folder(const struct manifest *manifest, const rocload_table *const tables[PLATFORM_COUNT],
-                 const struct folder_options *options, output_vector *outputs)
+static bool add_files(const struct scope *scope, const char *folder, const char *prefix,
+                      const enum action actions[PART_COUNT], output_vector *outputs)
 {
-    const struct scope *scope = view_folder(manifest, tables, options);
-    const bool wanted[] = {[CORE] = true,
-                           [DISCOVERY] = options->portable,
-                           [GPU_CHECK] = options->gpu,
-                           [EXPLAINER] = options->explain,
-                           [PYTHON_MODULE] = options->python || options->only_python,
-                           [PYTHON] = options->python};
     struct rendering *renderings = NEW_ARRAY(struct rendering, ROCLOAD_COUNT(folder_files));
 
     for (size_t i = 0; i < ROCLOAD_COUNT(folder_files); i++) {
         const struct folder_file *file = &folder_files[i];
-        const char *name = file->name[0] == '*'
-                               ? format_string("%s%s", options->prefix, file->name + 1)
-                               : file->name;
-        const char *path = join_path(options->folder, name);
+        const char *name =
+            file->name[0] == '*' ? format_string("%s%s", prefix, file->name + 1) : file->name;
+        const char *path = join_path(folder, name);
 
-        if (options->only_python && file->part != PYTHON_MODULE)
+        if (actions[file->part] == REMOVE && author_of(path) == ROCLOAD)
+            PUSH(*outputs, ((struct output){.path = path}));
+        if (actions[file->part] != WRITE)
             continue;
-        if (!wanted[file->part]) {
-            if (author_of(path) == ROCLOAD) /* a wildcard would pick up an earlier run's */
-                PUSH(*outputs, ((struct output){.path = path}));
-            continue;
-        }
-        if (may_be_users(name, options->prefix) && author_of(path) == SOMEONE_ELSE) {
+        if (may_be_users(name, prefix) && author_of(path) == SOMEONE_ELSE) {
             error_at(
                 NOWHERE,
                 "%s was not generated by rocload, so it is not overwritten; choose another folder",
@@ -141,4 +141,35 @@ bool emit_folder(const struct manifest *manifest, const rocload_table *const tab
         PUSH(*outputs, ((struct output){path, render_file, &renderings[i], false}));
     }
     return true;
+}
+
+/* A wildcard would pick up an earlier run's part. */
+static enum action write_if(bool is_wanted)
+{
+    return is_wanted ? WRITE : REMOVE;
+}
+
+bool emit_folder(const struct manifest *manifest, const rocload_table *const tables[PLATFORM_COUNT],
+                 const struct folder_options *options, output_vector *outputs)
+{
+    static const enum action only_python[PART_COUNT] = {[PYTHON_MODULE] = WRITE};
+    const enum action actions[PART_COUNT] = {[CORE] = WRITE,
+                                             [DISCOVERY] = write_if(options->portable),
+                                             [GPU_CHECK] = write_if(options->gpu),
+                                             [EXPLAINER] = write_if(options->explain),
+                                             [PYTHON_MODULE] = write_if(options->python),
+                                             [PYTHON] = write_if(options->python)};
+
+    return add_files(view_folder(manifest, tables, options), options->folder, options->prefix,
+                     options->only_python ? only_python : actions, outputs);
+}
+
+bool emit_stubs(const struct manifest *manifest, stubbed_vector libraries, const char *folder,
+                const char *prefix, output_vector *outputs)
+{
+    static const enum action actions[PART_COUNT] = {[STUBS] = WRITE};
+    struct scope *scope = view_common(manifest, prefix);
+
+    view_stubs(libraries, scope);
+    return add_files(scope, folder, prefix, actions, outputs);
 }

@@ -6,6 +6,10 @@
 
 enum { MAX_MANIFEST_MIB = 64 };
 
+/* Reads a manifest or another text of the user's, from standard input for "-". Returns its name for
+ * messages; or NULL, having reported why. */
+const char *read_input_file(const char *path, struct buffer *bytes);
+
 /* Reads a manifest from `path`, or standard input for "-", and reports every wrong value. What
  * could be read comes back even then, not yet linked; NULL means that nothing could. */
 struct manifest *manifest_read(const char *path);

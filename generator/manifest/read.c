@@ -425,19 +425,26 @@ struct manifest *manifest_parse(const char *file, struct buffer bytes)
     return reader.manifest->libraries.count == 0 && error_count() > errors ? NULL : reader.manifest;
 }
 
-struct manifest *manifest_read(const char *path)
+const char *read_input_file(const char *path, struct buffer *bytes)
 {
     const size_t max_bytes = (size_t)MAX_MANIFEST_MIB << 20;
     const char *file = strcmp(path, "-") == 0 ? "<stdin>" : path;
-    struct buffer bytes = {0};
-    const char *reason = read_file(path, max_bytes, &bytes);
+    const char *reason = read_file(path, max_bytes, bytes);
 
     if (reason)
         error_at(NOWHERE, "cannot read %s: %s", file, reason);
-    else if (bytes.length > max_bytes)
+    else if (bytes->length > max_bytes)
         error_at((struct location){file, 1, 1}, "the file is too large: the limit is %d MiB",
                  MAX_MANIFEST_MIB);
     else
-        return manifest_parse(file, bytes);
+        return file;
     return NULL;
+}
+
+struct manifest *manifest_read(const char *path)
+{
+    struct buffer bytes = {0};
+    const char *file = read_input_file(path, &bytes);
+
+    return file ? manifest_parse(file, bytes) : NULL;
 }

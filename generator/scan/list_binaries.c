@@ -128,6 +128,31 @@ void visit_runtime_loads(struct binary_reader *reader, const struct binary *bina
                 binary->path);
 }
 
+export_vector read_exports(struct binary_reader *reader, const struct binary *binary)
+{
+    export_vector exports = {0};
+    rocload_symbol symbol = {0};
+    rocload_os_file file;
+    rocload_binary opened;
+    bool failed = rocload_os_open(binary->path, &file) != NULL;
+
+    if (!failed) {
+        failed = open_binary(reader, &file, &opened) != ROCLOAD_NO_FAULT;
+        while (!failed && rocload_binary_next_export(&opened, &symbol)) {
+            rocload_export_kind kind = rocload_binary_export_kind(&opened, &symbol);
+            const char *name = format_string(symbol.is_cut ? "%.80s..." : "%s", symbol.name);
+
+            if (kind != ROCLOAD_EXPORTS_NOTHING)
+                PUSH(exports, ((struct exported){name, kind}));
+        }
+        failed |= opened.image.failed;
+        rocload_os_close(&file);
+    }
+    if (failed)
+        error_at(NOWHERE, "the exports of %s cannot be read; install it again", binary->path);
+    return exports;
+}
+
 const rocload_language *read_language(struct binary_reader *reader, const struct binary *binary)
 {
     const rocload_language *language = NULL;

@@ -3,8 +3,8 @@
 #define LIST_BINARIES_H
 
 #include "extensions.h"
-#include "model.h"
 #include "names.h"
+#include "stubs.h"
 
 struct binary {
     const char *path;           /* the first name that it was read by */
@@ -32,6 +32,9 @@ struct binary *read_binary(struct binary_reader *reader, const char *path);
 /* Visits the strings that could name a library, if the binary can load one at run time. */
 void visit_runtime_loads(struct binary_reader *reader, const struct binary *binary,
                          void (*visit)(void *context, const char *name), void *context);
+
+/* What a program could link to. Reports a file that is damaged. */
+export_vector read_exports(struct binary_reader *reader, const struct binary *binary);
 
 /* The language that the binary is an extension module for, or NULL. */
 const rocload_language *read_language(struct binary_reader *reader, const struct binary *binary);

@@ -3,6 +3,7 @@
 
 #include "files.h"
 #include "overlay.h"
+#include "system.h"
 
 #include <string.h>
 
@@ -120,4 +121,36 @@ bool list_roots(struct tree *tree, const struct manifest *manifest, string_vecto
         tree->listings = (struct map){0};
     overlay_mount(real);
     return true;
+}
+
+/* Pointing /opt/rocm at another release changes no file's time, but it does that of /opt; and so on
+ * for each link that it leads through. */
+void add_link_folders(const char *path, string_vector *inputs)
+{
+    string_vector paths = {0};
+
+    PUSH(paths, path);
+    for (size_t i = 0; i < paths.count && i < MOST_LINKS; i++) {
+        for (path = paths.items[i]; strcmp(folder_of(path), path) != 0; path = folder_of(path)) {
+            const char *target = system_read_link(path);
+
+            if (!target)
+                continue;
+            PUSH(*inputs, real_path(folder_of(path)));
+            PUSH(paths, target[0] == '/' ? target : join_path(folder_of(path), target));
+        }
+    }
+}
+
+string_vector sources_of(string_vector paths)
+{
+    string_vector all = {0};
+
+    for (size_t i = 0; i < paths.count; i++) {
+        string_vector sources = overlay_sources(paths.items[i]);
+
+        for (size_t j = 0; j < sources.count; j++)
+            PUSH(all, sources.items[j]);
+    }
+    return all;
 }

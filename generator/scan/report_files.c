@@ -90,24 +90,26 @@ static void report_missing(const struct platform_scan *scan, const struct entry 
                  nearest_stem(scan, library->name), not_for_platform);
 }
 
-static void report_unmatched(const struct platform_scan *scan, const struct entry *entry)
+bool report_doubtful_match(const struct platform_scan *scan, const struct entry *entry)
 {
     const struct match *match = &entry->match;
     const struct library *library = entry->library;
 
-    if (match->unusable)
+    if (match->other_copy)
+        report_ambiguous(scan, entry);
+    else if (match->file || !(match->unusable || match->elsewhere))
+        return false;
+    else if (match->unusable)
         error_at(library->location, "\"%s\": %s is %s; install it again", library->name,
                  file_label(scan->tree, match->unusable), describe_unusable(match->unusable));
-    else if (match->elsewhere)
+    else
         error_at(library->location,
                  "\"%s\" is not in package \"%s\" but at %s; ship it there, or %sset its "
                  "\"package\" to \"%s\"",
                  library->name, library->package->name, file_label(scan->tree, match->elsewhere),
                  is_devel(match->elsewhere->folder) ? "" : "give each platform an entry, and ",
                  match->elsewhere->folder->package);
-    else if (library_has_file(library, scan->platform) && !may_stay_missing(scan, entry) &&
-             !scan->options->drop_missing)
-        report_missing(scan, entry);
+    return true;
 }
 
 bool may_stay_missing(const struct platform_scan *scan, const struct entry *entry)
@@ -125,12 +127,13 @@ void report_files(const struct platform_scan *scan)
     for (size_t i = 0; i < scan->reached.count; i++) {
         const struct entry *entry = scan->reached.items[i];
 
-        if (entry->match.other_copy)
-            report_ambiguous(scan, entry);
-        else if (entry->match.file)
+        if (report_doubtful_match(scan, entry))
+            continue;
+        if (entry->match.file)
             report_overwritten(scan, entry->match.file);
-        else if (!entry->library->is_list)
-            report_unmatched(scan, entry);
+        else if (library_has_file(entry->library, scan->platform) &&
+                 !may_stay_missing(scan, entry) && !scan->options->drop_missing)
+            report_missing(scan, entry);
     }
     if (!first_file(scan) && error_count() == 0)
         report(scan->options->load_severity, NOWHERE,

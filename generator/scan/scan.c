@@ -4,7 +4,6 @@
 #include "linking.h"
 #include "naming.h"
 #include "overlay.h"
-#include "system.h"
 
 #include <string.h>
 
@@ -105,25 +104,6 @@ static void set_version(struct manifest *manifest, const struct manifest *before
             manifest->version);
 }
 
-/* Pointing /opt/rocm at another release changes no file's time, but it does that of /opt; and so on
- * for each link that it leads through. */
-static void add_link_folders(const char *path, string_vector *inputs)
-{
-    string_vector paths = {0};
-
-    PUSH(paths, path);
-    for (size_t i = 0; i < paths.count && i < MOST_LINKS; i++) {
-        for (path = paths.items[i]; strcmp(folder_of(path), path) != 0; path = folder_of(path)) {
-            const char *target = system_read_link(path);
-
-            if (!target)
-                continue;
-            PUSH(*inputs, real_path(folder_of(path)));
-            PUSH(paths, target[0] == '/' ? target : join_path(folder_of(path), target));
-        }
-    }
-}
-
 /* A folder's time changes when a file in it is added or renamed. */
 static void add_inputs(const struct platform_scan *scan, string_vector *inputs)
 {
@@ -143,19 +123,6 @@ static void add_inputs(const struct platform_scan *scan, string_vector *inputs)
         if (file && scan->reached.items[i]->library->targets.is_given)
             add_target_inputs(scan, scan->reached.items[i], inputs);
     }
-}
-
-static string_vector sources_of(string_vector paths)
-{
-    string_vector all = {0};
-
-    for (size_t i = 0; i < paths.count; i++) {
-        string_vector sources = overlay_sources(paths.items[i]);
-
-        for (size_t j = 0; j < sources.count; j++)
-            PUSH(all, sources.items[j]);
-    }
-    return all;
 }
 
 /* One platform's result is the next one's manifest, so a run on both gives what two runs would. */

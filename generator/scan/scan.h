@@ -2,6 +2,7 @@
 #ifndef SCAN_H
 #define SCAN_H
 
+#include "stubs.h"
 #include "table.h"
 
 /* Binaries outside the tree, whose needs become a list. */
@@ -52,6 +53,12 @@ void forget_other_libraries(const struct scan_result *result, const struct manif
 /* The entries that the binaries at `paths` need directly, sorted. Reports what nothing supplies. */
 string_vector list_needs(const struct manifest *manifest, string_vector paths, unsigned platforms,
                          bool imports_only);
+
+/* Reads each library's file on every one of the options' platforms that has one, and reports a
+ * library that has none. Returns the files and folders that this depends on. scan_finish() must
+ * follow. */
+string_vector find_exports(const struct manifest *manifest, const struct scan_options *options,
+                           stubbed_vector libraries);
 
 /* The key that shows that `old` is more than a scan of all libraries, and that a person would lose
  * if this one's result replaced it; or NULL. */

@@ -65,6 +65,10 @@ struct platform_scan {
 /* Sets the tree's `root` and `label`, and mounts several roots as one. Reports a root that is no
  * folder, or is not what would be installed, and returns whether there was none. */
 bool list_roots(struct tree *tree, const struct manifest *manifest, string_vector roots);
+/* Adds the folder of each link on the way to `path`. */
+void add_link_folders(const char *path, string_vector *inputs);
+/* What these paths of the tree stand for in each of its roots. */
+string_vector sources_of(string_vector paths);
 
 /* list_packages.c */
 
@@ -158,6 +162,8 @@ void follow_edges(struct platform_scan *scan);
 
 /* Reports entries whose file is missing, unusable or in doubt. */
 void report_files(const struct platform_scan *scan);
+/* Reports a match that is one of two, unusable or in another package, and returns whether it is. */
+bool report_doubtful_match(const struct platform_scan *scan, const struct entry *entry);
 /* Whether an entry keeps its file name although the tree does not have the file. */
 bool may_stay_missing(const struct platform_scan *scan, const struct entry *entry);
 /* Reports that nothing was found for an entry that has no file name on any platform. */

@@ -1,5 +1,6 @@
 /* All of the core's wording. */
 #include "image.h"
+#include "message.h"
 #include "request.h"
 
 #include <stdarg.h>
@@ -22,7 +23,7 @@ const char *rocload_status_name(rocload_status status)
 
 static void say(rocload_error *error, const char *format, ...) ROCLOAD_PRINTF(2, 3);
 
-/* Adds to the message, which stays one line whatever a path holds. */
+/* Adds to the message. */
 static void say(rocload_error *error, const char *format, ...)
 {
     size_t used = strlen(error->message);
@@ -31,9 +32,7 @@ static void say(rocload_error *error, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
     va_end(arguments);
-    for (char *c = error->message; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == 0x7f)
-            *c = '?';
+    rocload_blank_controls(error->message);
 }
 
 /* A clause that is left out if there is no `text`. */

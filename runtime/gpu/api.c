@@ -1,5 +1,6 @@
 /* The public functions: each library of a preload, on each GPU. */
 #include "machine.h"
+#include "message.h"
 #include "pool.h"
 #include "request.h"
 #include "rocload_gpu.h"
@@ -22,33 +23,6 @@ struct gpu_check {
 };
 
 static const char no_memory_to_check[] = "there is no memory for the check";
-
-/* `error` may be NULL. The message stays one line, whatever a path or a variable holds. */
-static rocload_status set_gpu_error(rocload_error *error, rocload_status status,
-                                    const char *library, const char *message)
-{
-    if (!error)
-        return status;
-    error->status = status;
-    error->library = library;
-    error->os_code = 0;
-    snprintf(error->message, sizeof error->message, "%s", message);
-    for (char *c = error->message; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == 0x7f)
-            *c = '?';
-    return status;
-}
-
-/* For a failure that comes before any library is looked for. */
-static rocload_status end_early(rocload_error *error, rocload_status status, const char *message)
-{
-    if (error) {
-        error->request = NULL;
-        error->reuse = 0;
-        error->root[0] = error->family[0] = '\0';
-    }
-    return set_gpu_error(error, status, NULL, message);
-}
 
 /* The runtime cannot decompress, but the scan that made a fixed table could. Returns why the table
  * is of no help, or NULL. */
@@ -162,8 +136,8 @@ static rocload_status conclude(struct gpu_check *check)
     rocload_tell(message, ": %s", check->worst.text);
     if (support == ROCLOAD_CANNOT_RUN)
         tell_of_other_gpus(check, message);
-    return set_gpu_error(check->request.error, statuses[support], check->worst_library,
-                         message->text);
+    return rocload_set_error(check->request.error, statuses[support], check->worst_library,
+                             message->text);
 }
 
 static rocload_status check_preload_list(struct gpu_check *check, const rocload_library *target)
@@ -179,13 +153,13 @@ static rocload_status check_preload_list(struct gpu_check *check, const rocload_
     if (!check->is_named)
         status = rocload_read_machine(&check->machine);
     if (status != ROCLOAD_OK)
-        return set_gpu_error(request->error, status, NULL, check->machine.problem);
+        return rocload_set_error(request->error, status, NULL, check->machine.problem);
     check->reader.is_in_process = 1;
     rocload_visit_steps(request, note_step, check);
     if (request->error->status != ROCLOAD_OK)
         return request->error->status;
     if (request->pool->is_exhausted)
-        return set_gpu_error(request->error, ROCLOAD_CANNOT_TELL, NULL, no_memory_to_check);
+        return rocload_set_error(request->error, ROCLOAD_CANNOT_TELL, NULL, no_memory_to_check);
     /* The nearest to what was asked for comes first, and is the one that is named. */
     for (size_t i = check->steps.count;
          i-- > 0 && memchr(check->is_unsupported, 0, check->machine.count);)
@@ -208,13 +182,13 @@ rocload_status rocload_check_gpu(const char *name, const char *target,
     rocload_status status;
 
     if (target && !rocload_parse_gpu(target, &gpu))
-        return end_early(error, ROCLOAD_BAD_ARGUMENT,
-                         "the target is not one GPU's, such as gfx1100 or gfx90a:xnack-");
+        return rocload_end_early(error, ROCLOAD_BAD_ARGUMENT,
+                                 "the target is not one GPU's, such as gfx1100 or gfx90a:xnack-");
     if (!library || (!library->file && !(library->flags & ROCLOAD_IS_LIST)))
         return rocload_find(name, options, NULL, 0, error); /* which fails, and says why */
     check = (struct gpu_check *)rocload_pool_allocate(&pool, sizeof *check + table->count);
     if (!check)
-        return end_early(error, ROCLOAD_CANNOT_TELL, no_memory_to_check);
+        return rocload_end_early(error, ROCLOAD_CANNOT_TELL, no_memory_to_check);
     rocload_begin_request(&check->request, table, options, error ? error : &spare,
                           (unsigned char *)(check + 1));
     check->request.pool = &pool;
@@ -235,7 +209,7 @@ rocload_status rocload_list_gpus(rocload_gpu *gpus, size_t capacity, size_t *cou
     rocload_status status;
 
     if (!count || (capacity > 0 && !gpus))
-        return end_early(error, ROCLOAD_BAD_ARGUMENT, "an argument is NULL");
+        return rocload_end_early(error, ROCLOAD_BAD_ARGUMENT, "an argument is NULL");
     status = rocload_read_machine(&machine);
     *count = status == ROCLOAD_OK ? machine.count : 0;
     for (size_t i = 0; i < *count && i < capacity; i++) {
@@ -244,6 +218,6 @@ rocload_status rocload_list_gpus(rocload_gpu *gpus, size_t capacity, size_t *cou
         gpus[i].compute_units = machine.gpus[i].device.compute_units;
     }
     if (*count > capacity)
-        return end_early(error, ROCLOAD_BUFFER_TOO_SMALL, "there are more GPUs than fit");
-    return end_early(error, status, status == ROCLOAD_OK ? "" : machine.problem);
+        return rocload_end_early(error, ROCLOAD_BUFFER_TOO_SMALL, "there are more GPUs than fit");
+    return rocload_end_early(error, status, status == ROCLOAD_OK ? "" : machine.problem);
 }

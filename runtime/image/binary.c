@@ -66,6 +66,25 @@ int rocload_binary_next_export(rocload_binary *binary, rocload_symbol *symbol)
                                                : rocload_pe_next_export(binary, symbol);
 }
 
+rocload_export_kind rocload_binary_export_kind(rocload_binary *binary, const rocload_symbol *symbol)
+{
+    return binary->image.format == ROCLOAD_ELF ? rocload_elf_export_kind(binary, symbol->index)
+                                               : rocload_pe_export_kind(binary, symbol->index);
+}
+
+int rocload_binary_is_code(rocload_binary *binary, uint64_t address)
+{
+    for (unsigned i = 0; i < binary->image.segment_count && !binary->image.failed; i++) {
+        rocload_segment segment;
+
+        rocload_image_mapping(&binary->image, i, &segment);
+        if (segment.type == ROCLOAD_PT_LOAD && address >= segment.address &&
+            address - segment.address < segment.size)
+            return segment.executable;
+    }
+    return 0;
+}
+
 int rocload_binary_loads_libraries(rocload_binary *binary)
 {
     rocload_import import;

@@ -90,6 +90,14 @@ typedef struct rocload_symbol {
     char name[ROCLOAD_STRING_MAX];   /* PE: "" for an import by ordinal */
 } rocload_symbol;
 
+typedef enum rocload_export_kind {
+    ROCLOAD_EXPORTS_FUNCTION, /* or a forwarder, whose target could be either */
+    ROCLOAD_EXPORTS_WEAK_FUNCTION,
+    ROCLOAD_EXPORTS_DATA,
+    ROCLOAD_EXPORTS_NOTHING /* that a new link could take: a version's own name, or an old version
+                             */
+} rocload_export_kind;
+
 /* A symbol version that an ELF file asks of one of its libraries. */
 typedef struct rocload_version {
     uint64_t entry, auxiliary;
@@ -103,6 +111,10 @@ typedef struct rocload_version {
 ROCLOAD_PRIVATE rocload_fault rocload_binary_open(rocload_binary *binary);
 ROCLOAD_PRIVATE int rocload_binary_next_import(rocload_binary *binary, rocload_import *import);
 ROCLOAD_PRIVATE int rocload_binary_next_export(rocload_binary *binary, rocload_symbol *symbol);
+/* What the symbol is that rocload_binary_next_export() has just given. */
+ROCLOAD_PRIVATE rocload_export_kind rocload_binary_export_kind(rocload_binary *binary,
+                                                               const rocload_symbol *symbol);
+ROCLOAD_PRIVATE int rocload_binary_is_code(rocload_binary *binary, uint64_t address);
 /* Whether it imports dlopen or one of the LoadLibrary functions. */
 ROCLOAD_PRIVATE int rocload_binary_loads_libraries(rocload_binary *binary);
 /* If it does, visits each whole string in its data that could name a library of a tree. `buffer` is
@@ -138,6 +150,7 @@ ROCLOAD_PRIVATE int rocload_elf_next_relocation(rocload_binary *binary, rocload_
  * own may have no name. */
 ROCLOAD_PRIVATE int rocload_elf_next_static_tls(rocload_binary *binary, rocload_symbol *symbol);
 ROCLOAD_PRIVATE int rocload_elf_next_export(rocload_binary *binary, rocload_symbol *symbol);
+ROCLOAD_PRIVATE rocload_export_kind rocload_elf_export_kind(rocload_binary *binary, uint32_t index);
 /* The undefined symbols that relocations refer to, weak ones left out. */
 ROCLOAD_PRIVATE int rocload_elf_next_symbol(rocload_binary *binary, rocload_symbol *symbol);
 /* Whether the loader would bind `symbol` to a definition in this file. */
@@ -167,6 +180,7 @@ ROCLOAD_PRIVATE int rocload_pe_next_import(rocload_binary *binary, rocload_impor
 ROCLOAD_PRIVATE int rocload_pe_next_symbol(rocload_binary *binary, const rocload_import *import,
                                            rocload_symbol *symbol);
 ROCLOAD_PRIVATE int rocload_pe_next_export(rocload_binary *binary, rocload_symbol *symbol);
+ROCLOAD_PRIVATE rocload_export_kind rocload_pe_export_kind(rocload_binary *binary, uint32_t hint);
 /* Why Windows would refuse the file, as a clause; or NULL. */
 ROCLOAD_PRIVATE const char *rocload_pe_verify(rocload_binary *binary);
 /* The LOAD_LIBRARY_SEARCH_* flags that /DEPENDENTLOADFLAG has set for its imports, or 0. */

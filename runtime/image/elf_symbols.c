@@ -85,7 +85,9 @@ static unsigned version_of_symbol(rocload_binary *binary, uint32_t index)
 
 /* Symbols */
 
-enum { ELF_STB_LOCAL, ELF_STB_GLOBAL };
+enum { ELF_STB_LOCAL, ELF_STB_GLOBAL, ELF_STB_WEAK };
+enum { ELF_STT_NOTYPE, ELF_STT_FUNC = 2, ELF_STT_SECTION, ELF_STT_FILE, ELF_STT_TLS = 6 };
+enum { ELF_STT_GNU_IFUNC = 10, ELF_SHN_ABS = 0xfff1 };
 
 struct symbol_entry {
     uint64_t at;
@@ -109,18 +111,21 @@ static struct symbol_entry read_symbol(rocload_binary *binary, uint32_t index)
     return entry;
 }
 
+static uint64_t value_of_symbol(rocload_binary *binary, struct symbol_entry entry)
+{
+    return rocload_image_number(&binary->image, entry.at + binary->image.word, binary->image.word);
+}
+
 /* Whether the loader would bind another file's reference to it. */
 static int is_exported(rocload_binary *binary, struct symbol_entry entry)
 {
-    enum { ELF_STT_SECTION = 3, ELF_STT_FILE = 4, ELF_STT_TLS = 6, ELF_SHN_ABS = 0xfff1 };
     enum { ELF_STV_INTERNAL = 1, ELF_STV_HIDDEN = 2 };
-    unsigned word = binary->image.word;
 
     return entry.section != 0 && entry.binding != ELF_STB_LOCAL && entry.type != ELF_STT_SECTION &&
            entry.type != ELF_STT_FILE && entry.visibility != ELF_STV_INTERNAL &&
            entry.visibility != ELF_STV_HIDDEN &&
            (entry.type == ELF_STT_TLS || entry.section == ELF_SHN_ABS ||
-            rocload_image_number(&binary->image, entry.at + word, word) != 0); /* st_value */
+            value_of_symbol(binary, entry) != 0);
 }
 
 static uint32_t add_to_gnu_hash(uint32_t hash, unsigned char byte)
@@ -375,4 +380,19 @@ int rocload_elf_next_export(rocload_binary *binary, rocload_symbol *symbol)
             return 1;
     }
     return 0;
+}
+
+/* Hand-written assembly often gives its symbols no type. */
+rocload_export_kind rocload_elf_export_kind(rocload_binary *binary, uint32_t index)
+{
+    struct symbol_entry entry = read_symbol(binary, index);
+    uint64_t value = value_of_symbol(binary, entry);
+
+    if ((entry.section == ELF_SHN_ABS && value == 0) ||
+        (version_of_symbol(binary, index) & VERSION_HIDDEN))
+        return ROCLOAD_EXPORTS_NOTHING;
+    if (entry.type != ELF_STT_FUNC && entry.type != ELF_STT_GNU_IFUNC &&
+        !(entry.type == ELF_STT_NOTYPE && rocload_binary_is_code(binary, value)))
+        return ROCLOAD_EXPORTS_DATA;
+    return entry.binding == ELF_STB_WEAK ? ROCLOAD_EXPORTS_WEAK_FUNCTION : ROCLOAD_EXPORTS_FUNCTION;
 }

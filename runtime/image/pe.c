@@ -176,6 +176,20 @@ int rocload_pe_next_symbol(rocload_binary *binary, const rocload_import *import,
     return 0;
 }
 
+/* The place in the export address table of the name with this index. */
+static uint64_t index_for_hint(rocload_binary *binary, uint64_t hint)
+{
+    return rocload_image_number(&binary->image,
+                                follow(binary, binary->pe.exports + NAME_ORDINALS) + 2 * hint, 2);
+}
+
+static uint64_t export_address(rocload_binary *binary, uint64_t index)
+{
+    return index < field(binary, binary->pe.exports + FUNCTION_COUNT)
+               ? field(binary, follow(binary, binary->pe.exports + FUNCTIONS) + 4 * index)
+               : 0;
+}
+
 /* The index of a name in the export address table, or UINT64_MAX. Like the loader, this tries the
  * importer's hint and then relies on the names being sorted. */
 static uint64_t find_name(rocload_binary *binary, const rocload_symbol *symbol)
@@ -190,8 +204,7 @@ static uint64_t find_name(rocload_binary *binary, const rocload_symbol *symbol)
             rocload_binary_compare(binary, symbol->name, follow(binary, names + 4 * middle));
 
         if (order == 0)
-            return rocload_image_number(
-                &binary->image, follow(binary, binary->pe.exports + NAME_ORDINALS) + 2 * middle, 2);
+            return index_for_hint(binary, middle);
         if (order < 0)
             high = middle;
         else
@@ -211,9 +224,7 @@ rocload_export rocload_pe_find_export(rocload_binary *binary, rocload_symbol *sy
         return ROCLOAD_NO_EXPORT;
     index = symbol->name[0] ? find_name(binary, symbol)
                             : symbol->index - field(binary, exports + ORDINAL_BASE);
-    if (index >= field(binary, exports + FUNCTION_COUNT))
-        return ROCLOAD_NO_EXPORT;
-    address = field(binary, follow(binary, exports + FUNCTIONS) + 4 * index);
+    address = export_address(binary, index);
     if (!is_forwarder(binary, address))
         return address ? ROCLOAD_EXPORT : ROCLOAD_NO_EXPORT;
     target = read_forwarder(binary, address, library);
@@ -237,4 +248,16 @@ int rocload_pe_next_export(rocload_binary *binary, rocload_symbol *symbol)
                binary,
                follow(binary, follow(binary, exports + NAMES) + 4 * (uint64_t)symbol->index),
                symbol->name, sizeof symbol->name);
+}
+
+/* PE has no symbol types, so the section tells. */
+rocload_export_kind rocload_pe_export_kind(rocload_binary *binary, uint32_t hint)
+{
+    uint64_t address = export_address(binary, index_for_hint(binary, hint));
+
+    if (!address)
+        return ROCLOAD_EXPORTS_NOTHING;
+    return is_forwarder(binary, address) || rocload_binary_is_code(binary, address)
+               ? ROCLOAD_EXPORTS_FUNCTION
+               : ROCLOAD_EXPORTS_DATA;
 }

@@ -56,7 +56,10 @@ static void walk_elf(rocload_binary *binary)
 static void walk_links(rocload_binary *binary)
 {
     rocload_import import = {0};
+    rocload_symbol exported = {0};
 
+    while (rocload_binary_next_export(binary, &exported))
+        rocload_binary_export_kind(binary, &exported);
     while (rocload_binary_next_import(binary, &import)) {
         rocload_symbol symbol = {0};
         char library[ROCLOAD_STRING_MAX];

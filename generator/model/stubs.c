@@ -1,0 +1,166 @@
+#include "stubs.h"
+
+#include "host.h"
+#include "naming.h"
+
+#include <string.h>
+
+/* A library may export its copy of these, and a stub would take the place of the program's own. */
+static bool is_toolchain_symbol(const char *name)
+{
+    /* clang-format off */
+    static const char *const patterns[] = {
+        /* the linker's and the start-up code's */
+        "_init", "_fini", "_end", "_edata", "_etext", "__bss_*", "main", "DllMain*",
+        /* what compiled C calls unasked */
+        "malloc", "calloc", "realloc", "free", "memcpy", "memmove", "memset", "memcmp", "__gnu_*",
+        /* C++'s: exceptions, new and delete, and the namespaces of its library */
+        "__cxa_*", "__gxx_*", "_Unwind_*", "_Znw*", "_Zna*", "_Zdl*", "_Zda*", "_ZSt*", "_ZNS*",
+        "_ZNKS*", "_ZN9__gnu_cxx*", "_ZN10__cxxabiv1*"};
+    /* clang-format on */
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(patterns); i++)
+        if (rocload_match(patterns[i], name, 0))
+            return true;
+    return false;
+}
+
+static const char *why_no_stub(const struct exported *symbol)
+{
+    if (is_toolchain_symbol(symbol->name))
+        return "the toolchain's own";
+    if (symbol->kind == ROCLOAD_EXPORTS_DATA)
+        return "data, which cannot be stubbed";
+    if (symbol->kind == ROCLOAD_EXPORTS_WEAK_FUNCTION && rocload_match("_Z*", symbol->name, 0))
+        return "inline or a template's, so the program has its own";
+    return is_identifier(symbol->name) ? NULL : "not named by a C identifier";
+}
+
+bool is_named_for(const char *function, const struct library *library)
+{
+    const char *name = library->name;
+
+    for (; *name && rocload_lower(*name) == rocload_lower(*function); name++)
+        function++;
+    return !*name;
+}
+
+/* Where a symbol goes. */
+struct claim {
+    struct stubbed_library *owner;
+    const struct exported *symbol;
+    bool is_wanted;
+};
+
+/* HIP 6 exports hiprtc's functions too, and HIP 7 does not. So a function goes to the library that
+ * it is named for, and else to the first, as with a linker. */
+static size_t strength_of(const struct claim *claim)
+{
+    if (why_no_stub(claim->symbol))
+        return 0;
+    return is_named_for(claim->symbol->name, claim->owner->library)
+               ? 1 + strlen(claim->owner->library->name)
+               : 1;
+}
+
+/* Maps each name to its strongest claim, and returns the names in order. */
+static string_vector gather_claims(stubbed_vector libraries, struct map *claims)
+{
+    string_vector names = {0};
+
+    for (size_t i = 0; i < libraries.count; i++) {
+        for (size_t j = 0; j < libraries.items[i].exports.count; j++) {
+            struct claim *claim = NEW(struct claim);
+            void **best = map_at(claims, libraries.items[i].exports.items[j].name);
+
+            *claim = (struct claim){&libraries.items[i], &libraries.items[i].exports.items[j], 0};
+            if (!*best)
+                PUSH(names, claim->symbol->name);
+            if (!*best || strength_of(claim) > strength_of(*best))
+                *best = claim;
+        }
+    }
+    SORT(names, compare_strings);
+    return names;
+}
+
+static struct suggestion nearest_of(string_vector names, const char *word)
+{
+    struct suggestion suggestion = {.word = word};
+
+    for (size_t i = 0; i < names.count && !errors_capped(); i++)
+        suggestion_offer(&suggestion, names.items[i]);
+    return suggestion;
+}
+
+static void mark_wanted(const struct wanted_function *wanted, const struct map *claims,
+                        string_vector names)
+{
+    struct claim *claim = map_get(claims, wanted->name);
+
+    if (!claim) {
+        struct suggestion suggestion = nearest_of(names, wanted->name);
+
+        error_at(wanted->location, "none of these libraries exports \"%s\"%s", wanted->name,
+                 suggestion_text(&suggestion));
+    } else if (why_no_stub(claim->symbol)) {
+        error_at(wanted->location, "%s is %s", wanted->name, why_no_stub(claim->symbol));
+    } else {
+        claim->is_wanted = true;
+    }
+}
+
+/* A result may well be for a function of another release. But with a mistyped name, a function that
+ * should give a pointer would give the error's number. */
+static void warn_of_mistyped_results(const struct stubbed_library *stubbed,
+                                     const struct map *claims)
+{
+    const struct results *results = &stubbed->library->stubs->results;
+    struct map given = {0};
+
+    for (size_t i = 0; i < results->by_function.count; i++)
+        map_add(&given, results->by_function.items[i].function);
+    for (size_t i = 0; i < results->by_function.count; i++) {
+        const struct result *result = &results->by_function.items[i];
+        struct suggestion suggestion = {0};
+
+        if (!map_get(claims, result->function))
+            suggestion = nearest_of(stubbed->functions, result->function);
+        if (suggestion.best && suggestion.distance < 2 && !map_get(&given, suggestion.best))
+            warn_at(result->location, "\"%s\" exports no %s%s", stubbed->library->name,
+                    result->function, suggestion_text(&suggestion));
+    }
+}
+
+static void add_stub(struct stubbed_library *owner, const char *name)
+{
+    if (rocload_host_glibc_has(name) > 0)
+        warn_at(NOWHERE,
+                "the stub for %s of \"%s\" will hide the C library's function; to leave it out, "
+                "use --only",
+                name, owner->library->name);
+    PUSH(owner->functions, name);
+}
+
+void choose_stubs(stubbed_vector libraries, wanted_vector wanted)
+{
+    struct map claims = {0};
+    string_vector names = gather_claims(libraries, &claims);
+
+    for (size_t i = 0; i < wanted.count; i++)
+        mark_wanted(&wanted.items[i], &claims, names);
+    for (size_t i = 0; i < names.count; i++) {
+        const struct claim *claim = map_get(&claims, names.items[i]);
+        const char *reason = why_no_stub(claim->symbol);
+
+        if (wanted.count > 0 && !claim->is_wanted)
+            continue;
+        if (reason)
+            PUSH(claim->owner->omissions, ((struct omission){names.items[i], reason}));
+        else
+            add_stub(claim->owner, names.items[i]);
+    }
+    for (size_t i = 0; i < libraries.count; i++)
+        if (libraries.items[i].library->stubs)
+            warn_of_mistyped_results(&libraries.items[i], &claims);
+}

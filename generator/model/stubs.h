@@ -1,0 +1,45 @@
+/* Which of the libraries' exports get a link stub. */
+#ifndef STUBS_H
+#define STUBS_H
+
+#include "binary.h"
+#include "model.h"
+
+struct exported {
+    const char *name;
+    rocload_export_kind kind;
+};
+typedef VECTOR(struct exported) export_vector;
+
+/* An export that can have no stub. */
+struct omission {
+    const char *name;
+    const char *reason; /* words that fit after "it is" */
+};
+
+struct stubbed_library {
+    const struct library *library;
+    /* From find_exports() */
+    string_vector paths; /* of its file on each platform that the tree has it for */
+    export_vector exports;
+    /* From choose_stubs(), each sorted by name */
+    string_vector functions;
+    VECTOR(struct omission) omissions;
+};
+typedef VECTOR(struct stubbed_library) stubbed_vector;
+
+/* A line of the list that --only names. */
+struct wanted_function {
+    const char *name;
+    struct location location;
+};
+typedef VECTOR(struct wanted_function) wanted_vector;
+
+/* Whether a function starts with an entry's name, as hiprtcVersion does with "hiprtc". */
+bool is_named_for(const char *function, const struct library *library);
+
+/* Gives each function to one library. If any is `wanted`, it takes only those, and reports each
+ * that it cannot. */
+void choose_stubs(stubbed_vector libraries, wanted_vector wanted);
+
+#endif

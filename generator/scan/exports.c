@@ -1,0 +1,89 @@
+/* Reading what a few entries export. Their edges are not followed, so the rest of the tree need not
+ * be whole. */
+#include "stages.h"
+
+#include "files.h"
+
+/* An exact name comes first, and then what a portable table would take. Entries may share a file.
+ */
+static struct match match_for_exports(const struct platform_scan *scan,
+                                      const struct library *library)
+{
+    struct library unnamed = *library;
+    struct match match = {0};
+
+    unnamed.file[scan->platform] = NULL;
+    if (library_has_exact_file(library, scan->platform))
+        match = match_entry(scan->tree, scan->platform, library);
+    if (!match.file && !match.unusable)
+        match = match_accepted(scan->tree, scan->platform, &unnamed);
+    if (!match.file && !match.unusable)
+        match = match_entry(scan->tree, scan->platform, library);
+    if (!match.file && !match.unusable && !match.elsewhere)
+        match = match_stem(scan->tree, scan->platform, library);
+    return match;
+}
+
+/* In another entry's file, as hiprtc is in HIP 5's, it has only the functions named for it. */
+static void add_exports(const struct platform_scan *scan, const struct file *file,
+                        struct stubbed_library *stubbed)
+{
+    const struct library *host = file->stem ? map_get(&scan->manifest->by_name, file->stem) : NULL;
+    export_vector exports = read_exports(&scan->tree->reader, file->binary);
+    bool is_guest = false;
+
+    for (size_t i = 0; host && host != stubbed->library && i < exports.count; i++)
+        is_guest |= is_named_for(exports.items[i].name, stubbed->library);
+    for (size_t i = 0; i < exports.count; i++)
+        if (!is_guest || is_named_for(exports.items[i].name, stubbed->library))
+            PUSH(stubbed->exports, exports.items[i]);
+    PUSH(stubbed->paths, file_path(file));
+}
+
+static void find_on_platform(const struct platform_scan *scan, struct stubbed_library *stubbed)
+{
+    struct library library = *stubbed->library;
+    struct entry entry = {.library = &library, .match = match_for_exports(scan, &library)};
+
+    if (!report_doubtful_match(scan, &entry) && entry.match.file)
+        add_exports(scan, entry.match.file, stubbed);
+}
+
+static void report_no_file(const struct tree *tree, const struct library *library)
+{
+    const char *hint = library->package ? library->package->hint : NULL;
+
+    error_at(library->location, "there is no file for \"%s\" in %s; install it%s%s", library->name,
+             tree->label, hint ? ", or try: " : "", hint ? hint : "");
+}
+
+string_vector find_exports(const struct manifest *manifest, const struct scan_options *options,
+                           stubbed_vector libraries)
+{
+    struct tree *tree = NEW(struct tree);
+    string_vector inputs = {0};
+
+    if (!list_roots(tree, manifest, options->roots))
+        return inputs;
+    list_packages(tree, manifest, options);
+    FOR_PLATFORMS (platform, error_count() > 0 ? 0 : options->platforms) {
+        struct platform_scan scan = {tree, manifest, options, .platform = platform};
+
+        match_machine(&scan);
+        for (size_t i = 0; i < libraries.count; i++)
+            find_on_platform(&scan, &libraries.items[i]);
+    }
+    if (error_count() > 0)
+        return inputs;
+    for (size_t i = 0; i < options->roots.count; i++)
+        add_link_folders(options->roots.items[i], &inputs);
+    for (size_t i = 0; i < libraries.count; i++) {
+        if (libraries.items[i].paths.count == 0)
+            report_no_file(tree, libraries.items[i].library);
+        for (size_t j = 0; j < libraries.items[i].paths.count; j++) {
+            PUSH(inputs, libraries.items[i].paths.items[j]);
+            PUSH(inputs, folder_of(libraries.items[i].paths.items[j]));
+        }
+    }
+    return sources_of(inputs);
+}

@@ -1,0 +1,85 @@
+/* The public functions. No lock is needed: threads that bind at once store the same addresses. */
+#include "message.h"
+#include "stub_table.h"
+#include "symbols.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static rocload_status refuse_unstubbed(const char *name, rocload_error *error)
+{
+    char message[1024];
+    char names[512] = "";
+
+    for (const rocload_stubbed_library *each = rocload_stubbed_libraries; each->name; each++)
+        rocload_add_item(names, sizeof names, each->name);
+    snprintf(message, sizeof message, "\"%.255s\" has no stubs; they were generated for: %s", name,
+             names);
+    return rocload_end_early(error, ROCLOAD_UNKNOWN_NAME, message);
+}
+
+static void bind_stub(rocload_stub *stub, void *handle)
+{
+    uintptr_t address = rocload_os_symbol(handle, stub->name);
+    uintptr_t flags = rocload_os_get(&stub->flags);
+
+    if (!address)
+        return;
+    if (!(flags & ROCLOAD_STUB_IS_RELAYED))
+        rocload_os_set(&stub->slot.address, address);
+    rocload_os_set(&stub->flags, flags | ROCLOAD_STUB_IS_BOUND);
+}
+
+static rocload_status bind_library(rocload_stubbed_library *library, void *handle,
+                                   rocload_error *error)
+{
+    rocload_status status = library->prepare ? library->prepare(handle, error) : ROCLOAD_OK;
+
+    if (status != ROCLOAD_OK)
+        return status;
+    for (size_t i = 0; i < library->count; i++)
+        bind_stub(&library->stubs[i], handle);
+    rocload_os_set(&library->handle, (uintptr_t)handle);
+    return ROCLOAD_OK;
+}
+
+rocload_status rocload_bind(const char *name, const rocload_options *options, rocload_error *error)
+{
+    rocload_stubbed_library *library = rocload_stubbed_libraries;
+    rocload_error spare;
+    rocload_status status;
+    void *handle;
+
+    if (!name)
+        return rocload_end_early(error, ROCLOAD_BAD_ARGUMENT, "an argument is NULL");
+    while (library->name && strcmp(library->name, name) != 0)
+        library++;
+    if (!library->name)
+        return refuse_unstubbed(name, error);
+    error = error ? error : &spare;
+    handle = rocload_open(name, options, error);
+    if (!handle || rocload_os_get(&library->handle))
+        return error->status;
+    rocload_os_hold_forks();
+    status = bind_library(library, handle, error);
+    rocload_os_release_forks();
+    return status;
+}
+
+static int compare_with_stub(const void *name, const void *stub)
+{
+    return strcmp((const char *)name, ((const rocload_stub *)stub)->name);
+}
+
+int rocload_has(const char *function)
+{
+    for (const rocload_stubbed_library *each = rocload_stubbed_libraries; function && each->name;
+         each++) {
+        rocload_stub *stub = (rocload_stub *)bsearch(function, each->stubs, each->count,
+                                                     sizeof *stub, compare_with_stub);
+
+        if (stub)
+            return (rocload_os_get(&stub->flags) & ROCLOAD_STUB_IS_BOUND) != 0;
+    }
+    return 0;
+}

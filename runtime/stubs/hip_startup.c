@@ -1,0 +1,301 @@
+/* One thread at a time has the turn to call HIP. It holds no lock meanwhile, since HIP may use the
+ * loader; and a constructor, which holds the loader's lock, never waits for the turn. */
+#include "hip_startup.h"
+
+#include "message.h"
+#include "symbols.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { HIP_ARGUMENTS = 9 }; /* the most that follow the first */
+
+struct hip_call {
+    struct hip_call *next;
+    const char *function;
+    uintptr_t arguments[HIP_ARGUMENTS];
+};
+
+struct rocload_fat_binary {
+    rocload_fat_binary *next;
+    struct hip_call *calls, **end_of_calls; /* that are still to be made */
+    uintptr_t wrapper;
+    int is_registered;
+    uintptr_t handle; /* HIP's */
+};
+
+/* The lock guards the lists and `is_turn_taken`, and the turn guards the rest. */
+static struct {
+    rocload_fat_binary *binaries;
+    int is_turn_taken;
+    void *hip;                /* NULL until it is bound, and again at exit */
+    uintptr_t has_lost_calls; /* for want of memory; it is shared without either */
+} startup;
+
+static const char register_managed_var[] = "__hipRegisterManagedVar";
+
+/* Calling HIP */
+
+/* In each ABI that has thunks, an integer or a pointer takes one register or one stack slot, and
+ * arguments that a function does not declare do no harm. So one type serves for all. */
+static uintptr_t call_hip(const char *name, uintptr_t first, const uintptr_t *rest)
+{
+    typedef uintptr_t hip_function(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
+                                   uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+    static const uintptr_t none[HIP_ARGUMENTS] = {0};
+    hip_function *function = (hip_function *)rocload_os_symbol(startup.hip, name);
+    const uintptr_t *a = rest ? rest : none;
+
+    return function ? function(first, a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8]) : 0;
+}
+
+static int hip_has_no_device(void)
+{
+    int count = -1;
+
+    return (int)call_hip("hipGetDeviceCount", (uintptr_t)&count, NULL) != 0 || count == 0;
+}
+
+static void free_calls(struct hip_call *call)
+{
+    for (struct hip_call *next; call; call = next) {
+        next = call->next;
+        free(call);
+    }
+}
+
+static void make_calls(rocload_fat_binary *binary, const struct hip_call *call)
+{
+    if (!binary->is_registered)
+        binary->handle = call_hip("__hipRegisterFatBinary", binary->wrapper, NULL);
+    binary->is_registered = 1;
+    /* With no GPU, HIP ends the process over a managed variable. It then stays on the host. */
+    for (; call; call = call->next)
+        if (call->function != register_managed_var || !hip_has_no_device())
+            call_hip(call->function, binary->handle, call->arguments);
+}
+
+static void withdraw_binary(rocload_fat_binary *binary)
+{
+    if (binary->is_registered && !rocload_os_is_unloading_all())
+        call_hip("__hipUnregisterFatBinary", binary->handle, NULL);
+    binary->is_registered = 0;
+}
+
+/* The turn */
+
+static int take_turn(int most_pauses)
+{
+    for (int pauses = 0;; pauses++) {
+        int was_taken;
+
+        rocload_os_hold_forks();
+        rocload_os_lock();
+        was_taken = startup.is_turn_taken;
+        startup.is_turn_taken = 1;
+        rocload_os_unlock();
+        if (!was_taken)
+            return 1;
+        if (pauses < most_pauses)
+            rocload_os_pause();
+        rocload_os_release_forks();
+        if (pauses == most_pauses)
+            return 0;
+    }
+}
+
+static rocload_fat_binary *first_with_work(void)
+{
+    rocload_fat_binary *binary = startup.hip ? startup.binaries : NULL;
+
+    while (binary && binary->is_registered && !binary->calls)
+        binary = binary->next;
+    return binary;
+}
+
+/* First makes all calls that are waiting, even those that come in meanwhile. */
+static void end_turn(void)
+{
+    rocload_os_lock();
+    for (rocload_fat_binary *binary; (binary = first_with_work()) != NULL;) {
+        struct hip_call *calls = binary->calls;
+
+        binary->calls = NULL;
+        binary->end_of_calls = &binary->calls;
+        rocload_os_unlock();
+        make_calls(binary, calls);
+        free_calls(calls);
+        rocload_os_lock();
+    }
+    startup.is_turn_taken = 0;
+    rocload_os_unlock();
+    rocload_os_release_forks();
+}
+
+/* Binding */
+
+/* Exit handlers run newest first, so HIP's destructors come before the program's own calls to
+ * unregister. This one comes before both. */
+static void leave_hip(void)
+{
+    if (!take_turn(ROCLOAD_OS_MOST_PAUSES))
+        return;
+    for (rocload_fat_binary *binary = startup.binaries; binary; binary = binary->next)
+        withdraw_binary(binary);
+    startup.hip = NULL;
+    end_turn();
+}
+
+rocload_status rocload_hip_prepare(void *handle, rocload_error *error)
+{
+    int is_first;
+
+    if (rocload_os_get(&startup.has_lost_calls))
+        return rocload_set_error(error, ROCLOAD_LOAD_FAILED, error->request,
+                                 "there was no memory to record this program's kernels");
+    if (!take_turn(ROCLOAD_OS_MOST_PAUSES))
+        return rocload_set_error(error, ROCLOAD_CONFLICT, error->request,
+                                 "another thread is still registering this program's kernels");
+    is_first = !startup.hip;
+    startup.hip = handle;
+    end_turn();
+    if (is_first)
+        atexit(leave_hip);
+    return ROCLOAD_OK;
+}
+
+/* Recording */
+
+static void *allocate_record(size_t size)
+{
+    void *memory = calloc(1, size);
+
+    if (!memory)
+        rocload_os_set(&startup.has_lost_calls, 1);
+    return memory;
+}
+
+static void begin_recording(void)
+{
+    rocload_os_hold_forks();
+    rocload_os_lock();
+}
+
+/* If another thread has the turn, that one makes the call. */
+static void end_recording(void)
+{
+    rocload_os_unlock();
+    if (take_turn(0))
+        end_turn();
+    rocload_os_release_forks();
+}
+
+/* The pointer that leads to `binary`; for NULL, the end of the list. */
+static rocload_fat_binary **link_to_binary(const rocload_fat_binary *binary)
+{
+    rocload_fat_binary **link = &startup.binaries;
+
+    while (*link != binary)
+        link = &(*link)->next;
+    return link;
+}
+
+static void record_call(rocload_fat_binary *binary, const char *function,
+                        const uintptr_t arguments[HIP_ARGUMENTS])
+{
+    struct hip_call *call = binary ? (struct hip_call *)allocate_record(sizeof *call) : NULL;
+
+    if (!call)
+        return;
+    call->function = function;
+    memcpy(call->arguments, arguments, sizeof call->arguments);
+    begin_recording();
+    *binary->end_of_calls = call;
+    binary->end_of_calls = &call->next;
+    end_recording();
+}
+
+rocload_fat_binary *rocload_hip_register_fat_binary(uintptr_t wrapper)
+{
+    rocload_fat_binary *binary = (rocload_fat_binary *)allocate_record(sizeof *binary);
+
+    if (!binary)
+        return NULL;
+    binary->end_of_calls = &binary->calls;
+    binary->wrapper = wrapper;
+    begin_recording();
+    *link_to_binary(NULL) = binary;
+    end_recording();
+    return binary;
+}
+
+void rocload_hip_unregister_fat_binary(rocload_fat_binary *binary)
+{
+    if (!binary || !take_turn(ROCLOAD_OS_MOST_PAUSES))
+        return;
+    rocload_os_lock();
+    *link_to_binary(binary) = binary->next;
+    rocload_os_unlock();
+    withdraw_binary(binary);
+    free_calls(binary->calls);
+    free(binary);
+    end_turn();
+}
+
+void rocload_hip_register_function(rocload_fat_binary *binary, uintptr_t host, uintptr_t device,
+                                   uintptr_t name, uintptr_t thread_limit, uintptr_t thread,
+                                   uintptr_t block, uintptr_t block_size, uintptr_t grid_size,
+                                   uintptr_t warp_size)
+{
+    const uintptr_t arguments[HIP_ARGUMENTS] = {host,  device,     name,      thread_limit, thread,
+                                                block, block_size, grid_size, warp_size};
+
+    record_call(binary, "__hipRegisterFunction", arguments);
+}
+
+void rocload_hip_register_var(rocload_fat_binary *binary, uintptr_t host, uintptr_t host_name,
+                              uintptr_t name, uintptr_t is_extern, uintptr_t size,
+                              uintptr_t is_constant, uintptr_t is_global)
+{
+    const uintptr_t arguments[HIP_ARGUMENTS] = {host, host_name,   name,     is_extern,
+                                                size, is_constant, is_global};
+
+    record_call(binary, "__hipRegisterVar", arguments);
+}
+
+/* The host reaches the variable through `pointer`. Until HIP sets that, the initial value serves as
+ * the variable, and HIP then copies whatever it holds. */
+void rocload_hip_register_managed_var(rocload_fat_binary *binary, void **pointer, void *value,
+                                      uintptr_t name, uintptr_t size, uintptr_t alignment)
+{
+    const uintptr_t arguments[HIP_ARGUMENTS] = {(uintptr_t)pointer, (uintptr_t)value, name, size,
+                                                alignment};
+
+    *pointer = value;
+    record_call(binary, register_managed_var, arguments);
+}
+
+void rocload_hip_register_surface(rocload_fat_binary *binary, uintptr_t host, uintptr_t host_name,
+                                  uintptr_t name, uintptr_t type, uintptr_t is_extern)
+{
+    const uintptr_t arguments[HIP_ARGUMENTS] = {host, host_name, name, type, is_extern};
+
+    record_call(binary, "__hipRegisterSurface", arguments);
+}
+
+void rocload_hip_register_texture(rocload_fat_binary *binary, uintptr_t host, uintptr_t host_name,
+                                  uintptr_t name, uintptr_t type, uintptr_t is_normalized,
+                                  uintptr_t is_extern)
+{
+    const uintptr_t arguments[HIP_ARGUMENTS] = {host, host_name,     name,
+                                                type, is_normalized, is_extern};
+
+    record_call(binary, "__hipRegisterTexture", arguments);
+}
+
+rocload_channel_desc rocload_hip_create_channel_desc(int x, int y, int z, int w, int kind)
+{
+    const rocload_channel_desc desc = {x, y, z, w, kind};
+
+    return desc;
+}

@@ -1,0 +1,45 @@
+/* The tables that `rocload stubs` writes. */
+#ifndef ROCLOAD_STUB_TABLE_H
+#define ROCLOAD_STUB_TABLE_H
+
+#include "rocload_stubs.h"
+#include "text.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef void rocload_function(void);
+
+enum {
+    ROCLOAD_STUB_IS_BOUND = 1,
+    ROCLOAD_STUB_IS_RELAYED = 2 /* it keeps its first target, which passes the calls on */
+};
+
+typedef struct rocload_stub {
+    union {
+        rocload_function *function; /* at first, one that gives the unbound result */
+        uintptr_t address;
+    } slot; /* its thunk jumps through this */
+    const char *name;
+    uintptr_t flags;
+} rocload_stub;
+
+typedef struct rocload_stubbed_library {
+    const char *name;
+    rocload_stub *stubs; /* sorted by name */
+    size_t count;
+    /* NULL, or what must succeed before the first stub is bound */
+    rocload_status (*prepare)(void *handle, rocload_error *error);
+    uintptr_t handle; /* once it is bound */
+} rocload_stubbed_library;
+
+extern ROCLOAD_PRIVATE rocload_stub rocload_stubs[];
+/* Ends with one that has no name. */
+extern ROCLOAD_PRIVATE rocload_stubbed_library rocload_stubbed_libraries[];
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
