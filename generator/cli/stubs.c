@@ -9,19 +9,23 @@
 
 #include <string.h>
 
-/* A name a line. A # starts a comment. */
+/* Names with white space between them. A # starts a comment. */
 static wanted_vector parse_wanted(const char *file, const char *text)
 {
     wanted_vector wanted = {0};
+    unsigned line = 1;
 
-    for (unsigned line = 1; *text; line++) {
-        size_t length = strcspn(text, "#\r\n");
+    while (*text) {
+        size_t span = strcspn(text, " \t#\r\n");
+        size_t length = span;
         const char *name = trim_name(text, &length);
 
         if (length > 0)
             PUSH(wanted, ((struct wanted_function){arena_copy(name, length), {file, line, 1}}));
-        text += strcspn(text, "\r\n");
-        text += text[0] == '\r' && text[1] == '\n' ? 2 : *text != '\0';
+        text += span;
+        text += *text == '#' ? strcspn(text, "\r\n") : 0;
+        line += text[0] == '\n' || (text[0] == '\r' && text[1] != '\n');
+        text += *text != '\0';
     }
     return wanted;
 }

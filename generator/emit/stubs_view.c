@@ -103,6 +103,7 @@ static void view_library(struct stubs_view *view, const struct stubbed_library *
         scope_text(omission, "reason", stubbed->omissions.items[i].reason);
     }
     scope_text(scope, "name", stubbed->library->name);
+    scope_text(scope, "host", stubbed->host);
     scope_text(scope, "files", join_strings(files, " and "));
     scope_code(scope, "first", decimal(view->count));
     scope_code(scope, "count", decimal(stubbed->functions.count));

@@ -21,6 +21,7 @@ struct stubbed_library {
     const struct library *library;
     /* From find_exports() */
     string_vector paths; /* of its file on each platform that the tree has it for */
+    const char *host;    /* NULL, or the entry whose file it shares */
     export_vector exports;
     /* From choose_stubs(), each sorted by name */
     string_vector functions;

@@ -37,6 +37,8 @@ static void add_exports(const struct platform_scan *scan, const struct file *fil
     for (size_t i = 0; i < exports.count; i++)
         if (!is_guest || is_named_for(exports.items[i].name, stubbed->library))
             PUSH(stubbed->exports, exports.items[i]);
+    if (is_guest)
+        stubbed->host = host->name;
     PUSH(stubbed->paths, file_path(file));
 }
 

@@ -58,6 +58,8 @@ rocload_status rocload_bind(const char *name, const rocload_options *options, ro
         return refuse_unstubbed(name, error);
     error = error ? error : &spare;
     handle = rocload_open(name, options, error);
+    if (error->status == ROCLOAD_SKIPPED && library->host) /* a fixed table gives a file one name */
+        handle = rocload_open(library->host, options, error);
     if (!handle || rocload_os_get(&library->handle))
         return error->status;
     rocload_os_hold_forks();

@@ -27,6 +27,7 @@ typedef struct rocload_stub {
 
 typedef struct rocload_stubbed_library {
     const char *name;
+    const char *host;    /* NULL, or the library whose file had its functions */
     rocload_stub *stubs; /* sorted by name */
     size_t count;
     /* NULL, or what must succeed before the first stub is bound */

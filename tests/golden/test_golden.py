@@ -40,8 +40,10 @@ def test_drawings(form):
     compare(f"graph.{form}", rocload("graph", MANIFEST, "--format", form).stdout)
 
 
-def test_the_runtime_is_its_sources_pasted_together(tmp_path):
+def test_the_runtime_is_its_sources_pasted_together(tmp_path, linux):
     """The sources are their own golden files."""
+    linux.library("libs/top", code="void __hipRegisterVar(void) {}")
+    rocload("stubs", MANIFEST, "top", "--root", linux.root, "--out", tmp_path)
     rocload("generate", MANIFEST, "--out", tmp_path, "--portable", "--python", "--gpu-check")
     generated = "".join(path.read_text() for path in tmp_path.glob("rocload*"))
     for source in SOURCE.glob("runtime/*/*.[ch]"):

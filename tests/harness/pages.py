@@ -16,6 +16,12 @@ BLOCK = re.compile(r"(?:<!-- (?P<mark>[^\n]*) -->\n)?```(?P<kind>\w+)\n(?P<text>
                    r"(?:```text\n(?P<output>.*?)```\n)?", re.S)
 
 
+def file_of_page(page, name):
+    text, = [block["text"] for block in BLOCK.finditer(page.read_text())
+             if block["mark"] == f"file: {name}"]
+    return text
+
+
 def run_page(page, folder, scenes):
     """`scenes` has a function of the working folder for each mark."""
     prefix = folder.with_name("prefix")

@@ -1,0 +1,111 @@
+"""What the compilers and linkers make of rocload_stubs.c."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from harness.stubs import HEAD, assert_arguments_arrive, generate_stubs, link_program
+from harness.tools import MINGW, WARNINGS, assert_mentions, run, wine
+
+CALL = HEAD + """int A_value(void);
+    int main(void) {
+        int before = A_value();
+        rocload_bind("A", NULL, NULL);
+        return printf("%d %d", before, A_value()) < 0;
+    }\n"""
+
+
+def one_library(tree):
+    """It has HIP's stand-ins too, so that all of the source is there."""
+    code = "void __hipRegisterVar(void) {}\nvoid hipCreateChannelDesc(void) {}"
+    return generate_stubs(tree, [tree.entry(tree.library("core/A", code=code))])
+
+
+def test_arguments_of_every_class(tree):
+    assert_arguments_arrive(tree)
+
+
+def test_wide_vectors(linux):
+    if " avx " not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("this processor has no AVX")
+    assert_arguments_arrive(linux, "-mavx")
+
+
+@pytest.mark.parametrize("compiler", [
+    "gcc -std=c99 -O2 -flto", "gcc -O0 -masm=intel -no-pie -fno-pie", "g++ -x c++ -O2",
+    "clang -O2 -flto=thin -fuse-ld=lld", "clang++ -x c++ -O0",
+    "gcc -Os -ffunction-sections -fdata-sections -Wl,--gc-sections",
+    f"{MINGW} -std=c99 -O2 -flto", "x86_64-w64-mingw32-g++ -x c++ -O0 -static"])
+def test_compilers_and_their_options(linux, windows, compiler):
+    tree = windows if "mingw" in compiler else linux
+    folder = one_library(tree)
+    source = CALL.replace("int A_value", 'extern "C" int A_value', "++" in compiler)
+    (folder / "main.c").write_text(source)
+    sources = ["main.c", "rocload.c", "rocload_table.c", "rocload_stubs.c"]
+    assert run(*compiler.split(), *WARNINGS, *sources, "-o", "app.exe", cwd=folder).stderr == ""
+    assert (wine if tree.windows else run)(folder / "app.exe").stdout == "-1 1"
+
+
+@pytest.mark.parametrize("compiler", ["gcc -x c -D_GNU_SOURCE", "g++", f"{MINGW} -x c -O0"])
+def test_in_one_file_with_the_rest_and_with_data_after_it(linux, windows, compiler):
+    tree = windows if "mingw" in compiler else linux
+    folder = one_library(tree)
+    (folder / "all.cc").write_text("".join(
+        f'#include "{path.name}"\n' for path in sorted(folder.glob("*.c"), reverse=True)) +
+        "int written = 1;\nint main(void) { return --written; }\n")
+    run(*compiler.split(), *WARNINGS, "all.cc", "-o", "app.exe", cwd=folder)
+    (wine if tree.windows else run)(folder / "app.exe")
+
+
+@pytest.mark.parametrize("target", ["i686-linux-gnu", "x86_64-linux-gnux32", "riscv64-linux-gnu",
+                                    "aarch64-pc-windows-msvc", "i686-pc-windows-msvc",
+                                    "arm64-apple-darwin", "aarch64-w64-mingw32"])
+def test_another_machine_gets_one_clear_error(linux, target):
+    """Its system headers are not here, so only the preprocessor runs."""
+    folder = one_library(linux)
+    source = (folder / "rocload_stubs.c").read_text()
+    failed = run("clang", f"--target={target}", "-E", "-x", "c", "-", status=1,
+                 stdin=re.sub("^#include .*", "", source, flags=re.M))
+    assert re.findall("error: (.*)", failed.stderr) == [
+        '"link stubs are only for x86-64 and AArch64 ELF, and for x86-64 Windows"']
+
+
+def test_no_writable_code_no_executable_stack_and_cet_is_kept(linux):
+    folder = one_library(linux)
+    run("gcc", "-O2", "-fPIC", "-fcf-protection", "-c", "rocload.c", "rocload_table.c",
+        "rocload_stubs.c", cwd=folder)
+    # Debian's start-up files have no mark, and would take it away.
+    run("gcc", "-shared", "-nostdlib", "-Wl,-z,text,-z,cet-report=error", *folder.glob("*.o"),
+        "-x", "c", "-fcf-protection", "-", "-o", "lib.so", cwd=folder,
+        stdin="void *__dso_handle;")
+    facts = run("readelf", "-lnW", folder / "lib.so").stdout
+    assert_mentions(facts, "IBT, SHSTK")
+    assert re.search(r"GNU_STACK.* RW ", facts) and "RWE" not in facts
+    code = run("objdump", "--disassemble=A_value", "--no-show-raw-insn", folder / "lib.so").stdout
+    assert re.findall(r"^ +\w+:\t(\w+)", code, re.M) == ["endbr64", "jmp"]
+
+
+def test_a_stub_never_stands_in_for_what_a_library_imports(tree):
+    a = tree.library("core/A")
+    b = tree.library("core/B", [a])
+    folder = generate_stubs(tree, [tree.entry(a), tree.entry(b, [a])])
+    program = link_program(tree, folder, HEAD + """int A_value(void), B_value(void);
+        int main(void) {
+            rocload_bind("B", NULL, NULL);
+            return printf("%d %d", A_value(), B_value()) < 0;
+        }""", *([] if tree.windows else ["-rdynamic"]))
+    assert program() == "-1 2"
+
+
+def test_a_shared_library_exports_none_of_them(tree):
+    library = link_program(tree, one_library(tree), "int A_value(void);\n"
+                           "int mine(void) { return A_value(); }", "-shared", "-fPIC",
+                           output="mine.dll", compiler=(MINGW if tree.windows else "gcc",))
+    exports = run("llvm-readobj", "--coff-exports", "--dyn-syms", library.path).stdout
+    assert "mine" in exports.split() and not re.search("A_value|__hip", exports)
+
+
+def test_a_header_that_says_dllimport(windows):
+    source = CALL.replace("int A_value", "__declspec(dllimport) int A_value", 1)
+    assert link_program(windows, one_library(windows), source)() == "-1 1"
