@@ -1,11 +1,13 @@
 # rocload_generate(TARGET MANIFEST file [ROOT dir... [FAMILY name] [CONSUMERS LIST=FILE...]
-#                  [DROP_MISSING]] [PREFIX name] [PORTABLE] [GPU_CHECK] [NO_EXPLAIN] [PYTHON])
+#                  [DROP_MISSING]] [PREFIX name] [PORTABLE] [GPU_CHECK] [NO_EXPLAIN] [PYTHON]
+#                  [STUBS name... [STUBS_ONLY file]])
 #
 # Adds TARGET, a static and position-independent library of the table and the runtime, and sets
 # TARGET_FOLDER to the generated folder. With ROOT, the manifest is first brought into line with the
 # binaries there; the copy in the source tree is not changed. With PORTABLE, the table finds any
 # release at run time. GPU_CHECK adds rocload_check_gpu(). With PYTHON, the folder is a Python
-# package, and TARGET_native builds its shared library.
+# package, and TARGET_native builds its shared library. STUBS adds link stubs for what those
+# libraries export under ROOT.
 
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.22...3.25)
@@ -36,6 +38,13 @@ function(_rocload_find_generator result)
   endif()
 endfunction()
 
+# CMake 3.25 adds each depfile to its record of the earlier ones, so a binary that a new release has
+# dropped would make every later build run the command again.
+macro(_rocload_forget_depfiles result)
+  set(${result} "${CMAKE_COMMAND}" -E rm -f
+      "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/compiler_depend.internal")
+endmacro()
+
 # Adds the command that scans into `scanned`. It reads the caller's variables.
 function(_rocload_add_scan scanned)
   set(flags "")
@@ -61,25 +70,50 @@ function(_rocload_add_scan scanned)
   if(arg_GPU_CHECK)
     list(APPEND flags --targets)
   endif()
-  # rocload leaves an unchanged file untouched, which Make would take for work still to do. And
-  # CMake 3.25 adds each depfile to its record of the earlier ones, so a binary that a new release
-  # has dropped would make every later build scan again.
-  set(record "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/compiler_depend.internal")
+  _rocload_forget_depfiles(forget)
+  # rocload leaves an unchanged file untouched, which Make would take for work still to do.
   add_custom_command(
     OUTPUT "${scanned}"
     COMMAND "${generator}" scan ${roots} --manifest "${arg_MANIFEST}" --platform ${platform}
             --out "${scanned}" --depfile "${scanned}.d" ${flags}
     COMMAND "${CMAKE_COMMAND}" -E touch "${scanned}"
-    COMMAND "${CMAKE_COMMAND}" -E rm -f "${record}"
+    COMMAND ${forget}
     DEPENDS "${arg_MANIFEST}" "${generator}" ${inputs}
     DEPFILE "${scanned}.d"
     COMMENT "Scanning ${roots}"
     VERBATIM)
 endfunction()
 
+# Adds the command that writes `source` and `header`. It reads the caller's variables.
+function(_rocload_add_stubs source header)
+  set(flags "")
+  foreach(root IN LISTS roots)
+    list(APPEND flags --root "${root}")
+  endforeach()
+  if(arg_FAMILY)
+    list(APPEND flags --family "${arg_FAMILY}")
+  endif()
+  if(arg_STUBS_ONLY)
+    cmake_path(ABSOLUTE_PATH arg_STUBS_ONLY NORMALIZE)
+    list(APPEND flags --only "${arg_STUBS_ONLY}")
+  endif()
+  _rocload_forget_depfiles(forget)
+  set(depfile "${work}/${target}.stubs.d")
+  add_custom_command(
+    OUTPUT "${source}" "${header}"
+    COMMAND "${generator}" stubs "${manifest}" ${arg_STUBS} --out "${folder}" --platform ${platform}
+            --prefix ${arg_PREFIX} --depfile "${depfile}" ${flags}
+    COMMAND "${CMAKE_COMMAND}" -E touch "${source}"
+    COMMAND ${forget}
+    DEPENDS "${stamp}" "${generator}" ${arg_STUBS_ONLY}
+    DEPFILE "${depfile}"
+    COMMENT "Generating the stubs of ${target}"
+    VERBATIM)
+endfunction()
+
 function(rocload_generate target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "PORTABLE;GPU_CHECK;NO_EXPLAIN;PYTHON;DROP_MISSING"
-                        "MANIFEST;FAMILY;PREFIX" "ROOT;CONSUMERS")
+                        "MANIFEST;FAMILY;PREFIX;STUBS_ONLY" "ROOT;CONSUMERS;STUBS")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "rocload_generate: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif("ROOT" IN_LIST ARGN AND "${arg_ROOT}" STREQUAL "")
@@ -88,6 +122,8 @@ function(rocload_generate target)
     message(FATAL_ERROR "rocload_generate: MANIFEST is required")
   elseif(NOT arg_ROOT AND (arg_CONSUMERS OR arg_FAMILY OR arg_DROP_MISSING))
     message(FATAL_ERROR "rocload_generate: CONSUMERS, FAMILY and DROP_MISSING need ROOT")
+  elseif(("STUBS" IN_LIST ARGN OR arg_STUBS_ONLY) AND NOT (arg_STUBS AND arg_ROOT))
+    message(FATAL_ERROR "rocload_generate: STUBS needs the names of libraries, and a ROOT that has them")
   endif()
   if(NOT DEFINED arg_PREFIX)
     set(arg_PREFIX rocload)
@@ -107,7 +143,8 @@ function(rocload_generate target)
     cmake_path(ABSOLUTE_PATH root NORMALIZE)
     list(APPEND roots "${root}")
   endforeach()
-  if(arg_ROOT)
+  # A scan would tie a portable table to the release that only its stubs are to be read from.
+  if(arg_ROOT AND (arg_CONSUMERS OR NOT (arg_PORTABLE AND arg_STUBS)))
     cmake_path(GET arg_MANIFEST FILENAME name)
     set(manifest "${work}/${target}.scan/${name}")
     _rocload_add_scan("${manifest}")
@@ -148,6 +185,11 @@ function(rocload_generate target)
     DEPENDS "${manifest}" "${generator}"
     COMMENT "Generating ${target}"
     VERBATIM)
+
+  if(arg_STUBS)
+    _rocload_add_stubs("${folder}/${arg_PREFIX}_stubs.c" "${folder}/${arg_PREFIX}_stubs.h")
+    list(APPEND sources "${folder}/${arg_PREFIX}_stubs.c")
+  endif()
 
   # A project that enables only C++ gets the sources compiled as that.
   if(NOT CMAKE_C_COMPILE_OBJECT)

@@ -246,3 +246,52 @@ def test_the_gpu_check_has_the_targets_of_compressed_code(project):
     assert [run(project / "b/app", "a", gpu).stdout.split()[0]
             for gpu in ("gfx1030", "gfx900")] == ["OK", "UNSUPPORTED_GPU"]
     assert_idle(project)
+
+
+STUBBED_MAIN = """#include "my_stubs.h"
+#include <stdio.h>
+int A_value(void);
+int main(void) {
+    int status = my_bind("a", NULL, NULL);
+    return printf("%d %d %d", status, A_value(), my_has("added")) < 0;
+}
+"""
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+@pytest.mark.parametrize("kind", ["", "PORTABLE"])
+def test_stubs_follow_the_library_and_the_list(project, installed, generator, kind):
+    tree = set_up(project, "find_package(rocload CONFIG REQUIRED)",
+                  f"{kind} NO_EXPLAIN PREFIX my STUBS a STUBS_ONLY only.txt")
+    (project / "main.c").write_text(STUBBED_MAIN)
+    (project / "only.txt").write_text("A_value\n")
+    a = tree.library("./A", code="void added(void) {}")
+    (tree.root / "libs/lib/libA.so.1").unlink()
+    configure(project, f"-DCMAKE_PREFIX_PATH={installed}", generator=generator)
+    folder = project / "b/rocload_generated/table"
+
+    def assert_rebuilds(output):
+        build(project)
+        assert run(project / "b/app").stdout == output
+        assert_idle(project)
+
+    assert_rebuilds("0 1 0")
+    (project / "only.txt").write_text("A_value\nadded\n")
+    assert_rebuilds("0 1 1")
+    for name in "my_stubs.c", "my_stubs.h":
+        (folder / name).unlink()
+        assert_rebuilds("0 1 1")
+    # Only a table that no scan has narrowed takes another version.
+    a.path.unlink()
+    tree.library("./A", file="libA.so.2")
+    assert run(project / "b/app").stdout.startswith("0 1") == (kind == "PORTABLE")
+    assert_mentions(build(project, status=None), "Generating the stubs")
+    tree.library("./A", file="libA.so.2", code="void added(void) {}")
+    assert_rebuilds("0 1 1")
+
+
+def test_stubs_need_a_root(project, installed):
+    set_up(project, "find_package(rocload CONFIG REQUIRED)",
+           after="rocload_generate(other MANIFEST my.json PORTABLE STUBS a)")
+    assert_mentions(configure(project, f"-DCMAKE_PREFIX_PATH={installed}", status=1).stderr,
+                    "STUBS needs the names of libraries, and a ROOT")

@@ -27,7 +27,7 @@ def test_no_case_passes_on_an_exit_status_alone(case, tmp_path):
     work = tmp_path / "work"
     run(*command_of(case, WORK=work))
     for program in "/bin/true", "/bin/false":
-        run(*command_of(case, WORK=work, ROCLOAD=program, LOADER=program), status=1)
+        run(*command_of(case, WORK=work, ROCLOAD=program, LOADER=program, CALLER=program), status=1)
 
 
 def test_the_control_fails_where_a_plain_load_works(tmp_path):

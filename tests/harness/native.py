@@ -4,7 +4,7 @@ import re
 
 from .tools import run
 
-CASES = ["plain_load", "preload", "explain", "scan", "check", "generate"]
+CASES = ["plain_load", "preload", "explain", "scan", "check", "generate", "link_stubs"]
 
 
 def ctest(folder, *flags, **options):

@@ -25,12 +25,30 @@ add_executable(stub_loader loader.c)
 target_link_libraries(stub_loader PRIVATE stub_table)
 set_target_properties(stub_table stub_loader PROPERTIES C_STANDARD 11)
 
-foreach(case plain_load preload explain scan check generate)
+set(cases plain_load preload explain scan check generate)
+
+# The header itself says which machines have link stubs.
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_INCLUDES base core stubs)
+list(TRANSFORM CMAKE_REQUIRED_INCLUDES PREPEND "${PROJECT_SOURCE_DIR}/runtime/")
+check_c_source_compiles("#include <thunks.h>\nint main(void) { return 0; }" ROCLOAD_HAS_THUNKS)
+if(ROCLOAD_HAS_THUNKS)
+  rocload_generate(stub_thunks MANIFEST manifest.json ROOT "${sdk}" STUBS stub_miopen NO_EXPLAIN)
+  add_dependencies(stub_thunks stub_miopen)
+  add_executable(stub_caller caller.c)
+  target_link_libraries(stub_caller PRIVATE stub_thunks)
+  set_target_properties(stub_thunks stub_caller PROPERTIES C_STANDARD 11)
+  list(APPEND cases link_stubs)
+  set(caller "$<TARGET_FILE:stub_caller>")
+endif()
+
+foreach(case IN LISTS cases)
   add_test(NAME ${case} COMMAND "${CMAKE_COMMAND}"
     -DCASE=${case}
     "-DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}"
     "-DROCLOAD=$<TARGET_FILE:rocload>"
     "-DLOADER=$<TARGET_FILE:stub_loader>"
+    "-DCALLER=${caller}"
     "-DSDK=${sdk}"
     "-DCOMGR=$<TARGET_FILE:stub_comgr>"
     "-DMIOPEN=$<TARGET_FILE:stub_miopen>"

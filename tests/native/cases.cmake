@@ -87,6 +87,14 @@ function(test_generate)
   assert_mentions("${table}" "${comgr_name}" "${miopen_name}")
 endfunction()
 
+function(test_link_stubs)
+  run(0 "${CALLER}" sdk)
+  assert_mentions("${output}" "unbound -1, OK, 42")
+  file(REMOVE "${WORK}/${comgr}")
+  run(0 "${CALLER}" sdk)
+  assert_mentions("${output}" "unbound -1, MISSING_PACKAGE, -1")
+endfunction()
+
 file(REMOVE_RECURSE "${WORK}")
 file(COPY "${SDK}" "${CMAKE_CURRENT_LIST_DIR}/manifest.json" DESTINATION "${WORK}"
      NO_SOURCE_PERMISSIONS)
