@@ -5,6 +5,8 @@
 
 static const char too_early_note[] =
     "the program's own imports are loaded before main(), too early for any preload";
+static const char stubs_note[] =
+    "the program could start without it, if its maker would " ROCLOAD_ADVISE_STUBS;
 
 /* A file that differs from `name` only in its version, "lib" or letter case. */
 static const char *find_near_name(rocload_analysis *analysis, const rocload_list *searched,
@@ -164,6 +166,10 @@ rocload_finding *rocload_report_missing(rocload_module *module, rocload_list sea
         if (finding->path)
             finding->id = analysis->format == ROCLOAD_ELF ? ROCLOAD_FINDING_ELF_TOO_EARLY
                                                           : ROCLOAD_FINDING_PE_TOO_EARLY;
+        else if (module->parent && !module->parent->parent &&
+                 !rocload_is_system(analysis->format, module->name) &&
+                 !rocload_is_compiler_runtime(analysis->format, module->name))
+            rocload_append(analysis, &finding->notes, stubs_note);
     }
     return finding;
 }

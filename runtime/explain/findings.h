@@ -29,6 +29,7 @@
 #define ROCLOAD_ADVISE_REDISTRIBUTABLE \
     "install the Microsoft Visual C++ Redistributable, or ship the DLL with its importer"
 #define ROCLOAD_ADVISE_BESIDE "put the DLLs beside the program, where Windows looks first"
+#define ROCLOAD_ADVISE_STUBS "call it through link stubs (rocload stubs)"
 #define ROCLOAD_ADVISE_STATIC_TLS \
     "start the program with LD_PRELOAD={paths}; its maker can build it without " \
     "-ftls-model=initial-exec"
@@ -65,10 +66,10 @@
         "reinstall its package, or " ROCLOAD_ADVISE_SCAN) \
     ROW(ELF_TOO_EARLY, "too-early", ERROR, \
         "start the program with {folder} in LD_LIBRARY_PATH; its maker can give it a RUNPATH, or " \
-        "move that code into a library opened after the preload", NULL) \
+        ROCLOAD_ADVISE_STUBS, NULL) \
     ROW(PE_TOO_EARLY, "too-early", ERROR, \
-        ROCLOAD_ADVISE_BESIDE "; its maker can link it with /DELAYLOAD, or move that code into a " \
-        "DLL loaded after the preload", NULL) \
+        ROCLOAD_ADVISE_BESIDE "; its maker can link it with /DELAYLOAD, or " \
+        ROCLOAD_ADVISE_STUBS, NULL) \
     ROW(MSVC_RUNTIME, "msvc-runtime", ERROR, ROCLOAD_ADVISE_REDISTRIBUTABLE, NULL) \
     ROW(MSVC_RUNTIME_UNSEEN, "msvc-runtime", WARNING, ROCLOAD_ADVISE_REDISTRIBUTABLE, NULL) \
     ROW(VISUAL_STUDIO_ONLY, "msvc-runtime", ERROR, \

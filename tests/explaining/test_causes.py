@@ -229,7 +229,13 @@ def test_a_program_s_own_links(tree, explain):
         stdin="int B_value(void); int main(void) { return B_value(); }")
     problem, = explain(program, "--root", tree.root)
     assert summary([problem]) == [("too-early", program.name, b.file)]
+    assert "rocload stubs" in problem["fix"]
     assert explain(program, "--path", b.path.parent, status=0) == []
+    problem, = explain(program)
+    assert problem["kind"] == "missing" and "rocload stubs" in problem["notes"][-1]
+    tree.library("core/B", [tree.library("../elsewhere/C")])  # which the program does not call
+    problem, = explain(program, "--path", b.path.parent)
+    assert "stubs" not in str(problem)
 
 
 def test_the_msvc_runtime(windows, explain, rocload_exe):
