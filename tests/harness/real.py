@@ -96,6 +96,17 @@ def debian_rocm_7():
     return folder / "tree/usr", [glibc / "ld-linux-x86-64.so.2", "--library-path", glibc]
 
 
+def debian_hip_7_headers():
+    """The include folder of that release."""
+    def make(folder):
+        run(*private_apt(folder, "deb", "sid", "experimental"), "download", "-t", "experimental",
+            "libamdhip64-dev", cwd=folder)
+        run("dpkg", "-x", *folder.glob("*.deb"), folder)
+
+    debian_rocm_7()
+    return cached("rocm-7-headers", make) / "usr/include"
+
+
 def cjson_source():
     """Debian's source package."""
     return cached("cjson", lambda folder: run(
