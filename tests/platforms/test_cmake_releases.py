@@ -30,6 +30,8 @@ def test_the_project_and_its_package(tmp_path):
     for generator in "Ninja", "Unix Makefiles":
         consumer.test_find_package_rebuilds_exactly_when_it_must(
             tmp_path / generator, installed, generator)
+        consumer.test_stubs_follow_the_library_and_the_list(
+            tmp_path / f"{generator} stubs", installed, generator, "")
 
 
 @pytest.mark.parametrize("way, generator", [("subdirectory", "Unix Makefiles"), ("fetch", "Ninja")])

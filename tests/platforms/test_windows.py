@@ -7,12 +7,15 @@ import pytest
 
 from harness import clang_cl
 from harness.clang_cl import add_ucrt, on_ucrt
+from harness.gpu import TRIPLES
 from harness.native import assert_native_suite_passes
 from harness.programs import DRIVER, Driver
 from harness.real import build_checkout
+from harness.stubs import (ARGUMENTS, FAKE_HIP, KERNEL_MAIN, assert_all_whole,
+                           assert_kernels_arrive, generate_stubs, kernel_objects)
 from harness.tools import (BUILD, MINGW_CMAKE, assert_mentions, rocload, run, start_wine,
                            windows_path, wine)
-from harness.trees import miopen_tree
+from harness.trees import Library, miopen_tree
 
 # Prints when the DLL that does its printing was linked, from that DLL's headers in memory.
 STAMP = """#include <windows.h>
@@ -25,6 +28,21 @@ int main(void) {
     base += ((const IMAGE_DOS_HEADER *)base)->e_lfanew;
     printf("0x%lX", ((const IMAGE_NT_HEADERS *)base)->FileHeader.TimeDateStamp);
     return 0;
+}"""
+# Wine's start-up code runs no constructors, so this does as Microsoft's would.
+START_UP = """
+#pragma comment(linker, "/alternatename:atexit=_crt_atexit")
+#pragma section(".CRT$XCA", read)
+#pragma section(".CRT$XCZ", read)
+typedef void (*constructor)(void);
+__declspec(allocate(".CRT$XCA")) const constructor first = 0;
+__declspec(allocate(".CRT$XCZ")) const constructor last = 0;
+__declspec(dllimport) int hip_value(void);
+int main(void) {
+    for (const constructor *each = &first; each < &last; each++)
+        if (*each)
+            (*each)();
+    return hip_value() != 100 || start() || hip_value() != (rocload_has("hip_value") ? 1 : 100);
 }"""
 
 
@@ -74,6 +92,37 @@ def test_the_runtime_from_clang_cl(windows, tmp_path, language, kind):
     # To a portable table, a derived entry is no promise that the root has the file.
     assert preload.status == ("MISSING_DEPENDENCY" if kind else "MISSING_FILE")
     assert_mentions(explanation.text, f"{miopen.file} -> {comgr.file}")
+
+
+@pytest.mark.parametrize("language", ["/TC", "/TP"], ids=["C", "C++"])
+def test_link_stubs_from_clang_cl(windows, tmp_path, language):
+    """Its long double is not MinGW's, so it builds the library too."""
+    library = Library("arguments", windows.root / "core/bin/arguments.dll", "core")
+    library.path.parent.mkdir(parents=True)
+    cl("/DLIBRARY", "--", ARGUMENTS, folder=tmp_path)
+    run("lld-link", "/dll", "/noentry", f"/out:{library.path}", "arguments.obj",
+        *clang_cl.LIBRARIES, cwd=tmp_path)
+    folder = generate_stubs(windows, [windows.entry(library)])
+    cl(language, "/O2", "rocload.c", "rocload_table.c", "rocload_stubs.c", folder=folder)
+    cl("/I.", "/O2", "--", ARGUMENTS, folder=folder)
+    add_ucrt(folder)
+    program = link(folder)
+    assert_all_whole(on_ucrt(program).stdout)
+    sections = run("llvm-readobj", "--sections", program).stdout.split("Section {")
+    thunks, = [each for each in sections if ".thunks" in each]
+    assert re.findall(r"SCN_MEM_(\w+)", thunks) == ["EXECUTE", "READ"]
+
+
+def test_kernels_and_dllimport_with_clang_cl(windows, tmp_path):
+    hip = windows.library("core/hip", code=FAKE_HIP)
+    folder = generate_stubs(windows, [windows.entry(hip, stubs={"error": 100})])
+    for path in kernel_objects(folder, TRIPLES["msvc"]):
+        path.rename(path.with_suffix(".obj"))
+    (folder / "main.c").write_text(KERNEL_MAIN.replace("main", "start") + START_UP)
+    cl("main.c", "rocload.c", "rocload_table.c", "rocload_stubs.c", folder=folder)
+    add_ucrt(folder)
+    program = link(folder)
+    assert_kernels_arrive(lambda: on_ucrt(program).stdout, hip)
 
 
 def test_ctest_with_clang_cl():
