@@ -14,13 +14,14 @@ from statistics import median
 from bench.bundle import bundle
 from bench.check_gpu import check_gpu
 from bench.measure import compare, peak_mib, report
+from bench.stubs import stubs
 from bench.targets import targets
 from harness.real import rocm_prefix, rocm_wheels
 from harness.tools import DEBIAN_LIBRARIES, MANIFESTS, TOOL, code_size, rocload, run, write_manifest
 from harness.trees import Tree
 
 LOAD = Path(__file__).with_name("load.c")
-ROWS = {"targets": targets, "check_gpu": check_gpu, "bundle": bundle}
+ROWS = {"targets": targets, "check_gpu": check_gpu, "bundle": bundle, "stubs": stubs}
 
 
 def row(function):
