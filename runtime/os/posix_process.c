@@ -67,6 +67,8 @@ static const char *find_mapped_file(int is_program, char *real, char *opened)
 
         if (handle && dlinfo(handle, RTLD_DI_ORIGIN, opened) == 0)
             rocload_path_join(opened, opened, rocload_path_name(module.dli_fname));
+        if (handle) /* or this module could never be unloaded */
+            dlclose(handle);
     }
 #else
     (void)is_program;

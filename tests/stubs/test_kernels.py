@@ -5,7 +5,7 @@ import pytest
 from harness.gpu import TRIPLES
 from harness.stubs import (FAKE_HIP, HEAD, KERNEL_MAIN, assert_kernels_arrive, generate_stubs,
                            kernel_objects, link_program, registrations)
-from harness.tools import MINGW, run, wine
+from harness.tools import MINGW, rocload, run, wine
 
 # The HIP of the race: it is slow, and its last function gives 0 only if all was registered once.
 COUNTING_HIP = """#include <unistd.h>
@@ -81,7 +81,10 @@ def test_what_is_unregistered_before_the_bind_never_reaches_hip(linux):
 
 @pytest.mark.parametrize("is_closed", [True, False], ids=["closed", "open at exit"])
 def test_in_a_plugin(tree, is_closed):
-    _, folder, objects = set_up(tree)
+    """Its path is relative, and to look up $ORIGIN must not keep it open."""
+    hip, folder, objects = set_up(tree)
+    rocload("generate", tree.manifest({"roots": ["$ORIGIN/root"], "libraries": [tree.entry(hip)]}),
+            "--out", folder)
     compiler = (MINGW if tree.windows else "gcc",)
     plugin = link_program(tree, folder, KERNEL_MAIN.replace("main", "start"), *objects, "-shared",
                           "-fPIC", output="plugin.dll", compiler=compiler)
@@ -101,7 +104,7 @@ def test_in_a_plugin(tree, is_closed):
             return puts("end") < 0;
         }}""")
     start = wine if tree.windows else run
-    lines = start(folder / "host.exe", tree.native(plugin.path)).stdout.splitlines()
+    lines = start(folder / "host.exe", "./plugin.dll", cwd=plugin.path.parent).stdout.splitlines()
     unregistering = ["unregister 0", "unregister 1"]
     # Windows has shut HIP down by the time that it tells the plugin of an exit.
     assert lines[lines.index("launch two 5 9 43") + 1:] == (
