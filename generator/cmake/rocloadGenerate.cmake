@@ -7,7 +7,7 @@
 # binaries there; the copy in the source tree is not changed. With PORTABLE, the table finds any
 # release at run time. GPU_CHECK adds rocload_check_gpu(). With PYTHON, the folder is a Python
 # package, and TARGET_native builds its shared library. STUBS adds link stubs for what those
-# libraries export under ROOT.
+# libraries export under ROOT; a PORTABLE table is then scanned only if it has CONSUMERS.
 
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.22...3.25)
@@ -109,6 +109,9 @@ function(_rocload_add_stubs source header)
     DEPFILE "${depfile}"
     COMMENT "Generating the stubs of ${target}"
     VERBATIM)
+  # gcc's LTO leaves what assembly defines out of an archive's index.
+  set_property(SOURCE "${source}" APPEND PROPERTY COMPILE_OPTIONS
+               "$<$<OR:$<C_COMPILER_ID:GNU>,$<CXX_COMPILER_ID:GNU>>:-fno-lto>")
 endfunction()
 
 function(rocload_generate target)
@@ -123,7 +126,8 @@ function(rocload_generate target)
   elseif(NOT arg_ROOT AND (arg_CONSUMERS OR arg_FAMILY OR arg_DROP_MISSING))
     message(FATAL_ERROR "rocload_generate: CONSUMERS, FAMILY and DROP_MISSING need ROOT")
   elseif(("STUBS" IN_LIST ARGN OR arg_STUBS_ONLY) AND NOT (arg_STUBS AND arg_ROOT))
-    message(FATAL_ERROR "rocload_generate: STUBS needs the names of libraries, and a ROOT that has them")
+    message(FATAL_ERROR
+      "rocload_generate: STUBS needs the names of libraries, and a ROOT that has them")
   endif()
   if(NOT DEFINED arg_PREFIX)
     set(arg_PREFIX rocload)

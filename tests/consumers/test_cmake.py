@@ -295,3 +295,12 @@ def test_stubs_need_a_root(project, installed):
            after="rocload_generate(other MANIFEST my.json PORTABLE STUBS a)")
     assert_mentions(configure(project, f"-DCMAKE_PREFIX_PATH={installed}", status=1).stderr,
                     "STUBS needs the names of libraries, and a ROOT")
+
+
+def test_stubs_under_lto_in_a_program_that_never_binds(project, installed):
+    set_up(project, "find_package(rocload CONFIG REQUIRED)", "NO_EXPLAIN STUBS a")
+    (project / "main.c").write_text("int A_value(void); int main(void) { return A_value() + 1; }")
+    configure(project, f"-DCMAKE_PREFIX_PATH={installed}",
+              "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON")
+    build(project)
+    run(project / "b/app")
