@@ -37,8 +37,8 @@ static int run_generate(const struct arguments *arguments)
 
     if (!prefix)
         return EXIT_USAGE;
-    if (options.only_python &&
-        (flag_value(arguments, FLAG_PREFIX) || options.portable || options.gpu || options.python || !options.explain))
+    if (options.only_python && (flag_value(arguments, FLAG_PREFIX) || options.portable ||
+                                options.gpu || options.python || !options.explain))
         return usage_error(arguments->command,
                            "--language python writes no C, so it takes none of --prefix, "
                            "--portable, --gpu-check, --python and --no-explain");

@@ -116,7 +116,7 @@ static string_vector choose_functions(const struct arguments *arguments,
 static void summarise(stubbed_vector libraries, const char *folder, const char *prefix)
 {
     if (rocload_os_probe(join_path(folder, format_string("%s.h", prefix))) != ROCLOAD_OS_FILE)
-        warn_at(NOWHERE, "%s has no %s.h yet; run rocload generate with this --out and --prefix",
+        warn_at(NOWHERE, "%s has no %s.h; stubs and generate need the same --out and --prefix",
                 folder, prefix);
     for (size_t i = 0; i < libraries.count; i++)
         note("rocload: \"%s\": %lu stub%s", libraries.items[i].library->name,

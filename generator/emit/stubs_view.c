@@ -1,6 +1,5 @@
 #include "view.h"
 
-#include "keys.h"
 #include "os.h"
 
 #include <string.h>
@@ -41,10 +40,10 @@ static const struct stand_in *find_stand_in(const char *function)
 }
 
 /* Stubs with one result share the function that returns it. */
-static const char *target_for(struct stubs_view *view, const struct result *result)
+static const char *target_for(struct stubs_view *view, struct result result)
 {
-    const char *number = result->text ? NULL : result->number ? result->number : "0";
-    void **target = map_at(&view->targets, number ? number : format_string("\"%s", result->text));
+    const char *number = result.text ? NULL : result.number ? result.number : "0";
+    void **target = map_at(&view->targets, number ? number : format_string("\"%s", result.text));
 
     if (!*target) {
         const char *index = decimal(view->results.count);
@@ -52,7 +51,7 @@ static const char *target_for(struct stubs_view *view, const struct result *resu
 
         scope_code(scope, "index", index);
         scope_code(scope, "number", number);
-        scope_text(scope, "text", result->text);
+        scope_text(scope, "text", result.text);
         *target = format_string("result_%s", index);
     }
     return *target;
@@ -61,25 +60,19 @@ static const char *target_for(struct stubs_view *view, const struct result *resu
 static void view_functions(struct stubs_view *view, const struct stubbed_library *stubbed,
                            struct scope *scope)
 {
-    const struct stub_settings *settings = stubbed->library->stubs;
-    const struct result error = {.number = stub_error(stubbed->library)};
-    struct map results = {0};
     scope_vector functions = {0};
     bool has_relays = false;
 
-    for (size_t i = 0; settings && i < settings->results.by_function.count; i++)
-        *map_at(&results, settings->results.by_function.items[i].function) =
-            &settings->results.by_function.items[i];
     for (size_t i = 0; i < stubbed->functions.count; i++) {
         const char *name = stubbed->functions.items[i];
         const struct stand_in *stand_in = find_stand_in(name);
-        const struct result *own = map_get(&results, name);
         struct scope *function = add_scope(&functions);
 
         scope_code(function, "function", name);
         scope_code(function, "index", decimal(view->count++));
         scope_code(function, "target",
-                   stand_in ? stand_in->target : target_for(view, own ? own : &error));
+                   stand_in ? stand_in->target
+                            : target_for(view, unbound_result(stubbed->library, name)));
         scope_flag(function, "is_relayed", stand_in && stand_in->is_relayed);
         has_relays |= stand_in && stand_in->is_relayed;
         view->has_stand_ins |= stand_in != NULL;

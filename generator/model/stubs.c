@@ -1,9 +1,17 @@
 #include "stubs.h"
 
 #include "host.h"
+#include "keys.h"
 #include "naming.h"
 
 #include <string.h>
+
+static bool fits_any(const char *name, const char *const *patterns)
+{
+    while (*patterns && !rocload_match(*patterns, name, 0))
+        patterns++;
+    return *patterns;
+}
 
 /* A library may export its copy of these, and a stub would take the place of the program's own. */
 static bool is_toolchain_symbol(const char *name)
@@ -16,13 +24,40 @@ static bool is_toolchain_symbol(const char *name)
         "malloc", "calloc", "realloc", "free", "memcpy", "memmove", "memset", "memcmp", "__gnu_*",
         /* C++'s: exceptions, new and delete, and the namespaces of its library */
         "__cxa_*", "__gxx_*", "_Unwind_*", "_Znw*", "_Zna*", "_Zdl*", "_Zda*", "_ZSt*", "_ZNS*",
-        "_ZNKS*", "_ZN9__gnu_cxx*", "_ZN10__cxxabiv1*"};
+        "_ZNKS*", "_ZN9__gnu_cxx*", "_ZN10__cxxabiv1*", NULL};
     /* clang-format on */
 
-    for (size_t i = 0; i < ROCLOAD_COUNT(patterns); i++)
-        if (rocload_match(patterns[i], name, 0))
-            return true;
-    return false;
+    return fits_any(name, patterns);
+}
+
+/* ROCm's names for the function that puts an error into words. It is the next that a program calls
+ * after an unbound stub, and a number in place of its text would crash that. */
+static bool describes_errors(const char *name)
+{
+    static const char *const patterns[] = {"*GetErrorString", "*GetErrorName", "*StatusToString",
+                                           "*_status_to_string", NULL};
+
+    return fits_any(name, patterns) &&
+           !rocload_match("hipDrv*", name, 0); /* they return a status */
+}
+
+static const struct result *find_result(const struct library *library, const char *function)
+{
+    for (size_t i = 0; library->stubs && i < library->stubs->results.by_function.count; i++)
+        if (strcmp(library->stubs->results.by_function.items[i].function, function) == 0)
+            return &library->stubs->results.by_function.items[i];
+    return NULL;
+}
+
+struct result unbound_result(const struct library *library, const char *function)
+{
+    const struct result *given = find_result(library, function);
+
+    if (given)
+        return *given;
+    if (describes_errors(function))
+        return (struct result){.text = format_string("%s is not loaded", library->name)};
+    return (struct result){.number = stub_error(library)};
 }
 
 static const char *why_no_stub(const struct exported *symbol)
@@ -116,17 +151,15 @@ static void warn_of_mistyped_results(const struct stubbed_library *stubbed,
                                      const struct map *claims)
 {
     const struct results *results = &stubbed->library->stubs->results;
-    struct map given = {0};
 
-    for (size_t i = 0; i < results->by_function.count; i++)
-        map_add(&given, results->by_function.items[i].function);
     for (size_t i = 0; i < results->by_function.count; i++) {
         const struct result *result = &results->by_function.items[i];
         struct suggestion suggestion = {0};
 
         if (!map_get(claims, result->function))
             suggestion = nearest_of(stubbed->functions, result->function);
-        if (suggestion.best && suggestion.distance < 2 && !map_get(&given, suggestion.best))
+        if (suggestion.best && suggestion.distance < 2 &&
+            !find_result(stubbed->library, suggestion.best))
             warn_at(result->location, "\"%s\" exports no %s%s", stubbed->library->name,
                     result->function, suggestion_text(&suggestion));
     }

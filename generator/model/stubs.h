@@ -39,6 +39,9 @@ typedef VECTOR(struct wanted_function) wanted_vector;
 /* Whether a function starts with an entry's name, as hiprtcVersion does with "hiprtc". */
 bool is_named_for(const char *function, const struct library *library);
 
+/* What a function of this library returns while it is not bound. */
+struct result unbound_result(const struct library *library, const char *function);
+
 /* Gives each function to one library. If any is `wanted`, it takes only those, and reports each
  * that it cannot. */
 void choose_stubs(stubbed_vector libraries, wanted_vector wanted);

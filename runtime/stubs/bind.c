@@ -1,10 +1,15 @@
-/* The public functions. No lock is needed: threads that bind at once store the same addresses. */
+/* The public functions. Threads that bind at once need not take turns: they store the same values.
+ */
 #include "message.h"
 #include "stub_table.h"
 #include "symbols.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum { LIBRARY_IS_UNBOUND, LIBRARY_IS_BOUND, LIBRARY_IS_SHUT_DOWN };
+
+static rocload_stubbed_library *last_bound; /* the lock guards this list */
 
 static rocload_status refuse_unstubbed(const char *name, rocload_error *error)
 {
@@ -30,6 +35,41 @@ static void bind_stub(rocload_stub *stub, void *handle)
     rocload_os_set(&stub->flags, flags | ROCLOAD_STUB_IS_BOUND);
 }
 
+/* Exit handlers run newest first. So a library's destructors come before those of the program's
+ * older objects, which must no longer reach it; and this, once for each library, before both. */
+static void unbind_last_library(void)
+{
+    rocload_stubbed_library *library;
+
+    rocload_os_hold_forks();
+    rocload_os_lock();
+    library = last_bound;
+    last_bound = library->bound_before;
+    rocload_os_set(&library->state, LIBRARY_IS_SHUT_DOWN);
+    rocload_os_unlock();
+    rocload_os_release_forks();
+    for (rocload_stub *stub = library->stubs; stub < library->stubs + library->count; stub++) {
+        rocload_os_set(&stub->flags, rocload_os_get(&stub->flags) & ROCLOAD_STUB_IS_RELAYED);
+        rocload_os_set(&stub->slot.address, (uintptr_t)stub->unbound);
+    }
+}
+
+/* Returns 0 if another thread has done so. */
+static int mark_as_bound(rocload_stubbed_library *library)
+{
+    int is_first;
+
+    rocload_os_lock();
+    is_first = rocload_os_get(&library->state) == LIBRARY_IS_UNBOUND;
+    if (is_first) {
+        library->bound_before = last_bound;
+        last_bound = library;
+        rocload_os_set(&library->state, LIBRARY_IS_BOUND);
+    }
+    rocload_os_unlock();
+    return is_first;
+}
+
 static rocload_status bind_library(rocload_stubbed_library *library, void *handle,
                                    rocload_error *error)
 {
@@ -39,7 +79,8 @@ static rocload_status bind_library(rocload_stubbed_library *library, void *handl
         return status;
     for (size_t i = 0; i < library->count; i++)
         bind_stub(&library->stubs[i], handle);
-    rocload_os_set(&library->handle, (uintptr_t)handle);
+    if (mark_as_bound(library))
+        atexit(unbind_last_library);
     return ROCLOAD_OK;
 }
 
@@ -56,11 +97,14 @@ rocload_status rocload_bind(const char *name, const rocload_options *options, ro
         library++;
     if (!library->name)
         return refuse_unstubbed(name, error);
+    if (rocload_os_get(&library->state) == LIBRARY_IS_SHUT_DOWN)
+        return rocload_end_early(error, ROCLOAD_LOAD_FAILED,
+                                 "the exit handlers are running, and have unbound the stubs");
     error = error ? error : &spare;
     handle = rocload_open(name, options, error);
     if (error->status == ROCLOAD_SKIPPED && library->host) /* a fixed table gives a file one name */
         handle = rocload_open(library->host, options, error);
-    if (!handle || rocload_os_get(&library->handle))
+    if (!handle || rocload_os_get(&library->state) != LIBRARY_IS_UNBOUND)
         return error->status;
     rocload_os_hold_forks();
     status = bind_library(library, handle, error);

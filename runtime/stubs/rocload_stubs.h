@@ -16,9 +16,10 @@
 extern "C" {
 #endif
 
-/* Loads a library as rocload_open() does, and binds each of its stubs whose function it has. After
- * a failure none is bound, and the call can be made again. A library that has no stubs gives
- * ROCLOAD_UNKNOWN_NAME. */
+/* Loads a library as rocload_open() does, and binds each of its stubs whose function it has. A
+ * failure binds nothing, and the call can be made again. A library that has no stubs gives
+ * ROCLOAD_UNKNOWN_NAME. At exit the stubs are unbound, just before the library's destructors run.
+ */
 ROCLOAD_API rocload_status rocload_bind(const char *name, const rocload_options *options,
                                         rocload_error *error);
 

@@ -13,17 +13,23 @@ typedef void rocload_function(void);
 
 enum {
     ROCLOAD_STUB_IS_BOUND = 1,
-    ROCLOAD_STUB_IS_RELAYED = 2 /* it keeps its first target, which passes the calls on */
+    ROCLOAD_STUB_IS_RELAYED = 2 /* it stays with `unbound`, which passes the calls on */
 };
 
 typedef struct rocload_stub {
     union {
-        rocload_function *function; /* at first, one that gives the unbound result */
+        rocload_function *function;
         uintptr_t address;
     } slot; /* its thunk jumps through this */
+    rocload_function *unbound;
     const char *name;
     uintptr_t flags;
 } rocload_stub;
+
+/* clang-format off */
+#define ROCLOAD_STUB(name, unbound, flags) \
+    {{(rocload_function *)(unbound)}, (rocload_function *)(unbound), name, flags}
+/* clang-format on */
 
 typedef struct rocload_stubbed_library {
     const char *name;
@@ -32,7 +38,8 @@ typedef struct rocload_stubbed_library {
     size_t count;
     /* NULL, or what must succeed before the first stub is bound */
     rocload_status (*prepare)(void *handle, rocload_error *error);
-    uintptr_t handle; /* once it is bound */
+    uintptr_t state;
+    struct rocload_stubbed_library *bound_before;
 } rocload_stubbed_library;
 
 extern ROCLOAD_PRIVATE rocload_stub rocload_stubs[];

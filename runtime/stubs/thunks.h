@@ -15,8 +15,8 @@
 #define ROCLOAD_USED
 #endif
 
-#define ROCLOAD_SLOT(index) "rocload_stubs+24*" #index
-typedef char rocload_stub_has_that_size[sizeof(void *) != 8 || sizeof(rocload_stub) == 24 ? 1 : -1];
+#define ROCLOAD_SLOT(index) "rocload_stubs+32*" #index
+typedef char rocload_stub_has_that_size[sizeof(void *) != 8 || sizeof(rocload_stub) == 32 ? 1 : -1];
 
 /* x86 is given in bytes, which suit an assembler of any age, in AT&T's syntax or in Intel's. */
 #define ROCLOAD_X86_JUMP(index) \

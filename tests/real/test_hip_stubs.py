@@ -25,6 +25,7 @@ __device__ int counter = 3;
 __attribute__((managed)) int shared = 41;
 texture<float, 1, hipReadModeElementType> image;
 extern "C" __global__ void twice(int *p) { *p = 2 * counter + shared; }
+static struct Buffer { void *p; ~Buffer() { (void)hipFree(p); twice<<<1, 1>>>(nullptr); } } buffer;
 int main() {
     bool is_bound = rocload_bind("amdhip64", NULL, NULL) == ROCLOAD_OK;
     twice<<<1, 1>>>(nullptr);
@@ -74,7 +75,7 @@ def kernels(tmp_path_factory):
     folder = hip_folder(tmp_path_factory.mktemp("kernels"))
     (folder / "k.hip").write_text(KERNELS)
     run("clang++", "-x", "hip", "-nogpulib", "--rocm-path=/usr", "--offload-arch=gfx900", "-O1",
-        "-c", "k.hip", cwd=folder)
+        "-fno-exceptions", "-c", "k.hip", cwd=folder)
     run("gcc", "k.o", *folder.glob("*.c"), "-o", "app", cwd=folder)
     run("gcc", "-shared", "-fPIC", "-x", "c", "-", "-o", "auditor.so", cwd=folder, stdin=AUDITOR)
     return folder / "app"

@@ -150,3 +150,32 @@ def test_stubs_that_were_read_on_linux_serve_on_windows(linux, tmp_path):
     program = link_program(windows, folder, HEAD + """int A_value(void);
         int main(void) { rocload_bind("A", NULL, NULL); return printf("%d", A_value()) < 0; }""")
     assert program(env={"ROCLOAD_ROOT": windows.native(windows.root)}) == "1"
+
+
+def test_an_error_s_text_is_never_a_number(linux):
+    names = ["hipGetErrorString", "hipGetErrorName", "hipblasStatusToString",
+             "rocblas_status_to_string", "hipDrvGetErrorString"]
+    a = linux.library("core/A", code="".join(f"void {name}(void) {{}}" for name in names))
+    program = link_program(linux, generate_stubs(linux, [linux.entry(a)]), HEAD + "".join(
+        f"const char *{name}(int);" for name in names[:-1]) + "int hipDrvGetErrorString(void);"
+        "int main(void) {" + "".join(f"puts({name}(1));" for name in names[:-1]) +
+        "return hipDrvGetErrorString() != -1; }")
+    assert program() == "A is not loaded\n" * 4
+
+
+def test_at_exit_each_library_is_unbound_in_its_turn(tree):
+    folder = generate_stubs(tree, [tree.entry(tree.library(f"core/{name}")) for name in "AB"])
+    program = link_program(tree, folder, HEAD + r"""#include <stdlib.h>
+        int A_value(void), B_value(void);
+        static void show(void) {
+            const char *status = rocload_status_name(rocload_bind("A", NULL, NULL));
+            printf("%s %d %d %d\n", status, A_value(), B_value(), rocload_has("B_value"));
+        }
+        int main(void) {
+            atexit(show);
+            rocload_bind("A", NULL, NULL);
+            atexit(show);
+            rocload_bind("B", NULL, NULL);
+            return atexit(show);
+        }""")
+    assert program().splitlines() == ["OK 1 1 1", "OK 1 -1 0", "LOAD_FAILED -1 -1 0"]

@@ -153,7 +153,7 @@ def test_warnings(linux):
     result = stubs(linux, [{"name": "A", "stubs": {"results": results}}])
     assert result.stderr.count("warning: ") == 3
     assert_mentions(result.stderr, 'exports no descibe; did you mean "describe"?',
-                    "getopt of \"A\" will hide the C library's", "has no rocload.h yet")
+                    "getopt of \"A\" will hide the C library's", "has no rocload.h")
 
 
 def test_it_and_generate_leave_each_other_s_files_and_a_user_s(linux):
