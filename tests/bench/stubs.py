@@ -35,4 +35,5 @@ def stubs(folder):
     took = median(float(run(hip, "bind", "amdhip64", env={"ROCM_PATH": root}).stdout) / 1e6
                   for _ in range(101))
     report("binding all of HIP 6.3.3 / 1 ms", f"{took:.2f} ms", "1 ms", took, 1)
-    print(f"rocload_stubs.c for HIP and hiprtc: {code_size(folder / 'hip stubs/rocload_stubs.c')} B")
+    size = code_size(folder / "hip stubs/rocload_stubs.c")
+    print(f"the .text of rocload_stubs.c for HIP and hiprtc: {size} B")

@@ -42,7 +42,8 @@ AUDITOR = r"""#define _GNU_SOURCE
 typedef uintptr_t word;
 typedef word function(word, word, word, word, word, word, word, word, word, word);
 #define WRAP(name, ...) static function *real_##name; \
-    static word name(word a, word b, word c, word d, word e, word f, word g, word h, word i, word j) { \
+    static word name(word a, word b, word c, word d, word e, word f, word g, word h, word i, \
+                     word j) { \
         word result = real_##name(a, b, c, d, e, f, g, h, i, j); \
         fprintf(stderr, "@" #name " " __VA_ARGS__), fputs("\n", stderr); \
         return result; }

@@ -107,7 +107,8 @@ def test_only(linux, encoding, ending):
     linux.library("core/A", code="void one(void) {} void two(void) {}" + DATA)
     linux.library("core/B")
     path = linux.root / "only.txt"
-    path.write_bytes(ending.join(["two ", "# a comment", "", "\tone # too", "two"]).encode(encoding))
+    lines = ["two ", "# a comment", "", "\tone # too", "two"]
+    path.write_bytes(ending.join(lines).encode(encoding))
     result = stubs(linux, [{"name": "A"}, {"name": "B"}], "--only", path, names="AB")
     assert result.functions == {"A": ["one", "two"], "B": []}
     assert "counter" not in result.stderr
