@@ -1,5 +1,4 @@
-/* The public functions. Threads that bind at once need not take turns: they store the same values.
- */
+/* The public functions. Threads that bind at once store the same values, so none waits. */
 #include "message.h"
 #include "stub_table.h"
 #include "symbols.h"

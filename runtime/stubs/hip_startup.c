@@ -19,6 +19,7 @@ struct hip_call {
 struct rocload_fat_binary {
     rocload_fat_binary *next;
     struct hip_call *calls, **end_of_calls; /* that are still to be made */
+    struct hip_call *managed;               /* the made ones that are for a managed variable */
     uintptr_t wrapper;
     int is_registered;
     uintptr_t handle; /* HIP's */
@@ -64,21 +65,46 @@ static void free_calls(struct hip_call *call)
     }
 }
 
-static void make_calls(rocload_fat_binary *binary, const struct hip_call *call)
+/* Takes over the calls. */
+static void make_calls(rocload_fat_binary *binary, struct hip_call *call)
 {
     if (!binary->is_registered)
         binary->handle = call_hip("__hipRegisterFatBinary", binary->wrapper, NULL);
     binary->is_registered = 1;
-    /* With no GPU, HIP ends the process over a managed variable. It then stays on the host. */
-    for (; call; call = call->next)
-        if (call->function != register_managed_var || !hip_has_no_device())
+    for (struct hip_call *next; call; call = next) {
+        int is_managed = call->function == register_managed_var;
+
+        next = call->next;
+        /* With no GPU, HIP ends the process over a managed variable. It then stays on the host. */
+        if (!is_managed || !hip_has_no_device())
             call_hip(call->function, binary->handle, call->arguments);
+        if (is_managed) {
+            call->next = binary->managed;
+            binary->managed = call;
+        } else {
+            free(call);
+        }
+    }
+}
+
+/* HIP frees its copy of a managed variable, which the program's destructors may still read. */
+static void move_to_host(const struct hip_call *call)
+{
+    void **pointer = (void **)call->arguments[0];
+    void *value = (void *)call->arguments[1];
+
+    if (*pointer && *pointer != value)
+        memcpy(value, *pointer, call->arguments[3]);
+    *pointer = value;
 }
 
 static void withdraw_binary(rocload_fat_binary *binary)
 {
-    if (binary->is_registered && !rocload_os_is_unloading_all())
+    if (binary->is_registered && !rocload_os_is_unloading_all()) {
+        for (const struct hip_call *call = binary->managed; call; call = call->next)
+            move_to_host(call);
         call_hip("__hipUnregisterFatBinary", binary->handle, NULL);
+    }
     binary->is_registered = 0;
 }
 
@@ -124,7 +150,6 @@ static void end_turn(void)
         binary->end_of_calls = &binary->calls;
         rocload_os_unlock();
         make_calls(binary, calls);
-        free_calls(calls);
         rocload_os_lock();
     }
     startup.is_turn_taken = 0;
@@ -238,6 +263,7 @@ void rocload_hip_unregister_fat_binary(rocload_fat_binary *binary)
     rocload_os_unlock();
     withdraw_binary(binary);
     free_calls(binary->calls);
+    free_calls(binary->managed);
     free(binary);
     end_turn();
 }

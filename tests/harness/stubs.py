@@ -77,7 +77,7 @@ FAKE_HIP = r"""
 static int is_gone, binaries[8], binary_count, managed;
 static struct { const void *host; const char *name; } kernels[8];
 static int kernel_count;
-static void shut_down(void) { is_gone = 1; }
+static void shut_down(void) { is_gone = 1, managed = -1; }
 __attribute__((constructor)) static void start(void) { atexit(shut_down); }
 int *__hipRegisterFatBinary(const struct { int magic, version; const char *bundle; } *wrapper) {
     binaries[binary_count] = binary_count;

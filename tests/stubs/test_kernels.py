@@ -127,3 +127,14 @@ def test_the_wait_for_another_thread_ends(linux):
     output = link_program(linux, folder, source, compiler=("gcc",))(cwd=folder).split()
     assert {each.split(":")[0] for each in output} == {"OK", "CONFLICT"}
     assert {each for each in output if "OK" in each} == {"OK:1:0"}
+
+
+def test_a_late_destructor_finds_a_managed_variable_back_on_the_host(linux):
+    _, folder, objects = set_up(linux)
+    program = link_program(linux, folder, HEAD + """#include <stdlib.h>
+        int launch_one(void);
+        static void late(void) { printf("late %d", launch_one()); }
+        int main(void) { return atexit(late) || rocload_bind("hip", NULL, NULL) || !launch_one(); }
+        """, *objects)
+    assert program().splitlines()[-4:] == ["launch one 3 7 41", "unregister 0", "unregister 1",
+                                           "late 43"]
