@@ -60,7 +60,7 @@ def test_with_no_gpu_a_managed_variable_stays_on_the_host(linux):
 def test_a_bind_in_a_constructor_between_the_two(linux):
     _, folder, (first, second) = set_up(linux)
     (folder / "early.c").write_text(HEAD + """__attribute__((constructor)) static void early(void) {
-        rocload_bind("hip", NULL, NULL), puts("bound"); }""")
+        rocload_bind("hip", NULL, NULL), puts("bound"); }\n""")
     program = link_program(linux, folder, 'int main(void) { return 0; }', first,
                            folder / "early.c", second)
     one, two = registrations(managed=40)
