@@ -217,9 +217,12 @@ int finish_folder(const struct arguments *arguments, output_vector outputs, cons
     for (size_t i = 0; depfile && i < outputs.count; i++)
         if (is_same_output(outputs.items[i].path, depfile))
             return usage_error(arguments->command, "--depfile needs a file of its own");
-    for (size_t i = 0; i < inputs.count; i++)
-        if (file_identity(inputs.items[i]))
-            map_add(&identities, file_identity(inputs.items[i]));
+    for (size_t i = 0; i < inputs.count; i++) {
+        const char *identity = file_identity(inputs.items[i]);
+
+        if (identity)
+            map_add(&identities, identity);
+    }
     if (strcmp(manifest, "-") != 0)
         PUSH(inputs, manifest);
     target = join_path(flag_value(arguments, FLAG_OUT), target);

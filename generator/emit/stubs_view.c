@@ -26,11 +26,6 @@ struct stubs_view {
     bool has_stand_ins;
 };
 
-static const char *decimal(size_t number)
-{
-    return format_string("%lu", (unsigned long)number);
-}
-
 static const struct stand_in *find_stand_in(const char *function)
 {
     for (size_t i = 0; i < ROCLOAD_COUNT(stand_ins); i++)
@@ -46,7 +41,7 @@ static const char *target_for(struct stubs_view *view, struct result result)
     void **target = map_at(&view->targets, number ? number : format_string("\"%s", result.text));
 
     if (!*target) {
-        const char *index = decimal(view->results.count);
+        const char *index = spell_number(view->results.count);
         struct scope *scope = add_scope(&view->results);
 
         scope_code(scope, "index", index);
@@ -69,7 +64,7 @@ static void view_functions(struct stubs_view *view, const struct stubbed_library
         struct scope *function = add_scope(&functions);
 
         scope_code(function, "function", name);
-        scope_code(function, "index", decimal(view->count++));
+        scope_code(function, "index", spell_number(view->count++));
         scope_code(function, "target",
                    stand_in ? stand_in->target
                             : target_for(view, unbound_result(stubbed->library, name)));
@@ -98,8 +93,8 @@ static void view_library(struct stubs_view *view, const struct stubbed_library *
     scope_text(scope, "name", stubbed->library->name);
     scope_text(scope, "host", stubbed->host);
     scope_text(scope, "files", join_strings(files, " and "));
-    scope_code(scope, "first", decimal(view->count));
-    scope_code(scope, "count", decimal(stubbed->functions.count));
+    scope_code(scope, "first", spell_number(view->count));
+    scope_code(scope, "count", spell_number(stubbed->functions.count));
     scope_list(scope, "omissions", omissions);
     view_functions(view, stubbed, scope);
 }

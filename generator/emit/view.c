@@ -28,7 +28,7 @@ static const char *spell_flags(const struct view *view, const char *const *names
     return flags ? text.text : "0";
 }
 
-static const char *spell_number(size_t number)
+const char *spell_number(size_t number)
 {
     return format_string("%lu", (unsigned long)number);
 }

@@ -6,6 +6,8 @@
 #include "table.h"
 #include "template.h"
 
+const char *spell_number(size_t number);
+
 /* `table` is NULL for a platform that was left out. */
 const struct scope *view_table(const struct manifest *manifest, const rocload_table *table,
                                enum platform platform, const char *macro_prefix);

@@ -106,23 +106,32 @@ struct binary *read_binary(struct binary_reader *reader, const char *path)
     return *known;
 }
 
+/* For a second look at a binary. If this succeeds, the caller closes `file`. */
+static bool reopen_binary(struct binary_reader *reader, const struct binary *binary,
+                          rocload_os_file *file, rocload_binary *opened)
+{
+    if (rocload_os_open(binary->path, file))
+        return false;
+    if (open_binary(reader, file, opened) == ROCLOAD_NO_FAULT)
+        return true;
+    rocload_os_close(file);
+    return false;
+}
+
 void visit_runtime_loads(struct binary_reader *reader, const struct binary *binary,
                          void (*visit)(void *context, const char *name), void *context)
 {
     rocload_os_file file;
     rocload_binary opened;
-    bool failed = rocload_os_open(binary->path, &file) != NULL;
+    bool is_open = reopen_binary(reader, binary, &file, &opened);
 
     if (!reader->window)
         reader->window = arena_allocate(WINDOW);
-    if (!failed) {
-        failed = open_binary(reader, &file, &opened) != ROCLOAD_NO_FAULT;
-        if (!failed)
-            rocload_binary_find_runtime_loads(&opened, reader->window, WINDOW, visit, context);
-        failed |= opened.image.failed;
+    if (is_open) {
+        rocload_binary_find_runtime_loads(&opened, reader->window, WINDOW, visit, context);
         rocload_os_close(&file);
     }
-    if (failed)
+    if (!is_open || opened.image.failed)
         warn_at(NOWHERE,
                 "%s is damaged, or changed during the scan; its run-time loads are not known",
                 binary->path);
@@ -134,35 +143,31 @@ export_vector read_exports(struct binary_reader *reader, const struct binary *bi
     rocload_symbol symbol = {0};
     rocload_os_file file;
     rocload_binary opened;
-    bool failed = rocload_os_open(binary->path, &file) != NULL;
+    bool is_open = reopen_binary(reader, binary, &file, &opened);
 
-    if (!failed) {
-        failed = open_binary(reader, &file, &opened) != ROCLOAD_NO_FAULT;
-        while (!failed && rocload_binary_next_export(&opened, &symbol)) {
-            rocload_export_kind kind = rocload_binary_export_kind(&opened, &symbol);
-            const char *name = format_string(symbol.is_cut ? "%.80s..." : "%s", symbol.name);
+    while (is_open && rocload_binary_next_export(&opened, &symbol)) {
+        rocload_export_kind kind = rocload_binary_export_kind(&opened, &symbol);
+        const char *name = format_string(symbol.is_cut ? "%.80s..." : "%s", symbol.name);
 
-            if (kind != ROCLOAD_EXPORTS_NOTHING)
-                PUSH(exports, ((struct exported){name, kind}));
-        }
-        failed |= opened.image.failed;
-        rocload_os_close(&file);
+        if (kind != ROCLOAD_EXPORTS_NOTHING)
+            PUSH(exports, ((struct exported){name, kind}));
     }
-    if (failed)
+    if (is_open)
+        rocload_os_close(&file);
+    if (!is_open || opened.image.failed)
         error_at(NOWHERE, "the exports of %s cannot be read; install it again", binary->path);
     return exports;
 }
 
 const rocload_language *read_language(struct binary_reader *reader, const struct binary *binary)
 {
-    const rocload_language *language = NULL;
+    const rocload_language *language;
     rocload_os_file file;
     rocload_binary opened;
 
-    if (rocload_os_open(binary->path, &file))
+    if (!reopen_binary(reader, binary, &file, &opened))
         return NULL;
-    if (!open_binary(reader, &file, &opened))
-        language = rocload_language_of_file(&opened);
+    language = rocload_language_of_file(&opened);
     rocload_os_close(&file);
     return language;
 }
