@@ -51,4 +51,5 @@ rocload_layer(explain STANDARD 99
           diagnose_file.c diagnose_unresolved.c environment.c findings.c map.c open.c print_json.c
           print_text.c search.c search_cache.c search_elf.c search_machine.c search_pe.c
           search_tree.c simulate_call.c simulate_file.c simulate_gate.c simulate_preload.c verify.c
+          writer.c
   USES rocload_core rocload_image)

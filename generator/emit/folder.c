@@ -27,9 +27,9 @@ static const struct folder_file {
     {"rocload_stubs.h.in", "*_stubs.h", escape_c, STUBS},
     {"rocload_stubs.c.in", "*_stubs.c", escape_c, STUBS},
     {"preload.json.in", "preload.json", rocload_escape_json, CORE},
-    {"LICENSE.in", "LICENSE.rocload", escape_nothing, CORE},
+    {"LICENSE.in", "LICENSE.rocload", rocload_escape_nothing, CORE},
     {"__init__.py.in", "__init__.py", rocload_escape_json, PYTHON_MODULE},
-    {"py.typed.in", "py.typed", escape_nothing, PYTHON},
+    {"py.typed.in", "py.typed", rocload_escape_nothing, PYTHON},
 };
 
 enum author { NOBODY, ROCLOAD, SOMEONE_ELSE };

@@ -7,11 +7,6 @@
 #define ESCAPE_BYTE(text, out, format)                                                             \
     (snprintf(out, ROCLOAD_ESCAPE_MAX, format, (unsigned char)*(text)), (text) + 1)
 
-const char *escape_nothing(const char *text, char *out)
-{
-    return ESCAPE_BYTE(text, out, "%c");
-}
-
 const char *escape_c(const char *text, char *out)
 {
     /* "??" starts a trigraph; a slash beside a star opens or closes a comment. */
@@ -20,7 +15,7 @@ const char *escape_c(const char *text, char *out)
         return ESCAPE_BYTE(text, out, "\\%03o");
     if (*text == '"' || *text == '\\')
         return ESCAPE_BYTE(text, out, "\\%c");
-    return escape_nothing(text, out);
+    return rocload_escape_nothing(text, out);
 }
 
 const char *escape_dot(const char *text, char *out)
@@ -47,5 +42,5 @@ const char *escape_make(const char *text, char *out)
     /* A drive's colon needs no escape, and not every reader accepts one there. */
     if (strchr(" \t#", *text) || (*text == ':' && text[1] != '/'))
         return ESCAPE_BYTE(text, out, "\\%c");
-    return escape_nothing(text, out);
+    return rocload_escape_nothing(text, out);
 }

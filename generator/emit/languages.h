@@ -12,7 +12,5 @@ rocload_escaper escape_dot;
 rocload_escaper escape_mermaid;
 /* For a path in a depfile. */
 rocload_escaper escape_make;
-/* For a file that is no language's source. */
-rocload_escaper escape_nothing;
 
 #endif

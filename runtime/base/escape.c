@@ -38,6 +38,11 @@ static const char *copy_character(const char *text, size_t length, char *out)
     return text + length;
 }
 
+const char *rocload_escape_nothing(const char *text, char *out)
+{
+    return copy_character(text, 1, out);
+}
+
 const char *rocload_escape_terminal(const char *text, char *out)
 {
     uint32_t code;

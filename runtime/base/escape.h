@@ -15,6 +15,7 @@ ROCLOAD_PRIVATE int rocload_is_control(uint32_t code);
 enum { ROCLOAD_ESCAPE_MAX = 16 };
 typedef const char *rocload_escaper(const char *text, char *out);
 
+ROCLOAD_PRIVATE const char *rocload_escape_nothing(const char *text, char *out);
 ROCLOAD_PRIVATE const char *rocload_escape_terminal(const char *text, char *out);
 ROCLOAD_PRIVATE const char *rocload_escape_json(const char *text, char *out);
 

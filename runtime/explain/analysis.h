@@ -101,7 +101,8 @@ ROCLOAD_PRIVATE size_t rocload_analysis_text(rocload_analysis *analysis, unsigne
                                              size_t size);
 ROCLOAD_PRIVATE size_t rocload_analysis_json(rocload_analysis *analysis, unsigned show, char *text,
                                              size_t size);
-/* One finding on one line, without its severity; and its advice, which may be "". */
+/* One finding on one line, without its severity; and its advice, which may be "". Neither is
+ * escaped. */
 ROCLOAD_PRIVATE size_t rocload_finding_line(const rocload_finding *finding, char *text,
                                             size_t size);
 ROCLOAD_PRIVATE size_t rocload_finding_advice(const rocload_finding *finding, char *text,

@@ -76,7 +76,7 @@ static void take_static_tls(rocload_module *owner)
     owner->static_tls = may_fit ? size : 0;
     if (may_fit && before + size <= surplus)
         return;
-    rocload_report(
+    rocload_add_finding(
         analysis, may_fit ? ROCLOAD_FINDING_STATIC_TLS_TIGHT : ROCLOAD_FINDING_STATIC_TLS, owner,
         is_aligned ? rocload_asprintf(analysis,
                                       "%s needs %lu bytes of static TLS, and a running process "

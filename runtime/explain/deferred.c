@@ -14,7 +14,7 @@ rocload_finding *rocload_report_deferred(rocload_finding_id id, const rocload_mo
                                          const rocload_module *found)
 {
     rocload_analysis *analysis = module->analysis;
-    rocload_finding *finding = rocload_report(
+    rocload_finding *finding = rocload_add_finding(
         analysis, id, NULL,
         rocload_asprintf(analysis, "%s %s %s, which will fail later: it is %s", module->name, verb,
                          name, found ? found->fault : "not where the loader will look"));

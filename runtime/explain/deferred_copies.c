@@ -80,7 +80,7 @@ static int are_one_library(rocload_module *a, rocload_module *b)
 static void report_copies(const rocload_module *first, const rocload_module *second)
 {
     rocload_analysis *analysis = first->analysis;
-    rocload_finding *finding = rocload_report(
+    rocload_finding *finding = rocload_add_finding(
         analysis, ROCLOAD_FINDING_TWO_COPIES, second,
         rocload_asprintf(analysis, "%s and %s are two copies of one library, and both are loaded",
                          first->name, second->name));

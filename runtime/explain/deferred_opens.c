@@ -143,7 +143,7 @@ static void check_name(rocload_module *module, const rocload_list *names,
     }
     if (is_exact && rocload_is_common(analysis->format, name))
         return;
-    finding = rocload_report(
+    finding = rocload_add_finding(
         analysis,
         meant ? ROCLOAD_FINDING_RUNTIME_LOAD_OTHER_COPY : ROCLOAD_FINDING_RUNTIME_LOAD_FOREIGN,
         NULL,

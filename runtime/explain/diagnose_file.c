@@ -26,7 +26,7 @@ rocload_finding *rocload_report_soname(rocload_finding_id id, const rocload_modu
                                        const char *name, const rocload_module *importer)
 {
     rocload_analysis *analysis = provider->analysis;
-    rocload_finding *finding = rocload_report(
+    rocload_finding *finding = rocload_add_finding(
         analysis, id, importer,
         rocload_asprintf(analysis, "preloading cannot satisfy %s, which imports %s: that has %s%s",
                          importer->name, name, provider->soname ? "the SONAME " : "no SONAME",
@@ -69,10 +69,10 @@ static rocload_finding *report_unreachable(const rocload_module *module, const c
         id = file->library->flags & ROCLOAD_IS_IN_CYCLE ? ROCLOAD_FINDING_UNREACHABLE_IN_CYCLE
                                                         : ROCLOAD_FINDING_PRELOADED_TOO_LATE;
     }
-    finding = rocload_report(analysis, id, module,
-                             rocload_asprintf(analysis,
-                                              "%s is in the tree, but not where it is looked for",
-                                              module->name));
+    finding = rocload_add_finding(
+        analysis, id, module,
+        rocload_asprintf(analysis, "%s is in the tree, but not where it is looked for",
+                         module->name));
     finding->path = path;
     return finding;
 }
@@ -86,14 +86,14 @@ static rocload_finding *report_near_name(const rocload_module *module, const cha
     rocload_finding *finding;
 
     if (!soname || strcmp(soname, module->name) != 0)
-        return rocload_report(analysis,
-                              module->library ? ROCLOAD_FINDING_TABLE_OF_OTHER_RELEASE
-                                              : ROCLOAD_FINDING_OTHER_RELEASE,
-                              module, message);
-    finding = rocload_report(analysis,
-                             module->library ? ROCLOAD_FINDING_LOST_SYMLINK_OF_TABLE
-                                             : ROCLOAD_FINDING_LOST_SYMLINK,
-                             module, message);
+        return rocload_add_finding(analysis,
+                                   module->library ? ROCLOAD_FINDING_TABLE_OF_OTHER_RELEASE
+                                                   : ROCLOAD_FINDING_OTHER_RELEASE,
+                                   module, message);
+    finding = rocload_add_finding(analysis,
+                                  module->library ? ROCLOAD_FINDING_LOST_SYMLINK_OF_TABLE
+                                                  : ROCLOAD_FINDING_LOST_SYMLINK,
+                                  module, message);
     rocload_append(analysis, &finding->notes,
                    "by its SONAME that is the right library, and only a link is missing");
     return finding;
@@ -115,7 +115,7 @@ static rocload_finding *report_absent(const rocload_module *module, const char *
 
     /* From another OS, System32 cannot be seen. */
     if (analysis->format == ROCLOAD_PE && rocload_is_compiler_runtime(ROCLOAD_PE, name))
-        return rocload_report(
+        return rocload_add_finding(
             analysis,
             analysis->native ? ROCLOAD_FINDING_MSVC_RUNTIME : ROCLOAD_FINDING_MSVC_RUNTIME_UNSEEN,
             module,
@@ -123,12 +123,12 @@ static rocload_finding *report_absent(const rocload_module *module, const char *
                              "%s %s; it is the MSVC runtime, which is not part of Windows", name,
                              analysis->native ? "is missing" : "is not in these folders"));
     if (comes_with_visual_studio(name))
-        return rocload_report(
+        return rocload_add_finding(
             analysis, ROCLOAD_FINDING_VISUAL_STUDIO_ONLY, module,
             rocload_asprintf(analysis, "%s is missing; it comes only with Visual Studio", name));
     if (module->parent && module->parent->binary.elf.no_default_folders &&
         rocload_find_cached(analysis, name, 0))
-        return rocload_report(
+        return rocload_add_finding(
             analysis, ROCLOAD_FINDING_NO_DEFAULT_FOLDERS, module,
             rocload_asprintf(analysis, "%s is in a default folder, which %s does not search", name,
                              module->parent->name));
@@ -136,7 +136,8 @@ static rocload_finding *report_absent(const rocload_module *module, const char *
         return report_near_name(module, near_path);
     if (rocload_language_of_library(name) && !module->is_from_start && !module->library)
         id = ROCLOAD_FINDING_MISSING_FROM_INTERPRETER;
-    return rocload_report(analysis, id, module, rocload_asprintf(analysis, "%s is missing", name));
+    return rocload_add_finding(analysis, id, module,
+                               rocload_asprintf(analysis, "%s is missing", name));
 }
 
 rocload_finding *rocload_report_missing(rocload_module *module, rocload_list searched)
@@ -243,8 +244,8 @@ void rocload_report_unusable(const rocload_module *module)
 {
     rocload_analysis *analysis = module->analysis;
     rocload_finding *finding =
-        rocload_report(analysis, module->fault_id, module,
-                       rocload_asprintf(analysis, "%s is %s", module->name, module->fault));
+        rocload_add_finding(analysis, module->fault_id, module,
+                            rocload_asprintf(analysis, "%s is %s", module->name, module->fault));
 
     if (rocload_stands_in_for_system(module))
         finding->advice_from = rocload_type_of(ROCLOAD_FINDING_IN_PLACE_OF_SYSTEM);
@@ -262,7 +263,7 @@ void rocload_report_path_import(const rocload_module *module, const char *name,
         id = module->path ? ROCLOAD_FINDING_RELATIVE_IMPORT_FOUND : ROCLOAD_FINDING_RELATIVE_IMPORT;
         what = "depends on the working directory";
     }
-    finding = rocload_report(
+    finding = rocload_add_finding(
         analysis, id, module,
         rocload_asprintf(analysis, "%s needs %s, a path that %s", importer->name, name, what));
     finding->name = rocload_asprintf(analysis, "%s", name);
@@ -299,13 +300,13 @@ void rocload_report_conflict(rocload_module *module, const char *name, const cha
 
     module->is_in_conflict = 1;
     if (module->is_replaced) {
-        finding = rocload_report(
+        finding = rocload_add_finding(
             analysis, ROCLOAD_FINDING_REPLACED, module,
             rocload_asprintf(analysis, "%s has been replaced since this process loaded it", name));
         finding->is_error = 1;
         return;
     }
-    finding = rocload_report(
+    finding = rocload_add_finding(
         analysis, is_loaded ? ROCLOAD_FINDING_CONFLICT : ROCLOAD_FINDING_CONFLICT_WITHIN_PRELOAD,
         module,
         rocload_asprintf(analysis, "%s is shadowed: another copy wins (%s)", name,

@@ -20,7 +20,7 @@ static rocload_finding *find_or_add(rocload_finding_id id, const rocload_module 
             return finding;
     }
     *is_new = 1;
-    finding = rocload_report(analysis, id, culprit, "");
+    finding = rocload_add_finding(analysis, id, culprit, "");
     finding->is_error = 0;
     return finding;
 }

@@ -13,8 +13,8 @@ const rocload_finding_type *rocload_type_of(rocload_finding_id id)
     return &types[id];
 }
 
-rocload_finding *rocload_report(rocload_analysis *analysis, rocload_finding_id id,
-                                const rocload_module *culprit, const char *message)
+rocload_finding *rocload_add_finding(rocload_analysis *analysis, rocload_finding_id id,
+                                     const rocload_module *culprit, const char *message)
 {
     enum { MOST_FINDINGS = 200 }; /* for a report that somebody reads */
     /* A gate vouches for run-time loads too, although a preload goes on without them. */

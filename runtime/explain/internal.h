@@ -4,10 +4,10 @@
 #define ROCLOAD_INTERNAL_H
 
 #include "analysis.h"
-#include "escape.h"
 #include "extensions.h"
 #include "host.h"
 #include "policy.h"
+#include "writer.h"
 
 #include <setjmp.h>
 
@@ -437,18 +437,6 @@ ROCLOAD_PRIVATE void rocload_report_unresolved(rocload_module *module, const roc
 
 /* print_text.c */
 
-/* Text that is counted to its end and stored as far as it fits. */
-typedef struct rocload_output {
-    char *text;
-    size_t size, length;
-} rocload_output;
-
-ROCLOAD_PRIVATE rocload_output rocload_begin_output(char *text, size_t size);
-ROCLOAD_PRIVATE void rocload_put(rocload_output *out, const char *text);
-ROCLOAD_PRIVATE void rocload_put_escaped(rocload_output *out, const char *text,
-                                         rocload_escaper *escape);
-ROCLOAD_PRIVATE void rocload_put_number(rocload_output *out, size_t number);
-
 enum { ROCLOAD_CHAIN_MAX = 24 };
 
 /* Stores the names from the top down to the finding's library, and returns how many. The middle of
@@ -458,8 +446,10 @@ ROCLOAD_PRIVATE size_t rocload_chain(const rocload_finding *finding, const char 
 /* findings.c */
 
 /* A new finding about `culprit`, which may be NULL. */
-ROCLOAD_PRIVATE rocload_finding *rocload_report(rocload_analysis *analysis, rocload_finding_id id,
-                                                const rocload_module *culprit, const char *message);
+ROCLOAD_PRIVATE rocload_finding *rocload_add_finding(rocload_analysis *analysis,
+                                                     rocload_finding_id id,
+                                                     const rocload_module *culprit,
+                                                     const char *message);
 ROCLOAD_PRIVATE int rocload_has_error(const rocload_analysis *analysis);
 /* Puts the causes before the other findings. */
 ROCLOAD_PRIVATE void rocload_order_findings(rocload_analysis *analysis);

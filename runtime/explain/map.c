@@ -65,9 +65,10 @@ static void check_shadow(rocload_module *importer, rocload_module *module, const
     module->other_copy = meant->path;
     if (rocload_is_common(analysis->format, name)) /* harmless, unless a symbol is missing */
         return;
-    finding = rocload_report(analysis, rocload_shadow_finding(module), module,
-                             rocload_asprintf(analysis, "%s is shadowed: another copy wins (%s)",
-                                              name, rocload_via_words(analysis, module->via)));
+    finding =
+        rocload_add_finding(analysis, rocload_shadow_finding(module), module,
+                            rocload_asprintf(analysis, "%s is shadowed: another copy wins (%s)",
+                                             name, rocload_via_words(analysis, module->via)));
     finding->importer = importer;
     finding->other_path = meant->path;
 }
@@ -107,9 +108,10 @@ static rocload_module *import_other_libc(rocload_module *importer, const char *n
     int is_musl = rocload_host_is_musl();
 
     rocload_map(module, importer);
-    rocload_report(analysis, ROCLOAD_FINDING_OTHER_LIBC, module,
-                   rocload_asprintf(analysis, "%s is %s's C library, and this machine has %s", name,
-                                    is_musl ? "glibc" : "musl", is_musl ? "musl" : "glibc"));
+    rocload_add_finding(analysis, ROCLOAD_FINDING_OTHER_LIBC, module,
+                        rocload_asprintf(analysis, "%s is %s's C library, and this machine has %s",
+                                         name, is_musl ? "glibc" : "musl",
+                                         is_musl ? "musl" : "glibc"));
     return module;
 }
 
@@ -158,7 +160,7 @@ int rocload_is_provided_unseen(const rocload_module *importer, const char *name)
         !rocload_is_for_other_version(importer->name, name)) {
         analysis->host = language;
         if (language->shared_build && rocload_match(language->shared_build, name, 0)) {
-            rocload_finding *finding = rocload_report(
+            rocload_finding *finding = rocload_add_finding(
                 analysis, ROCLOAD_FINDING_INTERPRETER_LIBRARY, NULL,
                 rocload_asprintf(analysis, "%s is not found, and only some builds of %s load it",
                                  name, language->name));

@@ -1,53 +1,33 @@
 /* The report as JSON. */
 #include "internal.h"
 
-static void put_string(rocload_output *out, const char *before, const char *text)
-{
-    rocload_put(out, before);
-    rocload_put(out, text ? "\"" : "null");
-    if (text) {
-        rocload_put_escaped(out, text, rocload_escape_json);
-        rocload_put(out, "\"");
-    }
-}
-
-static void put_strings(rocload_output *out, const char *before, const char *const *texts,
-                        size_t count)
-{
-    rocload_put(out, before);
-    rocload_put(out, "[");
-    for (size_t i = 0; i < count; i++)
-        put_string(out, i ? ", " : "", texts[i]);
-    rocload_put(out, "]");
-}
-
 static void put_problem(rocload_output *out, const rocload_analysis *analysis,
                         const rocload_finding *finding)
 {
     const rocload_finding_type *type = rocload_type_of(finding->id);
     const char *names[ROCLOAD_CHAIN_MAX];
 
-    put_string(out, "\n    {\n      \"kind\": ", type->kind);
-    put_string(out, ",\n      \"severity\": ", finding->is_error ? "error" : "warning");
-    put_string(out, ",\n      \"message\": ", finding->message);
-    put_string(out, ",\n      \"name\": ", finding->name);
-    put_string(out, ",\n      \"path\": ", finding->path);
-    put_string(out, ",\n      \"other_path\": ", finding->other_path);
-    put_strings(out, ",\n      \"chain\": ", names, rocload_chain(finding, names));
-    put_strings(out, ",\n      \"symbols\": ", (const char *const *)finding->symbols.items,
-                finding->symbols.count);
+    rocload_put_string(out, "\n    {\n      \"kind\": ", type->kind);
+    rocload_put_string(out, ",\n      \"severity\": ", finding->is_error ? "error" : "warning");
+    rocload_put_string(out, ",\n      \"message\": ", finding->message);
+    rocload_put_string(out, ",\n      \"name\": ", finding->name);
+    rocload_put_string(out, ",\n      \"path\": ", finding->path);
+    rocload_put_string(out, ",\n      \"other_path\": ", finding->other_path);
+    rocload_put_strings(out, ",\n      \"chain\": ", names, rocload_chain(finding, names));
+    rocload_put_strings(out, ",\n      \"symbols\": ", (const char *const *)finding->symbols.items,
+                        finding->symbols.count);
     rocload_put(out, ",\n      \"more_symbols\": ");
     rocload_put_number(out, finding->more_symbols);
     rocload_put(out, ",\n      \"searched\": [");
     for (size_t i = 0; i < finding->searched.count; i++) {
         const rocload_search_dir *dir = rocload_dir_at(&finding->searched, i);
 
-        put_string(out, i ? ", {\"path\": " : "{\"path\": ", dir->folder);
-        put_string(out, ", \"via\": ", rocload_via_words(analysis, dir->via));
+        rocload_put_string(out, i ? ", {\"path\": " : "{\"path\": ", dir->folder);
+        rocload_put_string(out, ", \"via\": ", rocload_via_words(analysis, dir->via));
         rocload_put(out, "}");
     }
-    put_strings(out, "],\n      \"notes\": ", (const char *const *)finding->notes.items,
-                finding->notes.count);
+    rocload_put_strings(out, "],\n      \"notes\": ", (const char *const *)finding->notes.items,
+                        finding->notes.count);
     rocload_put(out,
                 rocload_advice_of(finding) ? ",\n      \"fix\": \"" : ",\n      \"fix\": null");
     if (rocload_advice_of(finding))
@@ -59,19 +39,20 @@ static void put_module_object(rocload_output *out, const rocload_module *module)
 {
     int readable = module->state == ROCLOAD_READABLE;
 
-    put_string(out, "\n    {\"name\": ", module->name);
-    put_string(out, ", \"path\": ", module->path);
-    put_string(out, ", \"machine\": ",
-               readable ? rocload_machine_name(module->binary.image.machine) : NULL);
-    put_string(
+    rocload_put_string(out, "\n    {\"name\": ", module->name);
+    rocload_put_string(out, ", \"path\": ", module->path);
+    rocload_put_string(out, ", \"machine\": ",
+                       readable ? rocload_machine_name(module->binary.image.machine) : NULL);
+    rocload_put_string(
         out, ", \"via\": ", module->path ? rocload_via_words(module->analysis, module->via) : NULL);
-    put_string(out, ", \"state\": ",
-               module->state == ROCLOAD_BROKEN ? (module->path ? "unusable" : "missing")
-               : !readable || rocload_is_system(module->analysis->format, module->name) ? "system"
-                                                                                        : "found");
+    rocload_put_string(out, ", \"state\": ",
+                       module->state == ROCLOAD_BROKEN ? (module->path ? "unusable" : "missing")
+                       : !readable || rocload_is_system(module->analysis->format, module->name)
+                           ? "system"
+                           : "found");
     rocload_put(out, ", \"imports\": [");
     for (size_t i = 0; i < module->imports.count; i++)
-        put_string(out, i ? ", " : "", rocload_module_at(&module->imports, i)->name);
+        rocload_put_string(out, i ? ", " : "", rocload_module_at(&module->imports, i)->name);
     rocload_put(out, "]}");
 }
 
@@ -79,7 +60,7 @@ size_t rocload_analysis_json(rocload_analysis *analysis, unsigned show, char *te
 {
     rocload_output out = rocload_begin_output(text, size);
 
-    put_string(&out, "{\n  \"file\": ", analysis->subject);
+    rocload_put_string(&out, "{\n  \"file\": ", analysis->subject);
     rocload_put(&out, rocload_analysis_loads(analysis) ? ",\n  \"loads\": true"
                                                        : ",\n  \"loads\": false");
     rocload_put(&out, analysis->stopped ? ",\n  \"complete\": false" : ",\n  \"complete\": true");

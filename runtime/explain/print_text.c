@@ -4,43 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-rocload_output rocload_begin_output(char *text, size_t size)
-{
-    rocload_output out = {text, text ? size : 0, 0};
-
-    if (out.size > 0)
-        text[0] = '\0';
-    return out;
-}
-
-void rocload_put(rocload_output *out, const char *text)
-{
-    for (; *text; text++, out->length++) {
-        if (out->length + 1 < out->size) {
-            out->text[out->length] = *text;
-            out->text[out->length + 1] = '\0';
-        }
-    }
-}
-
-void rocload_put_escaped(rocload_output *out, const char *text, rocload_escaper *escape)
-{
-    char piece[ROCLOAD_ESCAPE_MAX];
-
-    while (*text) {
-        text = escape(text, piece);
-        rocload_put(out, piece);
-    }
-}
-
-void rocload_put_number(rocload_output *out, size_t number)
-{
-    char digits[24];
-
-    snprintf(digits, sizeof digits, "%lu", (unsigned long)number);
-    rocload_put(out, digits);
-}
-
 size_t rocload_chain(const rocload_finding *finding, const char **names)
 {
     size_t count = finding->name != NULL;
@@ -60,11 +23,6 @@ size_t rocload_chain(const rocload_finding *finding, const char **names)
     return ROCLOAD_CHAIN_MAX;
 }
 
-static void put_text(rocload_output *out, const char *text)
-{
-    rocload_put_escaped(out, text, rocload_escape_terminal);
-}
-
 /* Starts a detail line. Only the first of several has the label. */
 static void put_label(rocload_output *out, const char *label, size_t index)
 {
@@ -78,7 +36,7 @@ static void put_detail(rocload_output *out, const char *label, size_t index, con
 {
     if (text) {
         put_label(out, label, index);
-        put_text(out, text);
+        rocload_put_text(out, text);
     }
 }
 
@@ -91,7 +49,7 @@ static void put_chain(rocload_output *out, const rocload_finding *finding)
         if (i == 0)
             put_label(out, "chain:", 0);
         rocload_put(out, i ? " -> " : "");
-        put_text(out, names[i]);
+        rocload_put_text(out, names[i]);
     }
 }
 
@@ -106,7 +64,7 @@ static void put_dirs(rocload_output *out, const rocload_analysis *analysis,
             rocload_put(out, ", ");
         else
             put_label(out, "searched:", i);
-        put_text(out, dir->folder);
+        rocload_put_text(out, dir->folder);
         if (i + 1 == dirs->count || rocload_dir_at(dirs, i + 1)->via != dir->via) {
             rocload_put(out, " (");
             rocload_put(out, rocload_via_words(analysis, dir->via));
@@ -120,7 +78,7 @@ size_t rocload_finding_advice(const rocload_finding *finding, char *text, size_t
     rocload_output out = rocload_begin_output(text, size);
 
     if (rocload_advice_of(finding))
-        rocload_put_advice(&out, finding, rocload_escape_terminal);
+        rocload_put_advice(&out, finding, rocload_escape_nothing);
     return out.length;
 }
 
@@ -152,7 +110,7 @@ static void put_finding(rocload_output *out, const rocload_analysis *analysis, s
         rocload_put(out, finding->is_error ? "\033[1;31m" : "\033[1;33m");
     rocload_put(out, finding->is_error ? "error:" : "warning:");
     rocload_put(out, show & ROCLOAD_SHOW_COLOUR ? "\033[0m " : " ");
-    put_text(out, finding->message);
+    rocload_put_text(out, finding->message);
     for (size_t i = 0; i < finding->symbols.count; i++)
         put_detail(out, "lacking:", i, rocload_text_at(&finding->symbols, i));
     if (finding->more_symbols) {
@@ -177,7 +135,7 @@ static void put_path(rocload_output *out, const char *before, const char *path)
 {
     if (path) {
         rocload_put(out, before);
-        put_text(out, path);
+        rocload_put(out, path);
         rocload_put(out, ")");
     }
 }
@@ -186,10 +144,10 @@ size_t rocload_finding_line(const rocload_finding *finding, char *text, size_t s
 {
     rocload_output out = rocload_begin_output(text, size);
 
-    put_text(&out, finding->message);
+    rocload_put(&out, finding->message);
     for (size_t i = 0; i < finding->symbols.count; i++) {
         rocload_put(&out, i ? ", " : ": ");
-        put_text(&out, rocload_text_at(&finding->symbols, i));
+        rocload_put(&out, rocload_text_at(&finding->symbols, i));
     }
     rocload_put(&out, finding->more_symbols ? " and more" : "");
     put_path(&out, " (", finding->path);
@@ -208,10 +166,10 @@ static void put_module(rocload_output *out, rocload_module *module, unsigned dep
     module->mark = analysis->mark;
     for (unsigned i = 0; i < depth; i++)
         rocload_put(out, "  ");
-    put_text(out, module->name);
+    rocload_put_text(out, module->name);
     if (module->path && !repeated) {
         rocload_put(out, " => ");
-        put_text(out, module->path);
+        rocload_put_text(out, module->path);
     }
     rocload_put(out, " (");
     rocload_put(out, module->state == ROCLOAD_BROKEN    ? (module->path ? "unusable" : "missing")
@@ -244,7 +202,7 @@ size_t rocload_analysis_text(rocload_analysis *analysis, unsigned show, char *te
         rocload_put(&out, "error: this report is incomplete: the files reach its limit of time, "
                           "memory or length\n");
     } else if (!analysis->in_process && rocload_analysis_loads(analysis)) {
-        put_text(&out, analysis->subject);
+        rocload_put_text(&out, analysis->subject);
         rocload_put(&out, ": nothing found that would stop it from loading");
         rocload_put(&out, analysis->host ? " into " : "");
         rocload_put(&out, analysis->host ? analysis->host->name : "");

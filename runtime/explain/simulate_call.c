@@ -104,7 +104,7 @@ static void report_passed_over(rocload_analysis *analysis, const struct past_cal
         strcmp(rocload_folder_of_root(request->error->root), analysis->plan->root) != 0)
         return;
     for (const char *const *each = request->passed_over; each && *each; each++)
-        rocload_report(analysis, ROCLOAD_FINDING_PASSED_OVER, NULL, *each);
+        rocload_add_finding(analysis, ROCLOAD_FINDING_PASSED_OVER, NULL, *each);
 }
 
 /* For a failure that the files do not account for, what the OS said is all there is. */
@@ -112,28 +112,28 @@ static void report_status(rocload_analysis *analysis, const rocload_error *error
                           const rocload_module *module)
 {
     if (error->status == ROCLOAD_INIT_FAILED) {
-        rocload_report(
+        rocload_add_finding(
             analysis, ROCLOAD_FINDING_INIT_FAILED, module,
             "an initialiser failed: this DLL's DllMain, or that of one it imports, returned FALSE");
     } else if (error->status == ROCLOAD_BLOCKED) {
-        rocload_report(
+        rocload_add_finding(
             analysis, ROCLOAD_FINDING_BLOCKED, module,
             rocload_asprintf(
                 analysis, "a Windows security policy blocks this DLL or one it imports (error %lu)",
                 error->os_code));
     } else if (error->status == ROCLOAD_UNREADABLE && rocload_analysis_loads(analysis)) {
-        rocload_report(analysis, ROCLOAD_FINDING_UNREADABLE_THEN, NULL, error->message);
+        rocload_add_finding(analysis, ROCLOAD_FINDING_UNREADABLE_THEN, NULL, error->message);
     } else if (error->status == ROCLOAD_CONFLICT && analysis->plan &&
                analysis->plan->table->finder &&
                rocload_analysis_loads(analysis)) { /* the loader would take both */
-        rocload_report(analysis, ROCLOAD_FINDING_CALL_SECOND_VERSION, NULL, error->message);
+        rocload_add_finding(analysis, ROCLOAD_FINDING_CALL_SECOND_VERSION, NULL, error->message);
     } else if (rocload_host_is_musl() && error->status >= ROCLOAD_MISSING_DEPENDENCY) {
-        rocload_report(
+        rocload_add_finding(
             analysis, ROCLOAD_FINDING_MUSL_PROCESS, NULL,
             "this process uses musl, whose loader never matches a preloaded library by name");
     } else if (error->status != ROCLOAD_OK && rocload_analysis_loads(analysis)) {
-        rocload_finding *finding = rocload_report(analysis, ROCLOAD_FINDING_NO_CAUSE, module,
-                                                  "no cause was found in the files");
+        rocload_finding *finding = rocload_add_finding(analysis, ROCLOAD_FINDING_NO_CAUSE, module,
+                                                       "no cause was found in the files");
 
         rocload_append(analysis, &finding->notes,
                        rocload_asprintf(analysis, "the call said: %s", error->message));
@@ -170,7 +170,7 @@ static int report_plain_failure(rocload_analysis *analysis, rocload_status statu
 
     for (size_t i = 0; i < ROCLOAD_COUNT(failures); i++) {
         if (failures[i].status == status) {
-            rocload_report(analysis, failures[i].id, NULL, failures[i].message);
+            rocload_add_finding(analysis, failures[i].id, NULL, failures[i].message);
             return 1;
         }
     }
@@ -181,11 +181,11 @@ static int report_plain_failure(rocload_analysis *analysis, rocload_status statu
 static int report_search_failure(rocload_analysis *analysis, const rocload_error *error)
 {
     if (error->status == ROCLOAD_VERSION_MISMATCH && error->library)
-        rocload_report(analysis, ROCLOAD_FINDING_CALL_OTHER_RELEASE, NULL,
-                       "the installed release is not one that this program can use");
+        rocload_add_finding(analysis, ROCLOAD_FINDING_CALL_OTHER_RELEASE, NULL,
+                            "the installed release is not one that this program can use");
     else if (error->status == ROCLOAD_NO_ROOT)
-        rocload_report(analysis, ROCLOAD_FINDING_CALL_NOT_INSTALLED, NULL,
-                       "no installation was found");
+        rocload_add_finding(analysis, ROCLOAD_FINDING_CALL_NOT_INSTALLED, NULL,
+                            "no installation was found");
     return !rocload_analysis_loads(analysis);
 }
 

@@ -31,8 +31,8 @@ static void check_loader(const rocload_module *program, const char *path)
                             : rocload_open_module(analysis, path)->fault;
 
     if (fault)
-        rocload_report(analysis, ROCLOAD_FINDING_MISSING_LOADER, program,
-                       rocload_asprintf(analysis, "its loader, %s, is %s", path, fault));
+        rocload_add_finding(analysis, ROCLOAD_FINDING_MISSING_LOADER, program,
+                            rocload_asprintf(analysis, "its loader, %s, is %s", path, fault));
 }
 
 static void start_program(rocload_module *program)

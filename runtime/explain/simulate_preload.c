@@ -264,11 +264,11 @@ static void explain_skipped(const struct preload *preload, const rocload_step *s
 
     if (load_step(preload, step) == LOAD_SUCCEEDS &&
         !rocload_lacks_dependency(preload->plan->table, preload->flags, step->library))
-        rocload_report(analysis, ROCLOAD_FINDING_RUNTIME_LOAD_SKIPPED, module,
-                       rocload_asprintf(analysis,
-                                        "a preload skips %s, which cannot load at its turn; a "
-                                        "later load must find it by a search path",
-                                        module->name));
+        rocload_add_finding(analysis, ROCLOAD_FINDING_RUNTIME_LOAD_SKIPPED, module,
+                            rocload_asprintf(analysis,
+                                             "a preload skips %s, which cannot load at its turn; a "
+                                             "later load must find it by a search path",
+                                             module->name));
 }
 
 static int has_failed(const struct preload *preload, const rocload_step *step)

@@ -66,7 +66,7 @@ static void check_stack(const rocload_module *module)
     if (analysis->is_stack_executable || (rule == ROCLOAD_STACK_ALWAYS && !is_refused))
         return;
     is_refused |= analysis->glibc.has_stack_tunable;
-    rocload_report(
+    rocload_add_finding(
         analysis, is_refused ? ROCLOAD_FINDING_STACK_REFUSED : ROCLOAD_FINDING_STACK_ALLOWED,
         module,
         rocload_asprintf(analysis, "%s wants an executable stack, which %s", module->name,
@@ -127,10 +127,11 @@ void rocload_verify_version_records(rocload_module *module)
          rocload_elf_next_stray(&module->binary, &cursor, name, sizeof name);) {
         rocload_spend(analysis, analysis->mapped.count);
         if (!is_asked_for(module, name))
-            rocload_report(analysis, ROCLOAD_FINDING_STRAY_VERSIONS, module,
-                           rocload_asprintf(analysis,
-                                            "%s wants symbol versions of %s, which it does not "
-                                            "import; the loader would end the process",
-                                            module->name, name));
+            rocload_add_finding(
+                analysis, ROCLOAD_FINDING_STRAY_VERSIONS, module,
+                rocload_asprintf(analysis,
+                                 "%s wants symbol versions of %s, which it does not "
+                                 "import; the loader would end the process",
+                                 module->name, name));
     }
 }
