@@ -1,5 +1,7 @@
 #include "arena.h"
 
+#include "system.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,9 +11,9 @@
 #ifdef ARENA_SANITIZED
 enum { LARGE = 1 };
 #else
-enum { LARGE = 64 * 1024 };
+enum { LARGE = 2 * 1024 * 1024 };
 #endif
-enum { ALIGNMENT = 8, SHARED_CHUNK_SIZE = 1024 * 1024 };
+enum { ALIGNMENT = 8, HUGE_PAGE = 2 * 1024 * 1024, SHARED_CHUNK_SIZE = 4 * HUGE_PAGE };
 
 struct chunk {
     struct chunk *older, *newer;
@@ -41,6 +43,17 @@ static void *add_chunk(size_t size)
     return chunk + 1;
 }
 
+/* Nothing is freed, so all that is allocated is new to the process, and in small pages the faults
+ * would be a third of a command's time. */
+static void add_shared_chunk(void)
+{
+    char *chunk = add_chunk(HUGE_PAGE + SHARED_CHUNK_SIZE);
+
+    free_start = chunk + (HUGE_PAGE - (uintptr_t)chunk % HUGE_PAGE);
+    free_size = SHARED_CHUNK_SIZE;
+    system_prefer_huge_pages(free_start, free_size);
+}
+
 void *arena_allocate(size_t size)
 {
     void *memory;
@@ -48,10 +61,8 @@ void *arena_allocate(size_t size)
     if (size >= LARGE)
         return add_chunk(size);
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (size >= free_size) {
-        free_start = add_chunk(SHARED_CHUNK_SIZE);
-        free_size = SHARED_CHUNK_SIZE;
-    }
+    if (size >= free_size)
+        add_shared_chunk();
     memory = free_start;
     free_start += size;
     free_size -= size;

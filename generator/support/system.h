@@ -18,6 +18,8 @@ bool system_is_terminal(FILE *stream);
 uint64_t system_milliseconds(void);
 void system_sleep(int milliseconds);
 unsigned long system_process_id(void);
+/* Only a hint, for whole pages that have not been touched yet. */
+void system_prefer_huge_pages(void *memory, size_t size);
 
 /* Opens a file or a pipe for reading, without waiting long for a pipe that nobody writes to. */
 FILE *system_open_input(const char *path);

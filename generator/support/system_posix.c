@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -50,6 +51,11 @@ void system_sleep(int milliseconds)
 unsigned long system_process_id(void)
 {
     return (unsigned long)getpid();
+}
+
+void system_prefer_huge_pages(void *memory, size_t size)
+{
+    madvise(memory, size, MADV_HUGEPAGE);
 }
 
 FILE *system_open_input(const char *path)

@@ -76,6 +76,13 @@ unsigned long system_process_id(void)
     return GetCurrentProcessId();
 }
 
+/* Windows gives them only to a process with a privilege. */
+void system_prefer_huge_pages(void *memory, size_t size)
+{
+    (void)memory;
+    (void)size;
+}
+
 /* A path that cannot be converted becomes "", which every call refuses. */
 static const wchar_t *widen_into(const char *path, wchar_t *wide)
 {
