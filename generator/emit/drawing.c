@@ -185,8 +185,8 @@ void emit_drawing(struct graph *graph, number_vector starts, enum drawing drawin
 
     graph_closure(graph, starts.items, starts.count);
     for (unsigned i = 0; i < graph->ordered.count; i++)
-        drawn[i] = graph_has(graph, i) &&
-                   (!starts.count || graph->ordered.nodes[i].seen == graph->ordered.walk);
+        drawn[i] =
+            graph->has[i] && (!starts.count || graph->ordered.nodes[i].seen == graph->ordered.walk);
     if (drawing == DRAW_TREE)
         view_trees(&scope, &sketch, starts, drawn);
     else

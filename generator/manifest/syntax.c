@@ -92,12 +92,14 @@ static bool skip_space(struct lexer *lexer)
     for (;;) {
         char c = *lexer->at;
 
-        if (c == ' ' || c == '\n' || c == '\r' || c == '\t') {
+        if (c == ' ') {
+            lexer->at++;
+        } else if (c == '\n' || c == '\r' || c == '\t') {
             blank(lexer);
         } else if (c == '/' && (lexer->at[1] == '/' || lexer->at[1] == '*')) {
             if (!skip_comment(lexer))
                 return false;
-        } else if (odd_space_length(lexer->at) == 0) {
+        } else if ((c > ' ' && c <= '~') || odd_space_length(lexer->at) == 0) {
             return true;
         } else {
             for (size_t left = odd_space_length(lexer->at); left > 0; left--)
@@ -143,24 +145,25 @@ static void lex_escape(struct lexer *lexer)
     }
 }
 
-static bool is_plain(unsigned char c)
+/* Steps over the characters of a string that are one byte, and stand for themselves. */
+static char *skip_plain(char *at)
 {
-    return (c >= ' ' && c < 0x80 && c != '"' && c != '\\') || c == '\t';
+    while ((*at >= ' ' && (unsigned char)*at < 0x80 && *at != '"' && *at != '\\') || *at == '\t')
+        at++;
+    return at;
 }
 
 static bool lex_string(struct lexer *lexer)
 {
     struct location start = here(lexer);
 
-    for (lexer->at++; *lexer->at != '"';) {
+    for (lexer->at++; *(lexer->at = skip_plain(lexer->at)) != '"';) {
         unsigned char c = (unsigned char)*lexer->at;
         uint32_t code;
         size_t length;
 
         if (c == '\\') {
             lex_escape(lexer);
-        } else if (is_plain(c)) {
-            lexer->at++;
         } else if (c == '\n' || c == '\r' || lexer->at == lexer->end) {
             error_at(start, "this string is not closed on its line");
             return false;

@@ -2,11 +2,6 @@
 
 #include "cycles.h"
 
-bool graph_has(const struct graph *graph, unsigned number)
-{
-    return library_is_on(graph_library(graph, number), graph->platform);
-}
-
 static void collect_edges(const struct graph *graph, unsigned number)
 {
     const struct library *library = graph_library(graph, number);
@@ -17,7 +12,7 @@ static void collect_edges(const struct graph *graph, unsigned number)
         const struct reference *reference = &library->references.items[i];
         unsigned target = (unsigned)reference->target->index;
 
-        if ((reference->platforms & ONLY(graph->platform)) && graph_has(graph, target) &&
+        if ((reference->platforms & ONLY(graph->platform)) && graph->has[target] &&
             (target != number || reference->kind == ROCLOAD_EDGE_DEPENDENCY))
             edges[count++] = (rocload_graph_edge){
                 .to = target, .kind = reference->kind, .optional = reference->optional};
@@ -35,11 +30,15 @@ struct graph *graph_build(const struct manifest *manifest, enum platform platfor
 {
     struct graph *graph = NEW(struct graph);
 
-    *graph = (struct graph){
-        manifest, platform, {.allocate = allocate, .count = (unsigned)manifest->sorted.count}};
+    *graph = (struct graph){manifest,
+                            platform,
+                            {.allocate = allocate, .count = (unsigned)manifest->sorted.count},
+                            NEW_ARRAY(bool, manifest->sorted.count)};
     rocload_begin_graph(&graph->ordered);
     for (unsigned i = 0; i < graph->ordered.count; i++)
-        if (graph_has(graph, i))
+        graph->has[i] = library_is_on(graph_library(graph, i), platform);
+    for (unsigned i = 0; i < graph->ordered.count; i++)
+        if (graph->has[i])
             collect_edges(graph, i);
     if (rocload_order_graph(&graph->ordered))
         report_dependency_cycles(graph);
@@ -54,7 +53,7 @@ number_vector graph_closure(struct graph *graph, const unsigned *starts, size_t 
     for (size_t i = 0; i < total; i++) {
         unsigned number = graph->ordered.reached[i];
 
-        if (graph_has(graph, number) && !graph_library(graph, number)->is_list)
+        if (graph->has[number] && !graph_library(graph, number)->is_list)
             order.items[order.count++] = number;
     }
     return order;

@@ -11,15 +11,13 @@ struct graph {
     const struct manifest *manifest;
     enum platform platform;
     rocload_graph ordered;
+    bool *has; /* by node: whether it counts on the platform */
 };
 
 static inline const struct library *graph_library(const struct graph *graph, unsigned number)
 {
     return graph->manifest->sorted.items[number];
 }
-
-/* Whether a node counts on the graph's platform. */
-bool graph_has(const struct graph *graph, unsigned number);
 
 /* Reports each cycle of `dependencies` alone as an error. */
 struct graph *graph_build(const struct manifest *manifest, enum platform platform);
