@@ -252,7 +252,7 @@ static void read_headers(rocload_module *module)
         return;
     }
     if (image->format == ROCLOAD_ELF)
-        rocload_elf_read_notes(&module->binary);
+        rocload_elf_read_segments(&module->binary);
     if (!check_kernel(module))
         return;
     module->state = ROCLOAD_READABLE;

@@ -28,16 +28,17 @@ typedef struct rocload_elf {
     uint64_t symbols, hash, gnu_hash;
     uint64_t first_defined; /* if not 0, no symbol from this index on is undefined */
     uint64_t symbol_versions, defined_versions;
-    uint64_t rpath, runpath, interpreter;
-    rocload_segment tls;
-    int executable_stack;
+    uint64_t rpath, runpath;
     int bind_now;           /* linked with -z now */
     int text_relocations;   /* DF_TEXTREL */
     int static_tls;         /* DF_STATIC_TLS */
     int no_default_folders; /* DF_1_NODEFLIB */
     int no_open;            /* DF_1_NOOPEN */
 
-    /* From rocload_elf_read_notes(); 0 if it does not say */
+    /* From rocload_elf_read_segments(); 0 if it does not say */
+    uint64_t interpreter;
+    rocload_segment tls;
+    int executable_stack;
     unsigned isa_level;     /* 3 for x86-64-v3 */
     uint32_t oldest_kernel; /* 0x030200 for Linux 3.2.0 */
 } rocload_elf;
@@ -136,7 +137,7 @@ ROCLOAD_PRIVATE int rocload_binary_compare(rocload_binary *binary, const char *t
 
 ROCLOAD_PRIVATE rocload_fault rocload_elf_open(rocload_binary *binary);
 ROCLOAD_PRIVATE void rocload_elf_find_tables(rocload_binary *binary);
-ROCLOAD_PRIVATE void rocload_elf_read_notes(rocload_binary *binary);
+ROCLOAD_PRIVATE void rocload_elf_read_segments(rocload_binary *binary);
 ROCLOAD_PRIVATE int rocload_elf_next_import(rocload_binary *binary, rocload_import *import);
 ROCLOAD_PRIVATE int rocload_elf_imports(rocload_binary *binary, const char *name);
 /* Steps `*cursor`, from 0, to the next library whose versions the file needs and that it does not

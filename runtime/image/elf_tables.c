@@ -39,7 +39,7 @@ static void read_notes(rocload_binary *binary, const rocload_segment *segment)
     }
 }
 
-static void read_other_segments(rocload_binary *binary)
+void rocload_elf_read_segments(rocload_binary *binary)
 {
     rocload_elf *elf = &binary->elf;
 
@@ -56,6 +56,8 @@ static void read_other_segments(rocload_binary *binary)
             elf->interpreter = segment.offset;
         if (segment.type == ROCLOAD_PT_TLS)
             elf->tls = segment;
+        if (segment.type == ROCLOAD_PT_NOTE)
+            read_notes(binary, &segment);
     }
 }
 
@@ -86,8 +88,11 @@ void rocload_elf_find_tables(rocload_binary *binary)
     enum { ELF_DF_1_NOW = 1, ELF_DF_1_NOOPEN = 0x40, ELF_DF_1_NODEFLIB = 0x800 };
     rocload_elf *elf = &binary->elf;
     const uint64_t *tags = elf->tags;
+    rocload_segment last;
 
-    read_other_segments(binary);
+    /* The loader reads the program headers whole, and the last field is p_align. */
+    if (binary->image.segment_count > 0)
+        rocload_image_mapping(&binary->image, binary->image.segment_count - 1, &last);
     elf->symbols = rocload_binary_offset(binary, tags[ELF_DT_SYMTAB]);
     elf->hash = rocload_binary_offset(binary, tags[ELF_DT_HASH]);
     elf->gnu_hash = rocload_binary_offset(binary, tags[ELF_DT_GNU_HASH]);
@@ -108,15 +113,4 @@ void rocload_elf_find_tables(rocload_binary *binary)
     if (elf->first_defined == 1)
         elf->first_defined = 0;
     find_relocations(binary, tags);
-}
-
-void rocload_elf_read_notes(rocload_binary *binary)
-{
-    for (unsigned i = 0; i < binary->image.segment_count; i++) {
-        rocload_segment segment;
-
-        rocload_image_mapping(&binary->image, i, &segment);
-        if (segment.type == ROCLOAD_PT_NOTE)
-            read_notes(binary, &segment);
-    }
 }

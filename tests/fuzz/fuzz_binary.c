@@ -47,7 +47,7 @@ static void walk_elf(rocload_binary *binary)
     for (uint64_t cursor = 0;
          rocload_elf_next_stray(binary, &cursor, symbol.name, sizeof symbol.name);)
         use_name(NULL, symbol.name);
-    rocload_elf_read_notes(binary);
+    rocload_elf_read_segments(binary);
     rocload_elf_verify_header(&binary->image);
     rocload_elf_verify(binary, 228, 4096);
     rocload_binary_string(binary, binary->elf.soname, symbol.name, sizeof symbol.name);
