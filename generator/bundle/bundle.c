@@ -57,7 +57,7 @@ static struct bundle_totals add_up(const struct update *update)
             continue;
         totals.files++;
         totals.copied += update->tasks.items[i].action == ACTION_WRITE;
-        if (map_add(&seen, identity_of(item->status, item->source)))
+        if (map_add(&seen, source_identity(item)))
             totals.bytes += item->status.size;
     }
     for (size_t i = 0; i < update->owned.count; i++)

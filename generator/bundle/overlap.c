@@ -16,7 +16,8 @@ static const char *identity_at(const char *path)
 {
     struct file_status status = system_status(path);
 
-    return status.kind == ROCLOAD_OS_FOLDER ? identity_of(status, path) : NULL;
+    return status.kind == ROCLOAD_OS_FOLDER ? inode_identity(status.device, status.inode, path)
+                                            : NULL;
 }
 
 /* NULL above the top. */

@@ -33,11 +33,6 @@ const char *source_stamp(struct file_status status)
                                                             hex(status.changed), hex(status.inode));
 }
 
-const char *identity_of(struct file_status status, const char *path)
-{
-    return status.inode ? format_string("%s-%s", hex(status.device), hex(status.inode)) : path;
-}
-
 bool is_reserved(const char *place)
 {
     return rocload_match(".rocload-*", place, 1) || rocload_match(".rocload.lock*", place, 1);

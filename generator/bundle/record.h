@@ -33,8 +33,6 @@ struct record {
 const char *copy_stamp(struct file_status status);
 /* Changes too when the file is replaced by one of the same size and time. */
 const char *source_stamp(struct file_status status);
-/* The same for every name of one file or folder. */
-const char *identity_of(struct file_status status, const char *path);
 
 /* Whether it is one of the bundle's own names, or lies in one. */
 bool is_reserved(const char *place);

@@ -43,7 +43,7 @@ static void show_progress(void *context, uint64_t copied)
 
 static void **copy_of(struct copier *copier, const struct bundle_item *item)
 {
-    return map_at(&copier->copies, identity_of(item->status, item->source));
+    return map_at(&copier->copies, source_identity(item));
 }
 
 /* Two names of one file stay one file, which the loader then maps once. */

@@ -13,6 +13,11 @@ static inline const char *parent_of(const char *path)
     return portable_path(folder_of(path));
 }
 
+static inline const char *source_identity(const struct bundle_item *item)
+{
+    return inode_identity(item->status.device, item->status.inode, item->source);
+}
+
 /* What is to become of one item. */
 enum action {
     ACTION_WRITE, /* it is absent or out of date */

@@ -97,7 +97,7 @@ struct binary *read_binary(struct binary_reader *reader, const char *path)
         binary->fault = format_string("unreadable: %s", reason);
         return binary;
     }
-    known = map_at(&reader->by_identity, open_file_identity(&file, path));
+    known = map_at(&reader->by_identity, inode_identity(file.device, file.inode, path));
     if (!*known) {
         *known = binary;
         read_facts(reader, binary, &file);

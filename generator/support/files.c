@@ -68,11 +68,12 @@ const char *folder_of(const char *path)
     return *folder ? folder : ".";
 }
 
-const char *open_file_identity(const rocload_os_file *file, const char *path)
+const char *inode_identity(uint64_t device, uint64_t inode, const char *path)
 {
     char identity[ROCLOAD_IDENTITY_MAX];
 
-    return rocload_host_identity(file, identity) ? arena_string(identity) : real_path(path);
+    return rocload_host_identity(device, inode, identity) ? arena_string(identity)
+                                                          : real_path(path);
 }
 
 const char *file_identity(const char *path)
@@ -84,5 +85,5 @@ const char *file_identity(const char *path)
     if (rocload_os_probe(path) != ROCLOAD_OS_FILE || rocload_os_open(path, &file))
         return NULL;
     rocload_os_close(&file);
-    return open_file_identity(&file, path);
+    return inode_identity(file.device, file.inode, path);
 }

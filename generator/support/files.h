@@ -26,6 +26,7 @@ bool is_same_path(const char *a, const char *b);
 /* A text that is the same for every name of a file. NULL if `path` is no regular file that can be
  * read; "-" is standard input. */
 const char *file_identity(const char *path);
-const char *open_file_identity(const rocload_os_file *file, const char *path);
+/* The same for a file or a folder whose numbers are known. */
+const char *inode_identity(uint64_t device, uint64_t inode, const char *path);
 
 #endif

@@ -277,7 +277,8 @@ rocload_module *rocload_open_module(rocload_analysis *analysis, const char *path
         return module;
     }
     /* No import is looked up by a name with a slash, so identities can share the table of names. */
-    if (rocload_host_identity(&module->file, identity) && rocload_find_module(analysis, identity))
+    if (rocload_host_identity(module->file.device, module->file.inode, identity) &&
+        rocload_find_module(analysis, identity))
         return rocload_find_module(analysis, identity);
     rocload_add_name(analysis, identity, module);
     read_headers(module);

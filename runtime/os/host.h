@@ -16,11 +16,16 @@
 /* Spells a key that is the same for every name of a file, and that starts with a slash. Returns 0
  * where there is none: some network file systems give every file the number 0. */
 enum { ROCLOAD_IDENTITY_MAX = 48 };
-ROCLOAD_INLINE int rocload_host_identity(const rocload_os_file *file, char *key)
+ROCLOAD_INLINE int rocload_host_identity(uint64_t device, uint64_t inode, char *key)
 {
-    snprintf(key, ROCLOAD_IDENTITY_MAX, "/%lx:%lx:%lx", (unsigned long)file->device,
-             (unsigned long)(file->inode >> 32), (unsigned long)(file->inode & 0xffffffff));
-    return file->inode != 0;
+    *key++ = '/';
+    for (uint64_t left = device; left; left /= 16)
+        *key++ = (char)('a' + left % 16);
+    *key++ = ':';
+    for (uint64_t left = inode; left; left /= 16)
+        *key++ = (char)('a' + left % 16);
+    *key = '\0';
+    return inode != 0;
 }
 
 /* Visits the path of each loaded module, oldest first; the first is the program. */
