@@ -7,6 +7,7 @@ import re
 import jsonschema
 import pytest
 
+from harness.pages import run_page
 from harness.tools import BUILD, MANIFESTS, SOURCE, assert_mentions, rocload, run
 from harness.trees import Tree, miopen_tree
 
@@ -39,6 +40,9 @@ def test_an_unpacked_package_does_the_main_job(project, kind):
     run("gcc", "-Ig", *project.glob("g/*.c"), "-x", "c", "-", "-o", "site/app", cwd=project,
         stdin='#include "rocload.h"\nint main(void) { return rocload_preload("miopen", 0, 0); }')
     run(project / "site" / "app")
+    if kind == "DEB":
+        run_page(SOURCE / "README.md", project / "readme", {}, prefix=project / "usr")
+        assert (share / "doc/rocload/docs/concepts.md").exists()
 
 
 def test_the_man_page_and_the_manual_have_every_flag():

@@ -22,11 +22,15 @@ def file_of_page(page, name):
     return text
 
 
-def run_page(page, folder, scenes):
-    """`scenes` has a function of the working folder for each mark."""
-    prefix = folder.with_name("prefix")
-    run("cmake", "--install", BUILD, "--prefix", prefix)
-    shutil.copytree(MANIFESTS, folder / "manifests")
+def run_page(page, folder, scenes, prefix=None):
+    """`scenes` has a function of the working folder for each mark. With `prefix`, the page has
+    the rocload that is installed there and an empty folder; else this build and manifests/."""
+    if prefix:
+        folder.mkdir()
+    else:
+        prefix = folder.with_name("prefix")
+        run("cmake", "--install", BUILD, "--prefix", prefix)
+        shutil.copytree(MANIFESTS, folder / "manifests")
     env = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "ROCM_PATH": DEBIAN_LIBRARIES}
     for block in BLOCK.finditer(page.read_text()):
         mark = block["mark"] or ""

@@ -19,16 +19,46 @@ def test_a_page(page, tmp_path):
 
 def test_the_quickstart(tmp_path):
     copy_checkout(tmp_path)
-    assert_mentions(run(tmp_path / "docs" / "quickstart").stdout, "rocload_table.c",
-                    "miopen (libraries: MIOpen.dll)")
+    loaded, failed = run(tmp_path / "docs" / "quickstart").stdout.split("meant to fail")
+    assert_mentions(loaded, "+ hsa-runtime64 (libhsa-runtime64.so.1)", "HIP is loaded")
+    assert_mentions(failed, "error: libhsa-runtime64.so.1 is missing",
+                    "libamdhip64.so.5 -> libhsa-runtime64.so.1")
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```$", "", page.read_text(), flags=re.S | re.M)
+
+
+def links(page):
+    """The file and the anchor of each relative link."""
+    return [(page.parent / path if path else page, anchor)
+            for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose(page))]
+
+
+def anchors(page):
+    """As GitHub makes them of the headings."""
+    return [re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-"))
+            for heading in re.findall("^#+ (.*)", prose(page), re.M)]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
-        headings = re.findall("^#+ (.*)", (page.parent / path if path else page).read_text(), re.M)
-        assert not anchor or anchor in [re.sub("['.]", "", each.lower().replace(" ", "-"))
-                                        for each in headings]
+    assert [(path.name, anchor) for path, anchor in links(page)
+            if not path.is_file() or anchor and anchors(path).count(anchor) != 1] == []
+
+
+def test_the_readme_lists_every_page():
+    table = (SOURCE / "README.md").read_text().split("## Manual")[1]
+    assert sorted(SOURCE / path for path in re.findall(r"\]\((.*?)\)", table)) == PAGES[1:]
+
+
+def test_each_page_that_a_file_names_exists():
+    """Such as in a comment, a message or the man page."""
+    files = [path for top in ("docs", "generator", "runtime", "templates", "manifests")
+             for path in (SOURCE / top).rglob("*") if path.is_file()]
+    named = {name for path in files
+             for name in re.findall(r"\bdocs/\w+\.md", path.read_text(errors="replace"))}
+    assert named and {SOURCE / name for name in named} <= set(PAGES)
 
 
 def test_the_picture_is_of_the_shipped_manifest():

@@ -49,7 +49,7 @@ def test_the_manual_has_each_key_with_its_owner(kind, heading):
 
 def test_the_manual_has_each_kind_of_finding():
     page = (SOURCE / "docs" / "troubleshooting.md").read_text()
-    assert set(re.findall(r"^## .*\(`(.*)`\)$", page, re.M)) == {
+    assert set(re.findall(r"^##+ .*\(`(.*)`\)$", page, re.M)) == {
         kind for kind, *_ in table_rows("finding")}
 
 
