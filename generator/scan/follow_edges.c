@@ -58,10 +58,9 @@ static void add_import(struct platform_scan *scan, struct entry *from, struct en
         !rocload_preload_satisfies(format_of(scan->platform), file->binary->soname, import);
 }
 
-static void warn_of_devel(const char *importer, const struct entry *target, const char *name)
+static bool is_only_in_devel(const struct entry *entry)
 {
-    if (target->match.file && is_devel(target->match.file->folder))
-        warn_at(NOWHERE, ONLY_IN_DEVEL, importer, name);
+    return entry->match.file && is_devel(entry->match.file->folder);
 }
 
 /* The list of changes would only call it no longer needed. */
@@ -95,8 +94,8 @@ static void follow_import(struct platform_scan *scan, struct entry *entry, const
         return;
     }
     add_import(scan, entry, target, import, ROCLOAD_EDGE_IMPORT);
-    if (!is_devel(file->folder))
-        warn_of_devel(file_label(scan->tree, file), target, name);
+    if (is_only_in_devel(target) && !is_only_in_devel(entry))
+        warn_at(NOWHERE, ONLY_IN_DEVEL, file_label(scan->tree, file), name);
     if (!target->match.file && at_load &&
         (target->library->optional == YES || scan->options->drop_missing))
         report(scan->options->load_severity, NOWHERE,
@@ -213,7 +212,8 @@ static void follow_consumer_import(struct opener *opener, const struct binary *b
     target = entry_for_name(scan, name);
     if (target) {
         add_import(scan, opener->entry, target, import, ROCLOAD_EDGE_DEPENDENCY);
-        warn_of_devel(binary->path, target, name);
+        if (is_only_in_devel(target))
+            warn_at(NOWHERE, ONLY_IN_DEVEL, binary->path, name);
     } else if (is_near_miss(scan, name)) {
         report_unresolved(scan, binary->path, name);
     } else if (is_provided_to_consumer(scan->manifest, scan->platform, name)) {
@@ -289,9 +289,10 @@ static void reach_files(struct platform_scan *scan, file_vector files)
     for (size_t i = 0; i < files.count; i++) {
         struct entry *entry = entry_for_name(scan, files.items[i]->name);
 
-        if (!scan->options->has_no_manifest)
+        if (!scan->options->has_no_manifest) { /* or else no entry stays derived */
             warn_of_namesake(scan, entry, files.items[i]);
-        entry->is_offered |= is_public(scan, files.items[i]);
+            entry->is_offered |= is_public(scan, files.items[i]);
+        }
         entry->is_unasked |= !entry->reached;
         reach_entry(scan, entry, NULL);
     }

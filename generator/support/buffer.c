@@ -1,7 +1,6 @@
 #include "buffer.h"
 
 #include <stdio.h>
-#include <string.h>
 
 void buffer_drain(struct buffer *buffer)
 {
@@ -10,7 +9,7 @@ void buffer_drain(struct buffer *buffer)
     buffer->length = 0;
 }
 
-char *buffer_reserve(struct buffer *buffer, size_t count)
+void buffer_grow(struct buffer *buffer, size_t count)
 {
     enum { MUCH = 64 * 1024 };
 
@@ -22,19 +21,6 @@ char *buffer_reserve(struct buffer *buffer, size_t count)
         buffer->text = arena_grow(buffer->text, buffer->capacity, capacity);
         buffer->capacity = capacity;
     }
-    return buffer->text + buffer->length;
-}
-
-void buffer_append(struct buffer *buffer, const char *bytes, size_t count)
-{
-    memcpy(buffer_reserve(buffer, count), bytes, count);
-    buffer->length += count;
-    buffer->text[buffer->length] = '\0';
-}
-
-void buffer_add(struct buffer *buffer, const char *text)
-{
-    buffer_append(buffer, text, strlen(text));
 }
 
 /* No escaper touches these, and most names are made of nothing else. */

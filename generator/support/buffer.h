@@ -6,6 +6,7 @@
 #include "escape.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 /* A zeroed buffer is empty. After any append, `text` is NUL-terminated. */
 struct buffer {
@@ -18,10 +19,32 @@ struct buffer {
 /* Hands all the text to `drain`. */
 void buffer_drain(struct buffer *buffer);
 
-/* Makes room for `count` more bytes and a NUL, and returns where they go. */
-char *buffer_reserve(struct buffer *buffer, size_t count);
-void buffer_append(struct buffer *buffer, const char *bytes, size_t count);
-void buffer_add(struct buffer *buffer, const char *text);
+/* For buffer_reserve(), when there is no room. */
+void buffer_grow(struct buffer *buffer, size_t count);
+
+/* Makes room for `count` more bytes and a NUL, and returns where they go. This and the next two are
+ * inline because most of what is added is a constant of a few bytes. */
+static inline char *buffer_reserve(struct buffer *buffer, size_t count)
+{
+    if (buffer->length + count >= buffer->capacity)
+        buffer_grow(buffer, count);
+    return buffer->text + buffer->length;
+}
+
+static inline void buffer_append(struct buffer *buffer, const char *bytes, size_t count)
+{
+    char *end = buffer_reserve(buffer, count);
+
+    buffer->length += count;
+    memcpy(end, bytes, count);
+    end[count] = '\0';
+}
+
+static inline void buffer_add(struct buffer *buffer, const char *text)
+{
+    buffer_append(buffer, text, strlen(text));
+}
+
 void buffer_add_escaped(struct buffer *buffer, const char *text, rocload_escaper *escape);
 /* As a JSON string, in its quotes. */
 void buffer_add_json(struct buffer *buffer, const char *text);

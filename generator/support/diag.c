@@ -87,13 +87,12 @@ void diag_finish(void)
 void progress(size_t done, size_t total, const char *what)
 {
     static uint64_t due;
-    uint64_t now = system_milliseconds();
 
     if (!due)
-        due = system_is_terminal(stderr) ? now + PROGRESS_DELAY_MS : UINT64_MAX;
-    if (now < due)
+        due = system_is_terminal(stderr) ? system_milliseconds() + PROGRESS_DELAY_MS : UINT64_MAX;
+    if (due == UINT64_MAX || system_milliseconds() < due)
         return;
-    due = now + PROGRESS_PERIOD_MS;
+    due = system_milliseconds() + PROGRESS_PERIOD_MS;
     fprintf(stderr, "\r\033[K%s: %lu of %lu", what, (unsigned long)done, (unsigned long)total);
     progress_shown = true;
 }
