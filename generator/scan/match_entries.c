@@ -221,8 +221,11 @@ struct map owners_of_stems(entry_vector entries)
 
 void adopt_renamed_files(struct platform_scan *scan, entry_vector unnamed)
 {
-    struct map owners = owners_of_stems(unnamed);
+    struct map owners;
 
+    if (scan->by_stem.count == 0)
+        return;
+    owners = owners_of_stems(unnamed);
     for (size_t i = 0; i < unnamed.count; i++) {
         struct entry *entry = unnamed.items[i];
         const char *stem = key_of_entry(entry);
