@@ -50,16 +50,19 @@ static void read_imports(struct binary *binary, rocload_binary *opened)
 /* The headers hold a build ID or a checksum, which tells most files of one size apart. */
 static uint64_t fingerprint(rocload_image *image)
 {
-    uint64_t words[128] = {0};
-    uint64_t hash = 0;
-    size_t length;
+    enum { HEADERS = 1024 };
+    uint64_t sum = 0;
+    size_t length = 0;
     const unsigned char *bytes = rocload_image_bytes(image, 0, &length);
 
-    if (bytes)
-        memcpy(words, bytes, length < sizeof words ? length : sizeof words);
-    for (size_t i = 0; i < ROCLOAD_COUNT(words); i++)
-        hash = hash * 31 + words[i];
-    return hash;
+    length = length < HEADERS ? length : HEADERS;
+    for (size_t i = 0; i < length / sizeof sum; i++) {
+        uint64_t word;
+
+        memcpy(&word, bytes + i * sizeof word, sizeof word);
+        sum += word;
+    }
+    return sum;
 }
 
 static void read_facts(struct binary_reader *reader, struct binary *binary, rocload_os_file *file)
