@@ -7,16 +7,19 @@ from statistics import median
 
 from harness.tools import environment, run
 
+COLUMNS = "{:<62}{:>11}{:>11}{:>8}{:>6}  {}"
 
-def seconds(command, env):
-    """The wall time of a whole process, with its output thrown away."""
+
+def milliseconds(command, env, statuses=(0,)):
+    """The wall time of a whole process, with its output thrown away. `env` is all of its own."""
     words = [str(word) for word in command]
     discard = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
     program = shutil.which(words[0])
     start = time.perf_counter()
     status = os.waitpid(os.posix_spawn(program, words, env, file_actions=discard), 0)[1]
-    assert status == 0, words[:4]
-    return time.perf_counter() - start
+    took = time.perf_counter() - start
+    assert os.waitstatus_to_exitcode(status) in statuses, words[:4]
+    return took * 1000
 
 
 def peak_mib(command):
@@ -24,18 +27,48 @@ def peak_mib(command):
     return int(run("/usr/bin/time", "-f", "%M", *command).stderr.split()[-1]) / 1024
 
 
-def report(work, ours, peer, ratio, goal):
-    verdict = "" if goal is None else f"   goal {goal:<5} {'met' if ratio <= goal else 'MISSED'}"
-    print(f"{work:<44}{ours:>12}{peer:>12}{ratio:>8.3f} x{verdict}", flush=True)
+def system_calls(command, env):
+    return len(run("strace", "-qq", *command, env=env).stderr.splitlines())
+
+
+def take_turns(measure, ours, peer, pairs):
+    """The two swap places each time, and the first two pairs only warm the caches."""
+    return [[measure(each) for each in (ours, peer)[::order]][::order]
+            for order in (1 if pair % 2 else -1 for pair in range(2 + pairs))][2:]
+
+
+def print_heading(row):
+    print("\n" + COLUMNS.format(f"[{row}]", "rocload", "beside", "ratio", "runs", "goal"),
+          flush=True)
+
+
+def report_fact(what, value):
+    print(COLUMNS.format(what, value, "", "", "", "").rstrip(), flush=True)
+
+
+def report(work, ours, peer, ratio, goal, runs=""):
+    verdict = "" if goal is None else f"{goal:<5} {'met' if ratio <= goal else 'MISSED'}"
+    print(COLUMNS.format(work, ours, peer, f"{ratio:.3f}", runs, verdict).rstrip(), flush=True)
+
+
+def report_pairs(work, times, unit, goal):
+    """The ratio is the median of the pairs'."""
+    report(work, *(f"{median(each):.1f} {unit}" for each in zip(*times)),
+           median(ours / peer for ours, peer in times), goal, len(times))
+
+
+def report_time(work, times, limit):
+    """For work that has no peer. All are in milliseconds."""
+    report(f"{work} / {limit} ms", f"{median(times):.2f} ms", f"{limit} ms", median(times) / limit,
+           1, len(times))
+
+
+def report_memory(command, limit):
+    peak = peak_mib(command)
+    report(f"  its memory / {limit} MiB", f"{peak:.1f} MiB", f"{limit} MiB", peak / limit, 1)
 
 
 def compare(work, ours, peer, goal, pairs=41, env=None):
-    """The two take turns, and swap places each time. The ratio is the median of the pairs'."""
     env = environment(env)
-    times = []
-    for pair in range(-2, pairs):
-        order = 1 if pair % 2 else -1
-        times.append([seconds(command, env) for command in (ours, peer)[::order]][::order])
-    times = times[2:]
-    report(work, *(f"{median(each) * 1000:.1f} ms" for each in zip(*times)),
-           median(a / b for a, b in times), goal)
+    report_pairs(work, take_turns(lambda command: milliseconds(command, env), ours, peer, pairs),
+                 "ms", goal)

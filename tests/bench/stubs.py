@@ -1,9 +1,9 @@
 """A call through a link stub beside one through the PLT, and binding all of real HIP."""
 
+import re
 from pathlib import Path
-from statistics import median
 
-from bench.measure import report
+from bench.measure import report_fact, report_pairs, report_time, take_turns
 from harness.real import rocm_prefix
 from harness.stubs import generate_stubs, hip_folder
 from harness.tools import code_size, run
@@ -25,15 +25,13 @@ def stubs(folder):
     peer = build(folder / "peer",
                  generate_stubs(tree, [tree.entry(library)], "--only", folder / "only"), *linked)
     assert "<A_value@plt>" in run("objdump", "-d", peer).stdout
-    times = [[float(run(each, "call", "A").stdout) for each in (ours, peer)[::order]][::order]
-             for order in (1, -1) * 50]
-    report("a call by a stub / by the PLT", *(f"{median(each):.2f} ns" for each in zip(*times)),
-           median(a / b for a, b in times), 1.1)
+    times = take_turns(lambda each: float(run(each, "call", "A").stdout), ours, peer, 100)
+    report_pairs("a call by a stub / by the PLT", times, "ns", 1.1)
 
     root = rocm_prefix()
-    hip = build(folder / "hip", hip_folder(folder / "hip stubs", root), *linked)
-    took = median(float(run(hip, "bind", "amdhip64", env={"ROCM_PATH": root}).stdout) / 1e6
-                  for _ in range(101))
-    report("binding all of HIP 6.3.3 / 1 ms", f"{took:.2f} ms", "1 ms", took, 1)
-    size = code_size(folder / "hip stubs/rocload_stubs.c")
-    print(f"the .text of rocload_stubs.c for HIP and hiprtc: {size} B")
+    source = hip_folder(folder / "hip stubs", root) / "rocload_stubs.c"
+    hip = build(folder / "hip", source.parent, *linked)
+    count = re.search(r'{"amdhip64", .*_stubs \+ \d+, (\d+)', source.read_text())[1]
+    times = [run(hip, "bind", "amdhip64", env={"ROCM_PATH": root}).stdout for _ in range(101)]
+    report_time(f"binding the {count} functions of HIP 6.3.3", [float(ns) / 1e6 for ns in times], 1)
+    report_fact(".text of rocload_stubs.c for HIP and hiprtc", f"{code_size(source)} B")

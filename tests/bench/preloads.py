@@ -1,0 +1,124 @@
+"""The runtime, beside dlopen of the same files."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from bench.measure import compare, report, report_fact, report_pairs, report_time, system_calls
+from harness.real import rocm_prefix, rocm_wheels
+from harness.tools import MANIFESTS, code_size, rocload, run, write_manifest
+from harness.trees import Tree
+
+LOAD = Path(__file__).with_name("load.c")
+
+
+def build_program(path, manifest, *flags):
+    folder = path.with_suffix(".generated")
+    rocload("generate", manifest, "--out", folder, "--no-explain", "--platform", "linux", *flags)
+    run("gcc", "-O2", "-DUSE_ROCLOAD", "-I", folder, LOAD, *folder.glob("*.c"), "-o", path)
+
+
+def build_loaders(folder, manifest=None, name="amdhip64", root=None):
+    """Returns the paths of a preload list; by default, that of real HIP."""
+    root = root or rocm_wheels()
+    if not manifest:
+        manifest = folder / "m.json"
+        rocload("scan", root, "--manifest", MANIFESTS / "rocm-6.3.3.json", "--out", manifest)
+    build_program(folder / "ours", manifest)
+    run("gcc", "-O2", LOAD, "-o", folder / "bare")
+    return rocload("order", manifest, name, "--root", root).stdout.splitlines()
+
+
+def compare_with_dlopen(work, program, bare, paths, pairs, env):
+    commands = [program, "amdhip64"], [bare, *paths]
+    compare(f"{work} / dlopen of {len(paths)} files", *commands, 1.03, pairs, env)
+    report_fact("  system calls more than dlopen's",
+                system_calls(commands[0], env) - system_calls(commands[1], env))
+
+
+def preload(folder):
+    paths = build_loaders(folder)
+    compare_with_dlopen("preload amdhip64", folder / "ours", folder / "bare", paths, 201,
+                        {"ROCLOAD_ROOT": rocm_wheels()})
+
+
+def portable(folder):
+    """The shipped manifest's program finds real HIP by ROCM_PATH; and then, no ROCm at all."""
+    paths = build_loaders(folder)
+    build_program(folder / "app" / "any", MANIFESTS / "rocm.json", "--portable")
+    for name, root in ("wheel", rocm_wheels()), ("conda", rocm_prefix()):
+        files = [next(root.rglob(Path(path).name)) for path in paths]
+        compare_with_dlopen(f"portable preload, {name} layout", folder / "app" / "any",
+                            folder / "bare", files, 601, {"ROCM_PATH": root})
+    # Debian's HIP is installed here, so the same places are searched for names that nothing has.
+    text = re.sub(r'"lib(?=[\w-]+\.so)', '"libno', (MANIFESTS / "rocm.json").read_text())
+    (folder / "none.json").write_text(text)
+    build_program(folder / "app" / "none", folder / "none.json", "--portable")
+    times = [run(folder / "app" / "none", "amdhip64", status=1).stdout for _ in range(201)]
+    report_time("finding no ROCm", [float(ns) / 1e6 for ns in times], 1)
+
+
+def python(folder):
+    """The package lies beside the wheels, compiled as pip leaves it. Both load in one order, and
+    make the named libraries global."""
+    site = folder / "site"
+    shutil.copytree(rocm_wheels(), site)
+    (site / "_rocm_sdk_core" / "__init__.py").touch()
+    build_loaders(folder)
+    rocload("generate", folder / "m.json", "--language", "python", "--out", site / "sdk")
+    run(sys.executable, "-m", "compileall", site / "sdk")
+    for names in ["amdhip64"], ["amd_comgr", "amdhip64", "hiprtc"]:
+        paths = dict.fromkeys(path for name in names for path in rocload(
+            "order", folder / "m.json", name, "--root", site).stdout.splitlines())
+        ours = f"import sdk; sdk.initialize_process(preload_shortnames={names})"
+        loads = [(path, os.RTLD_GLOBAL * (Path(path).name.split(".")[0][3:] in names))
+                 for path in paths]
+        loop = f"import ctypes\nfor path, mode in {loads}: ctypes.CDLL(path, mode)"
+        compare(f"Python, {' '.join(names)} / ctypes.CDLL", [sys.executable, "-c", ours],
+                [sys.executable, "-c", loop], 1.03, pairs=401, env={"PYTHONPATH": site})
+
+
+def many(folder):
+    """They alternate between two wheels, beside 600 other folders. None imports another, which
+    would make dlopen itself far slower."""
+    root = folder / "site"
+    seed = Tree(folder / "seed", "linux").library("core/n000").path.read_bytes()
+    for i in range(600):
+        (root / f"project{i}").mkdir(parents=True)
+    for i in range(500):
+        path = root / ("_rocm_sdk_core", "_rocm_sdk_libraries_gfx110X")[i % 2] / "lib"
+        path.mkdir(parents=True, exist_ok=True)
+        (path / f"libn{i:03}.so.1").write_bytes(seed.replace(b"libn000", b"libn%03d" % i))
+    scanned = json.loads(rocload("scan", root).stdout)
+    absent = [{"name": f"x{i}", "package": "absent", "soname": f"libx{i}.so.1", "optional": True}
+              for i in range(250)]
+    for work, more in ("500 libraries", []), ("  and 250 of an absent package", absent):
+        manifest = write_manifest(folder / "m.json", {
+            "libraries": scanned["libraries"] + more,
+            "lists": {"all": [entry["name"] for entry in scanned["libraries"] + more]}})
+        paths = build_loaders(folder, manifest, "all", root)
+        assert len(paths) == 500
+        compare(f"{work} / dlopen", [folder / "ours", "all"], [folder / "bare", *paths], 1.25,
+                env={"ROCLOAD_ROOT": root})
+
+
+def repeat(folder):
+    command = [folder / "ours", "amdhip64", build_loaders(folder)[-1]]
+    times = [
+        [float(word) for word in run(*command, env={"ROCLOAD_ROOT": rocm_wheels()}).stdout.split()]
+        for _ in range(11)
+    ]
+    report_pairs("repeated preload / dlopen", times, "ns", 1)
+
+
+def size(folder):
+    rocload("generate", MANIFESTS / "rocm-6.3.3.json", "--out", folder)
+    core = code_size(folder / "rocload.c")
+    report(".text of rocload.c / 16 KiB", f"{core} B", "16384 B", core / 16384, 1)
+    for name, manifest, flag in (("rocload_discover.c", "rocm.json", "--portable"),
+                                 ("rocload_gpu.c", "rocm-6.3.3.json", "--gpu-check")):
+        rocload("generate", MANIFESTS / manifest, "--out", folder, flag)
+        report_fact(f".text of {name}", f"{code_size(folder / name)} B")
