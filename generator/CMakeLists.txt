@@ -44,7 +44,7 @@ target_compile_definitions(rocload_emit PUBLIC ROCLOAD_GENERATOR_VERSION="${PROJ
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
      "${PROJECT_SOURCE_DIR}/templates/*.in" "${PROJECT_SOURCE_DIR}/runtime/python/*.py"
      "${PROJECT_SOURCE_DIR}/runtime/*/*.[ch]")
-list(APPEND embedded LICENSE)
+list(APPEND embedded LICENSE manifests/rocm.json)
 # The names go in a file, because cmd.exe takes no command of more than 8,191 characters.
 file(CONFIGURE OUTPUT embedded.txt CONTENT "@embedded@" @ONLY)
 list(TRANSFORM embedded PREPEND "${PROJECT_SOURCE_DIR}/")
@@ -58,9 +58,9 @@ add_custom_command(
 target_sources(rocload_emit PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 
 rocload_layer(cli STANDARD 11
-  SOURCES bundle.c check.c commands.c explain.c generate.c graph.c load.c needs.c options.c
-          order.c scan.c stubs.c targets.c
-  USES rocload_device rocload_bundle rocload_manifest rocload_scan rocload_emit rocload_explain)
+  SOURCES bundle.c check.c commands.c doctor.c explain.c generate.c graph.c load.c needs.c
+          options.c order.c scan.c stubs.c targets.c
+  USES rocload_device rocload_bundle rocload_manifest rocload_scan rocload_emit rocload_doctor)
 
 add_executable(rocload cli/main.c)
 add_executable(rocload::rocload ALIAS rocload)

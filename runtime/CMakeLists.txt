@@ -33,14 +33,14 @@ rocload_layer(order STANDARD 99 SOURCES cycles.c graph.c rank.c USES rocload_cor
 
 rocload_layer(discover STANDARD 99
   SOURCES accept.c attempt.c check.c choose.c data.c entries.c files.c finder.c folders.c
-          imports.c loaded.c lookup.c memory.c needs.c pairing.c roots.c system.c table.c version.c
-          wording.c
+          imports.c installations.c loaded.c lookup.c memory.c needs.c pairing.c roots.c system.c
+          table.c version.c wording.c
   USES rocload_core
   HIDES rocload_image rocload_order)
 
 rocload_layer(gpu STANDARD 99
   SOURCES answer.c api.c beside.c code.c kpack.c library.c miopen.c offload_bundles.c processors.c
-          target.c targets.c tensile.c visible.c ${rocload_os}_topology.c
+          step.c target.c targets.c tensile.c visible.c ${rocload_os}_topology.c
   USES rocload_core rocload_image)
 
 # The generator has no use for this one, so only the tests' build asks for it.
@@ -53,3 +53,8 @@ rocload_layer(explain STANDARD 99
           search_tree.c simulate_call.c simulate_file.c simulate_gate.c simulate_preload.c verify.c
           writer.c
   USES rocload_core rocload_image)
+
+rocload_layer(doctor STANDARD 99
+  SOURCES api.c device_code.c doctor.c installations.c print_json.c print_text.c problems.c
+          variables.c
+  USES rocload_explain rocload_gpu)

@@ -11,8 +11,8 @@
 #include <stdio.h>
 
 extern const struct command generate_command, scan_command, check_command, needs_command,
-    order_command, graph_command, explain_command, load_command, targets_command, bundle_command,
-    stubs_command;
+    order_command, graph_command, explain_command, doctor_command, load_command, targets_command,
+    bundle_command, stubs_command;
 
 /* A manifest that has been read, linked and ordered. */
 struct input {

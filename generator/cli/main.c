@@ -5,9 +5,9 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &generate_command, &scan_command,   &check_command,   &needs_command,
-    &order_command,    &graph_command,  &explain_command, &load_command,
-    &targets_command,  &bundle_command, &stubs_command};
+    &generate_command, &scan_command,    &check_command,   &needs_command,
+    &order_command,    &graph_command,   &explain_command, &doctor_command,
+    &load_command,     &targets_command, &bundle_command,  &stubs_command};
 
 static void print_overview(FILE *stream)
 {

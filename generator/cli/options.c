@@ -65,7 +65,8 @@ static const char *spell_flag(enum flag flag)
 
 static void print_help(const struct command *command)
 {
-    printf("Usage: rocload %s %s", command->name, command->operands);
+    printf("Usage: rocload %s%s%s", command->name, *command->operands ? " " : "",
+           command->operands);
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
         if (command->required_flags & HAS(flag))
             printf(" %s", spell_flag(flag));

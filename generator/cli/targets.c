@@ -93,14 +93,13 @@ static bool is_meant_for(const char *inside, rocload_target *gpu)
 static const char *answer_for(const rocload_gpu_library *library, const char *inside,
                               const rocload_target *gpu)
 {
-    static const char *const answers[] = {"yes", "yes", "unknown", "no"}; /* by rocload_support */
     rocload_target meant = *gpu;
     char id[ROCLOAD_TARGET_MAX];
 
     if (!inside || is_meant_for(inside, &meant))
         report_support(library, library->path, &meant, SEVERITY_ERROR);
     return format_string("\"%s\": \"%s\"", rocload_target_id(gpu, id),
-                         answers[support_of(library, gpu)]);
+                         rocload_support_answer(support_of(library, gpu)));
 }
 
 /* `inside` is its path from the folder that was named, or NULL if the file itself was. */

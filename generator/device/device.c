@@ -20,6 +20,11 @@ const rocload_gpu_library *read_device_code(const char *path, const char *folder
     return &library;
 }
 
+rocload_zstd_decoder *zstd_decoder(void)
+{
+    return reader.decode;
+}
+
 string_vector target_ids(const rocload_targets *targets)
 {
     string_vector ids = {0};

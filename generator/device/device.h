@@ -10,6 +10,9 @@
 const rocload_gpu_library *read_device_code(const char *path, const char *folder,
                                             const rocload_data *data);
 
+/* NULL in a build without libzstd. */
+rocload_zstd_decoder *zstd_decoder(void);
+
 /* As rocload_list_targets(), by their IDs. */
 rocload_reach list_target_ids(const rocload_gpu_library *library, string_vector *ids);
 string_vector target_ids(const rocload_targets *targets);

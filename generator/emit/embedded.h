@@ -1,4 +1,4 @@
-/* The templates, the runtime's sources and the licence, built into the executable. */
+/* The templates, the runtime's sources, the licence and rocm.json, built into the executable. */
 #ifndef EMBEDDED_H
 #define EMBEDDED_H
 

@@ -69,18 +69,24 @@ void add_sources(struct scope *scope, const char *prefix)
 
         if (starts_with(file->path, "runtime/python/"))
             text = after_imports(text);
-        if (!starts_with(file->path, "templates/"))
+        if (!starts_with(file->path, "templates/") && !starts_with(file->path, "manifests/"))
             scope_code(scope, file->path, prepare_source(text, prefix, macro_prefix));
     }
+}
+
+const char *embedded_text(const char *path)
+{
+    for (const struct embedded_file *file = embedded_files; file->path; file++)
+        if (strcmp(file->path, path) == 0)
+            return (const char *)file->text;
+    return NULL;
 }
 
 bool render_embedded(const char *name, const struct scope *scope, rocload_escaper *escape,
                      struct buffer *out)
 {
     const char *path = join_path("templates", name);
+    const char *text = embedded_text(path);
 
-    for (const struct embedded_file *file = embedded_files; file->path; file++)
-        if (strcmp(file->path, path) == 0)
-            return template_render(path, (const char *)file->text, scope, escape, out);
-    return false;
+    return text && template_render(path, text, scope, escape, out);
 }

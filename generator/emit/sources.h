@@ -9,6 +9,9 @@
  * `prefix`. */
 void add_sources(struct scope *scope, const char *prefix);
 
+/* The text of an embedded file, or NULL. */
+const char *embedded_text(const char *path);
+
 /* Renders templates/`name`. */
 bool render_embedded(const char *name, const struct scope *scope, rocload_escaper *escape,
                      struct buffer *out);

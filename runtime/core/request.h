@@ -63,6 +63,9 @@ typedef struct rocload_file_facts {
     char stray_name[256]; /* a library whose versions it needs and that nothing imports, or "" */
 } rocload_file_facts;
 
+/* `root` is as options.root takes it. `written` is its item of the table's `roots`, or NULL. */
+typedef void rocload_root_visitor(void *context, const char *root, const char *written);
+
 /* What a portable table does in its own way. To choose a root, it makes a table of what it finds
  * there, and gives that to the request with its own `target` and `flags`. */
 typedef struct rocload_finder {
@@ -74,6 +77,17 @@ typedef struct rocload_finder {
     /* Around the core's. The last also frees that table. */
     rocload_status (*load)(rocload_request *request);
     rocload_status (*describe)(rocload_request *request, rocload_status status);
+
+    /* For the support report, on a request with a `pool`. The first two follow choose_root(). */
+
+    /* Visits the chosen root, with no `written`; and then, unless options.root is set, each that
+     * the search would try. It leaves out those that have no part of ROCm. */
+    rocload_status (*visit_installations)(rocload_request *request, rocload_root_visitor *visit,
+                                          void *context);
+    /* Why the search would pass over the chosen root; or OK. */
+    rocload_status (*check)(rocload_request *request);
+    /* As rocload_installed_version(). */
+    rocload_status (*read_version)(rocload_request *request, char *text, size_t size);
 } rocload_finder;
 
 /* NULL for a fixed table. A folder that is generated with one compiles to no use of a finder. */

@@ -98,8 +98,14 @@ static int try_candidate(struct root_search *search, rocload_root *root, const c
     return fitness >= DEFERS;
 }
 
-/* For a program in /usr/bin, "$ORIGIN/.." is no copy of its own, and must not outrank ROCM_PATH. */
-static int is_left_to_system(rocload_discovery *discovery, rocload_root *root, const char *written)
+int rocload_has_installation(rocload_discovery *discovery, rocload_root *root)
+{
+    rocload_attempt *attempt = rocload_new_attempt(discovery, root);
+
+    return fitness_of(discovery, use_and_check(discovery, attempt)) != IS_EMPTY;
+}
+
+int rocload_is_left_to_system(rocload_discovery *discovery, rocload_root *root, const char *written)
 {
     const char *const *each = discovery->portable->table.roots;
 
@@ -124,7 +130,7 @@ static int try_written(struct root_search *search, const char *written)
     for (size_t i = 0; i < roots.count; i++) {
         rocload_root *root = rocload_root_at(&roots, i);
 
-        if (root->is_tried || is_left_to_system(search->discovery, root, written))
+        if (root->is_tried || rocload_is_left_to_system(search->discovery, root, written))
             continue;
         if (try_candidate(search, root, written))
             return 1;

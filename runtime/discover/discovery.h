@@ -387,6 +387,18 @@ ROCLOAD_PRIVATE rocload_status rocload_check_attempt(rocload_discovery *discover
 
 /* As the finder's choose_root(), with its `root` for the argument. */
 ROCLOAD_PRIVATE rocload_work rocload_choose_attempt;
+/* Tries a root, and says whether it has a part of ROCm, or cannot be read and so may have. */
+ROCLOAD_PRIVATE int rocload_has_installation(rocload_discovery *discovery, rocload_root *root);
+/* For a program in /usr/bin, "$ORIGIN/.." is no copy of its own, and must not outrank ROCM_PATH. */
+ROCLOAD_PRIVATE int rocload_is_left_to_system(rocload_discovery *discovery, rocload_root *root,
+                                              const char *written);
+
+/* installations.c */
+
+/* The finder's visit_installations(). */
+ROCLOAD_PRIVATE rocload_status rocload_visit_installations(rocload_request *request,
+                                                           rocload_root_visitor *visit,
+                                                           void *context);
 
 /* wording.c */
 
@@ -406,6 +418,9 @@ ROCLOAD_PRIVATE const char *rocload_join_texts(rocload_discovery *discovery,
 
 /* version.c */
 
+/* The finder's read_version(). */
+ROCLOAD_PRIVATE rocload_status rocload_read_version(rocload_request *request, char *text,
+                                                    size_t size);
 /* The version in a file's name: "6.3.42134" or "6.2"; or "". */
 ROCLOAD_PRIVATE const char *rocload_version_in_name(rocload_discovery *discovery, const char *name);
 

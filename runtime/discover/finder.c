@@ -16,6 +16,17 @@ static rocload_status describe_found(rocload_request *request, rocload_status st
     return status;
 }
 
-const rocload_finder rocload_portable_finder = {choose_found_root, rocload_locate_need,
-                                                rocload_inspect_need, rocload_load_found,
-                                                describe_found};
+static rocload_status check_attempt_work(rocload_discovery *discovery, const void *unused)
+{
+    (void)unused;
+    return rocload_check_attempt(discovery);
+}
+
+static rocload_status check_found(rocload_request *request)
+{
+    return rocload_resume(request, check_attempt_work, NULL);
+}
+
+const rocload_finder rocload_portable_finder = {
+    choose_found_root, rocload_locate_need,         rocload_inspect_need, rocload_load_found,
+    describe_found,    rocload_visit_installations, check_found,          rocload_read_version};

@@ -140,7 +140,7 @@ static rocload_status find_installed_release(rocload_request *request, struct re
     return ask_library(request, first, release); /* again, for its message */
 }
 
-static rocload_status store_release(rocload_request *request, char *text, size_t size)
+rocload_status rocload_read_version(rocload_request *request, char *text, size_t size)
 {
     struct release release = {"", "", 0};
     rocload_status status;
@@ -176,5 +176,5 @@ rocload_status rocload_installed_version(const rocload_options *options, char *t
     rocload_error spare;
 
     rocload_begin_request(&request, table, options, error ? error : &spare, flags);
-    return table->finder->describe(&request, store_release(&request, text, size));
+    return table->finder->describe(&request, rocload_read_version(&request, text, size));
 }

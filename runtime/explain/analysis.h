@@ -70,7 +70,7 @@ ROCLOAD_PRIVATE rocload_analysis *rocload_analysis_new(uint64_t fuel);
 #define ROCLOAD_USUAL_FUEL ((uint64_t)300 * 1000 * 1000)
 ROCLOAD_PRIVATE void rocload_analysis_free(rocload_analysis *analysis);
 
-/* An analysis answers one of these three. It copies nothing that it is given. */
+/* An analysis answers one of these four. It copies nothing that it is given. */
 
 /* Would a new process load this file? `folders` are searched besides the loader's own. `root`, if
  * not NULL, is a tree in which to look for what is missing, leaving out the wheels of GPU families
@@ -85,6 +85,10 @@ ROCLOAD_PRIVATE void rocload_analyze_preload(rocload_analysis *analysis, const r
  * is for a reader who has the manifest. */
 ROCLOAD_PRIVATE void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table,
                                           const rocload_error *error);
+/* Would a preload succeed in the root that rocload_resolve() has put in `error`? Unless it is
+ * `in_process`, that is in a new process, which has only the C library. */
+ROCLOAD_PRIVATE void rocload_analyze_root(rocload_analysis *analysis, const rocload_table *table,
+                                          const rocload_error *error, int in_process);
 
 /* NULL past the last. */
 ROCLOAD_PRIVATE const rocload_finding *rocload_analysis_finding(const rocload_analysis *analysis,

@@ -158,3 +158,11 @@ void rocload_start_process(rocload_module *program)
     rocload_map_imports(analysis);
     analysis->is_starting = 0;
 }
+
+void rocload_start_empty_process(rocload_analysis *analysis)
+{
+    rocload_module *program = rocload_new_module(analysis, "", ROCLOAD_ASSUMED);
+
+    rocload_start_process(program);
+    rocload_complete_load(program, 0, 1);
+}

@@ -213,6 +213,8 @@ ROCLOAD_PRIVATE const char *rocload_read_text(rocload_analysis *analysis, const 
                                               size_t *size);
 /* Maps all that is loaded before main(). A `program` with no path has only libc. */
 ROCLOAD_PRIVATE void rocload_start_process(rocload_module *program);
+/* Starts such a program, and binds it. */
+ROCLOAD_PRIVATE void rocload_start_empty_process(rocload_analysis *analysis);
 
 /* open.c */
 

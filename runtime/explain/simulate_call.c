@@ -8,6 +8,7 @@
 struct past_call {
     const rocload_table *table;
     const rocload_error *error;
+    int tells_of_passed_over;
 };
 
 struct collector {
@@ -23,7 +24,7 @@ static void collect_loaded(void *context, const char *path)
     rocload_collect(collector->analysis, &collector->paths, path);
 }
 
-static void add_loaded_modules(rocload_analysis *analysis)
+static void start_as_this_process(rocload_analysis *analysis)
 {
     struct collector loaded = {analysis, {NULL, 0, 0}, NULL};
 
@@ -39,6 +40,8 @@ static void add_loaded_modules(rocload_analysis *analysis)
             rocload_append(analysis, &analysis->globals, module);
         }
     }
+    if (analysis->program)
+        rocload_start_process(analysis->program);
 }
 
 /* Nothing is held during a visit, so this may jump out of it. */
@@ -205,9 +208,10 @@ static void simulate_call(rocload_analysis *analysis, const void *argument)
         return;
     }
     rocload_read_environment(analysis);
-    add_loaded_modules(analysis);
-    if (analysis->program)
-        rocload_start_process(analysis->program);
+    if (analysis->in_process)
+        start_as_this_process(analysis);
+    else
+        rocload_start_empty_process(analysis);
     modules = rocload_open_steps(analysis);
     /* An initialiser runs only once every file and symbol has been found. */
     if (error->status != ROCLOAD_INIT_FAILED) {
@@ -217,39 +221,47 @@ static void simulate_call(rocload_analysis *analysis, const void *argument)
     culprit = rocload_find_library(analysis->plan->table, error->library);
     report_status(analysis, error,
                   culprit ? modules[rocload_index_of(analysis->plan->table, culprit)] : NULL);
-    if (call->table->finder)
+    if (call->table->finder && call->tells_of_passed_over)
         report_passed_over(analysis, call, target);
 }
 
-static void analyze_call(rocload_analysis *analysis, const rocload_table *table,
-                         const rocload_error *error)
+static void analyze_call(rocload_analysis *analysis, const struct past_call *call, int in_process)
 {
-    struct past_call call = {table, error};
-
     rocload_use_host(analysis);
-    analysis->in_process = 1;
-    analysis->subject = error->request ? error->request : "";
-    analysis->stack_refused = error->status == ROCLOAD_EXECUTABLE_STACK;
-    rocload_run(analysis, simulate_call, &call);
+    analysis->in_process = in_process;
+    analysis->subject = call->error->request ? call->error->request : "";
+    analysis->stack_refused = call->error->status == ROCLOAD_EXECUTABLE_STACK;
+    rocload_run(analysis, simulate_call, call);
 }
 
 void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table,
                           const rocload_error *error)
 {
+    struct past_call call = {table, error, 1};
+
     analysis->is_for_builder = !table->finder; /* no scan would mend a portable table */
-    analyze_call(analysis, table, error);
+    analyze_call(analysis, &call, 1);
+}
+
+void rocload_analyze_root(rocload_analysis *analysis, const rocload_table *table,
+                          const rocload_error *error, int in_process)
+{
+    struct past_call call = {table, error, 0};
+
+    analyze_call(analysis, &call, in_process);
 }
 
 size_t rocload_explain(const rocload_error *error, char *text, size_t size)
 {
     rocload_analysis *analysis = error ? rocload_analysis_new(ROCLOAD_USUAL_FUEL) : NULL;
+    struct past_call call = {rocload_get_table(), error, 1};
     rocload_output out = rocload_begin_output(text, size);
 
     if (!analysis) {
         rocload_put(&out, error ? "error: there is no memory for an explanation\n" : "");
         return out.length;
     }
-    analyze_call(analysis, rocload_get_table(), error);
+    analyze_call(analysis, &call, 1);
     out.length = rocload_analysis_text(analysis, 0, text, size);
     rocload_analysis_free(analysis);
     return out.length;

@@ -58,12 +58,10 @@ static void start_program(rocload_module *program)
 static void open_library(rocload_module *library)
 {
     rocload_analysis *analysis = library->analysis;
-    rocload_module *program = rocload_new_module(analysis, "", ROCLOAD_ASSUMED);
     size_t first;
 
     analysis->is_secure = 0;
-    rocload_start_process(program);
-    rocload_complete_load(program, 0, 1);
+    rocload_start_empty_process(analysis);
     first = analysis->mapped.count;
     rocload_map_by_path(library);
     rocload_complete_load(library, first, 0);

@@ -47,11 +47,3 @@ void rocload_tell_of_data_wheel(rocload_gpu_answer *answer, const char *folder,
 {
     rocload_tell_of_wheel(answer, folder, strstr(folder, "_rocm_sdk_") != NULL, gpu);
 }
-
-const char *rocload_support_words(rocload_support support)
-{
-    static const char *const words[] = {"runs on", "will be slow on", "may or may not run on",
-                                        "cannot run on"};
-
-    return words[support];
-}

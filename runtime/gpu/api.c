@@ -3,7 +3,7 @@
 #include "message.h"
 #include "pool.h"
 #include "request.h"
-#include "rocload_gpu.h"
+#include "step.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -23,33 +23,6 @@ struct gpu_check {
 };
 
 static const char no_memory_to_check[] = "there is no memory for the check";
-
-/* The runtime cannot decompress, but the scan that made a fixed table could. Returns why the table
- * is of no help, or NULL. */
-static const char *use_recorded_targets(const rocload_request *request,
-                                        const rocload_library *library, rocload_code *code)
-{
-    const rocload_recorded *recorded = rocload_get_recorded();
-    rocload_targets targets;
-    rocload_target target;
-
-    if (rocload_finder_of(request))
-        return "its device code is compressed; rocload targets can read it";
-    while (recorded->targets && recorded->library != rocload_index_of(request->table, library))
-        recorded++;
-    if (!recorded->targets)
-        return "its device code is compressed, and the table was not scanned with --targets";
-    if (recorded->code_hash[0] && strcmp(recorded->code_hash, code->hash) != 0)
-        return "its device code is compressed, and is another build than the table was scanned "
-               "from";
-    memset(&targets, 0, sizeof targets);
-    for (const char *const *id = recorded->targets; *id; id++)
-        if (rocload_parse_target(*id, &target))
-            rocload_add_target(&targets, &target);
-    rocload_add_bundle(code, &targets);
-    code->is_from_table = 1;
-    return NULL;
-}
 
 static void check_on_gpu(struct gpu_check *check, const rocload_library *library, size_t index)
 {
@@ -90,15 +63,8 @@ static void note_step(void *context, const rocload_step *step)
 
 static void check_step(struct gpu_check *check, const rocload_step *step)
 {
-    rocload_gpu_library *library = &check->library;
-
-    library->path = step->path;
-    library->folder = step->folder;
-    library->data = step->library->data;
-    rocload_read_code(&check->reader, step->path, &library->code, NULL, NULL);
-    if (library->code.needs_decoder)
-        library->code.unknown =
-            use_recorded_targets(&check->request, step->library, &library->code);
+    rocload_read_step(&check->reader, check->request.table, rocload_get_recorded(), step,
+                      &check->library);
     for (size_t i = 0; i < check->machine.count; i++)
         check_on_gpu(check, step->library, i);
 }

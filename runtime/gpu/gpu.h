@@ -64,6 +64,23 @@ typedef enum rocload_support {
     ROCLOAD_CANNOT_RUN
 } rocload_support;
 
+/* For between a library and a GPU. */
+ROCLOAD_INLINE const char *rocload_support_words(rocload_support support)
+{
+    static const char *const words[] = {"runs on", "will be slow on", "may or may not run on",
+                                        "cannot run on"};
+
+    return words[support];
+}
+
+/* For JSON. */
+ROCLOAD_INLINE const char *rocload_support_answer(rocload_support support)
+{
+    static const char *const answers[] = {"yes", "yes", "unknown", "no"};
+
+    return answers[support];
+}
+
 /* The worst that has been found of one library on one GPU. */
 typedef struct rocload_gpu_answer {
     rocload_support support;
@@ -116,9 +133,6 @@ ROCLOAD_PRIVATE void rocload_read_archives(rocload_gpu_reader *reader, rocload_i
                                            const rocload_split *split, rocload_code *code);
 
 /* answer.c */
-
-/* "cannot run on" and so on, between a library and a GPU. */
-ROCLOAD_PRIVATE const char *rocload_support_words(rocload_support support);
 
 /* Starts the text afresh, and returns 1, if `support` is worse than what the answer has. */
 ROCLOAD_PRIVATE int rocload_worsen(rocload_gpu_answer *answer, rocload_support support);

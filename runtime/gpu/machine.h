@@ -6,6 +6,9 @@
 
 enum { ROCLOAD_MOST_NODES = 256 };
 
+/* With "_N" after it, it is for node N alone. */
+#define ROCLOAD_OVERRIDE_VARIABLE "HSA_OVERRIDE_GFX_VERSION"
+
 typedef struct rocload_machine_gpu {
     rocload_device device;
     unsigned node;
@@ -20,8 +23,19 @@ typedef struct rocload_machine {
     char problem[512]; /* the message of a failure */
 } rocload_machine;
 
-/* posix_topology.c and windows_topology.c. Returns OK, NO_GPU or CANNOT_TELL. */
+/* The device file by which ROCm reaches the driver. */
+typedef struct rocload_kfd {
+    const char *path;   /* NULL on Windows, which has none */
+    const char *reason; /* why it does not open, or NULL; as long-lived as rocload_os_reason() */
+    const char *advice; /* or NULL */
+} rocload_kfd;
+
+/* posix_topology.c and windows_topology.c */
+
+/* Returns OK, NO_GPU or CANNOT_TELL. */
 ROCLOAD_PRIVATE rocload_status rocload_read_machine(rocload_machine *machine);
+/* Opens it as ROCm would, and closes it. */
+ROCLOAD_PRIVATE rocload_kfd rocload_try_kfd(void);
 
 /* visible.c */
 

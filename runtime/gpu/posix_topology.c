@@ -2,15 +2,19 @@
  * them. Those are read as ROCm reads them: an empty one is not an unset one. */
 #include "machine.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #ifndef ROCLOAD_KFD_NODES
 #define ROCLOAD_KFD_NODES "/sys/class/kfd/kfd/topology/nodes"
 #endif
-
-#define ROCLOAD_OVERRIDE_VARIABLE "HSA_OVERRIDE_GFX_VERSION"
+#ifndef ROCLOAD_KFD_DEVICE
+#define ROCLOAD_KFD_DEVICE "/dev/kfd"
+#endif
 
 /* Lines of "key decimal", with a newline before the first too. */
 struct node_properties {
@@ -197,4 +201,23 @@ rocload_status rocload_read_machine(rocload_machine *machine)
     snprintf(machine->problem, sizeof machine->problem,
              "the amdgpu driver shows no GPU that this process may use");
     return ROCLOAD_NO_GPU;
+}
+
+rocload_kfd rocload_try_kfd(void)
+{
+    rocload_kfd kfd = {ROCLOAD_KFD_DEVICE, NULL, NULL};
+    int descriptor = open(kfd.path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+
+    if (descriptor >= 0) {
+        close(descriptor);
+        return kfd;
+    }
+    if (errno == EACCES)
+        kfd.advice = "add this user to the group that owns " ROCLOAD_KFD_DEVICE
+                     " (render or video), and log in again";
+    else
+        kfd.advice = "load the amdgpu driver (WSL needs none); in a container, pass "
+                     "--device " ROCLOAD_KFD_DEVICE " --device /dev/dri";
+    kfd.reason = rocload_os_reason();
+    return kfd;
 }

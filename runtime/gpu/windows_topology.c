@@ -10,3 +10,10 @@ rocload_status rocload_read_machine(rocload_machine *machine)
              "cannot tell which GPUs there are on Windows; name the target, such as gfx1100");
     return ROCLOAD_CANNOT_TELL;
 }
+
+rocload_kfd rocload_try_kfd(void)
+{
+    rocload_kfd none = {NULL, NULL, NULL};
+
+    return none;
+}

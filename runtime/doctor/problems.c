@@ -1,0 +1,75 @@
+/* What the explainer finds in one root, kept for the report. */
+#include "doctor.h"
+
+typedef size_t finding_printer(const rocload_finding *finding, char *text, size_t size);
+
+/* NULL if it is empty. */
+static const char *keep_part(rocload_doctor *doctor, finding_printer *print,
+                             const rocload_finding *finding)
+{
+    size_t length = print(finding, NULL, 0);
+    char *text = length ? (char *)rocload_pool_allocate(&doctor->pool, length + 1) : NULL;
+
+    if (text)
+        print(finding, text, length + 1);
+    return text;
+}
+
+static void keep_findings(rocload_doctor *doctor, const rocload_analysis *analysis, int are_errors,
+                          rocload_list *problems)
+{
+    const rocload_finding *finding;
+
+    for (size_t i = 0; (finding = rocload_analysis_finding(analysis, i)) != NULL; i++) {
+        rocload_problem problem = {rocload_type_of(finding->id)->kind, are_errors, NULL, NULL,
+                                   NULL};
+
+        if (finding->is_error != are_errors)
+            continue;
+        /* A call's own message has particulars that the explainer does not repeat. */
+        if (problems->count == 0 && doctor->error.status != ROCLOAD_OK)
+            problem.message = rocload_keep(doctor, "%s", doctor->error.message);
+        else
+            problem.message = keep_part(doctor, rocload_finding_line, finding);
+        if (finding->name)
+            problem.name = rocload_keep(doctor, "%s", finding->name);
+        problem.fix = keep_part(doctor, rocload_finding_advice, finding);
+        if (problem.message)
+            rocload_keep_item(doctor, problems, &problem, sizeof problem);
+    }
+}
+
+/* What a preload would refuse after it has chosen its root, and the loader would not. */
+static void complete_status(rocload_doctor *doctor, int in_process)
+{
+    const rocload_finder *finder = doctor->table->finder;
+    rocload_request *request = &doctor->request;
+
+    if (doctor->error.status != ROCLOAD_OK)
+        return;
+    if (request->found == 0) {
+        request->current = request->target;
+        rocload_describe(request, ROCLOAD_SKIPPED);
+    } else if (finder && in_process && finder->check(request) == ROCLOAD_CONFLICT) {
+        finder->describe(request, ROCLOAD_CONFLICT); /* such as a second version of HIP */
+    }
+}
+
+int rocload_find_problems(rocload_doctor *doctor, int in_process, rocload_list *problems)
+{
+    rocload_analysis *analysis = rocload_analysis_new(ROCLOAD_USUAL_FUEL);
+    int loads;
+
+    if (!analysis) {
+        doctor->is_incomplete = 1;
+        return 0;
+    }
+    complete_status(doctor, in_process);
+    rocload_analyze_root(analysis, doctor->table, &doctor->error, in_process);
+    keep_findings(doctor, analysis, 1, problems);
+    keep_findings(doctor, analysis, 0, problems);
+    doctor->is_incomplete |= !rocload_analysis_is_complete(analysis);
+    loads = rocload_analysis_loads(analysis);
+    rocload_analysis_free(analysis);
+    return loads;
+}

@@ -1,0 +1,52 @@
+/* The variables that are set, of those that change what the report says. */
+#include "doctor.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void note_variable(rocload_doctor *doctor, const char *name)
+{
+    char value[ROCLOAD_OS_PATH];
+    size_t length = rocload_os_variable(name, value, sizeof value);
+    const char *exact = ROCLOAD_OS_WINDOWS ? NULL : getenv(name);
+    rocload_variable variable;
+
+    if (length == 0 && !(exact && !*exact)) /* to ROCm, an empty one is not an unset one */
+        return;
+    for (size_t i = 0; i < doctor->variables.count; i++)
+        if (strcmp(((const rocload_variable *)doctor->variables.items[i])->name, name) == 0)
+            return;
+    variable.name = rocload_keep(doctor, "%s", name);
+    variable.value = rocload_keep(doctor, "%s%s", value, length < sizeof value ? "" : "...");
+    rocload_keep_item(doctor, &doctor->variables, &variable, sizeof variable);
+}
+
+static void note_root_variable(rocload_doctor *doctor, const char *root)
+{
+    if (root[0] == '$' && strcmp(root, "$ORIGIN") != 0 && !rocload_match("$ORIGIN/*", root, 0))
+        note_variable(doctor, rocload_keep(doctor, "%.*s", (int)strcspn(root + 1, "/"), root + 1));
+}
+
+void rocload_find_variables(rocload_doctor *doctor)
+{
+    /* clang-format off */
+    static const char *const names[] = {
+        /* The choice of files */
+        "ROCLOAD_ROOT", ROCLOAD_FAMILY_VARIABLE,
+        /* The OS loader */
+        "LD_LIBRARY_PATH", "LD_PRELOAD", "LD_BIND_NOW", "GLIBC_TUNABLES",
+        /* Device code and data */
+        "ROCM_KPACK_DISABLE", "ROCM_KPACK_PATH", "ROCM_KPACK_PATH_PREFIX", "MIOPEN_SYSTEM_DB_PATH",
+        "ROCBLAS_TENSILE_LIBPATH", "HIPBLASLT_TENSILE_LIBPATH", "HIPSPARSELT_TENSILE_LIBPATH",
+        /* The GPUs */
+        "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "HSA_XNACK",
+        "HSA_ENABLE_SRAMECC", ROCLOAD_OVERRIDE_VARIABLE};
+    /* clang-format on */
+
+    for (const char *const *root = doctor->table->roots; *root; root++)
+        note_root_variable(doctor, *root);
+    for (size_t i = 0; i < ROCLOAD_COUNT(names); i++)
+        note_variable(doctor, names[i]);
+    for (unsigned node = 0; node < ROCLOAD_MOST_NODES; node++)
+        note_variable(doctor, rocload_keep(doctor, ROCLOAD_OVERRIDE_VARIABLE "_%u", node));
+}
