@@ -1,7 +1,8 @@
 /* The input is a manifest and then files, between "-SPLIT-" marks. The manifest's portable table
- * looks for each of its libraries among those files, and each search is explained. Nothing is
- * loaded. */
+ * looks for each of its libraries among those files, and each search is explained and reported on.
+ * Nothing is loaded. */
 #include "commands.h"
+#include "doctor.h"
 #include "fuzz.h"
 #include "os.h"
 #include "parse.h"
@@ -43,6 +44,19 @@ static void search_for(const rocload_table *table, const char *name, const char 
     rocload_analysis_free(analysis);
 }
 
+static void report_on(const rocload_table *table, const char *name)
+{
+    static const rocload_target gpu = {"gfx1100", 0, 0};
+    static char text[16384];
+    rocload_doctor *doctor = require_memory(rocload_doctor_new(table, name, NULL, 0));
+
+    rocload_examine(doctor);
+    rocload_examine_code(doctor, &(rocload_code_query){&gpu, 1, NULL, NULL});
+    rocload_doctor_text(doctor, text, sizeof text);
+    rocload_doctor_json(doctor, text, sizeof text);
+    rocload_doctor_free(doctor);
+}
+
 static void search_for_all(const rocload_table *table, const char *here)
 {
     enum { MOST_NAMES = 4 };
@@ -51,6 +65,7 @@ static void search_for_all(const rocload_table *table, const char *here)
     use_table(table);
     for (size_t i = 0; i < table->count && i < MOST_NAMES; i++)
         search_for(table, table->libraries[i].name, here);
+    report_on(table, table->count ? table->libraries[0].name : NULL);
     rocload_installed_version(NULL, version, sizeof version, NULL);
 }
 

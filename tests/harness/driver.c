@@ -150,6 +150,16 @@ static const char *set_option(const char *name, const char *value)
     return "OK";
 }
 
+/* The status is the length that it needs. */
+static const char *report(const char *name, size_t size)
+{
+    static char length[24];
+
+    snprintf(length, sizeof length, "%lu",
+             (unsigned long)rocload_report(*name ? name : NULL, &options, text, size));
+    return length;
+}
+
 static const char *obey(const char *verb, const char *first, const char *second)
 {
     if (strcmp(verb, "preload") == 0) {
@@ -174,6 +184,8 @@ static const char *obey(const char *verb, const char *first, const char *second)
 #endif
     if (strcmp(verb, "explain") == 0)
         return rocload_explain(&error, text, sizeof text) == strlen(text) ? "OK" : "CUT";
+    if (strcmp(verb, "report") == 0)
+        return report(first, *second ? strtoul(second, NULL, 10) : sizeof text);
     if (strcmp(verb, "plain") == 0)
         return load_plainly(first);
 #ifndef _WIN32

@@ -54,7 +54,7 @@ class Program(Driver):
     """driver.c with a table, for this machine, for Wine or for a `system` of harness.platforms."""
 
     def __init__(self, folder, platform, manifest, flags=(), compiler=None, system=None,
-                 portable=False):
+                 portable=False, gpu_check=False):
         if system:
             super().__init__(folder / "program", system.run)
             compiler, flags = compiler or system.compiler, [*flags, *system.libraries]
@@ -66,7 +66,7 @@ class Program(Driver):
         if not isinstance(manifest, Path):
             manifest = write_manifest(folder / "manifest.json", manifest)
         compiler = compiler or compiler_for(platform)
-        kind = ["--portable"] if portable else []
+        kind = ["--portable"] * portable + ["--gpu-check"] * gpu_check
         rocload("generate", manifest, "--out", folder / "generated", "--platform", platform, *kind)
         run(*compiler, *WARNINGS, folder / "generated" / "rocload_table.c",
             *runtime_objects(compiler, *kind), "-o", self.path, *flags)

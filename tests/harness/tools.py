@@ -22,6 +22,8 @@ WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 GLIBC_VERSION = tuple(map(int, os.confstr("CS_GNU_LIBC_VERSION").split()[1].split(".")))
 STACK_IS_REFUSED = GLIBC_VERSION >= (2, 41)
 SEEDS = int(os.environ.get("ROCLOAD_SEEDS", 2))
+# Without these capabilities, root is held to a file's mode like anybody else.
+POWERLESS = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
 STEERING = ("ROCLOAD_ROOT", "ROCLOAD_TRACE", "ROCM_", "HIP_PATH", "LD_LIBRARY_PATH", "NO_COLOR",
             "CONDA_PREFIX", "VIRTUAL_ENV", "HSA_", "ROCR_", "HIP_VISIBLE", "CUDA_VISIBLE",
             "ROCBLAS_", "HIPBLASLT_", "MIOPEN_")
@@ -147,3 +149,10 @@ def windows_path(path):
 def assert_mentions(text, *phrases):
     for phrase in phrases:
         assert str(phrase) in text, f"no {str(phrase)!r} in:\n{text}"
+
+
+def doctor(*flags, status=0, **options):
+    """The report as JSON, with its text as "text"."""
+    report = json.loads(rocload("doctor", "--format", "json", *flags, status=status,
+                                **options).stdout)
+    return {**report, "text": rocload("doctor", *flags, status=status, **options).stdout}

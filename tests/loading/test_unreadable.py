@@ -1,14 +1,10 @@
 """What cannot be read is not absent, and another try does the work."""
 
-import os
-
 import pytest
 
 from harness.programs import Program, program_for
-from harness.tools import assert_mentions
+from harness.tools import POWERLESS, assert_mentions
 
-# Without these capabilities, root is held to a file's mode like anybody else.
-POWERLESS = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
 NO_DESCRIPTORS, ENOUGH = ("descriptors", 3), ("descriptors", 256)
 
 

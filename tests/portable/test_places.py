@@ -5,11 +5,10 @@ import os
 import pytest
 
 from harness.releases import linux_release, mapped_under
-from harness.tools import assert_mentions, rocload, run, write_manifest
+from harness.tools import POWERLESS, assert_mentions, rocload, run, write_manifest
 from harness.trees import DAMAGES, Tree, damage, rpath
 
 HIP, FIND, MODULES = ("preload", "amdhip64"), ("find", "amdhip64"), ("modules",)
-POWERLESS = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
 SITE = "lib/python3.12/site-packages"
 
 

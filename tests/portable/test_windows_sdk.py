@@ -1,11 +1,14 @@
 """The shipped manifest under Wine: the driver's HIP, the HIP SDK and the wheels."""
 
+import json
 import shutil
 
 import pytest
 
+from harness.gpu import fat_library
 from harness.programs import Program
-from harness.tools import CACHE, MANIFESTS, assert_mentions, locked, start_wine, windows_path
+from harness.real import windows_generator
+from harness.tools import CACHE, MANIFESTS, assert_mentions, locked, start_wine, windows_path, wine
 from harness.trees import Tree, damage, opener
 
 DRIVE = CACHE / "wine/drive_c"
@@ -150,3 +153,44 @@ def test_neither_the_working_directory_nor_path_is_searched(app, windows):
                    env={"WINEPATH": windows.native(hip.path.parent), "HIP_PATH": "."})
     assert preload.status == "NO_ROOT"
     assert_mentions(preload.text, "$HIP_PATH (not an absolute path)")
+
+
+def run_doctor(*flags, status=0, **env):
+    result = wine(windows_generator(), "doctor", "--format", "json", *flags, env=env, status=status)
+    return json.loads(result.stdout)
+
+
+def test_the_doctor_with_no_rocm(app):
+    report = run_doctor(status=1)
+    assert (report["installations"], report["kfd"], report["system"]) == (
+        [], None, "Windows, x86-64")
+    assert_mentions(report["problems"][0]["message"], "HIP is not installed", "$HIP_PATH (not set)")
+
+
+def test_the_doctor_with_the_driver_and_two_sdks(app, tmp_path):
+    add_driver(tmp_path / "driver")
+    alone = run_doctor()
+    assert [each["loads"] for each in alone["installations"]] == [True]
+    assert alone["chosen"] == alone["installations"][0]["root"]
+
+    add_sdk(SDKS / "6.4", "0604")
+    newest = add_sdk(SDKS / "7.1", "0701")
+    fat_library(newest, "./rocrand", ["gfx1030"])
+    report = run_doctor("--gpu", "gfx1100")
+    assert [each["root"].lower().rsplit("\\")[-1] for each in report["installations"]] == [
+        "7.1", "6.4", "system32"]
+    chosen = report["installations"][0]
+    assert (report["chosen"], chosen["version"], chosen["loads"]) == (chosen["root"], "7.1", True)
+    assert chosen["file"].lower() in rocm_modules(app(HIP, MODULES)[1])
+    assert [(each["library"], each["runs"]) for each in report["device_code"]] == [
+        ("rocrand", "no")]
+    assert f"chosen: {chosen['root']}," in app(("report", "amdhip64"))[0].text
+
+
+def test_the_doctor_with_a_damaged_wheel(app, tmp_path):
+    tree = Tree(tmp_path / "site", "windows")
+    _, hip = add_hip(tree)
+    assert run_doctor("--root", windows_path(tree.root))["installations"][0]["version"] == "7"
+    damage(tree, hip, "truncated")
+    report = run_doctor(status=1, ROCM_PATH=windows_path(tree.root))
+    assert report["installations"][0]["problems"][0]["kind"] == "not-a-library"

@@ -8,7 +8,8 @@ import pytest
 from harness.programs import Program
 from harness.real import debian_rocm_7, rocm_prefix, rocm_wheels
 from harness.releases import mapped_under
-from harness.tools import DEBIAN_LIBRARIES, MANIFESTS, WARNINGS, assert_mentions, rocload, run
+from harness.tools import (DEBIAN_LIBRARIES, MANIFESTS, WARNINGS, assert_mentions, doctor, rocload,
+                           run)
 
 SHIPPED = MANIFESTS / "rocm.json"
 ROCM = re.compile(r"lib(amd|hip|hsa|roc)")
@@ -77,3 +78,16 @@ def test_hip_5_is_refused_in_words_that_need_no_manual(tmp_path):
     failed = rocload("load", "-", "amdhip64", "--portable", stdin=manifest, status=1)
     assert_mentions(failed.stderr, "found HIP 5 in /usr; this program needs 6 or 7; roots tried: "
                     f"$ROCM_PATH (not set), @system = {DEBIAN_LIBRARIES} (found HIP 5")
+
+
+def test_the_doctor_finds_three_real_releases():
+    report = doctor(env={"ROCM_PATH": rocm_wheels(), "CONDA_PREFIX": rocm_prefix("6.1.0")})
+    assert [(each["root"], each["version"][0], each["loads"])
+            for each in report["installations"]] == [
+        (str(rocm_wheels()), "6", True), (str(rocm_prefix("6.1.0")), "6", True),
+        (f"@system:{DEBIAN_LIBRARIES}", "5", True)]
+
+
+def test_the_doctor_knows_which_gpus_real_rocrand_has():
+    report = doctor("--root", "/usr", "--gpu", "gfx1030", "--gpu", "gfx1201")
+    assert_mentions(report["text"], "runs on gfx1030: rocrand", "cannot run on gfx1201: rocrand")

@@ -1,0 +1,196 @@
+"""rocload doctor. This machine has Debian's HIP 5 in its own folders, and no GPU."""
+
+import os
+import re
+import shutil
+
+import pytest
+
+from harness.gpu import fat_library
+from harness.gpu_check import tensile_folder
+from harness.releases import linux_release
+from harness.tools import MANIFESTS, SOURCE, TOOL, assert_mentions, doctor, rocload, run
+from harness.trees import DAMAGES, damage
+
+SHIPPED = MANIFESTS / "rocm.json"
+
+
+def release(root, version):
+    made = linux_release(root, int(version[0]))
+    (root / ".info").mkdir()
+    (root / ".info/version").write_text(version + "\n")
+    return made
+
+
+def summary(report):
+    """Root, version and verdict of each installation but the machine's own."""
+    return [(each["root"], each["version"], each["loads"]) for each in report["installations"]
+            if not each["root"].startswith(("@system:/usr", "/opt"))]
+
+
+def really_loaded(**env):
+    """The file of HIP that the real loader is given; None if it fails."""
+    result = rocload("load", SHIPPED, "amdhip64", "--portable", env=env, status=None)
+    return result.stdout.split()[-1] if result.returncode == 0 else None
+
+
+def test_a_whole_installation(tmp_path):
+    six = release(tmp_path / "six", "6.3.3")
+    report = doctor(env={"ROCM_PATH": six.root})
+    assert report["installations"][0] == {
+        "root": str(six.root), "found_by": "$ROCM_PATH", "version": "6.3.3", "loads": True,
+        "file": really_loaded(ROCM_PATH=six.root), "problems": []}
+    assert (report["chosen"], report["loads"], report["complete"]) == (str(six.root), True, True)
+    assert report["variables"] == {"ROCM_PATH": str(six.root)}
+    assert_mentions(report["text"], f"{six.root}: would load, version 6.3.3, found by $ROCM_PATH",
+                    f"chosen: {six.root}, since it is the first", f"ROCM_PATH={six.root}")
+    assert len(report["text"].splitlines()) <= 24
+
+
+@pytest.mark.parametrize("folder, words", [("empty", "not installed in"),
+                                           ("absent", "there is no such folder")])
+def test_a_root_with_no_rocm(tmp_path, folder, words):
+    (tmp_path / "empty").mkdir()
+    report = doctor("--root", tmp_path / folder, status=1)
+    assert (report["installations"], report["chosen"], report["loads"]) == ([], None, False)
+    assert_mentions(report["text"], "installations: none", words, str(tmp_path / folder))
+    assert "install" in report["advice"][0]
+
+
+def test_two_releases_and_the_variable_that_chooses(tmp_path):
+    six, seven = release(tmp_path / "six", "6.3.3"), release(tmp_path / "seven", "7.2.4")
+    env = {"ROCM_PATH": six.root, "CONDA_PREFIX": seven.root}
+    both = [(str(six.root), "6.3.3", True), (str(seven.root), "7.2.4", True)]
+    assert summary(doctor(env=env)) == both
+
+    report = doctor(env={**env, "ROCLOAD_ROOT": seven.root})
+    assert summary(report) == both[::-1]
+    assert (report["chosen"], report["reason"]) == (str(seven.root), "ROCLOAD_ROOT names it")
+    assert report["installations"][0]["found_by"] == "$CONDA_PREFIX"
+    assert len(doctor("--root", seven.root, env=env)["installations"]) == 1
+
+
+def test_an_installation_that_has_several_names_is_listed_once(tmp_path):
+    six = release(tmp_path / "six", "6.3.3")
+    (tmp_path / "link").symlink_to(six.root)
+    report = doctor(env={"ROCM_PATH": tmp_path / "link", "HIP_PATH": six.root / "lib",
+                         "CONDA_PREFIX": six.root, "LD_LIBRARY_PATH": six.root / "lib"})
+    assert summary(report) == [(str(six.root), "6.3.3", True)]
+    assert "@system:/usr/lib/x86_64-linux-gnu" in [each["root"] for each in report["installations"]]
+
+
+@pytest.mark.parametrize("how", [*DAMAGES, "removed"])
+def test_a_damaged_installation_is_passed_over(tmp_path, how):
+    bad, good = release(tmp_path / "bad", "7.2.4"), release(tmp_path / "good", "6.3.3")
+    bad.hsa.path.unlink() if how == "removed" else damage(bad.tree, bad.hsa, how)
+    env = {"ROCM_PATH": bad.root, "HIP_PATH": good.root}
+    report = doctor(env=env)
+    assert summary(report) == [(str(good.root), "6.3.3", True), (str(bad.root), "7.2.4", False)]
+    assert report["installations"][0]["file"] == really_loaded(**env) == str(good.hip.path)
+
+    alone = doctor("--root", bad.root, status=1)
+    assert really_loaded(ROCLOAD_ROOT=bad.root) is None
+    assert_mentions(alone["text"], "would not load", bad.hsa.file, DAMAGES.get(how, ""))
+    assert alone["installations"][0]["problems"][0]["fix"] in alone["advice"][0]
+
+
+def test_the_advice_works_when_the_choice_has_its_files_and_would_not_load(tmp_path):
+    bad, good = release(tmp_path / "bad", "7.2.4"), release(tmp_path / "good", "6.3.3")
+    bad.tree.library("./other", file=bad.hsa.file)
+    env = {"ROCM_PATH": bad.root, "HIP_PATH": good.root}
+    report = doctor(env=env)
+    assert report["chosen"] == str(bad.root) and really_loaded(**env) is None
+    assert summary(report) == [(str(bad.root), "7.2.4", False), (str(good.root), "6.3.3", True)]
+    assert bad.hsa.function in report["text"]
+    variable, value = report["advice"][0].split()[-1].split("=")
+    assert really_loaded(**env, **{variable: value}) == str(good.hip.path)
+
+
+def test_a_release_that_is_not_accepted_and_one_without_hip(tmp_path):
+    old, partial = release(tmp_path / "old", "4.5.2"), release(tmp_path / "partial", "6.3.3")
+    partial.hip.path.unlink()
+    report = doctor(env={"ROCM_PATH": old.root, "HIP_PATH": partial.root})
+    assert summary(report) == [(str(old.root), "4.5.2", False), (str(partial.root), "6.3.3", False)]
+    assert_mentions(report["text"], "found HIP 4", "needs 5, 6 or 7", "there is no libamdhip64")
+
+
+def test_a_wrong_gpu(tmp_path):
+    six = release(tmp_path / "six", "6.3.3")
+    fat_library(six.tree, "./rocrand", ["gfx1030", "gfx1100"])
+    fat_library(six.tree, "./rocfft", ["gfx1030"], compress=True)
+    six.tree.library("./rocblas")
+    tensile_folder(six.root / "lib/rocblas/library", "gfx1030")
+    report = doctor("--root", six.root, "--gpu", "gfx1100", "--gpu", "gfx1030")
+    assert {(each["library"], each["target"]): each["runs"] for each in report["device_code"]} == {
+        ("rocblas", "gfx1100"): "no", ("rocfft", "gfx1100"): "no", ("rocrand", "gfx1100"): "yes",
+        ("rocblas", "gfx1030"): "yes", ("rocfft", "gfx1030"): "yes", ("rocrand", "gfx1030"): "yes"}
+    assert_mentions(report["text"], "cannot run on gfx1100: rocblas, rocfft\n", "it has gfx1030",
+                    "runs on gfx1100: rocrand\n", "runs on gfx1030: rocblas, rocfft, rocrand\n")
+    assert [each for each in report["advice"] if "gfx" in each] == [
+        "install a build of ROCm for gfx1100"]
+    assert "--gpu takes" in rocload("doctor", "--gpu", "RX 7900", status=2).stderr
+
+
+def test_it_runs_no_code_of_the_libraries(tmp_path):
+    six = release(tmp_path / "six", "6.3.3")
+    six.tree.library("./hsa-runtime64", file=six.hsa.file, code=f"""#include <stdio.h>
+        __attribute__((constructor)) static void mark(void) {{ fopen("{tmp_path}/ran", "w"); }}""")
+    doctor("--gpu", "gfx1100", env={"ROCM_PATH": six.root, "LD_LIBRARY_PATH": six.root / "lib"})
+    assert not (tmp_path / "ran").exists()
+    assert really_loaded(ROCM_PATH=six.root) and (tmp_path / "ran").exists()
+
+
+def test_what_rocload_itself_has_loaded_does_not_count(tmp_path):
+    """It links libzstd, which a program need not."""
+    six = release(tmp_path / "six", "6.3.3")
+    zstd = six.tree.library("./zstd")
+    six.tree.library("./amd_comgr", [zstd], file=six.comgr.file)
+    assert doctor("--root", six.root)["installations"][0]["problems"] == []
+    damage(six.tree, zstd, "truncated")
+    assert zstd.file in doctor("--root", six.root, status=1)["text"]
+
+
+def test_what_is_beside_rocload_is_not_found(tmp_path):
+    six = release(tmp_path / "six", "6.3.3")
+    (six.root / "bin").mkdir()
+    result = run(shutil.copy(TOOL, six.root / "bin"), "doctor")
+    assert "installations:" in result.stdout and str(six.root) not in result.stdout
+
+
+def test_users_text_stays_text(tmp_path):
+    six = release(tmp_path / 'a"\x1b[2J\n%s', "6.3.3")
+    six.hsa.path.write_text("")
+    report = doctor(env={"ROCM_PATH": six.root, "HSA_XNACK": "\x1b]0;x\x07"})
+    assert str(six.root) in [each["root"] for each in report["installations"]]
+    assert report["variables"] == {"ROCM_PATH": str(six.root), "HSA_XNACK": "\x1b]0;x\x07"}
+    assert "\x1b" not in report["text"] and "\n%s" not in report["text"]
+
+
+def test_many_problems_are_counted(tmp_path):
+    six = release(tmp_path / "six", "6.3.3")
+    parts = [six.tree.library(f"./part{number}") for number in range(8)]
+    six.tree.library("./amdhip64", parts, file=six.hip.file)
+    for part in parts:
+        part.path.unlink()
+    report = doctor("--root", six.root, status=1)
+    assert len(report["installations"][0]["problems"]) == 8
+    assert "and 5 more" in report["text"] and len(report["text"].splitlines()) <= 24
+
+
+def test_it_shows_each_variable_that_the_runtime_reads():
+    read = {name for layer in ("core", "gpu", "discover") for path in
+            SOURCE.glob(f"runtime/{layer}/*.[ch]")
+            for name in re.findall(r'"((?:HSA|HIP|ROC|CUDA|MIOPEN|LD)[A-Z]*_[A-Z_]+)"',
+                                   path.read_text())} - {"ROCLOAD_TRACE"}
+    assert len(read) > 15
+    env = {**dict.fromkeys(read, "/none"), "HSA_OVERRIDE_GFX_VERSION_3": "10.3.0",
+           "ROCR_VISIBLE_DEVICES": ""}
+    assert doctor(env={**env, "SECRET": "x"})["variables"] == env
+
+
+@pytest.mark.skipif(os.path.exists("/dev/kfd"), reason="this machine has the driver")
+def test_with_no_driver_it_says_so_and_checks_no_code():
+    report = doctor()
+    assert report["kfd"] == {"opens": False, "reason": "No such file or directory"}
+    assert (report["gpus"], report["device_code"]) == ([], [])
+    assert_mentions(report["text"], "cannot tell which GPUs", "not checked", "--device /dev/kfd")

@@ -1,0 +1,136 @@
+"""rocload_report(), in a program with a fixed or a portable table."""
+
+import json
+import re
+
+import pytest
+
+from harness.gpu import fat_library, write_topology
+from harness.programs import Program, compiler_for, program_for
+from harness.releases import linux_release, mapped_under
+from harness.tools import MANIFESTS, POWERLESS, assert_mentions
+from harness.trees import Tree, damage
+
+SHIPPED = json.loads((MANIFESTS / "rocm.json").read_text())
+REPORT = ("report", "amdhip64")
+# The driver's files are in the working folder.
+COMPILER = (*compiler_for("linux"), '-DROCLOAD_KFD_NODES="nodes"', '-DROCLOAD_KFD_DEVICE="kfd"')
+
+
+@pytest.fixture(scope="module")
+def portable(tmp_path_factory):
+    return Program(tmp_path_factory.mktemp("report") / "bin", "linux",
+                   {**SHIPPED, "roots": ["$ROCM_PATH", "$HIP_PATH"]}, compiler=COMPILER,
+                   portable=True, gpu_check=True)
+
+
+def test_with_no_rocm(portable):
+    text = portable(REPORT)[0].text
+    assert_mentions(text, "installations: none", "HIP is not installed", "$ROCM_PATH (not set)",
+                    "pip install rocm")
+
+
+def test_it_loads_and_pins_nothing_and_is_cut_as_by_snprintf(portable, tmp_path):
+    six, seven = linux_release(tmp_path / "six"), linux_release(tmp_path / "seven", 7)
+    _, whole, cut, modules, _, _, found = portable(
+        ("root", six.root), REPORT, (*REPORT, 10), ("modules",), ("root", ""), REPORT,
+        ("find", "amdhip64"), env={"ROCM_PATH": seven.root})
+    assert f"{six.root}: would load, version 6\n" in whole.text and "seven:" not in whole.text
+    assert int(whole.status) == int(cut.status) == len(whole.text) and cut.text == whole.text[:9]
+    assert mapped_under(tmp_path, modules) == set() and found.text == str(seven.hip.path)
+
+
+def test_after_a_preload_the_other_release_is_judged_in_a_new_process(portable, tmp_path):
+    six, seven = linux_release(tmp_path / "six"), linux_release(tmp_path / "seven", 7)
+    text = portable(("preload", "amdhip64"), REPORT,
+                    env={"ROCM_PATH": six.root, "HIP_PATH": seven.root})[1].text
+    assert_mentions(text, f"{six.root}: would load", f"{seven.root}: would load, version 7",
+                    "an earlier call has loaded from it")
+
+
+@pytest.mark.parametrize("name", ["hip", "hsa"])
+def test_what_the_process_has_loaded_counts(portable, tmp_path, name):
+    six, seven = linux_release(tmp_path / "six"), linux_release(tmp_path / "seven", 7)
+    # The other HIP has no imports, so only its version is in the way.
+    other = six.tree.library("./amdhip64", file=six.hip.file) if name == "hip" else six.hsa
+    _, report, preload = portable(("plain", other.path), REPORT, ("preload", "amdhip64"),
+                                  env={"ROCLOAD_ROOT": seven.root})
+    assert preload.status == "CONFLICT"
+    assert_mentions(report.text, f"{seven.root}: would not load", str(other.path))
+
+
+def test_the_machines_gpus(portable, tmp_path):
+    six = linux_release(tmp_path / "six")
+    fat_library(six.tree, "./rocrand", ["gfx1030"])
+    fat_library(six.tree, "./rocfft", ["gfx1030"], compress=True)
+    write_topology(tmp_path / "nodes", ["gfx1030", "gfx1030", "gfx1036"])
+    (tmp_path / "kfd").touch()
+
+    def report(**env):
+        return portable(REPORT, cwd=tmp_path, env={"ROCM_PATH": six.root, **env})[0].text
+
+    assert_mentions(report(), "GPUs: gfx1030, gfx1030, gfx1036\n", "kfd: can be opened\n",
+                    "  runs on gfx1030: rocrand\n", "cannot run on gfx1036: rocrand\n",
+                    "may or may not run on gfx1030: rocfft\n", "a build of ROCm for gfx1036")
+    assert "what to do" not in report(HIP_VISIBLE_DEVICES="0")
+    assert_mentions(report(HSA_OVERRIDE_GFX_VERSION="10.3.0"), "gfx1030 (overridden)")
+    assert_mentions(report(ROCR_VISIBLE_DEVICES=""), "hides every GPU", "ROCR_VISIBLE_DEVICES=\n",
+                    "visible-device variables")
+
+
+def test_a_device_that_the_user_may_not_open(portable, tmp_path):
+    (tmp_path / "kfd").touch(0o444)
+    assert_mentions(portable(REPORT, cwd=tmp_path, before=POWERLESS)[0].text,
+                    "kfd: cannot be opened: Permission denied", "add this user to the group")
+
+
+def test_a_root_that_cannot_be_read_is_not_taken_for_empty(portable, tmp_path):
+    six = linux_release(tmp_path / "six")
+    (six.root / "lib").chmod(0)
+    text = portable(REPORT, env={"ROCM_PATH": six.root}, before=POWERLESS)[0].text
+    (six.root / "lib").chmod(0o755)
+    assert_mentions(text, f"{six.root}: would not load", "Permission denied")
+
+
+def test_a_fixed_table_lists_its_roots(tree, tmp_path):
+    def install(root):
+        made = Tree(root, tree.platform)
+        low = made.library("pkg/low")
+        return low, made.library("pkg/top", [low])
+
+    (low, top), (second_low, _) = install(tree.root), install(tmp_path / "second")
+    roots = [tree.native(tmp_path / name) for name in ("absent", "root", "second", "root")]
+    program = program_for(tree, {"version": "6.5", "roots": ["$ORIGIN", *roots],
+                                 "libraries": [tree.entry(low), tree.entry(top, [low])]})
+    low.path.unlink()
+    text = program(("report", "top"))[0].text
+    assert re.findall(r"  (.*): (would(?: not)? load)", text) == [
+        (roots[2], "would load"), (roots[1], "would not load")]
+    assert_mentions(text, "report on top, with a table for version 6.5\n", low.file,
+                    f"chosen: {roots[2]},", "generated without --gpu-check")
+    assert ("/dev/kfd" in text) != tree.windows
+
+    damage(tree, second_low, "truncated")
+    report, preload = program(("report", "top"), ("preload", "top"))
+    assert preload.status == "NOT_A_LIBRARY" and report.text.count("would not load") == 2
+
+
+def test_a_fixed_table_knows_compressed_code_from_its_scan(linux, tmp_path):
+    fat_library(linux, "pkg/top", ["gfx1030"], compress=True)
+    write_topology(tmp_path / "nodes", ["gfx1030", "gfx1100"])
+    program = program_for(linux, linux.scan(None, "--targets").manifest | {
+        "roots": [str(linux.root)]}, compiler=COMPILER, gpu_check=True)
+    assert_mentions(program(("report", "top"), cwd=tmp_path)[0].text, "runs on gfx1030: top\n",
+                    "cannot run on gfx1100: top\n")
+
+
+def test_names_that_have_nothing_to_load(linux):
+    top = linux.library("pkg/top")
+    program = program_for(linux, {"lists": {"both": ["top", "absent"], "none": []}, "libraries": [
+        linux.entry(top), {"name": "dll", "package": "pkg", "dllname": "only.dll", "soname": None},
+        {"name": "absent", "package": "pkg", "soname": "libabsent.so.1", "optional": True}]})
+    both, *others = program(*(("report", name) for name in
+                              ("both", "tpo", "", "dll", "absent", "none")))
+    assert f"{linux.root}: would load" in both.text
+    for reply, words in zip(others, ["is not in this table"] * 2 + ["not on this platform"] * 3):
+        assert words in reply.text and ": would load" not in reply.text and "GPUs:" in reply.text
