@@ -88,17 +88,17 @@ static void list_candidates(rocload_doctor *doctor, const rocload_library *libra
         note_installation(doctor, serving, NULL);
 }
 
-struct file_search {
+struct examination {
     rocload_doctor *doctor;
     rocload_installation *installation;
 };
 
 static void note_own_file(void *context, const rocload_step *step)
 {
-    struct file_search *search = (struct file_search *)context;
+    struct examination *examination = (struct examination *)context;
 
-    if (step->path && step->library == search->doctor->request.target)
-        search->installation->file = rocload_keep(search->doctor, "%s", step->path);
+    if (step->path && step->library == examination->doctor->request.target)
+        examination->installation->file = rocload_keep(examination->doctor, "%s", step->path);
 }
 
 static const char *version_under(rocload_doctor *doctor, const char *root)
@@ -116,11 +116,11 @@ static const char *version_under(rocload_doctor *doctor, const char *root)
 static void examine_installation(rocload_doctor *doctor, const rocload_library *library,
                                  rocload_installation *installation)
 {
-    struct file_search search = {doctor, installation};
+    struct examination examination = {doctor, installation};
 
     installation->version = version_under(doctor, installation->root);
     if (rocload_search_for(doctor, library, installation->root))
-        rocload_visit_steps(&doctor->request, note_own_file, &search);
+        rocload_visit_steps(&doctor->request, note_own_file, &examination);
     installation->loads = rocload_find_problems(
         doctor, doctor->in_process && installation == doctor->chosen, &installation->problems);
 }
