@@ -130,11 +130,23 @@ static void check_lists_and_data(void)
 #endif
 }
 
+static void check_report(void)
+{
+    static char text[16384];
+    char cut[8];
+    size_t length = rocload_report("calls", NULL, text, sizeof text);
+
+    CHECK(length > sizeof cut && length == strlen(text) && strstr(text, "sdk-2.10"));
+    CHECK(rocload_report("calls", NULL, cut, sizeof cut) == length);
+    CHECK(strlen(cut) == sizeof cut - 1 && rocload_report("calls", NULL, NULL, 0) == length);
+}
+
 int main(void)
 {
     check_statuses();
     check_machine();
     check_table();
+    check_report();
     check_stubs();
     check_lists_and_data();
     return failures != 0;
