@@ -51,7 +51,7 @@ def test_the_man_page_and_the_manual_have_every_flag():
     commands = re.findall(r"^  (\w+)  ", rocload("--help").stdout, re.M)
     helps = "".join(rocload(command, "--help").stdout for command in commands)
     flags = set(re.findall(r"^  (--[\w-]+)", helps, re.M))
-    assert len(commands) == 11 and len(flags) > 15
+    assert len(commands) == 12 and len(flags) > 15
     for text in page.stdout, (SOURCE / "docs" / "commands.md").read_text():
         assert_mentions(text, *flags, *(f"rocload {command}" for command in commands))
 

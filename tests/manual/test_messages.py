@@ -1,13 +1,15 @@
 """The block after <!-- shown: NAME --> is what the scene of that name really prints."""
 
+import json
 import os
 import re
 
 import pytest
 
-from harness.programs import program_for
+from harness.gpu import fat_library, write_topology
+from harness.programs import Program, compiler_for, program_for
 from harness.releases import linux_release
-from harness.tools import SOURCE, locked, rocload, run, table_rows, windows_path
+from harness.tools import MANIFESTS, SOURCE, locked, rocload, run, table_rows, windows_path
 from harness.trees import (Tree, damage, import_library, miopen_tree, opener, refusing_loader,
                            static_tls)
 
@@ -220,6 +222,25 @@ def _(tree):
     return preload.text + "\n" + explanation.text
 
 
+@scene("report")
+def _(tree):
+    six = linux_release(tree.root.with_name("root-6.3.3"))
+    seven = linux_release(tree.root.with_name("root-7.2.4"), 7)
+    damage(seven.tree, seven.hsa, "truncated")
+    fat_library(six.tree, "./rocrand", ["gfx1030", "gfx1100"])
+    fat_library(six.tree, "./rocfft", ["gfx1030"])
+    write_topology(tree.root / "nodes", ["gfx1100"])
+    (tree.root / "kfd").touch()
+    manifest = json.loads((MANIFESTS / "rocm.json").read_text())
+    program = Program(tree.root / "program", "linux",
+                      {**manifest, "roots": ["$ROCM_PATH", f"{tree.root}-*"]},
+                      compiler=(*compiler_for("linux"), '-DROCLOAD_KFD_NODES="nodes"',
+                                '-DROCLOAD_KFD_DEVICE="kfd"'), portable=True, gpu_check=True)
+    text = program(("report", "amdhip64"), cwd=tree.root, env={"ROCM_PATH": seven.root})[0].text
+    return re.sub("system: .*", "system: Linux 6.1, x86-64, glibc 2.36",
+                  text.replace("\nkfd:", "\n/dev/kfd:"))
+
+
 @pytest.mark.parametrize("name", SCENES)
 def test_a_message(name, tmp_path):
     function, platform = SCENES[name]
@@ -235,4 +256,4 @@ def test_a_message(name, tmp_path):
 
 
 def test_every_kind_has_a_scene():
-    assert {kind for kind, *_ in table_rows("finding")} == set(SCENES) - {"miopen"}
+    assert {kind for kind, *_ in table_rows("finding")} == set(SCENES) - {"miopen", "report"}
