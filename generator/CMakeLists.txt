@@ -58,8 +58,8 @@ add_custom_command(
 target_sources(rocload_emit PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 
 rocload_layer(cli STANDARD 11
-  SOURCES bundle.c check.c commands.c doctor.c explain.c generate.c graph.c load.c needs.c
-          options.c order.c scan.c stubs.c targets.c
+  SOURCES bundle.c check.c doctor.c explain.c generate.c graph.c input.c load.c needs.c options.c
+          order.c results.c scan.c stubs.c targets.c values.c
   USES rocload_device rocload_bundle rocload_manifest rocload_scan rocload_emit rocload_doctor)
 
 add_executable(rocload cli/main.c)

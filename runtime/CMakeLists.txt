@@ -47,11 +47,11 @@ rocload_layer(gpu STANDARD 99
 rocload_layer(stubs STANDARD 99 SOURCES bind.c hip_startup.c USES rocload_core)
 
 rocload_layer(explain STANDARD 99
-  SOURCES analysis.c bind_elf.c bind_pe.c bind_tls.c deferred.c deferred_copies.c deferred_opens.c
-          diagnose_file.c diagnose_unresolved.c environment.c findings.c map.c open.c print_json.c
-          print_text.c search.c search_cache.c search_elf.c search_machine.c search_pe.c
-          search_tree.c simulate_call.c simulate_file.c simulate_gate.c simulate_preload.c verify.c
-          writer.c
+  SOURCES aliases.c analysis.c bind_elf.c bind_pe.c bind_tls.c deferred.c deferred_copies.c
+          deferred_opens.c diagnose_file.c diagnose_status.c diagnose_unresolved.c environment.c
+          findings.c map.c open.c print_json.c print_text.c search.c search_cache.c search_elf.c
+          search_machine.c search_pe.c search_tree.c simulate_call.c simulate_file.c simulate_gate.c
+          simulate_preload.c verify.c writer.c
   USES rocload_core rocload_image)
 
 rocload_layer(doctor STANDARD 99

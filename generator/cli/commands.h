@@ -14,6 +14,8 @@ extern const struct command generate_command, scan_command, check_command, needs
     order_command, graph_command, explain_command, doctor_command, load_command, targets_command,
     bundle_command, stubs_command;
 
+/* input.c */
+
 /* A manifest that has been read, linked and ordered. */
 struct input {
     struct manifest *manifest;
@@ -33,20 +35,28 @@ bool build_graphs(struct input *input, unsigned platforms, bool warn);
 bool build_tables(struct input *input, const struct arguments *arguments, unsigned platforms,
                   const number_vector *wanted);
 
+/* The nodes of the operands after the first. Reports unknown names. */
+number_vector named_nodes(const struct manifest *manifest, const struct arguments *arguments);
+
+/* Warns of each wheel of another GPU family that a preload of these nodes would take. */
+void check_family(const rocload_table *table, number_vector nodes, const char *root,
+                  const char *family);
+
+/* Makes `table` the one that the runtime in this program works on. */
+void use_table(const rocload_table *table);
+
+/* values.c */
+
 /* The platform of --platform, or else this machine's. */
 enum platform one_platform(const struct arguments *arguments);
 /* The platform of --platform as a set, or else `otherwise`. */
 unsigned platform_set(const struct arguments *arguments, unsigned otherwise);
 
-/* The nodes of the operands after the first. Reports unknown names. */
-number_vector named_nodes(const struct manifest *manifest, const struct arguments *arguments);
+/* Whether --format is json. */
+bool wants_json(const struct arguments *arguments);
 
 /* The GPU family of --family, or else the environment's, or "". */
 const char *chosen_family(const struct arguments *arguments);
-
-/* Warns of each wheel of another GPU family that a preload of these nodes would take. */
-void check_family(const rocload_table *table, number_vector nodes, const char *root,
-                  const char *family);
 
 /* That of --prefix, or the default. NULL if it will not do, which it reports as wrong usage. */
 const char *read_prefix(const struct arguments *arguments);
@@ -57,6 +67,8 @@ bool read_gpus(const struct arguments *arguments, gpu_vector *gpus);
 /* Fills in what `scan` and `check` have in common. Returns -1, or the status to exit with. */
 int read_scan_options(const struct arguments *arguments, string_vector roots,
                       struct scan_options *options);
+
+/* results.c */
 
 /* Whether there has been no error; and with --strict, no warning, which it then reports as one. */
 bool has_passed(const struct arguments *arguments);
@@ -70,9 +82,6 @@ int finish_outputs(const struct arguments *arguments, output_vector outputs, str
  * `inputs` and the first operand. */
 int finish_folder(const struct arguments *arguments, output_vector outputs, const char *target,
                   string_vector inputs);
-
-/* Makes `table` the one that the runtime in this program works on. */
-void use_table(const rocload_table *table);
 
 /* Prints one line on stdout, with control characters escaped. */
 void print_line(const char *format, ...) ROCLOAD_PRINTF(1, 2);

@@ -53,8 +53,8 @@ static int run_doctor(const struct arguments *arguments)
     rocload_examine(doctor);
     rocload_examine_code(doctor,
                          &(rocload_code_query){gpus.items, gpus.count, zstd_decoder(), NULL});
-    print_report(doctor, flag_choice(arguments, FLAG_REPORT) == 1);
-    loads = rocload_first_sound(doctor) != NULL;
+    print_report(doctor, wants_json(arguments));
+    loads = rocload_first_loadable(doctor) != NULL;
     rocload_doctor_free(doctor);
     return loads ? EXIT_OK : EXIT_INPUT;
 }

@@ -31,8 +31,7 @@ static int run_explain(const struct arguments *arguments)
     analysis = new_analysis();
     rocload_analyze_file(analysis, arguments->operands.items[0], folders.items, folders.count, root,
                          chosen_family(arguments));
-    print_analysis(analysis, flag_choice(arguments, FLAG_REPORT) == 1,
-                   flag_value(arguments, FLAG_ALL), stdout);
+    print_analysis(analysis, wants_json(arguments), flag_value(arguments, FLAG_ALL), stdout);
     loads = rocload_analysis_loads(analysis);
     rocload_analysis_free(analysis);
     return loads ? EXIT_OK : EXIT_INPUT;

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { FORMAT_TEXT, FORMAT_JSON }; /* the choices of --format */
-
 /* What is printed of one file. */
 struct file_targets {
     const char *path, *unknown;
@@ -156,7 +154,7 @@ static void add_operand(file_targets_vector *files, const char *path, gpu_vector
 
 static int run_targets(const struct arguments *arguments)
 {
-    bool is_json = flag_choice(arguments, FLAG_REPORT) == FORMAT_JSON;
+    bool is_json = wants_json(arguments);
     file_targets_vector files = {0};
     gpu_vector gpus = {0};
 

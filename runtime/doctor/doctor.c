@@ -85,7 +85,7 @@ int rocload_search_for(rocload_doctor *doctor, const rocload_library *library, c
     return rocload_begin_resolving(rocload_begin_search(doctor, root), library);
 }
 
-const rocload_installation *rocload_first_sound(const rocload_doctor *doctor)
+const rocload_installation *rocload_first_loadable(const rocload_doctor *doctor)
 {
     for (size_t i = 0; i < doctor->installations.count; i++) {
         const rocload_installation *each =
@@ -112,12 +112,12 @@ static const char *describe_system(rocload_doctor *doctor)
 
 static void advise_on_loading(rocload_doctor *doctor)
 {
-    const rocload_installation *sound = rocload_first_sound(doctor);
+    const rocload_installation *loadable = rocload_first_loadable(doctor);
     const rocload_list *problems = doctor->chosen ? &doctor->chosen->problems : &doctor->problems;
 
-    if (sound && sound != doctor->chosen)
-        rocload_advise(doctor,
-                       rocload_keep(doctor, "start the program with ROCLOAD_ROOT=%s", sound->root));
+    if (loadable && loadable != doctor->chosen)
+        rocload_advise(
+            doctor, rocload_keep(doctor, "start the program with ROCLOAD_ROOT=%s", loadable->root));
     for (size_t i = 0; i < problems->count && i < ROCLOAD_PROBLEMS_SHOWN; i++) {
         const rocload_problem *problem = (const rocload_problem *)problems->items[i];
 

@@ -80,7 +80,7 @@ ROCLOAD_PRIVATE void rocload_doctor_free(rocload_doctor *doctor);
 /* Finds out all but the device code. */
 ROCLOAD_PRIVATE void rocload_examine(rocload_doctor *doctor);
 /* The first installation that would load, or NULL. */
-ROCLOAD_PRIVATE const rocload_installation *rocload_first_sound(const rocload_doctor *doctor);
+ROCLOAD_PRIVATE const rocload_installation *rocload_first_loadable(const rocload_doctor *doctor);
 /* Whether no limit of time or memory has cut it short. */
 ROCLOAD_PRIVATE int rocload_doctor_is_complete(const rocload_doctor *doctor);
 

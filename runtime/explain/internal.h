@@ -216,6 +216,16 @@ ROCLOAD_PRIVATE void rocload_start_process(rocload_module *program);
 /* Starts such a program, and binds it. */
 ROCLOAD_PRIVATE void rocload_start_empty_process(rocload_analysis *analysis);
 
+/* aliases.c */
+
+/* The module that an import of `name` binds to without any search, or NULL. */
+ROCLOAD_PRIVATE rocload_module *rocload_find_module(rocload_analysis *analysis, const char *name);
+/* The first module to be given a name keeps it. */
+ROCLOAD_PRIVATE void rocload_add_name(rocload_analysis *analysis, const char *name,
+                                      rocload_module *module);
+/* Forgets all names but the oldest `count`. */
+ROCLOAD_PRIVATE void rocload_drop_names(rocload_analysis *analysis, size_t count);
+
 /* open.c */
 
 ROCLOAD_PRIVATE rocload_module *rocload_new_module(rocload_analysis *analysis, const char *name,
@@ -228,13 +238,6 @@ ROCLOAD_PRIVATE rocload_module *rocload_open_loaded(rocload_analysis *analysis, 
 ROCLOAD_PRIVATE void rocload_close_files(rocload_analysis *analysis);
 /* Makes a module BROKEN, for a fault in its format. */
 ROCLOAD_PRIVATE void rocload_set_fault(rocload_module *module, rocload_fault fault);
-/* The module that an import of `name` binds to without any search, or NULL. */
-ROCLOAD_PRIVATE rocload_module *rocload_find_module(rocload_analysis *analysis, const char *name);
-/* The first module to be given a name keeps it. */
-ROCLOAD_PRIVATE void rocload_add_name(rocload_analysis *analysis, const char *name,
-                                      rocload_module *module);
-/* Forgets all names but the oldest `count`. */
-ROCLOAD_PRIVATE void rocload_drop_names(rocload_analysis *analysis, size_t count);
 ROCLOAD_PRIVATE const char *rocload_folder_of(rocload_analysis *analysis, const char *path);
 /* The language of the extension module that `module` is, or is loaded for; or NULL. In this process
  * it is NULL, since the interpreter itself can be asked. */
@@ -412,6 +415,16 @@ ROCLOAD_PRIVATE rocload_finding_id rocload_shadow_finding(const rocload_module *
 /* `module` keeps out the file at `path`, which a preload wants to load as `name`. */
 ROCLOAD_PRIVATE void rocload_report_conflict(rocload_module *module, const char *name,
                                              const char *path);
+
+/* diagnose_status.c */
+
+/* Reports a failure that comes before any file is loaded, and returns whether it is one. */
+ROCLOAD_PRIVATE int rocload_report_early_failure(rocload_analysis *analysis,
+                                                 const rocload_table *table,
+                                                 const rocload_error *error);
+/* For a failure that the files do not account for, what the OS said is all there is. */
+ROCLOAD_PRIVATE void rocload_report_status(rocload_analysis *analysis, const rocload_error *error,
+                                           const rocload_module *module);
 
 /* diagnose_unresolved.c: why a symbol cannot be had. `is_lazy` is set for one that is bound at its
  * first call, and so fails no load. */
