@@ -1,17 +1,16 @@
 /* The variables that are set, of those that change what the report says. */
 #include "doctor.h"
+#include "host.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static void note_variable(rocload_doctor *doctor, const char *name)
 {
     char value[ROCLOAD_OS_PATH];
     size_t length = rocload_os_variable(name, value, sizeof value);
-    const char *exact = ROCLOAD_OS_WINDOWS ? NULL : getenv(name);
     rocload_variable variable;
 
-    if (length == 0 && !(exact && !*exact)) /* to ROCm, an empty one is not an unset one */
+    if (length == 0 && !rocload_host_is_empty_variable(name)) /* which to ROCm is not unset */
         return;
     for (size_t i = 0; i < doctor->variables.count; i++)
         if (strcmp(((const rocload_variable *)doctor->variables.items[i])->name, name) == 0)

@@ -39,6 +39,8 @@ ROCLOAD_PRIVATE int rocload_host_dll_directory(char *folder);
 /* As rocload_os_variable(), but the value that the loader goes by: glibc keeps that of the
  * process's start. */
 ROCLOAD_PRIVATE size_t rocload_host_loader_variable(const char *name, char *value, size_t size);
+/* Whether it is set to nothing, which rocload_os_variable() takes for unset. */
+ROCLOAD_PRIVATE int rocload_host_is_empty_variable(const char *name);
 /* 0 if the loader's search for a bare name is sure to find nothing. It runs no library's code. */
 ROCLOAD_PRIVATE int rocload_host_may_find(const char *name);
 /* Whether the process's global scope has this symbol. */

@@ -174,3 +174,10 @@ int rocload_host_is_musl(void)
 }
 
 #endif
+
+int rocload_host_is_empty_variable(const char *name)
+{
+    const char *value = getenv(name);
+
+    return value && !*value;
+}

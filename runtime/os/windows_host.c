@@ -91,3 +91,10 @@ int rocload_host_met_link_loop(void)
 {
     return 0;
 }
+
+/* The C library, by which ROCm reads them, has no such variables. */
+int rocload_host_is_empty_variable(const char *name)
+{
+    (void)name;
+    return 0;
+}
