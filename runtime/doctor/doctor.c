@@ -110,6 +110,17 @@ static const char *describe_system(rocload_doctor *doctor)
                         glibc.version % 100);
 }
 
+/* A person who has installed it may not know that it is passed over. */
+static void advise_on_other(rocload_doctor *doctor, const rocload_installation *other)
+{
+    const rocload_problem *first =
+        other->problems.count ? (const rocload_problem *)other->problems.items[0] : NULL;
+
+    if (!other->loads && first && first->fix)
+        rocload_advise(doctor, rocload_keep(doctor, "if %s is the one that you mean: %s",
+                                            rocload_folder_of_root(other->root), first->fix));
+}
+
 static void advise_on_loading(rocload_doctor *doctor)
 {
     const rocload_installation *loadable = rocload_first_loadable(doctor);
@@ -125,6 +136,9 @@ static void advise_on_loading(rocload_doctor *doctor)
                                    ? rocload_keep(doctor, "for %s: %s", problem->name, problem->fix)
                                    : problem->fix);
     }
+    for (size_t i = 0; i < doctor->installations.count; i++)
+        if (doctor->installations.items[i] != doctor->chosen)
+            advise_on_other(doctor, (const rocload_installation *)doctor->installations.items[i]);
 }
 
 static void find_gpus(rocload_doctor *doctor)

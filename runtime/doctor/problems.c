@@ -33,7 +33,8 @@ static void keep_findings(rocload_doctor *doctor, const rocload_analysis *analys
             problem.message = keep_part(doctor, rocload_finding_line, finding);
         if (finding->name)
             problem.name = rocload_keep(doctor, "%s", finding->name);
-        problem.fix = keep_part(doctor, rocload_finding_advice, finding);
+        if (finding->id != ROCLOAD_FINDING_STACK_ALLOWED) /* nothing to do on this machine */
+            problem.fix = keep_part(doctor, rocload_finding_advice, finding);
         if (problem.message)
             rocload_keep_item(doctor, problems, &problem, sizeof problem);
     }

@@ -87,6 +87,7 @@ def test_a_damaged_installation_is_passed_over(tmp_path, how):
     report = doctor(env=env)
     assert summary(report) == [(str(good.root), "6.3.3", True), (str(bad.root), "7.2.4", False)]
     assert report["installations"][0]["file"] == really_loaded(**env) == str(good.hip.path)
+    assert report["advice"][0].startswith(f"if {bad.root} is the one that you mean: ")
 
     alone = doctor("--root", bad.root, status=1)
     assert really_loaded(ROCLOAD_ROOT=bad.root) is None
@@ -192,5 +193,6 @@ def test_it_shows_each_variable_that_the_runtime_reads():
 def test_with_no_driver_it_says_so_and_checks_no_code():
     report = doctor()
     assert report["kfd"] == {"opens": False, "reason": "No such file or directory"}
+    assert "executable stack" in report["text"] and len(report["advice"]) == 1
     assert (report["gpus"], report["device_code"]) == ([], [])
     assert_mentions(report["text"], "cannot tell which GPUs", "not checked", "--device /dev/kfd")
