@@ -55,7 +55,10 @@ unsigned long system_process_id(void)
 
 void system_prefer_huge_pages(void *memory, size_t size)
 {
+    int reason = errno; /* a message may be in the making, and not every kernel has them */
+
     madvise(memory, size, MADV_HUGEPAGE);
+    errno = reason;
 }
 
 FILE *system_open_input(const char *path)
