@@ -37,7 +37,7 @@ static struct destination find_destination(const char *out)
         path = folder_above(path);
     for (path = path ? system_final_path(path) : NULL; path; path = folder_above(path))
         if (identity_at(path))
-            *map_at(&destination.around, identity_at(path)) = (void *)path;
+            map_add(&destination.around, identity_at(path));
     return destination;
 }
 

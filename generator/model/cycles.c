@@ -19,11 +19,9 @@ static const char *describe_cycle(const struct graph *graph, unsigned start, roc
 
         for (size_t j = 0; j < node->edge_count && !names.count; j++) {
             unsigned to = node->edges[j].to;
-            void **seen = map_at(&reached, graph_library(graph, to)->name);
 
-            if (node->edges[j].kind != kind || *seen)
+            if (node->edges[j].kind != kind || !map_add(&reached, graph_library(graph, to)->name))
                 continue;
-            *seen = &reached;
             PUSH(steps, ((struct step){to, i}));
             for (size_t at = steps.count - 1; to == start && at != 0; at = steps.items[at].from)
                 PUSH(names, graph_library(graph, steps.items[at].node)->name);

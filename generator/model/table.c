@@ -91,9 +91,8 @@ static size_t set_members(const struct graph *graph, unsigned number, rocload_li
         for (size_t j = 0; j < node->edge_count; j++) {
             const struct library *member = graph_library(graph, node->edges[j].to);
 
-            if (map_get(&seen, member->name))
+            if (!map_add(&seen, member->name))
                 continue;
-            *map_at(&seen, member->name) = &seen;
             if (member->is_list)
                 PUSH(lists, node->edges[j].to);
             else if (is_loadable(graph, member))

@@ -248,7 +248,7 @@ static bool lists_the_same(const struct entry *list, enum platform platform)
     struct map found = {0};
 
     for (size_t i = 0; i < list->edges.count; i++)
-        *map_at(&found, list->edges.items[i].to->library->name) = &found;
+        map_add(&found, list->edges.items[i].to->library->name);
     for (size_t i = 0; i < old.count; i++)
         if (!map_get(&found, old.items[i]))
             return false;
@@ -318,7 +318,7 @@ static struct map names_in_dependencies(const struct manifest *manifest)
         for (size_t j = 0; j < library->references.count; j++)
             if (library->references.items[j].kind == ROCLOAD_EDGE_DEPENDENCY &&
                 (library->derived != YES || library_has_any_file(library)))
-                *map_at(&names, library->references.items[j].name) = &names;
+                map_add(&names, library->references.items[j].name);
     }
     return names;
 }
@@ -347,7 +347,7 @@ void prune_manifest(const struct scan_result *result, const struct manifest *bef
         if (searcher && (searcher->options->drop_missing ||
                          (library->derived == YES && !map_get(&declared, library->name)))) {
             warn_of_lost_keys(map_get(&before->by_name, library->name));
-            *map_at(&removed, library->name) = library;
+            map_add(&removed, library->name);
         } else if (library->derived == YES) {
             PUSH(derived, library);
         } else {

@@ -18,12 +18,11 @@ struct consumers *new_consumers(const char *list)
 
 static void add_binary(struct consumers *consumers, const struct binary *binary, const char *name)
 {
-    if (!map_get(&consumers->paths, binary->path)) /* it may have several names */
+    if (map_add(&consumers->paths, binary->path)) /* it may have several names */
         PUSH(consumers->binaries, binary);
-    *map_at(&consumers->paths, binary->path) = consumers;
-    *map_at(&consumers->own_files[binary->platform], name) = consumers;
+    map_add(&consumers->own_files[binary->platform], name);
     if (binary->soname)
-        *map_at(&consumers->own_files[binary->platform], binary->soname) = consumers;
+        map_add(&consumers->own_files[binary->platform], binary->soname);
 }
 
 void add_consumer_path(struct tree *tree, struct consumers *consumers, const char *path,
@@ -47,12 +46,12 @@ void add_consumer_path(struct tree *tree, struct consumers *consumers, const cha
     }
     /* The folder may be the whole of site-packages, and the tree is not its own consumer. */
     for (size_t i = 0; i < tree->folders.count; i++)
-        *map_at(&packages, tree->folders.items[i]->path) = tree;
+        map_add(&packages, tree->folders.items[i]->path);
     real = real_path(path);
     names = list_folders(tree, real);
     for (size_t i = 0; i < names.count; i++)
         if (is_wheel(names.items[i]))
-            *map_at(&packages, join_path(real, names.items[i])) = tree;
+            map_add(&packages, join_path(real, names.items[i]));
     folder = read_folder_tree(tree, real, &packages);
     files = folder->files;
     for (size_t i = 0; i < folder->directories.count; i++)

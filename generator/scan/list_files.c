@@ -150,9 +150,14 @@ const char *stem_of(const char *name)
     return arena_string(stem);
 }
 
+const char *file_directory(const struct file *file)
+{
+    return join_path(file->folder->path, file->directory);
+}
+
 const char *file_path(const struct file *file)
 {
-    return join_path(join_path(file->folder->path, file->directory), file->name);
+    return join_path(file_directory(file), file->name);
 }
 
 const char *file_label(const struct tree *tree, const struct file *file)

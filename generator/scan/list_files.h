@@ -64,6 +64,8 @@ string_vector list_usual_links(struct tree *tree);
 /* Whether the root, or its lib, lib64 or bin, holds a file that is named like a library. */
 bool is_flat(struct tree *tree);
 
+/* Both are absolute. */
+const char *file_directory(const struct file *file);
 const char *file_path(const struct file *file);
 /* Its path from the root, for messages. */
 const char *file_label(const struct tree *tree, const struct file *file);

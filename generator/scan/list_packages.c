@@ -127,7 +127,7 @@ static rocload_status holds_package(void *context, const char *native_path)
             folder->libraries.count && finder->package->members.count;
         return ROCLOAD_MISSING_PACKAGE;
     }
-    *map_at(&finder->claimed, path) = finder;
+    map_add(&finder->claimed, path);
     return ROCLOAD_OK;
 }
 
@@ -316,12 +316,12 @@ static void pass_over_other_releases(struct finder *finder, string_vector names)
     for (size_t i = 0; i < links.count; i++) {
         const char *name = top_folder_of(tree, links.items[i]);
 
-        if (name)
-            *map_at(&chosen, name) = *map_at(&stems, stem_of(name)) = finder;
+        if (name && map_add(&chosen, name))
+            map_add(&stems, stem_of(name));
     }
     for (size_t i = 0; i < names.count; i++)
         if (map_get(&stems, stem_of(names.items[i])) && !map_get(&chosen, names.items[i]))
-            *map_at(&finder->claimed, join_path(tree->root, names.items[i])) = finder;
+            map_add(&finder->claimed, join_path(tree->root, names.items[i]));
 }
 
 void list_packages(struct tree *tree, const struct manifest *manifest,

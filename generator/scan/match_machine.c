@@ -50,11 +50,6 @@ static const struct binary *most_common_machine(file_vector files)
     return best;
 }
 
-static const char *directory_path(const struct file *file)
-{
-    return join_path(file->folder->path, file->directory);
-}
-
 void match_machine(const struct platform_scan *scan)
 {
     file_vector files = libraries_of_platform(scan->tree, scan->platform);
@@ -69,11 +64,11 @@ void match_machine(const struct platform_scan *scan)
     for (size_t i = 0; i < files.count; i++) {
         files.items[i]->is_other_machine = !same_machine(machine, files.items[i]->binary);
         if (!files.items[i]->is_other_machine)
-            *map_at(&native_directories, directory_path(files.items[i])) = files.items[i];
+            map_add(&native_directories, file_directory(files.items[i]));
     }
     /* Among the tree's own, or where those belong, such a file is a fault, which is reported. */
     for (size_t i = 0; i < files.count; i++)
         files.items[i]->is_foreign =
-            !map_get(&native_directories, directory_path(files.items[i])) &&
+            !map_get(&native_directories, file_directory(files.items[i])) &&
             strcmp(files.items[i]->directory, platform_words[scan->platform].directory) != 0;
 }

@@ -15,10 +15,8 @@ struct needs {
 
 static void add_need(struct needs *needs, const struct library *library)
 {
-    if (map_get(&needs->found, library->name))
-        return;
-    *map_at(&needs->found, library->name) = needs;
-    PUSH(needs->names, library->name);
+    if (map_add(&needs->found, library->name))
+        PUSH(needs->names, library->name);
 }
 
 /* The stem of the entry's file, or of its name while it has none. */
@@ -161,7 +159,7 @@ static void add_runtime_loads(struct needs *needs, const struct binary *binary)
         library = find_supplier(needs, platform, name);
         if (library) {
             add_need(needs, library);
-            *map_at(&settled, library->name) = needs;
+            map_add(&settled, library->name);
         } else if (!rocload_is_common(format_of(platform), name)) {
             PUSH(unsupplied, name);
         }
@@ -169,10 +167,9 @@ static void add_runtime_loads(struct needs *needs, const struct binary *binary)
     for (size_t i = 0; i < unsupplied.count; i++) {
         const struct library *meant = find_entry(needs, platform, unsupplied.items[i], has_stem_of);
 
-        if (!meant || map_get(&settled, meant->name) ||
-            (!library_has_file(meant, platform) && !needs->is_unscanned[platform]))
+        if (!meant || (!library_has_file(meant, platform) && !needs->is_unscanned[platform]) ||
+            !map_add(&settled, meant->name))
             continue;
-        *map_at(&settled, meant->name) = needs;
         add_need(needs, meant);
         warn_at(
             NOWHERE,

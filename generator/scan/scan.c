@@ -44,20 +44,19 @@ static unsigned choose_platforms(struct tree *tree, const struct manifest *manif
 }
 
 /* The first line of .info/version, in the root or in a package. */
-static const char *read_version(const struct tree *tree, struct scan_result *result)
+static const char *read_version(struct tree *tree, string_vector *inputs)
 {
     for (size_t i = 0; i <= tree->folders.count; i++) {
         const char *path = overlay_source(
             join_path(i ? tree->folders.items[i - 1]->path : tree->root, ".info/version"));
-        const char *identity = file_identity(path);
         struct buffer text = {0};
         const char *version;
         size_t length;
 
-        if (!identity || read_file(path, MAX_TEXT, &text))
+        if (!file_identity(path) || read_file(path, MAX_TEXT, &text))
             continue;
-        PUSH(result->inputs, path);
-        *map_at(&result->files_read, identity) = result->manifest;
+        PUSH(*inputs, path);
+        read_binary(&tree->reader, path); /* so that it is among the files that were read */
         length = strcspn(text.text, "\r\n");
         version = trim_name(text.text, &length);
         version = arena_copy(version, length);
@@ -111,16 +110,15 @@ static void add_inputs(const struct platform_scan *scan, string_vector *inputs)
 
     for (size_t i = 0; i < scan->reached.count; i++) {
         const struct file *file = scan->reached.items[i]->match.file;
-        const char *folder = file ? join_path(file->folder->path, file->directory) : NULL;
 
-        if (file && !map_get(&folders, folder)) {
-            *map_at(&folders, folder) = &folders;
-            PUSH(*inputs, folder);
-            add_link_folders(folder, inputs);
+        if (!file)
+            continue;
+        if (map_add(&folders, file_directory(file))) {
+            PUSH(*inputs, file_directory(file));
+            add_link_folders(file_directory(file), inputs);
         }
-        if (file)
-            PUSH(*inputs, join_path(folder, file->name));
-        if (file && scan->reached.items[i]->library->targets.is_given)
+        PUSH(*inputs, file_path(file));
+        if (scan->reached.items[i]->library->targets.is_given)
             add_target_inputs(scan, scan->reached.items[i], inputs);
     }
 }
@@ -177,8 +175,8 @@ struct scan_result scan_tree(const struct manifest *manifest, const struct scan_
     else if (options->all)
         result.manifest->all = YES;
     manifest_link(result.manifest, false);
+    version = options->version ? options->version : read_version(tree, &result.inputs);
     result.files_read = tree->reader.by_identity;
-    version = options->version ? options->version : read_version(tree, &result);
     if (version && !options->version && is_more_exact(manifest->version, version))
         version = manifest->version;
     set_version(result.manifest, manifest, version);

@@ -90,7 +90,7 @@ bool is_same_output(const char *a, const char *b)
 {
     struct map seen = {.ignore_case = ROCLOAD_OS_WINDOWS};
 
-    *map_at(&seen, target_of(a)) = &seen;
+    map_add(&seen, target_of(a));
     return map_get(&seen, target_of(b)) && !is_stream(target_of(a));
 }
 

@@ -201,10 +201,8 @@ static void visit_once(void *context, const char *name, rocload_os_kind kind)
 {
     struct merged_listing *listing = context;
 
-    if (map_get(&listing->seen, name))
-        return;
-    *map_at(&listing->seen, arena_string(name)) = listing;
-    listing->visit(listing->context, name, kind);
+    if (map_add(&listing->seen, arena_string(name)))
+        listing->visit(listing->context, name, kind);
 }
 
 int rocload_os_list(const char *folder, rocload_os_visitor *visit, void *context)
