@@ -111,10 +111,8 @@ static bool write_journal(const struct update *update, const char *path)
     entry_vector added = new_entries(update);
     entry_vector entries = {0};
 
-    for (size_t i = 0; i < update->owned.count; i++)
-        PUSH(entries, update->owned.items[i]);
-    for (size_t i = 0; i < added.count; i++)
-        PUSH(entries, added.items[i]);
+    PUSH_ALL(entries, update->owned);
+    PUSH_ALL(entries, added);
     if (!write_record(staged, entries))
         return false;
     if (system_rename(staged, path))

@@ -227,9 +227,7 @@ bundle_contents bundle_list(const struct bundle_request *request, step_vector li
     for (size_t i = 0; i < libraries.count && error_count() == 0; i++)
         add_data_of(&listing, &libraries.items[i]);
     contents = listing.folders;
-    for (size_t i = 0; i < listing.data.count; i++)
-        PUSH(contents, listing.data.items[i]);
-    for (size_t i = 0; i < listing.libraries.count; i++)
-        PUSH(contents, listing.libraries.items[i]);
+    PUSH_ALL(contents, listing.data);
+    PUSH_ALL(contents, listing.libraries);
     return contents;
 }

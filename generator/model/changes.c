@@ -6,8 +6,7 @@ static string_vector sorted_copy(string_vector values)
 {
     string_vector copy = {0};
 
-    for (size_t i = 0; i < values.count; i++)
-        PUSH(copy, values.items[i]);
+    PUSH_ALL(copy, values);
     SORT(copy, compare_strings);
     return copy;
 }

@@ -169,8 +169,7 @@ static library_vector copy_libraries(library_vector libraries)
 
         *copy = *libraries.items[i];
         copy->references = (reference_vector){0};
-        for (size_t j = 0; j < libraries.items[i]->references.count; j++)
-            PUSH(copy->references, libraries.items[i]->references.items[j]);
+        PUSH_ALL(copy->references, libraries.items[i]->references);
         PUSH(copies, copy);
     }
     return copies;
@@ -185,10 +184,9 @@ struct manifest *manifest_copy(const struct manifest *manifest)
     copy->lists = copy_libraries(manifest->lists);
     copy->packages = (package_vector){0};
     copy->packages_by_name = (struct map){0};
-    for (size_t i = 0; i < manifest->packages.count; i++) {
-        PUSH(copy->packages, manifest->packages.items[i]);
+    PUSH_ALL(copy->packages, manifest->packages);
+    for (size_t i = 0; i < copy->packages.count; i++)
         *map_at(&copy->packages_by_name, copy->packages.items[i]->name) = copy->packages.items[i];
-    }
     manifest_link(copy, false);
     return copy;
 }

@@ -40,8 +40,7 @@ static const rocload_data *convert_data(const struct graph *graph, const struct 
     VECTOR(struct data) keys = {0};
     VECTOR(rocload_data) rows = {0};
 
-    for (size_t i = 0; i < library->data.paths.count; i++)
-        PUSH(keys, library->data.paths.items[i]);
+    PUSH_ALL(keys, library->data.paths);
     SORT(keys, compare_strings); /* by the first member */
     for (size_t i = 0; i < keys.count; i++) {
         const struct data *data = &keys.items[i];

@@ -357,8 +357,7 @@ void prune_manifest(const struct scan_result *result, const struct manifest *bef
         }
     }
     SORT(derived, compare_libraries);
-    for (size_t i = 0; i < derived.count; i++)
-        PUSH(kept, derived.items[i]);
+    PUSH_ALL(kept, derived);
     manifest->libraries = kept;
     filter_references(manifest, keep_unless_removed, &removed);
 }

@@ -95,8 +95,7 @@ static void refuse_staging(struct tree *tree, const struct manifest *manifest, s
         is_staging |= better.count > 0;
         if (better.count == 0)
             PUSH(wanted, roots.items[i]);
-        for (size_t j = 0; j < better.count; j++)
-            PUSH(wanted, better.items[j]);
+        PUSH_ALL(wanted, better);
     }
     if (is_staging)
         error_at(NOWHERE,
@@ -149,8 +148,7 @@ string_vector sources_of(string_vector paths)
     for (size_t i = 0; i < paths.count; i++) {
         string_vector sources = overlay_sources(paths.items[i]);
 
-        for (size_t j = 0; j < sources.count; j++)
-            PUSH(all, sources.items[j]);
+        PUSH_ALL(all, sources);
     }
     return all;
 }

@@ -31,6 +31,9 @@ void *require_memory(void *memory);
     ((vector).items = vector_reserve((void *)(vector).items, (vector).count, &(vector).capacity,   \
                                      sizeof((vector).items[0])),                                   \
      (vector).items[(vector).count] = (item), (void)(vector).count++)
+#define PUSH_ALL(vector, more)                                                                     \
+    for (size_t pushed = 0; pushed < (more).count; pushed++)                                       \
+    PUSH(vector, (more).items[pushed])
 #define SORT(vector, compare)                                                                      \
     vector_sort((void *)(vector).items, (vector).count, sizeof((vector).items[0]), compare)
 
