@@ -35,33 +35,6 @@ bool is_untouched(struct update *update, const struct entry *entry)
            strcmp(copy_stamp(status), entry->stamp) == 0;
 }
 
-static bool streams_agree(FILE *a, FILE *b)
-{
-    static char pieces[2][64 * 1024];
-    size_t size;
-
-    do {
-        size = fread(pieces[0], 1, sizeof pieces[0], a);
-        if (fread(pieces[1], 1, sizeof pieces[1], b) != size ||
-            memcmp(pieces[0], pieces[1], size) != 0)
-            return false;
-    } while (size > 0);
-    return !ferror(a) && !ferror(b);
-}
-
-static bool has_bytes_of(const struct bundle_item *item, const char *path)
-{
-    FILE *source = system_open_input(item->source);
-    FILE *copy = system_open_input(path);
-    bool is_same = source && copy && streams_agree(source, copy);
-
-    if (source)
-        fclose(source);
-    if (copy)
-        fclose(copy);
-    return is_same;
-}
-
 /* Each is a map from a place to its entry. */
 struct claims {
     struct map recorded, owned;
@@ -112,7 +85,7 @@ static struct task plan_task(struct update *update, const struct claims *claims,
         if (is_same_kind && !update->record.is_interrupted &&
             strcmp(owned->source, source_stamp(item->status)) == 0)
             task.action = ACTION_KEEP;
-    } else if (is_same_kind && status.size == item->status.size && has_bytes_of(item, path)) {
+    } else if (is_same_kind && files_are_equal(item->source, path)) {
         /* A copy of the whole bundle has its record, but may not have its times. */
         task.action = is_recorded ? ACTION_KEEP : ACTION_SHARE;
     } else if (status.kind != ROCLOAD_OS_ABSENT) {

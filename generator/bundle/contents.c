@@ -57,17 +57,12 @@ static void add_item(struct listing *listing, struct bundle_item item)
 
 static void add_data(struct listing *listing, const char *place, const char *path);
 
-static void keep_name(void *names, const char *name, rocload_os_kind kind)
-{
-    (void)kind;
-    PUSH(*(string_vector *)names, arena_string(name));
-}
-
 /* The recursion ends where a path grows too long, or comes back to an open folder. */
 static void add_folder(struct listing *listing, struct bundle_item folder, const char *path)
 {
     const char *real = real_path(path);
-    string_vector names = {0};
+    folder_listing entries = {0};
+    const char *reason;
 
     for (size_t i = 0; i < listing->open.count; i++) {
         if (path_inside(listing->open.items[i], real)) {
@@ -76,12 +71,13 @@ static void add_folder(struct listing *listing, struct bundle_item folder, const
         }
     }
     add_item(listing, folder);
-    if (!rocload_os_list(real, keep_name, &names))
-        error_at(NOWHERE, "cannot read %s: %s", path, rocload_os_reason());
-    SORT(names, compare_strings);
+    reason = read_listing(real, &entries);
+    if (reason)
+        error_at(NOWHERE, "cannot read %s: %s", path, reason);
     PUSH(listing->open, real);
-    for (size_t i = 0; i < names.count && error_count() == 0; i++)
-        add_data(listing, join_path(folder.place, names.items[i]), join_path(real, names.items[i]));
+    for (size_t i = 0; i < entries.count && error_count() == 0; i++)
+        add_data(listing, join_path(folder.place, entries.items[i].name),
+                 join_path(real, entries.items[i].name));
     listing->open.count--;
 }
 
@@ -127,14 +123,12 @@ static bool add_if_present(struct listing *listing, const char *place)
 static const char *follow_from(const char *place, const char *path)
 {
     while (place && *path) {
-        const char *part = arena_copy(path, strcspn(path, "/"));
+        const char *part = take_component(&path);
 
         if (strcmp(part, "..") != 0)
             place = join_path(place, part);
         else
             place = strcmp(place, ".") == 0 ? NULL : parent_of(place);
-        path += strlen(part);
-        path += strspn(path, "/");
     }
     return place;
 }

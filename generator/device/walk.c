@@ -11,22 +11,6 @@ struct walk {
     struct map seen; /* folders by their real paths, and files by file_identity() */
 };
 
-struct listing {
-    const char *folder;
-    string_vector paths;
-    struct map links;
-};
-
-static void add_name(void *context, const char *name, rocload_os_kind kind)
-{
-    struct listing *listing = context;
-    const char *path = join_path(listing->folder, name);
-
-    PUSH(listing->paths, path);
-    if (kind == ROCLOAD_OS_LINK)
-        *map_at(&listing->links, path) = listing;
-}
-
 /* A program may have any name, but has no extension on Linux. libx.so.1.debug is no library. */
 static bool may_have_code(const char *name)
 {
@@ -58,18 +42,21 @@ static void walk_path(struct walk *walk, const char *path)
 
 static void walk_folder(struct walk *walk, const char *folder)
 {
-    struct listing listing = {.folder = folder};
+    folder_listing entries = {0};
+    const char *reason;
 
     if (!map_add(&walk->seen, real_path(folder)))
         return;
-    if (!rocload_os_list(folder, add_name, &listing))
-        error_at(NOWHERE, "cannot read %s: %s", folder, rocload_os_reason());
-    SORT(listing.paths, compare_strings);
-    for (size_t i = 0; i < listing.paths.count; i++) {
-        if (map_get(&listing.links, listing.paths.items[i]))
-            PUSH(walk->links, listing.paths.items[i]);
+    reason = read_listing(folder, &entries);
+    if (reason)
+        error_at(NOWHERE, "cannot read %s: %s", folder, reason);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *path = join_path(folder, entries.items[i].name);
+
+        if (entries.items[i].kind == ROCLOAD_OS_LINK)
+            PUSH(walk->links, path);
         else
-            walk_path(walk, listing.paths.items[i]);
+            walk_path(walk, path);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "values.h"
 
+#include "files.h"
 #include "naming.h"
 #include "resolve.h"
 
@@ -104,10 +105,8 @@ static const char *read_relative(const struct json *json, const cJSON *value, co
     if (path[0] == '/')
         return wrong(json, value, what, "must be relative, not absolute");
     while (*path) {
-        const char *part = arena_copy(path, strcspn(path, "/"));
+        const char *part = take_component(&path);
 
-        path += strlen(part);
-        path += strspn(path, "/");
         if (strcmp(part, ".") != 0 && leaves_folder(part))
             return wrong(json, value, what, "must stay inside its folder: no \"..\" and no drive");
         if (strchr(part, '*') && starred_parts-- == 0)

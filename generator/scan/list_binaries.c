@@ -175,21 +175,6 @@ const rocload_language *read_language(struct binary_reader *reader, const struct
     return language;
 }
 
-static bool compare_files(rocload_os_file *a, rocload_os_file *b)
-{
-    char left[32 * 1024];
-    char right[sizeof left];
-
-    for (uint64_t done = 0; done < a->size; done += sizeof left) {
-        size_t count = rocload_os_read(a, done, left, sizeof left);
-
-        if (count == 0 || rocload_os_read(b, done, right, sizeof right) != count ||
-            memcmp(left, right, count) != 0)
-            return false;
-    }
-    return true;
-}
-
 static struct binary *first_twin(struct binary *binary)
 {
     while (binary->twin)
@@ -199,21 +184,10 @@ static struct binary *first_twin(struct binary *binary)
 
 bool same_bytes(struct binary *a, struct binary *b)
 {
-    rocload_os_file left;
-    rocload_os_file right;
-    bool same = false;
-
     a = first_twin(a);
     b = first_twin(b);
-    if (a == b || a->size != b->size || a->fingerprint != b->fingerprint ||
-        rocload_os_open(a->path, &left))
-        return a == b;
-    if (!rocload_os_open(b->path, &right)) {
-        same = compare_files(&left, &right);
-        rocload_os_close(&right);
-    }
-    rocload_os_close(&left);
-    if (same)
+    if (a != b && a->size == b->size && a->fingerprint == b->fingerprint &&
+        files_are_equal(a->path, b->path))
         b->twin = a;
-    return same;
+    return first_twin(b) == a;
 }

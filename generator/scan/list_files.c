@@ -8,17 +8,6 @@
 
 #include <string.h>
 
-struct listed {
-    const char *name;
-    rocload_os_kind kind;
-};
-typedef VECTOR(struct listed) listing;
-
-static void add_listed(void *context, const char *name, rocload_os_kind kind)
-{
-    PUSH(*(listing *)context, ((struct listed){arena_string(name), kind}));
-}
-
 bool is_wheel(const char *name)
 {
     return strncmp(name, WHEEL_PREFIX, strlen(WHEEL_PREFIX)) == 0;
@@ -37,18 +26,17 @@ static bool is_usual_folder(const char *name)
 }
 
 /* Each folder is listed once, since large ones are slow to list. */
-static listing list_sorted(struct tree *tree, const char *path)
+static folder_listing list_sorted(struct tree *tree, const char *path)
 {
-    listing *entries = map_get(&tree->listings, path);
+    folder_listing *entries = map_get(&tree->listings, path);
 
     if (entries)
         return *entries;
-    *map_at(&tree->listings, path) = entries = NEW(listing);
-    if (!rocload_os_list(path, add_listed, entries) && rocload_os_probe(path) != ROCLOAD_OS_ABSENT)
+    *map_at(&tree->listings, path) = entries = NEW(folder_listing);
+    if (read_listing(path, entries) && rocload_os_probe(path) != ROCLOAD_OS_ABSENT)
         warn_at(NOWHERE, "cannot read the folder %s; it is left out", path);
-    SORT(*entries, compare_strings); /* by the first member */
     for (size_t i = 0; i < entries->count; i++) {
-        struct listed *entry = &entries->items[i];
+        struct folder_entry *entry = &entries->items[i];
 
         if (entry->kind == ROCLOAD_OS_UNKNOWN) { /* some file systems do not say */
             const char *child = join_path(path, entry->name);
@@ -61,21 +49,22 @@ static listing list_sorted(struct tree *tree, const char *path)
 
 /* At the top of a root or a package, a usual folder's link counts as what it leads to. That is not
  * kept in the listing, since one folder may be the top of one walk and lie inside another. */
-static rocload_os_kind kind_at_top(const char *path, struct listed entry)
+static rocload_os_kind kind_at_top(const char *path, struct folder_entry entry)
 {
     return entry.kind == ROCLOAD_OS_LINK && is_usual_folder(entry.name)
                ? rocload_os_probe(join_path(path, entry.name))
                : entry.kind;
 }
 
-static listing list_if_folder(struct tree *tree, const char *path)
+static folder_listing list_if_folder(struct tree *tree, const char *path)
 {
-    return rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? list_sorted(tree, path) : (listing){0};
+    return rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? list_sorted(tree, path)
+                                                       : (folder_listing){0};
 }
 
 string_vector list_folders(struct tree *tree, const char *path)
 {
-    listing entries = list_sorted(tree, path);
+    folder_listing entries = list_sorted(tree, path);
     string_vector names = {0};
 
     for (size_t i = 0; i < entries.count; i++)
@@ -87,7 +76,7 @@ string_vector list_folders(struct tree *tree, const char *path)
 
 string_vector list_names(struct tree *tree, const char *path)
 {
-    listing entries = list_if_folder(tree, path);
+    folder_listing entries = list_if_folder(tree, path);
     string_vector names = {0};
 
     for (size_t i = 0; i < entries.count; i++)
@@ -99,7 +88,7 @@ string_vector list_names(struct tree *tree, const char *path)
 string_vector list_usual_links(struct tree *tree)
 {
     static const char *const usual[] = {"lib", "lib64", "bin"};
-    listing top = list_sorted(tree, tree->root);
+    folder_listing top = list_sorted(tree, tree->root);
     string_vector paths = {0};
 
     for (size_t i = 0; i < top.count; i++)
@@ -107,7 +96,7 @@ string_vector list_usual_links(struct tree *tree)
             PUSH(paths, join_path(tree->root, top.items[i].name));
     for (size_t i = 0; i < ROCLOAD_COUNT(usual); i++) {
         const char *path = join_path(tree->root, usual[i]);
-        listing entries;
+        folder_listing entries;
 
         if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER)
             continue;
@@ -123,7 +112,7 @@ string_vector list_usual_links(struct tree *tree)
 
 static bool has_library_name(struct tree *tree, const char *directory)
 {
-    listing entries = list_if_folder(tree, join_path(tree->root, directory));
+    folder_listing entries = list_if_folder(tree, join_path(tree->root, directory));
 
     for (size_t i = 0; i < entries.count; i++)
         if (entries.items[i].kind != ROCLOAD_OS_FOLDER &&
@@ -196,7 +185,7 @@ static void list_directory(struct tree *tree, struct folder *folder, const char 
                            const struct map *skipped)
 {
     const char *path = join_path(folder->path, directory);
-    listing entries = list_sorted(tree, path);
+    folder_listing entries = list_sorted(tree, path);
     bool is_top = strcmp(directory, ".") == 0;
 
     for (size_t i = 0; i < entries.count; i++) {

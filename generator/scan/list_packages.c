@@ -301,7 +301,7 @@ static const char *top_folder_of(const struct tree *tree, const char *path)
 {
     const char *inside = path_inside(real_path(path), tree->root);
 
-    return inside && *inside ? arena_copy(inside, strcspn(inside, "/")) : NULL;
+    return inside && *inside ? take_component(&inside) : NULL;
 }
 
 /* A root may hold several releases, such as core-7.13 and core-7.14, and choose one by the links of

@@ -11,9 +11,9 @@ struct data_search {
     const char *numbered; /* the rest of the path from a part that stands for any number, or NULL */
 };
 
-static bool is_number(const char *text, size_t length)
+static bool is_number(const char *name)
 {
-    return text[0] != '.' && strspn(text, "0123456789.") == length;
+    return name[0] != '.' && !name[strspn(name, "0123456789.")];
 }
 
 /* The best path that fits `rest` below `found`, which is inside the library's package; or NULL. */
@@ -21,23 +21,22 @@ static const char *expand(const struct data_search *search, const char *found, c
 {
     const struct file *library = search->library;
     const char *path = join_path(library->folder->path, found);
-    const char *part = arena_copy(rest, strcspn(rest, "/"));
     bool is_any_number = rest == search->numbered;
+    const char *part = take_component(&rest);
     const char *best = NULL;
     string_vector names;
 
     if (rocload_os_probe(path) == ROCLOAD_OS_ABSENT)
         return NULL;
-    if (!*rest)
+    if (!*part)
         return strlen(found) <= MAX_NAME ? found : NULL;
-    rest += strlen(part) + (rest[strlen(part)] == '/');
     if (!strchr(part, '*') && !is_any_number)
         return expand(search, join_path(found, part), rest);
     names = list_names(search->tree, path);
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         bool fits = is_any_number
-                        ? is_number(name, strlen(name))
+                        ? is_number(name)
                         : rocload_match(part, name, library->binary->platform == PLATFORM_WINDOWS);
         const char *result = fits ? expand(search, join_path(found, name), rest) : NULL;
 
@@ -62,10 +61,11 @@ const char *match_renumbered_data(struct tree *tree, const struct file *library,
 {
     struct data_search search = {tree, library, NULL};
 
-    for (const char *part = path; *part; part += strspn(part, "/")) {
-        if (is_number(part, strcspn(part, "/")))
-            search.numbered = part;
-        part += strcspn(part, "/");
+    for (const char *rest = path; *rest;) {
+        const char *from_here = rest;
+
+        if (is_number(take_component(&rest)))
+            search.numbered = from_here;
     }
     return search.numbered ? expand(&search, ".", path) : NULL;
 }

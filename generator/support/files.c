@@ -25,6 +25,58 @@ const char *read_file(const char *path, size_t limit, struct buffer *content)
     return reason;
 }
 
+static bool open_files_are_equal(rocload_os_file *a, rocload_os_file *b)
+{
+    static char left[64 * 1024], right[sizeof left];
+    size_t count;
+
+    for (uint64_t done = 0; done < a->size; done += count) {
+        count = rocload_os_read(a, done, left, sizeof left);
+        if (count == 0 || rocload_os_read(b, done, right, count) != count ||
+            memcmp(left, right, count) != 0)
+            return false;
+    }
+    return true;
+}
+
+bool files_are_equal(const char *a, const char *b)
+{
+    rocload_os_file left;
+    rocload_os_file right;
+    bool are_equal = false;
+
+    if (rocload_os_open(a, &left))
+        return false;
+    if (!rocload_os_open(b, &right)) {
+        are_equal = left.size == right.size && open_files_are_equal(&left, &right);
+        rocload_os_close(&right);
+    }
+    rocload_os_close(&left);
+    return are_equal;
+}
+
+static void add_entry(void *entries, const char *name, rocload_os_kind kind)
+{
+    PUSH(*(folder_listing *)entries, ((struct folder_entry){arena_string(name), kind}));
+}
+
+const char *read_listing(const char *folder, folder_listing *entries)
+{
+    const char *reason = rocload_os_list(folder, add_entry, entries) ? NULL : rocload_os_reason();
+
+    SORT(*entries, compare_strings); /* by the first member */
+    return reason;
+}
+
+const char *take_component(const char **path)
+{
+    const char *component = arena_copy(*path, strcspn(*path, "/"));
+
+    *path += strlen(component);
+    *path += strspn(*path, "/");
+    return component;
+}
+
 const char *portable_path(const char *path)
 {
     char *copy = arena_string(path);

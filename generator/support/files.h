@@ -1,4 +1,4 @@
-/* Reading whole files, and telling which file a path means. */
+/* Reading whole files and folders, and telling which file a path means. */
 #ifndef FILES_H
 #define FILES_H
 
@@ -11,6 +11,20 @@ enum { MOST_LINKS = 40 }; /* on the way to one file: the kernel's own limit */
  * reason it could not. */
 const char *read_file(const char *path, size_t limit, struct buffer *content);
 
+/* Whether both can be read, and have the same bytes. */
+bool files_are_equal(const char *a, const char *b);
+
+struct folder_entry {
+    const char *name;
+    rocload_os_kind kind; /* of the entry itself; UNKNOWN where the file system does not say */
+};
+typedef VECTOR(struct folder_entry) folder_listing;
+
+/* Adds all that it can read, sorted by name. Returns NULL, or the reason that it is not all. */
+const char *read_listing(const char *folder, folder_listing *entries);
+
+/* Takes the first component off `*path`, with the slashes after it, and returns it. */
+const char *take_component(const char **path);
 /* With "/" for this host's separator. */
 const char *portable_path(const char *path);
 

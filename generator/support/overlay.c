@@ -106,18 +106,17 @@ static const struct node *follow(const char **path)
     const char *left = node ? node->folder : NULL; /* the folder that a ".." from the top leaves */
 
     for (int links = 0; node && *rest && links <= MOST_LINKS;) {
-        const char *name = arena_copy(rest, strcspn(rest, "/"));
+        const char *from_here = rest;
+        const char *name = take_component(&rest);
         bool is_up = strcmp(name, "..") == 0;
         const struct node *next;
 
         if (is_up && strcmp(node->inside, ".") == 0) {
-            *path = join_path(left, rest);
+            *path = join_path(left, from_here);
             return NULL;
         }
         next =
             node_at(is_up ? portable_path(folder_of(node->inside)) : join_path(node->inside, name));
-        rest += strlen(name);
-        rest += strspn(rest, "/");
         if (!is_up && next->folder)
             left = next->folder;
         if (!next->link) {
