@@ -6,7 +6,7 @@
 #ifndef RECORD_H
 #define RECORD_H
 
-#include "map.h"
+#include "arena.h"
 #include "system.h"
 
 /* The names that a bundle keeps for itself, at its top. */

@@ -17,10 +17,8 @@ static bool may_have_code(const char *name)
     static const char *const patterns[] = {"*.so", "*.dll", "*.pyd", "*.exe", "*.co", "*.hsaco"};
     const char *dot = strrchr(name, '.');
 
-    for (size_t i = 0; i < ROCLOAD_COUNT(patterns); i++)
-        if (rocload_match(patterns[i], name, 1))
-            return true;
-    return !dot || (rocload_format_of_name(name) && dot[1] >= '0' && dot[1] <= '9');
+    return !dot || matches_one_of(patterns, ROCLOAD_COUNT(patterns), name, true) ||
+           (rocload_format_of_name(name) && dot[1] >= '0' && dot[1] <= '9');
 }
 
 static void walk_folder(struct walk *walk, const char *folder);

@@ -221,10 +221,8 @@ static void read_package(const struct reader *reader, const cJSON *member)
 
 static void read_list(const struct reader *reader, const cJSON *member)
 {
-    struct library *list = NEW(struct library);
+    struct library *list = new_list(read_key(reader->json, member, "a list's name", read_name));
 
-    list->is_list = true;
-    list->name = read_key(reader->json, member, "a list's name", read_name);
     list->location = json_key_location(reader->json, member);
     read_edges(reader->json, list, member, ROCLOAD_EDGE_DEPENDENCY);
     if (list->name)

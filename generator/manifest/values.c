@@ -159,7 +159,7 @@ const char *read_root(const struct json *json, const cJSON *value, const char *w
                  "be " ROCLOAD_SYSTEM_ROOT);
 }
 
-const char *read_function_name(const struct json *json, const cJSON *value, const char *what)
+static const char *read_function_name(const struct json *json, const cJSON *value, const char *what)
 {
     const char *name = read_text(json, value, what);
 
@@ -256,9 +256,8 @@ const char *read_comment(const struct json *json, const cJSON *value)
     FOR_ITEMS (item, value) {
         if (!cJSON_IsString(item))
             return wrong(json, item, "a comment", "must be text, or an array of texts");
-        buffer_add(&text, text.length > 1 ? ", \"" : "\"");
-        buffer_add_escaped(&text, item->valuestring, rocload_escape_json);
-        buffer_add(&text, "\"");
+        buffer_add(&text, text.length > 1 ? ", " : "");
+        buffer_add_json(&text, item->valuestring);
     }
     buffer_add(&text, cJSON_IsArray(value) ? "]" : "");
     return text.text;

@@ -19,7 +19,6 @@ text_reader read_package_folder; /* the same, with `*` allowed in one component 
 text_reader read_data_path;      /* the same, with `*` allowed in three */
 text_reader read_root;           /* absolute, from a $VARIABLE, or @system */
 text_reader read_target;         /* the ID of a GPU target, in its usual form */
-text_reader read_function_name;  /* a C identifier */
 text_reader read_integer;        /* a number, which comes back in decimal */
 
 /* A member's key, read as a value. */

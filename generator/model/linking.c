@@ -150,14 +150,9 @@ static bool has_name(library_vector libraries, const char *name)
 
 void manifest_expect_list(struct manifest *manifest, const char *name)
 {
-    struct library *list;
-
-    if (!is_named_by_list(manifest, name) || has_name(manifest->lists, name) ||
-        has_name(manifest->libraries, name))
-        return;
-    list = NEW(struct library);
-    *list = (struct library){.name = name, .is_list = true};
-    PUSH(manifest->lists, list);
+    if (is_named_by_list(manifest, name) && !has_name(manifest->lists, name) &&
+        !has_name(manifest->libraries, name))
+        PUSH(manifest->lists, new_list(name));
 }
 
 static library_vector copy_libraries(library_vector libraries)

@@ -24,6 +24,14 @@ struct package *manifest_package(struct manifest *manifest, const char *name)
     return *slot;
 }
 
+struct library *new_list(const char *name)
+{
+    struct library *list = NEW(struct library);
+
+    *list = (struct library){.name = name, .is_list = true};
+    return list;
+}
+
 bool library_has_file(const struct library *library, enum platform platform)
 {
     return library->file[platform] && library->file[platform][0];
@@ -44,12 +52,17 @@ bool library_has_exact_file(const struct library *library, enum platform platfor
     return library_has_file(library, platform) && !library_has_pattern(library, platform);
 }
 
-bool matches_any(string_vector patterns, enum platform platform, const char *file)
+bool matches_one_of(const char *const *patterns, size_t count, const char *name, bool ignore_case)
 {
-    for (size_t i = 0; i < patterns.count; i++)
-        if (rocload_match(patterns.items[i], file, platform == PLATFORM_WINDOWS))
+    for (size_t i = 0; i < count; i++)
+        if (rocload_match(patterns[i], name, ignore_case))
             return true;
     return false;
+}
+
+bool matches_any(string_vector patterns, enum platform platform, const char *file)
+{
+    return matches_one_of(patterns.items, patterns.count, file, platform == PLATFORM_WINDOWS);
 }
 
 const char *fill_stars(const char *pattern, const char *filling)

@@ -146,9 +146,13 @@ struct manifest {
 /* The package of this name, added if it is new. */
 struct package *manifest_package(struct manifest *manifest, const char *name);
 
+/* An empty list, which is in no manifest yet. */
+struct library *new_list(const char *name);
+
 /* A name that fits the pattern: it has `filling` for each star. */
 const char *fill_stars(const char *pattern, const char *filling);
-/* Whether a file's name fits one of the patterns, in any letter case on Windows. */
+bool matches_one_of(const char *const *patterns, size_t count, const char *name, bool ignore_case);
+/* The same for a file's name, in any letter case on Windows. */
 bool matches_any(string_vector patterns, enum platform platform, const char *file);
 
 bool library_has_file(const struct library *library, enum platform platform);

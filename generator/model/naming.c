@@ -1,6 +1,7 @@
 #include "naming.h"
 
 #include "escape.h"
+#include "text.h"
 
 #include <string.h>
 

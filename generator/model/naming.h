@@ -2,7 +2,8 @@
 #ifndef NAMING_H
 #define NAMING_H
 
-#include "arena.h"
+#include <stdbool.h>
+#include <stddef.h>
 
 /* Leaves out the spaces around `*length` bytes of text, no-break and zero-width ones too. */
 char *trim_name(const char *text, size_t *length);

@@ -6,13 +6,6 @@
 
 #include <string.h>
 
-static bool fits_any(const char *name, const char *const *patterns)
-{
-    while (*patterns && !rocload_match(*patterns, name, 0))
-        patterns++;
-    return *patterns;
-}
-
 /* A library may export its copy of these, and a stub would take the place of the program's own. */
 static bool is_toolchain_symbol(const char *name)
 {
@@ -24,10 +17,10 @@ static bool is_toolchain_symbol(const char *name)
         "malloc", "calloc", "realloc", "free", "memcpy", "memmove", "memset", "memcmp", "__gnu_*",
         /* C++'s: exceptions, new and delete, and the namespaces of its library */
         "__cxa_*", "__gxx_*", "_Unwind_*", "_Znw*", "_Zna*", "_Zdl*", "_Zda*", "_ZSt*", "_ZNS*",
-        "_ZNKS*", "_ZN9__gnu_cxx*", "_ZN10__cxxabiv1*", NULL};
+        "_ZNKS*", "_ZN9__gnu_cxx*", "_ZN10__cxxabiv1*"};
     /* clang-format on */
 
-    return fits_any(name, patterns);
+    return matches_one_of(patterns, ROCLOAD_COUNT(patterns), name, false);
 }
 
 /* ROCm's names for the function that puts an error into words. It is the next that a program calls
@@ -35,9 +28,9 @@ static bool is_toolchain_symbol(const char *name)
 static bool describes_errors(const char *name)
 {
     static const char *const patterns[] = {"*GetErrorString", "*GetErrorName", "*StatusToString",
-                                           "*_status_to_string", NULL};
+                                           "*_status_to_string"};
 
-    return fits_any(name, patterns) &&
+    return matches_one_of(patterns, ROCLOAD_COUNT(patterns), name, false) &&
            !rocload_match("hipDrv*", name, 0); /* they return a status */
 }
 

@@ -208,8 +208,7 @@ static void update_found(const struct platform_scan *scan, struct manifest *mani
     set_data(scan, entry);
     update_targets(scan, entry);
     library->file[scan->platform] = file->name;
-    if (!library->package ||
-        map_get(&scan->tree->by_package, library->package->name) != file->folder)
+    if (!library->package || package_folder(scan->tree, library->package) != file->folder)
         set_package(scan, library, manifest_package(manifest, file->folder->package));
     replace_references(entry, scan->platform,
                        1U << ROCLOAD_EDGE_IMPORT |

@@ -19,7 +19,7 @@ static struct match match_for_exports(const struct platform_scan *scan,
         match = match_accepted(scan->tree, scan->platform, &unnamed);
     if (!match.file && !match.unusable)
         match = match_entry(scan->tree, scan->platform, library);
-    if (!match.file && !match.unusable && !match.elsewhere)
+    if (!has_any_file(&match))
         match = match_stem(scan->tree, scan->platform, library);
     return match;
 }

@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+static const char *const library_folders[] = {"lib", "lib64", "bin"};
+
 bool is_wheel(const char *name)
 {
     return strncmp(name, WHEEL_PREFIX, strlen(WHEEL_PREFIX)) == 0;
@@ -87,15 +89,14 @@ string_vector list_names(struct tree *tree, const char *path)
 
 string_vector list_usual_links(struct tree *tree)
 {
-    static const char *const usual[] = {"lib", "lib64", "bin"};
     folder_listing top = list_sorted(tree, tree->root);
     string_vector paths = {0};
 
     for (size_t i = 0; i < top.count; i++)
         if (kind_at_top(tree->root, top.items[i]) == ROCLOAD_OS_LINK)
             PUSH(paths, join_path(tree->root, top.items[i].name));
-    for (size_t i = 0; i < ROCLOAD_COUNT(usual); i++) {
-        const char *path = join_path(tree->root, usual[i]);
+    for (size_t i = 0; i < ROCLOAD_COUNT(library_folders); i++) {
+        const char *path = join_path(tree->root, library_folders[i]);
         folder_listing entries;
 
         if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER)
@@ -123,10 +124,10 @@ static bool has_library_name(struct tree *tree, const char *directory)
 
 bool is_flat(struct tree *tree)
 {
-    static const char *const usual[] = {".", "lib", "lib64", "bin"};
-
-    for (size_t i = 0; i < ROCLOAD_COUNT(usual); i++)
-        if (has_library_name(tree, usual[i]))
+    if (has_library_name(tree, "."))
+        return true;
+    for (size_t i = 0; i < ROCLOAD_COUNT(library_folders); i++)
+        if (has_library_name(tree, library_folders[i]))
             return true;
     return false;
 }

@@ -49,6 +49,12 @@ struct folder *read_folder_tree(struct tree *tree, const char *path, const struc
 /* Only the files that lie in these directories of the root, and none below. */
 struct folder *read_directories(struct tree *tree, string_vector directories);
 
+/* NULL if the tree does not have the package. */
+static inline struct folder *package_folder(const struct tree *tree, const struct package *package)
+{
+    return map_get(&tree->by_package, package->name);
+}
+
 /* Whether this is the name of a folder that one of ROCm's wheels installs. */
 bool is_wheel(const char *name);
 /* The package for building against the SDK, which those who only run programs do not install. */

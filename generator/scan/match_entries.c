@@ -8,11 +8,6 @@ struct entry *entry_of(const struct platform_scan *scan, const struct library *l
     return map_get(&scan->by_library, library->name);
 }
 
-static bool has_any_file(const struct match *match)
-{
-    return match->file || match->unusable || match->elsewhere;
-}
-
 static void set_match(struct platform_scan *scan, struct entry *entry, struct match match)
 {
     entry->matched = true;
@@ -56,10 +51,7 @@ static void add_consumers(struct platform_scan *scan, const struct consumers *co
     struct entry *entry = map_get(&scan->by_library, consumers->list);
 
     if (!entry) {
-        struct library *list = NEW(struct library);
-
-        *list = (struct library){.name = consumers->list, .is_list = true};
-        entry = add_entry(scan, list);
+        entry = add_entry(scan, new_list(consumers->list));
         entry->is_new = true;
     }
     for (size_t i = 0; i < consumers->binaries.count; i++)
@@ -74,7 +66,7 @@ static struct match follow_move(const struct platform_scan *scan, const struct l
 {
     enum platform platform = scan->platform;
     struct library anywhere = *library;
-    struct folder *old = map_get(&scan->tree->by_package, library->package->name);
+    struct folder *old = package_folder(scan->tree, library->package);
     struct match match = match_stem(scan->tree, platform, library);
 
     anywhere.package = NULL;
@@ -193,7 +185,7 @@ static bool can_adopt(const struct platform_scan *scan, const struct entry *old,
 
     return library && !old->reached &&
            (!library_has_file(library, !scan->platform) || !library->package ||
-            map_get(&scan->tree->by_package, library->package->name) == file->folder);
+            package_folder(scan->tree, library->package) == file->folder);
 }
 
 const char *stem_of_entry(const struct entry *entry)

@@ -130,8 +130,7 @@ static enum claim claim_of(const struct file *file, const struct library *librar
 static bool is_in_package(const struct tree *tree, const struct file *file,
                           const struct library *library)
 {
-    return !library || !library->package ||
-           map_get(&tree->by_package, library->package->name) == file->folder;
+    return !library || !library->package || package_folder(tree, library->package) == file->folder;
 }
 
 /* Leaves the libraries that the entry's package allows. A derived entry's package is the scan's to
@@ -301,7 +300,7 @@ struct match match_stem(struct tree *tree, enum platform platform, const struct 
     string_vector stems = stems_of_entry(library, platform);
     struct match match = {0};
 
-    for (size_t i = 0; i < stems.count && !match.file && !match.unusable && !match.elsewhere; i++) {
+    for (size_t i = 0; i < stems.count && !has_any_file(&match); i++) {
         file_vector files = {0};
 
         for (size_t j = 0; j < tree->folders.count; j++)

@@ -12,6 +12,11 @@ struct match {
     bool contested; /* there is a different file of its name, which `directory` ruled out */
 };
 
+static inline bool has_any_file(const struct match *match)
+{
+    return match->file || match->unusable || match->elsewhere;
+}
+
 /* The file of exactly this name. `library`, if not NULL, chooses by its package and directory. */
 struct match match_name(struct tree *tree, enum platform platform, const char *name,
                         const struct library *library);

@@ -71,7 +71,7 @@ static void report_missing(const struct platform_scan *scan, const struct entry 
         format_string("write \"%s\": null if it is not for %s",
                       platform_words[scan->platform].file_key, platform_words[scan->platform].name);
 
-    if (package && package->hint && !map_get(&scan->tree->by_package, package->name))
+    if (package && package->hint && !package_folder(scan->tree, package))
         error_at(
             library->location,
             "\"%s\"%s is missing: package \"%s\" is not in %s; try: %s, or pass --drop-missing",
@@ -97,7 +97,7 @@ bool report_doubtful_match(const struct platform_scan *scan, const struct entry 
 
     if (match->other_copy)
         report_ambiguous(scan, entry);
-    else if (match->file || !(match->unusable || match->elsewhere))
+    else if (match->file || !has_any_file(match))
         return false;
     else if (match->unusable)
         error_at(library->location, "\"%s\": %s is %s; install it again", library->name,
