@@ -7,13 +7,13 @@ typedef char rocload_path_limits_agree[ROCLOAD_PATH_MAX == ROCLOAD_OS_PATH ? 1 :
 
 enum call_kind { PRELOAD, OPEN, FIND, FIND_DATA, CHECK_VERSION };
 
-/* The arguments of a public function, and its result. */
+/* The arguments of a public function, and where its result goes. */
 struct call {
     enum call_kind kind;
     const char *key;
     char *path;
     size_t size;
-    uintptr_t handle;
+    void **handle;
 };
 
 static const char *find_nearest_name(const rocload_table *table, const char *name)
@@ -45,8 +45,7 @@ static rocload_status look_up(rocload_request *request, const char *name)
 }
 
 /* A preload that has done all its work leaves a word: these bits, and a hash of its root and
- * family.
- */
+ * family. */
 enum { IS_DONE = 1, NEEDED_REUSE = 2, HASH_SHIFT = 2 };
 
 static uintptr_t hash_options(const rocload_options *options)
@@ -66,7 +65,7 @@ static int is_repeated(const rocload_options *options, uintptr_t earlier)
                          (!options->root || rocload_path_is_absolute(options->root)));
 }
 
-static rocload_status preload(rocload_request *request, struct call *call)
+static rocload_status preload(rocload_request *request, const struct call *call)
 {
     const rocload_options *options = request->options;
     rocload_state *state = rocload_state_of(request->table, request->target);
@@ -84,7 +83,8 @@ static rocload_status preload(rocload_request *request, struct call *call)
             rocload_os_set(done, hash_options(options) | IS_DONE |
                                      (request->needed_reuse ? NEEDED_REUSE : 0));
     }
-    call->handle = rocload_os_get(&state->handle);
+    if (call->kind == OPEN)
+        *call->handle = (void *)rocload_os_get(&state->handle);
     return ROCLOAD_OK;
 }
 
@@ -140,7 +140,7 @@ static rocload_status check_version(rocload_request *request, const char *patter
                                                               : ROCLOAD_VERSION_MISMATCH;
 }
 
-static rocload_status perform(rocload_request *request, const char *name, struct call *call)
+static rocload_status perform(rocload_request *request, const char *name, const struct call *call)
 {
     rocload_status status;
 
@@ -160,7 +160,7 @@ static rocload_status perform(rocload_request *request, const char *name, struct
 }
 
 static rocload_status serve(const char *name, const rocload_options *options, rocload_error *error,
-                            struct call *call)
+                            const struct call *call)
 {
     const rocload_table *table = rocload_get_table();
     unsigned char *flags = (unsigned char *)ROCLOAD_OS_STACK(table->count + 1);
@@ -177,23 +177,24 @@ static rocload_status serve(const char *name, const rocload_options *options, ro
 rocload_status rocload_preload(const char *name, const rocload_options *options,
                                rocload_error *error)
 {
-    struct call call = {PRELOAD, NULL, NULL, 0, 0};
+    static const struct call call = {PRELOAD, NULL, NULL, 0, NULL};
 
     return serve(name, options, error, &call);
 }
 
 void *rocload_open(const char *name, const rocload_options *options, rocload_error *error)
 {
-    struct call call = {OPEN, NULL, NULL, 0, 0};
+    void *handle = NULL;
+    const struct call call = {OPEN, NULL, NULL, 0, &handle};
 
     serve(name, options, error, &call);
-    return (void *)call.handle;
+    return handle;
 }
 
 rocload_status rocload_find(const char *name, const rocload_options *options, char *path,
                             size_t size, rocload_error *error)
 {
-    struct call call = {FIND, NULL, path, size, 0};
+    const struct call call = {FIND, NULL, path, size, NULL};
 
     return serve(name, options, error, &call);
 }
@@ -201,14 +202,14 @@ rocload_status rocload_find(const char *name, const rocload_options *options, ch
 rocload_status rocload_find_data(const char *name, const char *key, const rocload_options *options,
                                  char *path, size_t size, rocload_error *error)
 {
-    struct call call = {FIND_DATA, key, path, size, 0};
+    const struct call call = {FIND_DATA, key, path, size, NULL};
 
     return serve(key ? name : NULL, options, error, &call);
 }
 
 rocload_status rocload_check_version(const char *pattern, rocload_error *error)
 {
-    struct call call = {CHECK_VERSION, NULL, NULL, 0, 0};
+    static const struct call call = {CHECK_VERSION, NULL, NULL, 0, NULL};
 
     return serve(pattern, NULL, error, &call);
 }

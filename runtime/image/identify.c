@@ -58,17 +58,26 @@ void rocload_image_segment(rocload_image *image, unsigned index, rocload_segment
 /* Names the text files that end up where a library should be. */
 static rocload_fault identify_text(const unsigned char *bytes, size_t length)
 {
+    /* The first that fits decides. A link's target is one bare word. */
+    static const struct {
+        const char *pattern;
+        rocload_fault fault;
+    } signs[] = {{"version http*git-lfs*", ROCLOAD_FAULT_LFS_POINTER},
+                 {"*INPUT*", ROCLOAD_FAULT_LINKER_SCRIPT},
+                 {"*GROUP*", ROCLOAD_FAULT_LINKER_SCRIPT},
+                 {"*GNU ld*", ROCLOAD_FAULT_LINKER_SCRIPT},
+                 {"* *", ROCLOAD_FAULT_UNKNOWN_FORMAT},
+                 {"*\"*", ROCLOAD_FAULT_UNKNOWN_FORMAT},
+                 {"*.so*", ROCLOAD_FAULT_SYMLINK_TEXT},
+                 {"*.dll*", ROCLOAD_FAULT_SYMLINK_TEXT}};
     char text[512];
 
     length = length < sizeof text ? length : sizeof text - 1;
     memcpy(text, bytes, length);
     text[length] = '\0';
-    if (rocload_match("version http*git-lfs*", text, 0))
-        return ROCLOAD_FAULT_LFS_POINTER;
-    if (strstr(text, "INPUT") || strstr(text, "GROUP") || strstr(text, "GNU ld"))
-        return ROCLOAD_FAULT_LINKER_SCRIPT;
-    if (!strpbrk(text, " \"") && (strstr(text, ".so") || strstr(text, ".dll")))
-        return ROCLOAD_FAULT_SYMLINK_TEXT;
+    for (size_t i = 0; i < ROCLOAD_COUNT(signs); i++)
+        if (rocload_match(signs[i].pattern, text, 0))
+            return signs[i].fault;
     return ROCLOAD_FAULT_UNKNOWN_FORMAT;
 }
 

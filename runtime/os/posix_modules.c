@@ -3,33 +3,44 @@
 
 #include <string.h>
 
-/* Steps `*tag`, which starts as NULL, to the module's next dynamic entry of this kind, and returns
- * its string; NULL at the end. */
-static const char *next_string(const struct dl_phdr_info *module, int kind, const ElfW(Dyn) * *tag)
+struct dynamic_walk {
+    const ElfW(Dyn) * tag; /* NULL if the module has no dynamic section */
+    uintptr_t strings;
+};
+
+static struct dynamic_walk walk_dynamic(const struct dl_phdr_info *module)
 {
-    const ElfW(Dyn) *first = NULL;
-    uintptr_t strings = 0;
+    struct dynamic_walk walk = {NULL, 0};
 
     for (unsigned i = 0; i < module->dlpi_phnum; i++)
         if (module->dlpi_phdr[i].p_type == PT_DYNAMIC)
-            first = (const ElfW(Dyn) *)(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
-    for (const ElfW(Dyn) *each = first; each && each->d_tag != DT_NULL; each++)
+            walk.tag = (const ElfW(Dyn) *)(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
+    for (const ElfW(Dyn) *each = walk.tag; each && each->d_tag != DT_NULL; each++)
         if (each->d_tag == DT_STRTAB)
-            strings = each->d_un.d_ptr;
+            walk.strings = each->d_un.d_ptr;
     /* glibc relocates DT_STRTAB in place, except where the dynamic section is read-only. */
-    if (strings < module->dlpi_addr)
-        strings += module->dlpi_addr;
-    for (*tag = *tag ? *tag + 1 : first; *tag && (*tag)->d_tag != DT_NULL; ++*tag)
-        if ((*tag)->d_tag == kind)
-            return (const char *)strings + (*tag)->d_un.d_val;
+    if (walk.strings < module->dlpi_addr)
+        walk.strings += module->dlpi_addr;
+    return walk;
+}
+
+/* The string of the next entry of this kind; NULL at the end. */
+static const char *next_string(struct dynamic_walk *walk, int kind)
+{
+    while (walk->tag && walk->tag->d_tag != DT_NULL) {
+        const ElfW(Dyn) *tag = walk->tag++;
+
+        if (tag->d_tag == kind)
+            return (const char *)walk->strings + tag->d_un.d_val;
+    }
     return NULL;
 }
 
 /* Its SONAME, or else its file's name. */
 static const char *name_in_memory(const struct dl_phdr_info *module)
 {
-    const ElfW(Dyn) *tag = NULL;
-    const char *soname = next_string(module, DT_SONAME, &tag);
+    struct dynamic_walk walk = walk_dynamic(module);
+    const char *soname = next_string(&walk, DT_SONAME);
 
     return soname ? soname : rocload_path_name(module->dlpi_name);
 }
@@ -65,12 +76,12 @@ static int count_module(struct dl_phdr_info *module, size_t size, void *context)
         census->unloads = module->dlpi_subs;
     }
     if (walk->position++ == census->counted) {
-        const ElfW(Dyn) *tag = NULL;
+        struct dynamic_walk imports = walk_dynamic(module);
 
         touch_name(census, module->dlpi_name, 1);
         touch_name(census, rocload_path_name(module->dlpi_name), 1);
         for (const char *name = name_in_memory(module); name;
-             name = next_string(module, DT_NEEDED, &tag))
+             name = next_string(&imports, DT_NEEDED))
             touch_name(census, name, 1);
         census->counted++;
     }
@@ -145,12 +156,12 @@ rocload_os_copy rocload_os_find_loaded(rocload_os_query *query, rocload_os_censu
 
 static int imports_name(struct dl_phdr_info *module, size_t size, void *name)
 {
-    const ElfW(Dyn) *tag = NULL;
+    struct dynamic_walk walk = walk_dynamic(module);
     const char *needed;
 
     (void)size;
     do
-        needed = next_string(module, DT_NEEDED, &tag);
+        needed = next_string(&walk, DT_NEEDED);
     while (needed && strcmp(needed, (const char *)name) != 0);
     return needed != NULL;
 }
