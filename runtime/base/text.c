@@ -12,13 +12,17 @@ int rocload_match(const char *pattern, const char *text, int ignore_case)
         if (*pattern == '*') {
             after_star = ++pattern;
             retry = text;
+            if (!*after_star)
+                return 1;
         } else if (ignore_case ? rocload_lower(*pattern) == rocload_lower(*text)
                                : *pattern == *text) {
             pattern++;
             text++;
         } else if (after_star) {
             pattern = after_star;
-            text = ++retry;
+            text = retry = ignore_case ? retry + 1 : strchr(retry + 1, *after_star);
+            if (!text)
+                return 0;
         } else {
             return 0;
         }

@@ -35,12 +35,17 @@ static uint32_t letter_bit(char letter)
     return (uint32_t)1 << (letter & 31); /* the same for both cases */
 }
 
-/* Of a name or pattern, after any "lib". */
+/* The letter after any "lib". */
 static uint32_t initial_of(const char *name)
 {
-    if (strcspn(name, "*") <= strlen("lib") && strchr(name, '*'))
-        return UINT32_MAX;
     return letter_bit(name[rocload_match("lib*", name, 1) ? strlen("lib") : 0]);
+}
+
+static uint32_t initials_of_pattern(const char *pattern)
+{
+    const char *star = strchr(pattern, '*');
+
+    return star && (size_t)(star - pattern) <= strlen("lib") ? UINT32_MAX : initial_of(pattern);
 }
 
 /* Most of the loader's thousands of names belong to nothing, and one letter tells so. */
@@ -58,7 +63,7 @@ static const uint32_t *get_initials(rocload_discovery *discovery)
             continue;
         discovery->initials[i] = letter_bit(entry->stem[0]);
         for (const char *const *pattern = entry->accept; *pattern; pattern++)
-            discovery->initials[i] |= initial_of(*pattern);
+            discovery->initials[i] |= initials_of_pattern(*pattern);
         discovery->initials[count] |= discovery->initials[i];
     }
     return discovery->initials;

@@ -31,7 +31,7 @@ rocload_format rocload_format_of_name(const char *name)
     const char *dot = strrchr(name, '.');
 
     for (size_t i = 0; dot && i < ROCLOAD_COUNT(extensions); i++)
-        if (rocload_match(extensions[i], dot, 1))
+        if (rocload_same_name(ROCLOAD_PE, extensions[i], dot))
             return ROCLOAD_PE;
     return find_so(name) ? ROCLOAD_ELF : ROCLOAD_NO_FORMAT;
 }

@@ -40,11 +40,10 @@ int rocload_path_is_absolute(const char *path)
 
 const char *rocload_path_name(const char *path)
 {
-    const char *name = path;
+    const char *name = path + strlen(path);
 
-    for (; *path; path++)
-        if (is_separator(*path))
-            name = path + 1;
+    while (name > path && !is_separator(name[-1]))
+        name--;
     return name;
 }
 
