@@ -28,6 +28,7 @@ ROCLOAD_INLINE const char *rocload_text_at(const rocload_list *list, size_t inde
 
 /* Zeroed memory. */
 ROCLOAD_PRIVATE void *rocload_pool_allocate(rocload_pool *pool, size_t size);
+ROCLOAD_PRIVATE char *rocload_pool_copy(rocload_pool *pool, const char *text);
 ROCLOAD_PRIVATE char *rocload_pool_format(rocload_pool *pool, const char *format, va_list arguments)
     ROCLOAD_PRINTF(2, 0);
 ROCLOAD_PRIVATE void rocload_pool_append(rocload_pool *pool, rocload_list *list, const void *item);

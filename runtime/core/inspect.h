@@ -5,6 +5,12 @@
 #include "binary.h"
 #include "request.h"
 
+/* Whether an inspection goes on to rocload_elf_open(). */
+ROCLOAD_INLINE int rocload_is_inspected_as_elf(const rocload_image *image)
+{
+    return !ROCLOAD_OS_WINDOWS && image->format == ROCLOAD_ELF;
+}
+
 ROCLOAD_INLINE rocload_fault rocload_inspect_dynamic(rocload_binary *binary,
                                                      rocload_file_facts *facts)
 {
@@ -27,7 +33,7 @@ ROCLOAD_INLINE rocload_status rocload_inspect_open_file(rocload_request *request
     rocload_image *image = &binary->image;
     rocload_fault fault = rocload_image_open(image, rocload_os_read, file, file->size, cache);
 
-    if (!fault && !ROCLOAD_OS_WINDOWS && image->format == ROCLOAD_ELF)
+    if (!fault && rocload_is_inspected_as_elf(image))
         fault = rocload_inspect_dynamic(binary, facts);
     request->reason = "a read failed";
     if (image->is_unreadable)

@@ -124,6 +124,7 @@ typedef struct rocload_discovery {
     rocload_os_census census;
     rocload_pool *pool, own_pool;
     rocload_cache cache; /* its fuel is for all the work */
+    rocload_block blocks[4];
     jmp_buf *stop;
 } rocload_discovery;
 
@@ -171,6 +172,7 @@ ROCLOAD_PRIVATE void rocload_charge(rocload_discovery *discovery, size_t fuel);
 ROCLOAD_PRIVATE void *rocload_new_memory(rocload_discovery *discovery, size_t size);
 #define ROCLOAD_NEW(discovery, type, count)                                                        \
     ((type *)rocload_new_memory(discovery, sizeof(type) * (count)))
+ROCLOAD_PRIVATE char *rocload_copy_text(rocload_discovery *discovery, const char *text);
 ROCLOAD_PRIVATE char *rocload_new_text(rocload_discovery *discovery, const char *format, ...)
     ROCLOAD_PRINTF(2, 3);
 ROCLOAD_PRIVATE void rocload_push(rocload_discovery *discovery, rocload_list *list,

@@ -21,7 +21,9 @@ static int read_tables(rocload_pool *pool, rocload_binary *binary, rocload_file 
     uint64_t search_path;
     rocload_import import;
 
-    if (rocload_binary_open(binary))
+    if (rocload_is_inspected_as_elf(&binary->image))
+        rocload_elf_find_tables(binary);
+    else if (rocload_binary_open(binary))
         return 0;
     import.kind = ROCLOAD_NEEDED;
     import.cursor = 0;
@@ -66,8 +68,8 @@ static void read_file(rocload_discovery *discovery, rocload_file *file)
         }
         rocload_os_close(&opened);
     }
-    file->reason = rocload_new_text(discovery, "%s", file->status ? request->reason : "");
-    file->soname = rocload_new_text(discovery, "%s", facts.soname);
+    file->reason = rocload_copy_text(discovery, file->status ? request->reason : "");
+    file->soname = rocload_copy_text(discovery, facts.soname);
     file->has_stray_name = facts.stray_name[0] != '\0';
 }
 
@@ -91,7 +93,7 @@ const rocload_file *rocload_file_in(rocload_discovery *discovery, const rocload_
         return NULL;
     file = ROCLOAD_NEW(discovery, rocload_file, 1);
     file->name = name;
-    file->path = rocload_new_text(discovery, "%s", path);
+    file->path = rocload_copy_text(discovery, path);
     file->folder = folder;
     read_file(discovery, file);
     rocload_push(discovery, &discovery->files, file);

@@ -9,7 +9,7 @@ const char *rocload_joined(rocload_discovery *discovery, const char *folder, con
 {
     char path[ROCLOAD_OS_PATH];
 
-    return rocload_path_join(path, folder, part) ? rocload_new_text(discovery, "%s", path) : NULL;
+    return rocload_path_join(path, folder, part) ? rocload_copy_text(discovery, path) : NULL;
 }
 
 void rocload_note_unreadable(rocload_discovery *discovery, rocload_root *root, const char *path,
@@ -17,7 +17,7 @@ void rocload_note_unreadable(rocload_discovery *discovery, rocload_root *root, c
 {
     if (!root || (root->unreadable && root->hides_libraries >= has_libraries))
         return;
-    root->reason = rocload_new_text(discovery, "%s", reason);
+    root->reason = rocload_copy_text(discovery, reason);
     root->unreadable = path;
     root->hides_libraries = has_libraries;
 }
@@ -51,7 +51,7 @@ static const struct listing_of_names *list_once(rocload_discovery *discovery, co
     listing->pool = discovery->pool;
     listing->path = path;
     if (!rocload_os_list(path, collect_name, listing)) {
-        const char *reason = rocload_new_text(discovery, "%s", rocload_os_reason());
+        const char *reason = rocload_copy_text(discovery, rocload_os_reason());
         rocload_os_kind kind = rocload_os_probe(path);
 
         listing->reason = kind == ROCLOAD_OS_FOLDER || kind == ROCLOAD_OS_UNKNOWN ? reason : NULL;
@@ -141,7 +141,7 @@ const char *rocload_real_path(rocload_discovery *discovery, const char *path)
     char real[ROCLOAD_OS_PATH];
 
     rocload_charge(discovery, 1000);
-    return rocload_os_resolve(path, real) > 0 ? rocload_new_text(discovery, "%s", real) : path;
+    return rocload_os_resolve(path, real) > 0 ? rocload_copy_text(discovery, real) : path;
 }
 
 const rocload_folder *rocload_same_folder_in(rocload_discovery *discovery,
@@ -181,7 +181,7 @@ static void add_library_folders(rocload_discovery *discovery, rocload_list *fold
                                 const rocload_folder *home)
 {
     static const char multiarch[] = "lib/" ROCLOAD_MULTIARCH;
-    static const char *const usual[] = {"lib", "lib64", multiarch, "bin", "."};
+    static const char *const usual[] = {"lib", "lib64", multiarch, "bin"};
     static const char *const under_lib[] = {"rocm_sysdeps/lib", "llvm/lib", "host-math/lib"};
     size_t first = folders->count;
 
@@ -189,6 +189,7 @@ static void add_library_folders(rocload_discovery *discovery, rocload_list *fold
         add_inside(discovery, folders, home, "bin");
     for (size_t i = 0; i < ROCLOAD_COUNT(usual); i++)
         add_inside(discovery, folders, home, usual[i]);
+    add_distinct(discovery, folders, home);
     for (size_t end = folders->count; first < end; first++) {
         const rocload_folder *folder = rocload_folder_at(folders, first);
 
@@ -243,7 +244,7 @@ static rocload_folder *choose_home(rocload_discovery *discovery, rocload_list *c
     status = rocload_choose_folder(choice, root->path, rocload_folder_at(candidates, 0)->directory);
     root->family_fits |= choice->family_fits;
     if (status == ROCLOAD_AMBIGUOUS_FAMILY) {
-        root->families = rocload_new_text(discovery, "%s", choice->candidates);
+        root->families = rocload_copy_text(discovery, choice->candidates);
         for (size_t i = 0; i < candidates->count; i++)
             add_library_folders(discovery, &root->unchosen, rocload_folder_at(candidates, i));
     }
@@ -302,7 +303,7 @@ void rocload_list_folders(rocload_discovery *discovery, rocload_root *root)
 
 const char *rocload_prefix_of(rocload_discovery *discovery, const char *folder)
 {
-    char *prefix = rocload_new_text(discovery, "%s", folder);
+    char *prefix = rocload_copy_text(discovery, folder);
     const char *name;
 
     if (rocload_match("*-linux-*", rocload_path_name(prefix), 0))

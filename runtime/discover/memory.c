@@ -3,10 +3,7 @@
 
 #include <string.h>
 
-enum {
-    DISCOVERY_FUEL = 300 * 1000 * 1000, /* at roughly 10 ns a unit */
-    DISCOVERY_BLOCKS = 16 /* with fewer, a table and its strings often displace each other */
-};
+enum { DISCOVERY_FUEL = 300 * 1000 * 1000 }; /* at roughly 10 ns a unit */
 
 static void use_portable_table(rocload_request *request)
 {
@@ -61,8 +58,7 @@ rocload_status rocload_discover(rocload_request *request, rocload_work *work, co
 
     rocload_end_discovery(request);
     discovery = (rocload_discovery *)rocload_pool_allocate(
-        request->pool ? request->pool : &own_pool,
-        sizeof *discovery + DISCOVERY_BLOCKS * sizeof(rocload_block));
+        request->pool ? request->pool : &own_pool, sizeof *discovery);
     if (!discovery)
         return give_up(request);
     discovery->request = request;
@@ -71,8 +67,8 @@ rocload_status rocload_discover(rocload_request *request, rocload_work *work, co
     discovery->flags = request->flags;
     discovery->own_pool = own_pool;
     discovery->pool = request->pool ? request->pool : &discovery->own_pool;
-    discovery->cache.blocks = (rocload_block *)(discovery + 1);
-    discovery->cache.count = DISCOVERY_BLOCKS;
+    discovery->cache.blocks = discovery->blocks;
+    discovery->cache.count = ROCLOAD_COUNT(discovery->blocks);
     discovery->cache.fuel = DISCOVERY_FUEL;
     request->discovery = discovery;
     return rocload_resume(request, work, argument);
@@ -93,6 +89,14 @@ void *rocload_new_memory(rocload_discovery *discovery, size_t size)
 
     rocload_charge(discovery, 1);
     return memory;
+}
+
+char *rocload_copy_text(rocload_discovery *discovery, const char *text)
+{
+    char *copy = rocload_pool_copy(discovery->pool, text);
+
+    rocload_charge(discovery, 1);
+    return copy;
 }
 
 char *rocload_new_text(rocload_discovery *discovery, const char *format, ...)

@@ -30,7 +30,7 @@ rocload_status rocload_add_root(rocload_discovery *discovery, rocload_list *root
         return ROCLOAD_PATH_TOO_LONG;
     if (!resolved && !reason)
         return ROCLOAD_NO_ROOT;
-    path = rocload_new_text(discovery, "%s", resolved ? real : path);
+    path = rocload_copy_text(discovery, resolved ? real : path);
     root = rocload_root_named(discovery, path, path);
     if (reason)
         rocload_note_unreadable(discovery, root, path, reason, 1);
@@ -74,7 +74,7 @@ static const char *add_written_roots(rocload_discovery *discovery, rocload_list 
                                 : NULL;
     if (status != ROCLOAD_OK)
         return rocload_new_text(discovery, "%s (its path is too long)", written);
-    parent = rocload_new_text(discovery, "%s", request->path);
+    parent = rocload_copy_text(discovery, request->path);
     if (!rocload_path_is_absolute(parent)) /* it would depend on the working directory */
         return rocload_new_text(discovery, "%.*s (not an absolute path)", first_length, written);
     add_matching_roots(discovery, roots, parent, written + length);

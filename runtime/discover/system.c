@@ -30,7 +30,7 @@ static struct loader_folder *add_loader_folder(rocload_discovery *discovery, con
         if (strcmp(loader_folder_at(discovery, i)->path, real) == 0)
             return loader_folder_at(discovery, i);
     folder = ROCLOAD_NEW(discovery, struct loader_folder, 1);
-    folder->path = rocload_new_text(discovery, "%s", real);
+    folder->path = rocload_copy_text(discovery, real);
     folder->holds = ROCLOAD_NEW(discovery, unsigned char, discovery->portable->table.count);
     rocload_push(discovery, &discovery->loader_folders, folder);
     return folder;
@@ -83,7 +83,7 @@ static int read_cache_folders(rocload_discovery *discovery)
         const rocload_library *library = rocload_owner_of(discovery, entry.name);
 
         if (rocload_is_own(discovery, library) && !entry.hwcap) {
-            char *folder = rocload_new_text(discovery, "%s", entry.path);
+            char *folder = rocload_copy_text(discovery, entry.path);
 
             rocload_path_up(folder);
             note_library(discovery, add_loader_folder(discovery, folder), library);
@@ -209,7 +209,7 @@ int rocload_is_os_folder(rocload_discovery *discovery, const rocload_folder *fol
         for (unsigned i = 0; get_default_folder(i, path); i++) {
             rocload_folder *each = ROCLOAD_NEW(discovery, rocload_folder, 1);
 
-            each->path = rocload_new_text(discovery, "%s", path);
+            each->path = rocload_copy_text(discovery, path);
             rocload_os_stat(path, &each->identity);
             rocload_push(discovery, known, each);
         }

@@ -2,16 +2,33 @@
 
 enum { MISS_COST = 128 }; /* about what a system call costs beside a cached read */
 
+static int holds_block(const rocload_image *image, const rocload_block *block, uint64_t start)
+{
+    return block->owner == image->owner && block->start == start;
+}
+
+/* The cache is two-way set-associative, so that a table and its strings never evict each other. */
+static rocload_block *find_block(const rocload_image *image, uint64_t start)
+{
+    const rocload_cache *cache = image->cache;
+    size_t slot = (size_t)(start / ROCLOAD_BLOCK_SIZE) + image->owner * 97;
+    rocload_block *first = &cache->blocks[slot & (cache->count - 1)];
+    rocload_block *second = &cache->blocks[(slot ^ 1) & (cache->count - 1)];
+
+    if (holds_block(image, first, start))
+        return first;
+    return holds_block(image, second, start) || first == image->recent ? second : first;
+}
+
 const unsigned char *rocload_image_bytes(rocload_image *image, uint64_t offset, size_t *length)
 {
     rocload_cache *cache = image->cache;
     size_t within = (size_t)(offset % ROCLOAD_BLOCK_SIZE);
-    size_t slot = (size_t)(offset / ROCLOAD_BLOCK_SIZE) + image->owner * 97;
-    rocload_block *block = image->recent = &cache->blocks[slot & (cache->count - 1)];
+    rocload_block *block = image->recent = find_block(image, offset - within);
 
     if (!image->failed && offset < image->size && cache->fuel > MISS_COST) {
         cache->fuel--;
-        if (block->owner != image->owner || block->start != offset - within) {
+        if (!holds_block(image, block, offset - within)) {
             cache->fuel -= MISS_COST;
             block->owner = image->owner;
             block->start = offset - within;

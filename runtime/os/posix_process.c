@@ -46,7 +46,8 @@ static const char *find_program(char *real, char *opened)
     int has_proc = readlink("/proc/self/exe", real, ROCLOAD_OS_PATH - 1) > 0;
 
     /* The name may be a script's, or be relative to a working directory that has changed since. */
-    if (name && (has_proc ? rocload_identify(name) == rocload_identify(real) : name[0] == '/') &&
+    if (name && strcmp(name, real) != 0 &&
+        (has_proc ? rocload_identify(name) == rocload_identify(real) : name[0] == '/') &&
         (name[0] == '/' || getcwd(opened, ROCLOAD_OS_PATH)))
         rocload_path_join(opened, opened, name);
     return has_proc ? "the program's file is deleted" : "/proc is not mounted";
