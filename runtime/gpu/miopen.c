@@ -62,9 +62,11 @@ static void add_base_of_file(void *context, const char *name, rocload_os_kind ki
     rocload_target named;
 
     (void)kind;
+    if (!strstr(name, bases->gpu->processor) ||
+        !(rocload_match("gfx*.kdb", name, 0) || rocload_match("gfx*db.txt", name, 0)))
+        return;
     snprintf(base, sizeof base, "%.*s", (int)strcspn(name, "."), name);
-    if ((rocload_match("gfx*.kdb", name, 0) || rocload_match("gfx*db.txt", name, 0)) &&
-        rocload_target_in_name(base, &named) &&
+    if (rocload_target_in_name(base, &named) &&
         strcmp(named.processor, bases->gpu->processor) == 0 && strcmp(base, named.processor) != 0)
         add_base(bases, base);
 }

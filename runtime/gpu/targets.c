@@ -15,12 +15,19 @@ static int compare_targets(const rocload_target *a, const rocload_target *b)
 
 void rocload_add_target(rocload_targets *targets, const rocload_target *target)
 {
-    size_t at = targets->count;
+    size_t at = 0;
 
-    while (at > 0 && compare_targets(&targets->items[at - 1], target) > 0)
-        at--;
-    if (at > 0 && compare_targets(&targets->items[at - 1], target) == 0)
-        return;
+    for (size_t end = targets->count; at < end;) {
+        size_t middle = (at + end) / 2;
+        int order = compare_targets(&targets->items[middle], target);
+
+        if (order == 0)
+            return;
+        if (order < 0)
+            at = middle + 1;
+        else
+            end = middle;
+    }
     if (targets->count == ROCLOAD_MOST_TARGETS) {
         targets->has_overflowed = 1;
         return;

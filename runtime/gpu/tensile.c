@@ -18,9 +18,11 @@ static const struct tensile_user *find_tensile_user(const char *path)
     static const struct tensile_user users[] = {{"rocblas", "ROCBLAS_TENSILE_LIBPATH"},
                                                 {"hipblaslt", "HIPBLASLT_TENSILE_LIBPATH"},
                                                 {"hipsparselt", "HIPSPARSELT_TENSILE_LIBPATH"}};
+    char stem[ROCLOAD_NAME_MAX];
 
+    rocload_stem(rocload_path_name(path), stem);
     for (size_t i = 0; i < ROCLOAD_COUNT(users); i++)
-        if (rocload_has_file_stem(path, users[i].stem))
+        if (strcmp(stem, users[i].stem) == 0)
             return &users[i];
     return NULL;
 }
@@ -94,15 +96,18 @@ int rocload_list_tensile(const char *folder, rocload_targets *targets)
     return named.count > 0 || find_tensile_file(folder, "gfx", path) == TENSILE_ABSENT;
 }
 
+static int fits_xnack(const char *index, const rocload_target *gpu)
+{
+    char xnack = xnack_of_kernels(index, gpu->processor);
+
+    return !xnack || xnack == gpu->xnack;
+}
+
 int rocload_has_tensile_for(const char *folder, const rocload_target *gpu)
 {
     char path[ROCLOAD_OS_PATH];
-    char xnack;
 
-    if (find_tensile_file(folder, gpu->processor, path) != TENSILE_OWN)
-        return 0;
-    xnack = xnack_of_kernels(path, gpu->processor);
-    return !xnack || xnack == gpu->xnack;
+    return find_tensile_file(folder, gpu->processor, path) == TENSILE_OWN && fits_xnack(path, gpu);
 }
 
 /* Known by its files, whatever the library is called. */
@@ -196,13 +201,12 @@ void rocload_check_tensile(const char *folder, const rocload_target *gpu,
                            rocload_gpu_answer *answer)
 {
     char path[ROCLOAD_OS_PATH] = "";
-    enum tensile_file found;
+    enum tensile_file found = find_tensile_file(folder, gpu->processor, path);
     rocload_targets targets;
     rocload_fit fit;
 
-    if (rocload_has_tensile_for(folder, gpu))
+    if (found == TENSILE_OWN && fits_xnack(path, gpu))
         return;
-    found = find_tensile_file(folder, gpu->processor, path);
     if (found == TENSILE_UNREADABLE || !rocload_list_tensile(folder, &targets)) {
         if (rocload_worsen(answer, ROCLOAD_MAY_RUN))
             rocload_tell(answer, "its Tensile folder %s %s", folder,

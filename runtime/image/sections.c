@@ -21,26 +21,30 @@ void rocload_image_copy(rocload_image *image, uint64_t offset, void *buffer, siz
     }
 }
 
-/* `name` is where up to `room` bytes of its name lie. */
-static void note_section(rocload_image *image, rocload_section *sections, uint64_t name,
-                         uint64_t room, const rocload_section *section)
+/* The ID of the section whose name is in up to `room` bytes at `name`; or the count of IDs. */
+static int identify_section(rocload_image *image, uint64_t name, uint64_t room)
 {
     /* By ID: in ELF, and as link.exe and lld-link cut or spell it. */
-    static const char *const names[ROCLOAD_SECTION_COUNT][2] = {{".hip_fatbin", ".hip_fat"},
-                                                                {".hipFatBinSegment", ".hipFatB"},
-                                                                {".rocm_kpack_ref", ".kpackrf"},
-                                                                {".llvm.offloading", ".llvm.of"},
-                                                                {".rodata", ".rdata"}};
+    static const char names[ROCLOAD_SECTION_COUNT][2][SECTION_NAME_MAX] = {
+        {".hip_fatbin", ".hip_fat"},
+        {".hipFatBinSegment", ".hipFatB"},
+        {".rocm_kpack_ref", ".kpackrf"},
+        {".llvm.offloading", ".llvm.of"},
+        {".rodata", ".rdata"}};
     char text[SECTION_NAME_MAX] = "";
 
     rocload_image_copy(image, name, text, room < sizeof text ? (size_t)room : sizeof text - 1);
-    for (int id = 0; id < ROCLOAD_SECTION_COUNT; id++) {
-        if (strcmp(text, names[id][0]) != 0 && strcmp(text, names[id][1]) != 0)
-            continue;
-        sections[id] = *section;
-        image->failed |=
-            section->size > image->size || section->offset > image->size - section->size;
-    }
+    for (int id = 0; id < ROCLOAD_SECTION_COUNT; id++)
+        for (int spelling = 0; spelling < 2; spelling++) /* one letter spares most comparisons */
+            if (text[1] == names[id][spelling][1] && strcmp(text, names[id][spelling]) == 0)
+                return id;
+    return ROCLOAD_SECTION_COUNT;
+}
+
+static rocload_section check_bounds(rocload_image *image, rocload_section section)
+{
+    image->failed |= section.size > image->size || section.offset > image->size - section.size;
+    return section;
 }
 
 static rocload_section read_elf_section(rocload_image *image, uint64_t at)
@@ -74,13 +78,16 @@ static int find_elf_sections(rocload_image *image, rocload_section *sections)
     if (names_index == ELF_SHN_XINDEX)
         names_index = rocload_image_number(image, headers + 8 + 4 * word, 4);
     names = read_elf_section(image, headers + names_index * size);
+    read_elf_section(image, headers + (count - 1) * size); /* fails if the table is cut short */
     for (uint64_t i = 1; i < count && !image->failed; i++) {
-        rocload_section section = read_elf_section(image, headers + i * size);
         uint64_t name = rocload_image_number(image, headers + i * size, 4);
+        int id;
 
         if (name >= names.size)
             return 0;
-        note_section(image, sections, names.offset + name, names.size - name, &section);
+        id = identify_section(image, names.offset + name, names.size - name);
+        if (id < ROCLOAD_SECTION_COUNT)
+            sections[id] = check_bounds(image, read_elf_section(image, headers + i * size));
     }
     return names_index < count;
 }
@@ -95,6 +102,7 @@ static int find_pe_sections(rocload_image *image, rocload_section *sections)
         uint64_t virtual_size = rocload_image_number(image, at + 8, 4);
         rocload_section section = {0, 0, 1};
         char name[9] = "";
+        int id;
 
         section.size = rocload_image_number(image, at + 16, 4);
         section.offset = rocload_image_number(image, at + 20, 4);
@@ -106,7 +114,9 @@ static int find_pe_sections(rocload_image *image, rocload_section *sections)
             if (!symbols || at >= image->size)
                 return 0;
         }
-        note_section(image, sections, at, name[0] == '/' ? image->size - at : 8, &section);
+        id = identify_section(image, at, name[0] == '/' ? image->size - at : 8);
+        if (id < ROCLOAD_SECTION_COUNT)
+            sections[id] = check_bounds(image, section);
     }
     return 1;
 }
