@@ -10,9 +10,26 @@
 
 enum { HIP_ARGUMENTS = 9 }; /* the most that follow the first */
 
+enum hip_function {
+    HIP_REGISTER_FAT_BINARY,
+    HIP_UNREGISTER_FAT_BINARY,
+    HIP_REGISTER_FUNCTION,
+    HIP_REGISTER_VAR,
+    HIP_REGISTER_MANAGED_VAR,
+    HIP_REGISTER_SURFACE,
+    HIP_REGISTER_TEXTURE,
+    HIP_GET_DEVICE_COUNT,
+    HIP_FUNCTION_COUNT
+};
+
+static const char *const hip_function_names[HIP_FUNCTION_COUNT] = {
+    "__hipRegisterFatBinary", "__hipUnregisterFatBinary", "__hipRegisterFunction",
+    "__hipRegisterVar",       "__hipRegisterManagedVar",  "__hipRegisterSurface",
+    "__hipRegisterTexture",   "hipGetDeviceCount"};
+
 struct hip_call {
     struct hip_call *next;
-    const char *function;
+    enum hip_function function;
     uintptr_t arguments[HIP_ARGUMENTS];
 };
 
@@ -29,22 +46,21 @@ struct rocload_fat_binary {
 static struct {
     rocload_fat_binary *binaries;
     int is_turn_taken;
-    void *hip;                /* NULL until it is bound, and again at exit */
-    uintptr_t has_lost_calls; /* for want of memory; it is shared without either */
+    int has_hip;                             /* from when it is bound until exit */
+    uintptr_t functions[HIP_FUNCTION_COUNT]; /* each is 0 if HIP lacks it */
+    uintptr_t has_lost_calls;                /* for want of memory; it is shared without either */
 } startup;
-
-static const char register_managed_var[] = "__hipRegisterManagedVar";
 
 /* Calling HIP */
 
 /* In each ABI that has thunks, an integer or a pointer takes one register or one stack slot, and
  * arguments that a function does not declare do no harm. So one type serves for all. */
-static uintptr_t call_hip(const char *name, uintptr_t first, const uintptr_t *rest)
+static uintptr_t call_hip(enum hip_function id, uintptr_t first, const uintptr_t *rest)
 {
-    typedef uintptr_t hip_function(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
+    typedef uintptr_t any_function(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
                                    uintptr_t, uintptr_t, uintptr_t, uintptr_t);
     static const uintptr_t none[HIP_ARGUMENTS] = {0};
-    hip_function *function = (hip_function *)rocload_os_symbol(startup.hip, name);
+    any_function *function = (any_function *)startup.functions[id];
     const uintptr_t *a = rest ? rest : none;
 
     return function ? function(first, a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8]) : 0;
@@ -54,7 +70,7 @@ static int hip_has_no_device(void)
 {
     int count = -1;
 
-    return (int)call_hip("hipGetDeviceCount", (uintptr_t)&count, NULL) != 0 || count == 0;
+    return (int)call_hip(HIP_GET_DEVICE_COUNT, (uintptr_t)&count, NULL) != 0 || count == 0;
 }
 
 static void free_calls(struct hip_call *call)
@@ -69,10 +85,10 @@ static void free_calls(struct hip_call *call)
 static void make_calls(rocload_fat_binary *binary, struct hip_call *call)
 {
     if (!binary->is_registered)
-        binary->handle = call_hip("__hipRegisterFatBinary", binary->wrapper, NULL);
+        binary->handle = call_hip(HIP_REGISTER_FAT_BINARY, binary->wrapper, NULL);
     binary->is_registered = 1;
     for (struct hip_call *next; call; call = next) {
-        int is_managed = call->function == register_managed_var;
+        int is_managed = call->function == HIP_REGISTER_MANAGED_VAR;
 
         next = call->next;
         /* With no GPU, HIP ends the process over a managed variable. It then stays on the host. */
@@ -103,7 +119,7 @@ static void withdraw_binary(rocload_fat_binary *binary)
     if (binary->is_registered && !rocload_os_is_unloading_all()) {
         for (const struct hip_call *call = binary->managed; call; call = call->next)
             move_to_host(call);
-        call_hip("__hipUnregisterFatBinary", binary->handle, NULL);
+        call_hip(HIP_UNREGISTER_FAT_BINARY, binary->handle, NULL);
     }
     binary->is_registered = 0;
 }
@@ -132,7 +148,7 @@ static int take_turn(int most_pauses)
 
 static rocload_fat_binary *first_with_work(void)
 {
-    rocload_fat_binary *binary = startup.hip ? startup.binaries : NULL;
+    rocload_fat_binary *binary = startup.has_hip ? startup.binaries : NULL;
 
     while (binary && binary->is_registered && !binary->calls)
         binary = binary->next;
@@ -167,7 +183,7 @@ static void leave_hip(void)
         return;
     for (rocload_fat_binary *binary = startup.binaries; binary; binary = binary->next)
         withdraw_binary(binary);
-    startup.hip = NULL;
+    startup.has_hip = 0;
     end_turn();
 }
 
@@ -181,8 +197,10 @@ rocload_status rocload_hip_prepare(void *handle, rocload_error *error)
     if (!take_turn(ROCLOAD_OS_MOST_PAUSES))
         return rocload_set_error(error, ROCLOAD_CONFLICT, error->request,
                                  "another thread is still registering this program's kernels");
-    is_first = !startup.hip;
-    startup.hip = handle;
+    is_first = !startup.has_hip;
+    startup.has_hip = 1;
+    for (int id = 0; id < HIP_FUNCTION_COUNT; id++)
+        startup.functions[id] = rocload_os_symbol(handle, hip_function_names[id]);
     end_turn();
     if (is_first)
         atexit(leave_hip);
@@ -225,7 +243,7 @@ static rocload_fat_binary **link_to_binary(const rocload_fat_binary *binary)
     return link;
 }
 
-static void record_call(rocload_fat_binary *binary, const char *function,
+static void record_call(rocload_fat_binary *binary, enum hip_function function,
                         const uintptr_t arguments[HIP_ARGUMENTS])
 {
     struct hip_call *call = binary ? (struct hip_call *)allocate_record(sizeof *call) : NULL;
@@ -276,7 +294,7 @@ void rocload_hip_register_function(rocload_fat_binary *binary, uintptr_t host, u
     const uintptr_t arguments[HIP_ARGUMENTS] = {host,  device,     name,      thread_limit, thread,
                                                 block, block_size, grid_size, warp_size};
 
-    record_call(binary, "__hipRegisterFunction", arguments);
+    record_call(binary, HIP_REGISTER_FUNCTION, arguments);
 }
 
 void rocload_hip_register_var(rocload_fat_binary *binary, uintptr_t host, uintptr_t host_name,
@@ -286,7 +304,7 @@ void rocload_hip_register_var(rocload_fat_binary *binary, uintptr_t host, uintpt
     const uintptr_t arguments[HIP_ARGUMENTS] = {host, host_name,   name,     is_extern,
                                                 size, is_constant, is_global};
 
-    record_call(binary, "__hipRegisterVar", arguments);
+    record_call(binary, HIP_REGISTER_VAR, arguments);
 }
 
 /* The host reaches the variable through `pointer`. Until HIP sets that, the initial value serves as
@@ -298,7 +316,7 @@ void rocload_hip_register_managed_var(rocload_fat_binary *binary, void **pointer
                                                 alignment};
 
     *pointer = value;
-    record_call(binary, register_managed_var, arguments);
+    record_call(binary, HIP_REGISTER_MANAGED_VAR, arguments);
 }
 
 void rocload_hip_register_surface(rocload_fat_binary *binary, uintptr_t host, uintptr_t host_name,
@@ -306,7 +324,7 @@ void rocload_hip_register_surface(rocload_fat_binary *binary, uintptr_t host, ui
 {
     const uintptr_t arguments[HIP_ARGUMENTS] = {host, host_name, name, type, is_extern};
 
-    record_call(binary, "__hipRegisterSurface", arguments);
+    record_call(binary, HIP_REGISTER_SURFACE, arguments);
 }
 
 void rocload_hip_register_texture(rocload_fat_binary *binary, uintptr_t host, uintptr_t host_name,
@@ -316,7 +334,7 @@ void rocload_hip_register_texture(rocload_fat_binary *binary, uintptr_t host, ui
     const uintptr_t arguments[HIP_ARGUMENTS] = {host, host_name,     name,
                                                 type, is_normalized, is_extern};
 
-    record_call(binary, "__hipRegisterTexture", arguments);
+    record_call(binary, HIP_REGISTER_TEXTURE, arguments);
 }
 
 rocload_channel_desc rocload_hip_create_channel_desc(int x, int y, int z, int w, int kind)
