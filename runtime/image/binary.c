@@ -28,6 +28,8 @@ void rocload_image_mapping(rocload_image *image, unsigned index, rocload_segment
         at = image->segments + (uint64_t)index * 40;
         flags = rocload_image_number(image, at + 36, 4);
         segment->memory_size = rocload_image_number(image, at + 8, 4);
+        if (segment->memory_size == 0) /* some linkers leave out VirtualSize */
+            segment->memory_size = segment->size;
         segment->alignment = 0;
         segment->executable = (flags >> SCN_MEM_EXECUTE_BIT & 1) != 0;
         segment->writable = (flags >> SCN_MEM_WRITE_BIT & 1) != 0;
@@ -39,6 +41,18 @@ void rocload_image_mapping(rocload_image *image, unsigned index, rocload_segment
     segment->alignment = rocload_image_number(image, at + (word == 8 ? 48 : 28), word);
     segment->executable = (flags & ELF_PF_X) != 0;
     segment->writable = (flags & ELF_PF_W) != 0;
+}
+
+int rocload_image_find_mapping(rocload_image *image, uint64_t address, rocload_segment *segment)
+{
+    for (unsigned i = 0;; i++) {
+        if (segment->type == ROCLOAD_PT_LOAD && address >= segment->address &&
+            address - segment->address < segment->memory_size)
+            return 1;
+        if (i == image->segment_count || image->failed)
+            return 0;
+        rocload_image_mapping(image, i, segment);
+    }
 }
 
 int rocload_binary_compare(rocload_binary *binary, const char *text, uint64_t offset)
@@ -74,15 +88,9 @@ rocload_export_kind rocload_binary_export_kind(rocload_binary *binary, const roc
 
 int rocload_binary_is_code(rocload_binary *binary, uint64_t address)
 {
-    for (unsigned i = 0; i < binary->image.segment_count && !binary->image.failed; i++) {
-        rocload_segment segment;
+    rocload_segment segment = {0, 0, 0, 0, 0, 0, 0, 0};
 
-        rocload_image_mapping(&binary->image, i, &segment);
-        if (segment.type == ROCLOAD_PT_LOAD && address >= segment.address &&
-            address - segment.address < segment.size)
-            return segment.executable;
-    }
-    return 0;
+    return rocload_image_find_mapping(&binary->image, address, &segment) && segment.executable;
 }
 
 int rocload_binary_loads_libraries(rocload_binary *binary)

@@ -63,19 +63,6 @@ static const char *verify_segments(rocload_image *image, unsigned glibc, uint64_
     return last < highest ? "its segments are out of order" : NULL;
 }
 
-/* Finds the segment that is mapped at an address. `segment` may hold it already. */
-static int find_mapping(rocload_image *image, uint64_t address, rocload_segment *segment)
-{
-    for (unsigned i = 0;; i++) {
-        if (segment->type == ROCLOAD_PT_LOAD && address >= segment->address &&
-            address - segment->address < segment->memory_size)
-            return 1;
-        if (i == image->segment_count)
-            return 0;
-        rocload_image_mapping(image, i, segment);
-    }
-}
-
 /* Linkers round its end up to a page. */
 static int is_relro_outside(rocload_image *image)
 {
@@ -102,9 +89,9 @@ static const char *verify_addresses(rocload_binary *binary)
     const uint64_t *tags = binary->elf.tags;
     rocload_segment found = {0, 0, 0, 0, 0, 0, 0, 0};
 
-    if (tags[ELF_DT_INIT] && !(find_mapping(image, tags[ELF_DT_INIT], &found) && found.executable))
-        return "its initialiser is not in its code";
-    if (tags[ELF_DT_INIT_ARRAYSZ] && !find_mapping(image, tags[ELF_DT_INIT_ARRAY], &found))
+    if ((tags[ELF_DT_INIT] && !rocload_binary_is_code(binary, tags[ELF_DT_INIT])) ||
+        (tags[ELF_DT_INIT_ARRAYSZ] &&
+         !rocload_image_find_mapping(image, tags[ELF_DT_INIT_ARRAY], &found)))
         return "its initialiser is not in its code";
     return is_relro_outside(image) ? "its RELRO segment lies outside its image" : NULL;
 }
@@ -132,7 +119,7 @@ static int is_known_relocation(unsigned machine, uint32_t type)
 
 static int is_writable(rocload_binary *binary, uint64_t address, rocload_segment *segment)
 {
-    return find_mapping(&binary->image, address, segment) &&
+    return rocload_image_find_mapping(&binary->image, address, segment) &&
            (segment->writable || binary->elf.text_relocations);
 }
 

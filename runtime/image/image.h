@@ -100,6 +100,10 @@ ROCLOAD_PRIVATE void rocload_image_segment(rocload_image *image, unsigned index,
 /* The same, and how it is mapped, which no preload needs to know. */
 ROCLOAD_PRIVATE void rocload_image_mapping(rocload_image *image, unsigned index,
                                            rocload_segment *segment);
+/* Finds the segment that is mapped at an address. `segment` starts zeroed, or as an earlier call
+ * left it. */
+ROCLOAD_PRIVATE int rocload_image_find_mapping(rocload_image *image, uint64_t address,
+                                               rocload_segment *segment);
 /* "x86-64", "AArch64" and so on. */
 ROCLOAD_PRIVATE const char *rocload_machine_name(unsigned machine);
 

@@ -74,6 +74,15 @@ def test_each_kind_of_dll_export(windows):
     assert_mentions(result.stderr, "stubbed: datum", "identifier: ?f@@YAXXZ")
 
 
+def test_a_section_without_a_virtual_size_is_as_long_as_its_bytes(windows):
+    path = windows.library("core/A").path
+    data = bytearray(path.read_bytes())
+    virtual_size = data.index(b".text\0\0\0") + 8
+    data[virtual_size:virtual_size + 4] = bytes(4)
+    path.write_bytes(data)
+    assert stubs(windows, [{"name": "A"}]).functions == {"A": ["A_value"]}
+
+
 def test_a_tree_of_both_platforms(linux):
     linux.library("core/A", code="void on_linux(void) {}")
     Tree(linux.root, "windows").library("core/A", code="void on_windows(void) {}")
