@@ -257,6 +257,15 @@ def test_damaged_elf_section_headers_are_unknown(linux):
         assert describe(path, timeout=60)["state"] == "unknown", change
 
 
+def test_a_library_cut_in_its_last_section_header_is_unknown(linux):
+    path = fat_library(linux, "core/a", TARGETS).path
+    sound = path.read_bytes()
+    start, count, names = (elf.read(path, *field) for field in ((40, "Q"), (60, "H"), (62, "H")))
+    assert start + 64 * count == len(sound) and names < count
+    path.write_bytes(patched(sound, 60, "H", count + 1) + sound[start + 64:start + 64 + 16])
+    assert_unknown(path)
+
+
 def test_a_library_cut_in_its_device_code_is_unknown(tree):
     path = fat_library(tree, "core/a", [TARGETS, TARGETS]).path
     sound = path.read_bytes()
