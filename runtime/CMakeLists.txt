@@ -7,19 +7,20 @@ set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 rocload_layer(os STANDARD 99
   SOURCES path.c ${rocload_os}_files.c ${rocload_os}_loader.c ${rocload_os}_host.c
+          ${rocload_os}_lock.c ${rocload_os}_modules.c ${rocload_os}_process.c
           ${rocload_os}_symbols.c
   USES rocload_base
   HIDES Threads::Threads ${CMAKE_DL_LIBS})
 if(WIN32)
   target_sources(rocload_os PRIVATE os/windows_wide.c)
 else()
-  target_sources(rocload_os PRIVATE os/posix_glibc.c os/posix_lock.c os/posix_modules.c os/posix_process.c)
+  target_sources(rocload_os PRIVATE os/posix_glibc.c)
 endif()
 
 rocload_layer(image STANDARD 99
   SOURCES address.c binary.c bytes.c elf_dynamic.c elf_symbols.c elf_tables.c elf_verify.c
-          extensions.c identify.c loader_cache.c msgpack.c names.c pe.c pe_settings.c
-          pe_verify.c sections.c strings.c
+          extensions.c identify.c known_names.c loader_cache.c msgpack.c names.c pe.c
+          pe_settings.c pe_verify.c sections.c strings.c
   USES rocload_base)
 
 rocload_layer(core STANDARD 99
@@ -33,14 +34,15 @@ rocload_layer(order STANDARD 99 SOURCES cycles.c graph.c rank.c USES rocload_cor
 
 rocload_layer(discover STANDARD 99
   SOURCES accept.c attempt.c check.c choose.c data.c entries.c files.c finder.c folders.c
-          imports.c installations.c loaded.c lookup.c memory.c needs.c pairing.c roots.c system.c
-          table.c version.c wording.c
+          imports.c installations.c listing.c loaded.c lookup.c memory.c needs.c pairing.c roots.c
+          system.c table.c version.c wording.c
   USES rocload_core
   HIDES rocload_image rocload_order)
 
 rocload_layer(gpu STANDARD 99
-  SOURCES answer.c api.c beside.c code.c kpack.c library.c miopen.c offload_bundles.c processors.c
-          step.c target.c targets.c tensile.c visible.c ${rocload_os}_topology.c
+  SOURCES answer.c api.c beside.c code.c constants.c kpack.c library.c miopen.c
+          offload_bundles.c processors.c step.c target.c targets.c tensile.c visible.c
+          ${rocload_os}_topology.c
   USES rocload_core rocload_image)
 
 # The generator has no use for this one, so only the tests' build asks for it.

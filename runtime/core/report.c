@@ -80,14 +80,14 @@ static void name_library(const rocload_request *request)
 /* The statuses from MISSING_DEPENDENCY on, which come with the loader's own words. */
 static void describe_load_failure(const rocload_request *request, rocload_status status)
 {
-    static const char *const verdicts[] = {
+    static const char *const problems[] = {
         /* in the order of the enum */
         "needs a library that was not found", "needs a symbol or version that is missing",
         "wants an executable stack",          "failed to initialise",
         "is blocked by a security policy",    "did not load"};
     rocload_error *error = request->error;
 
-    say(error, "%s %s (%s)", request->path, verdicts[status - ROCLOAD_MISSING_DEPENDENCY],
+    say(error, "%s %s (%s)", request->path, problems[status - ROCLOAD_MISSING_DEPENDENCY],
         request->reason);
     say_if(error, "; reused ", request->reused_paths, "");
     error->os_code = request->failure.code;

@@ -194,7 +194,7 @@ ROCLOAD_PRIVATE const rocload_library *rocload_owner_of(rocload_discovery *disco
 ROCLOAD_PRIVATE int rocload_is_own(const rocload_discovery *discovery,
                                    const rocload_library *library);
 
-/* folders.c: the layouts that a root may have */
+/* listing.c */
 
 /* The path, or NULL if it is too long. */
 ROCLOAD_PRIVATE const char *rocload_joined(rocload_discovery *discovery, const char *folder,
@@ -210,6 +210,9 @@ ROCLOAD_PRIVATE void rocload_note_unreadable(rocload_discovery *discovery, roclo
  * version first. They need not exist. */
 ROCLOAD_PRIVATE rocload_list rocload_expand_star(rocload_discovery *discovery, rocload_root *root,
                                                  const char *parent, const char *relative);
+
+/* folders.c: the layouts that a root may have */
+
 /* A folder of the same package as `beside`; NULL if `path` is NULL or no folder. */
 ROCLOAD_PRIVATE rocload_folder *rocload_new_folder(rocload_discovery *discovery,
                                                    const rocload_folder *beside, const char *path);

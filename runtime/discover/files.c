@@ -1,4 +1,4 @@
-/* Reading a file: once, for the core's verdict and for its imports. */
+/* Reading a file: once, for the core's inspection and for its imports. */
 #include "discovery.h"
 #include "inspect.h"
 

@@ -1,8 +1,6 @@
 /* A discovery's life, and its limits. */
 #include "discovery.h"
 
-#include <string.h>
-
 enum { DISCOVERY_FUEL = 300 * 1000 * 1000 }; /* at roughly 10 ns a unit */
 
 static void use_portable_table(rocload_request *request)

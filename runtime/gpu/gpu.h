@@ -164,6 +164,8 @@ ROCLOAD_PRIVATE int rocload_data_path(const rocload_gpu_library *library, size_t
 ROCLOAD_PRIVATE int rocload_folder_variable(const rocload_gpu_reader *reader, const char *variable,
                                             char *folder);
 
+/* constants.c */
+
 /* Whether a text is among the file's constants. That may take a long read. */
 ROCLOAD_PRIVATE int rocload_has_constant(rocload_gpu_reader *reader, const char *path,
                                          const char *text);

@@ -1,8 +1,6 @@
 /* One library's device code and data, taken together. */
 #include "gpu.h"
 
-#include <string.h>
-
 rocload_reach rocload_list_targets(rocload_gpu_reader *reader, const rocload_gpu_library *library,
                                    rocload_targets *targets)
 {

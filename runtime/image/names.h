@@ -4,6 +4,8 @@
 
 #include "binary.h"
 
+/* names.c */
+
 /* Whether the loader takes two file names for one. */
 ROCLOAD_PRIVATE int rocload_same_name(rocload_format format, const char *a, const char *b);
 
@@ -24,6 +26,8 @@ ROCLOAD_PRIVATE int rocload_has_hash(const char *name);
 ROCLOAD_PRIVATE void rocload_versioned_stem(const char *name, char *stem);
 /* As strcmp(), but letter case is ignored and a run of digits is a number: 6.10 is above 6.9. */
 ROCLOAD_PRIVATE int rocload_compare_versions(const char *a, const char *b);
+
+/* known_names.c */
 
 /* Part of glibc or of Windows, API sets included. */
 ROCLOAD_PRIVATE int rocload_is_system(rocload_format format, const char *name);

@@ -25,4 +25,10 @@ ROCLOAD_PRIVATE size_t rocload_list_modules(HMODULE *modules);
 /* The system's text for an error code, on one line. */
 ROCLOAD_PRIVATE void rocload_describe_code(DWORD code, char *words, size_t size);
 
+ROCLOAD_INLINE const IMAGE_NT_HEADERS *rocload_headers_of(const void *module)
+{
+    return (const IMAGE_NT_HEADERS *)((uintptr_t)module +
+                                      (uintptr_t)((const IMAGE_DOS_HEADER *)module)->e_lfanew);
+}
+
 #endif
