@@ -2,22 +2,21 @@
 
 enum { MISS_COST = 128 }; /* about what a system call costs beside a cached read */
 
-static int holds_block(const rocload_image *image, const rocload_block *block, uint64_t start)
+/* The block that has the bytes at `start`, or else the one to read them into. The cache is
+ * set-associative, so that the few tables which are read together do not evict each other. */
+static rocload_block *find_block(rocload_image *image, uint64_t start)
 {
-    return block->owner == image->owner && block->start == start;
-}
-
-/* The cache is two-way set-associative, so that a table and its strings never evict each other. */
-static rocload_block *find_block(const rocload_image *image, uint64_t start)
-{
+    enum { WAYS = 4 };
     const rocload_cache *cache = image->cache;
     size_t slot = (size_t)(start / ROCLOAD_BLOCK_SIZE) + image->owner * 97;
-    rocload_block *first = &cache->blocks[slot & (cache->count - 1)];
-    rocload_block *second = &cache->blocks[(slot ^ 1) & (cache->count - 1)];
 
-    if (holds_block(image, first, start))
-        return first;
-    return holds_block(image, second, start) || first == image->recent ? second : first;
+    for (size_t way = 0; way < WAYS; way++) {
+        rocload_block *block = &cache->blocks[(slot ^ way) & (cache->count - 1)];
+
+        if (block->owner != image->owner || block->start == start)
+            return block;
+    }
+    return &cache->blocks[(slot - slot % WAYS + image->evictions++ % WAYS) & (cache->count - 1)];
 }
 
 const unsigned char *rocload_image_bytes(rocload_image *image, uint64_t offset, size_t *length)
@@ -28,7 +27,7 @@ const unsigned char *rocload_image_bytes(rocload_image *image, uint64_t offset, 
 
     if (!image->failed && offset < image->size && cache->fuel > MISS_COST) {
         cache->fuel--;
-        if (!holds_block(image, block, offset - within)) {
+        if (block->owner != image->owner || block->start != offset - within) {
             cache->fuel -= MISS_COST;
             block->owner = image->owner;
             block->start = offset - within;

@@ -54,6 +54,7 @@ typedef struct rocload_image {
     rocload_cache *cache;
     rocload_block *recent; /* the block of the last read; another image may have taken it since */
     size_t owner;
+    unsigned evictions; /* of its own blocks, which take turns */
     int failed;
     int is_unreadable; /* it has failed for bytes that the file should have */
 
