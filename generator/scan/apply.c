@@ -100,16 +100,16 @@ typedef unsigned reference_filter(const void *context, const struct reference *r
 
 static void filter_library(struct library *library, reference_filter *keep, const void *context)
 {
-    reference_vector kept = {0};
+    size_t kept = 0;
 
     for (size_t i = 0; i < library->references.count; i++) {
         struct reference reference = library->references.items[i];
 
         reference.platforms &= (unsigned char)keep(context, &reference);
         if (reference.platforms)
-            PUSH(kept, reference);
+            library->references.items[kept++] = reference;
     }
-    library->references = kept;
+    library->references.count = kept;
 }
 
 static void filter_references(struct manifest *manifest, reference_filter *keep,
@@ -265,6 +265,8 @@ static void declare_core_as_root(struct manifest *manifest)
 
 void apply_scan(struct platform_scan *scan, struct manifest *manifest)
 {
+    bool has_lost_files = false;
+
     if (scan->tree->is_core_the_root && manifest->packages.count == 0)
         declare_core_as_root(manifest);
     add_new_entries(scan, manifest);
@@ -277,6 +279,7 @@ void apply_scan(struct platform_scan *scan, struct manifest *manifest)
             update_found(scan, manifest, entry);
         else if (scan->options->drop_missing && !may_stay_missing(scan, entry))
             remove_from_platform(entry, scan->platform, not_on_platform);
+        has_lost_files |= entry->has_lost_file;
     }
     for (size_t i = 0; i < scan->lists.count; i++) {
         struct entry *list = scan->lists.items[i];
@@ -286,7 +289,8 @@ void apply_scan(struct platform_scan *scan, struct manifest *manifest)
         if (list->consumers && !lists_the_same(list, scan->platform))
             replace_references(list, scan->platform, 1U << ROCLOAD_EDGE_DEPENDENCY);
     }
-    filter_references(manifest, keep_unless_file_lost, scan);
+    if (has_lost_files)
+        filter_references(manifest, keep_unless_file_lost, scan);
 }
 
 static unsigned keep_unless_removed(const void *context, const struct reference *reference)
