@@ -130,11 +130,12 @@ bool key_is_list(const struct key *key)
 
 static string_vector single(const char *text)
 {
-    string_vector values = {0};
+    const char **item = text && *text ? NEW(const char *) : NULL;
 
-    if (text && *text)
-        PUSH(values, text);
-    return values;
+    if (!item)
+        return (string_vector){0};
+    *item = text;
+    return (string_vector){item, 1, 1};
 }
 
 static string_vector data_values(const struct data_paths *data, enum platform platform)
@@ -273,6 +274,8 @@ string_vector key_values_or_default(const void *object, const struct key *key,
         return values;
     if (key->type == KEY_FOLDER)
         return single(key->defaults[platform]);
+    if (!key_is_list(key))
+        return single(key->defaults[0]);
     for (const char *const *item = key->defaults; *item; item++) {
         const char *name = key->type == KEY_PACKAGE_FOLDERS ? strstr(*item, "NAME") : NULL;
 

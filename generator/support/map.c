@@ -27,7 +27,7 @@ static bool same_key(const struct map *map, const char *a, const char *b)
     return false;
 }
 
-/* Open addressing, in a table that is never more than half full. */
+/* Open addressing, in a table that is never much more than two thirds full. */
 static struct map_slot *find_slot(const struct map *map, const char *key, uint32_t hash)
 {
     for (size_t i = hash;; i++) {
@@ -59,7 +59,7 @@ void **map_at(struct map *map, const char *key)
     uint32_t hash = hash_string(key, map->ignore_case);
     struct map_slot *slot;
 
-    if (2 * map->count >= map->capacity)
+    if (3 * map->count >= 2 * map->capacity)
         grow(map);
     slot = find_slot(map, key, hash);
     if (!slot->key) {
