@@ -114,8 +114,15 @@ void *vector_reserve(void *items, size_t count, size_t *capacity, size_t item_si
 void vector_sort(void *items, size_t count, size_t item_size,
                  int (*compare)(const void *, const void *))
 {
-    if (count > 1) /* qsort must not be given NULL */
-        qsort(items, count, item_size, compare);
+    const char *bytes = items;
+
+    /* Most are in order already, since they come from a sorted folder or a written manifest. */
+    for (size_t i = 1; i < count; i++) {
+        if (compare(bytes + (i - 1) * item_size, bytes + i * item_size) > 0) {
+            qsort(items, count, item_size, compare);
+            return;
+        }
+    }
 }
 
 int compare_strings(const void *a, const void *b)
