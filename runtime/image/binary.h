@@ -18,7 +18,7 @@ typedef struct rocload_span {
 
 typedef struct rocload_elf {
     /* From rocload_elf_open(). A string is an offset for rocload_binary_string(), or 0. */
-    rocload_span dynamic;
+    rocload_span dynamic; /* as far as the last entry that may name a library */
     uint64_t tags[ELF_DT_SLOTS];
     uint64_t strings, needed_versions, soname;
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { ELF_DT_AUXILIARY = 0x7ffffffd, ELF_DT_FILTER = 0x7fffffff };
+
 static unsigned tag_slot(uint64_t tag)
 {
     if (tag == 0x6ffffef5)
@@ -44,6 +46,7 @@ rocload_fault rocload_elf_open(rocload_binary *binary)
     rocload_elf *elf = &binary->elf;
     uint64_t *tags = elf->tags;
     uint64_t cursor = 0;
+    uint64_t imports_end = 0;
     uint64_t tag;
     uint64_t value;
 
@@ -52,8 +55,12 @@ rocload_fault rocload_elf_open(rocload_binary *binary)
     find_dynamic_section(binary);
     if (!elf->dynamic.offset)
         return binary->image.program ? ROCLOAD_NO_FAULT : ROCLOAD_FAULT_NO_DYNAMIC;
-    while ((tag = next_tag(binary, &cursor, &value)) != 0)
+    while ((tag = next_tag(binary, &cursor, &value)) != 0) {
         tags[tag_slot(tag)] = tag == ELF_DT_BIND_NOW || tag == ELF_DT_TEXTREL ? 1 : value;
+        if (tag == ELF_DT_NEEDED || tag >= ELF_DT_AUXILIARY)
+            imports_end = cursor;
+    }
+    elf->dynamic.size = imports_end;
     elf->strings = rocload_binary_offset(binary, tags[ELF_DT_STRTAB]);
     elf->needed_versions = rocload_binary_offset(binary, tags[ELF_DT_VERNEED]);
     elf->soname = tags[ELF_DT_SONAME] ? elf->strings + tags[ELF_DT_SONAME] : 0;
@@ -63,7 +70,6 @@ rocload_fault rocload_elf_open(rocload_binary *binary)
 
 int rocload_elf_next_import(rocload_binary *binary, rocload_import *import)
 {
-    enum { ELF_DT_AUXILIARY = 0x7ffffffd, ELF_DT_FILTER = 0x7fffffff };
     uint64_t tag;
     uint64_t value;
 
