@@ -60,3 +60,4 @@ rocload_layer(doctor STANDARD 99
   SOURCES api.c device_code.c doctor.c installations.c print_json.c print_text.c problems.c
           variables.c
   USES rocload_explain rocload_gpu)
+target_compile_definitions(rocload_doctor PRIVATE ROCLOAD_GENERATOR_VERSION="${PROJECT_VERSION}")

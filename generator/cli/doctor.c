@@ -49,7 +49,7 @@ static int run_doctor(const struct arguments *arguments)
     if (!read_gpus(arguments, &gpus))
         return EXIT_USAGE;
     doctor = require_memory(rocload_doctor_new(build_shipped_table(one_platform(arguments)),
-                                               "amdhip64", &options, false));
+                                               "amdhip64", &options, ROCLOAD_EMPTY_PROGRAM));
     rocload_examine(doctor);
     rocload_examine_code(doctor,
                          &(rocload_code_query){gpus.items, gpus.count, zstd_decoder(), NULL});

@@ -18,8 +18,9 @@ static void print_overview(FILE *stream)
     for (size_t i = 0; i < ROCLOAD_COUNT(commands); i++)
         fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExample:\n"
-          "  rocload scan /opt/rocm --manifest rocm.json --drop-missing --out mine.json\n"
-          "  rocload generate mine.json --platform linux --out generated\n\n"
+          "  echo '{\"libraries\": [{\"name\": \"amdhip64\"}]}' > mine.json\n"
+          "  rocload scan /opt/rocm --manifest mine.json --out mine.json\n"
+          "  rocload generate mine.json --out generated\n\n"
           "A MANIFEST of - is standard input. See rocload COMMAND --help, and rocload --version.\n"
           "Exit status: 0 fine, 1 the input has a problem, 2 wrong usage.\n",
           stream);

@@ -12,13 +12,14 @@ static void examine_code_if_generated(rocload_doctor *doctor)
 
     rocload_examine_code(doctor, &query);
 #else
-    (void)doctor;
+    doctor->code_problem = "this program was generated without --gpu-check";
 #endif
 }
 
 size_t rocload_report(const char *name, const rocload_options *options, char *text, size_t size)
 {
-    rocload_doctor *doctor = rocload_doctor_new(rocload_get_table(), name, options, 1);
+    rocload_doctor *doctor =
+        rocload_doctor_new(rocload_get_table(), name, options, ROCLOAD_THIS_PROCESS);
     rocload_output out = rocload_begin_output(text, size);
 
     if (!doctor) {

@@ -7,6 +7,7 @@
 struct code_check {
     rocload_doctor *doctor;
     const rocload_code_query *query;
+    int is_installed;     /* the library of the last search */
     rocload_list devices; /* no two of one target */
     rocload_gpu_reader reader;
     rocload_gpu_library library;
@@ -70,7 +71,10 @@ static void check_own_file(void *context, const rocload_step *step)
     const rocload_request *request = &check->doctor->request;
     rocload_reach reach;
 
-    if (!step->path || step->library != request->target)
+    if (step->library != request->target)
+        return;
+    check->is_installed = (step->flags & ROCLOAD_FOUND) != 0;
+    if (!step->path)
         return;
     rocload_read_step(&check->reader, check->doctor->table, check->query->recorded, step,
                       &check->library);
@@ -81,6 +85,24 @@ static void check_own_file(void *context, const rocload_step *step)
         if (rocload_name_is_for(step->library->file, &device->target))
             check_on_device(check, request->error->request, device, reach == ROCLOAD_ANY_GPU);
     }
+}
+
+static void check_entry(struct code_check *check, const rocload_library *library)
+{
+    rocload_doctor *doctor = check->doctor;
+    rocload_problem problem = {"call", 1, NULL, NULL};
+
+    check->is_installed = 0;
+    if (rocload_search_for(doctor, library, doctor->chosen->root))
+        rocload_visit_steps(&doctor->request, check_own_file, check);
+    /* A fault of the installation as a whole would be told again for each library. */
+    if (!check->is_installed || doctor->error.status == ROCLOAD_OK || !doctor->chosen->loads)
+        return;
+    problem.message = rocload_keep(doctor, "%s", doctor->error.message);
+    if (doctor->error.status == ROCLOAD_AMBIGUOUS_FAMILY)
+        problem.fix = rocload_type_of(ROCLOAD_FINDING_CALL_AMBIGUOUS_FAMILY)->advice;
+    rocload_keep_item(doctor, &doctor->library_problems, &problem, sizeof problem);
+    rocload_advise(doctor, problem.fix);
 }
 
 void rocload_examine_code(rocload_doctor *doctor, const rocload_code_query *query)
@@ -104,8 +126,7 @@ void rocload_examine_code(rocload_doctor *doctor, const rocload_code_query *quer
     for (size_t i = 0; !doctor->code_problem && i < doctor->table->count; i++) {
         const rocload_library *library = &doctor->table->libraries[i];
 
-        if (library->file && library->order_count &&
-            rocload_search_for(doctor, library, doctor->chosen->root))
-            rocload_visit_steps(&doctor->request, check_own_file, check);
+        if (library->file && library->order_count)
+            check_entry(check, library);
     }
 }

@@ -8,7 +8,7 @@
 enum { DOCTOR_MEMORY = 16 * 1024 * 1024 };
 
 rocload_doctor *rocload_doctor_new(const rocload_table *table, const char *name,
-                                   const rocload_options *options, int in_process)
+                                   const rocload_options *options, rocload_process process)
 {
     rocload_doctor *doctor = (rocload_doctor *)calloc(1, sizeof *doctor + table->count);
 
@@ -18,7 +18,7 @@ rocload_doctor *rocload_doctor_new(const rocload_table *table, const char *name,
     doctor->name = name ? name : "";
     if (options)
         doctor->options = *options;
-    doctor->in_process = in_process;
+    doctor->process = process;
     doctor->flags = (unsigned char *)(doctor + 1);
     doctor->pool.room = DOCTOR_MEMORY;
     return doctor;
@@ -127,15 +127,10 @@ static void advise_on_loading(rocload_doctor *doctor)
     const rocload_list *problems = doctor->chosen ? &doctor->chosen->problems : &doctor->problems;
 
     if (loadable && loadable != doctor->chosen)
-        rocload_advise(
-            doctor, rocload_keep(doctor, "start the program with ROCLOAD_ROOT=%s", loadable->root));
-    for (size_t i = 0; i < problems->count && i < ROCLOAD_PROBLEMS_SHOWN; i++) {
-        const rocload_problem *problem = (const rocload_problem *)problems->items[i];
-
-        rocload_advise(doctor, problem->fix && problem->name && doctor->chosen
-                                   ? rocload_keep(doctor, "for %s: %s", problem->name, problem->fix)
-                                   : problem->fix);
-    }
+        rocload_advise(doctor, rocload_keep(doctor, "start the program with ROCLOAD_ROOT set to %s",
+                                            loadable->root));
+    for (size_t i = 0; i < problems->count && i < ROCLOAD_PROBLEMS_SHOWN; i++)
+        rocload_advise(doctor, ((const rocload_problem *)problems->items[i])->fix);
     for (size_t i = 0; i < doctor->installations.count; i++)
         if (doctor->installations.items[i] != doctor->chosen)
             advise_on_other(doctor, (const rocload_installation *)doctor->installations.items[i]);
@@ -161,8 +156,7 @@ void rocload_examine(rocload_doctor *doctor)
 {
     doctor->system = describe_system(doctor);
     rocload_find_installations(doctor);
+    rocload_find_variables(doctor);
     advise_on_loading(doctor);
     find_gpus(doctor);
-    rocload_find_variables(doctor);
-    doctor->code_problem = "this program was generated without --gpu-check";
 }

@@ -12,8 +12,7 @@ typedef struct rocload_problem {
     const char *kind;
     int is_error;
     const char *message;
-    const char *name; /* of the library at fault, or NULL */
-    const char *fix;  /* or NULL */
+    const char *fix; /* or NULL */
 } rocload_problem;
 
 enum { ROCLOAD_PROBLEMS_SHOWN = 3 }; /* of one installation, in the text and in the advice */
@@ -44,10 +43,10 @@ typedef struct rocload_doctor {
     const rocload_table *table;
     const char *name;
     rocload_options options;
-    int in_process; /* this process would do the loading, and not a new one */
+    rocload_process process; /* that would do the loading */
 
     /* The answer */
-    const char *system; /* such as "Linux 6.1.0, glibc 2.36, x86-64" */
+    const char *system; /* such as "Linux 6.1, x86-64, glibc 2.36" */
     rocload_list installations;
     const rocload_installation *chosen; /* or NULL */
     const char *reason;                 /* for that choice, as a clause */
@@ -57,6 +56,8 @@ typedef struct rocload_doctor {
     rocload_kfd kfd;
     const char *code_problem; /* why no device code has been checked, or NULL */
     rocload_list results;
+    rocload_list
+        library_problems; /* of installed ones whose own preload would not find its files */
     rocload_list variables;
     rocload_list advice; /* of text */
     int is_incomplete;
@@ -75,9 +76,10 @@ typedef struct rocload_doctor {
 
 /* NULL without memory. `options` may be NULL, and no text is copied. */
 ROCLOAD_PRIVATE rocload_doctor *rocload_doctor_new(const rocload_table *table, const char *name,
-                                                   const rocload_options *options, int in_process);
+                                                   const rocload_options *options,
+                                                   rocload_process process);
 ROCLOAD_PRIVATE void rocload_doctor_free(rocload_doctor *doctor);
-/* Finds out all but the device code. */
+/* Finds out all but the device code, and leaves `code_problem` unset. */
 ROCLOAD_PRIVATE void rocload_examine(rocload_doctor *doctor);
 /* The first installation that would load, or NULL. */
 ROCLOAD_PRIVATE const rocload_installation *rocload_first_loadable(const rocload_doctor *doctor);
@@ -102,8 +104,9 @@ ROCLOAD_PRIVATE int rocload_search_for(rocload_doctor *doctor, const rocload_lib
 
 ROCLOAD_PRIVATE void rocload_find_installations(rocload_doctor *doctor);
 /* For the root of the last search. Returns whether it would load. */
-ROCLOAD_PRIVATE int rocload_find_problems(rocload_doctor *doctor, int in_process,
+ROCLOAD_PRIVATE int rocload_find_problems(rocload_doctor *doctor, rocload_process process,
                                           rocload_list *problems);
+/* Also advises on those that look wrong. */
 ROCLOAD_PRIVATE void rocload_find_variables(rocload_doctor *doctor);
 
 /* device_code.c, which is generated only with the GPU check */

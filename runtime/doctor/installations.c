@@ -34,40 +34,51 @@ static void note_if_installed(rocload_doctor *doctor, const char *written)
         note_installation(doctor, error->root, written);
 }
 
+static void try_fixed_root(rocload_doctor *doctor, const rocload_library *library,
+                           const char *written, int is_as_opened)
+{
+    rocload_request *request = rocload_begin_search(doctor, NULL);
+
+    if (rocload_expand_root(request, written, is_as_opened) != ROCLOAD_OK)
+        return;
+    rocload_search_for(doctor, library, rocload_keep(doctor, "%s", request->path));
+    note_if_installed(doctor, written);
+}
+
 static void visit_fixed_roots(rocload_doctor *doctor, const rocload_library *library)
 {
-    const char *const *roots = doctor->table->roots;
-
     note_if_installed(doctor, NULL);
     if (doctor->options.root && *doctor->options.root)
         return;
-    for (size_t i = 0; roots[i / 2]; i++) { /* each as it is, and then as opened */
-        rocload_request *request = rocload_begin_search(doctor, NULL);
-
-        if (rocload_expand_root(request, roots[i / 2], (int)(i % 2)) != ROCLOAD_OK)
-            continue;
-        rocload_search_for(doctor, library, rocload_keep(doctor, "%s", request->path));
-        note_if_installed(doctor, roots[i / 2]);
+    for (const char *const *each = doctor->table->roots; *each; each++) {
+        try_fixed_root(doctor, library, *each, 0);
+        try_fixed_root(doctor, library, *each, 1);
     }
+}
+
+static int has_pinned_root(void)
+{
+    char root[ROCLOAD_OS_PATH];
+    char family[sizeof((rocload_error *)0)->family];
+
+    rocload_get_pin(root, family);
+    return root[0] != '\0';
 }
 
 /* In the order of rocload_choose_root(). */
 static const char *reason_for_choice(const rocload_doctor *doctor)
 {
-    char pinned[ROCLOAD_OS_PATH];
-    char family[sizeof doctor->error.family];
     char variable[1];
 
-    rocload_get_pin(pinned, family);
     if (doctor->options.root && *doctor->options.root)
         return "it is the root that was named";
-    if (*pinned)
+    if (has_pinned_root())
         return "an earlier call has loaded from it";
     if (rocload_os_variable("ROCLOAD_ROOT", variable, sizeof variable))
         return "ROCLOAD_ROOT names it";
     return doctor->error.status == ROCLOAD_OK && !doctor->request.roots_tried
-               ? "it is the first in the search that has all the files"
-               : "none has all the files, and it comes nearest";
+               ? "it is the first in the search with no file missing, damaged or in conflict"
+               : "each has a fault, and it comes nearest";
 }
 
 static void list_candidates(rocload_doctor *doctor, const rocload_library *library)
@@ -112,7 +123,14 @@ static const char *version_under(rocload_doctor *doctor, const char *root)
                : NULL;
 }
 
-/* Another installation could only be had by starting again, so it is judged in a new process. */
+/* Once the process has files of one installation, it can have another only by starting again. */
+static rocload_process process_for(const rocload_doctor *doctor,
+                                   const rocload_installation *installation)
+{
+    return installation != doctor->chosen && has_pinned_root() ? ROCLOAD_THIS_PROGRAM
+                                                               : doctor->process;
+}
+
 static void examine_installation(rocload_doctor *doctor, const rocload_library *library,
                                  rocload_installation *installation)
 {
@@ -121,8 +139,8 @@ static void examine_installation(rocload_doctor *doctor, const rocload_library *
     installation->version = version_under(doctor, installation->root);
     if (rocload_search_for(doctor, library, installation->root))
         rocload_visit_steps(&doctor->request, note_own_file, &examination);
-    installation->loads = rocload_find_problems(
-        doctor, doctor->in_process && installation == doctor->chosen, &installation->problems);
+    installation->loads =
+        rocload_find_problems(doctor, process_for(doctor, installation), &installation->problems);
 }
 
 void rocload_find_installations(rocload_doctor *doctor)
@@ -135,7 +153,7 @@ void rocload_find_installations(rocload_doctor *doctor)
         request->target = request->current = library;
         request->not_found = doctor->name;
         rocload_describe(request, library ? ROCLOAD_SKIPPED : ROCLOAD_UNKNOWN_NAME);
-        rocload_find_problems(doctor, 0, &doctor->problems);
+        rocload_find_problems(doctor, doctor->process, &doctor->problems);
         return;
     }
     list_candidates(doctor, library);
@@ -144,6 +162,6 @@ void rocload_find_installations(rocload_doctor *doctor)
                              (rocload_installation *)doctor->installations.items[i]);
     if (!doctor->chosen) {
         rocload_search_for(doctor, library, NULL);
-        rocload_find_problems(doctor, 0, &doctor->problems);
+        rocload_find_problems(doctor, doctor->process, &doctor->problems);
     }
 }

@@ -31,7 +31,6 @@ static void put_problem_item(rocload_output *out, const void *item)
     rocload_put_string(out, "{\"kind\": ", problem->kind);
     rocload_put_string(out, ", \"severity\": ", problem->is_error ? "error" : "warning");
     rocload_put_string(out, ", \"message\": ", problem->message);
-    rocload_put_string(out, ", \"name\": ", problem->name);
     rocload_put_string(out, ", \"fix\": ", problem->fix);
     rocload_put(out, "}");
 }
@@ -56,7 +55,7 @@ static void put_result_item(rocload_output *out, const void *item)
     rocload_put_string(out, "{\"library\": ", result->library);
     rocload_put_string(out, ", \"path\": ", result->path);
     rocload_put_string(out, ", \"target\": ", result->target);
-    rocload_put_string(out, ", \"runs\": ", rocload_support_answer(result->support));
+    rocload_put_string(out, ", \"has_code\": ", rocload_support_answer(result->support));
     rocload_put_string(out, ", \"reason\": ", result->reason);
     rocload_put(out, "}");
 }
@@ -108,7 +107,8 @@ size_t rocload_doctor_json(const rocload_doctor *doctor, char *text, size_t size
     rocload_output out = rocload_begin_output(text, size);
     const rocload_installation *chosen = doctor->chosen;
 
-    rocload_put_string(&out, "{\n  \"name\": ", doctor->name);
+    rocload_put_string(
+        &out, "{\n  \"rocload\": \"" ROCLOAD_GENERATOR_VERSION "\",\n  \"name\": ", doctor->name);
     rocload_put_string(&out, ",\n  \"system\": ", doctor->system);
     put_truth(&out, ",\n  \"loads\": ", rocload_first_loadable(doctor) != NULL);
     put_truth(&out, ",\n  \"complete\": ", rocload_doctor_is_complete(doctor));
@@ -120,6 +120,8 @@ size_t rocload_doctor_json(const rocload_doctor *doctor, char *text, size_t size
     put_gpu_members(&out, doctor);
     put_items(&out, ",\n  \"device_code\": ", &doctor->results, put_result_item, "    ");
     rocload_put_string(&out, ",\n  \"device_code_problem\": ", doctor->code_problem);
+    put_items(&out, ",\n  \"library_problems\": ", &doctor->library_problems, put_problem_item,
+              "    ");
     put_variables_member(&out, &doctor->variables);
     put_items(&out, ",\n  \"advice\": ", &doctor->advice, put_advice_item, "    ");
     rocload_put(&out, "\n}\n");

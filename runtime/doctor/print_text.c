@@ -94,7 +94,10 @@ static void put_result_group(rocload_output *out, const rocload_doctor *doctor, 
     for (size_t i = 0; i < index; i++)
         if (are_alike(result_at(doctor, i), first))
             return;
-    put_part(out, "\n  ", rocload_support_words(first->support));
+    /* Whether it would load, and so run, has not been asked. */
+    put_part(out, "\n  ",
+             first->support == ROCLOAD_RUNS ? "has code for"
+                                            : rocload_support_words(first->support));
     put_part(out, " ", first->target);
     for (size_t i = index; i < doctor->results.count; i++)
         if (are_alike(result_at(doctor, i), first))
@@ -108,17 +111,18 @@ static void put_code_lines(rocload_output *out, const rocload_doctor *doctor)
 {
     rocload_put(out, "\ndevice code:");
     put_part(out, " not checked, since ", doctor->code_problem);
-    if (!doctor->code_problem && doctor->results.count == 0)
+    if (!doctor->code_problem && doctor->results.count + doctor->library_problems.count == 0)
         rocload_put(out, " no installed library has any, or needs any");
     for (size_t i = 0; i < doctor->results.count; i++)
         put_result_group(out, doctor, i);
+    put_problem_lines(out, &doctor->library_problems, "\n  ");
 }
 
 size_t rocload_doctor_text(const rocload_doctor *doctor, char *text, size_t size)
 {
     rocload_output out = rocload_begin_output(text, size);
 
-    put_part(&out, "report on ", doctor->name);
+    put_part(&out, "rocload " ROCLOAD_GENERATOR_VERSION ", on ", doctor->name);
     put_part(&out, ", with a table for version ",
              *doctor->table->version ? doctor->table->version : NULL);
     put_part(&out, "\nsystem: ", doctor->system);

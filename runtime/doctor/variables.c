@@ -4,26 +4,46 @@
 
 #include <string.h>
 
-static void note_variable(rocload_doctor *doctor, const char *name)
+/* Returns its value, unless it is unset or has been noted before. */
+static const char *note_variable(rocload_doctor *doctor, const char *name)
 {
     char value[ROCLOAD_OS_PATH];
     size_t length = rocload_os_variable(name, value, sizeof value);
     rocload_variable variable;
 
     if (length == 0 && !rocload_host_is_empty_variable(name)) /* which to ROCm is not unset */
-        return;
+        return NULL;
     for (size_t i = 0; i < doctor->variables.count; i++)
         if (strcmp(((const rocload_variable *)doctor->variables.items[i])->name, name) == 0)
-            return;
+            return NULL;
     variable.name = rocload_keep(doctor, "%s", name);
     variable.value = rocload_keep(doctor, "%s%s", value, length < sizeof value ? "" : "...");
     rocload_keep_item(doctor, &doctor->variables, &variable, sizeof variable);
+    return variable.value;
 }
 
 static void note_root_variable(rocload_doctor *doctor, const char *root)
 {
-    if (root[0] == '$' && strcmp(root, "$ORIGIN") != 0 && !rocload_match("$ORIGIN/*", root, 0))
-        note_variable(doctor, rocload_keep(doctor, "%.*s", (int)strcspn(root + 1, "/"), root + 1));
+    const char *name = rocload_keep(doctor, "%.*s", (int)strcspn(root, "/"), root);
+    const char *value =
+        name[0] == '$' && strcmp(name, "$ORIGIN") != 0 ? note_variable(doctor, name + 1) : NULL;
+
+    if (value && *value && rocload_os_probe(value) == ROCLOAD_OS_ABSENT)
+        rocload_advise(doctor,
+                       rocload_keep(doctor, "correct %s: there is no such folder", name + 1));
+    else if (value && *value && doctor->table->finder && !rocload_path_is_absolute(value))
+        rocload_advise(
+            doctor, rocload_keep(doctor, "make %s an absolute path, or it is ignored", name + 1));
+}
+
+/* A library that it brings in is seen only through what that lacks. */
+static void note_search_variable(rocload_doctor *doctor)
+{
+    const char *value = note_variable(doctor, "LD_LIBRARY_PATH");
+
+    if (value && *value && doctor->chosen && !doctor->chosen->loads && !ROCLOAD_OS_WINDOWS)
+        rocload_advise(doctor,
+                       "try without LD_LIBRARY_PATH, which may bring in other copies of libraries");
 }
 
 void rocload_find_variables(rocload_doctor *doctor)
@@ -33,7 +53,7 @@ void rocload_find_variables(rocload_doctor *doctor)
         /* The choice of files */
         "ROCLOAD_ROOT", ROCLOAD_FAMILY_VARIABLE,
         /* The OS loader */
-        "LD_LIBRARY_PATH", "LD_PRELOAD", "LD_BIND_NOW", "GLIBC_TUNABLES",
+        "LD_PRELOAD", "LD_BIND_NOW", "GLIBC_TUNABLES",
         /* Device code and data */
         "ROCM_KPACK_DISABLE", "ROCM_KPACK_PATH", "ROCM_KPACK_PATH_PREFIX", "MIOPEN_SYSTEM_DB_PATH",
         "ROCBLAS_TENSILE_LIBPATH", "HIPBLASLT_TENSILE_LIBPATH", "HIPSPARSELT_TENSILE_LIBPATH",
@@ -44,6 +64,7 @@ void rocload_find_variables(rocload_doctor *doctor)
 
     for (const char *const *root = doctor->table->roots; *root; root++)
         note_root_variable(doctor, *root);
+    note_search_variable(doctor);
     for (size_t i = 0; i < ROCLOAD_COUNT(names); i++)
         note_variable(doctor, names[i]);
     for (unsigned node = 0; node < ROCLOAD_MOST_NODES; node++)

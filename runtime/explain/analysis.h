@@ -85,10 +85,16 @@ ROCLOAD_PRIVATE void rocload_analyze_preload(rocload_analysis *analysis, const r
  * is for a reader who has the manifest. */
 ROCLOAD_PRIVATE void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table,
                                           const rocload_error *error);
-/* Would a preload succeed in the root that rocload_resolve() has put in `error`? Unless it is
- * `in_process`, that is in a new process, which has only the C library. */
+
+typedef enum rocload_process {
+    ROCLOAD_THIS_PROCESS,
+    ROCLOAD_THIS_PROGRAM, /* started again, with its own imports and no more */
+    ROCLOAD_EMPTY_PROGRAM /* which has only the C library */
+} rocload_process;
+
+/* Would a preload succeed in the root that rocload_resolve() has put in `error`? */
 ROCLOAD_PRIVATE void rocload_analyze_root(rocload_analysis *analysis, const rocload_table *table,
-                                          const rocload_error *error, int in_process);
+                                          const rocload_error *error, rocload_process process);
 
 /* NULL past the last. */
 ROCLOAD_PRIVATE const rocload_finding *rocload_analysis_finding(const rocload_analysis *analysis,

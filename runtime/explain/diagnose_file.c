@@ -279,6 +279,8 @@ rocload_finding_id rocload_shadow_finding(const rocload_module *winner)
 {
     rocload_format format = winner->analysis->format;
 
+    if (winner->via == ROCLOAD_VIA_PRELOAD)
+        return ROCLOAD_FINDING_SHADOWED_BY_PRELOAD;
     if (winner->is_from_start && format == ROCLOAD_PE)
         return ROCLOAD_FINDING_SHADOWED_IN_PE_PROGRAM;
     if (winner->is_from_start && rocload_is_compiler_runtime(format, winner->name))
@@ -315,7 +317,7 @@ void rocload_report_conflict(rocload_module *module, const char *name, const cha
                              : rocload_via_words(analysis, module->via)));
     finding->is_error = 1; /* even for a library that may otherwise fail */
     finding->other_path = path;
-    if (is_loaded)
+    if (is_loaded || module->via == ROCLOAD_VIA_PRELOAD)
         finding->advice_from = rocload_type_of(rocload_shadow_finding(module));
     if (module->is_from_start)
         rocload_append(analysis, &finding->notes, too_early_note);

@@ -135,6 +135,7 @@
     ROW(SHADOWED_BY_SYSTEM32, "shadowed", WARNING, \
         "put the other copy beside its importer, or have it loaded first; leave System32 alone", \
         NULL) \
+    ROW(SHADOWED_BY_PRELOAD, "shadowed", WARNING, "take {path} out of LD_PRELOAD", NULL) \
     ROW(SHADOWED_BY_LOADED, "shadowed", WARNING, \
         "load this before whatever loads that copy, or take that out of the process", \
         "preload before that copy is loaded; if it will do, set \"conflict\": \"reuse\" or " \

@@ -385,6 +385,11 @@ ROCLOAD_PRIVATE void rocload_mark_reported(rocload_analysis *analysis, const cha
 ROCLOAD_PRIVATE void rocload_check_opens(rocload_module *module);
 ROCLOAD_PRIVATE void rocload_check_copies(rocload_analysis *analysis);
 
+/* simulate_file.c */
+
+/* Starts the process of a program that is READABLE. */
+ROCLOAD_PRIVATE void rocload_start_program(rocload_module *program);
+
 /* simulate_preload.c */
 
 /* The modules of the analysis's `plan` by library, with NULL for one that plays no part. */

@@ -258,7 +258,8 @@ const char *rocload_find_near_in(rocload_analysis *analysis, const rocload_list 
         const char *path = rocload_text_at(paths, i);
         const char *other = rocload_path_name(path);
 
-        if (!rocload_same_stem(name, other) || rocload_same_name(analysis->format, other, name))
+        if (!rocload_same_stem(name, other) || rocload_same_name(analysis->format, other, name) ||
+            rocload_os_probe(path) == ROCLOAD_OS_ABSENT) /* a link to nothing */
             continue;
         if (!best || closeness(analysis, path) > closeness(analysis, best) ||
             (closeness(analysis, path) == closeness(analysis, best) &&

@@ -8,6 +8,7 @@
 struct past_call {
     const rocload_table *table;
     const rocload_error *error;
+    rocload_process process;
     int tells_of_passed_over;
 };
 
@@ -24,13 +25,21 @@ static void collect_loaded(void *context, const char *path)
     rocload_collect(collector->analysis, &collector->paths, path);
 }
 
-static void start_as_this_process(rocload_analysis *analysis)
+/* The program's is the first. */
+static rocload_list list_loaded_paths(rocload_analysis *analysis)
 {
     struct collector loaded = {analysis, {NULL, 0, 0}, NULL};
 
     rocload_host_modules(collect_loaded, &loaded);
-    for (size_t i = 0; i < loaded.paths.count; i++) {
-        rocload_module *module = rocload_open_loaded(analysis, rocload_text_at(&loaded.paths, i));
+    return loaded.paths;
+}
+
+static void start_as_this_process(rocload_analysis *analysis)
+{
+    rocload_list paths = list_loaded_paths(analysis);
+
+    for (size_t i = 0; i < paths.count; i++) {
+        rocload_module *module = rocload_open_loaded(analysis, rocload_text_at(&paths, i));
 
         if (module->soname || analysis->format == ROCLOAD_PE)
             rocload_add_name(analysis, module->soname ? module->soname : module->name, module);
@@ -42,6 +51,23 @@ static void start_as_this_process(rocload_analysis *analysis)
     }
     if (analysis->program)
         rocload_start_process(analysis->program);
+}
+
+static void start_process(rocload_analysis *analysis, rocload_process process)
+{
+    rocload_list paths = {NULL, 0, 0};
+    rocload_module *program = NULL;
+
+    if (process == ROCLOAD_THIS_PROGRAM)
+        paths = list_loaded_paths(analysis);
+    if (paths.count > 0)
+        program = rocload_open_module(analysis, rocload_text_at(&paths, 0));
+    if (process == ROCLOAD_THIS_PROCESS)
+        start_as_this_process(analysis);
+    else if (program && program->state == ROCLOAD_READABLE)
+        rocload_start_program(program);
+    else
+        rocload_start_empty_process(analysis);
 }
 
 /* Nothing is held during a visit, so this may jump out of it. */
@@ -125,10 +151,7 @@ static void simulate_call(rocload_analysis *analysis, const void *argument)
         return;
     }
     rocload_read_environment(analysis);
-    if (analysis->in_process)
-        start_as_this_process(analysis);
-    else
-        rocload_start_empty_process(analysis);
+    start_process(analysis, call->process);
     modules = rocload_open_steps(analysis);
     /* An initialiser runs only once every file and symbol has been found. */
     if (error->status != ROCLOAD_INIT_FAILED) {
@@ -143,10 +166,10 @@ static void simulate_call(rocload_analysis *analysis, const void *argument)
         report_passed_over(analysis, call, target);
 }
 
-static void analyze_call(rocload_analysis *analysis, const struct past_call *call, int in_process)
+static void analyze_call(rocload_analysis *analysis, const struct past_call *call)
 {
     rocload_use_host(analysis);
-    analysis->in_process = in_process;
+    analysis->in_process = call->process == ROCLOAD_THIS_PROCESS;
     analysis->subject = call->error->request ? call->error->request : "";
     analysis->stack_refused = call->error->status == ROCLOAD_EXECUTABLE_STACK;
     rocload_run(analysis, simulate_call, call);
@@ -155,31 +178,31 @@ static void analyze_call(rocload_analysis *analysis, const struct past_call *cal
 void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table,
                           const rocload_error *error)
 {
-    struct past_call call = {table, error, 1};
+    struct past_call call = {table, error, ROCLOAD_THIS_PROCESS, 1};
 
     analysis->is_for_builder = !table->finder; /* no scan would mend a portable table */
-    analyze_call(analysis, &call, 1);
+    analyze_call(analysis, &call);
 }
 
 void rocload_analyze_root(rocload_analysis *analysis, const rocload_table *table,
-                          const rocload_error *error, int in_process)
+                          const rocload_error *error, rocload_process process)
 {
-    struct past_call call = {table, error, 0};
+    struct past_call call = {table, error, process, 0};
 
-    analyze_call(analysis, &call, in_process);
+    analyze_call(analysis, &call);
 }
 
 size_t rocload_explain(const rocload_error *error, char *text, size_t size)
 {
     rocload_analysis *analysis = error ? rocload_analysis_new(ROCLOAD_USUAL_FUEL) : NULL;
-    struct past_call call = {rocload_get_table(), error, 1};
+    struct past_call call = {rocload_get_table(), error, ROCLOAD_THIS_PROCESS, 1};
     rocload_output out = rocload_begin_output(text, size);
 
     if (!analysis) {
         rocload_put(&out, error ? "error: there is no memory for an explanation\n" : "");
         return out.length;
     }
-    analyze_call(analysis, &call, 1);
+    analyze_call(analysis, &call);
     out.length = rocload_analysis_text(analysis, 0, text, size);
     rocload_analysis_free(analysis);
     return out.length;

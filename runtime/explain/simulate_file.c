@@ -35,7 +35,7 @@ static void check_loader(const rocload_module *program, const char *path)
                             rocload_asprintf(analysis, "its loader, %s, is %s", path, fault));
 }
 
-static void start_program(rocload_module *program)
+void rocload_start_program(rocload_module *program)
 {
     rocload_analysis *analysis = program->analysis;
     char path[ROCLOAD_OS_PATH];
@@ -99,7 +99,7 @@ static void simulate_file(rocload_analysis *analysis, const void *unused)
     module = rocload_open_module(analysis, analysis->subject);
     module->is_checked = module->is_by_path = 1;
     if (module->state == ROCLOAD_READABLE && module->binary.image.program)
-        start_program(module);
+        rocload_start_program(module);
     else
         open_library(module);
     rocload_finish(analysis);

@@ -10,7 +10,7 @@ from harness.gpu import fat_library
 from harness.gpu_check import tensile_folder
 from harness.releases import linux_release
 from harness.tools import MANIFESTS, SOURCE, TOOL, assert_mentions, doctor, rocload, run
-from harness.trees import DAMAGES, damage
+from harness.trees import DAMAGES, Tree, damage
 
 SHIPPED = MANIFESTS / "rocm.json"
 
@@ -103,7 +103,7 @@ def test_the_advice_works_when_the_choice_has_its_files_and_would_not_load(tmp_p
     assert report["chosen"] == str(bad.root) and really_loaded(**env) is None
     assert summary(report) == [(str(bad.root), "7.2.4", False), (str(good.root), "6.3.3", True)]
     assert bad.hsa.function in report["text"]
-    variable, value = report["advice"][0].split()[-1].split("=")
+    variable, value = report["advice"][0].split()[-4::3]
     assert really_loaded(**env, **{variable: value}) == str(good.hip.path)
 
 
@@ -122,14 +122,63 @@ def test_a_wrong_gpu(tmp_path):
     six.tree.library("./rocblas")
     tensile_folder(six.root / "lib/rocblas/library", "gfx1030")
     report = doctor("--root", six.root, "--gpu", "gfx1100", "--gpu", "gfx1030")
-    assert {(each["library"], each["target"]): each["runs"] for each in report["device_code"]} == {
+    assert {(each["library"], each["target"]): each["has_code"]
+            for each in report["device_code"]} == {
         ("rocblas", "gfx1100"): "no", ("rocfft", "gfx1100"): "no", ("rocrand", "gfx1100"): "yes",
         ("rocblas", "gfx1030"): "yes", ("rocfft", "gfx1030"): "yes", ("rocrand", "gfx1030"): "yes"}
     assert_mentions(report["text"], "cannot run on gfx1100: rocblas, rocfft\n", "it has gfx1030",
-                    "runs on gfx1100: rocrand\n", "runs on gfx1030: rocblas, rocfft, rocrand\n")
+                    "has code for gfx1100: rocrand\n",
+                    "has code for gfx1030: rocblas, rocfft, rocrand\n")
     assert [each for each in report["advice"] if "gfx" in each] == [
         "install a build of ROCm for gfx1100"]
     assert "--gpu takes" in rocload("doctor", "--gpu", "RX 7900", status=2).stderr
+
+
+def test_a_library_that_cannot_be_had_is_not_left_out(tmp_path):
+    six = linux_release(tmp_path / "site", package="_rocm_sdk_core")
+    for family in "gfx110X_all", "gfx94X_dcgpu":
+        fat_library(six.tree, f"_rocm_sdk_libraries_{family}/rocfft", ["gfx942"])
+    old_hip = linux_release(tmp_path / "five", 5).hip
+    fat_library(six.tree, "_rocm_sdk_core/rocprofiler-sdk", ["gfx1100"], [old_hip])
+    flags = "--root", six.root, "--gpu", "gfx1100"
+    report = doctor(*flags)
+    assert_mentions(report["text"], "error: rocfft: set ROCM_SDK_TARGET_FAMILY to choose",
+                    "librocprofiler-sdk.so.1 needs 5")
+    assert len(report["library_problems"]) == 2 and "TARGET_FAMILY" in report["advice"][-1]
+    assert "cannot run on gfx1100: rocfft" in doctor(*flags, "--family", "gfx94X-dcgpu")["text"]
+
+
+@pytest.mark.parametrize("name", ["hip", "hsa"])
+def test_a_copy_in_ld_preload(tmp_path, name):
+    six, five = release(tmp_path / "six", "6.3.3"), linux_release(tmp_path / "five", 5)
+    other = five.tree.library("./amdhip64", file=five.hip.file) if name == "hip" else five.hsa
+    env = {"ROCLOAD_ROOT": six.root, "LD_PRELOAD": other.path,
+           "ASAN_OPTIONS": "verify_asan_link_order=0:exitcode=99"}
+    report = doctor("--root", six.root, env=env, status=1)
+    assert really_loaded(**env) is None and str(other.path) in report["text"]
+    assert name == "hip" or report["advice"][0] == f"take {other.path} out of LD_PRELOAD"
+
+
+def test_advice_on_variables(tmp_path):
+    six = release(tmp_path / "six", "6.3.3")
+    advice = doctor(env={"ROCM_PATH": tmp_path / "typo", "HIP_PATH": "six"}, cwd=tmp_path)["advice"]
+    assert advice[:2] == ["correct ROCM_PATH: there is no such folder",
+                          "make HIP_PATH an absolute path, or it is ignored"]
+
+    other = Tree(tmp_path / "other", "linux")
+    six.tree.library("./amdhip64", [other.library("good/extra")], file=six.hip.file,
+                     flags=[f"-Wl,-rpath,{other.root}/good/lib,--enable-new-dtags"])
+    env = {"LD_LIBRARY_PATH": other.library("bad/wrong", file="libextra.so.1").path.parent}
+    assert "without LD_LIBRARY_PATH" in doctor("--root", six.root, env=env, status=1)["advice"][0]
+    assert doctor("--root", six.root)["loads"]
+
+
+def test_links_to_nothing_are_no_other_release(tmp_path):
+    six = release(tmp_path / "six", "6.3.3")
+    six.hip.path.unlink()
+    for name in six.hip.file, "libamdhip64.so":
+        (six.root / "lib" / name).symlink_to("libamdhip64.so.6.3.1")
+    assert doctor("--root", six.root, status=1)["advice"][0].startswith("reinstall package")
 
 
 def test_it_runs_no_code_of_the_libraries(tmp_path):

@@ -59,6 +59,21 @@ def test_what_the_process_has_loaded_counts(portable, tmp_path, name):
     assert_mentions(report.text, f"{seven.root}: would not load", str(other.path))
 
 
+@pytest.mark.parametrize("linked", ["hip", "hsa"])
+@pytest.mark.parametrize("first", [[], [("preload", "amdhip64")]])
+def test_what_the_program_links_counts_for_each_installation(tmp_path, linked, first):
+    six, seven = linux_release(tmp_path / "six"), linux_release(tmp_path / "seven", 7)
+    own = six.tree.library("./amdhip64", file=six.hip.file) if linked == "hip" else six.hsa
+    program = Program(tmp_path / "bin", "linux", {**SHIPPED, "roots": ["$ROCM_PATH", "$HIP_PATH"]},
+                      ["-Wl,--no-as-needed", own.path, f"-Wl,-rpath,{own.path.parent}"],
+                      portable=True)
+    text = program(*first, REPORT, env={"ROCM_PATH": seven.root, "HIP_PATH": six.root})[-1].text
+    assert_mentions(text, f"{seven.root}: would not load", f"{six.root}: would load",
+                    f"chosen: {six.root}")
+    assert program(("preload", "amdhip64"),
+                   env={"ROCLOAD_ROOT": seven.root})[0].status == "CONFLICT"
+
+
 def test_the_machines_gpus(portable, tmp_path):
     six = linux_release(tmp_path / "six")
     fat_library(six.tree, "./rocrand", ["gfx1030"])
@@ -70,7 +85,7 @@ def test_the_machines_gpus(portable, tmp_path):
         return portable(REPORT, cwd=tmp_path, env={"ROCM_PATH": six.root, **env})[0].text
 
     assert_mentions(report(), "GPUs: gfx1030, gfx1030, gfx1036\n", "kfd: can be opened\n",
-                    "  runs on gfx1030: rocrand\n", "cannot run on gfx1036: rocrand\n",
+                    "  has code for gfx1030: rocrand\n", "cannot run on gfx1036: rocrand\n",
                     "may or may not run on gfx1030: rocfft\n", "a build of ROCm for gfx1036")
     assert "what to do" not in report(HIP_VISIBLE_DEVICES="0")
     assert_mentions(report(HSA_OVERRIDE_GFX_VERSION="10.3.0"), "gfx1030 (overridden)")
@@ -106,7 +121,7 @@ def test_a_fixed_table_lists_its_roots(tree, tmp_path):
     text = program(("report", "top"))[0].text
     assert re.findall(r"  (.*): (would(?: not)? load)", text) == [
         (roots[2], "would load"), (roots[1], "would not load")]
-    assert_mentions(text, "report on top, with a table for version 6.5\n", low.file,
+    assert_mentions(text, ", on top, with a table for version 6.5\n", low.file,
                     f"chosen: {roots[2]},", "generated without --gpu-check")
     assert ("/dev/kfd" in text) != tree.windows
 
@@ -120,7 +135,7 @@ def test_a_fixed_table_knows_compressed_code_from_its_scan(linux, tmp_path):
     write_topology(tmp_path / "nodes", ["gfx1030", "gfx1100"])
     program = program_for(linux, linux.scan(None, "--targets").manifest | {
         "roots": [str(linux.root)]}, compiler=COMPILER, gpu_check=True)
-    assert_mentions(program(("report", "top"), cwd=tmp_path)[0].text, "runs on gfx1030: top\n",
+    assert_mentions(program(("report", "top"), cwd=tmp_path)[0].text, "has code for gfx1030: top\n",
                     "cannot run on gfx1100: top\n")
 
 

@@ -48,7 +48,8 @@ static void report_on(const rocload_table *table, const char *name)
 {
     static const rocload_target gpu = {"gfx1100", 0, 0};
     static char text[16384];
-    rocload_doctor *doctor = require_memory(rocload_doctor_new(table, name, NULL, 0));
+    rocload_doctor *doctor =
+        require_memory(rocload_doctor_new(table, name, NULL, ROCLOAD_EMPTY_PROGRAM));
 
     rocload_examine(doctor);
     rocload_examine_code(doctor, &(rocload_code_query){&gpu, 1, NULL, NULL});

@@ -182,7 +182,7 @@ def test_the_doctor_with_the_driver_and_two_sdks(app, tmp_path):
     chosen = report["installations"][0]
     assert (report["chosen"], chosen["version"], chosen["loads"]) == (chosen["root"], "7.1", True)
     assert chosen["file"].lower() in rocm_modules(app(HIP, MODULES)[1])
-    assert [(each["library"], each["runs"]) for each in report["device_code"]] == [
+    assert [(each["library"], each["has_code"]) for each in report["device_code"]] == [
         ("rocrand", "no")]
     assert f"chosen: {chosen['root']}," in app(("report", "amdhip64"))[0].text
 

@@ -90,4 +90,5 @@ def test_the_doctor_finds_three_real_releases():
 
 def test_the_doctor_knows_which_gpus_real_rocrand_has():
     report = doctor("--root", "/usr", "--gpu", "gfx1030", "--gpu", "gfx1201")
-    assert_mentions(report["text"], "runs on gfx1030: rocrand", "cannot run on gfx1201: rocrand")
+    assert_mentions(report["text"], "has code for gfx1030: rocrand",
+                    "cannot run on gfx1201: rocrand")
