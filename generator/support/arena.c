@@ -7,13 +7,14 @@
 #include <string.h>
 
 /* An allocation of LARGE bytes or more has a chunk to itself, and smaller ones share one. A
- * sanitized build gives a chunk to every allocation, so that overruns are seen. */
+ * sanitized build gives a chunk to every allocation, so that overruns are seen; only the empty ones
+ * are left to share one. */
+enum { ALIGNMENT = 8, HUGE_PAGE = 2 * 1024 * 1024 };
 #ifdef ARENA_SANITIZED
-enum { LARGE = 1 };
+enum { LARGE = 1, SHARED_CHUNK_SIZE = ALIGNMENT, SHARED_CHUNK_ALIGNMENT = ALIGNMENT };
 #else
-enum { LARGE = 2 * 1024 * 1024 };
+enum { LARGE = HUGE_PAGE, SHARED_CHUNK_SIZE = 4 * HUGE_PAGE, SHARED_CHUNK_ALIGNMENT = HUGE_PAGE };
 #endif
-enum { ALIGNMENT = 8, HUGE_PAGE = 2 * 1024 * 1024, SHARED_CHUNK_SIZE = 4 * HUGE_PAGE };
 
 struct chunk {
     struct chunk *older, *newer;
@@ -47,9 +48,9 @@ static void *add_chunk(size_t size)
  * would be a third of a command's time. */
 static void add_shared_chunk(void)
 {
-    char *chunk = add_chunk(HUGE_PAGE + SHARED_CHUNK_SIZE);
+    char *chunk = add_chunk(SHARED_CHUNK_ALIGNMENT + SHARED_CHUNK_SIZE);
 
-    free_start = chunk + (HUGE_PAGE - (uintptr_t)chunk % HUGE_PAGE);
+    free_start = chunk + (SHARED_CHUNK_ALIGNMENT - (uintptr_t)chunk % SHARED_CHUNK_ALIGNMENT);
     free_size = SHARED_CHUNK_SIZE;
     system_prefer_huge_pages(free_start, free_size);
 }
