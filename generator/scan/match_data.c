@@ -16,6 +16,12 @@ static bool is_number(const char *name)
     return name[0] != '.' && !name[strspn(name, "0123456789.")];
 }
 
+/* Either may be NULL. */
+static const char *higher(const char *a, const char *b)
+{
+    return b && (!a || rocload_compare_versions(b, a) > 0) ? b : a;
+}
+
 /* The best path that fits `rest` below `found`, which is inside the library's package; or NULL. */
 static const char *expand(const struct data_search *search, const char *found, const char *rest)
 {
@@ -24,6 +30,7 @@ static const char *expand(const struct data_search *search, const char *found, c
     bool is_any_number = rest == search->numbered;
     const char *part = take_component(&rest);
     const char *best = NULL;
+    const char *own = NULL; /* the best of those that are numbered for the library */
     string_vector names;
 
     if (rocload_os_probe(path) == ROCLOAD_OS_ABSENT)
@@ -42,10 +49,11 @@ static const char *expand(const struct data_search *search, const char *found, c
 
         if (result && path_inside(library->directory, join_path(found, name)))
             return result; /* the library's own lib/x86_64-linux-gnu, and not another machine's */
-        if (result && (!best || rocload_compare_versions(result, best) > 0))
-            best = result;
+        best = higher(best, result);
+        if (rocload_is_numbered_for(name, library->name))
+            own = higher(own, result);
     }
-    return best;
+    return own ? own : best;
 }
 
 const char *match_data(struct tree *tree, const struct file *library, string_vector alternatives)

@@ -126,24 +126,16 @@ static int is_named_library(const char *folder)
     return strcmp(rocload_path_name(folder), "library") == 0;
 }
 
-/* Debian keeps the files of librocblas.so.4 in rocblas/4.4.1, and others may lie beside them. */
 struct numbered_folder {
-    const char *version; /* in the library's name, or "" */
+    const char *library; /* its file name */
     char best[ROCLOAD_NAME_MAX];
 };
-
-static int has_own_major(const struct numbered_folder *search, const char *name)
-{
-    size_t length = strcspn(search->version, ".");
-
-    return length > 0 && strcspn(name, ".") == length &&
-           strncmp(name, search->version, length) == 0;
-}
 
 static void keep_best_number(void *context, const char *name, rocload_os_kind kind)
 {
     struct numbered_folder *search = (struct numbered_folder *)context;
-    int order = has_own_major(search, name) - has_own_major(search, search->best);
+    int order = rocload_is_numbered_for(name, search->library) -
+                rocload_is_numbered_for(search->best, search->library);
 
     (void)kind;
     if (name[0] >= '0' && name[0] <= '9' &&
@@ -156,10 +148,9 @@ static void keep_best_number(void *context, const char *name, rocload_os_kind ki
 static int find_usual_tensile(const char *library, const char *stem, char *folder)
 {
     char places[5][2 * ROCLOAD_NAME_MAX] = {"../../Tensile/library", "library"};
-    const char *extension = strstr(rocload_path_name(library), ".so.");
     struct numbered_folder numbered = {"", ""};
 
-    numbered.version = extension ? extension + strlen(".so.") : "";
+    numbered.library = rocload_path_name(library);
     snprintf(places[2], sizeof places[2], "../%s/library", stem);
     snprintf(places[3], sizeof places[3], "%s/library", stem);
     if (rocload_path_beside(folder, library, stem))

@@ -110,6 +110,15 @@ void rocload_versioned_stem(const char *name, char *stem)
     }
 }
 
+int rocload_is_numbered_for(const char *folder, const char *library)
+{
+    const char *so = find_so(library);
+    size_t length = strcspn(folder, ".");
+
+    return so && so[3] && length > 0 && strcspn(so + 4, ".") == length &&
+           strncmp(folder, so + 4, length) == 0;
+}
+
 int rocload_compare_versions(const char *a, const char *b)
 {
     for (;; a++, b++) {

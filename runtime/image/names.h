@@ -26,6 +26,9 @@ ROCLOAD_PRIVATE int rocload_has_hash(const char *name);
 ROCLOAD_PRIVATE void rocload_versioned_stem(const char *name, char *stem);
 /* As strcmp(), but letter case is ignored and a run of digits is a number: 6.10 is above 6.9. */
 ROCLOAD_PRIVATE int rocload_compare_versions(const char *a, const char *b);
+/* Whether a folder is numbered for a library's major version. Debian keeps the data of
+ * librocblas.so.4 in rocblas/4.4.1, and that of other releases may lie beside it. */
+ROCLOAD_PRIVATE int rocload_is_numbered_for(const char *folder, const char *library);
 
 /* known_names.c */
 

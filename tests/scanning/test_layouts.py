@@ -195,6 +195,20 @@ def test_data_alternatives(tree, tmp_path):
     assert_mentions(tree.scan({**manifest, "all": True}).stderr, "+k=", "own/a/13/library")
 
 
+@pytest.mark.parametrize("major, number", [(4, "4.4.1"), (5, "5"), (0, "44")])
+def test_numbered_data_goes_with_its_own_release(linux, tmp_path, major, number):
+    top = linux.library("core/a", file=f"liba.so.{major}").path.parent
+    for each in "4.4.1", "5", "44":
+        (top / "a" / each / "library").mkdir(parents=True)
+    start = [{"name": "a", "package": "core", "soname": "liba.so*",
+              "data": {"k": "lib/a/*/library"}}]
+    manifest = linux.scan(start).manifest
+    assert manifest["libraries"][0]["data"]["k"]["linux"] == f"lib/a/{number}/library"
+    portable = Program(tmp_path / "any", "linux", {"libraries": start}, portable=True)
+    assert portable(("root", linux.root), ("data", "a", "k"))[1].text == str(
+        top / "a" / number / "library")
+
+
 def test_debian_s_folders(tmp_path):
     usr = Tree(tmp_path / "usr", "linux")
     folder = "lib/x86_64-linux-gnu"
