@@ -1,7 +1,8 @@
 include(cmake/cjson.cmake)
 
 rocload_layer(support STANDARD 11
-  SOURCES arena.c buffer.c diag.c files.c map.c output.c overlay.c system_${rocload_os}.c
+  SOURCES arena.c buffer.c diag.c files.c lock.c map.c output.c output_path.c overlay.c
+          system_${rocload_os}.c
   USES rocload_os)
 
 # support/overlay.c takes the place of these, for the runtime's layers too.
@@ -11,7 +12,7 @@ endforeach()
 target_link_libraries(rocload_core INTERFACE "$<LINK_ONLY:rocload_support>")
 
 rocload_layer(model STANDARD 11
-  SOURCES changes.c cycles.c graph.c keys.c linking.c model.c naming.c portable.c steps.c
+  SOURCES changes.c copy.c cycles.c graph.c keys.c linking.c model.c naming.c portable.c steps.c
           stubs.c table.c
   USES rocload_support rocload_core rocload_order rocload_discover rocload_gpu)
 
@@ -24,10 +25,10 @@ rocload_layer(device STANDARD 11 SOURCES companions.c device.c walk.c USES roclo
 include(cmake/zstd.cmake)
 
 rocload_layer(scan STANDARD 11
-  SOURCES apply.c check_loads.c check_tree.c exports.c follow_edges.c list_binaries.c
-          list_consumers.c list_files.c list_others.c list_outside.c list_packages.c list_roots.c
-          manual_edits.c match_data.c match_entries.c match_files.c match_machine.c needs.c
-          report_files.c scan.c targets.c
+  SOURCES apply.c apply_pruning.c check_loads.c check_tree.c exports.c follow_edges.c
+          list_binaries.c list_consumers.c list_files.c list_others.c list_outside.c list_packages.c
+          list_roots.c manual_edits.c match_data.c match_entries.c match_files.c match_machine.c
+          needs.c report_files.c scan.c targets.c
   USES rocload_model
   HIDES rocload_device rocload_explain)
 

@@ -1,6 +1,7 @@
 /* The stages of writing a bundle, under the lock of its folder. */
 #include "stages.h"
 
+#include "lock.h"
 #include "output.h"
 
 #include <string.h>

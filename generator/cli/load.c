@@ -1,11 +1,11 @@
 #include "commands.h"
 
+#include "message.h"
+
 static void print_event(void *context, rocload_event event, const char *name, const char *detail)
 {
-    static const char *const verbs[] = {"loaded", "lazy", "present", "reused", "skipped"};
-
     (void)context;
-    print_line("%-8s%s: %s", verbs[event], name, detail);
+    print_line("%-8s%s: %s", rocload_event_name(event), name, detail);
     fflush(stdout); /* the next library's constructor may crash */
 }
 

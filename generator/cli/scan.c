@@ -3,6 +3,7 @@
 #include "changes.h"
 #include "emit.h"
 #include "files.h"
+#include "lock.h"
 #include "manifest.h"
 
 #include <string.h>

@@ -157,7 +157,8 @@ static bool lex_string(struct lexer *lexer)
 {
     struct location start = here(lexer);
 
-    for (lexer->at++; *(lexer->at = skip_plain(lexer->at)) != '"';) {
+    for (lexer->at = skip_plain(lexer->at + 1); *lexer->at != '"';
+         lexer->at = skip_plain(lexer->at)) {
         unsigned char c = (unsigned char)*lexer->at;
         uint32_t code;
         size_t length;

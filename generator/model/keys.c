@@ -108,7 +108,7 @@ const struct object_type by_platform_type = OBJECT_TYPE("an object by platform",
 const struct key *find_key(const struct object_type *type, const char *name)
 {
     FOR_KEYS (key, type)
-        if (key->name[0] == name[0] && strcmp(key->name, name) == 0)
+        if (key->name[0] == name[0] && strcmp(key->name, name) == 0) /* most differ at once */
             return key;
     return NULL;
 }

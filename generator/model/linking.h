@@ -11,10 +11,6 @@ void manifest_link(struct manifest *manifest, bool rescanning);
 /* Before linking: adds an empty list for a scan to fill, if another list names it already. */
 void manifest_expect_list(struct manifest *manifest, const char *name);
 
-/* A copy whose entries and lists can be changed, and packages added. The manifest must have been
- * linked with no error, and the copy is linked too. */
-struct manifest *manifest_copy(const struct manifest *manifest);
-
 void warn_of_package_typos(const struct manifest *manifest);
 
 /* The library or list of this name. Reports the nearest if there is none. */

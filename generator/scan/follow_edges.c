@@ -289,7 +289,8 @@ static void reach_files(struct platform_scan *scan, file_vector files)
     for (size_t i = 0; i < files.count; i++) {
         struct entry *entry = entry_for_name(scan, files.items[i]->name);
 
-        if (!scan->options->has_no_manifest) { /* or else no entry stays derived */
+        /* Both concern only derived entries, and a scan with no manifest makes none. */
+        if (!scan->options->has_no_manifest) {
             warn_of_namesake(scan, entry, files.items[i]);
             entry->is_offered |= is_public(scan, files.items[i]);
         }

@@ -1,5 +1,6 @@
 #include "stages.h"
 
+#include "copy.h"
 #include "files.h"
 #include "linking.h"
 #include "naming.h"

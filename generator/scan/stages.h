@@ -173,6 +173,16 @@ void report_nameless(const struct platform_scan *scan, const struct library *lib
 
 /* Writes what was found into `manifest`, the one that the scan has read. */
 void apply_scan(struct platform_scan *scan, struct manifest *manifest);
+/* Returns the platforms on which a reference is to stay. */
+typedef unsigned reference_filter(const void *context, const struct reference *reference);
+
+void filter_references(struct manifest *manifest, reference_filter *keep, const void *context);
+/* Takes away its file there, and what a scan has derived from that. `file` is NULL or
+ * not_on_platform. */
+void remove_from_platform(struct entry *entry, enum platform platform, const char *file);
+
+/* apply_pruning.c */
+
 /* After the last platform: removes the entries that have no file left and nothing that keeps them.
  */
 void prune_manifest(const struct scan_result *result, const struct manifest *before);

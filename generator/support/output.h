@@ -4,6 +4,7 @@
 
 #include "buffer.h"
 #include "map.h"
+#include "output_path.h"
 
 struct output {
     const char *path;
@@ -16,24 +17,11 @@ typedef VECTOR(struct output) output_vector;
 
 struct output text_output(const char *path, const char *text);
 
-/* As real_path(), but for a path that need not exist yet. */
-const char *target_of(const char *path);
 /* Makes a folder and those above it. Reports a failure. */
 bool make_folders(const char *path);
 
-/* Whether `path` leads to a regular file that writing would replace, and not to a stream. */
-bool replaces_file(const char *path);
 /* The path of an output, not an update, that is in `inputs`, a set of file_identity(); or NULL. */
 const char *find_replaced_input(output_vector outputs, const struct map *inputs);
-/* Whether both are one file, which need not exist yet. */
-bool is_same_output(const char *a, const char *b);
-
-/* Waits until no other rocload is writing to the folder, and keeps them out until
- * unlock_outputs(). A process holds one such lock at most. */
-void lock_folder(const char *folder);
-/* The same for the folder of the file that `path` leads to. */
-void lock_outputs(const char *path);
-void unlock_outputs(void);
 
 /* Makes their folders, and locks the first one's. All are written beside their places before the
  * first is renamed, and one whose content is the same is not touched. Links, permissions and owners

@@ -1,4 +1,4 @@
-/* Filling in a rocload_error, which may be NULL, where the core does not word the message. */
+/* Wording that the core shares with the layers above it. A rocload_error may be NULL. */
 #ifndef ROCLOAD_MESSAGE_H
 #define ROCLOAD_MESSAGE_H
 
@@ -6,6 +6,13 @@
 #include "text.h"
 
 #include <stdio.h>
+
+ROCLOAD_INLINE const char *rocload_event_name(rocload_event event)
+{
+    static const char *const names[] = {"loaded", "lazy", "present", "reused", "skipped"};
+
+    return names[event];
+}
 
 /* A message stays one line, whatever a path or a variable holds. */
 ROCLOAD_INLINE void rocload_blank_controls(char *message)

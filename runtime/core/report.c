@@ -209,12 +209,11 @@ void rocload_describe_root(const rocload_request *request, const char *root, roc
 
 void rocload_trace(const rocload_request *request, rocload_event event, const char *detail)
 {
-    static const char *const verbs[] = {"loaded", "lazy", "present", "reused", "skipped"};
     const char *name = request->current->name;
     char setting[2];
 
     if (request->options->trace)
         request->options->trace(request->options->trace_context, event, name, detail);
     if (rocload_os_variable("ROCLOAD_TRACE", setting, sizeof setting) == 1 && setting[0] == '1')
-        fprintf(stderr, "rocload: %s %s: %s\n", verbs[event], name, detail);
+        fprintf(stderr, "rocload: %s %s: %s\n", rocload_event_name(event), name, detail);
 }

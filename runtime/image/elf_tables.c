@@ -90,7 +90,8 @@ void rocload_elf_find_tables(rocload_binary *binary)
     const uint64_t *tags = elf->tags;
     rocload_segment last;
 
-    /* The loader reads the program headers whole, and the last field is p_align. */
+    /* The loader reads all of the program headers. Reading the last fails the image if it is cut.
+     */
     if (binary->image.segment_count > 0)
         rocload_image_mapping(&binary->image, binary->image.segment_count - 1, &last);
     elf->symbols = rocload_binary_offset(binary, tags[ELF_DT_SYMTAB]);
