@@ -101,7 +101,7 @@ def many(folder):
             "lists": {"all": [entry["name"] for entry in scanned["libraries"] + more]}})
         paths = build_loaders(folder, manifest, "all", root)
         assert len(paths) == 500
-        compare(f"{work} / dlopen", [folder / "ours", "all"], [folder / "bare", *paths], 1.25,
+        compare(f"{work} / dlopen", [folder / "ours", "all"], [folder / "bare", *paths], 1.25, 201,
                 env={"ROCLOAD_ROOT": root})
 
 
