@@ -139,8 +139,10 @@ static bool stage(const struct output *output, struct staged *staged)
 
 static bool commit(const struct output *output, const struct staged *staged)
 {
-    if (!output->produce)
+    if (!output->produce) {
         system_remove(output->path);
+        return true;
+    }
     if (!staged->temporary)
         return true;
     if (!staged->in_place)
