@@ -208,6 +208,21 @@ static int has_found_any(const rocload_plan *plan)
     return 0;
 }
 
+/* Nothing of the table was found. A portable table knows each layout and goes by SONAME, so a file
+ * that the tree has all the same is no other release: the root is too high. */
+static void suspect_root(rocload_analysis *analysis, rocload_finding *finding)
+{
+    if (analysis->plan->table->finder && (finding->path || finding->other_path)) {
+        finding->id = ROCLOAD_FINDING_BELOW_ROOT;
+        finding->path = finding->path ? finding->path : finding->other_path;
+        finding->other_path = NULL;
+    } else {
+        rocload_append(
+            analysis, &finding->notes,
+            "if it is installed elsewhere, set the variable ROCLOAD_ROOT to that folder");
+    }
+}
+
 void rocload_report_missing_step(rocload_module *module, const rocload_step *step)
 {
     rocload_analysis *analysis = module->analysis;
@@ -218,9 +233,7 @@ void rocload_report_missing_step(rocload_module *module, const rocload_step *ste
         return;
     finding = rocload_report_missing(module, dirs_of_step(analysis, step));
     if (!step->folder && !has_found_any(analysis->plan))
-        rocload_append(
-            analysis, &finding->notes,
-            "if it is installed elsewhere, set the variable ROCLOAD_ROOT to that folder");
+        suspect_root(analysis, finding);
     if (finding->id != ROCLOAD_FINDING_MISSING)
         return;
     if (module->may_fail) {

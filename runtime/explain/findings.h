@@ -50,6 +50,9 @@
         "preload it (rocload scan adds it to the manifest), or have the loader search {folder}") \
     ROW(MOVED, "unreachable", ERROR, ROCLOAD_ADVISE_OWN_RELEASE, \
         "run rocload scan on this tree, which follows files that have moved, and generate again") \
+    ROW(BELOW_ROOT, "unreachable", ERROR, \
+        "an installation lies further down, with {path}: name its own top folder as the root", \
+        NULL) \
     ROW(PRELOADED_TOO_LATE, "unreachable", ERROR, ROCLOAD_ADVISE_OWN_RELEASE, \
         "it is preloaded too late: " ROCLOAD_ADVISE_SCAN) \
     ROW(UNREACHABLE_IN_CYCLE, "unreachable", ERROR, \

@@ -57,6 +57,16 @@ def test_a_root_with_no_rocm(tmp_path, folder, words):
     assert "install" in report["advice"][0]
 
 
+@pytest.mark.parametrize("version", ["6.3.3", "7.2.4"])
+def test_a_root_that_is_too_high(tmp_path, version):
+    """The table names HIP 7's file first, so 6's is only a near name."""
+    below = release(tmp_path / "opt/vendor/rocm", version)
+    report = doctor("--root", tmp_path / "opt", status=1)
+    assert_mentions(report["advice"][0], str(below.hip.path), "its own top folder as the root")
+    assert "release" not in " ".join(report["advice"]).replace(str(tmp_path), "")
+    assert doctor("--root", below.root)["loads"]
+
+
 def test_two_releases_and_the_variable_that_chooses(tmp_path):
     six, seven = release(tmp_path / "six", "6.3.3"), release(tmp_path / "seven", "7.2.4")
     env = {"ROCM_PATH": six.root, "CONDA_PREFIX": seven.root}
