@@ -80,8 +80,12 @@ static const char *installation_of(const rocload_folder *folder)
 
 static const char *word_other_version(rocload_discovery *discovery, const rocload_need *need)
 {
-    const char *name = rocload_loader_name(need->other);
-    const char *version = rocload_version_in_name(discovery, name);
+    /* A damaged file has no SONAME to tell its version by. */
+    int is_damaged = need->other->status == ROCLOAD_NOT_A_LIBRARY;
+    const char *name =
+        is_damaged ? rocload_new_text(discovery, "%s (%s)", need->other->name, need->other->reason)
+                   : rocload_loader_name(need->other);
+    const char *version = is_damaged ? "" : rocload_version_in_name(discovery, name);
     rocload_list names = wanted_names(discovery, need);
     const char *versions = wanted_versions(discovery, &names);
 

@@ -191,6 +191,14 @@ def test_links_to_nothing_are_no_other_release(tmp_path):
     assert doctor("--root", six.root, status=1)["advice"][0].startswith("reinstall package")
 
 
+def test_a_damaged_file_with_no_link_is_no_other_version(tmp_path):
+    six = release(tmp_path / "six", "6.3.3")
+    (six.root / "lib/libamdhip64.so.6.3.1").write_bytes(six.hip.path.read_bytes()[:1000])
+    six.hip.path.unlink()
+    assert_mentions(doctor("--root", six.root, status=1)["text"],
+                    "found libamdhip64.so.6.3.1 (truncated", "needs HIP 5, 6 or 7")
+
+
 def test_it_runs_no_code_of_the_libraries(tmp_path):
     six = release(tmp_path / "six", "6.3.3")
     six.tree.library("./hsa-runtime64", file=six.hsa.file, code=f"""#include <stdio.h>
