@@ -185,7 +185,7 @@ rocload_status rocload_choose_attempt(rocload_discovery *discovery, const void *
 {
     static const char *const system_only[] = {ROCLOAD_SYSTEM_ROOT, NULL};
     /* It may be in the request's `path`. */
-    const char *name = named ? rocload_new_text(discovery, "%s", (const char *)named) : NULL;
+    const char *name = named ? rocload_copy_text(discovery, (const char *)named) : NULL;
 
     discovery->request->error->root[0] = '\0';
     discovery->request->found = 0;

@@ -156,7 +156,7 @@ static const char *reason_of_failure(rocload_discovery *discovery, rocload_statu
     rocload_describe(request, status);
     if (request->current == request->target)
         message += strlen(request->target->name) + strlen(": ");
-    return rocload_new_text(discovery, "%s", message);
+    return rocload_copy_text(discovery, message);
 }
 
 void rocload_note_attempt(rocload_discovery *discovery, const char *written, rocload_status status,

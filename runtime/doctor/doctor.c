@@ -58,11 +58,12 @@ void *rocload_keep_item(rocload_doctor *doctor, rocload_list *list, const void *
 
 void rocload_advise(rocload_doctor *doctor, const char *text)
 {
-    for (size_t i = 0; text && i < doctor->advice.count; i++)
+    if (!text)
+        return;
+    for (size_t i = 0; i < doctor->advice.count; i++)
         if (strcmp(rocload_text_at(&doctor->advice, i), text) == 0)
             return;
-    if (text)
-        rocload_pool_append(&doctor->pool, &doctor->advice, text);
+    rocload_pool_append(&doctor->pool, &doctor->advice, text);
 }
 
 rocload_request *rocload_begin_search(rocload_doctor *doctor, const char *root)

@@ -56,8 +56,7 @@ typedef struct rocload_doctor {
     rocload_kfd kfd;
     const char *code_problem; /* why no device code has been checked, or NULL */
     rocload_list results;
-    rocload_list
-        library_problems; /* of installed ones whose own preload would not find its files */
+    rocload_list library_problems; /* of installed libraries that lack a file */
     rocload_list variables;
     rocload_list advice; /* of text */
     int is_incomplete;

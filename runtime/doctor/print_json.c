@@ -4,12 +4,6 @@
 
 typedef void item_printer(rocload_output *out, const void *item);
 
-static void put_truth(rocload_output *out, const char *before, int truth)
-{
-    rocload_put(out, before);
-    rocload_put(out, truth ? "true" : "false");
-}
-
 /* An item a line, each after `indent`. */
 static void put_items(rocload_output *out, const char *before, const rocload_list *items,
                       item_printer *print, const char *indent)
@@ -43,7 +37,7 @@ static void put_installation_item(rocload_output *out, const void *item)
     rocload_put_string(out, ", \"found_by\": ", installation->found_by);
     rocload_put_string(out, ", \"version\": ", installation->version);
     rocload_put_string(out, ", \"file\": ", installation->file);
-    put_truth(out, ", \"loads\": ", installation->loads);
+    rocload_put_truth(out, ", \"loads\": ", installation->loads);
     put_items(out, ", \"problems\": ", &installation->problems, put_problem_item, "      ");
     rocload_put(out, "}");
 }
@@ -77,7 +71,7 @@ static void put_gpu_members(rocload_output *out, const rocload_doctor *doctor)
         rocload_put_string(out, "\n    {\"target\": ", rocload_target_id(&gpu->device.target, id));
         rocload_put(out, ", \"node\": ");
         rocload_put_number(out, gpu->node);
-        put_truth(out, ", \"overridden\": ", gpu->is_overridden);
+        rocload_put_truth(out, ", \"overridden\": ", gpu->is_overridden);
         rocload_put(out, "}");
     }
     rocload_put_string(out, "],\n  \"gpu_problem\": ", doctor->gpu_problem);
@@ -85,7 +79,7 @@ static void put_gpu_members(rocload_output *out, const rocload_doctor *doctor)
         rocload_put(out, ",\n  \"kfd\": null");
         return;
     }
-    put_truth(out, ",\n  \"kfd\": {\"opens\": ", !doctor->kfd.reason);
+    rocload_put_truth(out, ",\n  \"kfd\": {\"opens\": ", !doctor->kfd.reason);
     rocload_put_string(out, ", \"reason\": ", doctor->kfd.reason);
     rocload_put(out, "}");
 }
@@ -110,8 +104,8 @@ size_t rocload_doctor_json(const rocload_doctor *doctor, char *text, size_t size
     rocload_put_string(
         &out, "{\n  \"rocload\": \"" ROCLOAD_GENERATOR_VERSION "\",\n  \"name\": ", doctor->name);
     rocload_put_string(&out, ",\n  \"system\": ", doctor->system);
-    put_truth(&out, ",\n  \"loads\": ", rocload_first_loadable(doctor) != NULL);
-    put_truth(&out, ",\n  \"complete\": ", rocload_doctor_is_complete(doctor));
+    rocload_put_truth(&out, ",\n  \"loads\": ", rocload_first_loadable(doctor) != NULL);
+    rocload_put_truth(&out, ",\n  \"complete\": ", rocload_doctor_is_complete(doctor));
     put_items(&out, ",\n  \"installations\": ", &doctor->installations, put_installation_item,
               "    ");
     rocload_put_string(&out, ",\n  \"chosen\": ", chosen ? chosen->root : NULL);

@@ -61,9 +61,8 @@ size_t rocload_analysis_json(rocload_analysis *analysis, unsigned show, char *te
     rocload_output out = rocload_begin_output(text, size);
 
     rocload_put_string(&out, "{\n  \"file\": ", analysis->subject);
-    rocload_put(&out, rocload_analysis_loads(analysis) ? ",\n  \"loads\": true"
-                                                       : ",\n  \"loads\": false");
-    rocload_put(&out, analysis->stopped ? ",\n  \"complete\": false" : ",\n  \"complete\": true");
+    rocload_put_truth(&out, ",\n  \"loads\": ", rocload_analysis_loads(analysis));
+    rocload_put_truth(&out, ",\n  \"complete\": ", !analysis->stopped);
     rocload_put(&out, ",\n  \"problems\": [");
     for (size_t i = 0; i < analysis->findings.count; i++) {
         rocload_put(&out, i ? "," : "");

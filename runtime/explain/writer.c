@@ -54,6 +54,12 @@ void rocload_put_string(rocload_output *out, const char *before, const char *tex
     }
 }
 
+void rocload_put_truth(rocload_output *out, const char *before, int truth)
+{
+    rocload_put(out, before);
+    rocload_put(out, truth ? "true" : "false");
+}
+
 void rocload_put_strings(rocload_output *out, const char *before, const char *const *texts,
                          size_t count)
 {

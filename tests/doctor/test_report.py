@@ -6,15 +6,14 @@ import re
 import pytest
 
 from harness.gpu import fat_library, write_topology
-from harness.programs import Program, compiler_for, program_for
+from harness.programs import Program, compiler_with_fake_driver, program_for
 from harness.releases import linux_release, mapped_under
 from harness.tools import MANIFESTS, POWERLESS, assert_mentions
 from harness.trees import Tree, damage
 
 SHIPPED = json.loads((MANIFESTS / "rocm.json").read_text())
 REPORT = ("report", "amdhip64")
-# The driver's files are in the working folder.
-COMPILER = (*compiler_for("linux"), '-DROCLOAD_KFD_NODES="nodes"', '-DROCLOAD_KFD_DEVICE="kfd"')
+COMPILER = compiler_with_fake_driver()
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from harness.gpu import fat_library, write_topology
-from harness.programs import Program, compiler_for, program_for
+from harness.programs import Program, compiler_with_fake_driver, program_for
 from harness.releases import linux_release
 from harness.tools import MANIFESTS, SOURCE, locked, rocload, run, table_rows, windows_path
 from harness.trees import (Tree, damage, import_library, miopen_tree, opener, refusing_loader,
@@ -234,8 +234,7 @@ def _(tree):
     manifest = json.loads((MANIFESTS / "rocm.json").read_text())
     program = Program(tree.root / "program", "linux",
                       {**manifest, "roots": ["$ROCM_PATH", f"{tree.root}-*"]},
-                      compiler=(*compiler_for("linux"), '-DROCLOAD_KFD_NODES="nodes"',
-                                '-DROCLOAD_KFD_DEVICE="kfd"'), portable=True, gpu_check=True)
+                      compiler=compiler_with_fake_driver(), portable=True, gpu_check=True)
     text = program(("report", "amdhip64"), cwd=tree.root, env={"ROCM_PATH": seven.root})[0].text
     return re.sub("system: .*", "system: Linux 6.1, x86-64, glibc 2.36",
                   text.replace("\nkfd:", "\n/dev/kfd:"))
