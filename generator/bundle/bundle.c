@@ -71,21 +71,24 @@ static bool update_folder(struct update *update, bundle_contents contents)
 {
     bool ok;
 
-    if (!read_record(update->out, &update->record) || !compare_with_folder(update, contents))
+    if (!read_record(update->out, update->request->force, &update->record) ||
+        !compare_with_folder(update, contents))
         return false;
     if (!remove_staging(update->staging) && !is_up_to_date(update)) { /* that of a killed run */
         error_at(NOWHERE, "cannot remove %s: %s", update->staging, system_error());
         return false;
     }
-    ok = is_up_to_date(update) || (stage_files(update) && commit_files(update));
+    ok = is_up_to_date(update) ? is_found_in_place(update)
+                               : stage_files(update) && commit_files(update);
     if (!remove_staging(update->staging)) /* Windows keeps a DLL that some program has loaded */
         warn_at(NOWHERE, "cannot remove %s: %s", update->staging, system_error());
     return ok;
 }
 
-bool bundle_write(bundle_contents contents, const char *out, struct bundle_totals *totals)
+bool bundle_write(const struct bundle_request *request, step_vector libraries,
+                  bundle_contents contents, const char *out, struct bundle_totals *totals)
 {
-    struct update update = {.out = system_final_path(target_of(out))};
+    struct update update = {request, libraries, .out = system_final_path(target_of(out))};
     bool ok = take_turn(&update) && update_folder(&update, contents);
 
     unlock_outputs();

@@ -12,6 +12,7 @@ struct bundle_request {
     const char *root;   /* a real_path(), which may be the first of an overlay */
     const char *family; /* or NULL */
     gpu_vector gpus;    /* none: every GPU */
+    bool force;         /* as for may_replace() */
 };
 
 /* A file or a folder of a bundle. */
@@ -40,10 +41,9 @@ bundle_contents bundle_list(const struct bundle_request *request, step_vector li
 
 /* A source that lies in `out`, or that `out` lies in; or NULL. */
 const char *bundle_find_overlap(const char *root, bundle_contents contents, const char *out);
-/* Makes `out` hold the contents. Reports any failure, and then leaves it as it was. */
-bool bundle_write(bundle_contents contents, const char *out, struct bundle_totals *totals);
-/* Warns if other files in `out` would lead a preload away from the bundle's. */
-void bundle_check_copy(const struct bundle_request *request, step_vector libraries,
-                       const char *out);
+/* Makes `out` hold the contents, unless other files there would lead a preload away from the
+ * libraries. Reports any failure, and then leaves it as it was. */
+bool bundle_write(const struct bundle_request *request, step_vector libraries,
+                  bundle_contents contents, const char *out, struct bundle_totals *totals);
 
 #endif

@@ -130,7 +130,7 @@ bool commit_files(struct update *update)
         return move_in(&done, staged_path(update, "."), update->out);
     if (!write_journal(update, journal))
         return false;
-    if (exchange_files(update, &done)) {
+    if (exchange_files(update, &done) && is_found_in_place(update)) {
         system_remove(journal);
         return true;
     }

@@ -1,6 +1,8 @@
 /* What the folder has, against what it should have. Nothing here writes. */
 #include "stages.h"
 
+#include "output.h"
+
 #include <string.h>
 
 static struct file_status status_in(struct update *update, const char *place);
@@ -57,15 +59,28 @@ static struct claims find_claims(struct update *update)
     return claims;
 }
 
-static void report_obstacle(const char *path, rocload_os_kind kind, bool is_recorded)
+/* A copy shows nothing of who made it. The record does, and does not vouch for this one. */
+static const char *test_unowned(const void *recorded, const char *path)
 {
-    if (kind == ROCLOAD_OS_UNKNOWN)
+    (void)path;
+    return recorded ? "it has changed since rocload wrote it; remove it, choose another folder"
+                    : "rocload did not write it; remove it, choose another folder";
+}
+
+/* `recorded` is the record's entry for that place, or NULL. */
+static void clear_way(struct update *update, const char *place, struct file_status status,
+                      const struct entry *recorded)
+{
+    const char *path = join_path(update->out, place);
+
+    if (status.kind == ROCLOAD_OS_UNKNOWN)
         error_at(NOWHERE, "cannot read %s: %s", path, system_error());
-    else
+    else if (status.kind != ROCLOAD_OS_FILE)
         error_at(NOWHERE, "%s is in the way: %s; remove it, or choose another folder", path,
-                 kind == ROCLOAD_OS_LINK ? "it is a link, and a bundle has none"
-                 : is_recorded           ? "it has changed since rocload wrote it"
-                                         : "rocload did not write it");
+                 status.kind == ROCLOAD_OS_LINK ? "it is a link, and a bundle has none"
+                                                : "rocload did not write it");
+    else if (may_replace(path, test_unowned, recorded, update->request->force))
+        PUSH(update->owned, ((struct entry){copy_stamp(status), "unknown", place}));
 }
 
 static struct task plan_task(struct update *update, const struct claims *claims,
@@ -73,7 +88,7 @@ static struct task plan_task(struct update *update, const struct claims *claims,
 {
     const char *path = join_path(update->out, item->place);
     const struct entry *owned = map_get(&claims->owned, item->place);
-    bool is_recorded = map_get(&claims->recorded, item->place);
+    const struct entry *recorded = map_get(&claims->recorded, item->place);
     struct file_status status = status_in(update, item->place);
     bool is_same_kind = status.kind == item->status.kind;
     struct task task = {.item = item, .action = ACTION_WRITE, .stamp = copy_stamp(status)};
@@ -87,9 +102,9 @@ static struct task plan_task(struct update *update, const struct claims *claims,
             task.action = ACTION_KEEP;
     } else if (is_same_kind && files_are_equal(item->source, path)) {
         /* A copy of the whole bundle has its record, but may not have its times. */
-        task.action = is_recorded ? ACTION_KEEP : ACTION_SHARE;
+        task.action = recorded ? ACTION_KEEP : ACTION_SHARE;
     } else if (status.kind != ROCLOAD_OS_ABSENT) {
-        report_obstacle(path, status.kind, is_recorded);
+        clear_way(update, item->place, status, recorded);
     }
     return task;
 }

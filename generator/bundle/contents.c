@@ -153,11 +153,12 @@ static void add_companion(void *context, const char *path, int is_shared)
     place = from_library ? follow_from(place, from_library) : NULL;
     if (place)
         add_for_any_gpu(search->listing, place, portable_path(path));
-    else if (from_library || !search->has_other_end)
-        warn_at(NOWHERE,
-                "%s is left out, though \"%s\" uses it: it would lie outside the bundle; scan and "
-                "bundle from a root that holds both",
-                real_path(path), search->step->library->name);
+    else if (from_library ||
+             !search->has_other_end) /* without its archives, a library has no kernels */
+        report(rocload_match("*.kpack", path, 0) ? SEVERITY_ERROR : SEVERITY_WARNING, NOWHERE,
+               "%s is left out, though \"%s\" uses it: it would lie outside the bundle; scan and "
+               "bundle from a root that holds both",
+               real_path(path), search->step->library->name);
 }
 
 /* If the library is a link to another folder, they may lie beside either end. */

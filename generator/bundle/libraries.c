@@ -2,7 +2,6 @@
 #include "stages.h"
 
 #include "device.h"
-#include "output.h"
 #include "policy.h"
 
 #include <string.h>
@@ -92,9 +91,11 @@ void bundle_check_gpus(const struct bundle_request *request, step_vector librari
     }
 }
 
-void bundle_check_copy(const struct bundle_request *request, step_vector libraries, const char *out)
+bool is_found_in_place(const struct update *update)
 {
-    const char *root = real_path(target_of(out));
+    const struct bundle_request *request = update->request;
+    step_vector libraries = update->libraries;
+    const char *root = real_path(update->out);
     rocload_step *steps = NEW_ARRAY(rocload_step, request->table->count);
     const char *failure = resolve_names(request, root, steps);
 
@@ -108,5 +109,9 @@ void bundle_check_copy(const struct bundle_request *request, step_vector librari
             failure = format_string("it takes %s for %s", place_under(root, path), place);
     }
     if (failure)
-        warn_at(NOWHERE, "other files in %s lead a preload away from the bundle: %s", out, failure);
+        error_at(NOWHERE,
+                 "other files in %s would lead a preload away from the bundle (%s); remove the "
+                 "libraries there that rocload did not write, or choose another folder",
+                 update->out, failure);
+    return !failure;
 }

@@ -87,33 +87,40 @@ static bool parse_entries(const struct buffer *content, entry_vector *entries)
 }
 
 /* Sets `*text` if the file is there. */
-static bool read_entries(const char *path, entry_vector *entries, const char **text)
+static bool read_entries(const char *path, bool force, entry_vector *entries, const char **text)
 {
     rocload_os_kind kind = system_link_status(path).kind;
     struct buffer content = {0};
-    const char *reason = kind == ROCLOAD_OS_UNKNOWN ? system_error() : NULL;
+    const char *reason = kind == ROCLOAD_OS_UNKNOWN ? system_error() : "not a regular file";
+    size_t known = entries->count;
 
     if (kind == ROCLOAD_OS_ABSENT)
         return true;
     if (kind == ROCLOAD_OS_FILE)
         reason = read_file(path, MAX_RECORD_BYTES, &content);
-    if (reason)
+    if (kind != ROCLOAD_OS_FILE || reason) {
         error_at(NOWHERE, "cannot read %s: %s", path, reason);
-    else if (kind != ROCLOAD_OS_FILE || !parse_entries(&content, entries))
+        return false;
+    }
+    *text = content.text;
+    if (parse_entries(&content, entries))
+        return true;
+    entries->count = known;
+    *text = "";
+    if (!force)
         error_at(NOWHERE,
                  "%s is damaged, or is not this rocload's; remove it with the files of the old "
-                 "bundle, or choose another folder",
+                 "bundle, choose another folder, or pass --force",
                  path);
-    else
-        *text = content.text;
-    return *text != NULL;
+    return force;
 }
 
-bool read_record(const char *folder, struct record *record)
+bool read_record(const char *folder, bool force, struct record *record)
 {
     const char *journal = NULL;
-    bool ok = read_entries(join_path(folder, RECORD_NAME), &record->entries, &record->text) &&
-              read_entries(join_path(folder, JOURNAL_NAME), &record->entries, &journal);
+    bool ok =
+        read_entries(join_path(folder, RECORD_NAME), force, &record->entries, &record->text) &&
+        read_entries(join_path(folder, JOURNAL_NAME), force, &record->entries, &journal);
 
     record->is_interrupted = journal != NULL;
     return ok;

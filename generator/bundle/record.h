@@ -39,8 +39,9 @@ bool is_reserved(const char *place);
 /* Whether a record can hold it. */
 bool is_valid_place(const char *place);
 
-/* Reads the record and the journal of a folder, which need have neither. Reports damage. */
-bool read_record(const char *folder, struct record *record);
+/* Reads the record and the journal of a folder, which need have neither. One that is damaged
+ * vouches for no file, and is reported unless `force` is set. */
+bool read_record(const char *folder, bool force, struct record *record);
 const char *record_text(entry_vector entries);
 /* Reports a failure. */
 bool write_record(const char *path, entry_vector entries);

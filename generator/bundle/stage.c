@@ -46,14 +46,15 @@ static void **copy_of(struct copier *copier, const struct bundle_item *item)
     return map_at(&copier->copies, source_identity(item));
 }
 
-/* Two names of one file stay one file, which the loader then maps once. */
+/* Two names of one file stay one file, which the loader then maps once. The bytes have the last
+ * word, since some file systems give several files one ID. */
 static bool stage_file(const struct update *update, struct copier *copier, struct task *task)
 {
     const struct bundle_item *item = task->item;
     const char *path = staged_path(update, item->place);
     const char *twin = *copy_of(copier, item);
 
-    if (!(twin && system_link(twin, path)) &&
+    if (!(twin && files_are_equal(item->source, twin) && system_link(twin, path)) &&
         !system_copy_file(item->source, path, show_progress, copier)) {
         error_at(NOWHERE, "cannot copy %s to %s: %s", item->source,
                  join_path(update->out, item->place), system_error());

@@ -34,11 +34,14 @@ struct task {
 };
 
 struct update {
+    const struct bundle_request *request;
+    step_vector libraries;
     const char *out;
     bool is_new;         /* `out` does not exist */
     const char *staging; /* this run's own folder, on the same file system */
     struct record record;
-    entry_vector owned; /* those of the record's entries that are still as they were written */
+    entry_vector owned; /* those of the record's entries that are still as they were written, and
+                           other files that may be replaced */
     VECTOR(struct task) tasks;
     struct map tasks_by_place;
     struct map folders; /* the file_status of each place in `out` that another lies in */
@@ -50,6 +53,8 @@ struct update {
 bool is_for_gpus(const struct bundle_request *request, const char *path);
 /* The path of a step's file or folder under the root, or ".". */
 const char *place_under(const char *root, const char *path);
+/* Whether a preload in `out` would take the bundle's own libraries. Reports it if not. */
+bool is_found_in_place(const struct update *update);
 
 /* compare.c */
 

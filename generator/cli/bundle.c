@@ -25,6 +25,7 @@ static bool read_request(const struct arguments *arguments, struct bundle_reques
     request->graph = input.graphs[platform];
     request->names = named_nodes(input.manifest, arguments);
     request->family = flag_value(arguments, FLAG_FAMILY);
+    request->force = flag_value(arguments, FLAG_FORCE);
     request->root = mount_roots(arguments->values[FLAG_ROOTS]);
     manifest_require_files(input.manifest, ONLY(platform));
     if (error_count() == 0)
@@ -50,6 +51,7 @@ static int run_bundle(const struct arguments *arguments)
     struct bundle_totals totals;
     step_vector libraries;
     bundle_contents contents;
+    string_vector from_machine = {0};
     const char *overlap;
 
     if (!read_gpus(arguments, &request.gpus))
@@ -60,6 +62,9 @@ static int run_bundle(const struct arguments *arguments)
     warn_of_unchosen_data(request.graph);
     libraries = bundle_libraries(&request);
     contents = bundle_list(&request, libraries);
+    if (error_count() == 0)
+        from_machine = check_bundle(request.graph, request.table, request.names, libraries,
+                                    request.root, request.family);
     bundle_check_gpus(&request, libraries);
     if (!has_passed(arguments))
         return EXIT_INPUT;
@@ -68,9 +73,10 @@ static int run_bundle(const struct arguments *arguments)
         return usage_error(arguments->command,
                            "one of %s and the source %s lies in the other; choose another folder",
                            out, overlap);
-    if (!bundle_write(contents, out, &totals))
+    if (!bundle_write(&request, libraries, contents, out, &totals))
         return EXIT_INPUT;
-    bundle_check_copy(&request, libraries, out);
+    if (from_machine.count > 0)
+        note("rocload: note: the user's machine must have %s", join_strings(from_machine, ", "));
     progress_end();
     print_line("%s: %lu file%s, %s; %lu copied, %lu removed", out, (unsigned long)totals.files,
                totals.files == 1 ? "" : "s", spell_size(totals.bytes), (unsigned long)totals.copied,
@@ -83,7 +89,7 @@ const struct command bundle_command = {
     .operands = "MANIFEST NAME...",
     .required_operands = 2,
     .flags = HAS(FLAG_ROOTS) | HAS(FLAG_OUT) | HAS(FLAG_GPU) | HAS(FLAG_PLATFORM) |
-             HAS(FLAG_FAMILY) | HAS(FLAG_STRICT),
+             HAS(FLAG_FAMILY) | HAS(FLAG_STRICT) | HAS(FLAG_FORCE),
     .required_flags = HAS(FLAG_ROOTS) | HAS(FLAG_OUT),
     .summary = "Copy what these names need, with its data, so that the same table loads the copy",
     .example = "mine.json rocblas --root /opt/rocm --out dist/rocm --gpu gfx1100",

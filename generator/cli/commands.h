@@ -78,8 +78,8 @@ bool has_passed(const struct arguments *arguments);
 int finish_outputs(const struct arguments *arguments, output_vector outputs, struct map inputs,
                    const char *manifest);
 
-/* The same for files of the folder --out, with a --depfile that makes its file `target` from
- * `inputs` and the first operand. */
+/* The same for files of the folder --out, with a --depfile that makes its file `target`
+ * from `inputs` and the first operand. */
 int finish_folder(const struct arguments *arguments, output_vector outputs, const char *target,
                   string_vector inputs);
 

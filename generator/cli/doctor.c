@@ -54,7 +54,7 @@ static int run_doctor(const struct arguments *arguments)
     rocload_examine_code(doctor,
                          &(rocload_code_query){gpus.items, gpus.count, zstd_decoder(), NULL});
     print_report(doctor, wants_json(arguments));
-    loads = rocload_first_loadable(doctor) != NULL;
+    loads = rocload_doctor_loads(doctor);
     rocload_doctor_free(doctor);
     return loads ? EXIT_OK : EXIT_INPUT;
 }

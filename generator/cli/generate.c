@@ -30,7 +30,6 @@ static int run_generate(const struct arguments *arguments)
                                      .python = flag_value(arguments, FLAG_PYTHON),
                                      .only_python =
                                          flag_choice(arguments, FLAG_LANGUAGE) == LANGUAGE_PYTHON};
-    const char *table;
     unsigned platforms = platform_set(arguments, ALL_PLATFORMS);
     output_vector outputs = {0};
     struct input input = {0};
@@ -46,13 +45,14 @@ static int run_generate(const struct arguments *arguments)
         return EXIT_INPUT;
     if ((options.python || options.only_python) && !options.portable)
         add_python_root(input.manifest);
-    if (!build_tables(&input, arguments, platforms, NULL) ||
-        !emit_folder(input.manifest, input.tables, &options, &outputs))
+    if (!build_tables(&input, arguments, platforms, NULL))
         return EXIT_INPUT;
+    emit_folder(input.manifest, input.tables, &options, &outputs);
     FOR_PLATFORMS (platform, options.portable ? 0 : platforms)
         warn_of_unchosen_data(input.graphs[platform]);
-    table = options.only_python ? "__init__.py" : format_string("%s_table.c", prefix);
-    return finish_folder(arguments, outputs, table, (string_vector){0});
+    return finish_folder(arguments, outputs,
+                         options.only_python ? "__init__.py" : format_string("%s_table.c", prefix),
+                         (string_vector){0});
 }
 
 const struct command generate_command = {
@@ -61,7 +61,7 @@ const struct command generate_command = {
     .required_operands = 1,
     .flags = HAS(FLAG_OUT) | HAS(FLAG_PLATFORM) | HAS(FLAG_PREFIX) | HAS(FLAG_PORTABLE) |
              HAS(FLAG_GPU_CHECK) | HAS(FLAG_NO_EXPLAIN) | HAS(FLAG_PYTHON) | HAS(FLAG_LANGUAGE) |
-             HAS(FLAG_DEPFILE),
+             HAS(FLAG_DEPFILE) | HAS(FLAG_FORCE),
     .required_flags = HAS(FLAG_OUT),
     .summary = "Write the table and the runtime into a self-contained folder",
     .example = "rocm-6.3.3.json --out generated && cc -I generated app.c generated/*.c",

@@ -30,7 +30,7 @@ int finish_outputs(const struct arguments *arguments, output_vector outputs, str
         return usage_error(arguments->command,
                            "writing %s would replace one of the inputs; choose another path",
                            replaced);
-    return write_outputs(outputs) ? EXIT_OK : EXIT_INPUT;
+    return write_outputs(outputs, flag_value(arguments, FLAG_FORCE)) ? EXIT_OK : EXIT_INPUT;
 }
 
 int finish_folder(const struct arguments *arguments, output_vector outputs, const char *target,
@@ -41,7 +41,7 @@ int finish_folder(const struct arguments *arguments, output_vector outputs, cons
     struct map identities = {0};
 
     for (size_t i = 0; depfile && i < outputs.count; i++)
-        if (is_same_output(outputs.items[i].path, depfile))
+        if (outputs.items[i].produce && is_same_output(outputs.items[i].path, depfile))
             return usage_error(arguments->command, "--depfile needs a file of its own");
     for (size_t i = 0; i < inputs.count; i++) {
         const char *identity = file_identity(inputs.items[i]);
@@ -52,7 +52,8 @@ int finish_folder(const struct arguments *arguments, output_vector outputs, cons
     if (strcmp(manifest, "-") != 0)
         PUSH(inputs, manifest);
     target = join_path(flag_value(arguments, FLAG_OUT), target);
-    if (depfile && !emit_depfile(depfile, target, inputs, &outputs))
+    if (depfile &&
+        !emit_depfile(depfile, target, inputs, flag_value(arguments, FLAG_FORCE), &outputs))
         return EXIT_INPUT;
     return finish_outputs(arguments, outputs, identities, manifest);
 }

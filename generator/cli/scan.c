@@ -14,79 +14,80 @@ struct scan_files {
     bool is_update; /* `out` is `source` */
 };
 
-/* With no manifest to start from, all that is in the file would be lost. */
-static bool is_earlier_scan(const char *path, const struct scan_result *result)
-{
-    const struct manifest *old;
-    const char *edit;
-    struct buffer start = {0};
+/* The manifest that a scan is about to write. */
+struct scan_output {
+    const struct scan_files *files;
+    const struct manifest *source; /* empty if there is none */
+    const struct scan_result *result;
+    const char *text;
+};
 
-    if (!read_file(path, 0, &start) && start.length == 0) /* as mktemp leaves it */
-        return true;
-    old = manifest_read_canonical(path);
-    edit = old ? find_manual_edit(old, result) : NULL;
-    if (!old || edit)
-        error_at(NOWHERE,
-                 "%s %s, so it is not overwritten; pass it as --manifest too, or remove it", path,
-                 edit ? format_string("has what this scan would not write (see its \"%s\")", edit)
-                      : "is not as a scan leaves it");
-    return old && !edit;
+static bool add_manifest(const void *context, struct buffer *out)
+{
+    buffer_add(out, ((const struct scan_output *)context)->text);
+    return true;
 }
 
-/* Adds the manifest to `outputs`, unless a person would lose something, which it reports. */
-static void add_manifest(const struct scan_files *files, const struct scan_result *result,
-                         bool has_changed, output_vector *outputs)
+static const char *test_update(const void *context, const char *path)
 {
-    const struct manifest *manifest = result->manifest;
-    bool replaces = files->out && replaces_file(files->out);
+    const struct scan_output *output = context;
+    const char *loss = find_dropped_work(output->source, output->result->manifest);
 
-    if (replaces && file_has_loose_comments(files->out)) {
-        if (has_changed || !files->is_update)
-            error_at(NOWHERE,
-                     "%s has // or /* */ comments, which overwriting it would lose; move them into "
-                     "\"comment\" keys, or write to another file",
-                     files->out);
-        return;
-    }
-    if (replaces && !files->source && !is_earlier_scan(files->out, result))
-        return;
-    if (manifest->has_loose_comments)
-        warn_at(NOWHERE,
-                "the // and /* */ comments of %s are not in the output; \"comment\" keys are kept",
-                manifest->source);
-    if (files->out) {
-        struct output output = text_output(files->out, manifest_write(manifest).text);
-
-        output.is_update = files->is_update;
-        PUSH(*outputs, output);
-    } else {
-        fputs(manifest_write(manifest).text, stdout);
-    }
+    (void)path;
+    if (output->source->has_loose_comments)
+        return "it has // or /* */ comments, which would be lost; move them into \"comment\" keys, "
+               "write to another file";
+    return loss ? format_string("%s would be lost; delete it yourself, write to another file", loss)
+                : NULL;
 }
 
-static void add_depfile(const struct scan_files *files, struct scan_result *result,
-                        output_vector *outputs)
+static const char *test_earlier_scan(const void *context, const char *path)
 {
-    if (files->source && !files->is_update && strcmp(files->source, "-") != 0)
-        PUSH(result->inputs, files->source);
-    emit_depfile(files->depfile, files->out, result->inputs, outputs);
-    /* One that is an input is a usage error, which finish_outputs() reports. */
-    if (!files->source && replaces_file(files->depfile) && !is_earlier_depfile(files->depfile) &&
-        !find_replaced_input(*outputs, &result->files_read))
-        error_at(NOWHERE,
-                 "%s is not a depfile, so it is not overwritten; choose another path, or remove it",
-                 files->depfile);
+    const struct scan_output *output = context;
+    enum checksum checksum = read_checksum(path);
+    const struct manifest *old = checksum == CHECKSUM_ABSENT ? manifest_read_canonical(path) : NULL;
+    const char *edit =
+        old ? find_manual_edit(old, output->files->source ? output->source : NULL, output->result)
+            : NULL;
+
+    if (checksum == CHECKSUM_OF_TREE ||
+        (checksum == CHECKSUM_OF_MANIFEST && output->files->source) || (old && !edit))
+        return NULL;
+    return format_string("%s; if you keep it by hand, pass it as --manifest; if not, remove it",
+                         edit ? format_string("%s may be a person's, and would be lost", edit)
+                         : checksum == CHECKSUM_OF_MANIFEST ? "it was made from a manifest"
+                                                            : "it is not as a scan leaves it");
 }
 
 static int write_result(const struct arguments *arguments, const struct scan_files *files,
-                        struct scan_result *result, bool has_changed)
+                        const struct manifest *source, struct scan_result *result, bool has_changed)
 {
+    struct scan_output output = {files, source, result, NULL};
+    /* With nothing to change, an update need not cost its comments. */
+    bool stays = files->is_update && source->has_loose_comments && !has_changed;
     output_vector outputs = {0};
 
-    add_manifest(files, result, has_changed, &outputs);
-    if (files->depfile)
-        add_depfile(files, result, &outputs);
-    if (error_count() > 0)
+    if (has_changed)
+        result->manifest->checksum = NULL;
+    if (files->out && !files->is_update && !is_stream(target_of(files->out)))
+        output.text = manifest_write_with_checksum(
+            result->manifest, files->source ? CHECKSUM_OF_MANIFEST : CHECKSUM_OF_TREE);
+    else
+        output.text = manifest_write(result->manifest).text;
+    if (source->has_loose_comments && !files->is_update)
+        warn_at(NOWHERE,
+                "the // and /* */ comments of %s are not in the output; \"comment\" keys are kept",
+                source->source);
+    if (!files->out)
+        fputs(output.text, stdout);
+    else if (!stays)
+        PUSH(outputs, ((struct output){files->out, add_manifest,
+                                       files->is_update ? test_update : test_earlier_scan, &output,
+                                       files->is_update}));
+    if (files->source && !files->is_update && strcmp(files->source, "-") != 0)
+        PUSH(result->inputs, files->source);
+    if (files->depfile && !emit_depfile(files->depfile, files->out, result->inputs,
+                                        flag_value(arguments, FLAG_FORCE), &outputs))
         return EXIT_INPUT;
     return finish_outputs(arguments, outputs, result->files_read, files->source);
 }
@@ -133,7 +134,7 @@ static int scan_and_write(const struct arguments *arguments, const struct scan_f
         return EXIT_INPUT;
     if (files->source)
         changes = describe_changes(input.manifest, result.manifest);
-    status = write_result(arguments, files, &result, changes.count > 0);
+    status = write_result(arguments, files, input.manifest, &result, changes.count > 0);
     if (status == EXIT_OK)
         summarise(&result, files->source ? &changes : NULL);
     return status;
@@ -183,7 +184,7 @@ const struct command scan_command = {
     .flags = HAS(FLAG_MANIFEST) | HAS(FLAG_OUT_FILE) | HAS(FLAG_PLATFORM) | HAS(FLAG_FAMILY) |
              HAS(FLAG_SDK_VERSION) | HAS(FLAG_CONSUMER) | HAS(FLAG_DROP_MISSING) |
              HAS(FLAG_ALL_LIBRARIES) | HAS(FLAG_STRICT) | HAS(FLAG_IMPORTS_ONLY) |
-             HAS(FLAG_TARGETS) | HAS(FLAG_DEPFILE),
+             HAS(FLAG_TARGETS) | HAS(FLAG_DEPFILE) | HAS(FLAG_FORCE),
     .summary = "Print or write a manifest that matches the binaries under the roots",
     .example = "/opt/rocm --manifest mine.json --out mine.json",
     .run = run_scan,

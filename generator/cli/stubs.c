@@ -92,7 +92,8 @@ static string_vector choose_functions(const struct arguments *arguments,
     const char *only = flag_value(arguments, FLAG_ONLY);
     const struct scan_options options = {.roots = arguments->values[FLAG_ROOTS],
                                          .family = chosen_family(arguments),
-                                         .platforms = platform_set(arguments, ALL_PLATFORMS)};
+                                         .platforms = platform_set(arguments, ALL_PLATFORMS),
+                                         .any_version = flag_value(arguments, FLAG_ANY_VERSION)};
     wanted_vector wanted = only ? read_wanted(only) : (wanted_vector){0};
     string_vector inputs = {0};
     size_t count = 0;
@@ -118,10 +119,15 @@ static void summarise(stubbed_vector libraries, const char *folder, const char *
     if (rocload_os_probe(join_path(folder, format_string("%s.h", prefix))) != ROCLOAD_OS_FILE)
         warn_at(NOWHERE, "%s has no %s.h; stubs and generate need the same --out and --prefix",
                 folder, prefix);
-    for (size_t i = 0; i < libraries.count; i++)
-        note("rocload: \"%s\": %lu stub%s", libraries.items[i].library->name,
-             (unsigned long)libraries.items[i].functions.count,
-             libraries.items[i].functions.count == 1 ? "" : "s");
+    for (size_t i = 0; i < libraries.count; i++) {
+        const struct stubbed_library *stubbed = &libraries.items[i];
+        const char *major =
+            stubbed->majors[stubbed->majors[PLATFORM_LINUX] ? PLATFORM_LINUX : PLATFORM_WINDOWS];
+
+        note("rocload: \"%s\": %lu stub%s, for %s", stubbed->library->name,
+             (unsigned long)stubbed->functions.count, stubbed->functions.count == 1 ? "" : "s",
+             major ? format_string("version %s", major) : "any version");
+    }
 }
 
 static int run_stubs(const struct arguments *arguments)
@@ -140,8 +146,9 @@ static int run_stubs(const struct arguments *arguments)
         return EXIT_INPUT;
     libraries = named_libraries(input.manifest, arguments->operands);
     inputs = choose_functions(arguments, input.manifest, libraries);
-    if (error_count() > 0 || !emit_stubs(input.manifest, libraries, folder, prefix, &outputs))
+    if (error_count() > 0)
         return EXIT_INPUT;
+    emit_stubs(input.manifest, libraries, folder, prefix, &outputs);
     status = finish_folder(arguments, outputs, format_string("%s_stubs.c", prefix), inputs);
     if (status == EXIT_OK)
         summarise(libraries, folder, prefix);
@@ -152,8 +159,9 @@ const struct command stubs_command = {
     .name = "stubs",
     .operands = "MANIFEST NAME...",
     .required_operands = 2,
-    .flags = HAS(FLAG_ROOTS) | HAS(FLAG_OUT) | HAS(FLAG_ONLY) | HAS(FLAG_PREFIX) |
-             HAS(FLAG_PLATFORM) | HAS(FLAG_FAMILY) | HAS(FLAG_DEPFILE),
+    .flags = HAS(FLAG_ROOTS) | HAS(FLAG_OUT) | HAS(FLAG_ONLY) | HAS(FLAG_ANY_VERSION) |
+             HAS(FLAG_PREFIX) | HAS(FLAG_PLATFORM) | HAS(FLAG_FAMILY) | HAS(FLAG_DEPFILE) |
+             HAS(FLAG_FORCE),
     .required_flags = HAS(FLAG_ROOTS) | HAS(FLAG_OUT),
     .summary = "Add link stubs to a generated folder, to call these libraries without linking them",
     .example = "rocm.json amdhip64 hiprtc --root /opt/rocm --out generated",

@@ -21,7 +21,7 @@ install(FILES "${PROJECT_BINARY_DIR}/rocloadConfig.cmake"
         DESTINATION "${package_dir}")
 install(DIRECTORY manifests/ DESTINATION "${manifest_dir}")
 install(FILES docs/rocload.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN "*.md" PATTERN "*.svg")
 
 if(WIN32)

@@ -1,13 +1,14 @@
 # rocload_generate(TARGET MANIFEST file [ROOT dir... [FAMILY name] [CONSUMERS LIST=FILE...]
 #                  [DROP_MISSING]] [PREFIX name] [PORTABLE] [GPU_CHECK] [NO_EXPLAIN] [PYTHON]
-#                  [STUBS name... [STUBS_ONLY file]])
+#                  [STUBS name... [STUBS_ONLY file] [STUBS_ANY_VERSION]])
 #
 # Adds TARGET, a static and position-independent library of the table and the runtime, and sets
 # TARGET_FOLDER to the generated folder. With ROOT, the manifest is first brought into line with the
 # binaries there; the copy in the source tree is not changed. With PORTABLE, the table finds any
 # release at run time. GPU_CHECK adds rocload_check_gpu(). With PYTHON, the folder is a Python
 # package, and TARGET_native builds its shared library. STUBS adds link stubs for what those
-# libraries export under ROOT; a PORTABLE table is then scanned only if it has CONSUMERS.
+# libraries export under ROOT; a PORTABLE table is then scanned only if it has CONSUMERS. They
+# bind only the major versions that ROOT has, unless STUBS_ANY_VERSION is given.
 
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.22...3.25)
@@ -71,11 +72,12 @@ function(_rocload_add_scan scanned)
     list(APPEND flags --targets)
   endif()
   _rocload_forget_depfiles(forget)
-  # rocload leaves an unchanged file untouched, which Make would take for work still to do.
+  # rocload leaves an unchanged file untouched, which Make would take for work still to do. With
+  # --force, here and for the stubs, a depfile may have paths that CMake reads and plain Make cannot.
   add_custom_command(
     OUTPUT "${scanned}"
     COMMAND "${generator}" scan ${roots} --manifest "${arg_MANIFEST}" --platform ${platform}
-            --out "${scanned}" --depfile "${scanned}.d" ${flags}
+            --out "${scanned}" --depfile "${scanned}.d" --force ${flags}
     COMMAND "${CMAKE_COMMAND}" -E touch "${scanned}"
     COMMAND ${forget}
     DEPENDS "${arg_MANIFEST}" "${generator}" ${inputs}
@@ -97,12 +99,15 @@ function(_rocload_add_stubs source header)
     cmake_path(ABSOLUTE_PATH arg_STUBS_ONLY NORMALIZE)
     list(APPEND flags --only "${arg_STUBS_ONLY}")
   endif()
+  if(arg_STUBS_ANY_VERSION)
+    list(APPEND flags --any-version)
+  endif()
   _rocload_forget_depfiles(forget)
   set(depfile "${work}/${target}.stubs.d")
   add_custom_command(
     OUTPUT "${source}" "${header}"
     COMMAND "${generator}" stubs "${manifest}" ${arg_STUBS} --out "${folder}" --platform ${platform}
-            --prefix ${arg_PREFIX} --depfile "${depfile}" ${flags}
+            --prefix ${arg_PREFIX} --depfile "${depfile}" --force ${flags}
     COMMAND "${CMAKE_COMMAND}" -E touch "${source}"
     COMMAND ${forget}
     DEPENDS "${stamp}" "${generator}" ${arg_STUBS_ONLY}
@@ -115,7 +120,8 @@ function(_rocload_add_stubs source header)
 endfunction()
 
 function(rocload_generate target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "PORTABLE;GPU_CHECK;NO_EXPLAIN;PYTHON;DROP_MISSING"
+  cmake_parse_arguments(PARSE_ARGV 1 arg
+                        "PORTABLE;GPU_CHECK;NO_EXPLAIN;PYTHON;DROP_MISSING;STUBS_ANY_VERSION"
                         "MANIFEST;FAMILY;PREFIX;STUBS_ONLY" "ROOT;CONSUMERS;STUBS")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "rocload_generate: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
@@ -125,7 +131,8 @@ function(rocload_generate target)
     message(FATAL_ERROR "rocload_generate: MANIFEST is required")
   elseif(NOT arg_ROOT AND (arg_CONSUMERS OR arg_FAMILY OR arg_DROP_MISSING))
     message(FATAL_ERROR "rocload_generate: CONSUMERS, FAMILY and DROP_MISSING need ROOT")
-  elseif(("STUBS" IN_LIST ARGN OR arg_STUBS_ONLY) AND NOT (arg_STUBS AND arg_ROOT))
+  elseif(("STUBS" IN_LIST ARGN OR arg_STUBS_ONLY OR arg_STUBS_ANY_VERSION)
+         AND NOT (arg_STUBS AND arg_ROOT))
     message(FATAL_ERROR
       "rocload_generate: STUBS needs the names of libraries, and a ROOT that has them")
   endif()

@@ -125,7 +125,7 @@ function(_rocload_run_install program manifest scanned roots family platform gpu
   message(STATUS "Bundling: ${out}")
   if(NOT scanned STREQUAL "")
     _rocload_run("${program}" scan ${roots} --manifest "${manifest}" --drop-missing
-                 --out "${scanned}" ${flags})
+                 --out "${scanned}" --force ${flags})
     set(manifest "${scanned}")
   endif()
   if(strict)

@@ -15,19 +15,18 @@ struct folder_options {
 };
 
 /* Adds the folder's files, and those of an earlier run to remove. A NULL table is a platform that
- * was left out. Reports a file of the user's that is in the way. */
-bool emit_folder(const struct manifest *manifest, const rocload_table *const tables[PLATFORM_COUNT],
+ * was left out. */
+void emit_folder(const struct manifest *manifest, const rocload_table *const tables[PLATFORM_COUNT],
                  const struct folder_options *options, output_vector *outputs);
 
 /* The same for the two files of the link stubs, which emit_folder() leaves alone. */
-bool emit_stubs(const struct manifest *manifest, stubbed_vector libraries, const char *folder,
+void emit_stubs(const struct manifest *manifest, stubbed_vector libraries, const char *folder,
                 const char *prefix, output_vector *outputs);
 
-/* Adds a file with a Make rule that says `target` is made from `inputs`. */
-bool emit_depfile(const char *path, const char *target, string_vector inputs,
+/* Adds a file with a Make rule that says `target` is made from `inputs`. Reports a path that Make
+ * would misread, unless `force` is set: Ninja and CMake read more. */
+bool emit_depfile(const char *path, const char *target, string_vector inputs, bool force,
                   output_vector *outputs);
-/* Whether the file is empty, or holds one such rule and nothing else. */
-bool is_earlier_depfile(const char *path);
 
 enum drawing { DRAW_TREE, DRAW_DOT, DRAW_MERMAID };
 

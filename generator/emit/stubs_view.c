@@ -81,7 +81,10 @@ static void view_library(struct stubs_view *view, const struct stubbed_library *
 {
     string_vector files = {0};
     scope_vector omissions = {0};
+    scope_vector majors = {0};
 
+    FOR_PLATFORMS (platform, ALL_PLATFORMS)
+        scope_text(add_scope(&majors), "text", stubbed->majors[platform]);
     for (size_t i = 0; i < stubbed->paths.count; i++)
         PUSH(files, rocload_path_name(stubbed->paths.items[i]));
     for (size_t i = 0; i < stubbed->omissions.count; i++) {
@@ -95,6 +98,7 @@ static void view_library(struct stubs_view *view, const struct stubbed_library *
     scope_text(scope, "files", join_strings(files, " and "));
     scope_code(scope, "first", spell_number(view->count));
     scope_code(scope, "count", spell_number(stubbed->functions.count));
+    scope_list(scope, "majors", majors);
     scope_list(scope, "omissions", omissions);
     view_functions(view, stubbed, scope);
 }

@@ -21,7 +21,16 @@ struct buffer manifest_write(const struct manifest *manifest);
 
 /* The manifest in a file that is just as manifest_write() left it, linked; or NULL. */
 const struct manifest *manifest_read_canonical(const char *path);
-/* Whether a file has comments of the kind that cannot be written again. */
-bool file_has_loose_comments(const char *path);
+
+/* A scan that writes to another file than its manifest adds a checksum. So the next one knows the
+ * file for a scan's, and sees whether anybody has edited it. */
+enum checksum {
+    CHECKSUM_ABSENT,
+    CHECKSUM_WRONG,
+    CHECKSUM_OF_MANIFEST, /* right, for a scan that had a manifest */
+    CHECKSUM_OF_TREE      /* right, for one that had none */
+};
+const char *manifest_write_with_checksum(const struct manifest *manifest, enum checksum kind);
+enum checksum read_checksum(const char *path);
 
 #endif

@@ -7,50 +7,75 @@
 
 #include <string.h>
 
-static struct buffer read_text_file(const char *path)
+#define CHECKSUM_KEY "\n  \"checksum\": \""
+enum { CHECKSUM_DIGITS = 8 };
+
+static const char *read_manifest_text(const char *path)
 {
     struct buffer bytes = {0};
 
-    read_file(path, (size_t)MAX_MANIFEST_MIB << 20, &bytes);
-    buffer_add(&bytes, "");
-    return decode_text(bytes);
+    return read_file(path, (size_t)MAX_MANIFEST_MIB << 20, &bytes)
+               ? ""
+               : plain_lines(decode_text(bytes));
 }
 
-bool file_has_loose_comments(const char *path)
+/* Of all but the checksum's own `digits` and the white space. */
+static const char *checksum_of(const char *text, const char *digits, enum checksum kind)
 {
-    bool in_string = false;
+    struct buffer rest = {0};
 
-    for (const char *text = read_text_file(path).text; *text; text++) {
-        if (in_string && *text == '\\' && text[1])
-            text++;
-        else if (*text == '"' || *text == '\n')
-            in_string = *text == '"' && !in_string;
-        else if (!in_string && *text == '/' && (text[1] == '/' || text[1] == '*'))
-            return true;
-    }
-    return false;
+    buffer_add(&rest, kind == CHECKSUM_OF_TREE ? "tree" : "manifest");
+    for (const char *c = text; *c; c++)
+        if ((c < digits || c >= digits + CHECKSUM_DIGITS) && !strchr(" \t\n", *c))
+            buffer_append(&rest, c, 1);
+    return format_string("%08lx", (unsigned long)hash_string(rest.text, false));
 }
 
-/* Git and editors change line endings, and the last one, with nobody meaning to. */
+const char *manifest_write_with_checksum(const struct manifest *manifest, enum checksum kind)
+{
+    struct manifest marked = *manifest;
+    char *text;
+    char *digits;
+
+    marked.checksum = "00000000";
+    text = manifest_write(&marked).text;
+    digits = strstr(text, CHECKSUM_KEY) + strlen(CHECKSUM_KEY);
+    memcpy(digits, checksum_of(text, digits, kind), CHECKSUM_DIGITS);
+    return text;
+}
+
+enum checksum read_checksum(const char *path)
+{
+    const char *text = read_manifest_text(path);
+    const char *digits = strstr(text, CHECKSUM_KEY);
+
+    if (!digits)
+        return CHECKSUM_ABSENT;
+    digits += strlen(CHECKSUM_KEY);
+    for (enum checksum kind = CHECKSUM_OF_MANIFEST; kind <= CHECKSUM_OF_TREE; kind++)
+        if (strncmp(digits, checksum_of(text, digits, kind), CHECKSUM_DIGITS) == 0)
+            return kind;
+    return CHECKSUM_WRONG;
+}
+
+/* An editor may add or take away line ends after the last line. */
 static bool same_lines(const char *a, const char *b)
 {
-    for (;; a++, b++) {
-        a += *a == '\r';
-        if (*a != *b || !*a)
-            return !a[strspn(a, "\r\n")] && !b[strspn(b, "\r\n")];
-    }
+    while (*a && *a == *b)
+        a++, b++;
+    return !a[strspn(a, "\n")] && !b[strspn(b, "\n")];
 }
 
 const struct manifest *manifest_read_canonical(const char *path)
 {
+    const char *text = read_manifest_text(path);
     size_t errors = error_count();
-    struct manifest *manifest = manifest_read(path);
+    /* What is plainly something else is not worth a list of syntax errors. */
+    struct manifest *manifest = strstr(text, "\n  \"format\": 1,\n") ? manifest_read(path) : NULL;
 
     if (!manifest)
         return NULL;
     manifest_link(manifest, false);
-    if (error_count() > errors ||
-        !same_lines(read_text_file(path).text, manifest_write(manifest).text))
-        return NULL;
-    return manifest;
+    return error_count() == errors && same_lines(text, manifest_write(manifest).text) ? manifest
+                                                                                      : NULL;
 }

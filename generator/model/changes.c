@@ -58,7 +58,7 @@ static void compare_key(string_vector *lines, const char *name, const struct key
             key_values_or_default(before, key, platform),
             key_values_or_default(after, key, platform));
 
-        if (!change || key->type == KEY_HASH ||
+        if (!change || key->is_never_drift ||
             ((key->type == KEY_FOLDER || key->type == KEY_TARGETS) &&
              !library_has_file(after, platform)))
             continue;

@@ -15,6 +15,7 @@ static const struct key manifest_keys[] = {
     {"$schema",       KEY_TEXT,     OWNER_PERSON, FIELD(schema)},
     {"comment",       KEY_COMMENT,  OWNER_PERSON, FIELD(comment)},
     {"format",        KEY_FORMAT,   OWNER_SCAN,   .defaults = {"1"}},
+    {"checksum",      KEY_TEXT,     OWNER_SCAN,   FIELD(checksum), .is_never_drift = true},
     {"version",       KEY_TEXT,     OWNER_SCAN,   FIELD(version)},
     {"packages",      KEY_PACKAGES, OWNER_PERSON, FIELD(packages_comment)},
     {"roots",         KEY_ROOTS,    OWNER_PERSON, FIELD(roots),
@@ -46,6 +47,10 @@ static const struct key entry_keys[] = {
     {"package",      KEY_PACKAGE,      OWNER_SCAN,   FIELD(package)},
     {"soname",       KEY_FILE,         OWNER_SCAN,   FIELD(file[PLATFORM_LINUX])},
     {"dllname",      KEY_FILE,         OWNER_SCAN,   FIELD(file[PLATFORM_WINDOWS])},
+    {"soname_pattern",  KEY_FILE,      OWNER_PERSON, FIELD(pattern[PLATFORM_LINUX]),
+     .is_never_drift = true},
+    {"dllname_pattern", KEY_FILE,      OWNER_PERSON, FIELD(pattern[PLATFORM_WINDOWS]),
+     .is_never_drift = true},
     {"accept",       KEY_FILES,        OWNER_PERSON, FIELD(accept)},
     {"directory",    KEY_FOLDER,       OWNER_SCAN,   FIELD(directory),
      .defaults = {LINUX_DIRECTORY, WINDOWS_DIRECTORY}},
@@ -58,9 +63,10 @@ static const struct key entry_keys[] = {
     {"opens",        KEY_EDGES,        OWNER_SCAN,   .kind = ROCLOAD_EDGE_OPEN},
     {"ignore",       KEY_NAMES,        OWNER_PERSON, FIELD(ignore)},
     {"data",         KEY_DATA,         OWNER_PERSON, FIELD(data)},
+    {"data_patterns", KEY_DATA,        OWNER_PERSON, FIELD(data_patterns), .is_never_drift = true},
     {"stubs",        KEY_STUBS,        OWNER_PERSON, FIELD(stubs)},
     {"targets",      KEY_TARGETS,      OWNER_SCAN,   FIELD(targets)},
-    {"code_hash",    KEY_HASH,         OWNER_SCAN,   FIELD(code_hash)},
+    {"code_hash",    KEY_HASH,         OWNER_SCAN,   FIELD(code_hash), .is_never_drift = true},
 };
 #undef FIELD
 

@@ -24,7 +24,7 @@ enum key_type {
     KEY_STUBS,           /* struct stub_settings * */
     KEY_RESULTS,         /* struct results */
     KEY_TARGETS,         /* struct platform_names */
-    KEY_HASH, /* struct platform_path; it changes with each build, so it is never drift */
+    KEY_HASH,            /* struct platform_path */
     /* The rest have no one field. */
     KEY_DEPENDENCIES, /* an entry's references, each a name or a struct dependency */
     KEY_EDGES,        /* an entry's references of one `kind`, by platform */
@@ -49,6 +49,7 @@ struct key {
     const char *words[3];
     rocload_edge_kind kind;
     bool is_required;
+    bool is_never_drift; /* it changes with each build, or only along with another key */
 };
 
 /* One kind of JSON object, with its keys in the order in which they are written. */

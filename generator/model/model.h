@@ -108,13 +108,15 @@ struct library {
     const char *name, *title, *comment;
     struct location location;
     struct package *package;
-    const char *file[PLATFORM_COUNT]; /* NULL: not given. "": not on that platform. */
+    const char *file[PLATFORM_COUNT];    /* NULL: not given. "": not on that platform. */
+    const char *pattern[PLATFORM_COUNT]; /* what `file` was until a scan chose one, or NULL */
     string_vector accept;
     struct platform_path directory;
     reference_vector references;
     const char *reference_comments[ROCLOAD_EDGE_KINDS];
     string_vector ignore;
     struct data_paths data;
+    struct data_paths data_patterns;   /* what a key of `data` had until a scan chose one path */
     const struct stub_settings *stubs; /* or NULL */
     struct platform_names targets;
     struct platform_path code_hash;
@@ -128,7 +130,7 @@ struct manifest {
     const char *source;      /* the file's name without its folder */
     bool has_loose_comments; /* of the // kind, which cannot be written again */
 
-    const char *schema, *comment, *version, *packages_comment, *lists_comment;
+    const char *schema, *comment, *checksum, *version, *packages_comment, *lists_comment;
     package_vector packages;
     string_vector roots, system, prerequisites;
     enum setting all;

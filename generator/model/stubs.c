@@ -161,10 +161,8 @@ static void warn_of_mistyped_results(const struct stubbed_library *stubbed,
 static void add_stub(struct stubbed_library *owner, const char *name)
 {
     if (rocload_host_glibc_has(name) > 0)
-        warn_at(NOWHERE,
-                "the stub for %s of \"%s\" will hide the C library's function; to leave it out, "
-                "use --only",
-                name, owner->library->name);
+        warn_at(NOWHERE, "the stub for %s of \"%s\" will hide the C library's function", name,
+                owner->library->name);
     PUSH(owner->functions, name);
 }
 
@@ -181,6 +179,8 @@ void choose_stubs(stubbed_vector libraries, wanted_vector wanted)
 
         if (wanted.count > 0 && !claim->is_wanted)
             continue;
+        if (!reason && !claim->is_wanted && rocload_host_glibc_has(names.items[i]) > 0)
+            reason = "also the C library's, which a stub would hide; --only can ask for one";
         if (reason)
             PUSH(claim->owner->omissions, ((struct omission){names.items[i], reason}));
         else

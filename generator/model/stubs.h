@@ -20,8 +20,9 @@ struct omission {
 struct stubbed_library {
     const struct library *library;
     /* From find_exports() */
-    string_vector paths; /* of its file on each platform that the tree has it for */
-    const char *host;    /* NULL, or the entry whose file it shares */
+    string_vector paths;                /* of its file on each platform that the tree has it for */
+    const char *host;                   /* NULL, or the entry whose file it shares */
+    const char *majors[PLATFORM_COUNT]; /* the version that its stubs bind, or NULL for any */
     export_vector exports;
     /* From choose_stubs(), each sorted by name */
     string_vector functions;

@@ -158,26 +158,51 @@ static void replace_references(struct entry *entry, enum platform platform, unsi
     }
 }
 
-/* The keys are copied, since the manifest from before the scan shares them. */
-static void set_data(const struct platform_scan *scan, const struct entry *entry)
+/* The item of `data_patterns` for a key, added if it is new. */
+static struct data *patterns_for(struct library *library, const char *key)
 {
-    struct data_paths *data = &entry->library->data;
+    for (size_t i = 0; i < library->data_patterns.paths.count; i++)
+        if (strcmp(library->data_patterns.paths.items[i].key, key) == 0)
+            return &library->data_patterns.paths.items[i];
+    PUSH(library->data_patterns.paths, ((struct data){.key = key}));
+    return &library->data_patterns.paths.items[library->data_patterns.paths.count - 1];
+}
+
+/* The manifest from before the scan shares the keys. */
+static void unshare_data(struct data_paths *data)
+{
     struct data_paths old = *data;
 
     *data = (struct data_paths){.comment = old.comment};
-    for (size_t i = 0; i < old.paths.count; i++) {
-        struct data item = old.paths.items[i];
-        const char *found = match_data(scan->tree, entry->match.file, item.on[scan->platform]);
+    PUSH_ALL(data->paths, old.paths);
+}
 
-        if (!found && item.on[scan->platform].count == 1 && scan->manifest->all == YES)
-            found = match_renumbered_data(scan->tree, entry->match.file,
-                                          item.on[scan->platform].items[0]);
-        if (found) {
-            item.on[scan->platform] = (string_vector){0};
-            PUSH(item.on[scan->platform], found);
-        }
-        PUSH(data->paths, item);
+static void set_data(const struct platform_scan *scan, const struct entry *entry)
+{
+    struct library *library = entry->library;
+
+    unshare_data(&library->data);
+    unshare_data(&library->data_patterns);
+    for (size_t i = 0; i < library->data.paths.count; i++) {
+        const char *key = library->data.paths.items[i].key;
+        string_vector *paths = &library->data.paths.items[i].on[scan->platform];
+        const char *found = choose_data(scan, entry, key, *paths);
+
+        if (!found)
+            continue;
+        if (has_choice(*paths))
+            patterns_for(library, key)->on[scan->platform] = *paths;
+        *paths = (string_vector){0};
+        PUSH(*paths, found);
     }
+}
+
+/* A pattern stays, so that the next scan chooses again. */
+static void set_file(struct library *library, enum platform platform, const char *file)
+{
+    if (library_has_pattern(library, platform))
+        library->pattern[platform] = library->file[platform];
+    library->file[platform] = file;
 }
 
 static void set_package(const struct platform_scan *scan, struct library *library,
@@ -202,7 +227,7 @@ static void update_found(const struct platform_scan *scan, struct manifest *mani
     set_directory(library, scan->platform, &entry->match);
     set_data(scan, entry);
     update_targets(scan, entry);
-    library->file[scan->platform] = file->name;
+    set_file(library, scan->platform, file->name);
     if (!library->package || package_folder(scan->tree, library->package) != file->folder)
         set_package(scan, library, manifest_package(manifest, file->folder->package));
     replace_references(entry, scan->platform,
@@ -217,7 +242,7 @@ void remove_from_platform(struct entry *entry, enum platform platform, const cha
     entry->has_lost_file = library_has_file(library, platform);
     if (!entry->has_lost_file)
         return;
-    library->file[platform] = file;
+    set_file(library, platform, file);
     library->directory.on[platform] = NULL;
     library->targets.on[platform] = (string_vector){0};
     library->code_hash.on[platform] = NULL;

@@ -1,7 +1,6 @@
 /* Asking the runtime whether a scanned tree loads. No rule of the loader's is written here. */
 #include "stages.h"
 
-#include "analysis.h"
 #include "files.h"
 #include "overlay.h"
 
@@ -14,7 +13,7 @@ struct load_check {
     const struct consumers *consumers; /* of the list being checked, or NULL */
     bool *is_covered;                  /* by library: it needs no preload of its own */
     bool *is_simulated;                /* by library: it has been part of some preload */
-    struct map reported;
+    struct load_report report;
 };
 
 static const char *find_provider(void *context, const char *name, int for_consumer)
@@ -85,20 +84,20 @@ static const char *importer_at(void *context, const char *name, size_t index)
     return NULL;
 }
 
-static bool is_first_time(struct load_check *check, bool is_error, const char *text)
+static bool is_first_time(struct load_report *log, bool is_error, const char *text)
 {
-    return map_add(&check->reported, format_string("%d%s", is_error, text));
+    return map_add(&log->reported, format_string("%d%s", is_error, text));
 }
 
 /* Many preloads share a library, and so its faults; and many faults share their advice. */
-static void report_once(struct load_check *check, bool is_error, const char *text,
+static void report_once(struct load_report *log, bool is_error, const char *text,
                         const char *advice)
 {
-    if (!is_first_time(check, is_error, text))
+    if (!is_first_time(log, is_error, text))
         return;
-    if (*advice && is_first_time(check, is_error, advice))
+    if (*advice && is_first_time(log, is_error, advice))
         text = format_string("%s; %s", text, advice);
-    report(is_error ? check->scan->options->load_severity : SEVERITY_WARNING, NOWHERE, "%s", text);
+    report(is_error ? log->severity : SEVERITY_WARNING, NOWHERE, "%s", text);
 }
 
 static const char *print_part(size_t (*print)(const rocload_finding *, char *, size_t),
@@ -111,18 +110,27 @@ static const char *print_part(size_t (*print)(const rocload_finding *, char *, s
     return text;
 }
 
-static void simulate(struct load_check *check, const rocload_plan *plan)
+void simulate_load(struct load_report *log, const rocload_plan *plan, const rocload_gate *gate)
 {
     rocload_analysis *analysis =
         require_memory(rocload_analysis_new(ROCLOAD_USUAL_FUEL * (1 + plan->count / 50)));
     const rocload_finding *finding;
+    bool is_for_newer_machine = false;
 
-    rocload_analyze_preload(analysis, plan, &check->gate);
-    for (size_t i = 0; (finding = rocload_analysis_finding(analysis, i)) != NULL; i++)
-        report_once(check, finding->is_error, print_part(rocload_finding_line, finding),
+    rocload_analyze_preload(analysis, plan, gate);
+    for (size_t i = 0; (finding = rocload_analysis_finding(analysis, i)) != NULL; i++) {
+        bool is_excused;
+
+        is_for_newer_machine |=
+            log->allows_newer_machine && finding->id == ROCLOAD_FINDING_NEWER_GLIBC;
+        is_excused = is_for_newer_machine && (finding->id == ROCLOAD_FINDING_NEWER_GLIBC ||
+                                              finding->id == ROCLOAD_FINDING_NEWER_RUNTIME);
+        report_once(log, finding->is_error && !is_excused,
+                    print_part(rocload_finding_line, finding),
                     print_part(rocload_finding_advice, finding));
+    }
     if (!rocload_analysis_is_complete(analysis))
-        report(check->scan->options->load_severity, NOWHERE,
+        report(log->severity, NOWHERE,
                "cannot tell whether \"%s\" loads: its files reach the limit of time or memory",
                plan->target->name);
     rocload_analysis_free(analysis);
@@ -136,7 +144,7 @@ static void compare_with_scan(struct load_check *check, const rocload_step *step
 
     if (step->path && scanned && strcmp(step->path, scanned) != 0 &&
         !is_same_path(step->path, scanned))
-        report_once(check, true,
+        report_once(&check->report, true,
                     format_string("\"%s\" would be loaded from %s, and not from %s",
                                   step->library->name, step->path, scanned),
                     format_string("remove one, or set the \"directories\" of package \"%s\"",
@@ -166,15 +174,17 @@ static void check_preload(struct load_check *check, unsigned number, bool is_tre
 
     if (error.status != ROCLOAD_OK) {
         if (is_tree_whole) /* or else the scan has said what is missing */
-            report_once(check, true, error.message, "");
+            report_once(&check->report, true, error.message, "");
         return;
     }
     for (size_t i = 0; i < steps.count; i++) /* so that a finding names a file that is there */
         if (steps.items[i].path)
             steps.items[i].path = overlay_source(steps.items[i].path);
     set_consumers(check, entry ? entry->consumers : NULL);
-    simulate(check, &(rocload_plan){check->table, target, error.root, error.family, steps.items,
-                                    steps.count});
+    simulate_load(
+        &check->report,
+        &(rocload_plan){check->table, target, error.root, error.family, steps.items, steps.count},
+        &check->gate);
     for (size_t i = 0; i < steps.count; i++) {
         size_t index = rocload_index_of(check->table, steps.items[i].library);
 
@@ -197,7 +207,8 @@ void check_loads(const struct platform_scan *scan, const rocload_table *table, n
 {
     const struct file *first = first_file(scan);
     struct load_check check = {scan, table, .is_covered = NEW_ARRAY(bool, table->count),
-                               .is_simulated = NEW_ARRAY(bool, table->count)};
+                               .is_simulated = NEW_ARRAY(bool, table->count),
+                               .report.severity = scan->options->load_severity};
     bool is_tree_whole = error_count() == 0;
 
     if (!first)

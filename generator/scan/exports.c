@@ -4,6 +4,8 @@
 
 #include "files.h"
 
+#include <string.h>
+
 /* An exact name comes first, and then what a portable table would take. Entries may share a file.
  */
 static struct match match_for_exports(const struct platform_scan *scan,
@@ -42,13 +44,41 @@ static void add_exports(const struct platform_scan *scan, const struct file *fil
     PUSH(stubbed->paths, file_path(file));
 }
 
+/* The other platform takes this version too, unless its own file shows one. But comgr's DLL is
+ * numbered for the release, and its SONAME is not. */
+static void set_major(enum platform platform, const struct file *file,
+                      struct stubbed_library *stubbed)
+{
+    const char *name =
+        file->binary->soname && platform == PLATFORM_LINUX ? file->binary->soname : file->name;
+    const struct library *library = stubbed->library;
+    char version[ROCLOAD_VERSION_MAX];
+
+    rocload_version_in_name(name, version);
+    if (!*version)
+        return;
+    if (library_has_exact_file(library, platform) &&
+        library_accepted(library, platform).count == 0 &&
+        rocload_has_other_major(library->file[platform], version))
+        error_at(library->location,
+                 "\"%s\" is %s, so stubs of %s would never be bound; read them from that release, "
+                 "or pass --any-version",
+                 library->name, library->file[platform], name);
+    stubbed->majors[platform] = arena_copy(version, strcspn(version, "."));
+    if (!stubbed->majors[!platform] && strcmp(stem_of(name), "amd_comgr") != 0)
+        stubbed->majors[!platform] = stubbed->majors[platform];
+}
+
 static void find_on_platform(const struct platform_scan *scan, struct stubbed_library *stubbed)
 {
     struct library library = *stubbed->library;
     struct entry entry = {.library = &library, .match = match_for_exports(scan, &library)};
 
-    if (!report_doubtful_match(scan, &entry) && entry.match.file)
-        add_exports(scan, entry.match.file, stubbed);
+    if (report_doubtful_match(scan, &entry) || !entry.match.file)
+        return;
+    add_exports(scan, entry.match.file, stubbed);
+    if (!scan->options->any_version)
+        set_major(scan->platform, entry.match.file, stubbed);
 }
 
 static void report_no_file(const struct tree *tree, const struct library *library)

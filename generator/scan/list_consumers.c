@@ -4,6 +4,7 @@
 #include "files.h"
 #include "naming.h"
 #include "os.h"
+#include "system.h"
 
 #include <string.h>
 
@@ -25,37 +26,11 @@ static void add_binary(struct consumers *consumers, const struct binary *binary,
         map_add(&consumers->own_files[binary->platform], binary->soname);
 }
 
-void add_consumer_path(struct tree *tree, struct consumers *consumers, const char *path,
-                       string_vector *inputs)
+/* Returns whether it has a binary. */
+static bool add_files(struct tree *tree, struct consumers *consumers, file_vector files)
 {
     bool has_binary = false;
-    const struct binary *binary;
-    struct map packages = {0};
-    const struct folder *folder;
-    const char *real;
-    string_vector names;
-    file_vector files;
 
-    if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER) {
-        binary = read_binary(&tree->reader, path);
-        if (binary->fault)
-            error_at(NOWHERE, "the consumer %s is %s", path, binary->fault);
-        else
-            add_binary(consumers, binary, rocload_path_name(path));
-        return;
-    }
-    /* The folder may be the whole of site-packages, and the tree is not its own consumer. */
-    for (size_t i = 0; i < tree->folders.count; i++)
-        map_add(&packages, tree->folders.items[i]->path);
-    real = real_path(path);
-    names = list_folders(tree, real);
-    for (size_t i = 0; i < names.count; i++)
-        if (is_wheel(names.items[i]))
-            map_add(&packages, join_path(real, names.items[i]));
-    folder = read_folder_tree(tree, real, &packages);
-    files = folder->files;
-    for (size_t i = 0; i < folder->directories.count; i++)
-        PUSH(*inputs, join_path(folder->path, folder->directories.items[i]));
     for (size_t i = 0; i < files.count; i++) { /* every file: a program's name says nothing */
         struct file *file = files.items[i];
 
@@ -68,8 +43,78 @@ void add_consumer_path(struct tree *tree, struct consumers *consumers, const cha
                    "%s is %s, so what it needs is not known", file->binary->path,
                    file->binary->fault);
     }
+    return has_binary;
+}
+
+/* Whether a link's folder is new to the walk. One that leads up would take in all around it. */
+static bool is_worth_following(const struct tree *tree, string_vector walked, const char *folder)
+{
+    for (size_t i = 0; i < walked.count; i++)
+        if (path_inside(folder, walked.items[i]))
+            return false;
+    for (size_t i = 0; i < tree->folders.count; i++)
+        if (path_inside(folder, tree->folders.items[i]->path))
+            return false;
+    return !path_inside(walked.items[0], folder) && !is_wheel(rocload_path_name(folder));
+}
+
+/* The folder may be the whole of site-packages, and the tree is not its own consumer. */
+static const struct folder *read_own_files(struct tree *tree, const char *path)
+{
+    string_vector names = list_folders(tree, path);
+    struct map packages = {0};
+
+    for (size_t i = 0; i < tree->folders.count; i++)
+        map_add(&packages, tree->folders.items[i]->path);
+    for (size_t i = 0; i < names.count; i++)
+        if (is_wheel(names.items[i]))
+            map_add(&packages, join_path(path, names.items[i]));
+    return read_folder_tree(tree, path, &packages);
+}
+
+static void add_folder(struct tree *tree, struct consumers *consumers, const char *path,
+                       string_vector *inputs)
+{
+    string_vector walked = {0};
+    bool has_binary = false;
+
+    PUSH(walked, real_path(path));
+    for (size_t next = 0; next < walked.count; next++) {
+        const struct folder *folder = read_own_files(tree, walked.items[next]);
+
+        has_binary |= add_files(tree, consumers, folder->files);
+        for (size_t i = 0; i < folder->directories.count; i++)
+            PUSH(*inputs, join_path(folder->path, folder->directories.items[i]));
+        for (size_t i = 0; i < folder->files.count; i++) {
+            const struct file *file = folder->files.items[i];
+            const char *target = file->is_link ? system_final_path(file_path(file)) : NULL;
+
+            if (target && rocload_os_probe(target) == ROCLOAD_OS_FOLDER &&
+                is_worth_following(tree, walked, target))
+                PUSH(walked, target);
+        }
+    }
     if (!has_binary)
         error_at(NOWHERE, "the consumer %s holds no ELF or PE file", path);
+}
+
+void add_consumer_path(struct tree *tree, struct consumers *consumers, const char *path,
+                       string_vector *inputs)
+{
+    size_t unreadable = tree->unreadable_folders;
+    const struct binary *binary;
+
+    if (rocload_os_probe(path) == ROCLOAD_OS_FOLDER) {
+        add_folder(tree, consumers, path, inputs);
+        if (tree->unreadable_folders > unreadable)
+            error_at(NOWHERE, "a part of %s cannot be read, so what it needs is not known", path);
+        return;
+    }
+    binary = read_binary(&tree->reader, path);
+    if (binary->fault)
+        error_at(NOWHERE, "the consumer %s is %s", path, binary->fault);
+    else
+        add_binary(consumers, binary, rocload_path_name(path));
 }
 
 static void check_list_name(const struct manifest *manifest, const char *name)

@@ -35,8 +35,10 @@ static folder_listing list_sorted(struct tree *tree, const char *path)
     if (entries)
         return *entries;
     *map_at(&tree->listings, path) = entries = NEW(folder_listing);
-    if (read_listing(path, entries) && rocload_os_probe(path) != ROCLOAD_OS_ABSENT)
+    if (read_listing(path, entries) && rocload_os_probe(path) != ROCLOAD_OS_ABSENT) {
         warn_at(NOWHERE, "cannot read the folder %s; it is left out", path);
+        tree->unreadable_folders++;
+    }
     for (size_t i = 0; i < entries->count; i++) {
         struct folder_entry *entry = &entries->items[i];
 

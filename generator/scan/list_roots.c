@@ -4,6 +4,7 @@
 #include "files.h"
 #include "overlay.h"
 #include "system.h"
+#include "writer.h"
 
 #include <string.h>
 
@@ -84,6 +85,15 @@ static string_vector better_roots(struct tree *tree, const struct manifest *mani
     return staged.count > 0 || (is_alone && parents.count == 1) ? staged : parents;
 }
 
+static const char *as_word(const char *text)
+{
+    size_t size = 4 * strlen(text) + sizeof "''"; /* a quote takes four characters */
+    rocload_output out = rocload_begin_output(arena_allocate(size), size);
+
+    rocload_put_word(&out, text, rocload_escape_nothing);
+    return out.text;
+}
+
 static void refuse_staging(struct tree *tree, const struct manifest *manifest, string_vector roots)
 {
     string_vector wanted = {0};
@@ -94,8 +104,9 @@ static void refuse_staging(struct tree *tree, const struct manifest *manifest, s
 
         is_staging |= better.count > 0;
         if (better.count == 0)
-            PUSH(wanted, roots.items[i]);
-        PUSH_ALL(wanted, better);
+            PUSH(better, roots.items[i]);
+        for (size_t j = 0; j < better.count; j++)
+            PUSH(wanted, as_word(better.items[j]));
     }
     if (is_staging)
         error_at(NOWHERE,

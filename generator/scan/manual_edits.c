@@ -24,6 +24,94 @@ const char *find_edited_key(const struct library *library)
     return NULL;
 }
 
+/* Those that no key of the entry's own shows. */
+static size_t count_inner_comments(const struct library *library)
+{
+    size_t count = 0;
+
+    if (!library)
+        return 0;
+    for (size_t i = 0; i < library->references.count; i++)
+        count += library->references.items[i].comment != NULL;
+    for (size_t i = 0; i < ROCLOAD_EDGE_KINDS; i++)
+        count += library->reference_comments[i] != NULL;
+    return count + !!library->directory.comment + !!library->targets.comment +
+           !!library->code_hash.comment;
+}
+
+static const char *describe_key(const struct library *library, const char *key)
+{
+    return key ? format_string("the \"%s\" of \"%s\"", key, library->name) : NULL;
+}
+
+const char *find_dropped_work(const struct manifest *before, const struct manifest *after)
+{
+    for (size_t i = 0; i < before->sorted.count; i++) {
+        const struct library *old = before->sorted.items[i];
+        const struct library *kept = map_get(&after->by_name, old->name);
+        const char *key = kept ? NULL : find_edited_key(old);
+
+        /* No later scan goes by the pattern of a platform that the entry is off. */
+        FOR_PLATFORMS (platform, key ? 0 : ALL_PLATFORMS)
+            if (library_has_file(old, platform) && !(kept && library_has_file(kept, platform)) &&
+                (library_has_pattern(old, platform) || old->pattern[platform]))
+                key = platform_words[platform].file_key;
+        if (!key && count_inner_comments(old) > count_inner_comments(kept))
+            key = "comment";
+        if (key)
+            return describe_key(old, key);
+    }
+    return NULL;
+}
+
+/* A file with no checksum, and a scan that has a manifest */
+
+/* Whether `other`, which may be NULL, has each of the old values, or a pattern for it. */
+static bool has_values(const void *other, const void *old, const struct key *key)
+{
+    FOR_PLATFORMS (platform, ALL_PLATFORMS) {
+        string_vector values = key_values(old, key, platform);
+
+        for (size_t i = 0; i < values.count; i++)
+            if (!other ||
+                !matches_any(key_values(other, key, platform), PLATFORM_LINUX, values.items[i]))
+                return false;
+    }
+    return true;
+}
+
+/* A file on a platform that this scan has not looked at, and that the manifest does not name. */
+static const char *find_unscanned_file(const struct library *old, const struct library *original,
+                                       const struct scan_result *result)
+{
+    FOR_PLATFORMS (platform, ALL_PLATFORMS & ~result->platforms)
+        if (old->file[platform] && (!original->file[platform] ||
+                                    strcmp(old->file[platform], original->file[platform]) != 0))
+            return platform_words[platform].file_key;
+    return NULL;
+}
+
+/* An earlier scan of `source` has nothing of a person's that `source` lacks. */
+static const char *find_extra_work(const struct library *old, const struct manifest *source,
+                                   const struct scan_result *result)
+{
+    const struct library *original = map_get(&source->by_name, old->name);
+    const struct library *fresh = map_get(&result->manifest->by_name, old->name);
+    const struct object_type *type = old->is_list ? &list_type : &entry_type;
+
+    if (count_inner_comments(old) > count_inner_comments(original))
+        return "comment";
+    if (!original) /* such a list is a consumer's */
+        return old->is_list ? NULL : old->derived == YES ? find_edited_key(old) : "name";
+    FOR_KEYS (key, type)
+        if (key->owner == OWNER_PERSON && !has_values(original, old, key) &&
+            !has_values(fresh, old, key))
+            return key->name;
+    return find_unscanned_file(old, original, result);
+}
+
+/* A file with no checksum, and a scan of every library */
+
 /* A scan names an entry by the stem of its file, with the version if two collide. */
 static bool has_made_up_name(const struct library *library)
 {
@@ -69,36 +157,48 @@ static const char *find_edit_of_entry(const struct library *old, const struct sc
     const struct library *fresh = map_get(&result->manifest->by_name, old->name);
     const char *edit = find_edited_key(old);
 
+    if (count_inner_comments(old) > 0)
+        return "comment";
+    if (old->is_list) /* a consumer's */
+        return NULL;
     if (old->derived != UNSET) /* so a person chose the others */
         return "derived";
     if (!old->package || !library_has_any_file(old) || (!fresh && !has_made_up_name(old)))
         return "name";
     if (old->targets.is_given && fresh && !fresh->targets.is_given)
         return "targets";
-    if (old->directory.comment || old->targets.comment || old->code_hash.comment ||
-        old->reference_comments[ROCLOAD_EDGE_IMPORT] || old->reference_comments[ROCLOAD_EDGE_OPEN])
-        return "comment";
     FOR_PLATFORMS (platform, edit ? 0 : ALL_PLATFORMS)
         edit = find_choice(old, fresh, result->scans[platform], platform);
     return edit;
 }
 
-const char *find_manual_edit(const struct manifest *old, const struct scan_result *result)
+static bool is_selection(const struct manifest *old, const struct manifest *fresh)
+{
+    for (size_t i = 0; i < old->libraries.count; i++)
+        if (!map_get(&fresh->by_name, old->libraries.items[i]->name))
+            return false;
+    return old->libraries.count < fresh->libraries.count;
+}
+
+const char *find_manual_edit(const struct manifest *old, const struct manifest *source,
+                             const struct scan_result *result)
 {
     const struct manifest *fresh = result->manifest;
-    const char *edit = NULL;
 
     /* A scan's own key may change, but a value that would only vanish was somebody's to set. */
     FOR_KEYS (key, &manifest_type)
-        if (key_values(old, key, PLATFORM_LINUX).count > 0 && !same_values(old, fresh, key) &&
+        if (!has_values(fresh, old, key) &&
             (key->owner == OWNER_PERSON || key_values(fresh, key, PLATFORM_LINUX).count == 0))
-            return key->name;
-    if (old->has_roots) /* even none */
-        return "roots";
-    for (size_t i = 0; i < old->lists.count; i++)
-        if (old->lists.items[i]->reference_comments[ROCLOAD_EDGE_DEPENDENCY])
-            return "comment";
-    for (size_t i = 0; !edit && i < old->libraries.count; i++)
-        edit = find_edit_of_entry(old->libraries.items[i], result);
-    return edit;
+            return format_string("its \"%s\"", key->name);
+    if (old->has_roots && (!fresh->has_roots || (old->roots.count == 0 && fresh->roots.count > 0)))
+        return "its \"roots\"";
+    for (size_t i = 0; i < old->sorted.count; i++) {
+        const struct library *library = old->sorted.items[i];
+        const char *key =
+            source ? find_extra_work(library, source, result) : find_edit_of_entry(library, result);
+
+        if (key)
+            return describe_key(library, key);
+    }
+    return !source && is_selection(old, fresh) ? "its choice of libraries" : NULL;
 }

@@ -77,3 +77,32 @@ const char *match_renumbered_data(struct tree *tree, const struct file *library,
     }
     return search.numbered ? expand(&search, ".", path) : NULL;
 }
+
+bool has_choice(string_vector paths)
+{
+    return paths.count > 1 || (paths.count == 1 && strchr(paths.items[0], '*'));
+}
+
+const char *choose_data(const struct platform_scan *scan, const struct entry *entry,
+                        const char *key, string_vector paths)
+{
+    const struct data_paths *kept = &entry->library->data_patterns;
+    const char *found = match_data(scan->tree, entry->match.file, paths);
+
+    if (paths.count == 0 || has_choice(paths))
+        return found;
+    for (size_t i = 0; i < kept->paths.count; i++) {
+        string_vector patterns = kept->paths.items[i].on[scan->platform];
+        const char *chosen = NULL;
+
+        /* A path that is there, and that fits none of them, is a person's own choice. */
+        if (strcmp(kept->paths.items[i].key, key) == 0 &&
+            (!found || matches_any(patterns, scan->platform, found)))
+            chosen = match_data(scan->tree, entry->match.file, patterns);
+        if (chosen)
+            return chosen;
+    }
+    if (!found && scan->manifest->all == YES)
+        return match_renumbered_data(scan->tree, entry->match.file, paths.items[0]);
+    return found;
+}

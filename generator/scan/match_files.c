@@ -62,13 +62,30 @@ static string_vector stems_of_entry(const struct library *library, enum platform
     return stems;
 }
 
+/* The entry as it was before a scan chose its file; NULL if it had no pattern, or has no file. */
+static const struct library *with_pattern(const struct library *library, enum platform platform)
+{
+    struct library *earlier;
+
+    if (!library_has_exact_file(library, platform) || !library->pattern[platform])
+        return NULL;
+    earlier = NEW(struct library);
+    *earlier = *library;
+    earlier->file[platform] = library->pattern[platform];
+    earlier->pattern[platform] = NULL;
+    return earlier;
+}
+
 bool folder_may_hold(struct tree *tree, struct folder *folder, const struct library *library,
                      enum platform platform)
 {
+    const struct library *earlier = with_pattern(library, platform);
     file_vector files = {0};
     string_vector stems;
 
     add_exact(&files, folder, platform, library);
+    if (earlier)
+        add_exact(&files, folder, platform, earlier);
     if (files.count)
         return true;
     stems = stems_of_entry(library, platform);
@@ -269,10 +286,13 @@ static bool is_hashed_alike(const struct file *file, const struct library *libra
 
 struct match match_entry(struct tree *tree, enum platform platform, const struct library *library)
 {
+    const struct library *earlier = with_pattern(library, platform);
     file_vector files = {0};
 
     for (size_t i = 0; i < tree->folders.count; i++)
         add_exact(&files, tree->folders.items[i], platform, library);
+    if (files.count == 0 && earlier)
+        return match_entry(tree, platform, earlier);
     if (library_has_pattern(library, platform))
         files = prefer(files, has_stem_of_pattern, library, platform);
     return prefer_soname(tree, platform, choose(tree, platform, files, library), library);

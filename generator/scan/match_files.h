@@ -20,7 +20,7 @@ static inline bool has_any_file(const struct match *match)
 /* The file of exactly this name. `library`, if not NULL, chooses by its package and directory. */
 struct match match_name(struct tree *tree, enum platform platform, const char *name,
                         const struct library *library);
-/* The file of an entry's exact name or pattern. */
+/* The file of an entry's exact name, or else of its pattern. */
 struct match match_entry(struct tree *tree, enum platform platform, const struct library *library);
 /* The file with the stem of the entry's old file or of its name, of those that no entry has yet. */
 struct match match_stem(struct tree *tree, enum platform platform, const struct library *library);

@@ -6,6 +6,7 @@
 #include "naming.h"
 #include "overlay.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static unsigned platforms_in_tree(const struct tree *tree)
@@ -83,6 +84,42 @@ static bool has_renamed_file(const struct manifest *before, const struct manifes
     return false;
 }
 
+/* The release that the full name of HIP's or hiprtc's file shows, whichever says more; or "". */
+static const char *release_in_names(const struct scan_result *result)
+{
+    const char *best = "";
+
+    FOR_PLATFORMS (platform, result->platforms) {
+        for (size_t i = 0; i < result->scans[platform]->reached.count; i++) {
+            const struct file *file = result->scans[platform]->reached.items[i]->match.file;
+            char release[ROCLOAD_VERSION_MAX] = "";
+
+            if (file && file->stem &&
+                (strcmp(file->stem, ROCLOAD_HIP_STEM) == 0 ||
+                 strcmp(file->stem, ROCLOAD_HIPRTC_STEM) == 0))
+                rocload_release_in_name(rocload_path_name(real_path(file_path(file))), release);
+            if (strlen(release) > strlen(best))
+                best = arena_string(release);
+        }
+    }
+    return best;
+}
+
+/* Whether the numbers that both start with differ. */
+static bool contradicts(const char *a, const char *b)
+{
+    while (*a >= '0' && *a <= '9' && *b >= '0' && *b <= '9') {
+        char *a_end;
+        char *b_end;
+
+        if (strtoul(a, &a_end, 10) != strtoul(b, &b_end, 10))
+            return true;
+        a = *a_end == '.' ? a_end + 1 : "";
+        b = *b_end == '.' ? b_end + 1 : "";
+    }
+    return false;
+}
+
 /* .info/version has 7.14.0 for every build of 7.14.0a20260822, and 7.1 is not 7.14. */
 static bool is_more_exact(const char *version, const char *than)
 {
@@ -92,12 +129,21 @@ static bool is_more_exact(const char *version, const char *than)
            !strchr("0123456789", version[length]);
 }
 
-static void set_version(struct manifest *manifest, const struct manifest *before,
-                        const char *version)
+/* File names say less than a person may know, so they only correct a version that is wrong. */
+static void set_version(struct scan_result *result, const struct manifest *before,
+                        struct tree *tree)
 {
-    if (version)
+    struct manifest *manifest = result->manifest;
+    const char *version = read_version(tree, &result->inputs);
+
+    if (version && !is_more_exact(before->version, version))
         manifest->version = version;
-    else if (manifest->version && has_renamed_file(before, manifest))
+    if (version || !before->version)
+        return;
+    version = release_in_names(result);
+    if (contradicts(before->version, version))
+        manifest->version = version;
+    else if (has_renamed_file(before, manifest))
         warn_at(
             NOWHERE,
             "file names have changed, but \"version\" is still \"%s\"; set it with --sdk-version",
@@ -145,7 +191,6 @@ struct scan_result scan_tree(const struct manifest *manifest, const struct scan_
     struct tree *tree = NEW(struct tree);
     size_t errors = error_count();
     consumers_vector consumers;
-    const char *version;
 
     if (!list_roots(tree, manifest, options->roots))
         return result;
@@ -176,11 +221,11 @@ struct scan_result scan_tree(const struct manifest *manifest, const struct scan_
     else if (options->all)
         result.manifest->all = YES;
     manifest_link(result.manifest, false);
-    version = options->version ? options->version : read_version(tree, &result.inputs);
+    if (options->version)
+        result.manifest->version = options->version;
+    else
+        set_version(&result, manifest, tree);
     result.files_read = tree->reader.by_identity;
-    if (version && !options->version && is_more_exact(manifest->version, version))
-        version = manifest->version;
-    set_version(result.manifest, manifest, version);
     if (options->roots.count > 1)
         result.inputs = sources_of(result.inputs);
     return result;

@@ -21,6 +21,7 @@ struct scan_options {
                              hand-written */
     bool targets;         /* each entry that has any is to get the key */
     gpu_vector gpus;      /* for check_tree() */
+    bool any_version;     /* for find_exports() */
     bool drop_missing, imports_only;
     enum severity load_severity; /* of what would break a load */
 };
@@ -47,6 +48,12 @@ void warn_of_imports(const struct scan_result *result, struct graph *graph);
 /* Reports all that would break a load, and what is likely to on another machine. */
 void check_tree(const struct scan_result *result, struct graph *graph);
 
+/* Reports all that would break a preload of each of the names, where the only files are those of
+ * `libraries` under `root`. Returns what those import from the machine, besides the OS's own. */
+string_vector check_bundle(const struct graph *graph, const rocload_table *table,
+                           number_vector names, step_vector libraries, const char *root,
+                           const char *family);
+
 /* Takes back, on each platform, what `all` has written of libraries that nothing asks for. */
 void forget_other_libraries(const struct scan_result *result, const struct manifest *before);
 
@@ -60,8 +67,15 @@ string_vector list_needs(const struct manifest *manifest, string_vector paths, u
 string_vector find_exports(const struct manifest *manifest, const struct scan_options *options,
                            stubbed_vector libraries);
 
-/* The key that shows that `old` is more than a scan of all libraries, and that a person would lose
- * if this one's result replaced it; or NULL. */
-const char *find_manual_edit(const struct manifest *old, const struct scan_result *result);
+/* Each of these names the first such thing, in words such as `the "comment" of "x"`; or gives NULL.
+ */
+
+/* What a person wrote in a manifest, and its scan has dropped. An entry's name and plain references
+ * to it do not count: dropping those is what --drop-missing asks for. */
+const char *find_dropped_work(const struct manifest *before, const struct manifest *after);
+/* What shows that `old`, which has no checksum, is more than an earlier scan of `source`; or, if
+ * that is NULL, of every library. */
+const char *find_manual_edit(const struct manifest *old, const struct manifest *source,
+                             const struct scan_result *result);
 
 #endif

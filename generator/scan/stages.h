@@ -3,6 +3,7 @@
 #ifndef STAGES_H
 #define STAGES_H
 
+#include "analysis.h"
 #include "match_files.h"
 #include "scan.h"
 
@@ -150,7 +151,14 @@ struct map owners_of_stems(entry_vector entries);
 
 /* The path inside the package that a library's data has in this tree, or NULL. */
 const char *match_data(struct tree *tree, const struct file *library, string_vector alternatives);
-/* The same for a path whose last numbered folder has another number, as rocblas/5 may; or NULL. */
+/* The same for the `paths` that an entry with a file has under a key of its `data`. If they are an
+ * earlier scan's choice, it chooses again among the key's `data_patterns`. */
+const char *choose_data(const struct platform_scan *scan, const struct entry *entry,
+                        const char *key, string_vector paths);
+/* Whether they are alternatives or a pattern, and not one path. */
+bool has_choice(string_vector paths);
+/* As match_data(), for a path whose last numbered folder has another number, as rocblas/5 may; or
+ * NULL. */
 const char *match_renumbered_data(struct tree *tree, const struct file *library, const char *path);
 
 /* follow_edges.c */
@@ -207,6 +215,16 @@ void seed_entry(struct library *library, const char *file, enum platform platfor
 const char *find_edited_key(const struct library *library);
 
 /* check_loads.c */
+
+/* What some simulated preloads have reported. */
+struct load_report {
+    enum severity severity;    /* of what would break a load */
+    bool allows_newer_machine; /* a need for a newer glibc than this machine's is only a warning */
+    struct map reported;
+};
+
+/* Has the explainer simulate one preload, and reports what it has not reported yet. */
+void simulate_load(struct load_report *log, const rocload_plan *plan, const rocload_gate *gate);
 
 /* Has the runtime resolve each of these nodes, and the explainer simulate its preload. Without
  * `bind`, symbols are left alone. */

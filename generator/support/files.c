@@ -25,6 +25,25 @@ const char *read_file(const char *path, size_t limit, struct buffer *content)
     return reason;
 }
 
+const char *plain_lines(struct buffer text)
+{
+    size_t kept = 0;
+
+    if (!text.text || strlen(text.text) != text.length)
+        return "";
+    for (size_t i = strncmp(text.text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; i <= text.length; i++)
+        if (text.text[i] != '\r')
+            text.text[kept++] = text.text[i];
+    return text.text;
+}
+
+const char *read_lines(const char *path, size_t limit)
+{
+    struct buffer text = {0};
+
+    return read_file(path, limit, &text) ? "" : plain_lines(text);
+}
+
 static bool open_files_are_equal(rocload_os_file *a, rocload_os_file *b)
 {
     static char left[64 * 1024], right[sizeof left];

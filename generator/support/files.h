@@ -11,6 +11,12 @@ enum { MOST_LINKS = 40 }; /* on the way to one file: the kernel's own limit */
  * reason it could not. */
 const char *read_file(const char *path, size_t limit, struct buffer *content);
 
+/* The text without a UTF-8 byte-order mark or any CR, which git and editors add with nobody meaning
+ * to. "" if it is no text. */
+const char *plain_lines(struct buffer text);
+/* The same of a file's start, soon past `limit` bytes. "" if it cannot be read. */
+const char *read_lines(const char *path, size_t limit);
+
 /* Whether both can be read, and have the same bytes. */
 bool files_are_equal(const char *a, const char *b);
 

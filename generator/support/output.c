@@ -8,15 +8,20 @@
 
 #include <string.h>
 
-static bool add_text(const void *text, struct buffer *out)
+bool may_replace(const char *path, ownership_test *test, const void *context, bool force)
 {
-    buffer_add(out, text);
-    return true;
+    bool is_at_stake = !force && replaces_file(path) && system_status(path).size > 0;
+    const char *objection = is_at_stake ? test(context, path) : NULL;
+
+    if (objection)
+        error_at(NOWHERE, "%s is not overwritten: %s, or pass --force", path, objection);
+    return !objection;
 }
 
-struct output text_output(const char *path, const char *text)
+static bool is_left_over(const struct output *output)
 {
-    return (struct output){path, add_text, text, false};
+    return !output->produce && replaces_file(output->path) &&
+           !output->test(output->context, output->path);
 }
 
 const char *find_replaced_input(output_vector outputs, const struct map *inputs)
@@ -24,7 +29,8 @@ const char *find_replaced_input(output_vector outputs, const struct map *inputs)
     for (size_t i = 0; i < outputs.count; i++) {
         const char *identity = file_identity(target_of(outputs.items[i].path));
 
-        if (identity && map_get(inputs, identity) && !outputs.items[i].is_update)
+        if (identity && map_get(inputs, identity) && !outputs.items[i].is_update &&
+            (outputs.items[i].produce || is_left_over(&outputs.items[i])))
             return outputs.items[i].path;
     }
     return NULL;
@@ -69,7 +75,9 @@ static bool is_up_to_date(const struct output *output)
     struct sink sink = {.buffer.drain = compare_piece};
     bool same;
 
-    if (!output->produce || !replaces_file(output->path))
+    if (!output->produce)
+        return !is_left_over(output);
+    if (!replaces_file(output->path))
         return false;
     sink.stream = system_open_input(target_of(output->path));
     if (!sink.stream)
@@ -137,21 +145,34 @@ static bool stage(const struct output *output, struct staged *staged)
     return write_to(output, stream);
 }
 
-static bool commit(const struct output *output, const struct staged *staged)
+/* The temporary file outlasts a failure or a kill, which may leave the target half old and half
+ * new. */
+static bool commit_in_place(const struct output *output, struct staged *staged)
 {
-    if (!output->produce) {
-        system_remove(output->path);
-        return true;
+    const char *copy = staged->temporary;
+
+    staged->temporary = NULL;
+    if (!system_overwrite(copy, staged->target)) {
+        error_at(NOWHERE, "cannot write %s: %s; all that it was to have is in %s", output->path,
+                 system_error(), copy);
+        return false;
     }
-    if (!staged->temporary)
-        return true;
-    if (!staged->in_place)
-        return system_rename(staged->temporary, staged->target) || fail_write(output);
-    system_remove(staged->temporary); /* it has shown that there is room */
-    return write_to(output, system_open_output(staged->target));
+    system_remove(copy);
+    return true;
 }
 
-bool write_outputs(output_vector outputs)
+static bool commit(const struct output *output, struct staged *staged)
+{
+    if (is_left_over(output))
+        system_remove(output->path);
+    if (!staged->temporary)
+        return true;
+    if (staged->in_place)
+        return commit_in_place(output, staged);
+    return system_rename(staged->temporary, staged->target) || fail_write(output);
+}
+
+bool write_outputs(output_vector outputs, bool force)
 {
     struct staged *staged = NEW_ARRAY(struct staged, outputs.count);
     size_t current = 0;
@@ -162,9 +183,11 @@ bool write_outputs(output_vector outputs)
         current++;
     if (current == outputs.count)
         return true;
+    for (const struct output *each = outputs.items; each < outputs.items + outputs.count; each++)
+        ok &= !each->produce || may_replace(each->path, each->test, each->context, force);
     for (size_t i = 0; ok && i < outputs.count; i++) {
         staged[i].target = target_of(outputs.items[i].path);
-        ok = make_folders(folder_of(staged[i].target));
+        ok = !outputs.items[i].produce || make_folders(folder_of(staged[i].target));
     }
     if (ok)
         lock_outputs(outputs.items[0].path);

@@ -6,16 +6,24 @@
 #include "map.h"
 #include "output_path.h"
 
+/* NULL if the file at `path` shows that this kind of run wrote it. Else why it must stay, and what
+ * to do, as words that fit after "FILE is not overwritten:". */
+typedef const char *ownership_test(const void *context, const char *path);
+
+/* The guard for all output: a file is replaced only if it is empty, passes the test, or `force` is
+ * set. Reports a refusal. */
+bool may_replace(const char *path, ownership_test *test, const void *context, bool force);
+
 struct output {
     const char *path;
-    /* Adds the content to `out`, the same each time it is called. NULL: the file is removed. */
+    /* Adds the content to `out`, the same each time it is called. NULL: the file is removed if it
+     * passes the test, and else is left alone. */
     bool (*produce)(const void *context, struct buffer *out);
-    const void *context;
-    bool is_update; /* it is an input by design */
+    ownership_test *test;
+    const void *context; /* for both */
+    bool is_update;      /* it is an input by design */
 };
 typedef VECTOR(struct output) output_vector;
-
-struct output text_output(const char *path, const char *text);
 
 /* Makes a folder and those above it. Reports a failure. */
 bool make_folders(const char *path);
@@ -23,9 +31,9 @@ bool make_folders(const char *path);
 /* The path of an output, not an update, that is in `inputs`, a set of file_identity(); or NULL. */
 const char *find_replaced_input(output_vector outputs, const struct map *inputs);
 
-/* Makes their folders, and locks the first one's. All are written beside their places before the
- * first is renamed, and one whose content is the same is not touched. Links, permissions and owners
- * are kept. Reports any failure. */
-bool write_outputs(output_vector outputs);
+/* Asks the guard about each, and only then makes their folders and locks the first one's. All are
+ * written beside their places before the first is renamed, and one whose content is the same is not
+ * touched. Links, permissions and owners are kept. Reports any failure. */
+bool write_outputs(output_vector outputs, bool force);
 
 #endif

@@ -34,6 +34,8 @@ bool system_copy_permissions(FILE *stream, const char *model);
 bool system_close_output(FILE *stream);
 /* Replaces `to` in one step. */
 bool system_rename(const char *from, const char *to);
+/* Gives the file `to` the bytes of `from`, without emptying it first, and waits for the disk. */
+bool system_overwrite(const char *from, const char *to);
 /* Renames a file or a folder, and fails if anything is at `to`. */
 bool system_move(const char *from, const char *to);
 bool system_remove(const char *path);

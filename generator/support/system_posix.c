@@ -227,6 +227,25 @@ static ssize_t copy_through_buffer(int from, int to)
     return size;
 }
 
+bool system_overwrite(const char *from, const char *to)
+{
+    int source = open(from, O_RDONLY | O_CLOEXEC);
+    int target = source < 0 ? -1 : open(to, O_WRONLY | O_CLOEXEC);
+    ssize_t count = -1;
+    bool is_whole;
+    int reason;
+
+    while (target >= 0 && (count = copy_through_buffer(source, target)) > 0)
+        continue;
+    is_whole =
+        count == 0 && ftruncate(target, lseek(target, 0, SEEK_CUR)) == 0 && fsync(target) == 0;
+    reason = errno;
+    close(source);
+    close(target);
+    errno = reason;
+    return is_whole;
+}
+
 /* copy_file_range() has many ways to decline, as between two file systems, and one is to return 0.
  * So whatever stops it, read() and write() go on from there, and meet any real fault themselves. */
 static bool copy_bytes(int from, int to, uint64_t size, copy_listener *listener, void *context)

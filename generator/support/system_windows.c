@@ -143,6 +143,11 @@ bool system_rename(const char *from, const char *to)
     return move_file(from, to, MOVEFILE_REPLACE_EXISTING);
 }
 
+bool system_overwrite(const char *from, const char *to)
+{
+    return CopyFileW(WIDEN(from), WIDEN(to), FALSE);
+}
+
 bool system_move(const char *from, const char *to)
 {
     return move_file(from, to, 0);
@@ -220,7 +225,7 @@ static struct file_status status_of(const char *path, DWORD flags)
                                       nanoseconds(times.LastWriteTime),
                                       nanoseconds(times.ChangeTime),
                                       facts.dwVolumeSerialNumber,
-                                      (uint64_t)facts.nFileIndexHigh << 32 | facts.nFileIndexLow};
+                                      rocload_file_id(file, &facts)};
     CloseHandle(file);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "text.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 int rocload_match(const char *pattern, const char *text, int ignore_case)
@@ -30,6 +31,38 @@ int rocload_match(const char *pattern, const char *text, int ignore_case)
     while (*pattern == '*')
         pattern++;
     return !*pattern;
+}
+
+void rocload_version_in_name(const char *name, char *version)
+{
+    enum { SHORTEST_HASH = 8 }; /* such as auditwheel adds, which may have no letter in it */
+    static const char digits[] = "0123456789.";
+    const char *so = strstr(name, ".so");
+    const char *end = so ? so : strrchr(name, '.');
+    const char *start = end;
+    int length = 0;
+
+    while (start && start > name && strchr(digits, start[-1]))
+        start--, length++;
+    if (length > 0 && length < SHORTEST_HASH && start > name && strchr("-_", start[-1]))
+        snprintf(version, ROCLOAD_VERSION_MAX, "%.*s", length, start);
+    else if (!so && length >= 4 && end[-4] == '0')
+        snprintf(version, ROCLOAD_VERSION_MAX, "%c.%ld", end[-3], strtol(end - 2, NULL, 10));
+    else if (so && so[3] == '.')
+        snprintf(version, ROCLOAD_VERSION_MAX, "%.*s", (int)strspn(so + 4, digits), so + 4);
+    else /* HIP's has had a number since 6. "table:" keeps a scan from seeing a run-time load. */
+        snprintf(version, ROCLOAD_VERSION_MAX, "%s",
+                 rocload_match(&"table:amdhip64.dll"[6], name, 1) ? "5" : "");
+}
+
+int rocload_has_other_major(const char *name, const char *version)
+{
+    char own[ROCLOAD_VERSION_MAX];
+
+    if (!version || !*version)
+        return 0;
+    rocload_version_in_name(name, own);
+    return *own && strtol(own, NULL, 10) != strtol(version, NULL, 10);
 }
 
 uintptr_t rocload_hash(uintptr_t hash, const char *text)

@@ -35,6 +35,14 @@ ROCLOAD_INLINE char rocload_lower(char c)
 /* Whether `text` fits `pattern`, in which `*` stands for any run of characters. */
 ROCLOAD_PRIVATE int rocload_match(const char *pattern, const char *text, int ignore_case);
 
+/* Stores the version that a library's file name shows, or "": 6.3 for libx.so.6.3, 6 for x_6.dll,
+ * and 6.2 for x0602.dll. */
+enum { ROCLOAD_VERSION_MAX = 32 };
+ROCLOAD_PRIVATE void rocload_version_in_name(const char *name, char *version);
+/* Whether the name shows a major version, and that is not the one of `version`, which may be NULL
+ * or "". */
+ROCLOAD_PRIVATE int rocload_has_other_major(const char *name, const char *version);
+
 /* Adds `text`, which may be NULL, to a hash. */
 ROCLOAD_PRIVATE uintptr_t rocload_hash(uintptr_t hash, const char *text);
 

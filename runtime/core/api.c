@@ -1,3 +1,4 @@
+#include "message.h"
 #include "request.h"
 
 #include <string.h>
@@ -10,7 +11,7 @@ enum call_kind { PRELOAD, OPEN, FIND, FIND_DATA, CHECK_VERSION };
 /* The arguments of a public function, and where its result goes. */
 struct call {
     enum call_kind kind;
-    const char *key;
+    const char *key, *major;
     char *path;
     size_t size;
     void **handle;
@@ -71,7 +72,13 @@ static rocload_status preload(rocload_request *request, const struct call *call)
     rocload_state *state = rocload_state_of(request->table, request->target);
     uintptr_t *done = &state->done[options->global != 0];
 
-    if (!is_repeated(options, rocload_os_get(done))) {
+    request->major = call->major;
+    if (request->target->file && !rocload_finder_of(request) &&
+        rocload_has_other_major(request->target->file, call->major))
+        return ROCLOAD_VERSION_MISMATCH;
+    /* An earlier preload from a portable table may have taken any version. */
+    if ((call->major && rocload_finder_of(request)) ||
+        !is_repeated(options, rocload_os_get(done))) {
         rocload_status status;
 
         rocload_os_hold_forks();
@@ -177,24 +184,30 @@ static rocload_status serve(const char *name, const rocload_options *options, ro
 rocload_status rocload_preload(const char *name, const rocload_options *options,
                                rocload_error *error)
 {
-    static const struct call call = {PRELOAD, NULL, NULL, 0, NULL};
+    static const struct call call = {PRELOAD, NULL, NULL, NULL, 0, NULL};
 
     return serve(name, options, error, &call);
 }
 
-void *rocload_open(const char *name, const rocload_options *options, rocload_error *error)
+void *rocload_open_major(const char *name, const char *major, const rocload_options *options,
+                         rocload_error *error)
 {
     void *handle = NULL;
-    const struct call call = {OPEN, NULL, NULL, 0, &handle};
+    const struct call call = {OPEN, NULL, major, NULL, 0, &handle};
 
     serve(name, options, error, &call);
     return handle;
 }
 
+void *rocload_open(const char *name, const rocload_options *options, rocload_error *error)
+{
+    return rocload_open_major(name, NULL, options, error);
+}
+
 rocload_status rocload_find(const char *name, const rocload_options *options, char *path,
                             size_t size, rocload_error *error)
 {
-    const struct call call = {FIND, NULL, path, size, NULL};
+    const struct call call = {FIND, NULL, NULL, path, size, NULL};
 
     return serve(name, options, error, &call);
 }
@@ -202,14 +215,14 @@ rocload_status rocload_find(const char *name, const rocload_options *options, ch
 rocload_status rocload_find_data(const char *name, const char *key, const rocload_options *options,
                                  char *path, size_t size, rocload_error *error)
 {
-    const struct call call = {FIND_DATA, key, path, size, NULL};
+    const struct call call = {FIND_DATA, key, NULL, path, size, NULL};
 
     return serve(key ? name : NULL, options, error, &call);
 }
 
 rocload_status rocload_check_version(const char *pattern, rocload_error *error)
 {
-    static const struct call call = {CHECK_VERSION, NULL, NULL, 0, NULL};
+    static const struct call call = {CHECK_VERSION, NULL, NULL, NULL, 0, NULL};
 
     return serve(pattern, NULL, error, &call);
 }

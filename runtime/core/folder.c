@@ -36,7 +36,7 @@ static void consider_folder(void *context, const char *name, rocload_os_kind kin
     choice->family_fits |= fit != ROCLOAD_OTHER_FAMILY;
     if (!rocload_match(ROCLOAD_FAMILY_WHEEL, name, 0))
         fit += ROCLOAD_EVERY_FAMILY;
-    if (fit == search->best_fit)
+    if (fit == search->best_fit && (status == ROCLOAD_OK || search->status == ROCLOAD_OK))
         search->status = ROCLOAD_AMBIGUOUS_FAMILY;
     if (fit > search->best_fit) {
         search->best_fit = fit;

@@ -6,7 +6,8 @@
 #include "rocload.h"
 
 #define ROCLOAD_FAMILY_VARIABLE "ROCM_SDK_TARGET_FAMILY"
-#define ROCLOAD_FAMILY_WHEEL "_rocm_*_gfx*" /* the name of a wheel for one GPU family */
+#define ROCLOAD_WHEEL_START "_rocm_"
+#define ROCLOAD_FAMILY_WHEEL ROCLOAD_WHEEL_START "*_gfx*" /* a wheel for one GPU family */
 
 /* How well a folder's name fits the GPU family, worst first. The last is added unless it is a wheel
  * for one family, since pip leaves those behind when one wheel for every GPU replaces them. */

@@ -3,16 +3,6 @@
 
 #include <string.h>
 
-rocload_status rocload_probe(rocload_request *request, rocload_status if_absent)
-{
-    rocload_os_kind kind = rocload_os_stat(request->path, &request->identity);
-
-    if (kind != ROCLOAD_OS_UNKNOWN)
-        return kind == ROCLOAD_OS_ABSENT ? if_absent : ROCLOAD_OK;
-    request->reason = request->choice.reason = rocload_os_reason();
-    return ROCLOAD_UNREADABLE;
-}
-
 static const char *root_of_package(const rocload_request *request)
 {
 #ifdef ROCLOAD_PYTHON
@@ -20,6 +10,23 @@ static const char *root_of_package(const rocload_request *request)
 #else
     return request->error->root;
 #endif
+}
+
+rocload_status rocload_probe(rocload_request *request, rocload_status if_absent)
+{
+    rocload_os_kind kind = rocload_os_stat(request->path, &request->identity);
+
+    if (kind == ROCLOAD_OS_ABSENT)
+        return if_absent;
+    if (kind == ROCLOAD_OS_UNKNOWN)
+        request->reason = rocload_os_reason();
+    else if (request->error->root[0] &&
+             !rocload_is_trusted(request->error->trust, root_of_package(request), request->path))
+        request->reason = ROCLOAD_UNTRUSTED;
+    else
+        return ROCLOAD_OK;
+    request->choice.reason = request->reason;
+    return ROCLOAD_UNREADABLE;
 }
 
 static int set_path(rocload_request *request, const char *folder, const char *directory,
@@ -132,6 +139,22 @@ static rocload_status locate_package(rocload_request *request)
         request->reason = choice->reason;
     }
     return status;
+}
+
+int rocload_has_wheel(rocload_request *request)
+{
+    const char *wheel = ROCLOAD_OS_WINDOWS ? "\\" ROCLOAD_WHEEL_START : "/" ROCLOAD_WHEEL_START;
+
+    for (size_t i = 0; i < request->table->count; i++) {
+        rocload_status status;
+
+        request->current = &request->table->libraries[i];
+        status = request->current->file ? locate_package(request) : ROCLOAD_MISSING_PACKAGE;
+        if ((status == ROCLOAD_OK || status == ROCLOAD_AMBIGUOUS_FAMILY) &&
+            strstr(request->choice.folder + strlen(root_of_package(request)) - 1, wheel))
+            return 1;
+    }
+    return 0;
 }
 
 rocload_status rocload_locate(rocload_request *request, int is_found)

@@ -1,4 +1,4 @@
-/* Wording that the core shares with the layers above it. A rocload_error may be NULL. */
+/* What the core shares with layers that have no request. A rocload_error may be NULL. */
 #ifndef ROCLOAD_MESSAGE_H
 #define ROCLOAD_MESSAGE_H
 
@@ -6,6 +6,11 @@
 #include "text.h"
 
 #include <stdio.h>
+
+/* As rocload_open(), but a file whose name shows another major version will not do, unless `major`
+ * is NULL. */
+ROCLOAD_PRIVATE void *rocload_open_major(const char *name, const char *major,
+                                         const rocload_options *options, rocload_error *error);
 
 ROCLOAD_INLINE const char *rocload_event_name(rocload_event event)
 {
@@ -41,7 +46,7 @@ ROCLOAD_INLINE rocload_status rocload_end_early(rocload_error *error, rocload_st
 {
     if (error) {
         error->request = NULL;
-        error->reuse = 0;
+        error->reuse = error->trust = 0;
         error->root[0] = error->family[0] = '\0';
     }
     return rocload_set_error(error, status, NULL, message);

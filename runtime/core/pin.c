@@ -10,6 +10,7 @@
 struct installation {
     char family[sizeof((rocload_error *)0)->family];
     char root[ROCLOAD_OS_PATH];
+    int trust;
 };
 
 static struct installation pinned;
@@ -21,17 +22,21 @@ static struct {
     struct installation installation;
 } turn;
 
-static const char *usual_root(void)
+static const struct installation *usual_installation(void)
 {
-    return pinned.root[0] ? pinned.root : turn.installation.root;
+    return pinned.root[0] ? &pinned : &turn.installation;
 }
 
-void rocload_get_pin(char *path, char *family)
+int rocload_get_pin(char *path, char *family)
 {
+    int trust;
+
     rocload_os_lock();
-    rocload_path_copy(path, usual_root());
+    rocload_path_copy(path, usual_installation()->root);
+    trust = *path ? usual_installation()->trust : ROCLOAD_TRUST_ALL;
     rocload_path_copy(family, pinned.family[0] ? pinned.family : turn.installation.family);
     rocload_os_unlock();
+    return trust;
 }
 
 /* Sets `own` to `wanted` if it is "". Returns whether the two agree. */
@@ -42,6 +47,8 @@ static int agree_on(char *own, const char *wanted)
 
 static int agree_with(struct installation *installation, const rocload_request *request)
 {
+    if (!installation->root[0])
+        installation->trust = request->error->trust;
     return agree_on(installation->root, request->error->root) &&
            (!request->choice.family_fits || agree_on(installation->family, request->error->family));
 }
@@ -72,7 +79,7 @@ static int try_to_begin(const rocload_request *request)
     int may_begin;
 
     rocload_os_lock();
-    usual = usual_root();
+    usual = usual_installation()->root;
     may_begin = ((named && *named) || !*usual || strcmp(usual, request->error->root) == 0) &&
                 join_turn(request);
     rocload_os_unlock();
@@ -105,6 +112,9 @@ rocload_status rocload_load_pinned(rocload_request *request)
         }
         rocload_os_pause();
     }
+    request->current = request->target;
+    for (const char *const *each = request->passed_over; each && *each; each++)
+        rocload_trace(request, ROCLOAD_EVENT_SKIPPED, *each);
     status = rocload_finder_of(request) ? rocload_finder_of(request)->load(request)
                                         : rocload_load(request);
     end_call(request, status == ROCLOAD_OK || request->has_loaded);

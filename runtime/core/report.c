@@ -106,6 +106,17 @@ static void describe_conflict(const rocload_request *request)
         say(request->error, "%s conflicts with %s, which is already loaded", request->path, loaded);
 }
 
+static void describe_mismatch(const rocload_request *request)
+{
+    if (request->major) {
+        say(request->error, "this table has %s, but the stubs are for version %s",
+            request->target->file, request->major);
+        return;
+    }
+    say(request->error, "this table is not for version %s", request->not_found);
+    say_if(request->error, ", but for version ", request->table->version, "");
+}
+
 static void describe_status(const rocload_request *request, rocload_status status)
 {
     rocload_error *error = request->error;
@@ -123,8 +134,7 @@ static void describe_status(const rocload_request *request, rocload_status statu
         say_if(error, "; the nearest name is \"", request->nearest_name, "\"");
         break;
     case ROCLOAD_VERSION_MISMATCH:
-        say(error, "this table is not for version %s", request->not_found);
-        say_if(error, ", but for version ", request->table->version, "");
+        describe_mismatch(request);
         break;
     case ROCLOAD_PATH_TOO_LONG:
         say(error, "a path is longer than %d bytes", ROCLOAD_PATH_MAX - 1);
@@ -152,7 +162,9 @@ static void describe_status(const rocload_request *request, rocload_status statu
         say(error, "%s does not exist", request->path);
         break;
     case ROCLOAD_UNREADABLE:
-        say(error, "cannot read %s: %s", request->path, request->reason);
+        say(error, "cannot %s %s: %s",
+            strcmp(request->reason, ROCLOAD_UNTRUSTED) == 0 ? "use" : "read", request->path,
+            request->reason);
         break;
     case ROCLOAD_NOT_A_LIBRARY:
         say(error, "%s is %s", request->path, request->reason);

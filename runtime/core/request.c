@@ -31,5 +31,6 @@ void rocload_begin_request(rocload_request *request, const rocload_table *table,
     request->flags = flags;
     error->request = NULL;
     error->reuse = request->options->reuse;
+    error->trust = ROCLOAD_TRUST_ALL;
     error->root[0] = error->family[0] = '\0';
 }

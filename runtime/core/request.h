@@ -23,6 +23,7 @@ enum { ROCLOAD_SEARCH_MEMORY = 16 * 1024 * 1024 }; /* of the heap, for one call 
 typedef struct rocload_request {
     const rocload_table *table;
     const rocload_library *target;
+    const char *major; /* the only major version that will do for the target, or NULL */
     const rocload_options *options;
     rocload_error *error;   /* never NULL; holds the root and the family too */
     unsigned char *flags;   /* ROCLOAD_WANTED and so on, for each library in the table */
@@ -43,15 +44,19 @@ typedef struct rocload_request {
     const char *roots_tried;  /* if none of the table's would do */
     const char *wording;      /* a finder's own words for the status, or NULL */
 
+    size_t origin_length;           /* of what $ORIGIN and each ".." gave to a root; or 0 */
+    const char *const *passed_over; /* a sentence for each unusable root; ends with NULL */
+    const char *unusable_root[2];   /* that list, for a fixed table */
+
     /* Only with a finder */
     struct rocload_discovery *discovery; /* its own */
     struct rocload_pool *pool;           /* if not NULL, it keeps here all that it finds */
-    const char *const *passed_over;      /* a sentence for each installation; ends with NULL */
 
     /* From here on, too large to be cleared for each call. */
     char path[ROCLOAD_OS_PATH];        /* of the current library */
     char loaded_path[ROCLOAD_OS_PATH]; /* of a copy of it that is already loaded */
     char reused_paths[1024];           /* of such copies that stand in for ours */
+    char unusable_text[1024];          /* the sentence of `unusable_root` */
     rocload_choice choice;
     rocload_package_folders folders;
     rocload_os_failure failure;
@@ -64,7 +69,7 @@ typedef struct rocload_file_facts {
 } rocload_file_facts;
 
 /* `root` is as options.root takes it. `written` is its item of the table's `roots`, or NULL. */
-typedef void rocload_root_visitor(void *context, const char *root, const char *written);
+typedef void rocload_root_visitor(void *context, const char *root, int trust, const char *written);
 
 /* What a portable table does in its own way. To choose a root, it makes a table of what it finds
  * there, and gives that to the request with its own `target` and `flags`. */
@@ -136,13 +141,21 @@ ROCLOAD_PRIVATE void rocload_begin_request(rocload_request *request, const roclo
  * that was opened by a link has a second $ORIGIN, which `is_as_opened` asks for. */
 ROCLOAD_PRIVATE rocload_status rocload_expand_root(rocload_request *request, const char *root,
                                                    int is_as_opened);
-/* Puts the root and the family in `error`, and selects there. */
+/* The `trust` of a folder that such a root has led to, given its `origin_length`. */
+ROCLOAD_PRIVATE int rocload_trust_of(const char *folder, size_t origin_length);
+/* Whether a file or a folder that exists under `root` may be used. */
+ROCLOAD_PRIVATE int rocload_is_trusted(int trust, const char *root, const char *path);
+/* As rocload_choose_root(), where none is named or pinned. */
+ROCLOAD_PRIVATE rocload_status rocload_search_roots(rocload_request *request);
+/* Puts the root, its trust and the family in `error`, and selects there. For options.root, the
+ * trust stays as it is. */
 ROCLOAD_PRIVATE rocload_status rocload_choose_root(rocload_request *request);
 
 /* pin.c */
 
-/* Sets `path` to the pinned root, and `family` to the pinned family. Either may be "". */
-ROCLOAD_PRIVATE void rocload_get_pin(char *path, char *family);
+/* Sets `path` to the pinned root, and `family` to the pinned family. Either may be "". Returns
+ * the root's trust. */
+ROCLOAD_PRIVATE int rocload_get_pin(char *path, char *family);
 /* Chooses a root and loads from it, pinning it for later calls unless the call fails and leaves
  * none of its files loaded. Returns SKIPPED if none of the files is there, and none has to be. */
 ROCLOAD_PRIVATE rocload_status rocload_load_pinned(rocload_request *request);
@@ -154,11 +167,14 @@ ROCLOAD_PRIVATE rocload_status rocload_select(rocload_request *request);
 
 /* locate.c */
 
-/* Whether there is anything at `path`: OK, `if_absent` or UNREADABLE. */
+/* Whether there is anything at `path`: OK, `if_absent` or UNREADABLE. What is not trusted
+ * counts as unreadable. */
 ROCLOAD_PRIVATE rocload_status rocload_probe(rocload_request *request, rocload_status if_absent);
 /* Sets `choice` for the current library's package, under the root in `error`, and then `path`. If
  * the file `is_found` already, it may not be probed again. */
 ROCLOAD_PRIVATE rocload_status rocload_locate(rocload_request *request, int is_found);
+/* Whether the root in `error` has a wheel with one of the table's files. */
+ROCLOAD_PRIVATE int rocload_has_wheel(rocload_request *request);
 
 /* inspect.c */
 

@@ -18,6 +18,14 @@ ROCLOAD_INLINE const char *rocload_folder_of_root(const char *root)
     return strncmp(root, ROCLOAD_SYSTEM_ROOT ":", length) == 0 ? root + length : root;
 }
 
+/* Which of a root's files may be used: the `trust` of a rocload_error. */
+enum {
+    ROCLOAD_TRUST_ALL,    /* somebody has named the root */
+    ROCLOAD_TRUST_OWNERS, /* $ORIGIN has led to it, so only those that no other user has planted */
+    ROCLOAD_TRUST_NONE    /* another user may have planted the root itself */
+};
+#define ROCLOAD_UNTRUSTED "another user's files are not trusted where everyone may write"
+
 /* How much a library of a preload list matters to one request, and what has become of it. */
 enum {
     ROCLOAD_WANTED = 1,     /* to be loaded if it is there */

@@ -47,7 +47,7 @@ typedef enum rocload_status {
     ROCLOAD_AMBIGUOUS_FAMILY,   /* several GPU families are installed and none is chosen */
     ROCLOAD_MISSING_FILE,       /* the package is there and the file is not */
     ROCLOAD_MISSING_DATA,       /* from rocload_find_data() */
-    ROCLOAD_UNREADABLE,         /* a file or a folder will not open */
+    ROCLOAD_UNREADABLE,         /* a file or a folder will not open, or is not trusted */
     ROCLOAD_NOT_A_LIBRARY,      /* truncated, empty, or some other kind of file */
     ROCLOAD_WRONG_MACHINE,      /* built for another processor or OS */
     ROCLOAD_CONFLICT,           /* another file of this name is already loaded */
@@ -88,9 +88,9 @@ typedef struct rocload_error {
     const char *library;   /* the name of the library at fault, or NULL */
     unsigned long os_code; /* GetLastError() of a failed load, or 0 */
 
-    /* These four are what rocload_explain() needs to simulate the call. */
+    /* These five are what rocload_explain() needs to simulate the call. */
     const char *request;
-    int reuse;
+    int reuse, trust;
     char family[64];
     char root[ROCLOAD_PATH_MAX];
 

@@ -20,6 +20,22 @@ static rocload_status try_root(rocload_request *request, const char *root)
                                                                          : ROCLOAD_NO_ROOT;
 }
 
+int rocload_trust_of(const char *folder, size_t origin_length)
+{
+    if (!origin_length)
+        return ROCLOAD_TRUST_ALL;
+    return rocload_os_is_planted(folder, origin_length) ? ROCLOAD_TRUST_NONE : ROCLOAD_TRUST_OWNERS;
+}
+
+int rocload_is_trusted(int trust, const char *root, const char *path)
+{
+    size_t length = strlen(root);
+
+    if (trust != ROCLOAD_TRUST_OWNERS)
+        return trust == ROCLOAD_TRUST_ALL;
+    return !rocload_os_is_planted(path, strncmp(path, root, length) == 0 ? length : 1);
+}
+
 /* Takes each leading ".." of `rest` off the text of `path`, where the OS would follow its links
  * first. Returns what is left of `rest`. */
 static const char *go_up_by_name(char *path, const char *rest)
@@ -35,6 +51,22 @@ static const char *go_up_by_name(char *path, const char *rest)
     return rest;
 }
 
+/* Sets `path` to $ORIGIN, less a folder for each ".." that it takes off `rest`. Returns NULL, or
+ * why that will not do. */
+static const char *follow_origin(rocload_request *request, int is_as_opened, const char **rest)
+{
+    const char *reason = rocload_os_origin(is_as_opened, request->path);
+    const char *whole = *rest;
+
+    if (reason)
+        return reason;
+    *rest = go_up_by_name(request->path, whole);
+    request->origin_length = strlen(request->path);
+    if (ROCLOAD_OS_WINDOWS && *rest != whole && !*rocload_path_name(request->path))
+        return "the top of a drive is not trusted, since every user may add folders there";
+    return NULL;
+}
+
 rocload_status rocload_expand_root(rocload_request *request, const char *root, int is_as_opened)
 {
     size_t first_length = strcspn(root, "/");
@@ -44,8 +76,9 @@ rocload_status rocload_expand_root(rocload_request *request, const char *root, i
     char variable[256];
 
     snprintf(variable, sizeof variable, "%.*s", (int)first_length, root);
+    request->origin_length = 0;
     if (strcmp(variable, "$ORIGIN") == 0) {
-        reason = rocload_os_origin(is_as_opened, path);
+        reason = follow_origin(request, is_as_opened, &rest);
     } else if (!is_as_opened && root[0] == '$') {
         size_t length = rocload_os_variable(variable + 1, path, ROCLOAD_OS_PATH);
 
@@ -61,8 +94,6 @@ rocload_status rocload_expand_root(rocload_request *request, const char *root, i
     request->reason = reason;
     if (reason)
         return ROCLOAD_SKIPPED;
-    if (is_as_opened)
-        rest = go_up_by_name(path, rest);
     return rocload_path_join(path, path, rest) ? ROCLOAD_OK : ROCLOAD_PATH_TOO_LONG;
 }
 
@@ -70,10 +101,22 @@ static rocload_status try_written_root(rocload_request *request, const char *roo
 {
     rocload_status status = rocload_expand_root(request, root, is_as_opened);
 
-    return status == ROCLOAD_OK ? try_root(request, request->path) : status;
+    if (status != ROCLOAD_OK)
+        return status;
+    request->error->trust = rocload_trust_of(request->path, request->origin_length);
+    return try_root(request, request->path);
 }
 
-static rocload_status search_roots(rocload_request *request)
+static void note_unusable_root(rocload_request *request)
+{
+    snprintf(request->unusable_text, sizeof request->unusable_text,
+             "%.300s is passed over: %.500s: %s", request->error->root, request->path,
+             request->reason);
+    request->unusable_root[0] = request->unusable_text;
+    request->passed_over = request->unusable_root;
+}
+
+static rocload_status search_fixed_roots(rocload_request *request)
 {
     const char *const *roots = request->table->roots;
     char *tried = request->loaded_path; /* which is free until a load */
@@ -100,6 +143,11 @@ static rocload_status search_roots(rocload_request *request)
         if (!is_as_opened || folder != last_folder)
             rocload_describe_root(request, roots[i / 2], status, tried);
         last_folder = folder;
+        if (status == ROCLOAD_UNREADABLE && request->error->root[0])
+            note_unusable_root(request);
+        /* The rest of an SDK never comes from another installation, of whatever release. */
+        if (status != ROCLOAD_SKIPPED && request->error->root[0] && rocload_has_wheel(request))
+            return rocload_select(request);
     }
     request->roots_tried = tried;
     request->not_found = NULL;
@@ -108,25 +156,34 @@ static rocload_status search_roots(rocload_request *request)
                       : ROCLOAD_NO_ROOT;
 }
 
+rocload_status rocload_search_roots(rocload_request *request)
+{
+    return rocload_finder_of(request) ? rocload_finder_of(request)->choose_root(request, NULL)
+                                      : search_fixed_roots(request);
+}
+
 rocload_status rocload_choose_root(rocload_request *request)
 {
     const char *root = request->options->root;
     const char *family = request->options->family;
     char *chosen = request->error->family;
     size_t size = sizeof request->error->family;
+    int pinned_trust = rocload_get_pin(request->path, chosen);
 
-    rocload_get_pin(request->path, chosen);
     /* A family that is cut short picks no folder, or only one that it would have picked whole. */
     if (family && *family)
         snprintf(chosen, size, "%s", family);
     else if (!*chosen)
         rocload_os_variable(ROCLOAD_FAMILY_VARIABLE, chosen, size);
-    if (!root || !*root)
+    if (!root || !*root) {
         root = request->path;
+        request->error->trust = pinned_trust;
+    }
     if (!*root &&
         rocload_os_variable("ROCLOAD_ROOT", request->path, ROCLOAD_OS_PATH) >= ROCLOAD_OS_PATH)
         return ROCLOAD_PATH_TOO_LONG;
-    if (rocload_finder_of(request))
-        return rocload_finder_of(request)->choose_root(request, *root ? root : NULL);
-    return *root ? try_root(request, root) : search_roots(request);
+    if (!*root)
+        return rocload_search_roots(request);
+    return rocload_finder_of(request) ? rocload_finder_of(request)->choose_root(request, root)
+                                      : try_root(request, root);
 }

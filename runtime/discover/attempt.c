@@ -55,6 +55,7 @@ rocload_status rocload_use_attempt(rocload_discovery *discovery, rocload_attempt
     request->target = request->current = &attempt->table.libraries[attempt->target->row];
     request->flags = attempt->flags;
     request->wording = NULL;
+    request->error->trust = attempt->root ? attempt->root->trust : ROCLOAD_TRUST_ALL;
     if (!rocload_path_copy(request->error->root, attempt->root ? attempt->root->name : ""))
         return ROCLOAD_PATH_TOO_LONG;
     status = rocload_select(request);
@@ -93,6 +94,10 @@ rocload_status rocload_locate_need(rocload_request *request, int is_found)
     if (!need->file)
         return locate_absent(request, need);
     rocload_path_copy(request->path, need->file->path);
+    if (rocload_is_untrusted(need->file)) {
+        request->reason = need->file->reason;
+        return ROCLOAD_UNREADABLE;
+    }
     request->identity = need->file->identity;
     /* It may have been replaced since; but selection comes right after the search. */
     if (!is_found && (request->flags[need->row] & ROCLOAD_FOUND))

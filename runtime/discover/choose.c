@@ -60,6 +60,8 @@ static enum fitness fitness_of(rocload_discovery *discovery, rocload_status stat
 
     if (status == ROCLOAD_OK && holds_any(discovery, ROCLOAD_ASKED_FOR | ROCLOAD_MUST_LOAD, 0))
         return SERVES;
+    if (status != ROCLOAD_OK && rocload_is_untrusted(rocload_current_need(discovery)->file))
+        return IS_UNREADABLE;
     if (status != ROCLOAD_OK && holds_any(discovery, ROCLOAD_ASKED_FOR, 1))
         return status == ROCLOAD_MISSING_DEPENDENCY ? LACKS_IMPORT : HAS_WHAT_IS_ASKED;
     has_rocm = root && rocload_find_folder_with(discovery, &root->folders, NULL, NULL);
@@ -171,7 +173,7 @@ static rocload_status use_named(rocload_discovery *discovery, const char *name)
     if (folder != name)
         rocload_add_system_roots(discovery, &roots, folder);
     else
-        status = rocload_add_root(discovery, &roots, name);
+        status = rocload_add_root(discovery, &roots, name, discovery->request->error->trust);
     discovery->request->not_found = name;
     if (status == ROCLOAD_NO_ROOT && roots.count == 0)
         discovery->request->wording = rocload_new_text(
@@ -186,9 +188,17 @@ rocload_status rocload_choose_attempt(rocload_discovery *discovery, const void *
     static const char *const system_only[] = {ROCLOAD_SYSTEM_ROOT, NULL};
     /* It may be in the request's `path`. */
     const char *name = named ? rocload_copy_text(discovery, (const char *)named) : NULL;
+    const char *major = discovery->request->major;
+    const char *loaded = major ? rocload_loaded_name(discovery, discovery->target) : NULL;
 
     discovery->request->error->root[0] = '\0';
     discovery->request->found = 0;
+    if (loaded && rocload_has_other_major(loaded, major)) {
+        discovery->request->wording =
+            rocload_new_text(discovery, "%s is loaded already; this program needs %s %s", loaded,
+                             rocload_entry_of(discovery, discovery->target)->title, major);
+        return ROCLOAD_VERSION_MISMATCH;
+    }
     if (!name)
         return search_written(discovery, discovery->portable->table.roots);
     return strcmp(name, ROCLOAD_SYSTEM_ROOT) == 0 ? search_written(discovery, system_only)

@@ -29,6 +29,7 @@ typedef struct rocload_root {
     const char *name; /* as rocload_error has it */
     const char *path; /* its real folder */
     int is_system;    /* it is folders of the OS loader's search, of which `path` is the main one */
+    int trust;
 
     int is_tried;
 
@@ -242,12 +243,12 @@ ROCLOAD_PRIVATE int rocload_is_left_to_loader(rocload_discovery *discovery,
 
 /* roots.c */
 
-/* The one root of this name, which is new if there has been none. */
+/* The one root of this name and trust, which is new if there has been none. */
 ROCLOAD_PRIVATE rocload_root *rocload_root_named(rocload_discovery *discovery, const char *name,
-                                                 const char *path);
+                                                 const char *path, int trust);
 /* Adds the root at `path` to `roots`. Returns OK, NO_ROOT, UNREADABLE or PATH_TOO_LONG. */
 ROCLOAD_PRIVATE rocload_status rocload_add_root(rocload_discovery *discovery, rocload_list *roots,
-                                                const char *path);
+                                                const char *path, int trust);
 /* The roots that an item of `roots` stands for. If they are none, `outcome` is text for the list of
  * those that were tried, or NULL if that is not worth telling. */
 ROCLOAD_PRIVATE rocload_list rocload_roots_for(rocload_discovery *discovery, const char *written,
@@ -262,6 +263,11 @@ ROCLOAD_PRIVATE void rocload_add_package_roots(rocload_discovery *discovery, roc
 ROCLOAD_PRIVATE const rocload_file *rocload_file_in(rocload_discovery *discovery,
                                                     const rocload_folder *folder, const char *name);
 
+ROCLOAD_INLINE int rocload_is_untrusted(const rocload_file *file)
+{
+    return file && strcmp(file->reason, ROCLOAD_UNTRUSTED) == 0;
+}
+
 /* lookup.c: searching a root */
 
 /* Any whose name fits `pattern`; with a NULL pattern, any version of the library. */
@@ -271,7 +277,14 @@ typedef struct rocload_query {
     const rocload_list *first; /* folders to try before the root's own, or NULL */
 } rocload_query;
 
-/* The highest version of what is asked for, or NULL. It is for this machine, unless none is. */
+/* Whether it is the target's, and not of the major version that the call insists on. */
+ROCLOAD_PRIVATE int rocload_is_other_major(const rocload_discovery *discovery,
+                                           const rocload_library *library,
+                                           const rocload_file *file);
+/* Whether it is that, or is untrusted or for another machine; and so of use only for a message. */
+ROCLOAD_PRIVATE int rocload_is_ruled_out(const rocload_discovery *discovery,
+                                         const rocload_library *library, const rocload_file *file);
+/* The highest version of what is asked for, or NULL. It is not ruled out, unless all are. */
 ROCLOAD_PRIVATE const rocload_file *rocload_look_in(rocload_discovery *discovery,
                                                     rocload_root *root, const rocload_query *query);
 /* The first folder of `folders` with a file of ROCm's own that is of this library, or else of this
@@ -282,9 +295,6 @@ ROCLOAD_PRIVATE const rocload_folder *rocload_find_folder_with(rocload_discovery
                                                                const rocload_package *package);
 
 /* pairing.c */
-
-#define ROCLOAD_HIP_STEM "amdhip64"
-#define ROCLOAD_HIPRTC_STEM "hiprtc"
 
 ROCLOAD_INLINE int rocload_is_row(const rocload_discovery *discovery,
                                   const rocload_library *library, const char *stem)
@@ -298,8 +308,6 @@ ROCLOAD_PRIVATE const rocload_library *rocload_row_with_stem(const rocload_porta
 /* HIP's row for hiprtc's, and the reverse; or NULL. */
 ROCLOAD_PRIVATE const rocload_library *rocload_partner_of(const rocload_discovery *discovery,
                                                           const rocload_library *library);
-/* Whether two file names give one major version. */
-ROCLOAD_PRIVATE int rocload_same_major(rocload_discovery *discovery, const char *a, const char *b);
 
 /* entries.c: each of these gives NULL if the root has no such file */
 
@@ -426,7 +434,5 @@ ROCLOAD_PRIVATE const char *rocload_join_texts(rocload_discovery *discovery,
 /* The finder's read_version(). */
 ROCLOAD_PRIVATE rocload_status rocload_read_version(rocload_request *request, char *text,
                                                     size_t size);
-/* The version in a file's name: "6.3.42134" or "6.2"; or "". */
-ROCLOAD_PRIVATE const char *rocload_version_in_name(rocload_discovery *discovery, const char *name);
 
 #endif

@@ -8,21 +8,23 @@ const rocload_file *rocload_find_accepted(rocload_discovery *discovery, rocload_
 {
     rocload_query query = {library, NULL, NULL};
     const rocload_file *first = NULL;
-    const rocload_file *foreign = NULL;
+    const rocload_file *ruled_out = NULL;
+    char version[ROCLOAD_VERSION_MAX];
 
+    rocload_version_in_name(partner ? partner : "", version);
     for (const char *const *each = rocload_entry_of(discovery, library)->accept; *each; each++) {
         const rocload_file *file;
 
         query.pattern = *each;
         file = rocload_look_in(discovery, root, &query);
-        if (!file || file->status == ROCLOAD_WRONG_MACHINE)
-            foreign = foreign ? foreign : file;
-        else if (!partner || rocload_same_major(discovery, rocload_loader_name(file), partner))
+        if (!file || rocload_is_ruled_out(discovery, library, file))
+            ruled_out = ruled_out ? ruled_out : file;
+        else if (!rocload_has_other_major(rocload_loader_name(file), version))
             return file;
         else
             first = first ? first : file;
     }
-    return first ? first : foreign;
+    return first ? first : ruled_out;
 }
 
 const rocload_file *rocload_find_any_version(rocload_discovery *discovery, rocload_root *root,

@@ -52,12 +52,15 @@ static int read_tables(rocload_pool *pool, rocload_binary *binary, rocload_file 
 static void read_file(rocload_discovery *discovery, rocload_file *file)
 {
     rocload_request *request = &discovery->scratch;
+    const rocload_root *root = file->folder->root;
     rocload_file_facts facts = {0, "", ""};
     rocload_os_file opened;
     rocload_binary binary;
 
     file->status = ROCLOAD_UNREADABLE;
-    request->reason = rocload_os_open(file->path, &opened);
+    request->reason = rocload_is_trusted(root->trust, root->path, file->path)
+                          ? rocload_os_open(file->path, &opened)
+                          : ROCLOAD_UNTRUSTED;
     if (!request->reason) {
         file->identity = rocload_os_identity(&opened);
         file->status =

@@ -148,7 +148,9 @@ static void add_home(rocload_discovery *discovery, rocload_root *root, const cha
         rocload_folder model = {NULL, 0, rocload_text_at(&paths, i), directory, root};
 
         home = rocload_new_folder(discovery, &model, model.home);
-        if (home && (paths.count == 1 || has_any_library(discovery, home)))
+        if (home && paths.count > 1 && !rocload_is_trusted(root->trust, root->path, home->path))
+            rocload_note_unreadable(discovery, root, home->path, ROCLOAD_UNTRUSTED, 1);
+        else if (home && (paths.count == 1 || has_any_library(discovery, home)))
             rocload_push(discovery, &candidates, home);
     }
     if (candidates.count == 0)

@@ -25,7 +25,7 @@ static int list_root(rocload_discovery *discovery, struct root_listing *listing,
     /* A root of the loader's borrows the other folders of its search, and owns only the first. */
     for (size_t i = 0; i < root->folders.count && (i == 0 || !root->is_system); i++)
         rocload_push(discovery, &listing->folders, root->folders.items[i]);
-    listing->visit(listing->context, root->name, written);
+    listing->visit(listing->context, root->name, root->trust, written);
     return 1;
 }
 
@@ -41,7 +41,7 @@ static void list_written(rocload_discovery *discovery, struct root_listing *list
         if (rocload_is_left_to_system(discovery, root, written))
             continue;
         if (root == listing->chosen)
-            listing->visit(listing->context, root->name, written);
+            listing->visit(listing->context, root->name, root->trust, written);
         else
             list_root(discovery, listing, root, written);
     }

@@ -149,9 +149,6 @@ rocload_status rocload_load_found(rocload_request *request)
     rocload_discovery *discovery = request->discovery;
     rocload_status status;
 
-    request->current = request->target;
-    for (const char *const *each = request->passed_over; each && *each; each++)
-        rocload_trace(request, ROCLOAD_EVENT_SKIPPED, *each);
     rocload_recall_states(discovery);
     status = leave_out_second_versions(request);
     if (status == ROCLOAD_OK)

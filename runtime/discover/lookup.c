@@ -8,8 +8,22 @@ struct file_search {
     rocload_discovery *discovery;
     const rocload_query *query;
     const rocload_file *best;
-    const rocload_file *foreign; /* the first that is for another machine */
+    const rocload_file *ruled_out; /* the first */
 };
+
+int rocload_is_other_major(const rocload_discovery *discovery, const rocload_library *library,
+                           const rocload_file *file)
+{
+    return library == discovery->target &&
+           rocload_has_other_major(rocload_loader_name(file), discovery->request->major);
+}
+
+int rocload_is_ruled_out(const rocload_discovery *discovery, const rocload_library *library,
+                         const rocload_file *file)
+{
+    return file->status == ROCLOAD_WRONG_MACHINE || rocload_is_untrusted(file) ||
+           rocload_is_other_major(discovery, library, file);
+}
 
 /* Whether the name is a library's own, and not that of a copy such as libx.so.1.bak. */
 static int has_plain_ending(const char *name)
@@ -80,8 +94,8 @@ static void search_folder(struct file_search *search, const rocload_folder *fold
         const rocload_file *file =
             rocload_file_in(search->discovery, folder, rocload_text_at(&names, i));
 
-        if (file && file->status == ROCLOAD_WRONG_MACHINE) {
-            search->foreign = search->foreign ? search->foreign : file;
+        if (file && rocload_is_ruled_out(search->discovery, search->query->library, file)) {
+            search->ruled_out = search->ruled_out ? search->ruled_out : file;
         } else if (file) {
             if (!is_exact(search->query))
                 file = prefer_soname(search->discovery, file);
@@ -149,7 +163,7 @@ const rocload_file *rocload_look_in(rocload_discovery *discovery, rocload_root *
         if (!query->first ||
             !rocload_same_folder_in(discovery, query->first, rocload_folder_at(&folders, i)))
             search_folder(&search, rocload_folder_at(&folders, i));
-    return search.best ? search.best : search.foreign;
+    return search.best ? search.best : search.ruled_out;
 }
 
 const rocload_folder *rocload_find_folder_with(rocload_discovery *discovery,

@@ -176,9 +176,13 @@ static rocload_need *need_entry(struct gathering *gathering, const rocload_libra
     for (size_t i = 0; i < roots.count; i++) {
         const rocload_file *file = find_entry(gathering, rocload_root_at(&roots, i), library);
 
-        if (file && (takes_any || rocload_accepts_file(rocload_entry_of(discovery, library), file)))
+        if (!file)
+            continue;
+        if (rocload_is_other_major(discovery, library, file))
+            other = other ? other : file;
+        else if (takes_any || rocload_accepts_file(rocload_entry_of(discovery, library), file))
             return need_file(gathering, library, NULL, file);
-        if (file && !other && rocload_owner_of(discovery, file->name) == library)
+        else if (!other && rocload_owner_of(discovery, file->name) == library)
             other = file;
     }
     return need_absent(gathering, library, other, NULL, NULL);

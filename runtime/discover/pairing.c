@@ -22,13 +22,3 @@ const rocload_library *rocload_partner_of(const rocload_discovery *discovery,
         return rocload_row_with_stem(discovery->portable, ROCLOAD_HIP_STEM);
     return NULL;
 }
-
-int rocload_same_major(rocload_discovery *discovery, const char *a, const char *b)
-{
-    size_t length;
-
-    a = rocload_version_in_name(discovery, a);
-    b = rocload_version_in_name(discovery, b);
-    length = strcspn(a, ".");
-    return length == strcspn(b, ".") && strncmp(a, b, length) == 0;
-}

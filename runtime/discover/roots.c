@@ -3,22 +3,27 @@
 
 #include <string.h>
 
-rocload_root *rocload_root_named(rocload_discovery *discovery, const char *name, const char *path)
+rocload_root *rocload_root_named(rocload_discovery *discovery, const char *name, const char *path,
+                                 int trust)
 {
     rocload_root *root;
 
     rocload_charge(discovery, discovery->roots.count);
-    for (size_t i = 0; i < discovery->roots.count; i++)
-        if (strcmp(rocload_root_at(&discovery->roots, i)->name, name) == 0)
-            return rocload_root_at(&discovery->roots, i);
+    for (size_t i = 0; i < discovery->roots.count; i++) {
+        root = rocload_root_at(&discovery->roots, i);
+        if (strcmp(root->name, name) == 0 && root->trust == trust)
+            return root;
+    }
     root = ROCLOAD_NEW(discovery, rocload_root, 1);
     root->name = name;
     root->path = path;
+    root->trust = trust;
     rocload_push(discovery, &discovery->roots, root);
     return root;
 }
 
-rocload_status rocload_add_root(rocload_discovery *discovery, rocload_list *roots, const char *path)
+rocload_status rocload_add_root(rocload_discovery *discovery, rocload_list *roots, const char *path,
+                                int trust)
 {
     char real[ROCLOAD_OS_PATH];
     rocload_os_kind kind = rocload_os_probe(path);
@@ -31,7 +36,7 @@ rocload_status rocload_add_root(rocload_discovery *discovery, rocload_list *root
     if (!resolved && !reason)
         return ROCLOAD_NO_ROOT;
     path = rocload_copy_text(discovery, resolved ? real : path);
-    root = rocload_root_named(discovery, path, path);
+    root = rocload_root_named(discovery, path, path, trust);
     if (reason)
         rocload_note_unreadable(discovery, root, path, reason, 1);
     rocload_push(discovery, roots, root);
@@ -40,13 +45,14 @@ rocload_status rocload_add_root(rocload_discovery *discovery, rocload_list *root
 
 /* Adds the folders that `relative` stands for under `parent`. */
 static void add_matching_roots(rocload_discovery *discovery, rocload_list *roots,
-                               const char *parent, const char *relative)
+                               const char *parent, const char *relative, size_t origin_length)
 {
     rocload_root *above = ROCLOAD_NEW(discovery, rocload_root, 1);
     rocload_list paths = rocload_expand_star(discovery, above, parent, relative);
 
     for (size_t i = 0; i < paths.count; i++)
-        rocload_add_root(discovery, roots, rocload_text_at(&paths, i));
+        rocload_add_root(discovery, roots, rocload_text_at(&paths, i),
+                         rocload_trust_of(rocload_text_at(&paths, i), origin_length));
     if (above->unreadable) { /* so that it is not taken for an absence */
         above->name = above->path = above->unreadable;
         above->has_folders = above->hides_libraries = 1;
@@ -77,7 +83,7 @@ static const char *add_written_roots(rocload_discovery *discovery, rocload_list 
     parent = rocload_copy_text(discovery, request->path);
     if (!rocload_path_is_absolute(parent)) /* it would depend on the working directory */
         return rocload_new_text(discovery, "%.*s (not an absolute path)", first_length, written);
-    add_matching_roots(discovery, roots, parent, written + length);
+    add_matching_roots(discovery, roots, parent, written + length, request->origin_length);
     if (written[0] == '$' && !written[length])
         return rocload_new_text(discovery, "%s = %s (no such folder)", written, parent);
     return rocload_new_text(discovery, "%s (no such folder)", written);

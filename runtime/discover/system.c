@@ -171,7 +171,7 @@ static rocload_root *make_system_root(rocload_discovery *discovery,
 {
     rocload_root *root = rocload_root_named(
         discovery, rocload_new_text(discovery, ROCLOAD_SYSTEM_ROOT ":%s", main_folder->path),
-        main_folder->path);
+        main_folder->path, ROCLOAD_TRUST_ALL);
     unsigned char *holds = ROCLOAD_NEW(discovery, unsigned char, discovery->portable->table.count);
 
     if (root->has_folders)

@@ -1,53 +1,25 @@
 /* Which release is installed. */
 #include "discovery.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-const char *rocload_version_in_name(rocload_discovery *discovery, const char *name)
-{
-    char stem[ROCLOAD_NAME_MAX];
-    char versioned[ROCLOAD_NAME_MAX];
-    const char *version;
-
-    rocload_stem(name, stem);
-    rocload_versioned_stem(name, versioned);
-    version = versioned + strlen(stem);
-    version += strspn(version, "-_");
-    if (strchr(name, '*'))
-        return "";
-    if (rocload_match("amdhip64.dll", name, 1)) /* it has had a number since 6 */
-        return "5";
-    if (version[0] == '0' && strspn(version, "0123456789") == 4) /* hiprtc0602.dll */
-        return rocload_new_text(discovery, "%c.%lu", version[1], strtoul(version + 2, NULL, 10));
-    return rocload_new_text(discovery, "%.*s", (int)strspn(version, "0123456789."), version);
-}
-
-/* AMD's own packages end a file's name in the release, as in 6.3.60303, and some in plain 6.3.3.
- * Others put HIP's build number there. */
 static const char *release_in_name(rocload_discovery *discovery, const char *name)
 {
-    const char *version = rocload_version_in_name(discovery, name);
-    char *end;
-    unsigned long major = strtoul(version, &end, 10);
-    unsigned long minor;
-    unsigned long build;
+    char *release = ROCLOAD_NEW(discovery, char, ROCLOAD_VERSION_MAX);
 
-    if (*end != '.')
-        return version;
-    minor = strtoul(end + 1, &end, 10);
-    build = *end == '.' ? strtoul(end + 1, NULL, 10) : 0;
-    if (build / 100 == major * 100 + minor || (*end == '.' && build < 100))
-        return rocload_new_text(discovery, "%lu.%lu.%lu", major, minor, build % 100);
-    return rocload_new_text(discovery, "%lu.%lu", major, minor);
+    rocload_release_in_name(name, release);
+    return release;
 }
 
 /* The first line of .info/version, or "". */
-static const char *release_in_info(rocload_discovery *discovery, const char *folder)
+static const char *release_in_info(rocload_discovery *discovery, const rocload_root *root,
+                                   const char *folder)
 {
     const char *path = rocload_joined(discovery, folder, ".info/version");
     size_t size;
-    const char *text = path ? rocload_slurp(discovery, path, 256, &size) : "";
+    const char *text = path && rocload_is_trusted(root->trust, root->path, path)
+                           ? rocload_slurp(discovery, path, 256, &size)
+                           : "";
     int length = 0;
 
     text += strspn(text, "\xef\xbb\xbf \t"); /* a byte order mark too */
@@ -65,7 +37,7 @@ static const char *release_of_file(rocload_discovery *discovery, const rocload_f
     const char *release = "";
 
     for (size_t i = 0; i < ROCLOAD_COUNT(homes) && !*release; i++)
-        release = release_in_info(discovery, homes[i]);
+        release = release_in_info(discovery, folder->root, homes[i]);
     if (!*release)
         release =
             release_in_name(discovery, rocload_path_name(rocload_real_path(discovery, file->path)));
@@ -83,7 +55,8 @@ static rocload_status read_release(rocload_discovery *discovery, const void *res
 {
     struct release *release = *(struct release *const *)result;
     const rocload_need *target = discovery->attempt->target;
-    const rocload_file *file = target->file ? target->file : target->other;
+    const rocload_file *found = target->file ? target->file : target->other;
+    const rocload_file *file = rocload_is_untrusted(found) ? NULL : found;
     const char *text = file ? release_of_file(discovery, file) : "";
     const char *root = discovery->request->error->root;
     size_t known = strlen(release->text);

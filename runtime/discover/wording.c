@@ -56,13 +56,22 @@ static int compare_lowest_first(const void *a, const void *b)
     return rocload_compare_versions(*(const char *const *)a, *(const char *const *)b);
 }
 
+/* "" for a pattern. */
+static const char *version_in(rocload_discovery *discovery, const char *name)
+{
+    char *version = ROCLOAD_NEW(discovery, char, ROCLOAD_VERSION_MAX);
+
+    rocload_version_in_name(strchr(name, '*') ? "" : name, version);
+    return version;
+}
+
 /* "6 or 7"; NULL if one of the names does not give its version. */
 static const char *wanted_versions(rocload_discovery *discovery, const rocload_list *names)
 {
     rocload_list versions = {NULL, 0, 0};
 
     for (size_t i = 0; i < names->count; i++) {
-        const char *version = rocload_version_in_name(discovery, rocload_text_at(names, i));
+        const char *version = version_in(discovery, rocload_text_at(names, i));
 
         if (!*version)
             return NULL;
@@ -85,9 +94,11 @@ static const char *word_other_version(rocload_discovery *discovery, const rocloa
     const char *name =
         is_damaged ? rocload_new_text(discovery, "%s (%s)", need->other->name, need->other->reason)
                    : rocload_loader_name(need->other);
-    const char *version = is_damaged ? "" : rocload_version_in_name(discovery, name);
+    const char *version = is_damaged ? "" : version_in(discovery, name);
     rocload_list names = wanted_names(discovery, need);
-    const char *versions = wanted_versions(discovery, &names);
+    const char *versions = rocload_is_other_major(discovery, need->library, need->other)
+                               ? discovery->request->major
+                               : wanted_versions(discovery, &names);
 
     return rocload_new_text(
         discovery, "found %s in %s; %s needs %s",

@@ -93,7 +93,7 @@ static void check_entry(struct code_check *check, const rocload_library *library
     rocload_problem problem = {"call", 1, NULL, NULL};
 
     check->is_installed = 0;
-    if (rocload_search_for(doctor, library, doctor->chosen->root))
+    if (rocload_search_for(doctor, library, doctor->chosen))
         rocload_visit_steps(&doctor->request, check_own_file, check);
     /* A fault of the installation as a whole would be told again for each library. */
     if (!check->is_installed || doctor->error.status == ROCLOAD_OK || !doctor->chosen->loads)

@@ -66,27 +66,29 @@ void rocload_advise(rocload_doctor *doctor, const char *text)
     rocload_pool_append(&doctor->pool, &doctor->advice, text);
 }
 
-rocload_request *rocload_begin_search(rocload_doctor *doctor, const char *root)
+rocload_request *rocload_begin_search(rocload_doctor *doctor, const rocload_installation *where)
 {
     rocload_pool fresh = {ROCLOAD_SEARCH_MEMORY, 0, NULL};
 
     rocload_pool_free(&doctor->search_pool);
     doctor->search_pool = fresh;
     doctor->search_options = doctor->options;
-    if (root && *root)
-        doctor->search_options.root = root;
+    if (where && *where->root)
+        doctor->search_options.root = where->root;
     rocload_begin_request(&doctor->request, doctor->table, &doctor->search_options, &doctor->error,
                           doctor->flags);
+    doctor->error.trust = where ? where->trust : ROCLOAD_TRUST_ALL;
     doctor->request.pool = &doctor->search_pool;
     return &doctor->request;
 }
 
-int rocload_search_for(rocload_doctor *doctor, const rocload_library *library, const char *root)
+int rocload_search_for(rocload_doctor *doctor, const rocload_library *library,
+                       const rocload_installation *where)
 {
-    return rocload_begin_resolving(rocload_begin_search(doctor, root), library);
+    return rocload_begin_resolving(rocload_begin_search(doctor, where), library);
 }
 
-const rocload_installation *rocload_first_loadable(const rocload_doctor *doctor)
+static const rocload_installation *first_loadable(const rocload_doctor *doctor)
 {
     for (size_t i = 0; i < doctor->installations.count; i++) {
         const rocload_installation *each =
@@ -124,7 +126,7 @@ static void advise_on_other(rocload_doctor *doctor, const rocload_installation *
 
 static void advise_on_loading(rocload_doctor *doctor)
 {
-    const rocload_installation *loadable = rocload_first_loadable(doctor);
+    const rocload_installation *loadable = first_loadable(doctor);
     const rocload_list *problems = doctor->chosen ? &doctor->chosen->problems : &doctor->problems;
 
     if (loadable && loadable != doctor->chosen)

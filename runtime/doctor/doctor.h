@@ -18,7 +18,8 @@ typedef struct rocload_problem {
 enum { ROCLOAD_PROBLEMS_SHOWN = 3 }; /* of one installation, in the text and in the advice */
 
 typedef struct rocload_installation {
-    const char *root;     /* as options.root takes it; "" for the packages' own roots alone */
+    const char *root; /* as options.root takes it; "" for the packages' own roots alone */
+    int trust;
     const char *found_by; /* an item of the table's `roots`, or NULL */
     const char *version;  /* or NULL */
     const char *file;     /* of the library that is asked about, or NULL */
@@ -80,8 +81,11 @@ ROCLOAD_PRIVATE rocload_doctor *rocload_doctor_new(const rocload_table *table, c
 ROCLOAD_PRIVATE void rocload_doctor_free(rocload_doctor *doctor);
 /* Finds out all but the device code, and leaves `code_problem` unset. */
 ROCLOAD_PRIVATE void rocload_examine(rocload_doctor *doctor);
-/* The first installation that would load, or NULL. */
-ROCLOAD_PRIVATE const rocload_installation *rocload_first_loadable(const rocload_doctor *doctor);
+/* Whether a program's preload would succeed, from the installation that it would choose. */
+ROCLOAD_INLINE int rocload_doctor_loads(const rocload_doctor *doctor)
+{
+    return doctor->chosen && doctor->chosen->loads;
+}
 /* Whether no limit of time or memory has cut it short. */
 ROCLOAD_PRIVATE int rocload_doctor_is_complete(const rocload_doctor *doctor);
 
@@ -93,11 +97,12 @@ ROCLOAD_PRIVATE void *rocload_keep_item(rocload_doctor *doctor, rocload_list *li
                                         const void *item, size_t size);
 /* Adds to `advice`, but nothing twice. `text` may be NULL. */
 ROCLOAD_PRIVATE void rocload_advise(rocload_doctor *doctor, const char *text);
-/* Starts `request` afresh, in a root or else as the options say. */
-ROCLOAD_PRIVATE rocload_request *rocload_begin_search(rocload_doctor *doctor, const char *root);
+/* Starts `request` afresh, in an installation, or for NULL as the options say. */
+ROCLOAD_PRIVATE rocload_request *rocload_begin_search(rocload_doctor *doctor,
+                                                      const rocload_installation *where);
 /* The same, and resolves a library there. Returns as rocload_begin_resolving(). */
 ROCLOAD_PRIVATE int rocload_search_for(rocload_doctor *doctor, const rocload_library *library,
-                                       const char *root);
+                                       const rocload_installation *where);
 
 /* The parts of rocload_examine(), a file each */
 

@@ -4,10 +4,10 @@
 #include <string.h>
 
 /* The chosen one comes first, and may come again with its `written`. */
-static void note_installation(void *context, const char *root, const char *written)
+static void note_installation(void *context, const char *root, int trust, const char *written)
 {
     rocload_doctor *doctor = (rocload_doctor *)context;
-    rocload_installation added = {NULL, written, NULL, NULL, 0, {NULL, 0, 0}};
+    rocload_installation added = {NULL, trust, written, NULL, NULL, 0, {NULL, 0, 0}};
     const void *kept;
 
     for (size_t i = 0; i < doctor->installations.count; i++) {
@@ -29,19 +29,23 @@ static void note_if_installed(rocload_doctor *doctor, const char *written)
 {
     const rocload_error *error = &doctor->error;
 
-    if (error->root[0] && (doctor->request.found > 0 || error->status == ROCLOAD_MISSING_FILE ||
-                           error->status == ROCLOAD_UNREADABLE))
-        note_installation(doctor, error->root, written);
+    if (error->root[0] &&
+        (doctor->request.found > 0 || error->status == ROCLOAD_MISSING_FILE ||
+         error->status == ROCLOAD_UNREADABLE || rocload_has_wheel(&doctor->request)))
+        note_installation(doctor, error->root, error->trust, written);
 }
 
 static void try_fixed_root(rocload_doctor *doctor, const rocload_library *library,
                            const char *written, int is_as_opened)
 {
     rocload_request *request = rocload_begin_search(doctor, NULL);
+    rocload_installation candidate;
 
     if (rocload_expand_root(request, written, is_as_opened) != ROCLOAD_OK)
         return;
-    rocload_search_for(doctor, library, rocload_keep(doctor, "%s", request->path));
+    candidate.root = rocload_keep(doctor, "%s", request->path);
+    candidate.trust = rocload_trust_of(request->path, request->origin_length);
+    rocload_search_for(doctor, library, &candidate);
     note_if_installed(doctor, written);
 }
 
@@ -76,9 +80,11 @@ static const char *reason_for_choice(const rocload_doctor *doctor)
         return "an earlier call has loaded from it";
     if (rocload_os_variable("ROCLOAD_ROOT", variable, sizeof variable))
         return "ROCLOAD_ROOT names it";
-    return doctor->error.status == ROCLOAD_OK && !doctor->request.roots_tried
+    if (doctor->request.roots_tried)
+        return "each has a fault, and it comes nearest";
+    return doctor->error.status == ROCLOAD_OK
                ? "it is the first in the search with no file missing, damaged or in conflict"
-               : "each has a fault, and it comes nearest";
+               : "it has one of the table's wheels";
 }
 
 static void list_candidates(rocload_doctor *doctor, const rocload_library *library)
@@ -96,7 +102,7 @@ static void list_candidates(rocload_doctor *doctor, const rocload_library *libra
     else
         visit_fixed_roots(doctor, library);
     if (serving && !doctor->chosen) /* all of it is in its package's own roots */
-        note_installation(doctor, serving, NULL);
+        note_installation(doctor, serving, ROCLOAD_TRUST_ALL, NULL);
 }
 
 struct examination {
@@ -112,12 +118,12 @@ static void note_own_file(void *context, const rocload_step *step)
         examination->installation->file = rocload_keep(examination->doctor, "%s", step->path);
 }
 
-static const char *version_under(rocload_doctor *doctor, const char *root)
+static const char *version_under(rocload_doctor *doctor, const rocload_installation *installation)
 {
     const rocload_finder *finder = doctor->table->finder;
     char version[ROCLOAD_NAME_MAX];
 
-    return finder && finder->read_version(rocload_begin_search(doctor, root), version,
+    return finder && finder->read_version(rocload_begin_search(doctor, installation), version,
                                           sizeof version) == ROCLOAD_OK
                ? rocload_keep(doctor, "%s", version)
                : NULL;
@@ -136,8 +142,8 @@ static void examine_installation(rocload_doctor *doctor, const rocload_library *
 {
     struct examination examination = {doctor, installation};
 
-    installation->version = version_under(doctor, installation->root);
-    if (rocload_search_for(doctor, library, installation->root))
+    installation->version = version_under(doctor, installation);
+    if (rocload_search_for(doctor, library, installation))
         rocload_visit_steps(&doctor->request, note_own_file, &examination);
     installation->loads =
         rocload_find_problems(doctor, process_for(doctor, installation), &installation->problems);

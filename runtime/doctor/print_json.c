@@ -104,7 +104,7 @@ size_t rocload_doctor_json(const rocload_doctor *doctor, char *text, size_t size
     rocload_put_string(
         &out, "{\n  \"rocload\": \"" ROCLOAD_GENERATOR_VERSION "\",\n  \"name\": ", doctor->name);
     rocload_put_string(&out, ",\n  \"system\": ", doctor->system);
-    rocload_put_truth(&out, ",\n  \"loads\": ", rocload_first_loadable(doctor) != NULL);
+    rocload_put_truth(&out, ",\n  \"loads\": ", rocload_doctor_loads(doctor));
     rocload_put_truth(&out, ",\n  \"complete\": ", rocload_doctor_is_complete(doctor));
     put_items(&out, ",\n  \"installations\": ", &doctor->installations, put_installation_item,
               "    ");

@@ -4,28 +4,76 @@
 
 #include <string.h>
 
-/* `before` as it is and then `text` made harmless; or nothing, if that is NULL. */
-static void put_part(rocload_output *out, const char *before, const char *text)
+/* The report is for public trackers, and the home folder has the user's name in it. */
+struct report_text {
+    rocload_output out;
+    char homes[2][ROCLOAD_OS_PATH]; /* as the variable has it, and with its links followed */
+};
+
+static void find_homes(struct report_text *report)
 {
-    if (text) {
-        rocload_put(out, before);
-        rocload_put_text(out, text);
+    char *home = report->homes[0];
+
+    rocload_os_variable(ROCLOAD_OS_WINDOWS ? "USERPROFILE" : "HOME", home, ROCLOAD_OS_PATH);
+    if (!*rocload_path_name(home))
+        rocload_path_up(home);
+    if (rocload_os_resolve(home, report->homes[1]) <= 0)
+        report->homes[1][0] = '\0';
+}
+
+/* The length of the home folder, if the path at `text` is that or lies in it; or else 0. */
+static size_t home_at(const struct report_text *report, const char *text)
+{
+    for (size_t i = 0; i < ROCLOAD_COUNT(report->homes); i++) {
+        const char *home = report->homes[i];
+        size_t length = 0;
+
+        while (home[length] &&
+               (ROCLOAD_OS_WINDOWS ? rocload_lower(home[length]) == rocload_lower(text[length])
+                                   : home[length] == text[length]))
+            length++;
+        if (!home[length] && *rocload_path_name(home) && strchr("/\\:;,)'\" ", text[length]))
+            return length;
+    }
+    return 0;
+}
+
+/* `before` as it is and then `text` made harmless; or nothing, if that is NULL. */
+static void put_part(struct report_text *report, const char *before, const char *text)
+{
+    char piece[ROCLOAD_ESCAPE_MAX];
+
+    rocload_put(&report->out, text ? before : "");
+    for (const char *at = text; at && *at;) {
+        size_t is_quoted = *at == '\''; /* a shell expands ~ only before the quote */
+        size_t length =
+            at == text || strchr(" :;=(\"", at[-1]) ? home_at(report, at + is_quoted) : 0;
+
+        if (length > 0) {
+            at += is_quoted + length;
+            rocload_put(&report->out, is_quoted ? "~/'" : "~");
+            at += is_quoted && *at == '/';
+        } else {
+            at = rocload_escape_terminal(at, piece);
+            rocload_put(&report->out, piece);
+        }
     }
 }
 
-static void put_problem_lines(rocload_output *out, const rocload_list *problems, const char *indent)
+static void put_problem_lines(struct report_text *report, const rocload_list *problems,
+                              const char *indent)
 {
     for (size_t i = 0; i < problems->count && i < ROCLOAD_PROBLEMS_SHOWN; i++) {
         const rocload_problem *problem = (const rocload_problem *)problems->items[i];
 
-        rocload_put(out, indent);
-        put_part(out, problem->is_error ? "error: " : "warning: ", problem->message);
+        rocload_put(&report->out, indent);
+        put_part(report, problem->is_error ? "error: " : "warning: ", problem->message);
     }
     if (problems->count > ROCLOAD_PROBLEMS_SHOWN) {
-        rocload_put(out, indent);
-        rocload_put(out, "and ");
-        rocload_put_number(out, problems->count - ROCLOAD_PROBLEMS_SHOWN);
-        rocload_put(out, " more");
+        rocload_put(&report->out, indent);
+        rocload_put(&report->out, "and ");
+        rocload_put_number(&report->out, problems->count - ROCLOAD_PROBLEMS_SHOWN);
+        rocload_put(&report->out, " more");
     }
 }
 
@@ -35,45 +83,46 @@ static const char *folder_to_show(const rocload_installation *installation)
                                : "its package's own root";
 }
 
-static void put_installation_lines(rocload_output *out, const rocload_doctor *doctor)
+static void put_installation_lines(struct report_text *report, const rocload_doctor *doctor)
 {
-    rocload_put(out, doctor->installations.count ? "\ninstallations:" : "\ninstallations: none");
+    rocload_put(&report->out,
+                doctor->installations.count ? "\ninstallations:" : "\ninstallations: none");
     for (size_t i = 0; i < doctor->installations.count; i++) {
         const rocload_installation *each =
             (const rocload_installation *)doctor->installations.items[i];
 
-        put_part(out, "\n  ", folder_to_show(each));
-        rocload_put(out, each->loads ? ": would load" : ": would not load");
-        put_part(out, ", version ", each->version);
+        put_part(report, "\n  ", folder_to_show(each));
+        rocload_put(&report->out, each->loads ? ": would load" : ": would not load");
+        put_part(report, ", version ", each->version);
         if (each->found_by && strcmp(each->found_by, each->root) != 0)
-            put_part(out, ", found by ", each->found_by);
-        put_problem_lines(out, &each->problems, "\n    ");
+            put_part(report, ", found by ", each->found_by);
+        put_problem_lines(report, &each->problems, "\n    ");
     }
     if (doctor->chosen) {
-        put_part(out, "\nchosen: ", folder_to_show(doctor->chosen));
-        put_part(out, ", since ", doctor->reason);
-        put_part(out, "\n  file: ", doctor->chosen->file);
+        put_part(report, "\nchosen: ", folder_to_show(doctor->chosen));
+        put_part(report, ", since ", doctor->reason);
+        put_part(report, "\n  file: ", doctor->chosen->file);
     } else if (doctor->installations.count) {
-        rocload_put(out, "\nchosen: none");
+        rocload_put(&report->out, "\nchosen: none");
     }
-    put_problem_lines(out, &doctor->problems, "\n  ");
+    put_problem_lines(report, &doctor->problems, "\n  ");
 }
 
-static void put_gpu_lines(rocload_output *out, const rocload_doctor *doctor)
+static void put_gpu_lines(struct report_text *report, const rocload_doctor *doctor)
 {
     char id[ROCLOAD_TARGET_MAX];
 
-    put_part(out, "\nGPUs: ", doctor->gpu_problem);
+    put_part(report, "\nGPUs: ", doctor->gpu_problem);
     for (size_t i = 0; i < doctor->machine.count; i++) {
         const rocload_machine_gpu *gpu = &doctor->machine.gpus[i];
 
-        put_part(out, i ? ", " : "\nGPUs: ", rocload_target_id(&gpu->device.target, id));
-        rocload_put(out, gpu->is_overridden ? " (overridden)" : "");
+        put_part(report, i ? ", " : "\nGPUs: ", rocload_target_id(&gpu->device.target, id));
+        rocload_put(&report->out, gpu->is_overridden ? " (overridden)" : "");
     }
-    put_part(out, "\n", doctor->kfd.path);
+    put_part(report, "\n", doctor->kfd.path);
     if (doctor->kfd.path)
-        rocload_put(out, doctor->kfd.reason ? ": cannot be opened" : ": can be opened");
-    put_part(out, ": ", doctor->kfd.reason);
+        rocload_put(&report->out, doctor->kfd.reason ? ": cannot be opened" : ": can be opened");
+    put_part(report, ": ", doctor->kfd.reason);
 }
 
 static const rocload_gpu_result *result_at(const rocload_doctor *doctor, size_t index)
@@ -87,7 +136,7 @@ static int are_alike(const rocload_gpu_result *a, const rocload_gpu_result *b)
 }
 
 /* The libraries that share an answer share a line, and the first gives its reason. */
-static void put_result_group(rocload_output *out, const rocload_doctor *doctor, size_t index)
+static void put_result_group(struct report_text *report, const rocload_doctor *doctor, size_t index)
 {
     const rocload_gpu_result *first = result_at(doctor, index);
 
@@ -95,54 +144,57 @@ static void put_result_group(rocload_output *out, const rocload_doctor *doctor, 
         if (are_alike(result_at(doctor, i), first))
             return;
     /* Whether it would load, and so run, has not been asked. */
-    put_part(out, "\n  ",
+    put_part(report, "\n  ",
              first->support == ROCLOAD_RUNS ? "has code for"
                                             : rocload_support_words(first->support));
-    put_part(out, " ", first->target);
+    put_part(report, " ", first->target);
     for (size_t i = index; i < doctor->results.count; i++)
         if (are_alike(result_at(doctor, i), first))
-            put_part(out, i == index ? ": " : ", ", result_at(doctor, i)->library);
+            put_part(report, i == index ? ": " : ", ", result_at(doctor, i)->library);
     if (first->reason)
-        put_part(out, "\n    ", first->library);
-    put_part(out, ": ", first->reason);
+        put_part(report, "\n    ", first->library);
+    put_part(report, ": ", first->reason);
 }
 
-static void put_code_lines(rocload_output *out, const rocload_doctor *doctor)
+static void put_code_lines(struct report_text *report, const rocload_doctor *doctor)
 {
-    rocload_put(out, "\ndevice code:");
-    put_part(out, " not checked, since ", doctor->code_problem);
+    rocload_put(&report->out, "\ndevice code:");
+    put_part(report, " not checked, since ", doctor->code_problem);
     if (!doctor->code_problem && doctor->results.count + doctor->library_problems.count == 0)
-        rocload_put(out, " no installed library has any, or needs any");
+        rocload_put(&report->out, " no installed library has any, or needs any");
     for (size_t i = 0; i < doctor->results.count; i++)
-        put_result_group(out, doctor, i);
-    put_problem_lines(out, &doctor->library_problems, "\n  ");
+        put_result_group(report, doctor, i);
+    put_problem_lines(report, &doctor->library_problems, "\n  ");
 }
 
 size_t rocload_doctor_text(const rocload_doctor *doctor, char *text, size_t size)
 {
-    rocload_output out = rocload_begin_output(text, size);
+    struct report_text report;
 
-    put_part(&out, "rocload " ROCLOAD_GENERATOR_VERSION ", on ", doctor->name);
-    put_part(&out, ", with a table for version ",
+    report.out = rocload_begin_output(text, size);
+    find_homes(&report);
+    put_part(&report, "rocload " ROCLOAD_GENERATOR_VERSION ", on ", doctor->name);
+    put_part(&report, ", with a table for version ",
              *doctor->table->version ? doctor->table->version : NULL);
-    put_part(&out, "\nsystem: ", doctor->system);
-    put_installation_lines(&out, doctor);
-    put_gpu_lines(&out, doctor);
-    put_code_lines(&out, doctor);
-    rocload_put(&out,
+    put_part(&report, "\nsystem: ", doctor->system);
+    put_installation_lines(&report, doctor);
+    put_gpu_lines(&report, doctor);
+    put_code_lines(&report, doctor);
+    rocload_put(&report.out,
                 doctor->variables.count ? "\nvariables:" : "\nvariables: none that matters is set");
     for (size_t i = 0; i < doctor->variables.count; i++) {
         const rocload_variable *variable = (const rocload_variable *)doctor->variables.items[i];
 
-        put_part(&out, "\n  ", variable->name);
-        put_part(&out, "=", variable->value);
+        put_part(&report, "\n  ", variable->name);
+        put_part(&report, "=", variable->value);
     }
-    rocload_put(&out, doctor->advice.count ? "\nwhat to do:" : "");
+    rocload_put(&report.out, doctor->advice.count ? "\nwhat to do:" : "");
     for (size_t i = 0; i < doctor->advice.count; i++)
-        put_part(&out, "\n  - ", rocload_text_at(&doctor->advice, i));
+        put_part(&report, "\n  - ", rocload_text_at(&doctor->advice, i));
     if (!rocload_doctor_is_complete(doctor))
-        rocload_put(&out, "\nerror: this report is incomplete: it has reached a limit of time, "
-                          "memory or length");
-    rocload_put(&out, "\n");
-    return out.length;
+        rocload_put(&report.out,
+                    "\nerror: this report is incomplete: it has reached a limit of time, "
+                    "memory or length");
+    rocload_put(&report.out, "\n");
+    return report.out.length;
 }

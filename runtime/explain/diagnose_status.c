@@ -1,6 +1,8 @@
 /* What only a call's status tells. */
 #include "internal.h"
 
+#include <string.h>
+
 void rocload_report_status(rocload_analysis *analysis, const rocload_error *error,
                            const rocload_module *module)
 {
@@ -85,6 +87,11 @@ static int report_search_failure(rocload_analysis *analysis, const rocload_error
 int rocload_report_early_failure(rocload_analysis *analysis, const rocload_table *table,
                                  const rocload_error *error)
 {
+    /* The loader would take such a file, so no simulation shows it. */
+    if (error->status == ROCLOAD_UNREADABLE && error->trust != ROCLOAD_TRUST_ALL &&
+        strstr(error->message, ROCLOAD_UNTRUSTED))
+        return rocload_add_finding(analysis, ROCLOAD_FINDING_UNTRUSTED, NULL, error->message) !=
+               NULL;
     return (table->finder && report_search_failure(analysis, error)) ||
            report_plain_failure(analysis, error->status);
 }

@@ -6,7 +6,9 @@
  *
  * Advice may hold {name} (the library as it was asked for), {file} (that without any folder),
  * {importer}, {path} and {folder} (of the finding), {other}, {other path} and {other folder} (the
- * same of its other path), {package} (with its hint) and {paths} (of all findings of its kind). */
+ * same of its other path), {package} (with its hint) and {paths} (of all findings of its kind).
+ * In a command, write {word FIELD} for a word of the shell's, and {preload FIELD} for the variables
+ * that make a program start with those files. */
 #ifndef ROCLOAD_FINDINGS_H
 #define ROCLOAD_FINDINGS_H
 
@@ -23,7 +25,7 @@
 #define ROCLOAD_ADVISE_PRELOAD "preload it: rocload scan adds it to the manifest, once it is installed"
 #define ROCLOAD_ADVISE_NO_PATH \
     "give {file} a SONAME and relink {importer}, or run: " \
-    "patchelf --replace-needed {name} {file} {importer}"
+    "patchelf --replace-needed {word name} {word file} {word importer}"
 #define ROCLOAD_ADVISE_NO_EXECSTACK \
     "relink it with -Wl,-z,noexecstack, or use --clear-execstack of patchelf 0.18"
 #define ROCLOAD_ADVISE_REDISTRIBUTABLE \
@@ -31,7 +33,7 @@
 #define ROCLOAD_ADVISE_BESIDE "put the DLLs beside the program, where Windows looks first"
 #define ROCLOAD_ADVISE_STUBS "call it through link stubs (rocload stubs)"
 #define ROCLOAD_ADVISE_STATIC_TLS \
-    "start the program with LD_PRELOAD={paths}; its maker can build it without " \
+    "start the program with {preload paths}; its maker can build it without " \
     "-ftls-model=initial-exec"
 
 #define ROCLOAD_FINDINGS(ROW) \
@@ -44,7 +46,7 @@
     ROW(MISSING_LOADER, "missing", CAUSE, "install the C library that it was built for", NULL) \
     ROW(UNREACHABLE, "unreachable", ERROR, "preload it, or have the loader search {folder}", NULL) \
     ROW(NO_DEFAULT_FOLDERS, "unreachable", ERROR, \
-        "start the program with LD_PRELOAD={name}; its maker can relink {importer} without " \
+        "start the program with {preload name}; its maker can relink {importer} without " \
         "-z nodefaultlib", "relink {importer} without -z nodefaultlib") \
     ROW(NOT_IN_TABLE, "unreachable", ERROR, ROCLOAD_ADVISE_OWN_RELEASE, \
         "preload it (rocload scan adds it to the manifest), or have the loader search {folder}") \
@@ -64,7 +66,8 @@
     ROW(TABLE_OF_OTHER_RELEASE, "near-name", ERROR, \
         "this is another release: " ROCLOAD_ADVISE_OWN_RELEASE, \
         "the table is for another release: " ROCLOAD_ADVISE_SCAN) \
-    ROW(LOST_SYMLINK, "near-name", ERROR, "in that folder, run: ln -s {other} {name}", NULL) \
+    ROW(LOST_SYMLINK, "near-name", ERROR, \
+        "in that folder, run: ln -s {word other} {word name}", NULL) \
     ROW(LOST_SYMLINK_OF_TABLE, "near-name", ERROR, "reinstall its package", \
         "reinstall its package, or " ROCLOAD_ADVISE_SCAN) \
     ROW(ELF_TOO_EARLY, "too-early", ERROR, \
@@ -87,12 +90,12 @@
     /* An import that no preload can satisfy */ \
     ROW(WRONG_SONAME, "soname", ERROR, \
         "start the program with {folder} in LD_LIBRARY_PATH; its maker can relink it with " \
-        "-Wl,-soname,{name}", \
-        "relink it with -Wl,-soname,{name}, or relink {importer} against it or with a RUNPATH to " \
-        "{folder}") \
+        "-Wl,-soname,{word name}", \
+        "relink it with -Wl,-soname,{word name}, or relink {importer} against it or with a " \
+        "RUNPATH to {folder}") \
     ROW(WRONG_SONAME_FOUND, "soname", WARNING, \
-        "its maker can relink it with -Wl,-soname,{name}", \
-        "relink it with -Wl,-soname,{name}, or relink {importer} against it") \
+        "its maker can relink it with -Wl,-soname,{word name}", \
+        "relink it with -Wl,-soname,{word name}, or relink {importer} against it") \
     ROW(ABSOLUTE_IMPORT, "missing", ERROR, ROCLOAD_ADVISE_NO_PATH, NULL) \
     ROW(RELATIVE_IMPORT, "working-directory", ERROR, ROCLOAD_ADVISE_NO_PATH, NULL) \
     ROW(RELATIVE_IMPORT_FOUND, "working-directory", WARNING, ROCLOAD_ADVISE_NO_PATH, NULL) \
@@ -100,6 +103,9 @@
     ROW(UNREADABLE, "unreadable", ERROR, "check the path and its permissions", NULL) \
     ROW(UNREADABLE_THEN, "unreadable", CAUSE, \
         "check the permissions of that path, and the limit on open files", NULL) \
+    ROW(UNTRUSTED, "unreadable", CAUSE, \
+        "if you trust those files, set the variable ROCLOAD_ROOT to their root; if not, move the " \
+        "program to a folder of your own", NULL) \
     ROW(NOEXEC_MOUNT, "unreadable", CAUSE, "install it on another file system", NULL) \
     ROW(WRONG_MACHINE, "wrong-machine", ERROR, "install the build for this machine", NULL) \
     ROW(NEWER_PROCESSOR, "wrong-machine", CAUSE, "install a build for older processors", NULL) \
@@ -112,7 +118,7 @@
         "unpack or check out again with symbolic links on, or copy the target over it", NULL) \
     ROW(PROGRAM, "not-a-library", ERROR, "use a build that is linked with -shared", NULL) \
     ROW(NO_DLOPEN, "not-a-library", ERROR, \
-        "start the program with LD_PRELOAD={path}; its maker can relink it without -z nodlopen", \
+        "start the program with {preload path}; its maker can relink it without -z nodlopen", \
         "relink it without -z nodlopen") \
     ROW(NOT_A_LIBRARY, "not-a-library", ERROR, \
         "check that this is the file you mean, and if so install it again", NULL) \
@@ -129,7 +135,7 @@
         "start the program with GLIBC_TUNABLES=glibc.rtld.execstack=2; or " \
         ROCLOAD_ADVISE_NO_EXECSTACK, ROCLOAD_ADVISE_NO_EXECSTACK) \
     ROW(STACK_ALLOWED, "executable-stack", WARNING, ROCLOAD_ADVISE_NO_EXECSTACK, NULL) \
-    ROW(LATE_SANITIZER, "initialiser", CAUSE, "start the program with LD_PRELOAD={path}", NULL) \
+    ROW(LATE_SANITIZER, "initialiser", CAUSE, "start the program with {preload path}", NULL) \
     ROW(STATIC_TLS, "static-tls", ERROR, ROCLOAD_ADVISE_STATIC_TLS, NULL) \
     ROW(STATIC_TLS_TIGHT, "static-tls", WARNING, ROCLOAD_ADVISE_STATIC_TLS, NULL) \
     /* Two files of one name. What the winner lacks, and a conflict with it, have the same advice. */ \
@@ -144,10 +150,10 @@
         "preload before that copy is loaded; if it will do, set \"conflict\": \"reuse\" or " \
         "options.reuse") \
     ROW(SHADOWED_IN_ELF_PROGRAM, "shadowed", WARNING, \
-        "start the program with LD_PRELOAD={other path}; its maker can give it an RPATH to " \
+        "start the program with {preload other path}; its maker can give it an RPATH to " \
         "{other folder}", NULL) \
     ROW(SHADOWED_IN_CXX_PROGRAM, "shadowed", WARNING, \
-        "start the program with LD_PRELOAD={other path}; its maker can link it with " \
+        "start the program with {preload other path}; its maker can link it with " \
         "-static-libstdc++ -static-libgcc, or give it an RPATH to {other folder}", NULL) \
     ROW(SHADOWED_IN_PE_PROGRAM, "shadowed", WARNING, ROCLOAD_ADVISE_BESIDE, NULL) \
     ROW(CONFLICT, "shadowed", CAUSE, NULL, NULL) \
@@ -175,7 +181,7 @@
         "symbol", NULL) \
     ROW(INTERPRETER_SYMBOL, "undefined-symbol", ERROR, ROCLOAD_ADVISE_INTERPRETER, NULL) \
     ROW(UNDERLINKED, "undefined-symbol", ERROR, \
-        "start the program with LD_PRELOAD={other path}; its maker can link it to {other}, which " \
+        "start the program with {preload other path}; its maker can link it to {other}, which " \
         "has the symbol", \
         "link it to {other}, which has the symbol, or mark that \"global\" and name it in this " \
         "one's \"dependencies\"") \

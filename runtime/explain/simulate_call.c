@@ -119,7 +119,7 @@ static int resolve_again(rocload_analysis *analysis, const struct past_call *cal
     return 1;
 }
 
-/* The roots that a portable table came to before the call's own. They are searched again with
+/* The roots that the table came to before the call's own. They are searched again with
  * `reuse`, since by now the call's files conflict with theirs. */
 static void report_passed_over(rocload_analysis *analysis, const struct past_call *call,
                                const rocload_library *target)
@@ -129,7 +129,7 @@ static void report_passed_over(rocload_analysis *analysis, const struct past_cal
 
     request->target = request->current = target;
     rocload_path_copy(request->error->family, analysis->family);
-    if (call->table->finder->choose_root(request, NULL) != ROCLOAD_OK ||
+    if (rocload_search_roots(request) != ROCLOAD_OK ||
         strcmp(rocload_folder_of_root(request->error->root), analysis->plan->root) != 0)
         return;
     for (const char *const *each = request->passed_over; each && *each; each++)
@@ -162,7 +162,7 @@ static void simulate_call(rocload_analysis *analysis, const void *argument)
     rocload_report_status(analysis, error,
                           culprit ? modules[rocload_index_of(analysis->plan->table, culprit)]
                                   : NULL);
-    if (call->table->finder && call->tells_of_passed_over)
+    if (call->tells_of_passed_over)
         report_passed_over(analysis, call, target);
 }
 

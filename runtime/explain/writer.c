@@ -1,6 +1,7 @@
 #include "writer.h"
 
 #include <stdio.h>
+#include <string.h>
 
 rocload_output rocload_begin_output(char *text, size_t size)
 {
@@ -29,6 +30,22 @@ void rocload_put_escaped(rocload_output *out, const char *text, rocload_escaper 
         text = escape(text, piece);
         rocload_put(out, piece);
     }
+}
+
+void rocload_put_word(rocload_output *out, const char *text, rocload_escaper *escape)
+{
+    const char *quote = strpbrk(text, " \t\n!\"#$&'()*;<>?[\\]`{|}~") ? "'" : "";
+    char piece[ROCLOAD_ESCAPE_MAX];
+
+    rocload_put(out, quote);
+    while (*text) {
+        text = escape(text, piece);
+        if (piece[0] == '\'')
+            rocload_put_escaped(out, "'\\''", escape);
+        else
+            rocload_put(out, piece);
+    }
+    rocload_put(out, quote);
 }
 
 void rocload_put_number(rocload_output *out, size_t number)

@@ -14,6 +14,9 @@ ROCLOAD_PRIVATE void rocload_put(rocload_output *out, const char *text);
 ROCLOAD_PRIVATE void rocload_put_escaped(rocload_output *out, const char *text,
                                          rocload_escaper *escape);
 ROCLOAD_PRIVATE void rocload_put_number(rocload_output *out, size_t number);
+/* As one word of a POSIX shell: in quotes, if it needs them. */
+ROCLOAD_PRIVATE void rocload_put_word(rocload_output *out, const char *text,
+                                      rocload_escaper *escape);
 /* Made harmless for a terminal. */
 ROCLOAD_PRIVATE void rocload_put_text(rocload_output *out, const char *text);
 

@@ -1,6 +1,8 @@
 /* The parts of a library's file name: its stem, hash, extension and version. */
 #include "names.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 int rocload_same_name(rocload_format format, const char *a, const char *b)
@@ -108,6 +110,26 @@ void rocload_versioned_stem(const char *name, char *stem)
         stem[length] = '-';
         memcpy(stem + length + 1, version, strlen(version) + 1);
     }
+}
+
+/* AMD's own packages end a file's name in the release, as in 6.3.60303, and some in plain 6.3.3.
+ * Others put HIP's build number there. */
+void rocload_release_in_name(const char *name, char *release)
+{
+    char *end;
+    unsigned long major;
+    unsigned long minor;
+    unsigned long build;
+
+    rocload_version_in_name(name, release);
+    major = strtoul(release, &end, 10);
+    minor = *end == '.' ? strtoul(end + 1, &end, 10) : 0;
+    if (*end != '.')
+        return;
+    build = strtoul(end + 1, NULL, 10);
+    *end = '\0';
+    if (build < 100 || build / 100 == major * 100 + minor)
+        snprintf(end, ROCLOAD_VERSION_MAX - (size_t)(end - release), ".%lu", build % 100);
 }
 
 int rocload_is_numbered_for(const char *folder, const char *library)

@@ -4,6 +4,10 @@
 
 #include "binary.h"
 
+/* The libraries whose files are numbered for ROCm's release, on both platforms */
+#define ROCLOAD_HIP_STEM "amdhip64"
+#define ROCLOAD_HIPRTC_STEM "hiprtc"
+
 /* names.c */
 
 /* Whether the loader takes two file names for one. */
@@ -24,6 +28,9 @@ ROCLOAD_PRIVATE int rocload_same_stem(const char *a, const char *b);
 ROCLOAD_PRIVATE int rocload_has_hash(const char *name);
 /* As rocload_stem(), with the version kept: amd_comgr-3 and amd_comgr0605. */
 ROCLOAD_PRIVATE void rocload_versioned_stem(const char *name, char *stem);
+/* Stores the release that the full name of HIP's or hiprtc's file shows, in ROCLOAD_VERSION_MAX
+ * bytes: "6.3.3", "6.3", "6" or "". */
+ROCLOAD_PRIVATE void rocload_release_in_name(const char *name, char *release);
 /* As strcmp(), but letter case is ignored and a run of digits is a number: 6.10 is above 6.9. */
 ROCLOAD_PRIVATE int rocload_compare_versions(const char *a, const char *b);
 /* Whether a folder is numbered for a library's major version. Debian keeps the data of

@@ -14,7 +14,7 @@
 #endif
 
 /* Spells a key that is the same for every name of a file, and that starts with a slash. Returns 0
- * where there is none: some network file systems give every file the number 0. */
+ * where there is none: some network file systems give every file the number 0, or all ones. */
 enum { ROCLOAD_IDENTITY_MAX = 48 };
 ROCLOAD_INLINE int rocload_host_identity(uint64_t device, uint64_t inode, char *key)
 {
@@ -25,7 +25,7 @@ ROCLOAD_INLINE int rocload_host_identity(uint64_t device, uint64_t inode, char *
     for (uint64_t left = inode; left; left /= 16)
         *key++ = (char)('a' + left % 16);
     *key = '\0';
-    return inode != 0;
+    return inode != 0 && inode != UINT32_MAX && inode != UINT64_MAX;
 }
 
 /* Visits the path of each loaded module, oldest first; the first is the program. */

@@ -79,9 +79,13 @@ ROCLOAD_INLINE uintptr_t rocload_os_identity(const rocload_os_file *file)
  * ends with a NUL, but is whole only if the length is below `size`. */
 ROCLOAD_PRIVATE size_t rocload_os_variable(const char *name, char *value, size_t size);
 /* Stores the folder of the module that holds this code: that of its real file, or with
- * `is_as_opened`, that of the link by which it was opened. Returns NULL, or why that is not known,
+ * `is_as_opened`, that of the link by which it was opened. Returns NULL, or why there is none,
  * or "" if there is no such link. */
 ROCLOAD_PRIVATE const char *rocload_os_origin(int is_as_opened, char *folder);
+/* Whether another user may have put `path` there. It looks at each part of the path, from the one
+ * that its first `start` bytes name. From a folder that everyone may write to downwards, each must
+ * exist, and belong to root, to this user or to this module's owner. Always 0 on Windows. */
+ROCLOAD_PRIVATE int rocload_os_is_planted(const char *path, size_t start);
 /* This module's e_machine or COFF Machine. */
 ROCLOAD_PRIVATE unsigned rocload_os_machine(void);
 

@@ -1,10 +1,11 @@
-/* This process's variables, and where the module that holds this code lies. */
+/* This process's variables, where the module that holds this code lies, and whom it trusts. */
 #include "posix.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The linker puts this name on the ELF header of the module that it is making. */
@@ -37,7 +38,7 @@ static int was_mapped_by_kernel(void)
     return 1;
 }
 
-/* These two get empty buffers, and set them to this module's file with and without its links
+/* These three get empty buffers, and set them to this module's file with and without its links
  * followed, as far as that is known. They return what it means if there is no `real` file. */
 
 static const char *find_program(char *real, char *opened)
@@ -81,23 +82,65 @@ static const char *find_mapped_file(int is_program, char *real, char *opened)
     return "this module's file is deleted";
 }
 
+static const char *find_own_file(char *real, char *opened)
+{
+    int is_program = (uintptr_t)own_segments() == getauxval(AT_PHDR);
+
+    return is_program && was_mapped_by_kernel() ? find_program(real, opened)
+                                                : find_mapped_file(is_program, real, opened);
+}
+
 const char *rocload_os_origin(int is_as_opened, char *folder)
 {
     char real[ROCLOAD_OS_PATH] = "";
     char opened[ROCLOAD_OS_PATH] = "";
-    int is_program = (uintptr_t)own_segments() == getauxval(AT_PHDR);
-    const char *reason = is_program && was_mapped_by_kernel()
-                             ? find_program(real, opened)
-                             : find_mapped_file(is_program, real, opened);
+    const char *reason = find_own_file(real, opened);
 
+    /* Anybody may be able to make a hard link to the program, beside libraries of their own. */
+    if (getauxval(AT_SECURE))
+        return is_as_opened ? "" : "a set-uid process has none, and ignores all variables";
     if (rocload_os_probe(real) == ROCLOAD_OS_ABSENT)
         real[0] = '\0';
-    /* Anybody can make a link to a set-uid program, beside libraries of their own. */
-    if (is_as_opened && (!opened[0] || strcmp(opened, real) == 0 || getauxval(AT_SECURE)))
+    if (is_as_opened && (!opened[0] || strcmp(opened, real) == 0))
         return "";
     rocload_path_copy(folder, is_as_opened ? opened : real);
     if (!folder[0])
         return reason;
     rocload_path_up(folder);
     return NULL;
+}
+
+static int owns_this_module(uid_t user)
+{
+    char real[ROCLOAD_OS_PATH] = "";
+    char opened[ROCLOAD_OS_PATH] = "";
+    struct stat module;
+
+    find_own_file(real, opened);
+    return stat(real, &module) == 0 && module.st_uid == user;
+}
+
+static int is_trusted_user(uid_t user)
+{
+    return user == 0 || user == geteuid() || owns_this_module(user);
+}
+
+int rocload_os_is_planted(const char *path, size_t start)
+{
+    char part[ROCLOAD_OS_PATH];
+    int is_open = 0;
+
+    for (size_t end = start;; end += 1 + strcspn(path + end + 1, "/")) {
+        struct stat link;
+        struct stat file;
+
+        snprintf(part, sizeof part, "%.*s", (int)end, path);
+        if (lstat(part, &link) != 0 || stat(part, &file) != 0)
+            return is_open; /* anybody may make it, right after this */
+        is_open |= S_ISDIR(file.st_mode) && (file.st_mode & S_IWOTH);
+        if (is_open && !(is_trusted_user(link.st_uid) && is_trusted_user(file.st_uid)))
+            return 1;
+        if (!path[end])
+            return 0;
+    }
 }

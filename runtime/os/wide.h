@@ -22,6 +22,8 @@ ROCLOAD_PRIVATE int rocload_narrow_path(const wchar_t *wide, char *path);
 ROCLOAD_PRIVATE int rocload_module_path(HMODULE module, char *path);
 /* Stores up to ROCLOAD_WIDE_MODULES loaded modules, oldest first, and returns how many. */
 ROCLOAD_PRIVATE size_t rocload_list_modules(HMODULE *modules);
+/* An open file's ID in one word; 0 if it is not known. `facts` are its own. */
+ROCLOAD_PRIVATE uint64_t rocload_file_id(HANDLE file, const BY_HANDLE_FILE_INFORMATION *facts);
 /* The system's text for an error code, on one line. */
 ROCLOAD_PRIVATE void rocload_describe_code(DWORD code, char *words, size_t size);
 

@@ -97,6 +97,23 @@ int rocload_os_list(const char *folder, rocload_os_visitor *visit, void *context
     return code == ERROR_NO_MORE_FILES;
 }
 
+/* ReFS has IDs of 128 bits, whose short form is not unique. Either form is all ones if the file
+ * system has none. */
+uint64_t rocload_file_id(HANDLE file, const BY_HANDLE_FILE_INFORMATION *facts)
+{
+    enum { FILE_ID_CLASS = 18 }; /* FileIdInfo, which older headers lack */
+    struct {
+        uint64_t volume, low, high;
+    } id;
+
+    if (!GetFileInformationByHandleEx(file, (FILE_INFO_BY_HANDLE_CLASS)FILE_ID_CLASS, &id,
+                                      sizeof id)) {
+        id.low = (uint64_t)facts->nFileIndexHigh << 32 | facts->nFileIndexLow;
+        id.high = 0;
+    }
+    return id.low == UINT64_MAX ? 0 : id.low + id.high * 0x9e3779b97f4a7c15U;
+}
+
 const char *rocload_os_open(const char *path, rocload_os_file *file)
 {
     wchar_t wide[ROCLOAD_WIDE_PATH];
@@ -116,7 +133,7 @@ const char *rocload_os_open(const char *path, rocload_os_file *file)
     file->handle = (intptr_t)handle;
     file->size = (uint64_t)facts.nFileSizeHigh << 32 | facts.nFileSizeLow;
     file->device = facts.dwVolumeSerialNumber;
-    file->inode = (uint64_t)facts.nFileIndexHigh << 32 | facts.nFileIndexLow;
+    file->inode = rocload_file_id(handle, &facts);
     return NULL;
 }
 

@@ -31,6 +31,13 @@ const char *rocload_os_origin(int is_as_opened, char *folder)
     return NULL;
 }
 
+int rocload_os_is_planted(const char *path, size_t start)
+{
+    (void)path;
+    (void)start;
+    return 0;
+}
+
 unsigned rocload_os_machine(void)
 {
     return rocload_headers_of(&__ImageBase)->FileHeader.Machine;

@@ -47,4 +47,9 @@ def _asked_for(name: str) -> "tuple[str, ...]":
     return _ENTRIES[name].needs if "list" in _ENTRIES[name].flags else (name,)
 
 
+def _is_on_platform(name: str) -> bool:
+    """Whether it is a library that has a file here, or a list with such a member."""
+    return name in _ENTRIES and any(_ENTRIES[each].package for each in _asked_for(name))
+
+
 _WINDOWS = sys.platform == "win32"

@@ -1,10 +1,13 @@
 """Choosing a root, and finding the files there."""
 
+import ctypes
 import os
+import sys
+from typing import Callable
 
 from .entry import _WINDOWS, _Entry, _stem
-from .packages import _HOME, _ORIGIN, _REAL_ORIGIN, _Place
-from .packages import _find_file, _find_package, _names_in, _places_under
+from .packages import _HOME, _ORIGIN, _REAL_ORIGIN, _UNTRUSTED, _distrusts_nothing, _Place
+from .packages import _find_package, _is_planted, _is_wheel, _names_in, _places_under
 from .table import _ENTRIES, _PACKAGES, _ROOTS
 
 
@@ -17,11 +20,16 @@ class _Failure(Exception):
         self.reason = reason
 
 
+class _Untrusted(_Failure):
+    """The loader would take the file, so there is nothing to install or to explain."""
+
+
 class _Installation:
     """One root. It remembers what it has found, and looks again for what it has not."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, distrusts: "Callable[[str, str], bool]") -> None:
         self.root = root
+        self.distrusts = distrusts
         self.places: "dict[str, list[_Place]]" = {}
         self.paths: "dict[str, str]" = {}
 
@@ -32,7 +40,7 @@ class _Installation:
     def places_of(self, name: str) -> "list[_Place]":
         package = _ENTRIES[name].package
         if package not in self.places:
-            self.places[package] = _find_package(package, self.root)
+            self.places[package] = _find_package(package, self.root, self.distrusts)
         return self.places[package]
 
     def find(self, name: str) -> str:
@@ -40,8 +48,21 @@ class _Installation:
         if name not in self.paths:
             self.paths[name] = ""
             for place in self.places_of(name):
-                self.paths[name] = self.paths[name] or _find_file(place.folder, _ENTRIES[name])
+                self.paths[name] = self.paths[name] or place.find(_ENTRIES[name], self.distrusts)
         return self.paths[name]
+
+    def find_untrusted(self, name: str) -> str:
+        """The file that find() would give, if somebody had named the root; or ""."""
+        return "" if self.find(name) else _Installation(self.root, _distrusts_nothing).find(name)
+
+    def has_wheel(self) -> bool:
+        """Whether one of the table's files is there, in a wheel."""
+        return any(
+            _is_wheel(part)
+            for name, entry in _ENTRIES.items() if entry.package
+            for place in self.places_of(name)
+            for part in os.path.relpath(place.folder, place.root).split(os.sep)
+        )
 
     def steps(self, name: str, taken: "set[str]") -> "list[tuple[str, str]]":
         """A preload list, with each installed optional library's own list in its place."""
@@ -62,6 +83,8 @@ class _Installation:
         if len(folders) > 1:
             reason = f"set ROCM_SDK_TARGET_FAMILY to choose among {', '.join(sorted(folders))}"
             raise _Failure(ModuleNotFoundError, name, reason)
+        if self.find_untrusted(name):
+            raise _Untrusted(OSError, name, f"cannot use {self.find_untrusted(name)}: {_UNTRUSTED}")
         if not folders:
             where = f"{self.root}, or on sys.path" if self.root == _HOME else self.root
             reason = f'{entry.file} is in package "{entry.package}", which is not installed in '
@@ -94,41 +117,70 @@ def _near_file(paths: "list[str]") -> str:
     return ""
 
 
-def _expand_root(root: str) -> "list[str]":
-    """The real paths that an item of the table's roots stands for."""
+def _distrusts_all(top: str, path: str) -> bool:
+    return True
+
+
+def _expand_origin(origin: str, rest: str) -> "list[_Installation]":
+    """Nobody has named such a root, so it is not trusted blindly."""
+    folder = os.path.normpath(os.path.join(origin, rest))
+    top = os.path.commonpath([origin, folder])
+    if _WINDOWS and rest.startswith("..") and top == os.path.dirname(top):
+        return []  # every user may add folders at the top of a drive
+    distrusts = _distrusts_all if _is_planted(top, folder) else _is_planted
+    is_real = folder == top and origin == _REAL_ORIGIN
+    return [_Installation(folder if is_real else os.path.realpath(folder), distrusts)]
+
+
+def _expand_root(root: str, is_set_uid: bool) -> "list[_Installation]":
+    """What an item of the table's roots stands for."""
     first, _, rest = root.partition("/")
-    if first == "$ORIGIN" and _ORIGIN == _REAL_ORIGIN and rest in ("", ".."):
-        return [_HOME if rest else _ORIGIN]
+    if first.startswith("$") and is_set_uid:
+        return []
     if first == "$ORIGIN":
-        folders = [os.path.normpath(os.path.join(each, rest)) for each in (_REAL_ORIGIN, _ORIGIN)]
-    elif first.startswith("$"):
+        origins = dict.fromkeys([_REAL_ORIGIN, _ORIGIN])
+        return [each for origin in origins for each in _expand_origin(origin, rest)]
+    if first.startswith("$"):
         folders = [os.path.join(value, rest) for value in [os.environ.get(first[1:])] if value]
     else:
         folders = [root] if root.startswith("/") != _WINDOWS or root.startswith("//") else []
-    return [os.path.realpath(folder) for folder in folders]
+    return [_Installation(os.path.realpath(folder), _distrusts_nothing) for folder in folders]
 
 
-def _rank(installation: _Installation, name: str) -> "tuple[bool, int, bool]":
-    """Whether it has all that a preload requires; and if not, how near it comes."""
-    required = [step for step, need in installation.steps(name, set()) if need == "required"]
+def _required(installation: _Installation, name: str) -> "list[str]":
+    return [step for step, need in installation.steps(name, set()) if need == "required"]
+
+
+def _nearness(installation: _Installation, name: str) -> "tuple[int, bool, bool]":
+    """Between equals, the message is best about the place where wheels are installed."""
+    required = _required(installation, name)
+    has_package = any(installation.places.values()) or any(
+        map(installation.find_untrusted, required)
+    )
     found = sum(bool(installation.find(step)) for step in required)
-    return 0 < found == len(required), found, any(installation.places.values())
+    return found, has_package, installation.root == _HOME
 
 
 def _choose_installation(name: str) -> _Installation:
-    """That of ROCLOAD_ROOT, or else the first that is whole, or else the one that comes nearest."""
-    named = os.environ.get("ROCLOAD_ROOT")
+    """That of ROCLOAD_ROOT; or the first that is whole, or has a wheel; or else the nearest."""
+    is_set_uid = sys.platform == "linux" and bool(ctypes.CDLL(None).getauxval(23))  # AT_SECURE
+    named = None if is_set_uid else os.environ.get("ROCLOAD_ROOT")
     if named and not os.path.isdir(named):
         reason = f"there is no root folder at {named}; correct ROCLOAD_ROOT"
         raise _Failure(ModuleNotFoundError, name, reason)
     if named:
-        return _Installation(os.path.realpath(named))
-    tried: "dict[str, _Installation]" = {}
-    for written in _ROOTS:
-        for root in _expand_root(written):
-            if root not in tried:
-                tried[root] = _Installation(root)
-                if _rank(tried[root], name)[0]:
-                    return tried[root]
-    # Between equals, the message is best about the place where wheels are installed.
-    return max(tried.values(), key=lambda each: (_rank(each, name), each.root == _HOME))
+        return _Installation(os.path.realpath(named), _distrusts_nothing)
+    tried = []
+    for each in (each for root in _ROOTS for each in _expand_root(root, is_set_uid)):
+        required = _required(each, name)
+        if (required and all(map(each.find, required))) or each.has_wheel():
+            return each
+        tried.append(each)
+        if os.environ.get("ROCLOAD_TRACE") == "1":
+            for path in list(filter(None, map(each.find_untrusted, required)))[:1]:
+                reason = f"{each.root} is passed over: {path}: {_UNTRUSTED}"
+                print(f"rocload: skipped {name}: {reason}", file=sys.stderr)
+    if not tried:
+        reason = "there is no root folder" + ", since a set-uid process has no $ORIGIN" * is_set_uid
+        raise _Failure(ModuleNotFoundError, name, reason)
+    return max(tried, key=lambda each: _nearness(each, name))

@@ -6,10 +6,10 @@ import re
 from pathlib import Path
 from typing import Any, Iterable
 
-from .entry import _asked_for
-from .loader import _find, _preload
-from .packages import _matches
-from .table import __version__
+from .entry import _asked_for, _is_on_platform
+from .loader import _find, _preload, _root_of
+from .packages import _distrusts_nothing, _find_package, _matches
+from .table import _ENTRIES, _PACKAGES, __version__
 
 # The libraries that have been preloaded by name, or as members of a list.
 _ALL_CDLLS: "dict[str, ctypes.CDLL]" = {}
@@ -41,14 +41,37 @@ def preload_libraries(*shortnames: str, rtld_global: bool = True, reuse: bool = 
                 _ALL_CDLLS[each] = ctypes.CDLL(paths[each])
 
 
-def _version_mismatch(wanted: "str | re.Pattern[str]") -> str:
+def _numbers_of(version: str) -> "list[str]":
+    """Those that it starts with: 7, 14 and 0 for 7.14.0a20260822."""
+    start = version[:len(version) - len(version.lstrip("0123456789."))]
+    return [number for number in start.split(".") if number]
+
+
+def _other_release(root: str) -> str:
+    """A clause about the .info/version of the root or a package, if it contradicts the table."""
+    folders = [root, os.path.join(root, "_rocm_sdk_core")] + [
+        place.folder
+        for package in _PACKAGES for place in _find_package(package, root, _distrusts_nothing)
+    ]
+    for path in (os.path.join(folder, ".info", "version") for folder in folders):
+        if not os.path.isfile(path) or not os.access(path, os.R_OK):
+            continue
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            version = file.readline(256).strip()
+        if any(a != b for a, b in zip(_numbers_of(version), _numbers_of(__version__))):
+            return f"{root} has version {version}"
+    return ""
+
+
+def _version_mismatch(wanted: "str | re.Pattern[str]", names: "list[str]") -> str:
     if _matches(wanted, __version__) if isinstance(wanted, str) else wanted.match(__version__):
-        return ""
+        here = (name for name in [*names, *_ENTRIES] if _is_on_platform(name))
+        root = next(map(_root_of, here), "")
+        fault = root and _other_release(root)
+    else:
+        fault = f"its library table is for version {__version__ or 'unknown'}"
     pattern = wanted if isinstance(wanted, str) else wanted.pattern
-    return (
-        f"this program was built for ROCm version {pattern}, "
-        f"but its library table is for version {__version__ or 'unknown'}"
-    )
+    return fault and f"this program was built for ROCm version {pattern}, but {fault}"
 
 
 def initialize_process(
@@ -63,19 +86,20 @@ def initialize_process(
 ) -> None:
     """Checks the version, and then preloads.
 
-    check_version is a string in which * matches anything, or a compiled pattern. A mismatch
+    check_version is a string in which * matches anything, or a compiled pattern. The table's
+    version must fit it, and the installation's .info/version must not contradict that. A mismatch
     warns, or with fail_on_version_mismatch raises RuntimeError. With env_override, the names in
     ROCM_SDK_PRELOAD_LIBRARIES, split on "," or ";", are loaded too. Other keywords are ignored.
     """
-    mismatch = _version_mismatch(check_version) if check_version else ""
+    names = list(preload_shortnames or ())
+    if env_override:
+        listed = os.environ.get("ROCM_SDK_PRELOAD_LIBRARIES", "").replace(";", ",").split(",")
+        names += [name.strip() for name in listed if name.strip()]
+    mismatch = _version_mismatch(check_version, names) if check_version else ""
     if mismatch and fail_on_version_mismatch:
         raise RuntimeError(mismatch)
     if mismatch:
         import warnings
 
         warnings.warn(mismatch, stacklevel=2)
-    names = list(preload_shortnames or ())
-    if env_override:
-        listed = os.environ.get("ROCM_SDK_PRELOAD_LIBRARIES", "").replace(";", ",").split(",")
-        names += [name.strip() for name in listed if name.strip()]
     preload_libraries(*names, rtld_global=rtld_global, reuse=reuse)

@@ -5,7 +5,7 @@ import sys
 from typing import Any, Iterable
 
 from .entry import _WINDOWS, _asked_for, _Entry
-from .installation import _choose_installation, _Failure, _Installation, _nearest
+from .installation import _choose_installation, _Failure, _Installation, _nearest, _Untrusted
 from .process import _identity, _inspect, _Process
 from .table import _ENTRIES, _PACKAGES, __version__
 
@@ -192,7 +192,9 @@ def _exception(failure: _Failure, target: str, installation: "_Installation | No
     user = users[0] if users and name not in _asked_for(target) else name
     needed_by = f", needed by {user} ({_ENTRIES[user].file})" if user != name else ""
     lines = [f"{name}{needed_by}: {failure.reason}"]
-    if installation:
+    if isinstance(failure, _Untrusted):
+        lines.append("  try:      if you trust those files, set ROCLOAD_ROOT to their root")
+    elif installation:
         hint = _PACKAGES[_ENTRIES[name].package].hint
         if hint and not isinstance(failure, _Conflict):
             lines.append(f"  try:      {hint}")
@@ -202,6 +204,14 @@ def _exception(failure: _Failure, target: str, installation: "_Installation | No
 
 def _is_skipped(name: str, installation: _Installation) -> bool:
     return "optional" in _ENTRIES[name].flags and not installation.find(name)
+
+
+def _root_of(name: str) -> str:
+    """The root that a preload would use, or ""."""
+    try:
+        return (_pinned or _choose_installation(name)).root
+    except _Failure:
+        return ""
 
 
 def _find(names: "tuple[str, ...]") -> "list[str]":

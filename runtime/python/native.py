@@ -4,12 +4,13 @@ import ctypes
 import os
 from typing import Any, Iterable
 
-from .entry import _WINDOWS
-from .packages import _HOME, _ORIGIN, _find_package
+from .entry import _WINDOWS, _asked_for
+from .packages import _HOME, _ORIGIN, _UNTRUSTED, _find_package, _is_planted
 from .table import _DIGEST, _ENTRIES, _PACKAGES
 
 _PATH_MAX = 4096
 _EVENT_SKIPPED = 4
+_TRUST_ALL = 0
 _EXCEPTIONS: "dict[str, type[Exception]]" = {
     "UNKNOWN_NAME": ModuleNotFoundError,
     "BAD_ARGUMENT": ModuleNotFoundError,
@@ -45,6 +46,7 @@ class _Error(ctypes.Structure):
         ("os_code", ctypes.c_ulong),
         ("request", ctypes.c_char_p),
         ("reuse", ctypes.c_int),
+        ("trust", ctypes.c_int),
         ("family", ctypes.c_char * 64),
         ("root", ctypes.c_char * _PATH_MAX),
         ("message", ctypes.c_char * (2 * _PATH_MAX)),
@@ -114,7 +116,7 @@ def _share_package_roots() -> None:
     """Tells the runtime of the packages that Python imports from elsewhere than $ORIGIN/.."""
     before = dict(_package_roots)
     for package in _PACKAGES.keys() - (_package_roots.keys() - _unchosen.keys()):
-        places = _find_package(package, _HOME)
+        places = _find_package(package, _HOME, _is_planted)
         _unchosen.pop(package, None)
         if len({place.root for place in places}) > 1:  # the runtime would see only one of them
             _unchosen[package] = ", ".join(place.folder for place in places)
@@ -126,20 +128,40 @@ def _share_package_roots() -> None:
         _function("set_package_roots", None)(_kept[-1])
 
 
+def _find_in(root: bytes, name: str, error: _Error) -> str:
+    """The library's path, or ""."""
+    path = ctypes.create_string_buffer(_PATH_MAX)
+    _share_package_roots()
+    _function("find")(
+        _encode(name), ctypes.byref(_Options(root)), path, ctypes.c_size_t(_PATH_MAX),
+        ctypes.byref(error),
+    )
+    return os.fsdecode(path.value)
+
+
+def _root_of(name: str) -> str:
+    """The root that a preload would use, or "". A list's is taken to be its first member's."""
+    error = _Error()
+    for library in _asked_for(name)[:1]:
+        _find_in(b"", library, error)
+    return os.fsdecode(error.root)
+
+
 def _find(names: "tuple[str, ...]") -> "list[str]":
     paths = []
     error = _Error()
-    options = _Options()
-    path = ctypes.create_string_buffer(_PATH_MAX)
-    _share_package_roots()
+    root, is_named = b"", True
     for name in names:
-        size = ctypes.c_size_t(_PATH_MAX)
-        find = _function("find")
-        if find(_encode(name), ctypes.byref(options), path, size, ctypes.byref(error)) == 0:
-            paths.append(os.fsdecode(path.value))
-            options.root = error.root
-        elif _status(error) != "SKIPPED":
+        path = _find_in(root, name, error)
+        if not path and _status(error) != "SKIPPED":
             raise _exception(error)
+        # The runtime trusts a root that it is given, though it has chosen this one itself.
+        if path and not is_named and _is_planted(os.fsdecode(root), path):
+            raise OSError(f"{name}: cannot use {path}: {_UNTRUSTED}")
+        if path and not root:
+            root, is_named = error.root, error.trust == _TRUST_ALL
+        if path:
+            paths.append(path)
     return paths
 
 

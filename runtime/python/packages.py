@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import Callable
 
 from .entry import _WINDOWS, _Entry
 from .table import _ENTRIES, _PACKAGES
@@ -38,6 +39,38 @@ def _names_in(folder: str, pattern: str) -> "list[str]":
     return [name for name in names if _matches(pattern, name)]
 
 
+def _is_planted(top: str, path: str) -> bool:
+    """Whether another user may have put the path there, as in a folder such as /tmp.
+
+    From a folder that everyone may write to downwards, each part of it must exist, and belong to
+    root, to this user or to this file's owner. Folders above `top` do not count.
+    """
+    if sys.platform == "win32":
+        return False
+    while not (path + "/").startswith(top.rstrip("/") + "/"):
+        top = os.path.dirname(top)
+    is_open = False
+    for name in ["", *path[len(top):].strip("/").split("/")]:
+        top = os.path.join(top, name)
+        try:
+            status = os.stat(top)
+            is_open |= status.st_mode & 0o40002 == 0o40002  # S_IFDIR and S_IWOTH
+            if is_open and {status.st_uid, os.lstat(top).st_uid} - {
+                0, os.geteuid(), os.stat(__file__).st_uid
+            }:
+                return True
+        except OSError:
+            return is_open
+    return False
+
+
+def _distrusts_nothing(top: str, path: str) -> bool:
+    return False
+
+
+_UNTRUSTED = "another user's files are not trusted where everyone may write"
+
+
 def _is_wheel(directory: str) -> bool:
     return directory.startswith("_rocm_")
 
@@ -49,20 +82,6 @@ def _family_fit(name: str) -> "tuple[bool, bool, bool]":
     words = "_" + name.lower().translate(gaps)
     fits = family != "_" and family + "_" in words + "_"
     return not _matches("_rocm_*_gfx*", name), fits, fits and words.endswith(family)
-
-
-def _find_file(folder: str, entry: _Entry) -> str:
-    for path in entry.paths:
-        path = folder + os.sep + path.replace("/", os.sep)
-        if os.access(path, os.F_OK):
-            return path
-    return ""
-
-
-def _holds_package(folder: str, package: str) -> bool:
-    return os.access(folder, os.F_OK) and any(
-        _find_file(folder, entry) for entry in _ENTRIES.values() if entry.package == package
-    )
 
 
 def _import_roots(module: str) -> "list[str]":
@@ -87,6 +106,14 @@ class _Place:
         self.folder = os.path.normpath(os.path.join(root, directory))
         self.name = name  # the part of it that a * has matched
 
+    def find(self, entry: _Entry, distrusts: "Callable[[str, str], bool]") -> str:
+        """The entry's file, or "". `distrusts` is asked about the root and a path under it."""
+        for path in entry.paths:
+            path = self.folder + os.sep + path.replace("/", os.sep)
+            if os.access(path, os.F_OK) and not distrusts(self.root, path):
+                return path
+        return ""
+
 
 def _places_under(root: str, directory: str) -> "list[_Place]":
     parts = directory.split("/")
@@ -103,28 +130,37 @@ def _imported_as(module: str, rest: str) -> "list[_Place]":
     return [_Place(root, os.path.join(module, rest), module) for root in roots[:1]]
 
 
-def _imported_places(package: str, directory: str) -> "list[_Place]":
+def _imported_places(
+    directory: str, choose: "Callable[[list[_Place]], list[_Place]]"
+) -> "list[_Place]":
     pattern, _, rest = directory.partition("/")
     plain = pattern.replace("*", "")
     if plain == pattern or _is_wheel(plain):  # no other could beat it, so sys.path is not listed
-        places = _choose_places(package, _imported_as(plain, rest))
+        places = choose(_imported_as(plain, rest))
         if places or plain == pattern:
             return places
     folders = (each or "." for each in sys.path if isinstance(each, str))
     modules = sorted({name for folder in folders for name in _names_in(folder, pattern)})
-    return _choose_places(package, [each for name in modules for each in _imported_as(name, rest)])
+    return choose([each for name in modules for each in _imported_as(name, rest)])
 
 
-def _choose_places(package: str, places: "list[_Place]") -> "list[_Place]":
-    places = [place for place in places if _holds_package(place.folder, package)]
-    if len(places) < 2:
-        return places
-    best = max(_family_fit(place.name) for place in places)
-    return [place for place in places if _family_fit(place.name) == best]
-
-
-def _find_package(package: str, root: str) -> "list[_Place]":
+def _find_package(
+    package: str, root: str, distrusts: "Callable[[str, str], bool]"
+) -> "list[_Place]":
     """Its place; or none if it is not installed, or several if no GPU family chooses."""
+
+    def holds_package(place: _Place) -> bool:
+        return os.access(place.folder, os.F_OK) and any(
+            place.find(entry, distrusts) for entry in _ENTRIES.values() if entry.package == package
+        )
+
+    def choose(places: "list[_Place]") -> "list[_Place]":
+        places = [place for place in places if holds_package(place)]
+        if len(places) < 2:
+            return places
+        best = max(_family_fit(place.name) for place in places)
+        return [place for place in places if _family_fit(place.name) == best]
+
     directories = _PACKAGES[package].directories
     searches = [(directory, False) for directory in directories]
     if root == _HOME:
@@ -134,9 +170,9 @@ def _find_package(package: str, root: str) -> "list[_Place]":
         searches = first + searches + [each for each in imports if each not in first]
     for directory, is_imported in searches:
         if is_imported:
-            chosen = _imported_places(package, directory)
+            chosen = _imported_places(directory, choose)
         else:
-            chosen = _choose_places(package, _places_under(root, directory))
+            chosen = choose(_places_under(root, directory))
         if chosen:
             return chosen
     return []

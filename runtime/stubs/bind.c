@@ -88,6 +88,7 @@ rocload_status rocload_bind(const char *name, const rocload_options *options, ro
     rocload_stubbed_library *library = rocload_stubbed_libraries;
     rocload_error spare;
     rocload_status status;
+    const char *major;
     void *handle;
 
     if (!name)
@@ -100,9 +101,12 @@ rocload_status rocload_bind(const char *name, const rocload_options *options, ro
         return rocload_end_early(error, ROCLOAD_LOAD_FAILED,
                                  "the exit handlers are running, and have unbound the stubs");
     error = error ? error : &spare;
-    handle = rocload_open(name, options, error);
+    major = rocload_os_get(&library->state) == LIBRARY_IS_UNBOUND
+                ? library->majors[ROCLOAD_OS_WINDOWS]
+                : NULL;
+    handle = rocload_open_major(name, major, options, error);
     if (error->status == ROCLOAD_SKIPPED && library->host) /* a fixed table gives a file one name */
-        handle = rocload_open(library->host, options, error);
+        handle = rocload_open_major(library->host, major, options, error);
     if (!handle || rocload_os_get(&library->state) != LIBRARY_IS_UNBOUND)
         return error->status;
     rocload_os_hold_forks();

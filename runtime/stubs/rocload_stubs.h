@@ -19,7 +19,9 @@ extern "C" {
 /* Loads a library as rocload_open() does, and binds each of its stubs whose function it has. A
  * failure binds nothing, and the call can be made again. A library that has no stubs gives
  * ROCLOAD_UNKNOWN_NAME. At exit the stubs are unbound, just before the library's destructors run.
- */
+ *
+ * Only the major version that the stubs were read from will do, unless they were generated with
+ * --any-version. If there is only another, or that is loaded, it gives ROCLOAD_VERSION_MISMATCH. */
 ROCLOAD_API rocload_status rocload_bind(const char *name, const rocload_options *options,
                                         rocload_error *error);
 

@@ -33,8 +33,9 @@ typedef struct rocload_stub {
 
 typedef struct rocload_stubbed_library {
     const char *name;
-    const char *host;    /* NULL, or the library whose file had its functions */
-    rocload_stub *stubs; /* sorted by name */
+    const char *host;      /* NULL, or the library whose file had its functions */
+    const char *majors[2]; /* the version that it binds on Linux and on Windows; NULL for any */
+    rocload_stub *stubs;   /* sorted by name */
     size_t count;
     /* NULL, or what must succeed before the first stub is bound */
     rocload_status (*prepare)(void *handle, rocload_error *error);

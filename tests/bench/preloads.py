@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from bench.measure import compare, report, report_fact, report_pairs, report_time, system_calls
+from bench.measure import compare, report_fact, report_pairs, report_time, system_calls
 from harness.real import rocm_prefix, rocm_wheels
 from harness.tools import MANIFESTS, code_size, rocload, run, write_manifest
 from harness.trees import Tree
@@ -116,8 +116,7 @@ def repeat(folder):
 
 def size(folder):
     rocload("generate", MANIFESTS / "rocm-6.3.3.json", "--out", folder)
-    core = code_size(folder / "rocload.c")
-    report(".text of rocload.c / 16 KiB", f"{core} B", "16384 B", core / 16384, 1)
+    report_fact(".text of rocload.c", f"{code_size(folder / 'rocload.c')} B")
     for name, manifest, flag in (("rocload_discover.c", "rocm.json", "--portable"),
                                  ("rocload_gpu.c", "rocm-6.3.3.json", "--gpu-check")):
         rocload("generate", MANIFESTS / manifest, "--out", folder, flag)

@@ -1,4 +1,6 @@
+import functools
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,17 @@ from harness.tools import TOOL, rocload, run, windows_path, wine
 from harness.trees import Tree
 
 RECORD = ".rocload-bundle"
+
+
+@functools.lru_cache(maxsize=None)
+def library_start():
+    """A real library, which loads whatever bytes are added to it."""
+    with tempfile.TemporaryDirectory() as folder:
+        return Tree(folder, "linux").library("./any", soname=False).path.read_bytes()
+
+
+def text_of(path):
+    return path.read_bytes().removeprefix(library_start()).decode()
 
 
 class Scene:
@@ -25,18 +38,19 @@ class Scene:
         self.release("one")
 
     def write(self, place, text=None):
-        """A bundle loads nothing, so any bytes will do for a library."""
+        """A library has the text at its end."""
         path = self.root / place
         path.parent.mkdir(parents=True, exist_ok=True)
         path.unlink(missing_ok=True)
-        path.write_text(text or place)
+        start = library_start() if path.match("lib*.so*") else b""
+        path.write_bytes(start + (text or place).encode())
         return path
 
     def release(self, name):
         """Rewrites each file that "a" needs. Returns what its bundle should hold."""
         places = ["core/lib/libb.so.1", "libs/lib/liba.so.1", "libs/share/db/deep/x",
                   "libs/share/db/y"]
-        return {place: self.write(place, f"{name} {place}").read_text() for place in places}
+        return {place: text_of(self.write(place, f"{name} {place}")) for place in places}
 
     def words(self, *words, root=None, out=None):
         return ["bundle", self.tree.manifest(self.entries), *(words or ["a"]),
@@ -61,8 +75,12 @@ class Scene:
     def files(self, folder=None):
         """The text of each file of the bundle, but for rocload's own."""
         folder = folder or self.out
-        return {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*")
+        return {str(path.relative_to(folder)): text_of(path) for path in folder.rglob("*")
                 if path.is_file() and not str(path.relative_to(folder)).startswith(".rocload")}
+
+    def size_of(self, places):
+        """That of some files of the tree, as a bundle gives it."""
+        return f"{sum((self.root / place).stat().st_size for place in places) / 1024:.1f} KiB"
 
     def snapshot(self, folder=None):
         """It changes if anything there is made, removed, replaced or written."""

@@ -48,7 +48,7 @@ def test_it_has_the_libraries_their_data_and_the_release(either):
     (either.root / "libs/share/db/empty").mkdir()
     result = either.bundle()
     assert either.files() == wanted and (either.out / "libs/share/db/empty").is_dir()
-    assert result.stdout.endswith("out: 6 files, 0.1 KiB; 6 copied, 0 removed\n")
+    assert result.stdout.endswith(f"out: 6 files, {either.size_of(wanted)}; 6 copied, 0 removed\n")
     assert result.stderr == ""
     assert os.listdir(either.out.parent) == ["out"]
 
@@ -85,9 +85,9 @@ def test_links_become_real_files_where_the_table_looks(scene, tmp_path):
 
 
 def test_two_names_of_one_file_stay_one_file(either):
-    either.write("core/lib/libb.so.1", "b" * 10240)
+    once = either.size_of(either.release("one"))
     (either.root / "libs/share/db/b").symlink_to("../../../core/lib/libb.so.1")
-    assert "5 files, 10.1 KiB" in either.bundle().stdout
+    assert f"5 files, {once}" in either.bundle().stdout
     assert (either.out / "libs/share/db/b").samefile(either.out / "core/lib/libb.so.1")
     assert not (either.out / "core/lib/libb.so.1").samefile(either.root / "core/lib/libb.so.1")
 
@@ -238,9 +238,9 @@ def test_archives_keep_their_path_from_a_library_that_was_a_link(linux, tmp_path
     assert rocload("bundle", linux.manifest(manifest), "k", "--root", linux.root,
                    "--out", tmp_path / "again", "--gpu", "gfx1100").stderr == ""
     result = rocload("bundle", linux.manifest(manifest), "k", "--root", linux.root / "lib",
-                     "--out", tmp_path / "deep" / "out")
-    assert_mentions(result.stderr, "warning", "k_gfx1100.kpack", "outside the bundle")
-    assert places(tmp_path / "deep") == {"out/libk.so.1"}
+                     "--out", tmp_path / "deep" / "out", status=1)
+    assert_mentions(result.stderr, "k_gfx1100.kpack", "outside the bundle")
+    assert not (tmp_path / "deep").exists()
 
 
 def test_absent_data_is_a_warning_and_an_absent_library_an_error(either):
@@ -274,11 +274,17 @@ def test_names_with_spaces_and_accents(either, tmp_path):
     assert "0 copied, 0 removed" in either.bundle().stdout
 
 
-def test_another_file_that_a_preload_would_take_is_a_warning(scene):
+def test_another_file_that_a_preload_would_take_is_an_error(scene):
     (scene.root / "core/lib/libb.so.1").rename(scene.root / "core/libb.so.1")
-    (scene.out / "core/lib").mkdir(parents=True)
-    (scene.out / "core/lib/libb.so.1").touch()
-    assert "takes core/lib/libb.so.1 for core/libb.so.1" in scene.bundle().stderr
+    for is_up_to_date in False, True:
+        if is_up_to_date:
+            scene.bundle()
+        (scene.out / "core/lib").mkdir(parents=True)
+        (scene.out / "core/lib/libb.so.1").touch()
+        before = scene.snapshot()
+        assert "takes core/lib/libb.so.1 for core/libb.so.1" in scene.bundle(status=1).stderr
+        assert scene.snapshot() == before
+        shutil.rmtree(scene.out / "core/lib")
 
 
 def test_progress_shows_only_on_a_terminal(scene):

@@ -65,9 +65,9 @@ def test_what_is_no_longer_wanted_goes_and_the_application_s_files_stay(either):
 def test_a_file_that_someone_has_changed_stays(either):
     either.bundle()
     changed = either.out / "libs/lib/liba.so.1"
-    changed.write_text(changed.read_text().upper())
+    changed.write_bytes(changed.read_bytes().replace(b"one libs", b"ONE LIBS"))
     before = either.snapshot()
-    assert_mentions(either.bundle(status=1).stderr, "liba.so.1 is in the way", "has changed")
+    assert_mentions(either.bundle(status=1).stderr, "liba.so.1 is not overwritten", "has changed")
     assert either.snapshot() == before
     assert "liba.so.1 is no longer needed, but stays" in either.bundle("b").stderr
     assert either.bundle("b").stderr == ""
@@ -79,13 +79,14 @@ def test_another_s_file_is_never_replaced(either, place):
     (either.out / place).parent.mkdir(parents=True)
     (either.out / place).write_text("mine")
     before = either.snapshot()
-    assert_mentions(either.bundle(status=1).stderr, "is in the way: rocload did not write it")
+    assert_mentions(either.bundle(status=1).stderr, "rocload did not write it")
     assert either.snapshot() == before
 
 
 def test_another_s_file_with_the_same_bytes_will_do_and_stays_theirs(either):
+    size = either.size_of(either.release("one"))
     shutil.copytree(either.root / "core", either.out / "core")
-    assert "4 files, 0.1 KiB; 3 copied" in either.bundle().stdout
+    assert f"4 files, {size}; 3 copied" in either.bundle().stdout
     either.bundle("c")
     assert set(either.files()) == {"core/lib/libb.so.1", "extra/lib/libc1.so.1"}
 

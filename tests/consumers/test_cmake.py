@@ -273,7 +273,7 @@ int main(void) {
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
-@pytest.mark.parametrize("kind", ["", "PORTABLE"])
+@pytest.mark.parametrize("kind", ["", "PORTABLE", "PORTABLE STUBS_ANY_VERSION"])
 def test_stubs_follow_the_library_and_the_list(project, installed, generator, kind):
     tree = set_up(project, "find_package(rocload CONFIG REQUIRED)",
                   f"{kind} NO_EXPLAIN PREFIX my STUBS a STUBS_ONLY only.txt")
@@ -295,10 +295,10 @@ def test_stubs_follow_the_library_and_the_list(project, installed, generator, ki
     for name in "my_stubs.c", "my_stubs.h":
         (folder / name).unlink()
         assert_rebuilds("0 1 1")
-    # Only a table that no scan has narrowed takes another version.
+    # Only a table that no scan has narrowed takes another version, and only if asked.
     a.path.unlink()
     tree.library("./A", file="libA.so.2")
-    assert run(project / "b/app").stdout.startswith("0 1") == (kind == "PORTABLE")
+    assert run(project / "b/app").stdout.startswith("0 1") == ("ANY_VERSION" in kind)
     assert_mentions(build(project, status=None), "Generating the stubs")
     tree.library("./A", file="libA.so.2", code="void added(void) {}")
     assert_rebuilds("0 1 1")

@@ -332,3 +332,39 @@ def test_all_paths_come_from_one_installation(linux, package, project):
         rocm_sdk.preload_libraries("amdhip64")
         raises(ModuleNotFoundError, rocm_sdk.preload_libraries, "hipblas")
         """, env={"ROCM_PATH": system.root})
+
+
+@pytest.mark.parametrize("place", [".", "_rocm_sdk_core"])
+@pytest.mark.parametrize("installed, agrees", [
+    ("7.14.0", True), ("\ufeff7.14.0-25\r", True), ("7.14", True), ("nightly", True),
+    ("7.0.2", False), ("7.1", False), ("7.14.1", False)])
+def test_the_version_check_asks_the_root_too(linux, package, place, installed, agrees):
+    a = linux.library("_rocm_sdk_core/A")
+    package(linux, {"version": "7.14.0a20260822", "lists": {"all": ["A"]},
+                    "libraries": [linux.entry(a, package="core")]})
+    (linux.root / place / ".info").mkdir()
+    (linux.root / place / ".info/version").write_text(installed + "\n")
+    said = python(linux.root, """
+        for names in [], ["all"], ["A"]:
+            try:
+                rocm_sdk.initialize_process(preload_shortnames=names, check_version="7.14.*",
+                                            fail_on_version_mismatch=True)
+            except RuntimeError as error:
+                print(error)
+        print(is_mapped("libA.so"))""").splitlines()
+    refusal = f"this program was built for ROCm version 7.14.*, but {linux.root} has version "
+    assert said == (["True"] if agrees else [refusal + installed] * 3 + ["False"])
+
+
+def test_an_absent_wheel_is_not_taken_from_another_installation(linux, package, tmp_path):
+    classic = Tree(tmp_path / "rocm", "linux")
+    linux.library("_rocm_sdk_core/A")
+    package(linux, {"roots": ["$ORIGIN/..", "$ROCM_PATH"], "libraries": [
+        classic.entry(classic.library("./A"), package="core"),
+        classic.entry(classic.library("./B"), package="libraries"),
+        classic.entry(classic.library("./C"), package="libraries", optional=True)]})
+    assert 'package "libraries", which is not installed' in python(linux.root, """
+        print(raises(ModuleNotFoundError, rocm_sdk.preload_libraries, "B"))
+        assert rocm_sdk.find_libraries("C") == []""", env={"ROCM_PATH": classic.root})
+    (linux.root / "_rocm_sdk_core/lib/libA.so.1").unlink()  # as pip may leave the folder
+    python(linux.root, 'rocm_sdk.preload_libraries("B")', env={"ROCM_PATH": classic.root})

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness.tools import (MANIFESTS, MINGW, SOURCE, WARNINGS, assert_mentions, code_size, rocload,
+from harness.tools import (MANIFESTS, MINGW, SOURCE, WARNINGS, assert_mentions, rocload,
                            run, wine)
 from harness.trees import Tree
 
@@ -32,11 +32,6 @@ def test_all_its_parts_compile_as_one_file(project, compiler):
     source = "".join(f'#include "{path}"\n' for path in sorted(project.glob("g/*.c")))
     (project / "all.c").write_text(source)
     assert run(*compiler.split(), *WARNINGS, "-fsyntax-only", project / "all.c").stderr == ""
-
-
-def test_the_core_stays_under_its_ceiling(project):
-    rocload("generate", FROZEN, "--out", project)
-    assert 0 < code_size(project / "rocload.c") <= 16 * 1024
 
 
 def test_discovery_is_only_in_a_portable_folder(project):

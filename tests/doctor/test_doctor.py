@@ -10,7 +10,7 @@ from harness.gpu import fat_library
 from harness.gpu_check import tensile_folder
 from harness.releases import linux_release
 from harness.tools import MANIFESTS, SOURCE, TOOL, assert_mentions, doctor, rocload, run
-from harness.trees import DAMAGES, Tree, damage
+from harness.trees import DAMAGES, Tree, damage, static_tls
 
 SHIPPED = MANIFESTS / "rocm.json"
 
@@ -109,7 +109,8 @@ def test_the_advice_works_when_the_choice_has_its_files_and_would_not_load(tmp_p
     bad, good = release(tmp_path / "bad", "7.2.4"), release(tmp_path / "good", "6.3.3")
     bad.tree.library("./other", file=bad.hsa.file)
     env = {"ROCM_PATH": bad.root, "HIP_PATH": good.root}
-    report = doctor(env=env)
+    report = doctor(env=env, status=1)
+    assert not report["loads"]
     assert report["chosen"] == str(bad.root) and really_loaded(**env) is None
     assert summary(report) == [(str(bad.root), "7.2.4", False), (str(good.root), "6.3.3", True)]
     assert bad.hsa.function in report["text"]
@@ -253,7 +254,7 @@ def test_it_shows_each_variable_that_the_runtime_reads():
     assert len(read) > 15
     env = {**dict.fromkeys(read, "/none"), "HSA_OVERRIDE_GFX_VERSION_3": "10.3.0",
            "ROCR_VISIBLE_DEVICES": ""}
-    assert doctor(env={**env, "SECRET": "x"})["variables"] == env
+    assert doctor(env={**env, "SECRET": "x"}, status=1)["variables"] == env
 
 
 @pytest.mark.skipif(os.path.exists("/dev/kfd"), reason="this machine has the driver")
@@ -263,3 +264,37 @@ def test_with_no_driver_it_says_so_and_checks_no_code():
     assert "executable stack" in report["text"] and len(report["advice"]) == 1
     assert (report["gpus"], report["device_code"]) == ([], [])
     assert_mentions(report["text"], "cannot tell which GPUs", "not checked", "--device /dev/kfd")
+
+
+def test_it_fails_as_a_load_does_if_rocload_root_is_wrong(tmp_path):
+    env = {"ROCM_PATH": release(tmp_path / "six", "6.3.3").root, "ROCLOAD_ROOT": "/nonexistent"}
+    report = doctor(env=env, status=1)
+    assert really_loaded(**env) is None
+    assert not report["loads"] and report["installations"][0]["loads"]
+
+
+@pytest.mark.parametrize("home", ["ada", "ada/", "link", "ada lovelace"])
+def test_the_text_does_not_name_the_home_folder(tmp_path, home):
+    real = tmp_path / home.replace("link", "ada")
+    (tmp_path / "link").symlink_to(real)
+    six = release(real / "venv/lib/python3.11/site-packages", "6.3.3")
+    damage(six.tree, six.hsa, "truncated")
+    home = f"{tmp_path}/{home}"
+    report = doctor(env={"HOME": home, "VIRTUAL_ENV": f"{home.rstrip('/')}/venv",
+                         "LD_LIBRARY_PATH": f"{real}:{tmp_path}/adam:/mnt{real}:{real}/lib"})
+    assert_mentions(report["text"], "  ~/venv/lib/python3.11/site-packages: would not load",
+                    "(~/venv/", "VIRTUAL_ENV=~/venv",
+                    f"LD_LIBRARY_PATH=~:{tmp_path}/adam:/mnt{real}:~/lib")
+    assert report["text"].count("/ada") == 2
+    assert str(six.root) in [each["root"] for each in report["installations"]]
+
+
+def test_a_command_in_the_home_folder_can_still_be_pasted(tmp_path):
+    six = release(tmp_path / "ada/my rocm", "6.3.3")
+    six.tree.library("./hsa-runtime64", file=six.hsa.file, code=static_tls(65536))
+    env = {"HOME": tmp_path / "ada"}
+    text = doctor("--root", six.root, env=env, status=1)["text"]
+    variables = re.search("start the program with (.*);", text)[1]
+    assert "/ada" not in text
+    assert run("sh", "-c", f"{variables} printenv LD_LIBRARY_PATH", env=env).stdout == (
+        f"{six.hsa.path.parent}\n")

@@ -148,3 +148,13 @@ def test_names_that_have_nothing_to_load(linux):
     assert f"{linux.root}: would load" in both.text
     for reply, words in zip(others, ["is not in this table"] * 2 + ["not on this platform"] * 3):
         assert words in reply.text and ": would load" not in reply.text and "GPUs:" in reply.text
+
+
+def test_it_does_not_name_the_home_folder(tree):
+    program = program_for(tree, [tree.entry(tree.library("core/A"))])
+    home = tree.native(tree.root.parent)
+    # Wine sets USERPROFILE itself, as a program starts.
+    start = ["cmd", "/c", f"set USERPROFILE={home.upper()}&&"] if tree.windows else []
+    report, = program(("report", "A"), before=start, env={"HOME": home} if not start else {})
+    assert_mentions(report.text, "chosen: ~" + tree.native("/root")[-5:])
+    assert home not in report.text

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -49,17 +50,23 @@ EDITS = {
     "roots": at_top('"roots": []'),
     "syntax": lambda scanned: scanned[:-3],
     "names": lambda _: '[{"name": "a"}]',
+    "selection": lambda scanned: re.sub(r'    {\n      "name": "b".*?},\n', "", scanned,
+                                        flags=re.S),
     "notes": lambda _: "my notes\n",
 }
 
 
+@pytest.mark.parametrize("has_checksum", [False, True])
 @pytest.mark.parametrize("edit", EDITS)
-def test_a_scan_with_no_manifest_keeps_what_is_not_its_own(linux, tmp_path, edit):
+def test_a_scan_with_no_manifest_keeps_what_is_not_its_own(linux, tmp_path, edit, has_checksum):
     linux.library("core/A")
     linux.library("core/z")
     linux.library("core/B")
     linux.library("core/B", directory="lib/x", code="int different;")
     scanned, path = linux.scan().stdout, tmp_path / "m.json"
+    if has_checksum:
+        rocload("scan", linux.root, "--out", path)
+        scanned = path.read_text()
     edited = EDITS[edit](scanned)
     assert edited != scanned
     path.write_text(edited)
@@ -99,7 +106,78 @@ def test_it_replaces_its_own_file_after_a_new_release(linux, tmp_path):
         path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
 
 
+KEPT = {"comment": "mine", "version": "9-mine", "roots": [], "system": ["x", "y"],
+        "lists": {"l": ["a", "b"]}, "libraries": [
+            {"name": "a", "optional": True, "dependencies": [{"name": "b", "comment": "why"}]},
+            {"name": "b", "soname": "libB.so*", "dllname": "B_7.dll", "data": {"k": "share/*"}}]}
+
+
+def without(path):
+    """KEPT, less what is at a path such as "libraries.0.optional"."""
+    parent = manifest = json.loads(json.dumps(KEPT))
+    *keys, last = (int(key) if key.isdigit() else key for key in path.split("."))
+    for key in keys:
+        parent = parent[key]
+    del parent[last]
+    return manifest
+
+
+@pytest.mark.parametrize("path", [
+    "comment", "roots", "lists", "lists.l.1", "libraries.0.optional", "libraries.1.data",
+    "libraries.1.soname", "libraries.0.dependencies.0.comment", "version", "system.1",
+    "libraries.1.dllname"])
+def test_a_scan_replaces_an_earlier_scan_but_not_a_manifest_that_is_kept(linux, tmp_path, path):
+    """Both files are in the form that a scan writes, and have what the new manifest lacks."""
+    linux.library("core/A", [linux.library("core/B")])
+    (linux.root / "core/share/1").mkdir(parents=True)
+    made, kept = tmp_path / "made.json", write_manifest(tmp_path / "kept.json", KEPT)
+    for out in made, kept:
+        rocload("scan", linux.root, "--manifest", kept, "--out", out)
+    before, source = kept.read_text(), linux.manifest(without(path))
+    result = rocload("scan", linux.root, "--manifest", source, "--out", kept, status=1)
+    assert_mentions(result.stderr, kept, "would be lost", "--force")
+    assert kept.read_text() == before
+    rocload("scan", linux.root, "--out", made, status=1)
+    rocload("scan", linux.root, "--manifest", source, "--out", made)
+    made.write_text(made.read_text().replace('"name": "a",', '"name": "a",\n      "global": true,'))
+    rocload("scan", linux.root, "--manifest", source, "--out", made, status=1)
+
+
+def test_a_scan_with_no_manifest_keeps_a_selection(linux, tmp_path):
+    for name in "AB":
+        linux.library(f"core/{name}")
+    kept, made = linux.manifest([{"name": "a"}]), tmp_path / "made.json"
+    for out in made, kept:
+        rocload("scan", linux.root, "--manifest", kept, "--out", out)
+        before = out.read_text()
+        rocload("scan", linux.root, "--out", out, status=1)
+        assert out.read_text() == before
+
+
+@pytest.mark.parametrize("absent, user, flags, key", [
+    ({"comment": "why"}, {}, ["--drop-missing"], "comment"),
+    ({"global": True}, {}, ["--drop-missing"], "global"),
+    ({"soname": "libgone.so*"}, {}, ["--drop-missing"], "soname"),
+    ({"soname": "libgone.so*", "dllname": "gone.dll"}, {}, ["--drop-missing"], "soname"),
+    ({}, {"dependencies": [{"name": "gone", "comment": "why"}]}, ["--drop-missing"], "comment"),
+    ({"derived": True, "ignore": ["x"]}, {}, [], "ignore"),
+    ({}, {"dependencies": ["gone"]}, ["--drop-missing"], None)])
+def test_an_update_drops_nothing_that_a_person_wrote_unasked(linux, absent, user, flags, key):
+    path = linux.manifest([linux.entry(linux.library("core/A"), **user),
+                           {"name": "gone", "package": "core", "soname": "libgone.so.1", **absent}])
+    before = path.read_text()
+    words = ["scan", linux.root, "--manifest", path, "--out", path, *flags]
+    result = rocload(*words, status=int(bool(key)))
+    if key:
+        assert_mentions(result.stderr, f'the "{key}" of', "would be lost", "--force")
+        assert path.read_text() == before
+        rocload(*words, "--force")
+    assert not entries(json.loads(path.read_text())).get("gone", {}).get("soname")
+    assert "dependencies" not in path.read_text()
+
+
 @pytest.mark.parametrize("arguments", [
+    "generate m.json --out g --depfile m.json --force",
     "generate m.json --out g --depfile m.json",
     "generate m.json --out g --depfile new/../m.json",
     "generate m.json --out g --depfile link",
@@ -162,7 +240,8 @@ def test_a_dangling_link_is_written_through_and_a_loop_is_refused(linux, tmp_pat
     for link, target in ("link", "store/next"), ("store/next", "new/m.json"), ("loop", "loop"):
         (tmp_path / link).symlink_to(target)
     rocload("scan", linux.root, "--out", tmp_path / "link")
-    assert (tmp_path / "store/new/m.json").read_text() == linux.scan().stdout
+    written = json.loads((tmp_path / "store/new/m.json").read_text())
+    assert written == {**linux.scan().manifest, "checksum": written["checksum"]}
     assert_mentions(rocload("scan", linux.root, "--out", tmp_path / "loop", status=1).stderr,
                     "cannot write")
     assert all((tmp_path / name).is_symlink() for name in ("link", "store/next", "loop"))
@@ -184,6 +263,28 @@ def test_a_file_keeps_its_owner(owner, writer):
         status = path.stat()
         assert (status.st_uid, status.st_gid, status.st_mode & 0o777) == (owner, owner, 0o666)
         assert "libA.so.1" in path.read_text() and not list(folder.glob(".*"))
+
+
+@needs_root
+@pytest.mark.parametrize("fault", [f"{call}:{what}" for what in ("signal=KILL", "error=ENOSPC")
+                                   for call in ("write:when=2", "ftruncate", "fsync:when=2")])
+def test_a_file_that_is_rewritten_in_place_is_never_the_only_copy(fault):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o777)
+        tree = Tree(folder / "root", "linux")
+        tree.library("core/A")
+        path = tree.manifest([{"name": "a", "comment": "mine"}])
+        path.chmod(0o666)
+        before, after = path.read_text(), rocload("scan", tree.root, "--manifest", path).stdout
+        result = run("strace", "-o", folder / "log", "-e", f"inject={fault}",
+                     shutil.copy(TOOL, folder), "scan", tree.root, "--manifest", path,
+                     "--out", path, user=NOBODY, group=NOBODY,
+                     env={"ASAN_OPTIONS": "detect_leaks=0"},
+                     status=-9 if "KILL" in fault else 1)
+        copy, = folder.glob(".*.tmp")
+        assert path.read_text() in (before, after) and copy.read_text() == after
+        assert "KILL" in fault or str(copy) in result.stderr
 
 
 def test_two_scans_into_one_manifest_at_once(tmp_path):

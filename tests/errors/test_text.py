@@ -1,6 +1,7 @@
 """Users' text stays text in every output."""
 
 import json
+import os
 import re
 import sys
 import xml.etree.ElementTree as xml
@@ -9,6 +10,7 @@ import pytest
 
 from harness.programs import Program
 from harness.tools import TOOL, assert_mentions, rocload, run, write_manifest
+from harness.trees import Tree
 
 TEXTS = ['a"b', "*/ x /*", "??/", "end\\", "{{name}}", "%s%n", "é日😀", "'''\"\"\"",
          "<b>&amp;#`$(x)|]", "\\N\\n", "-->"]
@@ -65,3 +67,30 @@ def test_names_from_binaries_on_a_terminal_and_in_json(linux):
         assert_mentions(result.stdout + result.stderr, 'lib\\x1b[2J"\\xe2\\x80\\xae\\xff\\x0a.so')
     report = json.loads(rocload("explain", a.path, "--format", "json", status=1).stdout)
     assert report["problems"][0]["name"] == 'lib\x1b[2J"\u202e\ufffd\n.so'
+
+
+@pytest.mark.parametrize("root, flags, is_refused", [
+    ("label=linux", ["--manifest", "m.json"], False), ("a+=b", ["--manifest", "m.json"], False),
+    ("label=linux", [], True), ("a;b", ["--manifest", "m.json"], True),
+    ("a|b", ["--manifest", "m.json"], True)])
+def test_make_sees_a_change_or_the_depfile_is_refused(tmp_path, root, flags, is_refused):
+    a = Tree(tmp_path / root, "linux").library("core/A")
+    write_manifest(tmp_path / "m.json", [{"name": "a"}])
+    words = "scan", root, *flags, "--out", "o.json", "--depfile", "o.d"
+    result = rocload(*words, cwd=tmp_path, status=int(is_refused))
+    if is_refused:
+        assert_mentions(result.stderr, "Make would misread", root, "--force")
+        assert not (tmp_path / "o.json").exists()
+        rocload(*words, "--force", cwd=tmp_path)
+        return
+    (tmp_path / "Makefile").write_text("o.json: ; @true\ninclude o.d\n")
+    run("make", "-q", cwd=tmp_path)
+    os.utime(a.path, (2**32, 2**32))
+    run("make", "-q", cwd=tmp_path, status=1)
+
+
+@pytest.mark.parametrize("out", ["label=linux", "100%"])
+def test_a_target_that_make_would_misread(tmp_path, out):
+    result = rocload("generate", "-", "--out", out, "--depfile", "d", stdin="[]", cwd=tmp_path,
+                     status=1)
+    assert_mentions(result.stderr, "Make would misread", out)

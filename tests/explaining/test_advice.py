@@ -1,8 +1,10 @@
 """Advice is something that its reader can do, and is given once."""
 
+import pytest
+
 from harness.programs import in_process, program_for
-from harness.tools import assert_mentions, rocload, run
-from harness.trees import rpath
+from harness.tools import TOOL, assert_mentions, rocload, run
+from harness.trees import Tree, rpath, static_tls
 
 
 def test_each_piece_appears_once(linux):
@@ -83,3 +85,36 @@ def test_a_bare_name_means_the_tree_s_file(tree, explain):
 def test_a_path_that_is_no_folder(linux):
     a = linux.library("core/A")
     assert_mentions(rocload("explain", a.path, "--path", a.path).stderr, "is not a folder")
+
+
+AWKWARD = ["my rocm", "it's", "a$b&(c)"]
+
+
+@pytest.mark.parametrize("folder", AWKWARD)
+def test_ld_preload_can_be_pasted(tmp_path, explain, folder):
+    tree = Tree(tmp_path / folder, "linux")
+    needs = [tree.library(f"{name}/{name}", code=static_tls(65536)) for name in "BC"]
+    a = tree.library("core/A", needs, flags=rpath("$ORIGIN/../../B/lib", "$ORIGIN/../../C/lib"))
+    run("gcc", "-x", "c", "-", "-o", tmp_path / "opener", stdin="""#include <dlfcn.h>
+        int main(int argc, char **argv) { return !dlopen(argv[1], RTLD_NOW); }""")
+    variables = explain(a.path)[0]["fix"].removeprefix("start the program with ").split("; ")[0]
+    run(tmp_path / "opener", a.path, status=1)
+    assert run("sh", "-c", f'{variables} "$0" "$1"', tmp_path / "opener", a.path).stderr == ""
+
+
+@pytest.mark.parametrize("folder", AWKWARD)
+def test_patchelf_can_be_pasted(tmp_path, explain, folder):
+    b = Tree(tmp_path / folder, "linux").library("./B", soname=False)
+    a = Tree(tmp_path, "linux").library("./A", calls=[b], flags=["-x", "none", b.path],
+                                        file="lib A.so")
+    b.path.rename(a.path.with_name(b.file))
+    run("sh", "-c", explain(a.path)[0]["fix"].split("run: ")[1], cwd=a.path.parent)
+    assert explain(a.path, "--path", a.path.parent, status=0) == []
+
+
+@pytest.mark.parametrize("folder", AWKWARD)
+def test_the_roots_to_pass_can_be_pasted(tmp_path, folder):
+    for name in "core", "libraries":
+        Tree(tmp_path / folder / name / "platform", "linux").library(f"_rocm_sdk_{name}/{name}")
+    roots = rocload("scan", tmp_path / folder, status=1).stderr.split("as the roots: ")[1]
+    assert "2 libraries" in run("sh", "-c", f'"$0" scan {roots}', TOOL).stderr

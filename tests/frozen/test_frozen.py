@@ -85,6 +85,13 @@ def test_the_keys_of_the_second_release_open_whole(tree):
     assert json.loads(written) == json.loads(SECOND.read_text())
 
 
+def test_the_keys_that_keep_patterns_open_whole(tree):
+    tree.library("core/calls")
+    (tree.root / "core/share/calls/1").mkdir(parents=True)
+    path = HERE / "format-1-patterns.json"
+    assert rocload("scan", tree.root, "--manifest", path).stdout == path.read_text()
+
+
 @pytest.mark.parametrize("flags", [[], ["--portable"]], ids=["fixed", "portable"])
 def test_a_program_for_the_second_api(tree, tmp_path, flags):
     folder = tmp_path / "generated"

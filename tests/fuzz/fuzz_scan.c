@@ -15,7 +15,9 @@ static void scan_and_check(const struct manifest *manifest, const struct scan_op
 
         if (!parse(text.text, text.length, false) || error_count() > 0)
             abort();
-        find_manual_edit(manifest, &result);
+        find_manual_edit(manifest, NULL, &result);
+        find_manual_edit(result.manifest, manifest, &result);
+        find_dropped_work(manifest, result.manifest);
     }
     FOR_PLATFORMS (platform, result.platforms) {
         size_t errors = error_count();

@@ -105,6 +105,7 @@ def test_a_scan_of_all_does_not_overwrite_targets_that_it_would_lose(linux, tmp_
     release(linux, ["gfx1030"])
     for _ in range(2):
         rocload("scan", linux.root, "--targets", "--out", tmp_path / "m.json")
+    (tmp_path / "m.json").write_text(linux.scan(None, "--targets").stdout)  # with no checksum
     assert_mentions(rocload("scan", linux.root, "--out", tmp_path / "m.json", status=1).stderr,
                     '"targets"')
 

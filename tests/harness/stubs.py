@@ -40,16 +40,18 @@ def link_program(tree, folder, source, *more, output="program", compiler=None):
     return program
 
 
-def hip_folder(folder, root=DEBIAN_LIBRARIES):
+def hip_folder(folder, root=DEBIAN_LIBRARIES, flags=()):
     """A portable table of the shipped manifest, with stubs for real HIP and hiprtc."""
     rocload("generate", MANIFESTS / "rocm.json", "--portable", "--no-explain", "--out", folder)
-    rocload("stubs", MANIFESTS / "rocm.json", "amdhip64", "hiprtc", "--root", root, "--out", folder)
+    rocload("stubs", MANIFESTS / "rocm.json", "amdhip64", "hiprtc", "--root", root, "--out", folder,
+            *flags)
     return folder
 
 
-def build_example(folder):
+def build_example(folder, *flags):
     """The manual's program, on Debian's HIP headers."""
-    (hip_folder(folder) / "app.c").write_text(file_of_page(SOURCE / "docs/stubs.md", "app.c"))
+    hip_folder(folder, flags=flags)
+    (folder / "app.c").write_text(file_of_page(SOURCE / "docs/stubs.md", "app.c"))
     run("gcc", "-Wall", "-Werror", "-D__HIP_PLATFORM_AMD__", *folder.glob("*.c"), "-o",
         folder / "app")
     return folder / "app"

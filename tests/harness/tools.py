@@ -152,7 +152,8 @@ def assert_mentions(text, *phrases):
 
 
 def doctor(*flags, status=0, **options):
-    """The report as JSON, with its text as "text"."""
+    """The report as JSON, with its text as "text". No path is under its home folder unasked."""
+    options["env"] = {"HOME": "/nonexistent", **(options.get("env") or {})}
     report = json.loads(rocload("doctor", "--format", "json", *flags, status=status,
                                 **options).stdout)
     return {**report, "text": rocload("doctor", *flags, status=status, **options).stdout}

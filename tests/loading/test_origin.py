@@ -71,7 +71,7 @@ def test_a_link_to_a_set_uid_program_is_no_origin(linux, stored):
     (linux.root / "app").symlink_to(stored.path)
     run("chown", "nobody", stored.path)
     stored.path.chmod(0o4755)
-    assert Driver(linux.root / "app", run)(("preload", "B"))[0].status == "MISSING_PACKAGE"
+    assert Driver(linux.root / "app", run)(("preload", "B"))[0].status == "NO_ROOT"
 
 
 def test_a_deleted_program_or_module_is_the_cause(tmp_path, stored, module):

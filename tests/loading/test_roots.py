@@ -254,3 +254,18 @@ def test_a_file_that_is_not_named_by_its_soname_conflicts_too(linux, tmp_path):
     first, _, again = program_for(linux, [linux.entry(b)])(
         ("preload", "B"), ("root", second.root), ("preload", "B"))
     assert (first.status, again.status) == ("OK", "CONFLICT")
+
+
+def test_a_root_that_has_one_of_the_table_s_wheels_is_the_root(tree, tmp_path):
+    classic = Tree(tmp_path / "rocm", tree.platform)
+    own = tree.library("_rocm_sdk_core/A")
+    program = program_for(tree, {"roots": [tree.native(tree.root), "$ROCM_PATH"], "libraries": [
+        classic.entry(classic.library("./A"), package="core"),
+        classic.entry(classic.library("./B"), package="libraries")]})
+    env = {"ROCM_PATH": tree.native(classic.root)}
+    preload, find, report = program(("preload", "B"), ("find", "B"), ("report", "B"), env=env)
+    assert preload.status == find.status == "MISSING_PACKAGE"
+    assert_mentions(report.text, f"chosen: {tree.native(tree.root)}, since it has one of the")
+    own.path.unlink()
+    tree.library("core/A")  # a package, but no wheel
+    assert program(("preload", "B"), env=env)[0].status == "OK"

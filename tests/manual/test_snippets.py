@@ -8,7 +8,7 @@ import pytest
 from harness.pages import run_page
 from harness.tools import MANIFESTS, SOURCE, assert_mentions, copy_checkout, rocload, run
 
-PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
+PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted((SOURCE / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page.stem != "releasing" and re.search(

@@ -68,12 +68,12 @@ word la_symbind64(Elf64_Sym *symbol, unsigned index, word *from, word *to, unsig
 
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
-    return build_example(tmp_path_factory.mktemp("example"))
+    return build_example(tmp_path_factory.mktemp("example"), "--any-version")
 
 
 @pytest.fixture(scope="module")
 def kernels(tmp_path_factory):
-    folder = hip_folder(tmp_path_factory.mktemp("kernels"))
+    folder = hip_folder(tmp_path_factory.mktemp("kernels"), flags=["--any-version"])
     (folder / "k.hip").write_text(KERNELS)
     run("clang++", "-x", "hip", "-nogpulib", "--rocm-path=/usr", "--offload-arch=gfx900", "-O1",
         "-fno-exceptions", "-c", "k.hip", cwd=folder)
@@ -96,6 +96,15 @@ def test_the_manual_s_example(example, name):
     first, *rest = run(*start, example, *options, env={"ROCM_PATH": root}).stdout.splitlines()
     assert first.startswith(f"HIP {version}")
     assert rest == ["compiled a kernel"] * len(options)
+
+
+def test_by_default_a_build_on_hip_5_is_not_bound_to_hip_6(tmp_path):
+    example = build_example(tmp_path)
+    result = run(example, env={"ROCLOAD_ROOT": rocm_prefix()})
+    assert result.stdout == "running on the CPU\n"
+    assert "found HIP 6" in result.stderr and "this program needs 5" in result.stderr
+    assert run(example, "--offload-arch=gfx900", env={"ROCM_PATH": rocm_prefix()}).stdout == (
+        "HIP 50221153\ncompiled a kernel\n")
 
 
 @pytest.mark.parametrize("name", RELEASES)

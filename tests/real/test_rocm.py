@@ -92,3 +92,13 @@ def test_an_older_release_s_hsa_is_named():
                 if problem["name"] == "libhsa-runtime64.so.1" and problem["severity"] == "error"]
     assert lacking["path"].endswith("x86_64-linux-gnu/libhsa-runtime64.so.1")
     assert lacking["other_path"] == str(core / "libhsa-runtime64.so.1")
+
+
+def test_the_version_follows_a_release_that_renames_nothing(tmp_path):
+    path = tmp_path / "m.json"
+    rocload("scan", rocm_prefix("6.0.2"), "--manifest", "-", "--out", path,
+            "--sdk-version", "6.0.2", "--imports-only", stdin='[{"name": "amdhip64"}]')
+    newer = rocm_prefix("6.1.0"), "--imports-only"
+    assert_mentions(rocload("check", path, "--root", *newer, status=1).stdout, "6.0.2 -> 6.1")
+    rocload("scan", *newer, "--manifest", path, "--out", path)
+    assert json.loads(path.read_text())["version"] == "6.1"

@@ -190,6 +190,8 @@ def test_data_alternatives(tree, tmp_path):
             tree.native(top / "own/a/10/library"))
 
     (top / "own/a/10").rename(top / "own/a/13")
+    assert_mentions(tree.check(manifest, status=1), "+k=", "own/a/13/library")
+    del manifest["libraries"][0]["data_patterns"]
     (top / "own/a/docs/library").mkdir(parents=True)
     assert_mentions(tree.check(manifest), 'correct "data" to', "own/a/13/library")
     assert_mentions(tree.scan({**manifest, "all": True}).stderr, "+k=", "own/a/13/library")

@@ -23,10 +23,11 @@ def test_links_and_copies_are_one_library_named_by_its_soname(linux, make):
     b = linux.library("core/B", file="libB.so.7.1", soname="libB.so.7")
     for name in "libB.so", "libB.so.7":
         make(b.path, b.path.with_name(name))
-    expected = [{"name": "b", "package": "core", "soname": "libB.so.7"}]
+    expected = {"name": "b", "package": "core", "soname": "libB.so.7"}
     for manifest in None, [{"name": "b"}], [{"name": "b", "soname": "libB.so*"}], [
             {"name": "b", "soname": "libB.so"}]:
-        assert linux.scan(manifest).manifest["libraries"] == expected
+        kept = {"soname_pattern": "libB.so*"} if "*" in str(manifest) else {}
+        assert linux.scan(manifest).manifest["libraries"] == [{**expected, **kept}]
 
 
 def test_a_longer_name_is_another_library(windows):

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness.programs import program_for
-from harness.tools import MANIFESTS, assert_mentions, entries, rocload
+from harness.tools import MANIFESTS, POWERLESS, TOOL, assert_mentions, entries, rocload, run
 from harness.trees import damage, opener, rpath
 
 
@@ -158,3 +158,27 @@ def test_a_consumer_s_own_copy_counts_only_if_it_would_be_found(linux):
 def test_the_interpreter_supplies_its_own_library(windows):
     torch = windows.library("../torch/torch_python", [windows.library("../python/python312")])
     assert needs(windows, [], torch.path, "--strict").stdout == ""
+
+
+def test_links_to_folders_are_followed_once(tree, tmp_path):
+    a, b, c = (tree.library(f"core/{name}") for name in "ABC")
+    manifest = tree.scan().manifest
+    tree.library("../app/main", [a])
+    plugins = tree.library("../store/plugins/one", [b]).path.parents[1]
+    tree.library("../neighbour/other", [c])
+    for link, target in {"app/plugins": plugins, "app/again": plugins, "app/up": tmp_path,
+                         "store/plugins/back": tmp_path / "app", "app/gone": "nothing"}.items():
+        (tmp_path / link).symlink_to(target)
+    assert needs(tree, manifest, tmp_path / "app").stdout == "a\nb\n"
+    (tmp_path / "app/rocm").symlink_to(tree.root / "core")
+    assert tree.scan(manifest, "--consumer", f"app={tmp_path / 'app'}").manifest["lists"] == {
+        "app": {tree.platform: ["a", "b"]}}
+
+
+def test_a_folder_that_cannot_be_read_is_no_shorter_list(linux, tmp_path):
+    a = linux.library("core/A")
+    linux.library("../app/main")
+    linux.library("../app/closed/plugin", [a]).path.parent.chmod(0)
+    result = run(*POWERLESS, TOOL, "needs", linux.manifest(linux.scan().manifest), tmp_path / "app",
+                 status=1)
+    assert_mentions(result.stderr, "closed", "what it needs is not known")

@@ -68,7 +68,9 @@ def test_every_known_rename_is_followed(tmp_path, name, old, new):
         result = tree.scan(manifest)
         assert entries(result.manifest)["mine"][tree.file_key] == new
         assert len(result.manifest["libraries"]) == 2
-        assert_mentions(result.stderr, '"version" is still "6.5"')
+        shown = {"libamdhip64.so.7": "7", "amdhip64_7.dll": "7", "hiprtc0701.dll": "7.1"}.get(new)
+        assert result.manifest["version"] == (shown or "6.5")
+        assert ('"version" is still "6.5"' in result.stderr) == (not shown)
     shipped = json.loads((MANIFESTS / "rocm.json").read_text())
     assert entries(tree.scan(shipped, "--drop-missing").manifest)[name][tree.file_key] == new
 
@@ -333,3 +335,45 @@ def test_an_old_file_in_another_family_does_not_win(linux):
     entry, = linux.scan([linux.entry(old, package="libraries")],
                         "--family", "gfx120X").manifest["libraries"]
     assert entry["soname"] == new.file
+
+
+def test_patterns_and_alternatives_outlive_each_scan_in_place(tree, tmp_path):
+    """No stem leads from one of these files to the next, and the old data stays behind."""
+    pattern, paths = tree.file_name("blas*"), ["share/blas", "lib/blas/*/library"]
+    path = tree.manifest([{"name": "mine", tree.file_key: pattern, "data": {"k": paths}}])
+    for number, word in enumerate(["four", "five", "six"], 4):
+        library = tree.library(f"core/blas{word}")
+        data = f"lib/blas/{number}/library" if number < 6 else "share/blas"
+        (tree.root / "core" / data).mkdir(parents=True)
+        rocload("scan", tree.root, "--manifest", path, "--out", path)
+        entry, = json.loads(path.read_text())["libraries"]
+        assert (entry[tree.file_key], entry["data"]["k"][tree.platform]) == (library.file, data)
+        assert entry[tree.file_key + "_pattern"] == pattern
+        assert entry["data_patterns"] == {"k": {tree.platform: paths}}
+        rocload("check", path, "--root", tree.root, "--strict")
+        library.path.unlink()
+    rocload("generate", path, "--portable", "--platform", tree.platform, "--out", tmp_path / "g")
+    table = (tmp_path / "g/rocload_table.c").read_text()
+    assert library.file in table and pattern not in table and "lib/blas" not in table
+
+
+def test_a_path_that_a_person_writes_later_outranks_the_old_pattern(linux):
+    linux.library("core/A")
+    for folder in "lib/a/1", "share/mine":
+        (linux.root / "core" / folder).mkdir(parents=True)
+    manifest = linux.scan([{"name": "a", "data": {"k": "lib/a/*"}}]).manifest
+    manifest["libraries"][0]["data"] = {"k": "share/mine"}
+    assert linux.scan(manifest).manifest == manifest
+
+
+@pytest.mark.parametrize("file, before, after", [
+    ("libamdhip64.so.6.1.40091", "6.0.2", "6.1"), ("libamdhip64.so.6.1.40091", "6.1.2", "6.1.2"),
+    ("libamdhip64.so.6.1.60103", "6.1.2", "6.1.3"), ("libamdhip64.so.6.10.0", "6.1", "6.10.0"),
+    ("libamdhip64.so.6.1.40091", "nightly", "nightly"), ("libamdhip64.so.6.1.40091", None, None)])
+def test_the_version_follows_hip_s_full_name(linux, file, before, after):
+    hip = linux.library("./amdhip64", file=file, soname="libamdhip64.so.6")
+    hip.path.with_name("libamdhip64.so.6").symlink_to(file)
+    manifest = {**linux.scan([{"name": "amdhip64"}]).manifest, "version": before}
+    assert linux.scan(manifest).manifest.get("version") == after
+    linux.check(manifest, "--strict", status=int(before != after))
+    assert linux.scan(manifest, "--sdk-version", "9").manifest["version"] == "9"

@@ -111,7 +111,7 @@ def test_a_portable_table_with_a_prefix_and_a_library_that_splits(tree, tmp_path
     folder = tmp_path / "generated"
     rocload("generate", manifest, "--portable", "--no-explain", "--prefix", "my", "--out", folder)
     rocload("stubs", manifest, "hiprtc", "hip", "--root", tree.root, "--prefix", "my", "--out",
-            folder)
+            folder, "--any-version")
     assert "rocload_" not in "".join(path.read_text() for path in folder.glob("my_stubs.*"))
     (folder / "main.c").write_text("""#include "my_stubs.h"\n#include <stdio.h>
         int hip_value(void), hiprtcVersion(void);

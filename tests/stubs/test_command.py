@@ -160,7 +160,10 @@ def test_a_library_with_no_function(linux):
 def test_warnings(linux):
     linux.library("core/A", code="void describe(void) {} void getopt(void) {}")
     results = {"descibe": "x", "of_another_release": 1}
-    result = stubs(linux, [{"name": "A", "stubs": {"results": results}}])
+    manifest = [{"name": "A", "stubs": {"results": results}}]
+    assert_mentions(stubs(linux, manifest).stderr, "no stub for what is also the C library's",
+                    ": getopt")
+    result = stubs(linux, manifest, "--only", "-", stdin="describe getopt")
     assert result.stderr.count("warning: ") == 3
     assert_mentions(result.stderr, 'exports no descibe; did you mean "describe"?',
                     "getopt of \"A\" will hide the C library's", "has no rocload.h")
@@ -209,4 +212,6 @@ def test_a_scan_keeps_the_key_and_does_not_overwrite_it(linux):
     assert json.dumps(scanned["libraries"][0]["stubs"]) == json.dumps(settings)
     path = linux.root.with_name("scanned.json")
     rocload("scan", linux.root, "--manifest", linux.manifest(scanned), "--out", path)
+    assert_mentions(rocload("scan", linux.root, "--out", path, status=1).stderr, "from a manifest")
+    path.write_text(linux.scan(scanned).stdout)
     assert_mentions(rocload("scan", linux.root, "--out", path, status=1).stderr, '"stubs"')

@@ -55,6 +55,7 @@ def test_the_manual_has_each_kind_of_finding():
 
 def test_advice_has_only_fields_that_can_be_filled():
     used = set(re.findall("{[^}]*}?", " ".join(" ".join(row) for row in table_rows("finding"))))
+    used = {re.sub("{(word|preload) ", "{", field) for field in used}
     assert used == {"{name}", "{file}", "{importer}", "{path}", "{folder}", "{other}",
                     "{other path}", "{other folder}", "{package}", "{paths}"}
 
