@@ -134,10 +134,13 @@ static rocload_status locate_package(rocload_request *request)
     }
     status = choose_directory(request);
     remember_choice(request, status);
-    if (status == ROCLOAD_UNREADABLE) {
+    if (status != ROCLOAD_UNREADABLE)
+        return status;
+    request->reason = choice->reason;
+    if (strcmp(choice->reason, ROCLOAD_UNTRUSTED) == 0)
+        holds_package(request, choice->folder); /* to name the file, since the folder may be ours */
+    else
         rocload_path_copy(request->path, choice->folder);
-        request->reason = choice->reason;
-    }
     return status;
 }
 

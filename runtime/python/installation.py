@@ -53,7 +53,15 @@ class _Installation:
 
     def find_untrusted(self, name: str) -> str:
         """The file that find() would give, if somebody had named the root; or ""."""
-        return "" if self.find(name) else _Installation(self.root, _distrusts_nothing).find(name)
+        if self.find(name) or self.distrusts is _distrusts_nothing:
+            return ""
+        entry = _ENTRIES[name]
+        places = self.places_of(name) or _find_package(entry.package, self.root, _distrusts_nothing)
+        return next(filter(None, (place.find(entry, _distrusts_nothing) for place in places)), "")
+
+    def has(self, name: str) -> bool:
+        """An untrusted file is never taken for an absence: its importer would load it."""
+        return bool(self.find(name) or self.find_untrusted(name))
 
     def has_wheel(self) -> bool:
         """Whether one of the table's files is there, in a wheel."""
@@ -69,7 +77,7 @@ class _Installation:
         taken.add(name)
         steps = []
         for step, need in _ENTRIES[name].steps:
-            if need != "optional" or not self.find(step):
+            if need != "optional" or not self.has(step):
                 steps.append((step, need))
             elif step not in taken:
                 steps += self.steps(step, taken)
@@ -83,8 +91,8 @@ class _Installation:
         if len(folders) > 1:
             reason = f"set ROCM_SDK_TARGET_FAMILY to choose among {', '.join(sorted(folders))}"
             raise _Failure(ModuleNotFoundError, name, reason)
-        if self.find_untrusted(name):
-            raise _Untrusted(OSError, name, f"cannot use {self.find_untrusted(name)}: {_UNTRUSTED}")
+        if untrusted := self.find_untrusted(name):
+            raise _Untrusted(OSError, name, f"cannot use {untrusted}: {_UNTRUSTED}")
         if not folders:
             where = f"{self.root}, or on sys.path" if self.root == _HOME else self.root
             reason = f'{entry.file} is in package "{entry.package}", which is not installed in '

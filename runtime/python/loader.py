@@ -139,7 +139,7 @@ class _Preload:
                     continue
                 if need == "required":
                     self.try_load(step, *checked[step])
-                elif not self.installation.find(step):
+                elif not self.installation.has(step):
                     self.trace("skipped", step, "it is not installed")
                 elif step not in self.begun and step not in checked:
                     self.try_opened(step)
@@ -203,7 +203,7 @@ def _exception(failure: _Failure, target: str, installation: "_Installation | No
 
 
 def _is_skipped(name: str, installation: _Installation) -> bool:
-    return "optional" in _ENTRIES[name].flags and not installation.find(name)
+    return "optional" in _ENTRIES[name].flags and not installation.has(name)
 
 
 def _root_of(name: str) -> str:

@@ -19,7 +19,10 @@ MAKER, USER, STRANGER = 60001, 60002, 60003
 REASON = "another user's files are not trusted where everyone may write"
 ROOTS = ["$ORIGIN", "$ORIGIN/..", "$ORIGIN/../opt/rocm", "$ROCM_PATH"]
 ENTRIES = [{"name": name, "package": "core", "soname": f"lib{name}.so.1", "dllname": f"{name}.dll",
-            "data": {"db": "share/db"}} for name in "AB"]
+            "data": {"db": "share/db"}} for name in "AB"] + [
+    {"name": "importer", "package": "core", "soname": "libimporter.so.1",
+     "dependencies": ["optional"]},
+    {"name": "optional", "package": "core", "soname": "liboptional.so.1", "optional": True}]
 SCRIPT = """import sys, sdk
 try:
     for name in sys.argv[1:]:
@@ -166,6 +169,25 @@ def test_each_report_says_why(machine):
     report, _, explanation = machine.call(("report", "A"), ("preload", "A"), ("explain",))
     assert "would load" not in report.text
     assert_mentions(explanation.text, REASON, "ROCLOAD_ROOT")
+
+
+@needs_root
+def test_the_message_names_the_other_user_s_file(machine):
+    plant_file(machine)
+    assert f"cannot use {machine.shared}/lib/libA.so.1: {REASON}" in machine.preload("A")
+
+
+@needs_root
+def test_an_optional_library_of_another_user_is_not_taken_for_absent(machine):
+    """Its importer's search path would lead the loader to it."""
+    planted = library(machine.shared, "optional", "planted")
+    library(machine.shared, "importer", "own", [planted], flags=rpath("$ORIGIN"))
+    library(machine.rocm, "importer", "named")
+    give(planted.path, STRANGER)
+    assert machine.preload("importer", ROCM_PATH=machine.rocm) == "<named>"
+    for name in "importer", "optional":
+        said = machine.preload(name)
+        assert REASON in said and "<" not in said
 
 
 @needs_root
