@@ -39,21 +39,6 @@ static const char *find_provider(void *check, const char *name, int for_consumer
     return map_get(&((struct bundle_check *)check)->paths, name);
 }
 
-/* A bundle has no consumers, and the run-time loads that it knows of are edges. */
-
-static const rocload_opened *no_opened_name(void *check, const rocload_library *library,
-                                            const char *path, size_t index)
-{
-    (void)check, (void)library, (void)path, (void)index;
-    return NULL;
-}
-
-static const char *no_importer(void *check, const char *name, size_t index)
-{
-    (void)check, (void)name, (void)index;
-    return NULL;
-}
-
 /* Returns the last in load order, whose machine counts; or NULL if there is none. */
 static const struct binary *check_files(struct bundle_check *check, step_vector libraries)
 {
@@ -95,10 +80,9 @@ string_vector check_bundle(const struct graph *graph, const rocload_table *table
     struct load_report log = {.severity = SEVERITY_ERROR, .allows_newer_machine = true};
     rocload_gate gate = {.format = format_of(graph->platform),
                          .find_provider = find_provider,
-                         .opened_at = no_opened_name,
-                         .importer_at = no_importer,
                          .context = &check,
-                         .loads_alone = NEW_ARRAY(unsigned char, table->count)};
+                         .loads_alone = NEW_ARRAY(unsigned char, table->count),
+                         .is_for_copy = 1};
     const struct binary *top;
 
     check.paths.ignore_case = check.entries.ignore_case = check.from_machine.ignore_case =

@@ -51,7 +51,7 @@ typedef struct rocload_gate {
      * has been reported, and so the import is taken on trust. */
     const char *(*find_provider)(void *context, const char *name, int for_consumer);
     /* Each such string in turn, of a library or else of the consumer at `path`; NULL past the last.
-     */
+     * This function and the next may be left out. */
     const rocload_opened *(*opened_at)(void *context, const rocload_library *library,
                                        const char *path, size_t index);
     /* The path of each consumer, of any list, that imports a name; NULL past the last. */
@@ -63,6 +63,8 @@ typedef struct rocload_gate {
     /* For each library of the table: an analysis has shown that it needs neither an importer nor a
      * `global` library, so the next ones do not bind it again. NULL: no symbol is bound at all. */
     unsigned char *loads_alone;
+    /* The files will be loaded from a copy, where only a search path from $ORIGIN leads to them. */
+    int is_for_copy;
 } rocload_gate;
 
 /* Returns NULL without memory. `fuel` bounds the work, at roughly 10 ns a unit. */

@@ -30,7 +30,7 @@ static rocload_list list_names(rocload_module *module)
     const rocload_opened *opened;
 
     for (size_t i = 0;
-         gate && (module->library || module->is_consumer) &&
+         gate && gate->opened_at && (module->library || module->is_consumer) &&
          (opened = gate->opened_at(gate->context, module->library, module->path, i)) != NULL;
          i++)
         rocload_append(analysis, &opener.names, opened);

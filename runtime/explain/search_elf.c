@@ -135,12 +135,13 @@ static void add_path_list(rocload_analysis *analysis, rocload_list *dirs,
                           const rocload_module *owner, const char *list, rocload_via via)
 {
     struct search_path path = {analysis, dirs, via, list};
+    int is_for_copy = analysis->gate && analysis->gate->is_for_copy;
 
     for (const char *element = list && *list ? list : NULL; element;) {
         size_t length = strcspn(element, via == ROCLOAD_VIA_ENVIRONMENT ? ":;" : ":");
         const char *folder = length ? rocload_expand(analysis, owner, element, length) : ".";
 
-        if (folder)
+        if (folder && (!is_for_copy || element[0] == '$'))
             add_with_hwcaps(&path, folder);
         element = element[length] ? element + length + 1 : NULL;
     }

@@ -54,7 +54,7 @@ static void simulate_gate(rocload_analysis *analysis, const void *unused)
     rocload_simulate_preload(analysis, rocload_open_steps(analysis), 0);
     for (size_t i = 0; i < analysis->gate->consumer_count; i++)
         load_consumer(rocload_open_module(analysis, analysis->gate->consumers[i]));
-    if (analysis->glibc.version && analysis->gate->loads_alone)
+    if (analysis->glibc.version && analysis->gate->loads_alone && analysis->gate->importer_at)
         check_runtimes(analysis);
     rocload_finish(analysis);
 }

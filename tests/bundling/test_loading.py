@@ -51,6 +51,17 @@ def test_an_order_that_cannot_load(tree):
     assert_mentions(bundle(tree, [tree.entry(a, opens=["B"]), tree.entry(b, [a])], 1), b.file)
 
 
+@pytest.mark.parametrize("kind", ["--enable-new-dtags", "--disable-new-dtags"])
+def test_a_search_path_that_leads_back_into_the_source(linux, kind):
+    """No order suits a cycle, so only a search path can load one."""
+    for path, status in (linux.root / "core/lib", 1), ("$ORIGIN", 0):
+        flags = [f"-Wl,{kind},-rpath,{path}"]
+        b = linux.library("core/B", [linux.library("core/A")], flags=flags)
+        a = linux.library("core/A", [b], flags=flags)
+        said = bundle(linux, linux.scan([linux.entry(a), linux.entry(b)]).manifest, status)
+        assert ("error: " in said and ".so.1" in said) == bool(status)
+
+
 @pytest.mark.parametrize("how", DAMAGES)
 def test_a_damaged_library(tree, how):
     b = tree.library("core/B")
