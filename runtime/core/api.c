@@ -81,6 +81,7 @@ static rocload_status preload(rocload_request *request, const struct call *call)
         !is_repeated(options, rocload_os_get(done))) {
         rocload_status status;
 
+        rocload_os_set(&state->major, (uintptr_t)call->major);
         rocload_os_hold_forks();
         status = request->target->order_count ? rocload_load_pinned(request) : ROCLOAD_SKIPPED;
         rocload_os_release_forks();

@@ -13,6 +13,7 @@ int rocload_begin_resolving(rocload_request *request, const rocload_library *tar
 {
     request->target = request->current = target;
     request->error->request = target->name;
+    request->major = (const char *)rocload_os_get(&rocload_state_of(request->table, target)->major);
     describe(request, rocload_choose_root(request));
     return request->error->root[0] || request->error->status == ROCLOAD_OK;
 }

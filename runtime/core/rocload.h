@@ -166,6 +166,7 @@ typedef struct rocload_state {
     uintptr_t handle;
     uintptr_t done[2];
     uintptr_t identity; /* on Windows, that of the file which `handle` was loaded from */
+    uintptr_t major;    /* the text of the major version that the last load insisted on, or 0 */
 } rocload_state;
 
 typedef struct rocload_table {

@@ -9,21 +9,25 @@ from harness.stubs import HEAD
 from harness.tools import WARNINGS, assert_mentions, rocload, run, wine
 from harness.trees import Tree
 
-# Each argument is a call: "preload", "reuse" to set that option, or else a bind.
-MAIN = HEAD + r"""#include <string.h>
+# Each argument is a call: "preload", "report", "reuse" to set that option, or else a bind.
+MAIN = HEAD + r"""#include "rocload_explain.h"
+#include <string.h>
 int blas_version(void);
 int main(int argc, char **argv) {
     static rocload_error error;
+    static char report[8192];
     rocload_options options = {0};
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "preload") == 0)
             rocload_preload("blas", NULL, NULL);
+        else if (strcmp(argv[i], "report") == 0)
+            rocload_report("blas", NULL, report, sizeof report);
         else if (strcmp(argv[i], "reuse") == 0)
             options.reuse = 1;
         else
             rocload_bind(argv[i], &options, &error);
     }
-    printf("%s %d\n%s", rocload_status_name(error.status), blas_version(), error.message);
+    printf("%s %d\n%s%s", rocload_status_name(error.status), blas_version(), error.message, report);
     return 0;
 }
 """
@@ -75,6 +79,12 @@ def test_another_major_version_is_passed_over(tree, tmp_path, accept):
         assert program("blas", own, ROCLOAD_ROOT=tree.native(other.root))[0] == status
         for calls in "preload blas", "preload reuse blas":
             assert program(calls, other, own)[0] == status
+
+
+def test_a_report_after_a_failed_bind_goes_by_its_version(tree, tmp_path):
+    older, own = (release(tmp_path / str(major), tree.platform, major) for major in (2, 3))
+    report = "\n".join(build(tree, own)("blas report", older)[2:])
+    assert "this program needs 3" in report and "would load" not in report
 
 
 def test_any_version_binds_what_the_table_accepts(tree, tmp_path):
