@@ -61,7 +61,7 @@ const struct command generate_command = {
     .required_operands = 1,
     .flags = HAS(FLAG_OUT) | HAS(FLAG_PLATFORM) | HAS(FLAG_PREFIX) | HAS(FLAG_PORTABLE) |
              HAS(FLAG_GPU_CHECK) | HAS(FLAG_NO_EXPLAIN) | HAS(FLAG_PYTHON) | HAS(FLAG_LANGUAGE) |
-             HAS(FLAG_DEPFILE) | HAS(FLAG_FORCE),
+             HAS(FLAG_DEPFILE) | HAS(FLAG_NOT_FOR_MAKE) | HAS(FLAG_FORCE),
     .required_flags = HAS(FLAG_OUT),
     .summary = "Write the table and the runtime into a self-contained folder",
     .example = "rocm-6.3.3.json --out generated && cc -I generated app.c generated/*.c",

@@ -40,6 +40,7 @@ static const struct {
     [FLAG_ANY_VERSION] = {"--any-version", NULL,
                           "bind other major versions too, whatever their ABI", false},
     [FLAG_DEPFILE] = {"--depfile", "FILE", "write a Make rule that names the inputs", false},
+    [FLAG_NOT_FOR_MAKE] = {"--not-for-make", NULL, "Ninja or CMake will read the depfile", false},
     [FLAG_FORCE] = {"--force", NULL, "overwrite files that this command did not write", false},
     [FLAG_PATH] = {"--path", "DIR", "a folder that the loader will search too", true},
     [FLAG_ALL] = {"--all", NULL, "show every module, not only the problems", false},

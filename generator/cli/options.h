@@ -32,6 +32,7 @@ enum flag {
     FLAG_ONLY,
     FLAG_ANY_VERSION,
     FLAG_DEPFILE,
+    FLAG_NOT_FOR_MAKE,
     FLAG_FORCE,
     FLAG_PATH,
     FLAG_ALL,

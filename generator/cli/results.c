@@ -53,7 +53,7 @@ int finish_folder(const struct arguments *arguments, output_vector outputs, cons
         PUSH(inputs, manifest);
     target = join_path(flag_value(arguments, FLAG_OUT), target);
     if (depfile &&
-        !emit_depfile(depfile, target, inputs, flag_value(arguments, FLAG_FORCE), &outputs))
+        !emit_depfile(depfile, target, inputs, !flag_value(arguments, FLAG_NOT_FOR_MAKE), &outputs))
         return EXIT_INPUT;
     return finish_outputs(arguments, outputs, identities, manifest);
 }

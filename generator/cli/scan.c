@@ -53,7 +53,7 @@ static const char *test_earlier_scan(const void *context, const char *path)
     if (checksum == CHECKSUM_OF_TREE ||
         (checksum == CHECKSUM_OF_MANIFEST && output->files->source) || (old && !edit))
         return NULL;
-    return format_string("%s; if you keep it by hand, pass it as --manifest; if not, remove it",
+    return format_string("%s; choose another path, update it as the --manifest, remove it",
                          edit ? format_string("%s may be a person's, and would be lost", edit)
                          : checksum == CHECKSUM_OF_MANIFEST ? "it was made from a manifest"
                                                             : "it is not as a scan leaves it");
@@ -87,7 +87,7 @@ static int write_result(const struct arguments *arguments, const struct scan_fil
     if (files->source && !files->is_update && strcmp(files->source, "-") != 0)
         PUSH(result->inputs, files->source);
     if (files->depfile && !emit_depfile(files->depfile, files->out, result->inputs,
-                                        flag_value(arguments, FLAG_FORCE), &outputs))
+                                        !flag_value(arguments, FLAG_NOT_FOR_MAKE), &outputs))
         return EXIT_INPUT;
     return finish_outputs(arguments, outputs, result->files_read, files->source);
 }
@@ -184,7 +184,7 @@ const struct command scan_command = {
     .flags = HAS(FLAG_MANIFEST) | HAS(FLAG_OUT_FILE) | HAS(FLAG_PLATFORM) | HAS(FLAG_FAMILY) |
              HAS(FLAG_SDK_VERSION) | HAS(FLAG_CONSUMER) | HAS(FLAG_DROP_MISSING) |
              HAS(FLAG_ALL_LIBRARIES) | HAS(FLAG_STRICT) | HAS(FLAG_IMPORTS_ONLY) |
-             HAS(FLAG_TARGETS) | HAS(FLAG_DEPFILE) | HAS(FLAG_FORCE),
+             HAS(FLAG_TARGETS) | HAS(FLAG_DEPFILE) | HAS(FLAG_NOT_FOR_MAKE) | HAS(FLAG_FORCE),
     .summary = "Print or write a manifest that matches the binaries under the roots",
     .example = "/opt/rocm --manifest mine.json --out mine.json",
     .run = run_scan,

@@ -161,7 +161,7 @@ const struct command stubs_command = {
     .required_operands = 2,
     .flags = HAS(FLAG_ROOTS) | HAS(FLAG_OUT) | HAS(FLAG_ONLY) | HAS(FLAG_ANY_VERSION) |
              HAS(FLAG_PREFIX) | HAS(FLAG_PLATFORM) | HAS(FLAG_FAMILY) | HAS(FLAG_DEPFILE) |
-             HAS(FLAG_FORCE),
+             HAS(FLAG_NOT_FOR_MAKE) | HAS(FLAG_FORCE),
     .required_flags = HAS(FLAG_ROOTS) | HAS(FLAG_OUT),
     .summary = "Add link stubs to a generated folder, to call these libraries without linking them",
     .example = "rocm.json amdhip64 hiprtc --root /opt/rocm --out generated",

@@ -72,12 +72,12 @@ function(_rocload_add_scan scanned)
     list(APPEND flags --targets)
   endif()
   _rocload_forget_depfiles(forget)
-  # rocload leaves an unchanged file untouched, which Make would take for work still to do. With
-  # --force, here and for the stubs, a depfile may have paths that CMake reads and plain Make cannot.
+  # rocload leaves an unchanged file untouched, which Make would take for work still to do. Nobody else
+  # writes `scanned`, so it may be replaced even if it has no checksum to show that.
   add_custom_command(
     OUTPUT "${scanned}"
     COMMAND "${generator}" scan ${roots} --manifest "${arg_MANIFEST}" --platform ${platform}
-            --out "${scanned}" --depfile "${scanned}.d" --force ${flags}
+            --out "${scanned}" --depfile "${scanned}.d" --not-for-make --force ${flags}
     COMMAND "${CMAKE_COMMAND}" -E touch "${scanned}"
     COMMAND ${forget}
     DEPENDS "${arg_MANIFEST}" "${generator}" ${inputs}
@@ -107,7 +107,7 @@ function(_rocload_add_stubs source header)
   add_custom_command(
     OUTPUT "${source}" "${header}"
     COMMAND "${generator}" stubs "${manifest}" ${arg_STUBS} --out "${folder}" --platform ${platform}
-            --prefix ${arg_PREFIX} --depfile "${depfile}" --force ${flags}
+            --prefix ${arg_PREFIX} --depfile "${depfile}" --not-for-make ${flags}
     COMMAND "${CMAKE_COMMAND}" -E touch "${source}"
     COMMAND ${forget}
     DEPENDS "${stamp}" "${generator}" ${arg_STUBS_ONLY}

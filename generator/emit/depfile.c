@@ -12,14 +12,14 @@ static bool add_rule(const void *text, struct buffer *out)
     return true;
 }
 
-/* The command whose target this is; or the target itself, if its name does not tell. */
+/* The command whose target this is; or else its last component. */
 static const char *command_for(const char *target)
 {
     if (rocload_match("*_table.c", target, 0) || rocload_match("*__init__.py", target, 0))
         return "generate command";
     if (rocload_match("*_stubs.c", target, 0))
         return "stubs command";
-    return rocload_match("*.json", target, 0) ? "scan command" : target;
+    return rocload_match("*.json", target, 0) ? "scan command" : rocload_path_name(target);
 }
 
 /* All before the colon of its first line. */
@@ -70,7 +70,7 @@ static bool add_path(struct scope *scope, const char *key, const char *path, con
     else if (found)
         error_at(NOWHERE,
                  "Make would misread the \"%c\" of %s in a depfile; use a path without it, or pass "
-                 "--force if the depfile is not for Make",
+                 "--not-for-make if Ninja or CMake will read it",
                  *found, path);
     scope_text(scope, key, portable_path(path));
     return error_count() == 0;
@@ -87,17 +87,20 @@ static void put_plain_input_first(string_vector inputs)
     }
 }
 
-bool emit_depfile(const char *path, const char *target, string_vector inputs, bool force,
+bool emit_depfile(const char *path, const char *target, string_vector inputs, bool is_for_make,
                   output_vector *outputs)
 {
     struct scope scope = {0};
     scope_vector items = {0};
     struct buffer text = {0};
-    bool ok = add_path(&scope, "target", target, force ? "" : ";|=%");
+    bool ok = add_path(&scope, "target", target, is_for_make ? ";|=%" : "");
 
     put_plain_input_first(inputs);
     for (size_t i = 0; ok && i < inputs.count; i++)
-        ok = add_path(add_scope(&items), "path", inputs.items[i], force ? "" : i ? ";|" : ";|=");
+        ok = add_path(add_scope(&items), "path", inputs.items[i],
+                      !is_for_make ? ""
+                      : i          ? ";|"
+                                   : ";|=");
     scope_list(&scope, "inputs", items);
     if (!ok || !render_embedded("depfile.in", &scope, escape_make, &text))
         return false;

@@ -24,8 +24,8 @@ void emit_stubs(const struct manifest *manifest, stubbed_vector libraries, const
                 const char *prefix, output_vector *outputs);
 
 /* Adds a file with a Make rule that says `target` is made from `inputs`. Reports a path that Make
- * would misread, unless `force` is set: Ninja and CMake read more. */
-bool emit_depfile(const char *path, const char *target, string_vector inputs, bool force,
+ * would misread, if it is for Make: Ninja and CMake read more. */
+bool emit_depfile(const char *path, const char *target, string_vector inputs, bool is_for_make,
                   output_vector *outputs);
 
 enum drawing { DRAW_TREE, DRAW_DOT, DRAW_MERMAID };

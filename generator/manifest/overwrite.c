@@ -71,7 +71,8 @@ const struct manifest *manifest_read_canonical(const char *path)
     const char *text = read_manifest_text(path);
     size_t errors = error_count();
     /* What is plainly something else is not worth a list of syntax errors. */
-    struct manifest *manifest = strstr(text, "\n  \"format\": 1,\n") ? manifest_read(path) : NULL;
+    bool is_manifest = strstr(text, "\n  \"format\": 1,\n") && strstr(text, "\n  \"libraries\": [");
+    struct manifest *manifest = is_manifest ? manifest_read(path) : NULL;
 
     if (!manifest)
         return NULL;

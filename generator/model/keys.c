@@ -15,7 +15,7 @@ static const struct key manifest_keys[] = {
     {"$schema",       KEY_TEXT,     OWNER_PERSON, FIELD(schema)},
     {"comment",       KEY_COMMENT,  OWNER_PERSON, FIELD(comment)},
     {"format",        KEY_FORMAT,   OWNER_SCAN,   .defaults = {"1"}},
-    {"checksum",      KEY_TEXT,     OWNER_SCAN,   FIELD(checksum), .is_never_drift = true},
+    {"checksum",      KEY_TEXT,     OWNER_SCAN,   FIELD(checksum)},
     {"version",       KEY_TEXT,     OWNER_SCAN,   FIELD(version)},
     {"packages",      KEY_PACKAGES, OWNER_PERSON, FIELD(packages_comment)},
     {"roots",         KEY_ROOTS,    OWNER_PERSON, FIELD(roots),

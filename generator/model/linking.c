@@ -197,7 +197,7 @@ void manifest_require_files(const struct manifest *manifest, unsigned platforms)
             if (library_has_pattern(library, platform))
                 report(severity, library->location,
                        "the %s of \"%s\" is a pattern, \"%s\"%s; run rocload scan on a %s tree, or "
-                       "pass --platform %s or --portable",
+                       "pass --platform %s, or generate with --portable",
                        platform_words[platform].file_key, library->name, library->file[platform],
                        outcome, platform_words[platform].name, platform_words[!platform].name);
     }

@@ -90,6 +90,19 @@ def test_nor_does_its_depfile_replace_anything_but_a_depfile(linux, tmp_path, te
     assert path.read_text() == text and not (tmp_path / "o.json").exists()
 
 
+def test_a_depfile_is_its_own_however_the_target_is_spelled(linux, tmp_path):
+    linux.library("core/A")
+    for out in "a.manifest", "./a.manifest":
+        rocload("scan", linux.root, "--out", out, "--depfile", "d", cwd=tmp_path)
+        assert (tmp_path / "d").read_text().startswith(out)
+
+
+def test_other_json_is_refused_with_no_list_of_its_errors(linux, tmp_path):
+    rocload("generate", linux.manifest([linux.entry(linux.library("core/A"))]), "--out", tmp_path)
+    result = rocload("scan", linux.root, "--out", tmp_path / "preload.json", status=1)
+    assert result.stderr.count("error:") == 1 and "not overwritten" in result.stderr
+
+
 def test_it_replaces_its_own_file_after_a_new_release(linux, tmp_path):
     path = tmp_path / "m.json"
     path.touch()

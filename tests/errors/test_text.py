@@ -79,9 +79,12 @@ def test_make_sees_a_change_or_the_depfile_is_refused(tmp_path, root, flags, is_
     words = "scan", root, *flags, "--out", "o.json", "--depfile", "o.d"
     result = rocload(*words, cwd=tmp_path, status=int(is_refused))
     if is_refused:
-        assert_mentions(result.stderr, "Make would misread", root, "--force")
+        assert_mentions(result.stderr, "Make would misread", root, "--not-for-make")
         assert not (tmp_path / "o.json").exists()
-        rocload(*words, "--force", cwd=tmp_path)
+        (tmp_path / "o.d").write_text("mine")
+        rocload(*words, "--not-for-make", cwd=tmp_path, status=1)
+        assert (tmp_path / "o.d").read_text() == "mine"
+        rocload(*words, "--not-for-make", "--force", cwd=tmp_path)
         return
     (tmp_path / "Makefile").write_text("o.json: ; @true\ninclude o.d\n")
     run("make", "-q", cwd=tmp_path)
