@@ -27,11 +27,17 @@ class _Untrusted(_Failure):
 class _Installation:
     """One root. It remembers what it has found, and looks again for what it has not."""
 
-    def __init__(self, root: str, distrusts: "Callable[[str, str], bool]") -> None:
+    def __init__(self, root: str, rule: "Callable[[str, str], bool]") -> None:
         self.root = root
-        self.distrusts = distrusts
+        self.rule = rule
+        self.has_distrusted = False  # until then, naming the root would find nothing more
         self.places: "dict[str, list[_Place]]" = {}
         self.paths: "dict[str, str]" = {}
+
+    def distrusts(self, top: str, path: str) -> bool:
+        is_distrusted = self.rule(top, path)
+        self.has_distrusted |= is_distrusted
+        return is_distrusted
 
     def forget_absences(self) -> None:
         self.places = {name: places for name, places in self.places.items() if len(places) == 1}
@@ -53,7 +59,7 @@ class _Installation:
 
     def find_untrusted(self, name: str) -> str:
         """The file that find() would give, if somebody had named the root; or ""."""
-        if self.find(name) or self.distrusts is _distrusts_nothing:
+        if self.find(name) or not self.has_distrusted:
             return ""
         entry = _ENTRIES[name]
         places = self.places_of(name) or _find_package(entry.package, self.root, _distrusts_nothing)
