@@ -72,8 +72,8 @@ function(_rocload_add_scan scanned)
     list(APPEND flags --targets)
   endif()
   _rocload_forget_depfiles(forget)
-  # rocload leaves an unchanged file untouched, which Make would take for work still to do. Nobody else
-  # writes `scanned`, so it may be replaced even if it has no checksum to show that.
+  # rocload leaves an unchanged file untouched, which Make would take for work still to do. Nobody
+  # else writes `scanned`, so it may be replaced even if it has no checksum to show that.
   add_custom_command(
     OUTPUT "${scanned}"
     COMMAND "${generator}" scan ${roots} --manifest "${arg_MANIFEST}" --platform ${platform}

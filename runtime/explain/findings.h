@@ -200,7 +200,8 @@
     ROW(RUNTIME_LOAD_NO_PACKAGE, "runtime-load", WARNING, "install package {package}", NULL) \
     ROW(RUNTIME_LOAD_NO_FILE, "runtime-load", WARNING, "reinstall package {package}", NULL) \
     ROW(PASSED_OVER, "passed-over", WARNING, \
-        "if that is the installation you mean, set ROCLOAD_ROOT to it, and repair what then fails", NULL) \
+        "if that is the installation you mean, set ROCLOAD_ROOT to it, and repair what then " \
+        "fails", NULL) \
     /* What only the call's status tells */ \
     ROW(INIT_FAILED, "initialiser", ERROR, \
         "look in that library's own log: a missing driver or device is the usual reason", NULL) \
