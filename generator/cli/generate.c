@@ -45,9 +45,9 @@ static int run_generate(const struct arguments *arguments)
         return EXIT_INPUT;
     if ((options.python || options.only_python) && !options.portable)
         add_python_root(input.manifest);
-    if (!build_tables(&input, arguments, platforms, NULL))
+    if (!build_tables(&input, arguments, platforms, NULL) ||
+        !emit_folder(input.manifest, input.tables, &options, &outputs))
         return EXIT_INPUT;
-    emit_folder(input.manifest, input.tables, &options, &outputs);
     FOR_PLATFORMS (platform, options.portable ? 0 : platforms)
         warn_of_unchosen_data(input.graphs[platform]);
     return finish_folder(arguments, outputs,

@@ -119,6 +119,10 @@ static void summarise(stubbed_vector libraries, const char *folder, const char *
     if (rocload_os_probe(join_path(folder, format_string("%s.h", prefix))) != ROCLOAD_OS_FILE)
         warn_at(NOWHERE, "%s has no %s.h; stubs and generate need the same --out and --prefix",
                 folder, prefix);
+    else if (rocload_os_probe(join_path(folder, format_string("%s_private.h", prefix))) !=
+             ROCLOAD_OS_FILE)
+        warn_at(NOWHERE, "%s has no %s_private.h, which the stubs include; run generate again",
+                folder, prefix);
     for (size_t i = 0; i < libraries.count; i++) {
         const struct stubbed_library *stubbed = &libraries.items[i];
         const char *major =
@@ -146,9 +150,8 @@ static int run_stubs(const struct arguments *arguments)
         return EXIT_INPUT;
     libraries = named_libraries(input.manifest, arguments->operands);
     inputs = choose_functions(arguments, input.manifest, libraries);
-    if (error_count() > 0)
+    if (error_count() > 0 || !emit_stubs(input.manifest, libraries, folder, prefix, &outputs))
         return EXIT_INPUT;
-    emit_stubs(input.manifest, libraries, folder, prefix, &outputs);
     status = finish_folder(arguments, outputs, format_string("%s_stubs.c", prefix), inputs);
     if (status == EXIT_OK)
         summarise(libraries, folder, prefix);

@@ -163,7 +163,7 @@ function(rocload_generate target)
 
   set(flags "")
   set(sources ${arg_PREFIX}.c ${arg_PREFIX}_table.c)
-  set(others ${arg_PREFIX}.h preload.json LICENSE.rocload)
+  set(others ${arg_PREFIX}.h ${arg_PREFIX}_private.h preload.json LICENSE.rocload)
   if(arg_PORTABLE)
     list(APPEND flags --portable)
     list(APPEND sources ${arg_PREFIX}_discover.c)

@@ -15,12 +15,12 @@ struct folder_options {
 };
 
 /* Adds the folder's files, and those of an earlier run to remove. A NULL table is a platform that
- * was left out. */
-void emit_folder(const struct manifest *manifest, const rocload_table *const tables[PLATFORM_COUNT],
+ * was left out. Reports a fault in a template, and returns false. */
+bool emit_folder(const struct manifest *manifest, const rocload_table *const tables[PLATFORM_COUNT],
                  const struct folder_options *options, output_vector *outputs);
 
 /* The same for the two files of the link stubs, which emit_folder() leaves alone. */
-void emit_stubs(const struct manifest *manifest, stubbed_vector libraries, const char *folder,
+bool emit_stubs(const struct manifest *manifest, stubbed_vector libraries, const char *folder,
                 const char *prefix, output_vector *outputs);
 
 /* Adds a file with a Make rule that says `target` is made from `inputs`. Reports a path that Make

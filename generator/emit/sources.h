@@ -1,13 +1,30 @@
-/* The runtime's sources, made ready to be pasted into one file. */
+/* The runtime's sources, pasted into the generated files with their names given a prefix. */
 #ifndef SOURCES_H
 #define SOURCES_H
 
+#include "map.h"
 #include "template.h"
 
-/* Adds each runtime source and the licence to `scope` under its path, such as
- * "runtime/core/api.c", with its local #includes or its imports taken out and its names given
- * `prefix`. */
-void add_sources(struct scope *scope, const char *prefix);
+/* What has been pasted into one folder. Zero it, and set the prefix. */
+struct amalgam {
+    const char *prefix;
+    struct map pasted;     /* by path */
+    struct buffer headers; /* those that have been reached, and are in no generated file yet */
+};
+
+/* Returns `text`, the output of the template `name`, with these lines replaced:
+ *
+ *     #include "layer/file.c"   by that file, unless an earlier call has pasted it
+ *     #include "*.h"            by the headers that the pasted files include, directly or not
+ *
+ * Headers leave the #if that they were reached under, so one that is for one OS tests that itself.
+ * A public header, whose name starts with "rocload", is pasted only where a template names it.
+ * Reports a file that does not exist, and returns NULL. */
+const char *amalgamate(struct amalgam *amalgam, const char *name, const char *text);
+
+/* Adds each Python source to `scope` under its path, such as "runtime/python/x.py", without its
+ * imports. */
+void add_python_sources(struct scope *scope, const char *prefix);
 
 /* The text of an embedded file, or NULL. */
 const char *embedded_text(const char *path);

@@ -24,9 +24,6 @@
 #define ROCLOAD_API __attribute__((visibility("hidden")))
 #endif
 
-/* Goes up whenever a table made for one runtime would be misread by another. */
-#define ROCLOAD_TABLE_FORMAT 1
-
 /* The longest path, with its NUL. A longer one is an error and is never cut. */
 #define ROCLOAD_PATH_MAX 4096
 

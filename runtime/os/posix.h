@@ -1,5 +1,5 @@
 /* POSIX only: what the posix_*.c files share. */
-#ifndef ROCLOAD_POSIX_H
+#if !defined _WIN32 && !defined ROCLOAD_POSIX_H
 #define ROCLOAD_POSIX_H
 
 #include "os.h"

@@ -1,5 +1,5 @@
 /* Windows only: between the UTF-8 used everywhere else and the UTF-16 of the W functions. */
-#ifndef ROCLOAD_WIDE_H
+#if defined _WIN32 && !defined ROCLOAD_WIDE_H
 #define ROCLOAD_WIDE_H
 
 #include "os.h"

@@ -125,10 +125,43 @@ def test_a_table_that_does_not_fit_fails_to_compile(project):
     rocload("generate", MANIFESTS / "rocm-6.5.json", "--out", project, "--platform", "linux")
     failed = run(MINGW, "-c", "rocload_table.c", cwd=project, status=1)
     assert_mentions(failed.stderr, "no windows libraries")
-    header = project / "rocload.h"
-    header.write_text(header.read_text().replace("TABLE_FORMAT 1", "TABLE_FORMAT 2"))
-    assert_mentions(run("gcc", "-c", "rocload_table.c", cwd=project, status=1).stderr,
-                    "different versions of rocload")
+
+
+def test_files_of_two_versions_fail_to_compile(linux, project):
+    manifest = linux.manifest([linux.entry(linux.library("core/A"))])
+    rocload("generate", manifest, "--out", project, "--portable", "--gpu-check")
+    rocload("stubs", manifest, "A", "--root", linux.root, "--out", project)
+    major, minor, patch = map(int, rocload("--version").stdout.split()[1].split("."))
+    number = 10000 * major + 100 * minor + patch
+    assert f"#define ROCLOAD_TABLE_FORMAT {number}\n" in (project / "rocload.h").read_text()
+    for path in *project.glob("*.c"), project / "rocload_private.h", project / "rocload.h":
+        text = path.read_text()
+        path.write_text(re.sub(rf"(TABLE_FORMAT (!= )?){number}", r"\g<1>2", text))
+        failed = run("gcc", "-E", path if path.suffix == ".c" else project / "rocload.c", status=1)
+        assert_mentions(failed.stderr, "different versions of rocload: generate the folder")
+        path.write_text(text)
+    (project / "rocload_private.h").unlink()
+    assert_mentions(rocload("stubs", manifest, "A", "--root", linux.root, "--out", project).stderr,
+                    "has no rocload_private.h", "run generate again")
+
+
+def pasted(folder):
+    return [name for path in folder.glob("*.[ch]")
+            for name in re.findall(r"(?m)^/\* ---- (\S+/\S+) ---- \*/$", path.read_text())]
+
+
+@pytest.mark.parametrize("flags", ["", "--portable", "--gpu-check", "--portable --gpu-check"])
+def test_each_source_is_there_once_and_only_if_it_is_needed(project, flags):
+    def sources(*more):
+        rocload("generate", FROZEN, "--out", project, *flags.split(), *more)
+        assert len(pasted(project)) == len(set(pasted(project)))
+        return set(pasted(project))
+
+    both, linux, windows = sources(), sources("--platform=linux"), sources("--platform=windows")
+    assert linux | windows == both
+    assert not [name for name in linux if "windows" in name]
+    assert not [name for name in windows if "posix" in name]
+    assert not [name for name in sources("--no-explain") if name.startswith(("explain", "doctor"))]
 
 
 def test_on_windows_it_uses_nothing_that_msvc_lacks(project):

@@ -85,7 +85,8 @@ def test_a_person_s_file_is_replaced_only_by_force(scene, command):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_what_0_2_wrote_is_replaced(scene, command):
     fresh = outputs_of(command, scene)
-    assert fresh.keys() - RELEASED[command].keys() <= {"b/core/lib/libA.so.1"}
+    assert fresh.keys() - RELEASED[command].keys() <= {
+        "b/core/lib/libA.so.1", "g/rocload_private.h", "g/app_private.h"}
     for ending in ["\n"] if "bundle" in command else ["\n", "\r\n"]:
         lay_out(scene, {name: text.replace("\n", ending)
                         for name, text in RELEASED[command].items()})

@@ -143,7 +143,8 @@ def test_only_our_own_files_are_replaced_or_removed(tmp_path):
     rocload("generate", OLD, "--out", tmp_path, "--python")
     rocload("generate", OLD, "--out", tmp_path, "--no-explain")
     assert sorted(contents(tmp_path)) == [
-        "LICENSE.rocload", "preload.json", "rocload.c", "rocload.h", "rocload_table.c"]
+        "LICENSE.rocload", "preload.json", "rocload.c", "rocload.h", "rocload_private.h",
+        "rocload_table.c"]
     for name, flags in ("__init__.py", ["--python"]), ("app.c", ["--prefix", "app"]):
         (tmp_path / name).write_text("mine")
         assert_mentions(rocload("generate", OLD, "--out", tmp_path, *flags, status=1).stderr, name)

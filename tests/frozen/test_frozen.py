@@ -52,13 +52,11 @@ def test_a_program_for_the_first_api(tree, tmp_path):
     assert build(tree, tmp_path, "api-1.c")(tree.native(tree.root)) == ""
 
 
-def test_the_first_releases_table_is_read_aright(tree, tmp_path):
-    """If this cannot be kept true, ROCLOAD_TABLE_FORMAT must go up."""
-    lay_out(tree)
+def test_the_first_releases_table_is_refused(tree, tmp_path):
     rocload("generate", HERE / "format-1.json", "--out", tmp_path)
     shutil.copy(FIRST_TABLE, tmp_path / "rocload_table.c")
-    program = build(tree, tmp_path, "api-1.c", "-Wno-missing-field-initializers")
-    assert program(tree.native(tree.root)) == ""
+    failed = run(*compiler_for(tree.platform), "-c", "rocload_table.c", cwd=tmp_path, status=1)
+    assert "different versions of rocload: generate the folder again" in failed.stderr
 
 
 def test_the_first_releases_files_are_known_as_generated(tmp_path):
@@ -148,7 +146,7 @@ def test_the_programs_use_every_public_name(linux, tmp_path):
     rocload("stubs", SECOND, "calls", "--root", linux.root, "--out", tmp_path)
     public = set().union(*(
         names_in(header.read_text().split("/* The rest is for the generated table")[0])
-        for header in tmp_path.glob("*.h")))
+        for header in tmp_path.glob("*.h") if header.name != "rocload_private.h"))
     used = set().union(*(names_in(path.read_text()) for path in HERE.glob("*.c")))
     assert {name for name in public - used if not name.endswith("_H")} == {
         "ROCLOAD_API", "ROCLOAD_SHARED",  # for building the runtime, not for calling it

@@ -3,7 +3,7 @@
 
 #include "portable.h"
 
-#if PORTABLE_TABLE_FORMAT != 1
+#if PORTABLE_TABLE_FORMAT != 200
 #error "this table and portable.h come from different versions of rocload: generate the folder again"
 #endif
 

@@ -3,7 +3,7 @@
 
 #include "rocload.h"
 
-#if ROCLOAD_TABLE_FORMAT != 1
+#if ROCLOAD_TABLE_FORMAT != 200
 #error "this table and rocload.h come from different versions of rocload: generate the folder again"
 #endif
 

@@ -3,7 +3,7 @@
 
 #include "sdk.h"
 
-#if SDK_TABLE_FORMAT != 1
+#if SDK_TABLE_FORMAT != 200
 #error "this table and sdk.h come from different versions of rocload: generate the folder again"
 #endif
 
