@@ -64,7 +64,7 @@ def test_in_one_file_with_the_rest_and_with_data_after_it(linux, windows, compil
 def test_another_machine_gets_one_clear_error(linux, target):
     """Its system headers are not here, so only the preprocessor runs."""
     folder = one_library(linux)
-    source = (folder / "rocload_stubs.c").read_text()
+    source = (folder / "rocload.h").read_text() + (folder / "rocload_stubs.c").read_text()
     failed = run("clang", f"--target={target}", "-E", "-x", "c", "-", status=1,
                  stdin=re.sub("^#include .*", "", source, flags=re.M))
     assert re.findall("error: (.*)", failed.stderr) == [
