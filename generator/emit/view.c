@@ -37,7 +37,7 @@ static void add_strings(struct scope *scope, const char *key, const char *const 
 {
     scope_vector items = {0};
 
-    for (; *strings; strings++)
+    for (; strings && *strings; strings++)
         scope_text(add_scope(&items), "text", *strings);
     scope_list(scope, key, items);
 }
@@ -183,6 +183,8 @@ static void fill_library(const struct view *view, size_t number)
     add_order(view, scope, row);
     add_edges(view, scope, row);
     add_data(scope, row->data);
+    add_strings(scope, "aliases", row->aliases);
+    scope_flag(scope, "has_aliases", row->aliases);
     if (as_portable(view->table))
         add_entry(view, scope, &as_portable(view->table)->entries[number]);
     scope_code(scope, "flags", spell_flags(view, row_flags, row->flags));

@@ -52,6 +52,7 @@ static const struct key entry_keys[] = {
     {"dllname_pattern", KEY_FILE,      OWNER_PERSON, FIELD(pattern[PLATFORM_WINDOWS]),
      .is_never_drift = true},
     {"accept",       KEY_FILES,        OWNER_PERSON, FIELD(accept)},
+    {"aliases",      KEY_FILES,        OWNER_PERSON, FIELD(aliases)},
     {"directory",    KEY_FOLDER,       OWNER_SCAN,   FIELD(directory),
      .defaults = {LINUX_DIRECTORY, WINDOWS_DIRECTORY}},
     {"optional",     KEY_BOOLEAN,      OWNER_PERSON, FIELD(optional), .defaults = {"false"}},

@@ -1,5 +1,7 @@
 #include "linking.h"
 
+#include "names.h"
+
 #include <string.h>
 
 static const char *suggest_name(const struct manifest *manifest, const char *name,
@@ -36,6 +38,29 @@ static void index_names(struct manifest *manifest, library_vector entries)
     }
 }
 
+/* `files` maps the names that are taken to their entries. */
+static void check_aliases(struct library *library, struct map *files)
+{
+    for (size_t i = 0; i < library->aliases.count; i++) {
+        const char *alias = library->aliases.items[i];
+        void **slot = map_at(files, alias);
+        const struct library *owner = *slot;
+
+        if (strchr(alias, '*') || rocload_format_of_name(alias) == ROCLOAD_PE)
+            error_at(library->location,
+                     "\"%s\" has the alias \"%s\", but that must be an exact file name on Linux, "
+                     "such as libx.so",
+                     library->name, alias);
+        else if (owner && owner != library)
+            error_at(
+                library->location,
+                "%s is a name of both \"%s\" and \"%s\"; take it out of the \"aliases\" of one",
+                alias, owner->name, library->name);
+        else
+            *slot = library;
+    }
+}
+
 /* A process can hold only one library of a name, whichever packages they come from. */
 static void check_files(const struct manifest *manifest, enum platform platform)
 {
@@ -58,6 +83,9 @@ static void check_files(const struct manifest *manifest, enum platform platform)
                      library->name, library->file[platform], first->name, first->file[platform],
                      first->location.line);
     }
+    for (size_t i = 0; platform == PLATFORM_LINUX && i < manifest->libraries.count; i++)
+        if (library_is_on(manifest->libraries.items[i], platform))
+            check_aliases(manifest->libraries.items[i], &files);
 }
 
 static void link_references(const struct manifest *manifest, struct library *library,

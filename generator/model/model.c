@@ -52,6 +52,11 @@ bool library_has_exact_file(const struct library *library, enum platform platfor
     return library_has_file(library, platform) && !library_has_pattern(library, platform);
 }
 
+bool library_has_alias(const struct library *library, const char *name)
+{
+    return matches_any(library->aliases, PLATFORM_LINUX, name);
+}
+
 bool matches_one_of(const char *const *patterns, size_t count, const char *name, bool ignore_case)
 {
     for (size_t i = 0; i < count; i++)

@@ -111,6 +111,7 @@ struct library {
     const char *file[PLATFORM_COUNT];    /* NULL: not given. "": not on that platform. */
     const char *pattern[PLATFORM_COUNT]; /* what `file` was until a scan chose one, or NULL */
     string_vector accept;
+    string_vector aliases; /* other names by which it is opened on Linux */
     struct platform_path directory;
     reference_vector references;
     const char *reference_comments[ROCLOAD_EDGE_KINDS];
@@ -162,6 +163,7 @@ bool library_has_any_file(const struct library *library);
 bool library_has_pattern(const struct library *library, enum platform platform);
 /* It has a file there, and that is no pattern. */
 bool library_has_exact_file(const struct library *library, enum platform platform);
+bool library_has_alias(const struct library *library, const char *name);
 /* Those of its `accept` that can be files of a platform. */
 string_vector library_accepted(const struct library *library, enum platform platform);
 /* Whether it counts on a platform: it has or accepts a file there, or is only a name so far, or is

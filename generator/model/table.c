@@ -117,6 +117,8 @@ static rocload_library convert_node(const struct graph *graph, unsigned number,
         row.directory = library->directory.on[graph->platform];
         row.package = &packages[library->package->index];
         row.data = convert_data(graph, library);
+        if (graph->platform == PLATFORM_LINUX && library->aliases.count)
+            row.aliases = terminated(library->aliases);
         row.flags = (library->optional == YES ? ROCLOAD_IS_OPTIONAL : 0U) |
                     (library->global == YES ? ROCLOAD_IS_GLOBAL : 0U) |
                     (library->reuse == YES ? ROCLOAD_IS_REUSABLE : 0U) |

@@ -205,6 +205,20 @@ static void set_file(struct library *library, enum platform platform, const char
     library->file[platform] = file;
 }
 
+static void add_alias(struct entry *entry)
+{
+    string_vector aliases = {0}; /* the manifest from before the scan shares the old ones */
+
+    /* It may have taken over a derived entry that has the alias. */
+    if (!entry->new_alias || library_has_alias(entry->library, entry->new_alias)) {
+        entry->new_alias = NULL;
+        return;
+    }
+    PUSH_ALL(aliases, entry->library->aliases);
+    PUSH(aliases, entry->new_alias);
+    entry->library->aliases = aliases;
+}
+
 static void set_package(const struct platform_scan *scan, struct library *library,
                         struct package *package)
 {
@@ -226,6 +240,7 @@ static void update_found(const struct platform_scan *scan, struct manifest *mani
 
     set_directory(library, scan->platform, &entry->match);
     set_data(scan, entry);
+    add_alias(entry);
     update_targets(scan, entry);
     set_file(library, scan->platform, file->name);
     if (!library->package || package_folder(scan->tree, library->package) != file->folder)

@@ -101,9 +101,14 @@ void forget_other_libraries(const struct scan_result *result, const struct manif
     FOR_PLATFORMS (platform, result->platforms) {
         const struct platform_scan *scan = result->scans[platform];
 
-        for (size_t i = 0; i < scan->reached.count; i++)
-            if (scan->reached.items[i]->is_unasked)
-                remove_from_platform(scan->reached.items[i], platform, NULL);
+        for (size_t i = 0; i < scan->reached.count; i++) {
+            struct entry *entry = scan->reached.items[i];
+
+            if (entry->is_unasked)
+                remove_from_platform(entry, platform, NULL);
+            if (entry->new_alias && !entry->is_alias_asked && entry->match.file)
+                entry->library->aliases.count--;
+        }
     }
     for (size_t i = 0; i < manifest->libraries.count; i++) {
         struct library *library = manifest->libraries.items[i];

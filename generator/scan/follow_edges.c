@@ -123,17 +123,27 @@ static bool is_ignored(const struct library *library, const struct entry *target
     return false;
 }
 
+static void note_alias(struct entry *entry, const char *name, const struct entry *opener)
+{
+    if (entry->library && library_has_alias(entry->library, name))
+        return;
+    entry->new_alias = arena_string(name);
+    entry->is_alias_asked |= !opener->is_unasked;
+}
+
 static void follow_opened(void *context, const char *name)
 {
     const struct opener *opener = context;
     struct platform_scan *scan = opener->scan;
     rocload_format format = format_of(scan->platform);
-    struct entry *target;
+    struct entry *target, *aliased;
     bool is_checked;
 
     if (is_system_name(scan, name) || (opener->own_files && map_get(opener->own_files, name)))
         return;
     target = entry_for_name(scan, name);
+    aliased = entry_for_alias(scan, name, target);
+    target = aliased ? aliased : target;
     if (is_ignored(opener->entry->library, target, name))
         return;
     /* A consumer's other libraries are not known, so only a name like the tree's can be checked. */
@@ -141,9 +151,12 @@ static void follow_opened(void *context, const char *name)
     if (is_checked)
         PUSH(opener->entry->opened_names,
              ((struct opened_name){opener->binary, arena_string(name)}));
-    /* A link such as libx.so leads to the entry of another name, which would not satisfy it. */
-    if (!target ||
-        (target->match.file && !rocload_same_name(format, target->match.file->name, name))) {
+    if (aliased) {
+        note_alias(aliased, name, opener->entry);
+    } else if (!target ||
+               (target->match.file && !rocload_same_name(format, target->match.file->name, name))) {
+        /* A link such as libx.so.1.2 leads to an entry of another name, which does not satisfy it.
+         */
         opener->entry->has_unsatisfied_import |= opener->own_files && is_checked;
         return;
     }

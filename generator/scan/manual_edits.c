@@ -18,6 +18,11 @@ const char *find_edited_key(const struct library *library)
     FOR_PLATFORMS (platform, ALL_PLATFORMS)
         if (library_has_file(library, platform))
             seed_entry(&seeded, library->file[platform], platform);
+    /* These are of the form that a scan adds. */
+    for (size_t i = 0; library->file[PLATFORM_LINUX] && i < library->aliases.count; i++)
+        if (is_unversioned_name(library->aliases.items[i],
+                                format_string("%s.", library->file[PLATFORM_LINUX])))
+            PUSH(seeded.aliases, library->aliases.items[i]);
     FOR_KEYS (key, &entry_type)
         if (key->owner == OWNER_PERSON && !same_values(library, &seeded, key))
             return key->name;
@@ -197,6 +202,10 @@ const char *find_manual_edit(const struct manifest *old, const struct manifest *
         const char *key =
             source ? find_extra_work(library, source, result) : find_edit_of_entry(library, result);
 
+        /* Any of them may be a person's, whatever its form. */
+        if (!key && !has_values(map_get(&fresh->by_name, library->name), library,
+                                find_key(&entry_type, "aliases")))
+            key = "aliases";
         if (key)
             return describe_key(library, key);
     }

@@ -41,6 +41,9 @@ static struct entry *add_entry(struct platform_scan *scan, struct library *libra
         *map_at(&scan->by_file, file) = entry;
     if (library->derived == YES && (exact || !file))
         *map_at(&scan->by_stem, exact ? key_of(stem_of(file), file) : library->name) = entry;
+    if (scan->platform == PLATFORM_LINUX && library_is_on(library, PLATFORM_LINUX))
+        for (size_t i = 0; i < library->aliases.count; i++)
+            *map_at(&scan->by_alias, library->aliases.items[i]) = library;
     if (library->is_list)
         PUSH(scan->lists, entry);
     return entry;
@@ -163,6 +166,27 @@ struct entry *entry_for_name(struct platform_scan *scan, const char *name)
     entry = NEW(struct entry);
     set_match(scan, entry, match);
     return entry;
+}
+
+/* A scan takes only the name with no version for an alias, since that stays true in later releases.
+ * A common library gets none: a compiler names its runtime's files, and the name is not ROCm's. */
+struct entry *entry_for_alias(struct platform_scan *scan, const char *name, struct entry *named)
+{
+    const struct library *owner = map_get(&scan->by_alias, name);
+    struct entry *declared = NULL;
+    const struct file *file;
+
+    if (owner && owner->derived != YES)
+        declared = entry_of(scan, owner);
+    else if (owner && library_has_exact_file(owner, PLATFORM_LINUX))
+        declared = find_by_file(scan, owner->file[PLATFORM_LINUX]);
+    if (declared || scan->platform != PLATFORM_LINUX)
+        return declared;
+    file = named ? named->match.file : find_only_version(scan->tree, name);
+    if (!file || !file->binary->soname || !is_unversioned_name(name, file->binary->soname) ||
+        rocload_is_common(ROCLOAD_ELF, file->binary->soname))
+        return NULL;
+    return named ? named : entry_for_name(scan, file->name);
 }
 
 void reach_entry(struct platform_scan *scan, struct entry *entry, const struct entry *dependent)

@@ -383,6 +383,32 @@ const struct file *find_near_name(struct tree *tree, enum platform platform, con
     return prefer_soname(tree, platform, choose(tree, platform, files, NULL), NULL).file;
 }
 
+bool is_unversioned_name(const char *name, const char *versioned)
+{
+    size_t length = strlen(name);
+
+    return rocload_match("*.so", name, 0) && strncmp(name, versioned, length) == 0 &&
+           versioned[length] == '.';
+}
+
+const struct file *find_only_version(struct tree *tree, const char *name)
+{
+    file_vector files = libraries_of_stem(tree, PLATFORM_LINUX, stem_of(name));
+    const struct file *only = NULL;
+
+    for (size_t i = 0; i < files.count; i++) {
+        const char *soname = files.items[i]->binary->soname;
+
+        if (!soname || !is_unversioned_name(name, soname))
+            continue;
+        if (only && strcmp(only->binary->soname, soname) != 0)
+            return NULL;
+        if (!only || is_named_by_soname(files.items[i]))
+            only = files.items[i];
+    }
+    return only;
+}
+
 bool is_own_name(struct tree *tree, struct file *file)
 {
     enum platform platform = file->binary->platform;

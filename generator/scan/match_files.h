@@ -32,6 +32,10 @@ struct match match_accepted(struct tree *tree, enum platform platform,
 file_vector libraries_of_platform(const struct tree *tree, enum platform platform);
 /* Some library whose name differs from `name` only in its version, or NULL. */
 const struct file *find_near_name(struct tree *tree, enum platform platform, const char *name);
+/* Whether `name` is `versioned` without its version, as libx.so is for libx.so.1. */
+bool is_unversioned_name(const char *name, const char *versioned);
+/* The library whose SONAME is `name` with a version; NULL if there is none, or several versions. */
+const struct file *find_only_version(struct tree *tree, const char *name);
 /* False for a second name of a library: a link or a copy that is not the one to load it by. */
 bool is_own_name(struct tree *tree, struct file *file);
 /* Words for a match's `unusable` that fit after "FILE is". */

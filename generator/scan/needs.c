@@ -8,6 +8,7 @@ struct needs {
     struct tree tree; /* has no root: it only reads the binaries */
     struct consumers *consumers;
     struct map by_file[PLATFORM_COUNT];
+    struct map by_alias;
     bool is_unscanned[PLATFORM_COUNT]; /* some required entry has no exact file */
     struct map found;                  /* the names of entries */
     string_vector names;
@@ -156,7 +157,9 @@ static void add_runtime_loads(struct needs *needs, const struct binary *binary)
         if (strpbrk(name, "/\\") || is_own_or_system(needs, binary, name) ||
             is_imported(binary, name))
             continue;
-        library = find_supplier(needs, platform, name);
+        library = platform == PLATFORM_LINUX ? map_get(&needs->by_alias, name) : NULL;
+        if (!library || !(library_has_file(library, platform) || needs->is_unscanned[platform]))
+            library = find_supplier(needs, platform, name);
         if (library) {
             add_need(needs, library);
             map_add(&settled, library->name);
@@ -174,9 +177,12 @@ static void add_runtime_loads(struct needs *needs, const struct binary *binary)
         warn_at(
             NOWHERE,
             "%s may open %s, and a preload of \"%s\" does not stand for that name; have it open "
-            "%s",
+            "%s%s",
             binary->path, unsupplied.items[i], meant->name,
-            library_has_file(meant, platform) ? meant->file[platform] : "one that is accepted");
+            library_has_file(meant, platform) ? meant->file[platform] : "one that is accepted",
+            platform == PLATFORM_LINUX && rocload_match("*.so", unsupplied.items[i], 0)
+                ? ", or add the name to that entry's \"aliases\""
+                : "");
     }
 }
 
@@ -190,6 +196,9 @@ static void index_files(struct needs *needs, enum platform platform)
             *map_at(&needs->by_file[platform], library->file[platform]) = library;
         else if (library_is_on(library, platform) && library->optional != YES)
             needs->is_unscanned[platform] = true;
+        if (platform == PLATFORM_LINUX && library_is_on(library, platform))
+            for (size_t j = 0; j < library->aliases.count; j++)
+                *map_at(&needs->by_alias, library->aliases.items[j]) = library;
     }
 }
 

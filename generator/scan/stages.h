@@ -37,6 +37,8 @@ struct entry {
     VECTOR(struct found_edge) edges;
     VECTOR(struct opened_name) opened_names; /* less those that it ignores or cannot check */
     const struct consumers *consumers;       /* of a list whose members they decide, or NULL */
+    const char *new_alias;                   /* a name by which it is opened, or NULL */
+    bool is_alias_asked;                     /* by a library that is not `is_unasked` */
     bool is_new;                 /* a consumer's list that the manifest does not have yet */
     bool is_unasked;             /* it is reached only for being in the tree */
     bool is_offered;             /* derived, but public in a scan of all: programs may ask for it */
@@ -55,6 +57,7 @@ struct platform_scan {
     enum platform platform;
     struct map by_library; /* a library's name to its entry */
     struct map by_file;    /* a file name, from the manifest or the tree, to its entry */
+    struct map by_alias;   /* each of the manifest's aliases to its library */
     struct map by_stem;    /* to a derived entry that a renamed file can take over */
     struct map by_import;  /* a name that is imported to the file that it means */
     entry_vector lists;
@@ -137,6 +140,9 @@ struct entry *entry_of(const struct platform_scan *scan, const struct library *l
 /* The entry that an import of `name` means, new if need be; NULL if the tree has no such library.
  */
 struct entry *entry_for_name(struct platform_scan *scan, const char *name);
+/* The entry that a run-time load of `name` means, although that is not its SONAME; or NULL. `named`
+ * is what entry_for_name() gives. */
+struct entry *entry_for_alias(struct platform_scan *scan, const char *name, struct entry *named);
 /* Marks an entry as needed, so that its own edges are followed. */
 void reach_entry(struct platform_scan *scan, struct entry *entry, const struct entry *dependent);
 /* Hands each file that has no entry to a derived one of its stem, if there is one to take it. */

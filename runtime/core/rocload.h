@@ -156,6 +156,8 @@ typedef struct rocload_library {
     const unsigned *order; /* its preload list: itself and all that it needs, in load order */
     size_t order_count;
     const rocload_data *data; /* NULL, or ends with a NULL key */
+    /* Other names by which it is opened, on Linux */
+    const char *const *aliases; /* NULL, or ends with NULL */
 } rocload_library;
 
 /* The runtime's own record of one library. */

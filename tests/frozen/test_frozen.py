@@ -90,6 +90,12 @@ def test_the_keys_that_keep_patterns_open_whole(tree):
     assert rocload("scan", tree.root, "--manifest", path).stdout == path.read_text()
 
 
+def test_aliases_open_whole(tree):
+    tree.library("core/calls")
+    path = HERE / "format-1-aliases.json"
+    assert rocload("scan", tree.root, "--manifest", path).stdout == path.read_text()
+
+
 @pytest.mark.parametrize("flags", [[], ["--portable"]], ids=["fixed", "portable"])
 def test_a_program_for_the_second_api(tree, tmp_path, flags):
     folder = tmp_path / "generated"

@@ -4,7 +4,7 @@ import shutil
 
 from harness.pages import run_page
 from harness.python import python
-from harness.tools import SOURCE, assert_mentions, rocload
+from harness.tools import SOURCE, rocload
 from harness.trees import Tree, opener
 from harness.wheels import CORE, LIBRARIES, RELEASE, build_row, install_wheels, stage
 
@@ -51,7 +51,7 @@ def test_the_release_job(tmp_path):
     work = tmp_path / "work"
     run_page(SOURCE / "docs" / "releasing.md", work,
              {"staged: 7.14": first_release, "staged: 7.15": next_release})
-    assert_mentions(rocload("needs", work / "sdk.json", work / "torch").stderr, "libamd_smi.so,")
+    assert "amd_smi" in rocload("needs", work / "sdk.json", work / "torch", "--strict").stdout
 
     shutil.copytree(work / "site" / "rocm_sdk", trees[1].root / "sdk")
     assert python(trees[1].root, """

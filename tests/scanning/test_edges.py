@@ -30,7 +30,8 @@ def test_what_is_not_a_run_time_load(linux):
     b = linux.library("core/B")
     b.path.with_name("libB.so").symlink_to(b.file)
     linux.library("core/X11", file="libX11.so.6")
-    for name in "libX11.so.6", "libB.so", "mylibB.so.1", "libB.so.1.2", "no libB.so.1", "libH.so.1":
+    for name in ("libX11.so.6", "libB.so.2", "mylibB.so.1", "libB.so.1.2", "no libB.so.1",
+                 "libH.so.1"):
         linux.library("core/H", code=opener("linux", name))
         assert opens_of(linux, [{"name": "h"}]) is None, name
     linux.library("core/H", code=f'const char *name = "{b.file}";')

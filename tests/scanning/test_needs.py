@@ -93,17 +93,23 @@ def test_a_library_of_the_sdk_that_imports_from_devel(linux):
     assert_mentions(linux.scan([{"name": "a"}]).stderr, "libB.so.1", 'only in package "devel"')
 
 
-def test_a_consumer_opens_an_unversioned_name(linux):
+@pytest.mark.parametrize("name", ["libamd_smi.so", "libamd_smi.so.2"])
+def test_a_consumer_opens_another_name(linux, name):
     smi = linux.library("core/amd_smi")
-    torch = linux.library("../torch/torch", code=opener("linux", "libamd_smi.so"))
+    torch = linux.library("../torch/torch", code=opener("linux", name))
     flag = ("--consumer", f"torch={torch.path}")
     scan = linux.scan([{"name": "amd_smi"}], *flag)
     result = needs(linux, scan.manifest, torch.path)
     assert result.stdout == "amd_smi\n"
-    for text in scan.stderr, linux.check(scan.manifest, *flag), result.stderr:
-        assert_mentions(text, "warning", "may open libamd_smi.so,", smi.file)
+    if name == "libamd_smi.so":  # it has become an alias, which only a scan with the consumer sees
+        assert "warning" not in scan.stderr + result.stderr
+        warned = [needs(linux, linux.scan([{"name": "amd_smi"}]).manifest, torch.path).stderr]
+    else:
+        warned = scan.stderr, linux.check(scan.manifest, *flag), result.stderr
+    for text in warned:
+        assert_mentions(text, "warning", f"may open {name},", smi.file)
 
-    linux.library("../torch/torch", code=opener("linux", "libamd_smi.so") + f"""
+    linux.library("../torch/torch", code=opener("linux", name) + f"""
         int or_else(void) {{ return !!dlopen("{smi.file}", RTLD_NOW); }}""")
     assert linux.check(linux.scan(scan.manifest, *flag, "--strict").manifest, *flag) == ""
     assert needs(linux, scan.manifest, torch.path, "--strict").stdout == "amd_smi\n"
