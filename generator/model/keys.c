@@ -296,7 +296,14 @@ string_vector key_values_or_default(const void *object, const struct key *key,
 
 string_vector package_directories(const struct package *package)
 {
-    return key_values_or_default(package, find_key(&package_type, "directories"), PLATFORM_LINUX);
+    string_vector directories =
+        key_values_or_default(package, find_key(&package_type, "directories"), PLATFORM_LINUX);
+
+    if (package->directories.count == 0 && strcmp(package->name, PROFILER_PACKAGE) == 0) {
+        directories.items[directories.count - 1] = PROFILER_WHEEL; /* the root stays last */
+        PUSH(directories, ".");
+    }
+    return directories;
 }
 
 string_vector manifest_roots(const struct manifest *manifest)

@@ -8,6 +8,8 @@
 #include "target.h"
 
 #define WHEEL_PREFIX "_rocm_sdk_"
+#define PROFILER_PACKAGE "profiler" /* its wheel lacks that prefix */
+#define PROFILER_WHEEL "_rocm_" PROFILER_PACKAGE "*"
 #define LINUX_DIRECTORY "lib"
 #define WINDOWS_DIRECTORY "bin"
 

@@ -1,6 +1,7 @@
 #include "list_files.h"
 
 #include "files.h"
+#include "folder.h"
 #include "naming.h"
 #include "os.h"
 #include "overlay.h"
@@ -12,7 +13,17 @@ static const char *const library_folders[] = {"lib", "lib64", "bin"};
 
 bool is_wheel(const char *name)
 {
-    return strncmp(name, WHEEL_PREFIX, strlen(WHEEL_PREFIX)) == 0;
+    return strncmp(name, ROCLOAD_WHEEL_START, strlen(ROCLOAD_WHEEL_START)) == 0;
+}
+
+const char *package_of_wheel(const char *name)
+{
+    if (rocload_match(PROFILER_WHEEL, name, 0))
+        return PROFILER_PACKAGE;
+    if (!rocload_match(WHEEL_PREFIX "*", name, 0)) /* its own name is a default directory */
+        return strlen(name) <= MAX_PACKAGE_NAME ? name : "";
+    name += strlen(WHEEL_PREFIX);
+    return arena_copy(name, strcspn(name, "_-."));
 }
 
 bool is_devel(const struct folder *folder)

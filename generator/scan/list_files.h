@@ -58,6 +58,8 @@ static inline struct folder *package_folder(const struct tree *tree, const struc
 
 /* Whether this is the name of a folder that one of ROCm's wheels installs. */
 bool is_wheel(const char *name);
+/* The name of a package whose default `directories` find that folder, or "". */
+const char *package_of_wheel(const char *name);
 /* The package for building against the SDK, which those who only run programs do not install. */
 bool is_devel(const struct folder *folder);
 

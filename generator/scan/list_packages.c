@@ -216,8 +216,7 @@ static void find_wheels(struct finder *finder, string_vector names)
 
             if (!is_wheel(name) || map_get(&finder->claimed, join_path(finder->tree->root, name)))
                 continue;
-            name += strlen(WHEEL_PREFIX);
-            name = arena_copy(name, strcspn(name, "_-."));
+            name = package_of_wheel(name);
             if (*name && (strcmp(name, DEVEL_PACKAGE) == 0) == devel &&
                 (package = suggest_package(finder, name)) != NULL)
                 find_own_folder(finder, package);

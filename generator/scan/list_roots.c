@@ -10,7 +10,6 @@
 
 /* ROCm's packager stages each wheel as DEST/DISTRIBUTION/platform/_rocm_NAME. */
 #define STAGED_PARENT "platform"
-#define STAGED_PREFIX "_rocm_"
 enum { STAGED_DEPTH = 3 };
 
 /* Adds the folders that hold wheels, from `path` down. Each is named from `label`. */
@@ -20,7 +19,7 @@ static void find_parents_of_wheels(struct tree *tree, const char *path, const ch
     string_vector names = list_folders(tree, path);
 
     for (size_t i = 0; i < names.count; i++) {
-        if (rocload_match(STAGED_PREFIX "*", names.items[i], 0)) {
+        if (is_wheel(names.items[i])) {
             PUSH(*parents, label);
             return;
         }
@@ -46,12 +45,12 @@ static bool has_nested_wheels(const struct manifest *manifest)
 {
     for (size_t i = 0; i < manifest->packages.count; i++)
         for (size_t j = 0; j < manifest->packages.items[i]->directories.count; j++)
-            if (strstr(manifest->packages.items[i]->directories.items[j], "/" STAGED_PREFIX))
+            if (strstr(manifest->packages.items[i]->directories.items[j], "/" ROCLOAD_WHEEL_START))
                 return true;
     for (size_t i = 0; i < manifest->libraries.count; i++)
         FOR_PLATFORMS (platform, ALL_PLATFORMS)
             if (manifest->libraries.items[i]->directory.on[platform] &&
-                strstr(manifest->libraries.items[i]->directory.on[platform], STAGED_PREFIX))
+                strstr(manifest->libraries.items[i]->directory.on[platform], ROCLOAD_WHEEL_START))
                 return true;
     return false;
 }
@@ -75,7 +74,7 @@ static string_vector better_roots(struct tree *tree, const struct manifest *mani
     string_vector staged;
 
     tree->root = real_path(root);
-    if (!is_alone && rocload_match(STAGED_PREFIX "*", rocload_path_name(tree->root), 0))
+    if (!is_alone && is_wheel(rocload_path_name(tree->root)))
         PUSH(parents, folder_of(tree->root));
     else if (!is_flat(tree) && !has_folder_of_package(tree, manifest))
         find_parents_of_wheels(tree, tree->root, root, STAGED_DEPTH, &parents);
