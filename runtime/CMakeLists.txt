@@ -42,8 +42,12 @@ rocload_layer(discover STANDARD 99
 rocload_layer(gpu STANDARD 99
   SOURCES answer.c api.c beside.c code.c constants.c kpack.c library.c miopen.c
           offload_bundles.c processors.c step.c target.c targets.c tensile.c visible.c
-          ${rocload_os}_topology.c
   USES rocload_core rocload_image)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  target_sources(rocload_gpu PRIVATE gpu/posix_topology.c)
+else()
+  target_sources(rocload_gpu PRIVATE gpu/no_topology.c)
+endif()
 
 # The generator has no use for this one, so only the tests' build asks for it.
 rocload_layer(stubs STANDARD 99 SOURCES bind.c hip_startup.c USES rocload_core)

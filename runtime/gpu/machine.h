@@ -25,12 +25,12 @@ typedef struct rocload_machine {
 
 /* The device file by which ROCm reaches the driver. */
 typedef struct rocload_kfd {
-    const char *path;   /* NULL on Windows, which has none */
+    const char *path;   /* NULL on any system but Linux */
     const char *reason; /* why it does not open, or NULL; as long-lived as rocload_os_reason() */
     const char *advice; /* or NULL */
 } rocload_kfd;
 
-/* posix_topology.c and windows_topology.c */
+/* posix_topology.c on Linux, and no_topology.c elsewhere */
 
 /* Returns OK, NO_GPU or CANNOT_TELL. */
 ROCLOAD_PRIVATE rocload_status rocload_read_machine(rocload_machine *machine);

@@ -51,6 +51,29 @@ typedef char rocload_stub_has_that_size[sizeof(void *) != 8 || sizeof(rocload_st
 
 #define ROCLOAD_THUNK(index, name) ROCLOAD_ELF_THUNK(#name, ROCLOAD_AARCH64_JUMP(index))
 
+/* macOS has no ROCm, so these are never bound. They let a program that has them link there. */
+#elif defined __APPLE__ && defined __LP64__ && \
+    (defined __x86_64__ || (defined __aarch64__ && !defined __arm64e__))
+
+#ifdef __x86_64__
+#define ROCLOAD_MACHO_JUMP(index) \
+    ".byte 0xff, 0x25\n"                       /* jmp *slot(%rip) */ \
+    ".long _" ROCLOAD_SLOT(index) "-.-4\n"
+#else
+#define ROCLOAD_MACHO_JUMP(index) \
+    "adrp x16, (_" ROCLOAD_SLOT(index) ")@PAGE\n" \
+    "ldr x17, [x16, (_" ROCLOAD_SLOT(index) ")@PAGEOFF]\n" \
+    "br x17\n"
+#endif
+
+#define ROCLOAD_THUNK(index, name) __asm__( \
+    ".pushsection __TEXT,__text\n" \
+    ".private_extern _" #name "\n" \
+    ".p2align 4\n" \
+    "_" #name ":\n" \
+    ROCLOAD_MACHO_JUMP(index) \
+    ".popsection\n");
+
 /* On Windows, a header that says dllimport calls through __imp_NAME. That symbol also keeps MinGW's
  * linkers from exporting the stub from a DLL. */
 #elif defined __MINGW32__ && defined __x86_64__
@@ -94,7 +117,7 @@ typedef struct rocload_thunk {
 
 #else
 
-#error "link stubs are only for x86-64 and AArch64 ELF, and for x86-64 Windows"
+#error "link stubs are only for x86-64 and AArch64 ELF and macOS, and for x86-64 Windows"
 #define ROCLOAD_THUNK(index, name)
 
 #endif

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness.stubs import HEAD, assert_arguments_arrive, generate_stubs, link_program
-from harness.tools import MINGW, WARNINGS, assert_mentions, run, wine
+from harness.tools import MANIFESTS, MINGW, SOURCE, WARNINGS, assert_mentions, rocload, run, wine
 
 CALL = HEAD + """int A_value(void);
     int main(void) {
@@ -58,9 +58,43 @@ def test_in_one_file_with_the_rest_and_with_data_after_it(linux, windows, compil
     (wine if tree.windows else run)(folder / "app.exe")
 
 
+@pytest.mark.parametrize("system", ["apple-macos11", "unknown-freebsd", "unknown-netbsd"])
+@pytest.mark.parametrize("processor", ["x86_64", "aarch64"])
+def test_systems_without_rocm_get_thunks_too(tmp_path, processor, system):
+    """They cannot run here, so this reads where the linked thunk jumps through."""
+    target = processor.replace("aarch64", "arm64", "apple" in system) + "-" + system
+    run("clang", f"--target={target}", *WARNINGS, "-ffreestanding", "-nostdlib", "-fPIC", "-shared",
+        "-fuse-ld=lld", *(f"-I{SOURCE}/runtime/{layer}" for layer in ("base", "core", "stubs")),
+        "-x", "c", "-", "-o", tmp_path / "thunks", stdin="""#include "thunks.h"
+        static int unbound(void) { return -1; }
+        ROCLOAD_USED rocload_stub rocload_stubs[] = {
+            ROCLOAD_STUB("first", unbound, 0), ROCLOAD_STUB("second", unbound, 0)};
+        ROCLOAD_THUNK(1, second)
+        int second(void);
+        int call(void) { return second(); }\n""")
+    table = re.search(r"(\w+) \w _?rocload_stubs\b", run("llvm-nm", tmp_path / "thunks").stdout)
+    code = run("llvm-objdump", "-d", tmp_path / "thunks").stdout.split("second>:")[1]
+    if processor == "x86_64":
+        slot = int(re.search(r"jmpq\s+\*.*# (0x\w+)", code)[1], 16)
+    else:
+        page, offset = re.search(r"(?s)adrp\s+x16, (0x\w+).*?\[x16, #(\w+)\]", code).groups()
+        slot = int(page, 16) + int(offset, 0)
+    assert slot == int(table[1], 16) + 32
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang++ -x c++", MINGW])
+def test_the_stubs_the_gpu_check_and_the_tables_cast_no_const_away(linux, compiler):
+    folder = one_library(linux)
+    rocload("generate", MANIFESTS / "rocm.json", "--out", folder, "--portable", "--gpu-check")
+    rocload("generate", MANIFESTS / "rocm-7.2.4.json", "--out", folder, "--prefix", "fixed",
+            "--gpu-check")
+    run(*compiler.split(), *WARNINGS, "-Wcast-qual", "-fsyntax-only", "rocload_stubs.c",
+        "rocload_gpu.c", "rocload_table.c", "fixed_table.c", cwd=folder)
+
+
 @pytest.mark.parametrize("target", ["i686-linux-gnu", "x86_64-linux-gnux32", "riscv64-linux-gnu",
                                     "aarch64-pc-windows-msvc", "i686-pc-windows-msvc",
-                                    "arm64-apple-darwin", "aarch64-w64-mingw32"])
+                                    "arm64e-apple-darwin", "aarch64-w64-mingw32"])
 def test_another_machine_gets_one_clear_error(linux, target):
     """Its system headers are not here, so only the preprocessor runs."""
     folder = one_library(linux)
@@ -68,7 +102,7 @@ def test_another_machine_gets_one_clear_error(linux, target):
     failed = run("clang", f"--target={target}", "-E", "-x", "c", "-", status=1,
                  stdin=re.sub("^#include .*", "", source, flags=re.M))
     assert re.findall("error: (.*)", failed.stderr) == [
-        '"link stubs are only for x86-64 and AArch64 ELF, and for x86-64 Windows"']
+        '"link stubs are only for x86-64 and AArch64 ELF and macOS, and for x86-64 Windows"']
 
 
 def test_no_writable_code_no_executable_stack_and_cet_is_kept(linux):

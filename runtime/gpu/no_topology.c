@@ -1,13 +1,15 @@
+/* Any system but Linux. */
 #include "machine.h"
 
 #include <stdio.h>
 
-/* Only a loaded HIP or OpenCL knows a GPU's target there. */
+/* On Windows, only a loaded HIP or OpenCL knows a GPU's target. */
 rocload_status rocload_read_machine(rocload_machine *machine)
 {
     machine->count = 0;
     snprintf(machine->problem, sizeof machine->problem,
-             "cannot tell which GPUs there are on Windows; name the target, such as gfx1100");
+             "cannot tell which GPUs there are on %s; name the target, such as gfx1100",
+             ROCLOAD_OS_WINDOWS ? "Windows" : "this system");
     return ROCLOAD_CANNOT_TELL;
 }
 
