@@ -1,8 +1,7 @@
 include(cmake/cjson.cmake)
 
 rocload_layer(support STANDARD 11
-  SOURCES arena.c buffer.c diag.c files.c lock.c map.c output.c output_path.c overlay.c
-          system_${rocload_os}.c
+  SOURCES arena.c buffer.c diag.c files.c map.c output.c overlay.c system_${rocload_os}.c
   USES rocload_os)
 
 # support/overlay.c takes the place of these, for the runtime's layers too.
@@ -12,33 +11,31 @@ endforeach()
 target_link_libraries(rocload_core INTERFACE "$<LINK_ONLY:rocload_support>")
 
 rocload_layer(model STANDARD 11
-  SOURCES changes.c copy.c cycles.c graph.c keys.c linking.c model.c naming.c portable.c steps.c
-          stubs.c table.c
+  SOURCES graph.c keys.c linking.c model.c portable.c steps.c stubs.c table.c
   USES rocload_support rocload_core rocload_order rocload_discover rocload_gpu)
 
 rocload_layer(manifest STANDARD 11
-  SOURCES encoding.c json.c overwrite.c read.c syntax.c values.c write.c
+  SOURCES json.c read.c values.c write.c
   USES rocload_model
   HIDES rocload_cjson)
 
-rocload_layer(device STANDARD 11 SOURCES companions.c device.c walk.c USES rocload_model)
+rocload_layer(device STANDARD 11 SOURCES device.c USES rocload_model)
 include(cmake/zstd.cmake)
 
 rocload_layer(scan STANDARD 11
-  SOURCES apply.c apply_pruning.c check_bundle.c check_loads.c check_tree.c exports.c
-          follow_edges.c list_binaries.c list_consumers.c list_files.c list_others.c list_outside.c
-          list_packages.c list_roots.c manual_edits.c match_data.c match_entries.c match_files.c
-          match_machine.c needs.c report_files.c scan.c targets.c
+  SOURCES apply.c check_bundle.c check_loads.c check_tree.c exports.c follow_edges.c list_binaries.c
+          list_consumers.c list_files.c list_others.c list_packages.c list_roots.c manual_edits.c
+          match_data.c match_entries.c match_files.c needs.c report_files.c scan.c targets.c
   USES rocload_model
   HIDES rocload_device rocload_explain)
 
 rocload_layer(bundle STANDARD 11
-  SOURCES bundle.c commit.c compare.c contents.c libraries.c overlap.c record.c stage.c
+  SOURCES bundle.c contents.c libraries.c record.c
   USES rocload_model
   HIDES rocload_device)
 
 rocload_layer(emit STANDARD 11
-  SOURCES depfile.c drawing.c folder.c languages.c sources.c stubs_view.c template.c view.c
+  SOURCES depfile.c drawing.c folder.c sources.c template.c view.c
   USES rocload_model)
 target_compile_definitions(rocload_emit PUBLIC ROCLOAD_GENERATOR_VERSION="${PROJECT_VERSION}")
 
@@ -59,8 +56,8 @@ add_custom_command(
 target_sources(rocload_emit PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 
 rocload_layer(cli STANDARD 11
-  SOURCES bundle.c check.c doctor.c explain.c generate.c graph.c input.c load.c needs.c options.c
-          order.c results.c scan.c stubs.c targets.c values.c
+  SOURCES bundle.c check.c commands.c doctor.c explain.c generate.c graph.c load.c needs.c options.c
+          order.c scan.c stubs.c targets.c
   USES rocload_device rocload_bundle rocload_manifest rocload_scan rocload_emit rocload_doctor)
 
 add_executable(rocload cli/main.c)

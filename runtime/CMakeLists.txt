@@ -40,8 +40,7 @@ rocload_layer(discover STANDARD 99
   HIDES rocload_image rocload_order)
 
 rocload_layer(gpu STANDARD 99
-  SOURCES answer.c api.c beside.c code.c constants.c kpack.c library.c miopen.c
-          offload_bundles.c processors.c step.c target.c targets.c tensile.c visible.c
+  SOURCES api.c code.c kpack.c library.c miopen.c processors.c step.c target.c targets.c tensile.c
   USES rocload_core rocload_image)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_sources(rocload_gpu PRIVATE gpu/posix_topology.c)

@@ -1,8 +1,8 @@
-#include "record.h"
+#include "stages.h"
 
 #include "diag.h"
 #include "files.h"
-#include "naming.h"
+#include "output.h"
 
 #include <string.h>
 
@@ -147,4 +147,163 @@ bool write_record(const char *path, entry_vector entries)
         return true;
     error_at(NOWHERE, "cannot write %s: %s", path, system_error());
     return false;
+}
+
+/* What the folder has, against what it should have. Nothing here writes. */
+
+static struct file_status status_in(struct update *update, const char *place);
+
+static bool is_real_folder(struct update *update, const char *place)
+{
+    struct file_status *status = map_get(&update->folders, place);
+
+    if (!status) {
+        status = NEW(struct file_status);
+        *status = status_in(update, place);
+        *map_at(&update->folders, place) = status;
+    }
+    return status->kind == ROCLOAD_OS_FOLDER;
+}
+
+/* What lies behind a link is not in the folder, and counts as absent. */
+static struct file_status status_in(struct update *update, const char *place)
+{
+    const char *parent = parent_of(place);
+
+    if (strcmp(parent, ".") != 0 && !is_real_folder(update, parent))
+        return (struct file_status){.kind = ROCLOAD_OS_ABSENT};
+    return system_link_status(join_path(update->out, place));
+}
+
+bool is_untouched(struct update *update, const struct entry *entry)
+{
+    struct file_status status = status_in(update, entry->place);
+
+    return (status.kind == ROCLOAD_OS_FILE || status.kind == ROCLOAD_OS_FOLDER) &&
+           strcmp(copy_stamp(status), entry->stamp) == 0;
+}
+
+/* Each is a map from a place to its entry. */
+struct claims {
+    struct map recorded, owned;
+};
+
+static struct claims find_claims(struct update *update)
+{
+    struct claims claims = {{.ignore_case = ROCLOAD_OS_WINDOWS},
+                            {.ignore_case = ROCLOAD_OS_WINDOWS}};
+
+    for (size_t i = 0; i < update->record.entries.count; i++) {
+        struct entry *entry = &update->record.entries.items[i];
+
+        *map_at(&claims.recorded, entry->place) = entry;
+        if (!map_get(&claims.owned, entry->place) && is_untouched(update, entry)) {
+            *map_at(&claims.owned, entry->place) = entry;
+            PUSH(update->owned, *entry);
+        }
+    }
+    return claims;
+}
+
+/* A copy shows nothing of who made it. The record does, and does not vouch for this one. */
+static const char *test_unowned(const void *recorded, const char *path)
+{
+    (void)path;
+    return recorded ? "it has changed since rocload wrote it; remove it, choose another folder"
+                    : "rocload did not write it; remove it, choose another folder";
+}
+
+/* `recorded` is the record's entry for that place, or NULL. */
+static void clear_way(struct update *update, const char *place, struct file_status status,
+                      const struct entry *recorded)
+{
+    const char *path = join_path(update->out, place);
+
+    if (status.kind == ROCLOAD_OS_UNKNOWN)
+        error_at(NOWHERE, "cannot read %s: %s", path, system_error());
+    else if (status.kind != ROCLOAD_OS_FILE)
+        error_at(NOWHERE, "%s is in the way: %s; remove it, or choose another folder", path,
+                 status.kind == ROCLOAD_OS_LINK ? "it is a link, and a bundle has none"
+                                                : "rocload did not write it");
+    else if (may_replace(path, test_unowned, recorded, update->request->force))
+        PUSH(update->owned, ((struct entry){copy_stamp(status), "unknown", place}));
+}
+
+static struct task plan_task(struct update *update, const struct claims *claims,
+                             const struct bundle_item *item)
+{
+    const char *path = join_path(update->out, item->place);
+    const struct entry *owned = map_get(&claims->owned, item->place);
+    const struct entry *recorded = map_get(&claims->recorded, item->place);
+    struct file_status status = status_in(update, item->place);
+    bool is_same_kind = status.kind == item->status.kind;
+    struct task task = {.item = item, .action = ACTION_WRITE, .stamp = copy_stamp(status)};
+
+    if (is_same_kind && status.kind == ROCLOAD_OS_FOLDER) {
+        task.action = owned ? ACTION_KEEP : ACTION_SHARE;
+    } else if (owned) {
+        /* After a kill, a stamp may fit the file of either release. */
+        if (is_same_kind && !update->record.is_interrupted &&
+            strcmp(owned->source, source_stamp(item->status)) == 0)
+            task.action = ACTION_KEEP;
+    } else if (is_same_kind && files_are_equal(item->source, path)) {
+        /* A copy of the whole bundle has its record, but may not have its times. */
+        task.action = recorded ? ACTION_KEEP : ACTION_SHARE;
+    } else if (status.kind != ROCLOAD_OS_ABSENT) {
+        clear_way(update, item->place, status, recorded);
+    }
+    return task;
+}
+
+static void warn_of_changed_files(struct update *update, const struct claims *claims)
+{
+    for (size_t i = 0; i < update->record.entries.count; i++) {
+        const struct entry *entry = &update->record.entries.items[i];
+
+        if (map_get(&claims->recorded, entry->place) == entry &&
+            !map_get(&claims->owned, entry->place) &&
+            !map_get(&update->tasks_by_place, entry->place) &&
+            status_in(update, entry->place).kind != ROCLOAD_OS_ABSENT)
+            warn_at(NOWHERE,
+                    "%s is no longer needed, but stays: it has changed since rocload "
+                    "wrote it",
+                    join_path(update->out, entry->place));
+    }
+}
+
+static void mark_library(const struct update *update, struct task *task)
+{
+    for (; task; task = map_get(&update->tasks_by_place, parent_of(task->item->place)))
+        task->has_library = true;
+}
+
+bool compare_with_folder(struct update *update, bundle_contents contents)
+{
+    struct claims claims = find_claims(update);
+    size_t errors = error_count();
+
+    for (size_t i = 0; i < contents.count; i++)
+        PUSH(update->tasks, plan_task(update, &claims, &contents.items[i]));
+    update->tasks_by_place.ignore_case = ROCLOAD_OS_WINDOWS;
+    for (size_t i = 0; i < contents.count; i++) {
+        *map_at(&update->tasks_by_place, contents.items[i].place) = &update->tasks.items[i];
+        if (contents.items[i].is_library)
+            mark_library(update, &update->tasks.items[i]);
+    }
+    warn_of_changed_files(update, &claims);
+    return error_count() == errors;
+}
+
+entry_vector new_entries(const struct update *update)
+{
+    entry_vector entries = {0};
+
+    for (size_t i = 0; i < update->tasks.count; i++) {
+        const struct task *task = &update->tasks.items[i];
+
+        if (task->action != ACTION_SHARE)
+            PUSH(entries, ((struct entry){task->stamp, source_stamp(task->item->status),
+                                          task->item->place}));
+    }
+    return entries;
 }

@@ -5,7 +5,6 @@
 
 #include "bundle.h"
 #include "files.h"
-#include "record.h"
 
 /* As folder_of(), but with "/" on every host. */
 static inline const char *parent_of(const char *path)
@@ -17,6 +16,32 @@ static inline const char *source_identity(const struct bundle_item *item)
 {
     return inode_identity(item->status.device, item->status.inode, item->source);
 }
+
+/* A bundle's record of what rocload wrote there. It is text, with a line for each entry:
+ *
+ *     STAMP SOURCE PLACE
+ *
+ * Anyone may have written it, so a place is only ever a plain path down from the bundle's top. */
+
+/* The names that a bundle keeps for itself, at its top. */
+#define RECORD_NAME ".rocload-bundle"   /* it is there only while the bundle is complete */
+#define JOURNAL_NAME ".rocload-journal" /* in an update: the old entries and the new */
+#define STAGING_NAME ".rocload-staging"
+
+#define FOLDER_STAMP "folder"
+
+struct entry {
+    const char *stamp;  /* copy_stamp() of what was written */
+    const char *source; /* source_stamp() of what that was copied from */
+    const char *place;
+};
+typedef VECTOR(struct entry) entry_vector;
+
+struct record {
+    entry_vector entries;
+    const char *text;    /* NULL if there is no record */
+    bool is_interrupted; /* there is a journal, whose entries follow; a place may have several */
+};
 
 /* What is to become of one item. */
 enum action {
@@ -56,7 +81,24 @@ const char *place_under(const char *root, const char *path);
 /* Whether a preload in `out` would take the bundle's own libraries. Reports it if not. */
 bool is_found_in_place(const struct update *update);
 
-/* compare.c */
+/* record.c */
+
+/* Changes whenever someone writes to a file, but not when the bundle is moved. */
+const char *copy_stamp(struct file_status status);
+/* Changes too when the file is replaced by one of the same size and time. */
+const char *source_stamp(struct file_status status);
+
+/* Whether it is one of the bundle's own names, or lies in one. */
+bool is_reserved(const char *place);
+/* Whether a record can hold it. */
+bool is_valid_place(const char *place);
+
+/* Reads the record and the journal of a folder, which need have neither. One that is damaged
+ * vouches for no file, and is reported unless `force` is set. */
+bool read_record(const char *folder, bool force, struct record *record);
+const char *record_text(entry_vector entries);
+/* Reports a failure. */
+bool write_record(const char *path, entry_vector entries);
 
 /* Sets `owned` and the tasks. Reports whatever is in the way. */
 bool compare_with_folder(struct update *update, bundle_contents contents);
@@ -64,19 +106,5 @@ bool compare_with_folder(struct update *update, bundle_contents contents);
 bool is_untouched(struct update *update, const struct entry *entry);
 /* The record of the finished bundle. Every task that is not shared must have its stamp. */
 entry_vector new_entries(const struct update *update);
-
-/* stage.c */
-
-/* Where a place of the bundle is in the staging folder; "." is the bundle itself. */
-const char *staged_path(const struct update *update, const char *place);
-/* Copies what is to be written, and the new record. Reports a failure. */
-bool stage_files(struct update *update);
-/* Removes a staging folder, if it is there. */
-bool remove_staging(const char *path);
-
-/* commit.c */
-
-/* Moves what is staged into place. Reports a failure, and then moves everything back. */
-bool commit_files(struct update *update);
 
 #endif

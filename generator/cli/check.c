@@ -1,6 +1,6 @@
 #include "commands.h"
 
-#include "changes.h"
+#include "keys.h"
 
 static int check_against_tree(const struct arguments *arguments)
 {

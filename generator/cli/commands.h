@@ -14,7 +14,7 @@ extern const struct command generate_command, scan_command, check_command, needs
     order_command, graph_command, explain_command, doctor_command, load_command, targets_command,
     bundle_command, stubs_command;
 
-/* input.c */
+/* From a manifest to its graphs and tables */
 
 /* A manifest that has been read, linked and ordered. */
 struct input {
@@ -45,7 +45,7 @@ void check_family(const rocload_table *table, number_vector nodes, const char *r
 /* Makes `table` the one that the runtime in this program works on. */
 void use_table(const rocload_table *table);
 
-/* values.c */
+/* What the flags mean */
 
 /* The platform of --platform, or else this machine's. */
 enum platform one_platform(const struct arguments *arguments);
@@ -68,7 +68,7 @@ bool read_gpus(const struct arguments *arguments, gpu_vector *gpus);
 int read_scan_options(const struct arguments *arguments, string_vector roots,
                       struct scan_options *options);
 
-/* results.c */
+/* How a command ends */
 
 /* Whether there has been no error; and with --strict, no warning, which it then reports as one. */
 bool has_passed(const struct arguments *arguments);

@@ -1,10 +1,10 @@
 #include "commands.h"
 
-#include "changes.h"
 #include "emit.h"
 #include "files.h"
-#include "lock.h"
+#include "keys.h"
 #include "manifest.h"
+#include "output.h"
 
 #include <string.h>
 

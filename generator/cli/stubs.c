@@ -1,11 +1,9 @@
 #include "commands.h"
 
 #include "emit.h"
-#include "encoding.h"
 #include "files.h"
 #include "linking.h"
 #include "manifest.h"
-#include "naming.h"
 
 #include <string.h>
 

@@ -10,7 +10,9 @@
 const rocload_gpu_library *read_device_code(const char *path, const char *folder,
                                             const rocload_data *data);
 
-/* NULL in a build without libzstd. */
+/* Only a build that has found libzstd has this. */
+rocload_zstd_decoder decode_first_block;
+/* That, or NULL. */
 rocload_zstd_decoder *zstd_decoder(void);
 
 /* As rocload_list_targets(), by their IDs. */

@@ -1,6 +1,6 @@
 /* libzstd would allocate a frame's whole window, up to 128 MiB. The first block refers to nothing
  * before it, so it is decoded as a small frame of its own. The fields are those of RFC 8878. */
-#include "zstd_frame.h"
+#include "device.h"
 
 #include <string.h>
 #include <zstd.h>

@@ -1,10 +1,19 @@
 #include "emit.h"
 
 #include "files.h"
-#include "languages.h"
 #include "sources.h"
 
 #include <string.h>
+
+static const char *escape_make(const char *text, char *out)
+{
+    if (*text == '$')
+        return ESCAPE_BYTE(text, out, "$%c");
+    /* A drive's colon needs no escape, and not every reader accepts one there. */
+    if (strchr(" \t#", *text) || (*text == ':' && text[1] != '/'))
+        return ESCAPE_BYTE(text, out, "\\%c");
+    return rocload_escape_nothing(text, out);
+}
 
 static bool add_rule(const void *text, struct buffer *out)
 {

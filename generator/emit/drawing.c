@@ -1,6 +1,5 @@
 #include "emit.h"
 
-#include "languages.h"
 #include "sources.h"
 
 /* A dense graph has far more edges than nodes, so the edges to one node share their scopes. */
@@ -130,6 +129,24 @@ static void view_trees(struct scope *scope, struct sketch *sketch, number_vector
 }
 
 /* DOT and Mermaid */
+
+/* For a double-quoted label. */
+static const char *escape_dot(const char *text, char *out)
+{
+    if (*text == '"' || *text == '\\')
+        return ESCAPE_BYTE(text, out, "\\%c");
+    if (*text == '&') /* Graphviz expands entities in any label */
+        return ESCAPE_BYTE(text, out, "&#%d;");
+    return rocload_escape_terminal(text, out);
+}
+
+static const char *escape_mermaid(const char *text, char *out)
+{
+    /* Labels are HTML and Markdown at once, so no punctuation is trusted. */
+    if (*text > ' ' && *text <= '~' && *text != '+')
+        return ESCAPE_BYTE(text, out, "#%d;");
+    return rocload_escape_terminal(text, out);
+}
 
 static void view_groups(struct scope *scope, const struct sketch *sketch, const bool *drawn)
 {

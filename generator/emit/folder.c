@@ -1,7 +1,6 @@
 #include "emit.h"
 
 #include "files.h"
-#include "languages.h"
 #include "sources.h"
 #include "view.h"
 

@@ -1,7 +1,6 @@
 #include "sources.h"
 
 #include "diag.h"
-#include "embedded.h"
 #include "files.h"
 
 #include <string.h>

@@ -5,6 +5,15 @@
 #include "map.h"
 #include "template.h"
 
+/* The templates, the runtime's sources, the licence and rocm.json are built into the executable. */
+struct embedded_file {
+    const char *path; /* from the top of the source tree */
+    const unsigned char *text;
+};
+
+/* Ends with a NULL path. */
+extern const struct embedded_file embedded_files[];
+
 /* What has been pasted into one folder. Zero it, and set the prefix. */
 struct amalgam {
     const char *prefix;

@@ -222,3 +222,14 @@ bool template_render(const char *name, const char *text, const struct scope *sco
 
     return parse(&template, text) && render(&template, 0, &(struct frame){scope, NULL, false});
 }
+
+const char *escape_c(const char *text, char *out)
+{
+    /* "??" starts a trigraph; a slash beside a star opens or closes a comment. */
+    if (*text < ' ' || *text > '~' || (text[0] == '?' && text[1] == '?') ||
+        (text[0] == '*' && text[1] == '/') || (text[0] == '/' && text[1] == '*'))
+        return ESCAPE_BYTE(text, out, "\\%03o");
+    if (*text == '"' || *text == '\\')
+        return ESCAPE_BYTE(text, out, "\\%c");
+    return rocload_escape_nothing(text, out);
+}

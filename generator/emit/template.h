@@ -6,6 +6,8 @@
 
 #include "buffer.h"
 
+#include <stdio.h>
+
 /* Named values. A name that is not here is looked for in `base`, and then in outer sections. */
 struct scope {
     struct field *fields;
@@ -22,6 +24,13 @@ void scope_flag(struct scope *scope, const char *key, bool flag);
 void scope_list(struct scope *scope, const char *key, scope_vector items);
 /* Adds an empty scope to a list, and returns it. */
 struct scope *add_scope(scope_vector *items);
+
+/* For an escaper: writes one byte in the way that `format` says. */
+#define ESCAPE_BYTE(text, out, format)                                                             \
+    (snprintf(out, ROCLOAD_ESCAPE_MAX, format, (unsigned char)*(text)), (text) + 1)
+
+/* For a string literal and for a block comment alike. The result is ASCII. */
+rocload_escaper escape_c;
 
 /* Appends to `out`. Reports a fault with the template's `name` and line, and returns false. */
 bool template_render(const char *name, const char *text, const struct scope *scope,

@@ -2,13 +2,18 @@
 #ifndef JSON_H
 #define JSON_H
 
-#include "syntax.h"
+#include "diag.h"
 
 #include <cJSON.h>
 
+struct position {
+    unsigned line, column;
+};
+
 struct json {
     const char *file;
-    struct syntax syntax;
+    VECTOR(struct position) positions; /* of every key and value, in the order of the text */
+    bool has_comments;
     const cJSON *root;
 };
 

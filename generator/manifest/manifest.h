@@ -10,6 +10,10 @@ enum { MAX_MANIFEST_MIB = 64 };
  * messages; or NULL, having reported why. */
 const char *read_input_file(const char *path, struct buffer *bytes);
 
+/* Converts UTF-16 and UTF-32, with or without a byte-order mark, and drops the mark. A unit that is
+ * no character becomes a byte that is not UTF-8, so that the parser reports its location. */
+struct buffer decode_text(struct buffer bytes);
+
 /* Reads a manifest from `path`, or standard input for "-", and reports every wrong value. What
  * could be read comes back even then, not yet linked; NULL means that nothing could. */
 struct manifest *manifest_read(const char *path);

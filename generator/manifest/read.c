@@ -1,9 +1,7 @@
 /* JSON to the model, by the tables of keys.c. */
 #include "manifest.h"
 
-#include "encoding.h"
 #include "files.h"
-#include "naming.h"
 #include "os.h"
 #include "values.h"
 
@@ -406,7 +404,7 @@ struct manifest *manifest_parse(const char *file, struct buffer bytes)
         return NULL;
     root = json.root;
     reader.manifest->source = rocload_path_name(file);
-    reader.manifest->has_loose_comments = json.syntax.has_comments;
+    reader.manifest->has_loose_comments = json.has_comments;
     if (!cJSON_IsArray(root) && !cJSON_IsObject(root)) {
         error_at(json_location(&json, root), "a manifest is an object or an array, but this is %s",
                  json_describe(root));

@@ -1,7 +1,6 @@
 #include "values.h"
 
 #include "files.h"
-#include "naming.h"
 #include "resolve.h"
 
 #include <string.h>

@@ -25,4 +25,7 @@ struct graph *graph_build(const struct manifest *manifest, enum platform platfor
 /* The libraries that `starts` need, themselves included and lists left out, in load order. */
 number_vector graph_closure(struct graph *graph, const unsigned *starts, size_t count);
 
+/* Warns of each cycle of imports. */
+void warn_of_import_cycles(const struct graph *graph);
+
 #endif

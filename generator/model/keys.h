@@ -80,18 +80,20 @@ extern const struct object_type by_platform_type;
 /* NULL if there is none. */
 const struct key *find_key(const struct object_type *type, const char *name);
 bool key_is_by_platform(const struct key *key);
-bool key_is_list(const struct key *key);
 
 /* What `object` says under `key`, as texts that can be compared; empty if it is left out. */
 string_vector key_values(const void *object, const struct key *key, enum platform platform);
-/* The same, or else the default. */
-string_vector key_values_or_default(const void *object, const struct key *key,
-                                    enum platform platform);
 
 /* The given or the default list. */
 string_vector package_directories(const struct package *package);
 string_vector manifest_roots(const struct manifest *manifest);
 /* The given or the default `error` of an entry's `stubs`. */
 const char *stub_error(const struct library *library);
+
+/* Whether two objects say the same under `key`, on both platforms. */
+bool same_values(const void *a, const void *b, const struct key *key);
+
+/* One line for each difference between two linked manifests, by name. */
+string_vector describe_changes(const struct manifest *before, const struct manifest *after);
 
 #endif

@@ -19,4 +19,8 @@ struct library *manifest_find(const struct manifest *manifest, const char *name)
 /* Reports what only a scan can settle, on these platforms: patterns, and no file or package. */
 void manifest_require_files(const struct manifest *manifest, unsigned platforms);
 
+/* A copy whose entries and lists can be changed, and packages added. The manifest must have been
+ * linked with no error, and the copy is linked too. */
+struct manifest *manifest_copy(const struct manifest *manifest);
+
 #endif

@@ -1,8 +1,8 @@
 #include "portable.h"
 
 #include "buffer.h"
-#include "copy.h"
 #include "keys.h"
+#include "linking.h"
 #include "names.h"
 
 #include <string.h>

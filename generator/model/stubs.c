@@ -2,7 +2,6 @@
 
 #include "host.h"
 #include "keys.h"
-#include "naming.h"
 
 #include <string.h>
 

@@ -2,7 +2,6 @@
 #include "stages.h"
 
 #include "files.h"
-#include "naming.h"
 #include "os.h"
 #include "system.h"
 

@@ -2,7 +2,6 @@
 
 #include "files.h"
 #include "folder.h"
-#include "naming.h"
 #include "os.h"
 #include "overlay.h"
 #include "system.h"

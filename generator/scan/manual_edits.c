@@ -1,7 +1,7 @@
 /* Telling what a person has written in a manifest from what a scan has. */
 #include "stages.h"
 
-#include "changes.h"
+#include "keys.h"
 
 #include <string.h>
 

@@ -1,4 +1,5 @@
-#include "match_files.h"
+/* Which file of the tree a name or an entry means. */
+#include "stages.h"
 
 #include <string.h>
 

@@ -1,9 +1,7 @@
 #include "stages.h"
 
-#include "copy.h"
 #include "files.h"
 #include "linking.h"
-#include "naming.h"
 #include "overlay.h"
 
 #include <stdlib.h>

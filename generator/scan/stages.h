@@ -4,8 +4,22 @@
 #define STAGES_H
 
 #include "analysis.h"
-#include "match_files.h"
+#include "list_files.h"
 #include "scan.h"
+
+/* Which file of the tree a name or an entry means. */
+struct match {
+    struct file *file;       /* the best, or NULL */
+    struct file *other_copy; /* a different library with as good a claim, or NULL */
+    struct file *unusable;   /* with no `file`: one of the name that is not a library */
+    struct file *elsewhere;  /* with no `file`: one that is in another package */
+    bool contested; /* there is a different file of its name, which `directory` ruled out */
+};
+
+static inline bool has_any_file(const struct match *match)
+{
+    return match->file || match->unusable || match->elsewhere;
+}
 
 /* The binaries that --consumer names for one list. */
 struct consumers {
@@ -92,7 +106,7 @@ void add_consumer_path(struct tree *tree, struct consumers *consumers, const cha
 consumers_vector list_consumers(struct tree *tree, const struct manifest *manifest,
                                 const struct scan_options *options, string_vector *inputs);
 
-/* list_outside.c: libraries that are not the tree's to supply */
+/* list_others.c: libraries that are not the tree's to supply */
 
 /* Unlike rocload_path_name(), it gives the same on a Windows host. */
 const char *last_component(const char *import);
@@ -127,13 +141,40 @@ bool is_public(const struct platform_scan *scan, const struct file *file);
 /* Adds a sentence for each package that has public libraries which nothing has asked for. */
 void describe_unlisted(const struct platform_scan *scan, string_vector *sentences);
 
-/* match_machine.c */
+/* match_files.c */
 
-/* Decides which machine the tree is for, and marks the files of others. */
-void match_machine(const struct platform_scan *scan);
+/* The file of exactly this name. `library`, if not NULL, chooses by its package and directory. */
+struct match match_name(struct tree *tree, enum platform platform, const char *name,
+                        const struct library *library);
+/* The file of an entry's exact name, or else of its pattern. */
+struct match match_entry(struct tree *tree, enum platform platform, const struct library *library);
+/* The file with the stem of the entry's old file or of its name, of those that no entry has yet. */
+struct match match_stem(struct tree *tree, enum platform platform, const struct library *library);
+/* For an entry with no file name: the best of those that it accepts, and that no entry has yet. */
+struct match match_accepted(struct tree *tree, enum platform platform,
+                            const struct library *library);
+
+/* All of the tree's, under each of their names and for any machine. */
+file_vector libraries_of_platform(const struct tree *tree, enum platform platform);
+/* Some library whose name differs from `name` only in its version, or NULL. */
+const struct file *find_near_name(struct tree *tree, enum platform platform, const char *name);
+/* Whether `name` is `versioned` without its version, as libx.so is for libx.so.1. */
+bool is_unversioned_name(const char *name, const char *versioned);
+/* The library whose SONAME is `name` with a version; NULL if there is none, or several versions. */
+const struct file *find_only_version(struct tree *tree, const char *name);
+/* False for a second name of a library: a link or a copy that is not the one to load it by. */
+bool is_own_name(struct tree *tree, struct file *file);
+/* Words for a match's `unusable` that fit after "FILE is". */
+const char *describe_unusable(const struct file *file);
+
+/* Whether one of those could find the entry's file in this folder. */
+bool folder_may_hold(struct tree *tree, struct folder *folder, const struct library *library,
+                     enum platform platform);
 
 /* match_entries.c */
 
+/* Decides which machine the tree is for, and marks the files of others. */
+void match_machine(const struct platform_scan *scan);
 /* Finds the files of the hand-written entries. A derived one is matched once something needs it. */
 void match_entries(struct platform_scan *scan, consumers_vector consumers);
 struct entry *entry_of(const struct platform_scan *scan, const struct library *library);
@@ -187,16 +228,6 @@ void report_nameless(const struct platform_scan *scan, const struct library *lib
 
 /* Writes what was found into `manifest`, the one that the scan has read. */
 void apply_scan(struct platform_scan *scan, struct manifest *manifest);
-/* Returns the platforms on which a reference is to stay. */
-typedef unsigned reference_filter(const void *context, const struct reference *reference);
-
-void filter_references(struct manifest *manifest, reference_filter *keep, const void *context);
-/* Takes away its file there, and what a scan has derived from that. `file` is NULL or
- * not_on_platform. */
-void remove_from_platform(struct entry *entry, enum platform platform, const char *file);
-
-/* apply_pruning.c */
-
 /* After the last platform: removes the entries that have no file left and nothing that keeps them.
  */
 void prune_manifest(const struct scan_result *result, const struct manifest *before);

@@ -4,7 +4,22 @@
 
 #include "buffer.h"
 #include "map.h"
-#include "output_path.h"
+
+/* As real_path(), but for a path that need not exist yet. */
+const char *target_of(const char *path);
+/* A rename would put a file in the place of /dev/null. A folder fails as a stream, and early. */
+bool is_stream(const char *target);
+/* Whether `path` leads to a regular file that writing would replace, and not to a stream. */
+bool replaces_file(const char *path);
+/* Whether both are one file, which need not exist yet. */
+bool is_same_output(const char *a, const char *b);
+
+/* Waits until no other rocload is writing to the folder, and keeps them out until
+ * unlock_outputs(). A process holds one such lock at most. */
+void lock_folder(const char *folder);
+/* The same for the folder of the file that `path` leads to. */
+void lock_outputs(const char *path);
+void unlock_outputs(void);
 
 /* NULL if the file at `path` shows that this kind of run wrote it. Else why it must stay, and what
  * to do, as words that fit after "FILE is not overwritten:". */

@@ -109,14 +109,8 @@ ROCLOAD_PRIVATE const char *rocload_open_gpu_file(rocload_gpu_reader *reader, co
 ROCLOAD_PRIVATE void rocload_read_code(rocload_gpu_reader *reader, const char *path,
                                        rocload_code *code, rocload_path_visitor *visit,
                                        void *context);
-
-/* offload_bundles.c */
-
 /* Takes in the targets of one more bundle. */
 ROCLOAD_PRIVATE void rocload_add_bundle(rocload_code *code, const rocload_targets *targets);
-ROCLOAD_PRIVATE int rocload_is_bundle(rocload_image *image, uint64_t offset);
-ROCLOAD_PRIVATE void rocload_read_bundles(rocload_gpu_reader *reader, rocload_image *image,
-                                          const rocload_section *section, rocload_code *code);
 
 /* kpack.c */
 
@@ -132,7 +126,7 @@ typedef struct rocload_split {
 ROCLOAD_PRIVATE void rocload_read_archives(rocload_gpu_reader *reader, rocload_image *image,
                                            const rocload_split *split, rocload_code *code);
 
-/* answer.c */
+/* library.c, for the readers of data */
 
 /* Starts the text afresh, and returns 1, if `support` is worse than what the answer has. */
 ROCLOAD_PRIVATE int rocload_worsen(rocload_gpu_answer *answer, rocload_support support);
@@ -141,15 +135,9 @@ ROCLOAD_PRIVATE void rocload_tell(rocload_gpu_answer *answer, const char *format
 /* "; it has gfx1030, gfx1100", or nothing if they are none. */
 ROCLOAD_PRIVATE void rocload_tell_targets(rocload_gpu_answer *answer,
                                           const rocload_targets *targets);
-/* Names the wheel with the GPU's files, if `path` is in a family's wheel or those files are in a
- * wheel of their own. */
-ROCLOAD_PRIVATE void rocload_tell_of_wheel(rocload_gpu_answer *answer, const char *path,
-                                           int has_device_wheels, const rocload_target *gpu);
-/* The same for a folder of per-GPU data. */
+/* Names the wheel that has the GPU's files for a folder of per-GPU data, if there is one. */
 ROCLOAD_PRIVATE void rocload_tell_of_data_wheel(rocload_gpu_answer *answer, const char *folder,
                                                 const rocload_target *gpu);
-
-/* beside.c */
 
 /* Sets `path` to `relative` from the library's folder. */
 ROCLOAD_PRIVATE int rocload_path_beside(char *path, const char *library, const char *relative);
@@ -163,9 +151,6 @@ ROCLOAD_PRIVATE int rocload_data_path(const rocload_gpu_library *library, size_t
 /* Sets `folder` to a variable's value, if it is set and counts. */
 ROCLOAD_PRIVATE int rocload_folder_variable(const rocload_gpu_reader *reader, const char *variable,
                                             char *folder);
-
-/* constants.c */
-
 /* Whether a text is among the file's constants. That may take a long read. */
 ROCLOAD_PRIVATE int rocload_has_constant(rocload_gpu_reader *reader, const char *path,
                                          const char *text);

@@ -1,5 +1,162 @@
-/* One library's device code and data, taken together. */
+/* One library on one GPU: its device code and its data, taken together. */
 #include "gpu.h"
+
+#include "names.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Wording the answer */
+
+int rocload_worsen(rocload_gpu_answer *answer, rocload_support support)
+{
+    if (support <= answer->support)
+        return 0;
+    answer->support = support;
+    answer->text[0] = '\0';
+    return 1;
+}
+
+void rocload_tell(rocload_gpu_answer *answer, const char *format, ...)
+{
+    size_t used = strlen(answer->text);
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(answer->text + used, sizeof answer->text - used, format, arguments);
+    va_end(arguments);
+}
+
+void rocload_tell_targets(rocload_gpu_answer *answer, const rocload_targets *targets)
+{
+    char id[ROCLOAD_TARGET_MAX];
+
+    for (size_t i = 0; i < targets->count; i++)
+        rocload_tell(answer, "%s%s", i ? ", " : "; it has ",
+                     rocload_target_id(&targets->items[i], id));
+}
+
+/* Names the wheel with the GPU's files, if `path` is in a family's wheel or those files are in a
+ * wheel of their own. */
+static void tell_of_wheel(rocload_gpu_answer *answer, const char *path, int has_device_wheels,
+                          const rocload_target *gpu)
+{
+    if (strstr(path, "_rocm_sdk_libraries_gfx"))
+        rocload_tell(answer, "; try: install the rocm-sdk-libraries wheel of the family of %s",
+                     gpu->processor);
+    else if (has_device_wheels)
+        rocload_tell(answer, "; try: pip install rocm-sdk-device-%s", gpu->processor);
+}
+
+void rocload_tell_of_data_wheel(rocload_gpu_answer *answer, const char *folder,
+                                const rocload_target *gpu)
+{
+    tell_of_wheel(answer, folder, strstr(folder, "_rocm_sdk_") != NULL, gpu);
+}
+
+/* What lies beside the library */
+
+int rocload_path_beside(char *path, const char *library, const char *relative)
+{
+    if (rocload_path_is_absolute(relative))
+        return rocload_path_copy(path, relative);
+    if (!rocload_path_copy(path, library))
+        return 0;
+    rocload_path_up(path);
+    return rocload_path_join(path, *path ? path : ".", relative);
+}
+
+int rocload_has_file_stem(const char *library, const char *stem)
+{
+    char own[ROCLOAD_NAME_MAX];
+
+    rocload_stem(rocload_path_name(library), own);
+    return strcmp(own, stem) == 0;
+}
+
+struct named_listing {
+    const char *pattern;
+    rocload_targets *targets;
+    long count;
+};
+
+static void add_named_target(void *context, const char *name, rocload_os_kind kind)
+{
+    struct named_listing *listing = (struct named_listing *)context;
+    rocload_target target;
+
+    (void)kind;
+    if (!rocload_match(listing->pattern, name, 0))
+        return;
+    listing->count++;
+    if (listing->targets && rocload_target_in_name(name, &target)) {
+        target.sramecc = target.xnack = 0;
+        rocload_add_target(listing->targets, &target);
+    }
+}
+
+long rocload_list_named(const char *folder, const char *pattern, rocload_targets *targets)
+{
+    struct named_listing listing = {pattern, targets, 0};
+
+    rocload_os_list(folder, add_named_target, &listing);
+    return listing.count;
+}
+
+int rocload_data_path(const rocload_gpu_library *library, size_t index, char *path)
+{
+    return library->data && library->data[index].key &&
+           rocload_path_join(path, library->folder, library->data[index].path);
+}
+
+int rocload_folder_variable(const rocload_gpu_reader *reader, const char *variable, char *folder)
+{
+    size_t length =
+        reader->is_in_process ? rocload_os_variable(variable, folder, ROCLOAD_OS_PATH) : 0;
+
+    return length > 0 && length < ROCLOAD_OS_PATH;
+}
+
+/* Its constants, which tell how it was built */
+
+static int search_constants(rocload_image *image, const char *text)
+{
+    rocload_section sections[ROCLOAD_SECTION_COUNT];
+    const rocload_section *constants = &sections[ROCLOAD_SECTION_CONSTANTS];
+    const unsigned char *bytes;
+    size_t length;
+    size_t matched = 0;
+
+    rocload_find_sections(image, sections);
+    for (uint64_t done = 0; done < constants->size; done += length) {
+        bytes = rocload_image_bytes(image, constants->offset + done, &length);
+        if (!bytes)
+            break;
+        for (size_t i = 0; i < length; i++) {
+            matched = (char)bytes[i] == text[matched] ? matched + 1 : (char)bytes[i] == text[0];
+            if (!text[matched])
+                return 1;
+        }
+    }
+    return 0;
+}
+
+int rocload_has_constant(rocload_gpu_reader *reader, const char *path, const char *text)
+{
+    rocload_os_file file;
+    rocload_image image;
+    rocload_fault fault;
+    int has_text;
+
+    if (rocload_open_gpu_file(reader, path, &file, &image, &fault))
+        return 0;
+    has_text = !fault && search_constants(&image, text);
+    rocload_os_close(&file);
+    return has_text;
+}
+
+/* Code and data */
 
 rocload_reach rocload_list_targets(rocload_gpu_reader *reader, const rocload_gpu_library *library,
                                    rocload_targets *targets)
@@ -38,7 +195,7 @@ static void tell_of_no_code(const rocload_gpu_library *library, const rocload_ta
     if (code->archives[0])
         rocload_tell(answer, " in %s", code->archives);
     rocload_tell_targets(answer, &code->common);
-    rocload_tell_of_wheel(answer, library->path, code->is_split, gpu);
+    tell_of_wheel(answer, library->path, code->is_split, gpu);
 }
 
 static void tell_of_open_feature(const rocload_gpu_reader *reader, const rocload_code *code,

@@ -37,11 +37,4 @@ ROCLOAD_PRIVATE rocload_status rocload_read_machine(rocload_machine *machine);
 /* Opens it as ROCm would, and closes it. */
 ROCLOAD_PRIVATE rocload_kfd rocload_try_kfd(void);
 
-/* visible.c */
-
-/* Leaves the GPUs that `list` names, in its order: "1,0" or "GPU-4d7a,2". A bad item ends it, and
- * so does a repeated one, unless `skips_repeats`. */
-ROCLOAD_PRIVATE void rocload_keep_visible(rocload_machine *machine, const char *list,
-                                          int skips_repeats);
-
 #endif

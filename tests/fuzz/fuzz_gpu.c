@@ -2,10 +2,10 @@
  * archives, a kfd node's properties, and the values of two variables. The file is then checked on
  * some usual GPUs, and on those of that machine. */
 #include "buffer.h"
+#include "device.h"
 #include "fuzz.h"
 #include "machine.h"
 #include "system.h"
-#include "zstd_frame.h"
 
 #include <stdio.h>
 #include <stdlib.h>

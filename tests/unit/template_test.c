@@ -1,5 +1,4 @@
 /* Renders the template in argv[1] on fixed data, with C's escaping. */
-#include "languages.h"
 #include "template.h"
 
 #include <stdio.h>
