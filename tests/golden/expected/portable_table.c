@@ -4,22 +4,20 @@
 #include "portable.h"
 
 #if PORTABLE_TABLE_FORMAT != 200
-#error                                                                                             \
-    "this table and portable.h come from different versions of rocload: generate the folder again"
+#error "this table and portable.h come from different versions of rocload: generate the folder again"
 #endif
 
 #ifndef _WIN32 /* linux */
 
-static const char *const portable_roots[] = {"$ORIGIN",     "$ORIGIN/..", "$FROZEN_ROOT/sdk",
-                                             "/opt/frozen", "C:/frozen",  NULL};
+static const char *const portable_roots[] = {"$ORIGIN", "$ORIGIN/..", "$FROZEN_ROOT/sdk", "/opt/frozen", "C:/frozen", NULL};
 
 static const char *const portable_directories_0[] = {"core", "_rocm_sdk_core*", ".", NULL};
-static const portable_package portable_package_0 = {"core", "pip install core",
-                                                    portable_directories_0};
+static const portable_package portable_package_0 = {
+    "core", "pip install core", portable_directories_0};
 
 static const char *const portable_directories_1[] = {"libs", "_rocm_sdk_libs*", ".", NULL};
-static const portable_package portable_package_1 = {"libs", "pip install \"core[libs]\"",
-                                                    portable_directories_1};
+static const portable_package portable_package_1 = {
+    "libs", "pip install \"core[libs]\"", portable_directories_1};
 
 /* A file's name has "table:" before it, so that a scan does not take it for a run-time load. */
 
@@ -65,10 +63,10 @@ static const unsigned portable_order_4[] = {
 /* "top" */
 static const char portable_file_5[] = "table:libtop.so.1";
 static const portable_edge portable_edges_5[] = {
-    {1, 0},                    /* base */
+    {1, 0}, /* base */
     {2, PORTABLE_IS_OPTIONAL}, /* extra */
-    {3, PORTABLE_IS_OPENED},   /* plugin */
-    {6, 0},                    /* unix */
+    {3, PORTABLE_IS_OPENED}, /* plugin */
+    {6, 0}, /* unix */
 };
 static const unsigned portable_order_5[] = {
     1, /* base */
@@ -98,29 +96,29 @@ static const unsigned portable_order_7[] = {
 /* name, file, directory, package, flags; edges; preload list; data; aliases */
 static const portable_library portable_libraries[] = {
     /* 0 */
-    {"all", NULL, NULL, NULL, PORTABLE_IS_LIST, portable_edges_0, 2, portable_order_0, 5, NULL,
-     NULL},
+    {"all", NULL, NULL, NULL, PORTABLE_IS_LIST,
+     portable_edges_0, 2, portable_order_0, 5, NULL, NULL},
     /* 1 */
-    {"base", portable_file_1 + 6, "lib/deep", &portable_package_0, 0, NULL, 0, portable_order_1, 1,
-     NULL, NULL},
+    {"base", portable_file_1 + 6, "lib/deep", &portable_package_0, 0,
+     NULL, 0, portable_order_1, 1, NULL, NULL},
     /* 2 */
-    {"extra", portable_file_2 + 6, NULL, &portable_package_0, PORTABLE_IS_OPTIONAL, NULL, 0,
-     portable_order_2, 1, NULL, NULL},
+    {"extra", portable_file_2 + 6, NULL, &portable_package_0, PORTABLE_IS_OPTIONAL,
+     NULL, 0, portable_order_2, 1, NULL, NULL},
     /* 3 */
-    {"plugin", portable_file_3 + 6, "plugins", &portable_package_1, 0, NULL, 0, portable_order_3, 1,
-     NULL, NULL},
+    {"plugin", portable_file_3 + 6, "plugins", &portable_package_1, 0,
+     NULL, 0, portable_order_3, 1, NULL, NULL},
     /* 4 */
-    {"split", NULL, NULL, NULL, PORTABLE_IS_LIST, portable_edges_4, 1, portable_order_4, 1, NULL,
-     NULL},
+    {"split", NULL, NULL, NULL, PORTABLE_IS_LIST,
+     portable_edges_4, 1, portable_order_4, 1, NULL, NULL},
     /* 5 */
-    {"top", portable_file_5 + 6, NULL, &portable_package_1, PORTABLE_IS_GLOBAL, portable_edges_5, 4,
-     portable_order_5, 5, portable_data_5, NULL},
+    {"top", portable_file_5 + 6, NULL, &portable_package_1, PORTABLE_IS_GLOBAL,
+     portable_edges_5, 4, portable_order_5, 5, portable_data_5, NULL},
     /* 6 */
-    {"unix", portable_file_6 + 6, NULL, &portable_package_0, 0, NULL, 0, portable_order_6, 1, NULL,
-     NULL},
+    {"unix", portable_file_6 + 6, NULL, &portable_package_0, 0,
+     NULL, 0, portable_order_6, 1, NULL, NULL},
     /* 7 */
-    {"z", portable_file_7 + 6, NULL, &portable_package_0, PORTABLE_IS_REUSABLE, NULL, 0,
-     portable_order_7, 1, NULL, NULL},
+    {"z", portable_file_7 + 6, NULL, &portable_package_0, PORTABLE_IS_REUSABLE,
+     NULL, 0, portable_order_7, 1, NULL, NULL},
 };
 
 static portable_state portable_states[8];
@@ -159,17 +157,11 @@ static uintptr_t portable_loaded_names[8];
 
 const portable_table *portable_get_table(void)
 {
-    static const char *const directories[] = {"core", "_rocm_sdk_core*", ".",
-                                              "libs", "_rocm_sdk_libs*", NULL};
-    static const char *const system_names[] = {&"table:libvendor*.so.1"[6], &"table:vendor.dll"[6],
-                                               NULL};
-    static const portable_portable_table portable = {{"1.2.3", "lib", portable_roots,
-                                                      portable_libraries, 8, portable_states,
-                                                      &portable_portable_finder},
-                                                     portable_entries,
-                                                     portable_loaded_names,
-                                                     directories,
-                                                     system_names};
+    static const char *const directories[] = {"core", "_rocm_sdk_core*", ".", "libs", "_rocm_sdk_libs*", NULL};
+    static const char *const system_names[] = {&"table:libvendor*.so.1"[6], &"table:vendor.dll"[6], NULL};
+    static const portable_portable_table portable = {
+        {"1.2.3", "lib", portable_roots, portable_libraries, 8, portable_states, &portable_portable_finder},
+        portable_entries, portable_loaded_names, directories, system_names};
 
     return &portable.table;
 }
@@ -178,16 +170,15 @@ const portable_table *portable_get_table(void)
 
 #ifdef _WIN32 /* windows */
 
-static const char *const portable_roots[] = {"$ORIGIN",     "$ORIGIN/..", "$FROZEN_ROOT/sdk",
-                                             "/opt/frozen", "C:/frozen",  NULL};
+static const char *const portable_roots[] = {"$ORIGIN", "$ORIGIN/..", "$FROZEN_ROOT/sdk", "/opt/frozen", "C:/frozen", NULL};
 
 static const char *const portable_directories_0[] = {"core", "_rocm_sdk_core*", ".", NULL};
-static const portable_package portable_package_0 = {"core", "pip install core",
-                                                    portable_directories_0};
+static const portable_package portable_package_0 = {
+    "core", "pip install core", portable_directories_0};
 
 static const char *const portable_directories_1[] = {"libs", "_rocm_sdk_libs*", ".", NULL};
-static const portable_package portable_package_1 = {"libs", "pip install \"core[libs]\"",
-                                                    portable_directories_1};
+static const portable_package portable_package_1 = {
+    "libs", "pip install \"core[libs]\"", portable_directories_1};
 
 /* A file's name has "table:" before it, so that a scan does not take it for a run-time load. */
 
@@ -224,7 +215,7 @@ static const unsigned portable_order_4[] = {
 /* "top" */
 static const char portable_file_5[] = "table:top.dll";
 static const portable_edge portable_edges_5[] = {
-    {1, 0},                  /* base */
+    {1, 0}, /* base */
     {3, PORTABLE_IS_OPENED}, /* plugin */
 };
 static const unsigned portable_order_5[] = {
@@ -247,27 +238,29 @@ static const unsigned portable_order_7[] = {
 /* name, file, directory, package, flags; edges; preload list; data; aliases */
 static const portable_library portable_libraries[] = {
     /* 0 */
-    {"all", NULL, NULL, NULL, PORTABLE_IS_LIST, portable_edges_0, 1, portable_order_0, 3, NULL,
-     NULL},
+    {"all", NULL, NULL, NULL, PORTABLE_IS_LIST,
+     portable_edges_0, 1, portable_order_0, 3, NULL, NULL},
     /* 1 */
-    {"base", portable_file_1 + 6, NULL, &portable_package_0, 0, NULL, 0, portable_order_1, 1, NULL,
-     NULL},
+    {"base", portable_file_1 + 6, NULL, &portable_package_0, 0,
+     NULL, 0, portable_order_1, 1, NULL, NULL},
     /* 2 */
-    {"extra", NULL, NULL, NULL, 0, NULL, 0, NULL, 0, NULL, NULL},
+    {"extra", NULL, NULL, NULL, 0,
+     NULL, 0, NULL, 0, NULL, NULL},
     /* 3 */
-    {"plugin", portable_file_3 + 6, "plugins", &portable_package_1, 0, NULL, 0, portable_order_3, 1,
-     NULL, NULL},
+    {"plugin", portable_file_3 + 6, "plugins", &portable_package_1, 0,
+     NULL, 0, portable_order_3, 1, NULL, NULL},
     /* 4 */
-    {"split", NULL, NULL, NULL, PORTABLE_IS_LIST, portable_edges_4, 1, portable_order_4, 1, NULL,
-     NULL},
+    {"split", NULL, NULL, NULL, PORTABLE_IS_LIST,
+     portable_edges_4, 1, portable_order_4, 1, NULL, NULL},
     /* 5 */
-    {"top", portable_file_5 + 6, NULL, &portable_package_1, PORTABLE_IS_GLOBAL, portable_edges_5, 2,
-     portable_order_5, 3, portable_data_5, NULL},
+    {"top", portable_file_5 + 6, NULL, &portable_package_1, PORTABLE_IS_GLOBAL,
+     portable_edges_5, 2, portable_order_5, 3, portable_data_5, NULL},
     /* 6 */
-    {"unix", NULL, NULL, NULL, 0, NULL, 0, NULL, 0, NULL, NULL},
+    {"unix", NULL, NULL, NULL, 0,
+     NULL, 0, NULL, 0, NULL, NULL},
     /* 7 */
-    {"z", portable_file_7 + 6, NULL, &portable_package_0, PORTABLE_IS_REUSABLE, NULL, 0,
-     portable_order_7, 1, NULL, NULL},
+    {"z", portable_file_7 + 6, NULL, &portable_package_0, PORTABLE_IS_REUSABLE,
+     NULL, 0, portable_order_7, 1, NULL, NULL},
 };
 
 static portable_state portable_states[8];
@@ -306,17 +299,11 @@ static uintptr_t portable_loaded_names[8];
 
 const portable_table *portable_get_table(void)
 {
-    static const char *const directories[] = {"core", "_rocm_sdk_core*", ".",
-                                              "libs", "_rocm_sdk_libs*", NULL};
-    static const char *const system_names[] = {&"table:libvendor*.so.1"[6], &"table:vendor.dll"[6],
-                                               NULL};
-    static const portable_portable_table portable = {{"1.2.3", "bin", portable_roots,
-                                                      portable_libraries, 8, portable_states,
-                                                      &portable_portable_finder},
-                                                     portable_entries,
-                                                     portable_loaded_names,
-                                                     directories,
-                                                     system_names};
+    static const char *const directories[] = {"core", "_rocm_sdk_core*", ".", "libs", "_rocm_sdk_libs*", NULL};
+    static const char *const system_names[] = {&"table:libvendor*.so.1"[6], &"table:vendor.dll"[6], NULL};
+    static const portable_portable_table portable = {
+        {"1.2.3", "bin", portable_roots, portable_libraries, 8, portable_states, &portable_portable_finder},
+        portable_entries, portable_loaded_names, directories, system_names};
 
     return &portable.table;
 }

@@ -9,16 +9,15 @@
 
 #ifndef _WIN32 /* linux */
 
-static const char *const rocload_roots[] = {"$ORIGIN",     "$ORIGIN/..", "$FROZEN_ROOT/sdk",
-                                            "/opt/frozen", "C:/frozen",  NULL};
+static const char *const rocload_roots[] = {"$ORIGIN", "$ORIGIN/..", "$FROZEN_ROOT/sdk", "/opt/frozen", "C:/frozen", NULL};
 
 static const char *const rocload_directories_0[] = {"core", "_rocm_sdk_core*", ".", NULL};
-static const rocload_package rocload_package_0 = {"core", "pip install core",
-                                                  rocload_directories_0};
+static const rocload_package rocload_package_0 = {
+    "core", "pip install core", rocload_directories_0};
 
 static const char *const rocload_directories_1[] = {"libs", "_rocm_sdk_libs*", ".", NULL};
-static const rocload_package rocload_package_1 = {"libs", "pip install \"core[libs]\"",
-                                                  rocload_directories_1};
+static const rocload_package rocload_package_1 = {
+    "libs", "pip install \"core[libs]\"", rocload_directories_1};
 
 /* A file's name has "table:" before it, so that a scan does not take it for a run-time load. */
 
@@ -73,11 +72,11 @@ static const unsigned rocload_order_4[] = {
 /* "top" */
 static const char rocload_file_5[] = "table:libtop.so.1";
 static const rocload_edge rocload_edges_5[] = {
-    {1, 0},                   /* base */
+    {1, 0}, /* base */
     {2, ROCLOAD_IS_OPTIONAL}, /* extra */
-    {3, ROCLOAD_IS_OPENED},   /* plugin */
-    {6, 0},                   /* unix */
-    {7, 0},                   /* z */
+    {3, ROCLOAD_IS_OPENED}, /* plugin */
+    {6, 0}, /* unix */
+    {7, 0}, /* z */
 };
 static const unsigned rocload_order_5[] = {
     1, /* base */
@@ -108,36 +107,37 @@ static const unsigned rocload_order_7[] = {
 /* name, file, directory, package, flags; edges; preload list; data; aliases */
 static const rocload_library rocload_libraries[] = {
     /* 0 */
-    {"all", NULL, NULL, NULL, ROCLOAD_IS_LIST, rocload_edges_0, 2, rocload_order_0, 6, NULL, NULL},
+    {"all", NULL, NULL, NULL, ROCLOAD_IS_LIST,
+     rocload_edges_0, 2, rocload_order_0, 6, NULL, NULL},
     /* 1 */
-    {"base", rocload_file_1 + 6, "lib/deep", &rocload_package_0, 0, NULL, 0, rocload_order_1, 1,
-     NULL, NULL},
+    {"base", rocload_file_1 + 6, "lib/deep", &rocload_package_0, 0,
+     NULL, 0, rocload_order_1, 1, NULL, NULL},
     /* 2 */
-    {"extra", rocload_file_2 + 6, NULL, &rocload_package_0, ROCLOAD_IS_OPTIONAL, NULL, 0,
-     rocload_order_2, 1, NULL, NULL},
+    {"extra", rocload_file_2 + 6, NULL, &rocload_package_0, ROCLOAD_IS_OPTIONAL,
+     NULL, 0, rocload_order_2, 1, NULL, NULL},
     /* 3 */
-    {"plugin", rocload_file_3 + 6, "plugins", &rocload_package_1, 0, rocload_edges_3, 1,
-     rocload_order_3, 6, NULL, NULL},
+    {"plugin", rocload_file_3 + 6, "plugins", &rocload_package_1, 0,
+     rocload_edges_3, 1, rocload_order_3, 6, NULL, NULL},
     /* 4 */
-    {"split", NULL, NULL, NULL, ROCLOAD_IS_LIST, rocload_edges_4, 1, rocload_order_4, 1, NULL,
-     NULL},
+    {"split", NULL, NULL, NULL, ROCLOAD_IS_LIST,
+     rocload_edges_4, 1, rocload_order_4, 1, NULL, NULL},
     /* 5 */
-    {"top", rocload_file_5 + 6, NULL, &rocload_package_1, ROCLOAD_IS_GLOBAL, rocload_edges_5, 5,
-     rocload_order_5, 6, rocload_data_5, NULL},
+    {"top", rocload_file_5 + 6, NULL, &rocload_package_1, ROCLOAD_IS_GLOBAL,
+     rocload_edges_5, 5, rocload_order_5, 6, rocload_data_5, NULL},
     /* 6 */
-    {"unix", rocload_file_6 + 6, NULL, &rocload_package_0, 0, NULL, 0, rocload_order_6, 1, NULL,
-     NULL},
+    {"unix", rocload_file_6 + 6, NULL, &rocload_package_0, 0,
+     NULL, 0, rocload_order_6, 1, NULL, NULL},
     /* 7 */
-    {"z", rocload_file_7 + 6, NULL, &rocload_package_0, ROCLOAD_IS_REUSABLE, NULL, 0,
-     rocload_order_7, 1, NULL, NULL},
+    {"z", rocload_file_7 + 6, NULL, &rocload_package_0, ROCLOAD_IS_REUSABLE,
+     NULL, 0, rocload_order_7, 1, NULL, NULL},
 };
 
 static rocload_state rocload_states[8];
 
 const rocload_table *rocload_get_table(void)
 {
-    static const rocload_table table = {"1.2.3", "lib",          rocload_roots, rocload_libraries,
-                                        8,       rocload_states, NULL};
+    static const rocload_table table = {
+        "1.2.3", "lib", rocload_roots, rocload_libraries, 8, rocload_states, NULL};
 
     return &table;
 }
@@ -146,16 +146,15 @@ const rocload_table *rocload_get_table(void)
 
 #ifdef _WIN32 /* windows */
 
-static const char *const rocload_roots[] = {"$ORIGIN",     "$ORIGIN/..", "$FROZEN_ROOT/sdk",
-                                            "/opt/frozen", "C:/frozen",  NULL};
+static const char *const rocload_roots[] = {"$ORIGIN", "$ORIGIN/..", "$FROZEN_ROOT/sdk", "/opt/frozen", "C:/frozen", NULL};
 
 static const char *const rocload_directories_0[] = {"core", "_rocm_sdk_core*", ".", NULL};
-static const rocload_package rocload_package_0 = {"core", "pip install core",
-                                                  rocload_directories_0};
+static const rocload_package rocload_package_0 = {
+    "core", "pip install core", rocload_directories_0};
 
 static const char *const rocload_directories_1[] = {"libs", "_rocm_sdk_libs*", ".", NULL};
-static const rocload_package rocload_package_1 = {"libs", "pip install \"core[libs]\"",
-                                                  rocload_directories_1};
+static const rocload_package rocload_package_1 = {
+    "libs", "pip install \"core[libs]\"", rocload_directories_1};
 
 /* A file's name has "table:" before it, so that a scan does not take it for a run-time load. */
 
@@ -199,9 +198,9 @@ static const unsigned rocload_order_4[] = {
 /* "top" */
 static const char rocload_file_5[] = "table:top.dll";
 static const rocload_edge rocload_edges_5[] = {
-    {1, 0},                 /* base */
+    {1, 0}, /* base */
     {3, ROCLOAD_IS_OPENED}, /* plugin */
-    {7, 0},                 /* z */
+    {7, 0}, /* z */
 };
 static const unsigned rocload_order_5[] = {
     1, /* base */
@@ -224,34 +223,37 @@ static const unsigned rocload_order_7[] = {
 /* name, file, directory, package, flags; edges; preload list; data; aliases */
 static const rocload_library rocload_libraries[] = {
     /* 0 */
-    {"all", NULL, NULL, NULL, ROCLOAD_IS_LIST, rocload_edges_0, 1, rocload_order_0, 4, NULL, NULL},
+    {"all", NULL, NULL, NULL, ROCLOAD_IS_LIST,
+     rocload_edges_0, 1, rocload_order_0, 4, NULL, NULL},
     /* 1 */
-    {"base", rocload_file_1 + 6, NULL, &rocload_package_0, 0, NULL, 0, rocload_order_1, 1, NULL,
-     NULL},
+    {"base", rocload_file_1 + 6, NULL, &rocload_package_0, 0,
+     NULL, 0, rocload_order_1, 1, NULL, NULL},
     /* 2 */
-    {"extra", NULL, NULL, NULL, 0, NULL, 0, NULL, 0, NULL, NULL},
+    {"extra", NULL, NULL, NULL, 0,
+     NULL, 0, NULL, 0, NULL, NULL},
     /* 3 */
-    {"plugin", rocload_file_3 + 6, "plugins", &rocload_package_1, 0, rocload_edges_3, 1,
-     rocload_order_3, 4, NULL, NULL},
+    {"plugin", rocload_file_3 + 6, "plugins", &rocload_package_1, 0,
+     rocload_edges_3, 1, rocload_order_3, 4, NULL, NULL},
     /* 4 */
-    {"split", NULL, NULL, NULL, ROCLOAD_IS_LIST, rocload_edges_4, 1, rocload_order_4, 1, NULL,
-     NULL},
+    {"split", NULL, NULL, NULL, ROCLOAD_IS_LIST,
+     rocload_edges_4, 1, rocload_order_4, 1, NULL, NULL},
     /* 5 */
-    {"top", rocload_file_5 + 6, NULL, &rocload_package_1, ROCLOAD_IS_GLOBAL, rocload_edges_5, 3,
-     rocload_order_5, 4, rocload_data_5, NULL},
+    {"top", rocload_file_5 + 6, NULL, &rocload_package_1, ROCLOAD_IS_GLOBAL,
+     rocload_edges_5, 3, rocload_order_5, 4, rocload_data_5, NULL},
     /* 6 */
-    {"unix", NULL, NULL, NULL, 0, NULL, 0, NULL, 0, NULL, NULL},
+    {"unix", NULL, NULL, NULL, 0,
+     NULL, 0, NULL, 0, NULL, NULL},
     /* 7 */
-    {"z", rocload_file_7 + 6, NULL, &rocload_package_0, ROCLOAD_IS_REUSABLE, NULL, 0,
-     rocload_order_7, 1, NULL, NULL},
+    {"z", rocload_file_7 + 6, NULL, &rocload_package_0, ROCLOAD_IS_REUSABLE,
+     NULL, 0, rocload_order_7, 1, NULL, NULL},
 };
 
 static rocload_state rocload_states[8];
 
 const rocload_table *rocload_get_table(void)
 {
-    static const rocload_table table = {"1.2.3", "bin",          rocload_roots, rocload_libraries,
-                                        8,       rocload_states, NULL};
+    static const rocload_table table = {
+        "1.2.3", "bin", rocload_roots, rocload_libraries, 8, rocload_states, NULL};
 
     return &table;
 }

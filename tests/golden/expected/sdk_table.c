@@ -13,14 +13,15 @@
 
 #ifdef _WIN32 /* windows */
 
-static const char *const sdk_roots[] = {"$ORIGIN",     "$ORIGIN/..", "$FROZEN_ROOT/sdk",
-                                        "/opt/frozen", "C:/frozen",  NULL};
+static const char *const sdk_roots[] = {"$ORIGIN", "$ORIGIN/..", "$FROZEN_ROOT/sdk", "/opt/frozen", "C:/frozen", NULL};
 
 static const char *const sdk_directories_0[] = {"core", "_rocm_sdk_core*", ".", NULL};
-static const sdk_package sdk_package_0 = {"core", "pip install core", sdk_directories_0};
+static const sdk_package sdk_package_0 = {
+    "core", "pip install core", sdk_directories_0};
 
 static const char *const sdk_directories_1[] = {"libs", "_rocm_sdk_libs*", ".", NULL};
-static const sdk_package sdk_package_1 = {"libs", "pip install \"core[libs]\"", sdk_directories_1};
+static const sdk_package sdk_package_1 = {
+    "libs", "pip install \"core[libs]\"", sdk_directories_1};
 
 /* A file's name has "table:" before it, so that a scan does not take it for a run-time load. */
 
@@ -64,9 +65,9 @@ static const unsigned sdk_order_4[] = {
 /* "top" */
 static const char sdk_file_5[] = "table:top.dll";
 static const sdk_edge sdk_edges_5[] = {
-    {1, 0},             /* base */
+    {1, 0}, /* base */
     {3, SDK_IS_OPENED}, /* plugin */
-    {7, 0},             /* z */
+    {7, 0}, /* z */
 };
 static const unsigned sdk_order_5[] = {
     1, /* base */
@@ -89,31 +90,37 @@ static const unsigned sdk_order_7[] = {
 /* name, file, directory, package, flags; edges; preload list; data; aliases */
 static const sdk_library sdk_libraries[] = {
     /* 0 */
-    {"all", NULL, NULL, NULL, SDK_IS_LIST, sdk_edges_0, 1, sdk_order_0, 4, NULL, NULL},
+    {"all", NULL, NULL, NULL, SDK_IS_LIST,
+     sdk_edges_0, 1, sdk_order_0, 4, NULL, NULL},
     /* 1 */
-    {"base", sdk_file_1 + 6, NULL, &sdk_package_0, 0, NULL, 0, sdk_order_1, 1, NULL, NULL},
+    {"base", sdk_file_1 + 6, NULL, &sdk_package_0, 0,
+     NULL, 0, sdk_order_1, 1, NULL, NULL},
     /* 2 */
-    {"extra", NULL, NULL, NULL, 0, NULL, 0, NULL, 0, NULL, NULL},
+    {"extra", NULL, NULL, NULL, 0,
+     NULL, 0, NULL, 0, NULL, NULL},
     /* 3 */
-    {"plugin", sdk_file_3 + 6, "plugins", &sdk_package_1, 0, sdk_edges_3, 1, sdk_order_3, 4, NULL,
-     NULL},
+    {"plugin", sdk_file_3 + 6, "plugins", &sdk_package_1, 0,
+     sdk_edges_3, 1, sdk_order_3, 4, NULL, NULL},
     /* 4 */
-    {"split", NULL, NULL, NULL, SDK_IS_LIST, sdk_edges_4, 1, sdk_order_4, 1, NULL, NULL},
+    {"split", NULL, NULL, NULL, SDK_IS_LIST,
+     sdk_edges_4, 1, sdk_order_4, 1, NULL, NULL},
     /* 5 */
-    {"top", sdk_file_5 + 6, NULL, &sdk_package_1, SDK_IS_GLOBAL, sdk_edges_5, 3, sdk_order_5, 4,
-     sdk_data_5, NULL},
+    {"top", sdk_file_5 + 6, NULL, &sdk_package_1, SDK_IS_GLOBAL,
+     sdk_edges_5, 3, sdk_order_5, 4, sdk_data_5, NULL},
     /* 6 */
-    {"unix", NULL, NULL, NULL, 0, NULL, 0, NULL, 0, NULL, NULL},
+    {"unix", NULL, NULL, NULL, 0,
+     NULL, 0, NULL, 0, NULL, NULL},
     /* 7 */
-    {"z", sdk_file_7 + 6, NULL, &sdk_package_0, SDK_IS_REUSABLE, NULL, 0, sdk_order_7, 1, NULL,
-     NULL},
+    {"z", sdk_file_7 + 6, NULL, &sdk_package_0, SDK_IS_REUSABLE,
+     NULL, 0, sdk_order_7, 1, NULL, NULL},
 };
 
 static sdk_state sdk_states[8];
 
 const sdk_table *sdk_get_table(void)
 {
-    static const sdk_table table = {"1.2.3", "bin", sdk_roots, sdk_libraries, 8, sdk_states, NULL};
+    static const sdk_table table = {
+        "1.2.3", "bin", sdk_roots, sdk_libraries, 8, sdk_states, NULL};
 
     return &table;
 }
