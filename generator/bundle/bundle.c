@@ -225,22 +225,17 @@ static bool perform(const char *from, const char *to)
 
 static bool move_in(move_vector *done, const char *from, const char *to)
 {
-    if (!perform(from, to)) {
-        error_at(NOWHERE, "cannot write %s: %s", to, system_error());
-        return false;
-    }
+    if (!perform(from, to))
+        return cannot("write", to);
     PUSH(*done, ((struct move){from, to}));
     return true;
 }
 
 static bool move_out(move_vector *done, const char *from, const char *to)
 {
-    if (perform(from, to)) {
-        PUSH(*done, ((struct move){from, to}));
-    } else if (to) { /* a folder may hold others' files, and then stays */
-        error_at(NOWHERE, "cannot replace %s: %s", from, system_error());
-        return false;
-    }
+    if (!perform(from, to)) /* a folder may hold others' files, and then stays */
+        return !to || cannot("replace", from);
+    PUSH(*done, ((struct move){from, to}));
     return true;
 }
 
@@ -315,12 +310,7 @@ static bool write_journal(const struct update *update, const char *path)
 
     PUSH_ALL(entries, update->owned);
     PUSH_ALL(entries, added);
-    if (!write_record(staged, entries))
-        return false;
-    if (system_rename(staged, path))
-        return true;
-    error_at(NOWHERE, "cannot write %s: %s", path, system_error());
-    return false;
+    return write_record(staged, entries) && (system_rename(staged, path) || cannot("write", path));
 }
 
 /* Moves what is staged into place. Reports a failure, and then moves everything back. */
@@ -414,10 +404,8 @@ static bool update_folder(struct update *update, bundle_contents contents)
     if (!read_record(update->out, update->request->force, &update->record) ||
         !compare_with_folder(update, contents))
         return false;
-    if (!remove_staging(update->staging) && !is_up_to_date(update)) { /* that of a killed run */
-        error_at(NOWHERE, "cannot remove %s: %s", update->staging, system_error());
-        return false;
-    }
+    if (!remove_staging(update->staging) && !is_up_to_date(update)) /* that of a killed run */
+        return cannot("remove", update->staging);
     ok = is_up_to_date(update) ? is_found_in_place(update)
                                : stage_files(update) && commit_files(update);
     if (!remove_staging(update->staging)) /* Windows keeps a DLL that some program has loaded */

@@ -143,10 +143,7 @@ bool write_record(const char *path, entry_vector entries)
     FILE *stream = system_open_output(path);
     bool written = stream && fputs(record_text(entries), stream) >= 0;
 
-    if (stream && fclose(stream) == 0 && written)
-        return true;
-    error_at(NOWHERE, "cannot write %s: %s", path, system_error());
-    return false;
+    return (stream && fclose(stream) == 0 && written) || cannot("write", path);
 }
 
 /* What the folder has, against what it should have. Nothing here writes. */
@@ -220,7 +217,7 @@ static void clear_way(struct update *update, const char *place, struct file_stat
     const char *path = join_path(update->out, place);
 
     if (status.kind == ROCLOAD_OS_UNKNOWN)
-        error_at(NOWHERE, "cannot read %s: %s", path, system_error());
+        cannot("read", path);
     else if (status.kind != ROCLOAD_OS_FILE)
         error_at(NOWHERE, "%s is in the way: %s; remove it, or choose another folder", path,
                  status.kind == ROCLOAD_OS_LINK ? "it is a link, and a bundle has none"

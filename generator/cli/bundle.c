@@ -77,9 +77,8 @@ static int run_bundle(const struct arguments *arguments)
         return EXIT_INPUT;
     if (from_machine.count > 0)
         note("rocload: note: the user's machine must have %s", join_strings(from_machine, ", "));
-    progress_end();
-    print_line("%s: %lu file%s, %s; %lu copied, %lu removed", out, (unsigned long)totals.files,
-               totals.files == 1 ? "" : "s", spell_size(totals.bytes), (unsigned long)totals.copied,
+    print_line("%s: %s, %s; %lu copied, %lu removed", out, count_of(totals.files, "file"),
+               spell_size(totals.bytes), (unsigned long)totals.copied,
                (unsigned long)totals.removed);
     return has_passed(arguments) ? EXIT_OK : EXIT_INPUT;
 }

@@ -206,11 +206,8 @@ const rocload_table *rocload_get_table(void)
 
 bool has_passed(const struct arguments *arguments)
 {
-    unsigned long warnings = (unsigned long)warning_count();
-
-    if (flag_value(arguments, FLAG_STRICT) && warnings > 0 && error_count() == 0)
-        error_at(NOWHERE, "%lu warning%s, and --strict allows none", warnings,
-                 warnings == 1 ? "" : "s");
+    if (flag_value(arguments, FLAG_STRICT) && warning_count() > 0 && error_count() == 0)
+        error_at(NOWHERE, "%s, and --strict allows none", count_of(warning_count(), "warning"));
     return error_count() == 0;
 }
 
@@ -238,7 +235,7 @@ int finish_folder(const struct arguments *arguments, output_vector outputs, cons
     struct map identities = {0};
 
     for (size_t i = 0; depfile && i < outputs.count; i++)
-        if (outputs.items[i].produce && is_same_output(outputs.items[i].path, depfile))
+        if (is_written(&outputs.items[i]) && is_same_output(outputs.items[i].path, depfile))
             return usage_error(arguments->command, "--depfile needs a file of its own");
     for (size_t i = 0; i < inputs.count; i++) {
         const char *identity = file_identity(inputs.items[i]);
@@ -253,19 +250,6 @@ int finish_folder(const struct arguments *arguments, output_vector outputs, cons
         !emit_depfile(depfile, target, inputs, !flag_value(arguments, FLAG_NOT_FOR_MAKE), &outputs))
         return EXIT_INPUT;
     return finish_outputs(arguments, outputs, identities, manifest);
-}
-
-void print_line(const char *format, ...)
-{
-    struct buffer line = {0};
-    struct buffer safe = {0};
-    va_list arguments;
-
-    va_start(arguments, format);
-    buffer_vformat(&line, format, arguments);
-    va_end(arguments);
-    buffer_add_escaped(&safe, line.text, rocload_escape_terminal);
-    puts(safe.text);
 }
 
 rocload_analysis *new_analysis(void)

@@ -8,8 +8,6 @@
 #include "output.h"
 #include "scan.h"
 
-#include <stdio.h>
-
 extern const struct command generate_command, scan_command, check_command, needs_command,
     order_command, graph_command, explain_command, doctor_command, load_command, targets_command,
     bundle_command, stubs_command;
@@ -83,8 +81,6 @@ int finish_outputs(const struct arguments *arguments, output_vector outputs, str
 int finish_folder(const struct arguments *arguments, output_vector outputs, const char *target,
                   string_vector inputs);
 
-/* Prints one line on stdout, with control characters escaped. */
-void print_line(const char *format, ...) ROCLOAD_PRINTF(1, 2);
 /* Prints an analysis's report, as JSON or as text with colour where that is wanted. */
 void print_analysis(rocload_analysis *analysis, bool json, bool all, FILE *stream);
 /* An analysis, or the end of the program. */

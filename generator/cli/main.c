@@ -73,7 +73,7 @@ int main(int argc, char **argv)
     int status = run(argc > 0 ? words + 1 : words);
 
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        error_at(NOWHERE, "cannot write to standard output: %s", system_error());
+        cannot("write to", "standard output");
         status = EXIT_INPUT;
     }
     diag_finish();

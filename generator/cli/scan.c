@@ -19,14 +19,7 @@ struct scan_output {
     const struct scan_files *files;
     const struct manifest *source; /* empty if there is none */
     const struct scan_result *result;
-    const char *text;
 };
-
-static bool add_manifest(const void *context, struct buffer *out)
-{
-    buffer_add(out, ((const struct scan_output *)context)->text);
-    return true;
-}
 
 static const char *test_update(const void *context, const char *path)
 {
@@ -62,26 +55,27 @@ static const char *test_earlier_scan(const void *context, const char *path)
 static int write_result(const struct arguments *arguments, const struct scan_files *files,
                         const struct manifest *source, struct scan_result *result, bool has_changed)
 {
-    struct scan_output output = {files, source, result, NULL};
+    struct scan_output output = {files, source, result};
     /* With nothing to change, an update need not cost its comments. */
     bool stays = files->is_update && source->has_loose_comments && !has_changed;
     output_vector outputs = {0};
+    const char *text;
 
     if (has_changed)
         result->manifest->checksum = NULL;
     if (files->out && !files->is_update && !is_stream(target_of(files->out)))
-        output.text = manifest_write_with_checksum(
-            result->manifest, files->source ? CHECKSUM_OF_MANIFEST : CHECKSUM_OF_TREE);
+        text = manifest_write_with_checksum(result->manifest, files->source ? CHECKSUM_OF_MANIFEST
+                                                                            : CHECKSUM_OF_TREE);
     else
-        output.text = manifest_write(result->manifest).text;
+        text = manifest_write(result->manifest).text;
     if (source->has_loose_comments && !files->is_update)
         warn_at(NOWHERE,
                 "the // and /* */ comments of %s are not in the output; \"comment\" keys are kept",
                 source->source);
     if (!files->out)
-        fputs(output.text, stdout);
+        fputs(text, stdout);
     else if (!stays)
-        PUSH(outputs, ((struct output){files->out, add_manifest,
+        PUSH(outputs, ((struct output){files->out, text, NULL,
                                        files->is_update ? test_update : test_earlier_scan, &output,
                                        files->is_update}));
     if (files->source && !files->is_update && strcmp(files->source, "-") != 0)
@@ -96,7 +90,7 @@ static int write_result(const struct arguments *arguments, const struct scan_fil
 static void summarise(const struct scan_result *result, const string_vector *changes)
 {
     unsigned long libraries = (unsigned long)result->manifest->libraries.count;
-    unsigned long count = changes ? (unsigned long)changes->count : 0;
+    size_t count = changes ? changes->count : 0;
     const char *tally = changes ? ", no changes" : "";
 
     for (size_t i = 0; i < count; i++)
@@ -104,7 +98,7 @@ static void summarise(const struct scan_result *result, const string_vector *cha
     for (size_t i = 0; result->manifest->all != YES && i < result->unlisted.count; i++)
         note("rocload: note: %s", result->unlisted.items[i]);
     if (count > 0)
-        tally = format_string(", %lu change%s", count, count == 1 ? "" : "s");
+        tally = format_string(", %s", count_of(count, "change"));
     note("rocload: scanned %s: %lu %s%s",
          result->platforms == ALL_PLATFORMS
              ? "linux and windows"

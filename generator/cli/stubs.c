@@ -126,8 +126,8 @@ static void summarise(stubbed_vector libraries, const char *folder, const char *
         const char *major =
             stubbed->majors[stubbed->majors[PLATFORM_LINUX] ? PLATFORM_LINUX : PLATFORM_WINDOWS];
 
-        note("rocload: \"%s\": %lu stub%s, for %s", stubbed->library->name,
-             (unsigned long)stubbed->functions.count, stubbed->functions.count == 1 ? "" : "s",
+        note("rocload: \"%s\": %s, for %s", stubbed->library->name,
+             count_of(stubbed->functions.count, "stub"),
              major ? format_string("version %s", major) : "any version");
     }
 }

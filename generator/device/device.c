@@ -82,25 +82,12 @@ void report_entry_support(const rocload_gpu_library *library, const char *name, 
 
 /* The files that a library uses at run time, and that no manifest need declare. */
 
-struct plugin_walk {
-    const char *folder;
-    rocload_path_visitor *visit;
-    void *context;
-};
-
-static void visit_plugin(void *context, const char *name, rocload_os_kind kind)
-{
-    const struct plugin_walk *walk = context;
-
-    if (kind != ROCLOAD_OS_FOLDER && rocload_match(ROCLOAD_MIOPEN_PLUGINS, name, 0))
-        walk->visit(walk->context, join_path(walk->folder, name), false);
-}
-
 void visit_companions(const char *path, rocload_path_visitor *visit, void *context)
 {
     rocload_gpu_reader plain = {0}; /* compressed code need not be decoded for this */
     rocload_gpu_library library = {.path = path};
     char folder[ROCLOAD_OS_PATH];
+    folder_listing beside = {0};
 
     rocload_read_code(&plain, path, &library.code, visit, context);
     if ((rocload_find_tensile(&plain, &library, NULL, folder) ||
@@ -108,7 +95,13 @@ void visit_companions(const char *path, rocload_path_visitor *visit, void *conte
         rocload_os_probe(folder) == ROCLOAD_OS_FOLDER)
         visit(context, folder, false);
     if (rocload_has_plugins(path, folder))
-        rocload_os_list(folder, visit_plugin, &(struct plugin_walk){folder, visit, context});
+        read_listing(folder, &beside);
+    for (size_t i = 0; i < beside.count; i++) {
+        struct folder_entry file = beside.items[i];
+
+        if (file.kind != ROCLOAD_OS_FOLDER && rocload_match(ROCLOAD_MIOPEN_PLUGINS, file.name, 0))
+            visit(context, join_path(folder, file.name), false);
+    }
 }
 
 const char *find_absent_tensile(const char *path, const char *package, const rocload_data *data)

@@ -15,12 +15,6 @@ static const char *escape_make(const char *text, char *out)
     return rocload_escape_nothing(text, out);
 }
 
-static bool add_rule(const void *text, struct buffer *out)
-{
-    buffer_add(out, text);
-    return true;
-}
-
 /* The command whose target this is; or else its last component. */
 static const char *command_for(const char *target)
 {
@@ -113,6 +107,6 @@ bool emit_depfile(const char *path, const char *target, string_vector inputs, bo
     scope_list(&scope, "inputs", items);
     if (!ok || !render_embedded("depfile.in", &scope, escape_make, &text))
         return false;
-    PUSH(*outputs, ((struct output){path, add_rule, test_depfile, text.text, false}));
+    PUSH(*outputs, ((struct output){path, text.text, NULL, test_depfile, text.text, false}));
     return true;
 }

@@ -142,18 +142,14 @@ static const struct scope *view_folder(const struct manifest *manifest,
 struct rendering {
     const struct folder_file *file;
     const struct scope *scope;
-    const char *text; /* NULL if it is rendered as it is written, since a table can be huge */
 };
 
 static bool render_file(const void *context, struct buffer *out)
 {
     const struct rendering *rendering = context;
 
-    if (!rendering->text)
-        return render_embedded(rendering->file->template, rendering->scope, rendering->file->escape,
-                               out);
-    buffer_add(out, rendering->text);
-    return true;
+    return render_embedded(rendering->file->template, rendering->scope, rendering->file->escape,
+                           out);
 }
 
 static const char *test_generated(const void *context, const char *path)
@@ -189,15 +185,17 @@ static bool add_files(const struct scope *scope, const struct folder_options *op
         const char *name = file->name[0] == '*'
                                ? format_string("%s%s", options->prefix, file->name + 1)
                                : file->name;
+        struct output output = {join_path(options->folder, name), .test = test_generated,
+                                .context = &renderings[i]};
 
-        renderings[i] = (struct rendering){file, scope, NULL};
-        if (!file->escape && (action == WRITE || action == ASSUME) &&
-            (renderings[i].text = render_sources(file, scope, &amalgam)) == NULL)
+        renderings[i] = (struct rendering){file, scope};
+        if (file->escape && action == WRITE)
+            output.produce = render_file;
+        else if (!file->escape && (action == WRITE || action == ASSUME) &&
+                 (output.text = render_sources(file, scope, &amalgam)) == NULL)
             return false;
         if (action == WRITE || action == REMOVE)
-            PUSH(*outputs, ((struct output){join_path(options->folder, name),
-                                            action == WRITE ? render_file : NULL, test_generated,
-                                            &renderings[i], false}));
+            PUSH(*outputs, output);
     }
     return true;
 }

@@ -96,14 +96,6 @@ static void read_dependency(const struct reader *reader, struct library *library
     PUSH(library->references, reference);
 }
 
-static bool is_comment(const cJSON *member)
-{
-    size_t length = strlen(member->string);
-    const char *key = trim_name(member->string, &length);
-
-    return length == strlen("comment") && strncmp(key, "comment", length) == 0;
-}
-
 /* Texts for both platforms, or an object with texts for each, whose comment it returns. */
 static const char *read_strings_by_platform(const struct json *json, const cJSON *value,
                                             const char *object, const char *item, text_reader *read,
@@ -122,60 +114,56 @@ static const char *read_strings_by_platform(const struct json *json, const cJSON
     return comment;
 }
 
-/* Keys that differ only in their spaces pass the parser's own check. */
-static void refuse_respelt_key(const struct json *json, struct map *spellings, const char *key,
-                               const cJSON *member)
-{
-    void **first = map_at(spellings, key);
+/* Reads a member of an object whose keys are names. Returns the name, or NULL if it is not to be
+ * checked for duplicates here. */
+typedef const char *member_reader(const struct reader *reader, const cJSON *member, void *into);
 
-    if (*first && strcmp(*first, member->string) != 0)
-        error_at(json_key_location(json, member), "duplicate key \"%s\"", key);
-    *first = member->string;
+/* Reads such an object, and returns its comment. */
+static const char *read_named(const struct reader *reader, const cJSON *value, const char *what,
+                              member_reader *read, void *into)
+{
+    struct map spellings = {0}; /* keys that differ only in their spaces pass the parser's check */
+    const char *comment = NULL;
+
+    if (!expect_object(reader->json, value, what))
+        return NULL;
+    for (const cJSON *member = value->child; member; member = member->next) {
+        size_t length = strlen(member->string);
+        const char *key = trim_name(member->string, &length);
+
+        if (length == strlen("comment") && strncmp(key, "comment", length) == 0) {
+            comment = read_comment(reader->json, member);
+        } else if ((key = read(reader, member, into)) != NULL) {
+            void **first = map_at(&spellings, key);
+
+            if (*first && strcmp(*first, member->string) != 0)
+                error_at(json_key_location(reader->json, member), "duplicate key \"%s\"", key);
+            *first = member->string;
+        }
+    }
+    return comment;
 }
 
-static void read_data(const struct json *json, struct data_paths *paths, const cJSON *value)
+static const char *read_data(const struct reader *reader, const cJSON *member, void *paths)
 {
-    struct map spellings = {0};
+    struct data data = {.key = read_key(reader->json, member, "a data key", read_name)};
 
-    if (!expect_object(json, value, "\"data\""))
-        return;
-    for (const cJSON *member = value->child; member; member = member->next) {
-        struct data data = {0};
-
-        if (is_comment(member)) {
-            paths->comment = read_comment(json, member);
-            continue;
-        }
-        data.key = read_key(json, member, "a data key", read_name);
-        data.comment = read_strings_by_platform(json, member, "a data path", "a data path",
-                                                read_data_path, data.on);
-        if (!data.key ||
-            !(data.on[PLATFORM_LINUX].count || data.on[PLATFORM_WINDOWS].count || data.comment))
-            continue;
-        refuse_respelt_key(json, &spellings, data.key, member);
-        PUSH(paths->paths, data);
-    }
+    data.comment = read_strings_by_platform(reader->json, member, "a data path", "a data path",
+                                            read_data_path, data.on);
+    if (!data.key ||
+        !(data.on[PLATFORM_LINUX].count || data.on[PLATFORM_WINDOWS].count || data.comment))
+        return NULL;
+    PUSH(((struct data_paths *)paths)->paths, data);
+    return data.key;
 }
 
-static void read_results(const struct json *json, struct results *results, const cJSON *value)
+static const char *add_result(const struct reader *reader, const cJSON *member, void *results)
 {
-    struct map spellings = {0};
+    struct result result = read_result(reader->json, member);
 
-    if (!expect_object(json, value, NULL))
-        return;
-    for (const cJSON *member = value->child; member; member = member->next) {
-        struct result result;
-
-        if (is_comment(member)) {
-            results->comment = read_comment(json, member);
-            continue;
-        }
-        result = read_result(json, member);
-        if (!result.function)
-            continue;
-        refuse_respelt_key(json, &spellings, result.function, member);
-        PUSH(results->by_function, result);
-    }
+    if (result.function)
+        PUSH(((struct results *)results)->by_function, result);
+    return result.function;
 }
 
 static const struct stub_settings *read_stubs(const struct reader *reader, const cJSON *value)
@@ -205,43 +193,28 @@ static struct package *read_package_of_entry(const struct reader *reader, const 
     return package;
 }
 
-static void read_package(const struct reader *reader, const cJSON *member)
+static const char *read_package(const struct reader *reader, const cJSON *member, void *manifest)
 {
     const char *name = read_key(reader->json, member, "a package's name", read_package_name);
-    struct package *package = name ? manifest_package(reader->manifest, name) : NEW(struct package);
+    struct package *package = name ? manifest_package(manifest, name) : NEW(struct package);
 
     package->location = json_key_location(reader->json, member);
     if (package->declared)
         error_at(package->location, "duplicate package \"%s\"", name);
     package->declared = true;
     read_object(reader, member, &package_type, package);
+    return NULL;
 }
 
-static void read_list(const struct reader *reader, const cJSON *member)
+static const char *read_list(const struct reader *reader, const cJSON *member, void *lists)
 {
     struct library *list = new_list(read_key(reader->json, member, "a list's name", read_name));
 
     list->location = json_key_location(reader->json, member);
     read_edges(reader->json, list, member, ROCLOAD_EDGE_DEPENDENCY);
     if (list->name)
-        PUSH(reader->manifest->lists, list);
-}
-
-/* Reads an object whose keys are names, and returns its comment. */
-static const char *read_named(const struct reader *reader, const cJSON *value,
-                              void (*read)(const struct reader *, const cJSON *))
-{
-    const char *comment = NULL;
-
-    if (!expect_object(reader->json, value, NULL))
-        return NULL;
-    for (const cJSON *member = value->child; member; member = member->next) {
-        if (is_comment(member))
-            comment = read_comment(reader->json, member);
-        else
-            read(reader, member);
-    }
-    return comment;
+        PUSH(*(library_vector *)lists, list);
+    return NULL;
 }
 
 static void read_entries(const struct reader *reader, const cJSON *value)
@@ -266,8 +239,9 @@ static void read_value(const struct reader *reader, const cJSON *value, const st
                        void *object)
 {
     const struct json *json = reader->json;
-    const char **text = KEY_FIELD(const char *, object, key);
-    string_vector *strings = KEY_FIELD(string_vector, object, key);
+    void *field = KEY_FIELD(void, object, key);
+    const char **text = field;
+    string_vector *strings = field;
 
     switch (key->type) {
     case KEY_TEXT:
@@ -286,10 +260,10 @@ static void read_value(const struct reader *reader, const cJSON *value, const st
         *text = read_integer(json, value, NULL);
         break;
     case KEY_BOOLEAN:
-        *KEY_FIELD(enum setting, object, key) = read_boolean(json, value);
+        *(enum setting *)field = read_boolean(json, value);
         break;
     case KEY_CHOICE:
-        *KEY_FIELD(enum setting, object, key) = read_choice(json, value, key->words);
+        *(enum setting *)field = read_choice(json, value, key->words);
         break;
     case KEY_NAMES:
         *strings =
@@ -307,24 +281,25 @@ static void read_value(const struct reader *reader, const cJSON *value, const st
         break;
     case KEY_FOLDER:
     case KEY_HASH:
-        *KEY_FIELD(struct platform_path, object, key) =
+        *(struct platform_path *)field =
             read_platform_path(json, value, format_string("\"%s\"", key->name),
                                key->type == KEY_HASH ? read_text : read_folder);
         break;
     case KEY_PACKAGE:
-        *KEY_FIELD(struct package *, object, key) = read_package_of_entry(reader, value);
+        *(struct package **)field = read_package_of_entry(reader, value);
         break;
     case KEY_DATA:
-        read_data(json, KEY_FIELD(struct data_paths, object, key), value);
+        ((struct data_paths *)field)->comment =
+            read_named(reader, value, "\"data\"", read_data, field);
         break;
     case KEY_STUBS:
-        *KEY_FIELD(const struct stub_settings *, object, key) = read_stubs(reader, value);
+        *(const struct stub_settings **)field = read_stubs(reader, value);
         break;
     case KEY_RESULTS:
-        read_results(json, KEY_FIELD(struct results, object, key), value);
+        ((struct results *)field)->comment = read_named(reader, value, NULL, add_result, field);
         break;
     case KEY_TARGETS:
-        *KEY_FIELD(struct platform_names, object, key) = read_targets(json, value);
+        *(struct platform_names *)field = read_targets(json, value);
         break;
     case KEY_DEPENDENCIES:
         FOR_ITEMS (item, value)
@@ -338,10 +313,10 @@ static void read_value(const struct reader *reader, const cJSON *value, const st
         *strings = read_strings(json, value, "a root", read_root);
         break;
     case KEY_PACKAGES:
-        *text = read_named(reader, value, read_package);
+        *text = read_named(reader, value, NULL, read_package, object);
         break;
     case KEY_LISTS:
-        *text = read_named(reader, value, read_list);
+        *text = read_named(reader, value, NULL, read_list, &reader->manifest->lists);
         break;
     case KEY_ENTRIES:
         read_entries(reader, value);

@@ -99,6 +99,12 @@ static void write_array(struct writer *writer, const char *key, string_vector it
     close_container(writer, "]");
 }
 
+static void open_object(struct writer *writer, const char *key, const char *comment)
+{
+    open_container(writer, key, "{");
+    write_json(writer, "comment", comment);
+}
+
 static void write_strings(struct writer *writer, const char *key, string_vector strings)
 {
     if (strings.count)
@@ -116,34 +122,53 @@ static void write_object(struct writer *writer, const char *key, const struct ob
     close_container(writer, "}");
 }
 
-static bool same_text(const char *a, const char *b)
-{
-    return a == b || (a && b && strcmp(a, b) == 0);
-}
+typedef void strings_writer(struct writer *writer, const char *key, string_vector strings);
 
-static void write_platform_path(struct writer *writer, const char *key, struct platform_path path)
+static void write_by_platform(struct writer *writer, const char *key, const string_vector *on,
+                              const char *comment, strings_writer *write)
 {
-    if (!path.comment && same_text(path.on[PLATFORM_LINUX], path.on[PLATFORM_WINDOWS])) {
-        write_string(writer, key, path.on[PLATFORM_LINUX]);
-        return;
-    }
-    open_container(writer, key, "{");
-    write_json(writer, "comment", path.comment);
+    open_object(writer, key, comment);
     FOR_PLATFORMS (platform, ALL_PLATFORMS)
-        write_string(writer, platform_words[platform].name, path.on[platform]);
+        write(writer, platform_words[platform].name, on[platform]);
     close_container(writer, "}");
 }
 
-static void write_folder(struct writer *writer, const struct library *library,
-                         const struct key *key)
+static void write_alternatives(struct writer *writer, const char *key, string_vector paths)
+{
+    if (paths.count == 1)
+        write_string(writer, key, paths.items[0]);
+    else
+        write_strings(writer, key, paths);
+}
+
+/* Once, if both platforms have the same. */
+static void write_paths(struct writer *writer, const char *key, const string_vector *on,
+                        const char *comment)
+{
+    bool is_same = !comment && on[PLATFORM_LINUX].count == on[PLATFORM_WINDOWS].count;
+
+    for (size_t i = 0; is_same && i < on[PLATFORM_LINUX].count; i++)
+        is_same = strcmp(on[PLATFORM_LINUX].items[i], on[PLATFORM_WINDOWS].items[i]) == 0;
+    if (is_same)
+        write_alternatives(writer, key, on[PLATFORM_LINUX]);
+    else
+        write_by_platform(writer, key, on, comment, write_alternatives);
+}
+
+static void write_platform_path(struct writer *writer, const struct library *library,
+                                const struct key *key)
 {
     struct platform_path path = *KEY_FIELD(struct platform_path, library, key);
+    string_vector on[PLATFORM_COUNT];
 
-    /* Where the library has no file, a folder says nothing, and the short form will do. */
-    FOR_PLATFORMS (platform, ALL_PLATFORMS)
-        if (!path.on[platform] && !library_is_on(library, platform) && !path.comment)
+    FOR_PLATFORMS (platform, ALL_PLATFORMS) {
+        /* Where the library has no file, a folder says nothing, and the short form will do. */
+        if (key->type == KEY_FOLDER && !path.on[platform] && !library_is_on(library, platform) &&
+            !path.comment)
             path.on[platform] = path.on[!platform];
-    write_platform_path(writer, key->name, path);
+        on[platform] = (string_vector){&path.on[platform], path.on[platform] != NULL, 1};
+    }
+    write_paths(writer, key->name, on, path.comment);
 }
 
 static const char *dependency_json(const struct reference *reference)
@@ -174,16 +199,6 @@ static void write_dependencies(struct writer *writer, const char *key,
         write_array(writer, key, items, true);
 }
 
-static void write_by_platform(struct writer *writer, const char *key, const string_vector *names,
-                              const char *comment)
-{
-    open_container(writer, key, "{");
-    write_json(writer, "comment", comment);
-    FOR_PLATFORMS (platform, ALL_PLATFORMS)
-        write_strings(writer, platform_words[platform].name, names[platform]);
-    close_container(writer, "}");
-}
-
 static void write_edges(struct writer *writer, const struct library *library, const struct key *key)
 {
     const char *comment = library->reference_comments[key->kind];
@@ -191,65 +206,25 @@ static void write_edges(struct writer *writer, const struct library *library, co
                                            key_values(library, key, PLATFORM_WINDOWS)};
 
     if (names[PLATFORM_LINUX].count || names[PLATFORM_WINDOWS].count || comment)
-        write_by_platform(writer, key->name, names, comment);
-}
-
-static void write_targets(struct writer *writer, const char *key,
-                          const struct platform_names *targets)
-{
-    if (targets->is_given)
-        write_by_platform(writer, key, targets->on, targets->comment);
-}
-
-static void write_alternatives(struct writer *writer, const char *key, string_vector paths)
-{
-    if (paths.count == 1)
-        write_string(writer, key, paths.items[0]);
-    else
-        write_strings(writer, key, paths);
-}
-
-static void write_data_paths(struct writer *writer, const struct data *data)
-{
-    string_vector first = data->on[PLATFORM_LINUX];
-    bool is_same = !data->comment && first.count == data->on[PLATFORM_WINDOWS].count;
-
-    for (size_t i = 0; is_same && i < first.count; i++)
-        is_same = same_text(first.items[i], data->on[PLATFORM_WINDOWS].items[i]);
-    if (is_same) {
-        write_alternatives(writer, data->key, first);
-        return;
-    }
-    open_container(writer, data->key, "{");
-    write_json(writer, "comment", data->comment);
-    FOR_PLATFORMS (platform, ALL_PLATFORMS)
-        write_alternatives(writer, platform_words[platform].name, data->on[platform]);
-    close_container(writer, "}");
+        write_by_platform(writer, key->name, names, comment, write_strings);
 }
 
 static void write_data(struct writer *writer, const char *key, const struct data_paths *data)
 {
     if (!data->paths.count && !data->comment)
         return;
-    open_container(writer, key, "{");
-    write_json(writer, "comment", data->comment);
+    open_object(writer, key, data->comment);
     for (size_t i = 0; i < data->paths.count; i++)
-        write_data_paths(writer, &data->paths.items[i]);
+        write_paths(writer, data->paths.items[i].key, data->paths.items[i].on,
+                    data->paths.items[i].comment);
     close_container(writer, "}");
-}
-
-static void write_stubs(struct writer *writer, const char *key, const struct stub_settings *stubs)
-{
-    if (stubs)
-        write_object(writer, key, &stubs_type, stubs);
 }
 
 static void write_results(struct writer *writer, const char *key, const struct results *results)
 {
     if (!results->by_function.count && !results->comment)
         return;
-    open_container(writer, key, "{");
-    write_json(writer, "comment", results->comment);
+    open_object(writer, key, results->comment);
     for (size_t i = 0; i < results->by_function.count; i++) {
         const struct result *result = &results->by_function.items[i];
 
@@ -273,15 +248,14 @@ static void write_list(struct writer *writer, const struct library *list)
             PUSH(names[platform], list->references.items[i].name);
     }
     if (by_platform)
-        write_by_platform(writer, list->name, names, comment);
+        write_by_platform(writer, list->name, names, comment, write_strings);
     else
         write_array(writer, list->name, names[PLATFORM_LINUX], false);
 }
 
 static void write_lists(struct writer *writer, const char *key, const struct manifest *manifest)
 {
-    open_container(writer, key, "{");
-    write_json(writer, "comment", manifest->lists_comment);
+    open_object(writer, key, manifest->lists_comment);
     for (size_t i = 0; i < manifest->lists.count; i++)
         write_list(writer, manifest->lists.items[i]);
     close_container(writer, "}");
@@ -289,8 +263,7 @@ static void write_lists(struct writer *writer, const char *key, const struct man
 
 static void write_packages(struct writer *writer, const char *key, const struct manifest *manifest)
 {
-    open_container(writer, key, "{");
-    write_json(writer, "comment", manifest->packages_comment);
+    open_object(writer, key, manifest->packages_comment);
     /* The declared ones come first. */
     for (size_t i = 0; i < manifest->packages.count && manifest->packages.items[i]->declared; i++)
         write_object(writer, manifest->packages.items[i]->name, &package_type,
@@ -312,6 +285,7 @@ static void write_member(struct writer *writer, const struct key *key, const voi
         key_is_by_platform(key) ? (string_vector){0} : key_values(object, key, PLATFORM_LINUX);
     const char *first = values.count ? values.items[0] : NULL;
     const char *const *text = KEY_FIELD(const char *, object, key);
+    const struct library *library = object; /* for the types that only an entry has */
 
     switch (key->type) {
     case KEY_TEXT:
@@ -340,22 +314,23 @@ static void write_member(struct writer *writer, const struct key *key, const voi
         write_strings(writer, key->name, values);
         break;
     case KEY_FOLDER:
-        write_folder(writer, object, key);
+    case KEY_HASH:
+        write_platform_path(writer, object, key);
         break;
     case KEY_DATA:
         write_data(writer, key->name, KEY_FIELD(struct data_paths, object, key));
         break;
     case KEY_STUBS:
-        write_stubs(writer, key->name, *KEY_FIELD(const struct stub_settings *, object, key));
+        if (library->stubs)
+            write_object(writer, key->name, &stubs_type, library->stubs);
         break;
     case KEY_RESULTS:
         write_results(writer, key->name, KEY_FIELD(struct results, object, key));
         break;
-    case KEY_HASH:
-        write_platform_path(writer, key->name, *KEY_FIELD(struct platform_path, object, key));
-        break;
     case KEY_TARGETS:
-        write_targets(writer, key->name, KEY_FIELD(struct platform_names, object, key));
+        if (library->targets.is_given)
+            write_by_platform(writer, key->name, library->targets.on, library->targets.comment,
+                              write_strings);
         break;
     case KEY_DEPENDENCIES:
         write_dependencies(writer, key->name, object);

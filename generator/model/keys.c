@@ -389,13 +389,12 @@ static void compare_key(string_vector *lines, const char *name, const struct key
 
 static const char *describe_files(const struct library *library)
 {
-    struct buffer text = {0};
+    string_vector files = {0};
 
     FOR_PLATFORMS (platform, ALL_PLATFORMS)
         if (library_has_file(library, platform))
-            buffer_format(&text, "%s%s", text.length ? ", " : " (", library->file[platform]);
-    buffer_add(&text, text.length ? ")" : "");
-    return text.text;
+            PUSH(files, library->file[platform]);
+    return files.count ? format_string(" (%s)", join_strings(files, ", ")) : "";
 }
 
 string_vector describe_changes(const struct manifest *before, const struct manifest *after)

@@ -231,29 +231,18 @@ void manifest_require_files(const struct manifest *manifest, unsigned platforms)
     }
 }
 
-static library_vector copies_of(library_vector originals, struct library *copies)
+static library_vector copy_libraries(library_vector originals)
 {
-    library_vector libraries = {0};
+    library_vector copies = {0};
 
-    for (size_t i = 0; i < originals.count; i++)
-        PUSH(libraries, &copies[originals.items[i]->index]);
-    return libraries;
-}
+    for (size_t i = 0; i < originals.count; i++) {
+        const struct library *original = originals.items[i];
+        struct library *copy = NEW(struct library);
 
-/* Each copy is at the `index` of its original, so no name need be looked up or sorted again. */
-static struct library *copy_libraries(library_vector sorted)
-{
-    struct library *copies = NEW_ARRAY(struct library, sorted.count);
-
-    for (size_t i = 0; i < sorted.count; i++) {
-        copies[i] = *sorted.items[i];
-        copies[i].references = (reference_vector){0};
-        for (size_t j = 0; j < sorted.items[i]->references.count; j++) {
-            struct reference reference = sorted.items[i]->references.items[j];
-
-            reference.target = &copies[reference.target->index];
-            PUSH(copies[i].references, reference);
-        }
+        *copy = *original;
+        copy->references = (reference_vector){0};
+        PUSH_ALL(copy->references, original->references);
+        PUSH(copies, copy);
     }
     return copies;
 }
@@ -261,19 +250,15 @@ static struct library *copy_libraries(library_vector sorted)
 struct manifest *manifest_copy(const struct manifest *manifest)
 {
     struct manifest *copy = NEW(struct manifest);
-    struct library *libraries = copy_libraries(manifest->sorted);
 
     *copy = *manifest;
-    copy->libraries = copies_of(manifest->libraries, libraries);
-    copy->lists = copies_of(manifest->lists, libraries);
-    copy->sorted = copies_of(manifest->sorted, libraries);
-    copy->by_name = (struct map){0};
-    for (size_t i = 0; i < copy->sorted.count; i++)
-        *map_at(&copy->by_name, libraries[i].name) = &libraries[i];
+    copy->libraries = copy_libraries(manifest->libraries);
+    copy->lists = copy_libraries(manifest->lists);
     copy->packages = (package_vector){0};
     copy->packages_by_name = (struct map){0};
     PUSH_ALL(copy->packages, manifest->packages);
     for (size_t i = 0; i < copy->packages.count; i++)
         *map_at(&copy->packages_by_name, copy->packages.items[i]->name) = copy->packages.items[i];
+    manifest_link(copy, false);
     return copy;
 }

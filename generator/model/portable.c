@@ -106,11 +106,9 @@ static string_vector all_directories(const struct manifest *manifest)
     for (size_t i = 0; i < manifest->packages.count; i++) {
         string_vector own = package_directories(manifest->packages.items[i]);
 
-        for (size_t j = 0; j < own.count; j++) {
-            if (!map_get(&seen, own.items[j]))
+        for (size_t j = 0; j < own.count; j++)
+            if (map_add(&seen, own.items[j]))
                 PUSH(all, own.items[j]);
-            *map_at(&seen, own.items[j]) = &seen;
-        }
     }
     return all;
 }

@@ -115,15 +115,8 @@ void *vector_reserve(void *items, size_t count, size_t *capacity, size_t item_si
 void vector_sort(void *items, size_t count, size_t item_size,
                  int (*compare)(const void *, const void *))
 {
-    const char *bytes = items;
-
-    /* Most are in order already, since they come from a sorted folder or a written manifest. */
-    for (size_t i = 1; i < count; i++) {
-        if (compare(bytes + (i - 1) * item_size, bytes + i * item_size) > 0) {
-            qsort(items, count, item_size, compare);
-            return;
-        }
-    }
+    if (count > 1) /* an empty one has no array */
+        qsort(items, count, item_size, compare);
 }
 
 int compare_strings(const void *a, const void *b)

@@ -78,6 +78,11 @@ char *format_string(const char *format, ...)
     return buffer.text;
 }
 
+const char *count_of(size_t count, const char *noun)
+{
+    return format_string("%lu %s%s", (unsigned long)count, noun, count == 1 ? "" : "s");
+}
+
 const char *join_strings(string_vector items, const char *gap)
 {
     struct buffer text = {0};

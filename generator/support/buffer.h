@@ -54,6 +54,8 @@ void buffer_vformat(struct buffer *buffer, const char *format, va_list arguments
 
 /* A new string. */
 char *format_string(const char *format, ...) ROCLOAD_PRINTF(1, 2);
+/* A new string: "1 file" or "2 files". */
+const char *count_of(size_t count, const char *noun);
 /* A new string: the items, with `gap` between each two. */
 const char *join_strings(string_vector items, const char *gap);
 /* A new string: `folder`/`name`, or either alone if the other is ".". */

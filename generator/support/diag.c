@@ -9,26 +9,23 @@ enum { MESSAGE_CAP = 50, PROGRESS_DELAY_MS = 250, PROGRESS_PERIOD_MS = 100 };
 static size_t counts[2];
 static bool progress_shown;
 
-void progress_end(void)
+static void progress_end(void)
 {
     if (progress_shown)
         fputs("\r\033[K", stderr);
     progress_shown = false;
 }
 
-static void print_message(struct buffer *line, const char *format, va_list arguments)
-    ROCLOAD_PRINTF(2, 0);
-
-static void print_message(struct buffer *line, const char *format, va_list arguments)
+static void put_line(FILE *stream, const char *line)
 {
     struct buffer safe = {0};
 
-    buffer_vformat(line, format, arguments);
-    buffer_add_escaped(&safe, line->text, rocload_escape_terminal);
+    buffer_add_escaped(&safe, line, rocload_escape_terminal);
     buffer_add(&safe, "\n");
     progress_end();
-    fflush(stdout);
-    fputs(safe.text, stderr);
+    if (stream == stderr)
+        fflush(stdout);
+    fputs(safe.text, stream);
 }
 
 void report(enum severity severity, struct location location, const char *format, ...)
@@ -44,18 +41,26 @@ void report(enum severity severity, struct location location, const char *format
         buffer_add(&line, "rocload: ");
     buffer_add(&line, severity == SEVERITY_ERROR ? "error: " : "warning: ");
     va_start(arguments, format);
-    print_message(&line, format, arguments);
+    buffer_vformat(&line, format, arguments);
     va_end(arguments);
+    put_line(stderr, line.text);
 }
 
-void note(const char *format, ...)
+bool cannot(const char *verb, const char *path)
+{
+    error_at(NOWHERE, "cannot %s %s: %s", verb, path, system_error());
+    return false;
+}
+
+void print_to(FILE *stream, const char *format, ...)
 {
     struct buffer line = {0};
     va_list arguments;
 
     va_start(arguments, format);
-    print_message(&line, format, arguments);
+    buffer_vformat(&line, format, arguments);
     va_end(arguments);
+    put_line(stream, line.text);
 }
 
 size_t error_count(void)

@@ -1,8 +1,10 @@
-/* Messages for people, on stderr. Each is one line, with control characters escaped. */
+/* Messages for people. Each is one line, with control characters escaped. */
 #ifndef DIAG_H
 #define DIAG_H
 
 #include "buffer.h"
+
+#include <stdio.h>
 
 /* Where in a manifest something was written. Columns count characters, from 1. */
 struct location {
@@ -18,6 +20,8 @@ void report(enum severity severity, struct location location, const char *format
     ROCLOAD_PRINTF(3, 4);
 #define error_at(...) report(SEVERITY_ERROR, __VA_ARGS__)
 #define warn_at(...) report(SEVERITY_WARNING, __VA_ARGS__)
+/* Reports that a function of system.h has failed, as "cannot write PATH: ...". Returns false. */
+bool cannot(const char *verb, const char *path);
 
 size_t error_count(void);
 size_t warning_count(void);
@@ -27,12 +31,12 @@ bool errors_capped(void);
 void diag_finish(void);
 
 /* A plain line. */
-void note(const char *format, ...) ROCLOAD_PRINTF(1, 2);
+void print_to(FILE *stream, const char *format, ...) ROCLOAD_PRINTF(2, 3);
+#define note(...) print_to(stderr, __VA_ARGS__)
+#define print_line(...) print_to(stdout, __VA_ARGS__)
 /* A line that rewrites itself, shown only on a terminal and only once the work has taken a while.
  */
 void progress(size_t done, size_t total, const char *what);
-/* Erases that line, as any message does, before something is printed on stdout. */
-void progress_end(void);
 
 /* Finds the candidate nearest to a mistyped word. Set `word`, and leave the rest zero. */
 struct suggestion {

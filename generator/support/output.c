@@ -133,7 +133,7 @@ bool may_replace(const char *path, ownership_test *test, const void *context, bo
 
 static bool is_left_over(const struct output *output)
 {
-    return !output->produce && replaces_file(output->path) &&
+    return !is_written(output) && replaces_file(output->path) &&
            !output->test(output->context, output->path);
 }
 
@@ -143,7 +143,7 @@ const char *find_replaced_input(output_vector outputs, const struct map *inputs)
         const char *identity = file_identity(target_of(outputs.items[i].path));
 
         if (identity && map_get(inputs, identity) && !outputs.items[i].is_update &&
-            (outputs.items[i].produce || is_left_over(&outputs.items[i])))
+            (is_written(&outputs.items[i]) || is_left_over(&outputs.items[i])))
             return outputs.items[i].path;
     }
     return NULL;
@@ -177,8 +177,10 @@ static void compare_piece(struct buffer *piece)
 
 static bool produce_into(const struct output *output, struct sink *sink)
 {
-    bool ok = output->produce(output->context, &sink->buffer);
+    bool ok = output->text || output->produce(output->context, &sink->buffer);
 
+    if (output->text)
+        buffer_add(&sink->buffer, output->text);
     buffer_drain(&sink->buffer);
     return ok;
 }
@@ -188,7 +190,7 @@ static bool is_up_to_date(const struct output *output)
     struct sink sink = {.buffer.drain = compare_piece};
     bool same;
 
-    if (!output->produce)
+    if (!is_written(output))
         return !is_left_over(output);
     if (!replaces_file(output->path))
         return false;
@@ -200,12 +202,6 @@ static bool is_up_to_date(const struct output *output)
     return same;
 }
 
-static bool fail_write(const struct output *output)
-{
-    error_at(NOWHERE, "cannot write %s: %s", output->path, system_error());
-    return false;
-}
-
 /* Closes `stream`, which is NULL if it would not open. */
 static bool write_to(const struct output *output, FILE *stream)
 {
@@ -213,9 +209,9 @@ static bool write_to(const struct output *output, FILE *stream)
     bool is_whole;
 
     if (!stream)
-        return fail_write(output);
+        return cannot("write", output->path);
     is_whole = produce_into(output, &sink);
-    return system_close_output(stream) ? is_whole : fail_write(output);
+    return system_close_output(stream) ? is_whole : cannot("write", output->path);
 }
 
 bool make_folders(const char *path)
@@ -226,10 +222,7 @@ bool make_folders(const char *path)
         return true;
     if (strlen(path) < ROCLOAD_OS_PATH && strcmp(parent, path) != 0 && !make_folders(parent))
         return false;
-    if (system_make_folder(path))
-        return true;
-    error_at(NOWHERE, "cannot make the folder %s: %s", path, system_error());
-    return false;
+    return system_make_folder(path) || cannot("make the folder", path);
 }
 
 struct staged {
@@ -282,7 +275,7 @@ static bool commit(const struct output *output, struct staged *staged)
         return true;
     if (staged->in_place)
         return commit_in_place(output, staged);
-    return system_rename(staged->temporary, staged->target) || fail_write(output);
+    return system_rename(staged->temporary, staged->target) || cannot("write", output->path);
 }
 
 bool write_outputs(output_vector outputs, bool force)
@@ -297,15 +290,15 @@ bool write_outputs(output_vector outputs, bool force)
     if (current == outputs.count)
         return true;
     for (const struct output *each = outputs.items; each < outputs.items + outputs.count; each++)
-        ok &= !each->produce || may_replace(each->path, each->test, each->context, force);
+        ok &= !is_written(each) || may_replace(each->path, each->test, each->context, force);
     for (size_t i = 0; ok && i < outputs.count; i++) {
         staged[i].target = target_of(outputs.items[i].path);
-        ok = !outputs.items[i].produce || make_folders(folder_of(staged[i].target));
+        ok = !is_written(&outputs.items[i]) || make_folders(folder_of(staged[i].target));
     }
     if (ok)
         lock_outputs(outputs.items[0].path);
     for (size_t i = 0; ok && i < outputs.count; i++)
-        ok = !outputs.items[i].produce || stage(&outputs.items[i], &staged[i]);
+        ok = !is_written(&outputs.items[i]) || stage(&outputs.items[i], &staged[i]);
     for (size_t i = 0; i < outputs.count; i++) {
         ok = ok && commit(&outputs.items[i], &staged[i]);
         if (!ok && staged[i].temporary)

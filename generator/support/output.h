@@ -31,14 +31,20 @@ bool may_replace(const char *path, ownership_test *test, const void *context, bo
 
 struct output {
     const char *path;
-    /* Adds the content to `out`, the same each time it is called. NULL: the file is removed if it
-     * passes the test, and else is left alone. */
+    /* The content is `text`; or, if it may be huge, what `produce` adds to `out`, the same each
+     * time. With neither, the file is removed if it passes the test, and else is left alone. */
+    const char *text;
     bool (*produce)(const void *context, struct buffer *out);
     ownership_test *test;
-    const void *context; /* for both */
+    const void *context; /* for both functions */
     bool is_update;      /* it is an input by design */
 };
 typedef VECTOR(struct output) output_vector;
+
+static inline bool is_written(const struct output *output)
+{
+    return output->text || output->produce;
+}
 
 /* Makes a folder and those above it. Reports a failure. */
 bool make_folders(const char *path);

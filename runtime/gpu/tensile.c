@@ -18,11 +18,9 @@ static const struct tensile_user *find_tensile_user(const char *path)
     static const struct tensile_user users[] = {{"rocblas", "ROCBLAS_TENSILE_LIBPATH"},
                                                 {"hipblaslt", "HIPBLASLT_TENSILE_LIBPATH"},
                                                 {"hipsparselt", "HIPSPARSELT_TENSILE_LIBPATH"}};
-    char stem[ROCLOAD_NAME_MAX];
 
-    rocload_stem(rocload_path_name(path), stem);
     for (size_t i = 0; i < ROCLOAD_COUNT(users); i++)
-        if (strcmp(stem, users[i].stem) == 0)
+        if (rocload_has_file_stem(path, users[i].stem))
             return &users[i];
     return NULL;
 }
