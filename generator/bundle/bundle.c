@@ -57,12 +57,11 @@ static const char *find_overlap(const struct destination *destination, const cha
 {
     string_vector paths = overlay_sources(folder);
 
-    for (size_t i = 0; i < paths.count; i++) {
-        const char *identity = identity_at(system_final_path(paths.items[i]));
+    FOR_EACH (const char *, path, paths) {
+        const char *identity = identity_at(system_final_path(path));
 
-        if ((identity && map_get(&destination->around, identity)) ||
-            lies_within(destination, paths.items[i]))
-            return paths.items[i];
+        if ((identity && map_get(&destination->around, identity)) || lies_within(destination, path))
+            return path;
     }
     return NULL;
 }
@@ -106,8 +105,8 @@ static bool remove_staging(const char *path)
         return kind == ROCLOAD_OS_ABSENT || system_remove(path) ||
                (kind == ROCLOAD_OS_LINK && system_remove_folder(path));
     read_listing(path, &children);
-    for (size_t i = 0; i < children.count; i++)
-        remove_staging(join_path(path, children.items[i].name));
+    FOR_EACH (struct folder_entry, child, children)
+        remove_staging(join_path(path, child.name));
     return system_remove_folder(path);
 }
 
@@ -154,9 +153,7 @@ static struct copier start_copier(const struct update *update)
 {
     struct copier copier = {0};
 
-    for (size_t i = 0; i < update->tasks.count; i++) {
-        const struct task *task = &update->tasks.items[i];
-
+    FOR_EACH_ADDRESS (const struct task *, task, update->tasks) {
         if (task->item->status.kind != ROCLOAD_OS_FILE)
             continue;
         if (task->action == ACTION_WRITE)
@@ -170,8 +167,8 @@ static struct copier start_copier(const struct update *update)
 /* An upgrade of the source meanwhile would leave some files of each release. */
 static bool sources_are_unchanged(const struct update *update)
 {
-    for (size_t i = 0; i < update->tasks.count; i++) {
-        const struct bundle_item *item = update->tasks.items[i].item;
+    FOR_EACH_ADDRESS (struct task *, task, update->tasks) {
+        const struct bundle_item *item = task->item;
 
         if (item->status.kind == ROCLOAD_OS_FILE &&
             strcmp(source_stamp(item->status), source_stamp(system_status(item->source))) != 0) {
@@ -369,8 +366,8 @@ static bool take_turn(struct update *update)
 
 static bool is_up_to_date(const struct update *update)
 {
-    for (size_t i = 0; i < update->tasks.count; i++)
-        if (update->tasks.items[i].action == ACTION_WRITE)
+    FOR_EACH_ADDRESS (struct task *, task, update->tasks)
+        if (task->action == ACTION_WRITE)
             return false;
     return update->record.text && !update->record.is_interrupted &&
            strcmp(update->record.text, record_text(new_entries(update))) == 0;
@@ -381,19 +378,19 @@ static struct bundle_totals add_up(const struct update *update)
     struct bundle_totals totals = {0};
     struct map seen = {0};
 
-    for (size_t i = 0; i < update->tasks.count; i++) {
-        const struct bundle_item *item = update->tasks.items[i].item;
+    FOR_EACH_ADDRESS (struct task *, task, update->tasks) {
+        const struct bundle_item *item = task->item;
 
         if (item->status.kind != ROCLOAD_OS_FILE)
             continue;
         totals.files++;
-        totals.copied += update->tasks.items[i].action == ACTION_WRITE;
+        totals.copied += task->action == ACTION_WRITE;
         if (map_add(&seen, source_identity(item)))
             totals.bytes += item->status.size;
     }
-    for (size_t i = 0; i < update->owned.count; i++)
-        totals.removed += strcmp(update->owned.items[i].stamp, FOLDER_STAMP) != 0 &&
-                          !map_get(&update->tasks_by_place, update->owned.items[i].place);
+    FOR_EACH_ADDRESS (const struct entry *, entry, update->owned)
+        totals.removed += strcmp(entry->stamp, FOLDER_STAMP) != 0 &&
+                          !map_get(&update->tasks_by_place, entry->place);
     return totals;
 }
 

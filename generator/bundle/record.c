@@ -131,9 +131,8 @@ const char *record_text(entry_vector entries)
     struct buffer text = {0};
 
     buffer_add(&text, HEADER);
-    for (size_t i = 0; i < entries.count; i++)
-        buffer_format(&text, "%s %s %s\n", entries.items[i].stamp, entries.items[i].source,
-                      entries.items[i].place);
+    FOR_EACH_ADDRESS (const struct entry *, entry, entries)
+        buffer_format(&text, "%s %s %s\n", entry->stamp, entry->source, entry->place);
     return text.text;
 }
 
@@ -190,9 +189,7 @@ static struct claims find_claims(struct update *update)
     struct claims claims = {{.ignore_case = ROCLOAD_OS_WINDOWS},
                             {.ignore_case = ROCLOAD_OS_WINDOWS}};
 
-    for (size_t i = 0; i < update->record.entries.count; i++) {
-        struct entry *entry = &update->record.entries.items[i];
-
+    FOR_EACH_ADDRESS (struct entry *, entry, update->record.entries) {
         *map_at(&claims.recorded, entry->place) = entry;
         if (!map_get(&claims.owned, entry->place) && is_untouched(update, entry)) {
             *map_at(&claims.owned, entry->place) = entry;
@@ -254,9 +251,7 @@ static struct task plan_task(struct update *update, const struct claims *claims,
 
 static void warn_of_changed_files(struct update *update, const struct claims *claims)
 {
-    for (size_t i = 0; i < update->record.entries.count; i++) {
-        const struct entry *entry = &update->record.entries.items[i];
-
+    FOR_EACH_ADDRESS (const struct entry *, entry, update->record.entries)
         if (map_get(&claims->recorded, entry->place) == entry &&
             !map_get(&claims->owned, entry->place) &&
             !map_get(&update->tasks_by_place, entry->place) &&
@@ -265,7 +260,6 @@ static void warn_of_changed_files(struct update *update, const struct claims *cl
                     "%s is no longer needed, but stays: it has changed since rocload "
                     "wrote it",
                     join_path(update->out, entry->place));
-    }
 }
 
 static void mark_library(const struct update *update, struct task *task)
@@ -279,8 +273,8 @@ bool compare_with_folder(struct update *update, bundle_contents contents)
     struct claims claims = find_claims(update);
     size_t errors = error_count();
 
-    for (size_t i = 0; i < contents.count; i++)
-        PUSH(update->tasks, plan_task(update, &claims, &contents.items[i]));
+    FOR_EACH_ADDRESS (const struct bundle_item *, item, contents)
+        PUSH(update->tasks, plan_task(update, &claims, item));
     update->tasks_by_place.ignore_case = ROCLOAD_OS_WINDOWS;
     for (size_t i = 0; i < contents.count; i++) {
         *map_at(&update->tasks_by_place, contents.items[i].place) = &update->tasks.items[i];
@@ -295,12 +289,9 @@ entry_vector new_entries(const struct update *update)
 {
     entry_vector entries = {0};
 
-    for (size_t i = 0; i < update->tasks.count; i++) {
-        const struct task *task = &update->tasks.items[i];
-
+    FOR_EACH_ADDRESS (const struct task *, task, update->tasks)
         if (task->action != ACTION_SHARE)
             PUSH(entries, ((struct entry){task->stamp, source_stamp(task->item->status),
                                           task->item->place}));
-    }
     return entries;
 }

@@ -27,13 +27,13 @@ static int check_against_tree(const struct arguments *arguments)
     /* A library that loads is no fault for having no entry, unless the manifest is to have all. */
     if (options.all && input.manifest->all != YES) {
         forget_other_libraries(&result, input.manifest);
-        for (size_t i = 0; i < result.unlisted.count; i++)
-            warn_at(NOWHERE, "%s", result.unlisted.items[i]);
+        FOR_EACH (const char *, sentence, result.unlisted)
+            warn_at(NOWHERE, "%s", sentence);
     }
 
     changes = describe_changes(input.manifest, result.manifest);
-    for (size_t i = 0; i < changes.count; i++)
-        print_line("%s", changes.items[i]);
+    FOR_EACH (const char *, change, changes)
+        print_line("%s", change);
     if (changes.count > 0)
         error_at(NOWHERE,
                  "%s differs from the binaries in %s; bring it up to date with rocload scan",

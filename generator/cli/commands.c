@@ -64,17 +64,16 @@ bool read_gpus(const struct arguments *arguments, gpu_vector *gpus)
     string_vector texts = arguments->values[FLAG_GPU];
     struct map seen = {.ignore_case = true};
 
-    for (size_t i = 0; i < texts.count; i++) {
+    FOR_EACH (const char *, text, texts) {
         rocload_target gpu;
 
-        if (!rocload_parse_gpu(texts.items[i], &gpu)) {
+        if (!rocload_parse_gpu(text, &gpu)) {
             usage_error(
                 arguments->command,
-                "--gpu takes one GPU's target, such as gfx1100 or gfx90a:xnack-, not \"%s\"",
-                texts.items[i]);
+                "--gpu takes one GPU's target, such as gfx1100 or gfx90a:xnack-, not \"%s\"", text);
             return false;
         }
-        if (map_add(&seen, texts.items[i]))
+        if (map_add(&seen, text))
             PUSH(*gpus, gpu);
     }
     return true;
@@ -97,8 +96,7 @@ int read_scan_options(const struct arguments *arguments, string_vector roots,
     if (options->version &&
         (!is_printable(options->version) || strlen(options->version) > MAX_TEXT))
         return usage_error(arguments->command, "--sdk-version takes a short line of text");
-    for (size_t i = 0; i < consumers.count; i++) {
-        const char *text = consumers.items[i];
+    FOR_EACH (const char *, text, consumers) {
         size_t length = strcspn(text, "=");
 
         if (length == 0 || !text[length] || !text[length + 1])
@@ -237,8 +235,8 @@ int finish_folder(const struct arguments *arguments, output_vector outputs, cons
     for (size_t i = 0; depfile && i < outputs.count; i++)
         if (is_written(&outputs.items[i]) && is_same_output(outputs.items[i].path, depfile))
             return usage_error(arguments->command, "--depfile needs a file of its own");
-    for (size_t i = 0; i < inputs.count; i++) {
-        const char *identity = file_identity(inputs.items[i]);
+    FOR_EACH (const char *, input, inputs) {
+        const char *identity = file_identity(input);
 
         if (identity)
             map_add(&identities, identity);

@@ -11,8 +11,8 @@ static void add_python_root(struct manifest *manifest)
 {
     static const char home[] = "$ORIGIN/..";
 
-    for (size_t i = 0; i < manifest->roots.count; i++)
-        if (strcmp(manifest->roots.items[i], home) == 0)
+    FOR_EACH (const char *, root, manifest->roots)
+        if (strcmp(root, home) == 0)
             return;
     if (manifest->has_roots)
         PUSH(manifest->roots, home);

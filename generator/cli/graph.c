@@ -4,8 +4,8 @@
 
 static bool has_library_on(const struct manifest *manifest, enum platform platform)
 {
-    for (size_t i = 0; i < manifest->libraries.count; i++)
-        if (library_is_on(manifest->libraries.items[i], platform))
+    FOR_EACH (struct library *, library, manifest->libraries)
+        if (library_is_on(library, platform))
             return true;
     return false;
 }

@@ -12,8 +12,8 @@ static int run_needs(const struct arguments *arguments)
         PUSH(paths, arguments->operands.items[i]);
     names = list_needs(input.manifest, paths, platform_set(arguments, ALL_PLATFORMS),
                        flag_value(arguments, FLAG_IMPORTS_ONLY));
-    for (size_t i = 0; i < names.count; i++)
-        print_line("%s", names.items[i]);
+    FOR_EACH (const char *, name, names)
+        print_line("%s", name);
     return has_passed(arguments) ? EXIT_OK : EXIT_INPUT;
 }
 

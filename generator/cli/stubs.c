@@ -101,9 +101,9 @@ static string_vector choose_functions(const struct arguments *arguments,
     scan_finish();
     if (error_count() == 0)
         choose_stubs(libraries, wanted);
-    for (size_t i = 0; i < libraries.count; i++) {
-        name_omissions(&libraries.items[i]);
-        count += libraries.items[i].functions.count;
+    FOR_EACH_ADDRESS (struct stubbed_library *, stubbed, libraries) {
+        name_omissions(stubbed);
+        count += stubbed->functions.count;
     }
     if (count == 0 && error_count() == 0)
         error_at(NOWHERE, "these libraries export no function that can have a stub");
@@ -121,8 +121,7 @@ static void summarise(stubbed_vector libraries, const char *folder, const char *
              ROCLOAD_OS_FILE)
         warn_at(NOWHERE, "%s has no %s_private.h, which the stubs include; run generate again",
                 folder, prefix);
-    for (size_t i = 0; i < libraries.count; i++) {
-        const struct stubbed_library *stubbed = &libraries.items[i];
+    FOR_EACH_ADDRESS (const struct stubbed_library *, stubbed, libraries) {
         const char *major =
             stubbed->majors[stubbed->majors[PLATFORM_LINUX] ? PLATFORM_LINUX : PLATFORM_WINDOWS];
 

@@ -124,8 +124,8 @@ static void add_file(file_targets_vector *files, const char *path, const char *i
         file.targets.count = 0;
     if (code->unknown && gpus.count == 0)
         warn_at(NOWHERE, "the targets of %s are not known: %s", path, code->unknown);
-    for (size_t i = 0; i < gpus.count; i++)
-        PUSH(file.answers, answer_for(library, inside, &gpus.items[i]));
+    FOR_EACH_ADDRESS (const rocload_target *, gpu, gpus)
+        PUSH(file.answers, answer_for(library, inside, gpu));
     PUSH(*files, file);
 }
 
@@ -160,8 +160,8 @@ static int run_targets(const struct arguments *arguments)
 
     if (!read_gpus(arguments, &gpus))
         return EXIT_USAGE;
-    for (size_t i = 0; i < arguments->operands.count; i++)
-        add_operand(&files, arguments->operands.items[i], gpus);
+    FOR_EACH (const char *, operand, arguments->operands)
+        add_operand(&files, operand, gpus);
     fputs(is_json ? "[" : "", stdout);
     for (size_t i = 0; i < files.count; i++) {
         if (is_json)

@@ -74,10 +74,9 @@ void report_entry_support(const rocload_gpu_library *library, const char *name, 
 {
     const char *file = rocload_path_name(library->path);
 
-    for (size_t i = 0; i < gpus.count; i++)
-        if (rocload_name_is_for(file, &gpus.items[i]))
-            report_support(library, format_string("\"%s\" (%s)", name, file), &gpus.items[i],
-                           severity);
+    FOR_EACH_ADDRESS (const rocload_target *, gpu, gpus)
+        if (rocload_name_is_for(file, gpu))
+            report_support(library, format_string("\"%s\" (%s)", name, file), gpu, severity);
 }
 
 /* The files that a library uses at run time, and that no manifest need declare. */
@@ -96,12 +95,9 @@ void visit_companions(const char *path, rocload_path_visitor *visit, void *conte
         visit(context, folder, false);
     if (rocload_has_plugins(path, folder))
         read_listing(folder, &beside);
-    for (size_t i = 0; i < beside.count; i++) {
-        struct folder_entry file = beside.items[i];
-
+    FOR_EACH (struct folder_entry, file, beside)
         if (file.kind != ROCLOAD_OS_FOLDER && rocload_match(ROCLOAD_MIOPEN_PLUGINS, file.name, 0))
             visit(context, join_path(folder, file.name), false);
-    }
 }
 
 const char *find_absent_tensile(const char *path, const char *package, const rocload_data *data)
@@ -159,10 +155,10 @@ static void walk_folder(struct walk *walk, const char *folder)
     reason = read_listing(folder, &entries);
     if (reason)
         error_at(NOWHERE, "cannot read %s: %s", folder, reason);
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *path = join_path(folder, entries.items[i].name);
+    FOR_EACH (struct folder_entry, entry, entries) {
+        const char *path = join_path(folder, entry.name);
 
-        if (entries.items[i].kind == ROCLOAD_OS_LINK)
+        if (entry.kind == ROCLOAD_OS_LINK)
             PUSH(walk->links, path);
         else
             walk_path(walk, path);
@@ -174,8 +170,8 @@ string_vector list_device_files(const char *folder)
     struct walk walk = {0};
 
     walk_folder(&walk, folder);
-    for (size_t i = 0; i < walk.links.count; i++) /* last, so that a file goes by its own name */
-        walk_path(&walk, walk.links.items[i]);
+    FOR_EACH (const char *, link, walk.links) /* last, so that a file goes by its own name */
+        walk_path(&walk, link);
     SORT(walk.paths, compare_strings);
     return walk.paths;
 }

@@ -316,8 +316,7 @@ static void view_functions(struct stubs_view *view, const struct stubbed_library
     scope_vector functions = {0};
     bool has_relays = false;
 
-    for (size_t i = 0; i < stubbed->functions.count; i++) {
-        const char *name = stubbed->functions.items[i];
+    FOR_EACH (const char *, name, stubbed->functions) {
         const struct stand_in *stand_in = find_stand_in(name);
         struct scope *function = add_scope(&functions);
 
@@ -343,13 +342,13 @@ static void view_library(struct stubs_view *view, const struct stubbed_library *
 
     FOR_PLATFORMS (platform, ALL_PLATFORMS)
         scope_text(add_scope(&majors), "text", stubbed->majors[platform]);
-    for (size_t i = 0; i < stubbed->paths.count; i++)
-        PUSH(files, rocload_path_name(stubbed->paths.items[i]));
-    for (size_t i = 0; i < stubbed->omissions.count; i++) {
+    FOR_EACH (const char *, path, stubbed->paths)
+        PUSH(files, rocload_path_name(path));
+    FOR_EACH (struct omission, omitted, stubbed->omissions) {
         struct scope *omission = add_scope(&omissions);
 
-        scope_text(omission, "symbol", stubbed->omissions.items[i].name);
-        scope_text(omission, "reason", stubbed->omissions.items[i].reason);
+        scope_text(omission, "symbol", omitted.name);
+        scope_text(omission, "reason", omitted.reason);
     }
     scope_text(scope, "name", stubbed->library->name);
     scope_text(scope, "host", stubbed->host);
@@ -366,8 +365,8 @@ void view_stubs(stubbed_vector libraries, struct scope *scope)
     struct stubs_view view = {0};
     scope_vector scopes = {0};
 
-    for (size_t i = 0; i < libraries.count; i++)
-        view_library(&view, &libraries.items[i], add_scope(&scopes));
+    FOR_EACH_ADDRESS (const struct stubbed_library *, stubbed, libraries)
+        view_library(&view, stubbed, add_scope(&scopes));
     scope_list(scope, "libraries", scopes);
     scope_list(scope, "results", view.results);
     scope_flag(scope, "has_stand_ins", view.has_stand_ins);

@@ -192,9 +192,9 @@ static void write_dependencies(struct writer *writer, const char *key,
 {
     string_vector items = {0};
 
-    for (size_t i = 0; i < library->references.count; i++)
-        if (library->references.items[i].kind == ROCLOAD_EDGE_DEPENDENCY)
-            PUSH(items, dependency_json(&library->references.items[i]));
+    FOR_EACH_ADDRESS (const struct reference *, reference, library->references)
+        if (reference->kind == ROCLOAD_EDGE_DEPENDENCY)
+            PUSH(items, dependency_json(reference));
     if (items.count)
         write_array(writer, key, items, true);
 }
@@ -214,9 +214,8 @@ static void write_data(struct writer *writer, const char *key, const struct data
     if (!data->paths.count && !data->comment)
         return;
     open_object(writer, key, data->comment);
-    for (size_t i = 0; i < data->paths.count; i++)
-        write_paths(writer, data->paths.items[i].key, data->paths.items[i].on,
-                    data->paths.items[i].comment);
+    FOR_EACH_ADDRESS (const struct data *, item, data->paths)
+        write_paths(writer, item->key, item->on, item->comment);
     close_container(writer, "}");
 }
 
@@ -225,9 +224,7 @@ static void write_results(struct writer *writer, const char *key, const struct r
     if (!results->by_function.count && !results->comment)
         return;
     open_object(writer, key, results->comment);
-    for (size_t i = 0; i < results->by_function.count; i++) {
-        const struct result *result = &results->by_function.items[i];
-
+    FOR_EACH_ADDRESS (const struct result *, result, results->by_function) {
         if (result->text)
             write_string(writer, result->function, result->text);
         else
@@ -242,10 +239,10 @@ static void write_list(struct writer *writer, const struct library *list)
     string_vector names[PLATFORM_COUNT] = {0};
     bool by_platform = comment != NULL;
 
-    for (size_t i = 0; i < list->references.count; i++) {
-        by_platform |= list->references.items[i].platforms != ALL_PLATFORMS;
-        FOR_PLATFORMS (platform, list->references.items[i].platforms)
-            PUSH(names[platform], list->references.items[i].name);
+    FOR_EACH_ADDRESS (const struct reference *, reference, list->references) {
+        by_platform |= reference->platforms != ALL_PLATFORMS;
+        FOR_PLATFORMS (platform, reference->platforms)
+            PUSH(names[platform], reference->name);
     }
     if (by_platform)
         write_by_platform(writer, list->name, names, comment, write_strings);
@@ -256,8 +253,8 @@ static void write_list(struct writer *writer, const struct library *list)
 static void write_lists(struct writer *writer, const char *key, const struct manifest *manifest)
 {
     open_object(writer, key, manifest->lists_comment);
-    for (size_t i = 0; i < manifest->lists.count; i++)
-        write_list(writer, manifest->lists.items[i]);
+    FOR_EACH (struct library *, list, manifest->lists)
+        write_list(writer, list);
     close_container(writer, "}");
 }
 
@@ -274,8 +271,8 @@ static void write_packages(struct writer *writer, const char *key, const struct 
 static void write_entries(struct writer *writer, const char *key, const struct manifest *manifest)
 {
     open_container(writer, key, "[");
-    for (size_t i = 0; i < manifest->libraries.count; i++)
-        write_object(writer, NULL, &entry_type, manifest->libraries.items[i]);
+    FOR_EACH (struct library *, library, manifest->libraries)
+        write_object(writer, NULL, &entry_type, library);
     close_container(writer, "]");
 }
 

@@ -63,8 +63,7 @@ static void collect_edges(const struct graph *graph, unsigned number)
     rocload_graph_edge *edges = NEW_ARRAY(rocload_graph_edge, library->references.count);
     size_t count = 0;
 
-    for (size_t i = 0; i < library->references.count; i++) {
-        const struct reference *reference = &library->references.items[i];
+    FOR_EACH_ADDRESS (const struct reference *, reference, library->references) {
         unsigned target = (unsigned)reference->target->index;
 
         if ((reference->platforms & ONLY(graph->platform)) && graph->has[target] &&

@@ -149,9 +149,7 @@ static string_vector data_values(const struct data_paths *data, enum platform pl
 {
     string_vector values = single(data->comment);
 
-    for (size_t i = 0; i < data->paths.count; i++) {
-        const struct data *item = &data->paths.items[i];
-
+    FOR_EACH_ADDRESS (const struct data *, item, data->paths) {
         if (item->on[platform].count == 0)
             PUSH(values, format_string("%s=", item->key));
         for (size_t j = 0; j < item->on[platform].count; j++)
@@ -164,13 +162,10 @@ static string_vector result_values(const struct results *results)
 {
     string_vector values = single(results->comment);
 
-    for (size_t i = 0; i < results->by_function.count; i++) {
-        const struct result *result = &results->by_function.items[i];
-
+    FOR_EACH_ADDRESS (const struct result *, result, results->by_function)
         PUSH(values, result->text ? format_string("%s=\"%s\"", result->function, result->text)
                                   : format_string("%s=%s", result->function,
                                                   result->number ? result->number : "null"));
-    }
     return values;
 }
 
@@ -181,8 +176,8 @@ static void add_members(string_vector *values, const char *name, const struct ob
     FOR_KEYS (key, type) {
         string_vector inner = key_values(object, key, PLATFORM_LINUX);
 
-        for (size_t i = 0; i < inner.count; i++)
-            PUSH(*values, format_string("%s.%s=%s", name, key->name, inner.items[i]));
+        FOR_EACH (const char *, value, inner)
+            PUSH(*values, format_string("%s.%s=%s", name, key->name, value));
     }
 }
 
@@ -212,8 +207,8 @@ static string_vector list_names(const struct manifest *manifest)
 {
     string_vector values = single(manifest->lists_comment);
 
-    for (size_t i = 0; i < manifest->lists.count; i++)
-        PUSH(values, manifest->lists.items[i]->name);
+    FOR_EACH (struct library *, list, manifest->lists)
+        PUSH(values, list->name);
     return values;
 }
 
@@ -404,8 +399,7 @@ string_vector describe_changes(const struct manifest *before, const struct manif
     FOR_KEYS (key, &manifest_type)
         if (key->type != KEY_LISTS) /* each has lines of its own below */
             compare_key(&lines, "", key, before, after);
-    for (size_t i = 0; i < after->sorted.count; i++) {
-        const struct library *library = after->sorted.items[i];
+    FOR_EACH (const struct library *, library, after->sorted) {
         const struct library *old = map_get(&before->by_name, library->name);
         const struct object_type *type = library->is_list ? &list_type : &entry_type;
         const char *name = format_string("%s ", library->name);
@@ -416,13 +410,10 @@ string_vector describe_changes(const struct manifest *before, const struct manif
             FOR_KEYS (key, type)
                 compare_key(&lines, name, key, old ? old : &(struct library){0}, library);
     }
-    for (size_t i = 0; i < before->sorted.count; i++) {
-        const struct library *old = before->sorted.items[i];
-
+    FOR_EACH (const struct library *, old, before->sorted)
         if (!map_get(&after->by_name, old->name))
             PUSH(lines,
                  format_string("- %s%s: %s", old->name, describe_files(old),
                                old->derived == YES ? "no longer needed" : "missing, so dropped"));
-    }
     return lines;
 }

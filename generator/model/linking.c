@@ -20,8 +20,7 @@ static const char *suggest_name(const struct manifest *manifest, const char *nam
 
 static void index_names(struct manifest *manifest, library_vector entries)
 {
-    for (size_t i = 0; i < entries.count; i++) {
-        struct library *library = entries.items[i];
+    FOR_EACH (struct library *, library, entries) {
         void **slot = map_at(&manifest->by_name, library->name);
         const struct library *first = *slot;
 
@@ -41,8 +40,7 @@ static void index_names(struct manifest *manifest, library_vector entries)
 /* `files` maps the names that are taken to their entries. */
 static void check_aliases(struct library *library, struct map *files)
 {
-    for (size_t i = 0; i < library->aliases.count; i++) {
-        const char *alias = library->aliases.items[i];
+    FOR_EACH (const char *, alias, library->aliases) {
         void **slot = map_at(files, alias);
         const struct library *owner = *slot;
 
@@ -66,8 +64,7 @@ static void check_files(const struct manifest *manifest, enum platform platform)
 {
     struct map files = {.ignore_case = platform == PLATFORM_WINDOWS};
 
-    for (size_t i = 0; i < manifest->libraries.count; i++) {
-        struct library *library = manifest->libraries.items[i];
+    FOR_EACH (struct library *, library, manifest->libraries) {
         const struct library *first;
         void **slot;
 
@@ -93,8 +90,7 @@ static void link_references(const struct manifest *manifest, struct library *lib
 {
     size_t kept = 0;
 
-    for (size_t i = 0; i < library->references.count; i++) {
-        struct reference reference = library->references.items[i];
+    FOR_EACH (struct reference, reference, library->references) {
         const char *role = library->is_list                            ? "member"
                            : reference.kind == ROCLOAD_EDGE_DEPENDENCY ? "dependency"
                                                                        : "library";
@@ -123,8 +119,7 @@ void warn_of_package_typos(const struct manifest *manifest)
 {
     struct map by_letters = {.ignore_case = true};
 
-    for (size_t i = 0; i < manifest->packages.count; i++) {
-        struct package *package = manifest->packages.items[i];
+    FOR_EACH (struct package *, package, manifest->packages) {
         size_t length = strlen(package->name);
         void **first;
 
@@ -153,25 +148,25 @@ void manifest_link(struct manifest *manifest, bool rescanning)
         manifest->sorted.items[i]->index = i;
     FOR_PLATFORMS (platform, ALL_PLATFORMS)
         check_files(manifest, platform);
-    for (size_t i = 0; i < manifest->libraries.count; i++)
-        link_references(manifest, manifest->libraries.items[i], rescanning);
-    for (size_t i = 0; i < manifest->lists.count; i++)
-        link_references(manifest, manifest->lists.items[i], rescanning);
+    FOR_EACH (struct library *, library, manifest->libraries)
+        link_references(manifest, library, rescanning);
+    FOR_EACH (struct library *, list, manifest->lists)
+        link_references(manifest, list, rescanning);
 }
 
 static bool is_named_by_list(const struct manifest *manifest, const char *name)
 {
-    for (size_t i = 0; i < manifest->lists.count; i++)
-        for (size_t j = 0; j < manifest->lists.items[i]->references.count; j++)
-            if (strcmp(manifest->lists.items[i]->references.items[j].name, name) == 0)
+    FOR_EACH (struct library *, list, manifest->lists)
+        FOR_EACH_ADDRESS (const struct reference *, reference, list->references)
+            if (strcmp(reference->name, name) == 0)
                 return true;
     return false;
 }
 
 static bool has_name(library_vector libraries, const char *name)
 {
-    for (size_t i = 0; i < libraries.count; i++)
-        if (strcmp(libraries.items[i]->name, name) == 0)
+    FOR_EACH (struct library *, library, libraries)
+        if (strcmp(library->name, name) == 0)
             return true;
     return false;
 }
@@ -203,8 +198,7 @@ static bool is_only_accepted_elsewhere(const struct library *library, unsigned p
 
 void manifest_require_files(const struct manifest *manifest, unsigned platforms)
 {
-    for (size_t i = 0; i < manifest->libraries.count; i++) {
-        const struct library *library = manifest->libraries.items[i];
+    FOR_EACH (const struct library *, library, manifest->libraries) {
         /* A scan cannot name the file of an optional library that the tree does not have. */
         enum severity severity = library->optional == YES ? SEVERITY_WARNING : SEVERITY_ERROR;
         const char *outcome =
@@ -235,8 +229,7 @@ static library_vector copy_libraries(library_vector originals)
 {
     library_vector copies = {0};
 
-    for (size_t i = 0; i < originals.count; i++) {
-        const struct library *original = originals.items[i];
+    FOR_EACH (const struct library *, original, originals) {
         struct library *copy = NEW(struct library);
 
         *copy = *original;
@@ -257,8 +250,8 @@ struct manifest *manifest_copy(const struct manifest *manifest)
     copy->packages = (package_vector){0};
     copy->packages_by_name = (struct map){0};
     PUSH_ALL(copy->packages, manifest->packages);
-    for (size_t i = 0; i < copy->packages.count; i++)
-        *map_at(&copy->packages_by_name, copy->packages.items[i]->name) = copy->packages.items[i];
+    FOR_EACH (struct package *, package, copy->packages)
+        *map_at(&copy->packages_by_name, package->name) = package;
     manifest_link(copy, false);
     return copy;
 }

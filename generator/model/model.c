@@ -87,9 +87,9 @@ string_vector library_accepted(const struct library *library, enum platform plat
     rocload_format other = platform == PLATFORM_WINDOWS ? ROCLOAD_ELF : ROCLOAD_PE;
     string_vector names = {0};
 
-    for (size_t i = 0; i < library->accept.count; i++)
-        if (rocload_format_of_name(fill_stars(library->accept.items[i], "")) != other)
-            PUSH(names, library->accept.items[i]);
+    FOR_EACH (const char *, name, library->accept)
+        if (rocload_format_of_name(fill_stars(name, "")) != other)
+            PUSH(names, name);
     return names;
 }
 
@@ -107,16 +107,13 @@ string_vector library_references(const struct library *library, rocload_edge_kin
     string_vector names = {0};
     size_t kept = 0;
 
-    for (size_t i = 0; i < library->references.count; i++) {
-        const struct reference *reference = &library->references.items[i];
-
+    FOR_EACH_ADDRESS (const struct reference *, reference, library->references)
         if (reference->kind == kind && (reference->platforms & ONLY(platform)))
             PUSH(names, reference->name);
-    }
     SORT(names, compare_strings);
-    for (size_t i = 0; i < names.count; i++)
-        if (kept == 0 || strcmp(names.items[kept - 1], names.items[i]) != 0)
-            names.items[kept++] = names.items[i];
+    FOR_EACH (const char *, name, names)
+        if (kept == 0 || strcmp(names.items[kept - 1], name) != 0)
+            names.items[kept++] = name;
     names.count = kept;
     return names;
 }

@@ -9,38 +9,34 @@
 
 static void check_stars(string_vector roots)
 {
-    for (size_t i = 0; i < roots.count; i++) {
-        const char *star = strchr(roots.items[i], '*');
+    FOR_EACH (const char *, root, roots) {
+        const char *star = strchr(root, '*');
         const char *rest = star ? strchr(star, '/') : NULL;
 
         if (rest && strchr(rest, '*'))
             error_at(NOWHERE,
-                     "the root \"%s\" has a * in more than one part; write out all but one",
-                     roots.items[i]);
+                     "the root \"%s\" has a * in more than one part; write out all but one", root);
     }
 }
 
 static void check_accept(const struct library *library)
 {
-    for (size_t i = 0; i < library->accept.count; i++) {
-        const char *name = library->accept.items[i];
-
+    FOR_EACH (const char *, name, library->accept)
         if (!strchr(name, '*') && !rocload_format_of_name(name))
             warn_at(
                 library->location,
                 "\"%s\" accepts \"%s\", which is not a library's file name such as libx.so.6 or "
                 "x.dll",
                 library->name, name);
-    }
 }
 
 void manifest_check_portable(const struct manifest *manifest)
 {
-    for (size_t i = 0; i < manifest->libraries.count; i++)
-        check_accept(manifest->libraries.items[i]);
+    FOR_EACH (struct library *, library, manifest->libraries)
+        check_accept(library);
     check_stars(manifest->roots);
-    for (size_t i = 0; i < manifest->packages.count; i++)
-        check_stars(manifest->packages.items[i]->roots);
+    FOR_EACH (struct package *, package, manifest->packages)
+        check_stars(package->roots);
 }
 
 /* A star may stand for a version, or for the rest of one, as in hiprtc0*.dll. */
@@ -83,9 +79,9 @@ static void make_portable(struct manifest *manifest, struct library *library,
 {
     reference_vector declared = {0};
 
-    for (size_t i = 0; i < library->references.count; i++)
-        if (library->references.items[i].kind != ROCLOAD_EDGE_IMPORT)
-            PUSH(declared, library->references.items[i]);
+    FOR_EACH_ADDRESS (const struct reference *, reference, library->references)
+        if (reference->kind != ROCLOAD_EDGE_IMPORT)
+            PUSH(declared, *reference);
     library->references = declared;
     if (library->is_list || !library_is_on(library, platform))
         return;
@@ -103,12 +99,12 @@ static string_vector all_directories(const struct manifest *manifest)
     string_vector all = {0};
     struct map seen = {0};
 
-    for (size_t i = 0; i < manifest->packages.count; i++) {
-        string_vector own = package_directories(manifest->packages.items[i]);
+    FOR_EACH (struct package *, package, manifest->packages) {
+        string_vector own = package_directories(package);
 
-        for (size_t j = 0; j < own.count; j++)
-            if (map_add(&seen, own.items[j]))
-                PUSH(all, own.items[j]);
+        FOR_EACH (const char *, directory, own)
+            if (map_add(&seen, directory))
+                PUSH(all, directory);
     }
     return all;
 }

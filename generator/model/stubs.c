@@ -95,12 +95,12 @@ static string_vector gather_claims(stubbed_vector libraries, struct map *claims)
 {
     string_vector names = {0};
 
-    for (size_t i = 0; i < libraries.count; i++) {
-        for (size_t j = 0; j < libraries.items[i].exports.count; j++) {
+    FOR_EACH_ADDRESS (struct stubbed_library *, stubbed, libraries) {
+        FOR_EACH_ADDRESS (const struct exported *, symbol, stubbed->exports) {
             struct claim *claim = NEW(struct claim);
-            void **best = map_at(claims, libraries.items[i].exports.items[j].name);
+            void **best = map_at(claims, symbol->name);
 
-            *claim = (struct claim){&libraries.items[i], &libraries.items[i].exports.items[j], 0};
+            *claim = (struct claim){stubbed, symbol, 0};
             if (!*best)
                 PUSH(names, claim->symbol->name);
             if (!*best || strength_of(claim) > strength_of(*best))
@@ -144,8 +144,7 @@ static void warn_of_mistyped_results(const struct stubbed_library *stubbed,
 {
     const struct results *results = &stubbed->library->stubs->results;
 
-    for (size_t i = 0; i < results->by_function.count; i++) {
-        const struct result *result = &results->by_function.items[i];
+    FOR_EACH_ADDRESS (const struct result *, result, results->by_function) {
         struct suggestion suggestion = {0};
 
         if (!map_get(claims, result->function))
@@ -170,22 +169,22 @@ void choose_stubs(stubbed_vector libraries, wanted_vector wanted)
     struct map claims = {0};
     string_vector names = gather_claims(libraries, &claims);
 
-    for (size_t i = 0; i < wanted.count; i++)
-        mark_wanted(&wanted.items[i], &claims, names);
-    for (size_t i = 0; i < names.count; i++) {
-        const struct claim *claim = map_get(&claims, names.items[i]);
+    FOR_EACH_ADDRESS (const struct wanted_function *, function, wanted)
+        mark_wanted(function, &claims, names);
+    FOR_EACH (const char *, name, names) {
+        const struct claim *claim = map_get(&claims, name);
         const char *reason = why_no_stub(claim->symbol);
 
         if (wanted.count > 0 && !claim->is_wanted)
             continue;
-        if (!reason && !claim->is_wanted && rocload_host_glibc_has(names.items[i]) > 0)
+        if (!reason && !claim->is_wanted && rocload_host_glibc_has(name) > 0)
             reason = "also the C library's, which a stub would hide; --only can ask for one";
         if (reason)
-            PUSH(claim->owner->omissions, ((struct omission){names.items[i], reason}));
+            PUSH(claim->owner->omissions, ((struct omission){name, reason}));
         else
-            add_stub(claim->owner, names.items[i]);
+            add_stub(claim->owner, name);
     }
-    for (size_t i = 0; i < libraries.count; i++)
-        if (libraries.items[i].library->stubs)
-            warn_of_mistyped_results(&libraries.items[i], &claims);
+    FOR_EACH_ADDRESS (struct stubbed_library *, stubbed, libraries)
+        if (stubbed->library->stubs)
+            warn_of_mistyped_results(stubbed, &claims);
 }

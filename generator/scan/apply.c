@@ -57,13 +57,12 @@ static void add_new_entries(struct platform_scan *scan, struct manifest *manifes
     entry_vector fresh = {0};
     struct map owners;
 
-    for (size_t i = 0; i < scan->reached.count; i++)
-        if (!scan->reached.items[i]->library)
-            PUSH(fresh, scan->reached.items[i]);
+    FOR_EACH (struct entry *, entry, scan->reached)
+        if (!entry->library)
+            PUSH(fresh, entry);
     SORT(fresh, compare_by_file);
     owners = owners_of_stems(fresh);
-    for (size_t i = 0; i < fresh.count; i++) {
-        struct entry *entry = fresh.items[i];
+    FOR_EACH (struct entry *, entry, fresh) {
         const struct entry *namesake = map_get(&scan->by_library, stem_of_entry(entry));
         struct library *library = NEW(struct library);
 
@@ -101,9 +100,7 @@ static void filter_library(struct library *library, reference_filter *keep, cons
 {
     size_t kept = 0;
 
-    for (size_t i = 0; i < library->references.count; i++) {
-        struct reference reference = library->references.items[i];
-
+    FOR_EACH (struct reference, reference, library->references) {
         reference.platforms &= (unsigned char)keep(context, &reference);
         if (reference.platforms)
             library->references.items[kept++] = reference;
@@ -114,10 +111,10 @@ static void filter_library(struct library *library, reference_filter *keep, cons
 static void filter_references(struct manifest *manifest, reference_filter *keep,
                               const void *context)
 {
-    for (size_t i = 0; i < manifest->libraries.count; i++)
-        filter_library(manifest->libraries.items[i], keep, context);
-    for (size_t i = 0; i < manifest->lists.count; i++)
-        filter_library(manifest->lists.items[i], keep, context);
+    FOR_EACH (struct library *, library, manifest->libraries)
+        filter_library(library, keep, context);
+    FOR_EACH (struct library *, list, manifest->lists)
+        filter_library(list, keep, context);
 }
 
 struct removal {
@@ -165,9 +162,9 @@ static void replace_references(struct entry *entry, enum platform platform, unsi
 /* The item of `data_patterns` for a key, added if it is new. */
 static struct data *patterns_for(struct library *library, const char *key)
 {
-    for (size_t i = 0; i < library->data_patterns.paths.count; i++)
-        if (strcmp(library->data_patterns.paths.items[i].key, key) == 0)
-            return &library->data_patterns.paths.items[i];
+    FOR_EACH_ADDRESS (struct data *, data, library->data_patterns.paths)
+        if (strcmp(data->key, key) == 0)
+            return data;
     PUSH(library->data_patterns.paths, ((struct data){.key = key}));
     return &library->data_patterns.paths.items[library->data_patterns.paths.count - 1];
 }
@@ -187,9 +184,9 @@ static void set_data(const struct platform_scan *scan, const struct entry *entry
 
     unshare_data(&library->data);
     unshare_data(&library->data_patterns);
-    for (size_t i = 0; i < library->data.paths.count; i++) {
-        const char *key = library->data.paths.items[i].key;
-        string_vector *paths = &library->data.paths.items[i].on[scan->platform];
+    FOR_EACH_ADDRESS (struct data *, data, library->data.paths) {
+        const char *key = data->key;
+        string_vector *paths = &data->on[scan->platform];
         const char *found = choose_data(scan, entry, key, *paths);
 
         if (!found)
@@ -287,10 +284,10 @@ static bool lists_the_same(const struct entry *list, enum platform platform)
     string_vector old = library_references(list->library, ROCLOAD_EDGE_DEPENDENCY, platform);
     struct map found = {0};
 
-    for (size_t i = 0; i < list->edges.count; i++)
-        map_add(&found, list->edges.items[i].to->library->name);
-    for (size_t i = 0; i < old.count; i++)
-        if (!map_get(&found, old.items[i]))
+    FOR_EACH (struct found_edge, edge, list->edges)
+        map_add(&found, edge.to->library->name);
+    FOR_EACH (const char *, name, old)
+        if (!map_get(&found, name))
             return false;
     return found.count == old.count;
 }
@@ -311,8 +308,8 @@ void apply_scan(struct platform_scan *scan, struct manifest *manifest)
     if (scan->tree->is_core_the_root && manifest->packages.count == 0)
         declare_core_as_root(manifest);
     add_new_entries(scan, manifest);
-    for (size_t i = 0; i < manifest->libraries.count; i++) {
-        struct entry *entry = entry_of(scan, manifest->libraries.items[i]);
+    FOR_EACH (struct library *, library, manifest->libraries) {
+        struct entry *entry = entry_of(scan, library);
 
         if (!entry->reached)
             remove_from_platform(entry, scan->platform, NULL);
@@ -322,9 +319,7 @@ void apply_scan(struct platform_scan *scan, struct manifest *manifest)
             remove_from_platform(entry, scan->platform, not_on_platform);
         has_lost_files |= entry->has_lost_file;
     }
-    for (size_t i = 0; i < scan->lists.count; i++) {
-        struct entry *list = scan->lists.items[i];
-
+    FOR_EACH (struct entry *, list, scan->lists) {
         if (list->is_new)
             PUSH(manifest->lists, list->library);
         if (list->consumers && !lists_the_same(list, scan->platform))
@@ -358,14 +353,11 @@ static struct map names_in_dependencies(const struct manifest *manifest)
 {
     struct map names = {0};
 
-    for (size_t i = 0; i < manifest->sorted.count; i++) {
-        const struct library *library = manifest->sorted.items[i];
-
-        for (size_t j = 0; j < library->references.count; j++)
-            if (library->references.items[j].kind == ROCLOAD_EDGE_DEPENDENCY &&
+    FOR_EACH (const struct library *, library, manifest->sorted)
+        FOR_EACH_ADDRESS (const struct reference *, reference, library->references)
+            if (reference->kind == ROCLOAD_EDGE_DEPENDENCY &&
                 (library->derived != YES || library_has_any_file(library)))
-                map_add(&names, library->references.items[j].name);
-    }
+                map_add(&names, reference->name);
     return names;
 }
 
@@ -386,8 +378,7 @@ void prune_manifest(const struct scan_result *result, const struct manifest *bef
     library_vector kept = {0};
     library_vector derived = {0};
 
-    for (size_t i = 0; i < manifest->libraries.count; i++) {
-        struct library *library = manifest->libraries.items[i];
+    FOR_EACH (struct library *, library, manifest->libraries) {
         const struct platform_scan *searcher = find_scan_that_searched(result, library);
 
         if (searcher && (searcher->options->drop_missing ||
@@ -411,15 +402,13 @@ void prune_manifest(const struct scan_result *result, const struct manifest *bef
 void keep_all_entries(const struct scan_result *result)
 {
     FOR_PLATFORMS (platform, result->platforms) {
-        entry_vector reached = result->scans[platform]->reached;
-
-        for (size_t i = 0; i < reached.count; i++) {
-            struct library *library = reached.items[i]->library;
+        FOR_EACH (struct entry *, entry, result->scans[platform]->reached) {
+            struct library *library = entry->library;
 
             library->derived = UNSET;
             /* Or the next scan would look for the other's file for each. */
-            if (reached.items[i]->namesake) {
-                reached.items[i]->namesake->file[platform] = not_on_platform;
+            if (entry->namesake) {
+                entry->namesake->file[platform] = not_on_platform;
                 library->file[!platform] = not_on_platform;
             }
         }
@@ -432,19 +421,14 @@ void forget_other_libraries(const struct scan_result *result, const struct manif
     library_vector kept = {0};
 
     FOR_PLATFORMS (platform, result->platforms) {
-        const struct platform_scan *scan = result->scans[platform];
-
-        for (size_t i = 0; i < scan->reached.count; i++) {
-            struct entry *entry = scan->reached.items[i];
-
+        FOR_EACH (struct entry *, entry, result->scans[platform]->reached) {
             if (entry->is_unasked)
                 remove_from_platform(entry, platform, NULL);
             if (entry->new_alias && !entry->is_alias_asked && entry->match.file)
                 entry->library->aliases.count--;
         }
     }
-    for (size_t i = 0; i < manifest->libraries.count; i++) {
-        struct library *library = manifest->libraries.items[i];
+    FOR_EACH (struct library *, library, manifest->libraries) {
         const struct library *old = map_get(&before->by_name, library->name);
 
         if (library->derived != YES || library_has_any_file(library) ||

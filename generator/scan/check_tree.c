@@ -30,8 +30,7 @@ static void check_data(const struct platform_scan *scan, const struct entry *ent
 {
     const struct library *library = entry->library;
 
-    for (size_t i = 0; i < library->data.paths.count; i++) {
-        const struct data *data = &library->data.paths.items[i];
+    FOR_EACH_ADDRESS (const struct data *, data, library->data.paths) {
         string_vector paths = data->on[scan->platform];
         const char *moved;
 
@@ -109,9 +108,7 @@ void check_tree(const struct scan_result *result, struct graph *graph)
     const struct file *first = first_file(scan);
     bool is_one_machine = true;
 
-    for (size_t i = 0; i < scan->reached.count; i++) {
-        const struct entry *entry = scan->reached.items[i];
-
+    FOR_EACH (const struct entry *, entry, scan->reached) {
         if (!entry->match.file)
             continue;
         check_search_path(scan, entry->match.file);

@@ -36,9 +36,9 @@ static void add_exports(const struct platform_scan *scan, const struct file *fil
 
     for (size_t i = 0; host && host != stubbed->library && i < exports.count; i++)
         is_guest |= is_named_for(exports.items[i].name, stubbed->library);
-    for (size_t i = 0; i < exports.count; i++)
-        if (!is_guest || is_named_for(exports.items[i].name, stubbed->library))
-            PUSH(stubbed->exports, exports.items[i]);
+    FOR_EACH_ADDRESS (const struct exported *, symbol, exports)
+        if (!is_guest || is_named_for(symbol->name, stubbed->library))
+            PUSH(stubbed->exports, *symbol);
     if (is_guest)
         stubbed->host = host->name;
     PUSH(stubbed->paths, file_path(file));
@@ -102,19 +102,19 @@ string_vector find_exports(const struct manifest *manifest, const struct scan_op
         struct platform_scan scan = {tree, manifest, options, .platform = platform};
 
         match_machine(&scan);
-        for (size_t i = 0; i < libraries.count; i++)
-            find_on_platform(&scan, &libraries.items[i]);
+        FOR_EACH_ADDRESS (struct stubbed_library *, stubbed, libraries)
+            find_on_platform(&scan, stubbed);
     }
     if (error_count() > 0)
         return inputs;
-    for (size_t i = 0; i < options->roots.count; i++)
-        add_link_folders(options->roots.items[i], &inputs);
-    for (size_t i = 0; i < libraries.count; i++) {
-        if (libraries.items[i].paths.count == 0)
-            report_no_file(tree, libraries.items[i].library);
-        for (size_t j = 0; j < libraries.items[i].paths.count; j++) {
-            PUSH(inputs, libraries.items[i].paths.items[j]);
-            PUSH(inputs, folder_of(libraries.items[i].paths.items[j]));
+    FOR_EACH (const char *, root, options->roots)
+        add_link_folders(root, &inputs);
+    FOR_EACH_ADDRESS (struct stubbed_library *, stubbed, libraries) {
+        if (stubbed->paths.count == 0)
+            report_no_file(tree, stubbed->library);
+        FOR_EACH (const char *, path, stubbed->paths) {
+            PUSH(inputs, path);
+            PUSH(inputs, folder_of(path));
         }
     }
     return sources_of(inputs);

@@ -160,8 +160,8 @@ static void follow_opened(void *context, const char *name)
         opener->entry->has_unsatisfied_import |= opener->own_files && is_checked;
         return;
     }
-    for (size_t i = 0; i < opener->entry->edges.count; i++)
-        if (opener->entry->edges.items[i].to == target)
+    FOR_EACH (struct found_edge, edge, opener->entry->edges)
+        if (edge.to == target)
             return;
     add_edge(scan, opener->entry, target, opener->kind);
 }
@@ -246,8 +246,8 @@ static void follow_consumer_import(struct opener *opener, const struct binary *b
 static void follow_consumer(struct opener *opener, const struct binary *binary)
 {
     opener->binary = binary;
-    for (size_t i = 0; i < binary->imports.count; i++)
-        follow_consumer_import(opener, binary, binary->imports.items[i]);
+    FOR_EACH (const char *, import, binary->imports)
+        follow_consumer_import(opener, binary, import);
     if (!opener->scan->options->imports_only)
         visit_runtime_loads(&opener->scan->tree->reader, binary, follow_opened, opener);
 }
@@ -258,9 +258,9 @@ static void follow_consumers(struct platform_scan *scan, struct entry *list)
     struct opener opener = {scan, list, NULL, ROCLOAD_EDGE_DEPENDENCY,
                             &consumers->own_files[scan->platform]};
 
-    for (size_t i = 0; i < consumers->binaries.count; i++)
-        if (consumers->binaries.items[i]->platform == scan->platform)
-            follow_consumer(&opener, consumers->binaries.items[i]);
+    FOR_EACH (const struct binary *, binary, consumers->binaries)
+        if (binary->platform == scan->platform)
+            follow_consumer(&opener, binary);
 }
 
 /* A new file waits until the known ones are done, so that it cannot take over an entry whose old
@@ -299,13 +299,13 @@ static void warn_of_namesake(const struct platform_scan *scan, const struct entr
 
 static void reach_files(struct platform_scan *scan, file_vector files)
 {
-    for (size_t i = 0; i < files.count; i++) {
-        struct entry *entry = entry_for_name(scan, files.items[i]->name);
+    FOR_EACH (struct file *, file, files) {
+        struct entry *entry = entry_for_name(scan, file->name);
 
         /* Both concern only derived entries, and a scan with no manifest makes none. */
         if (!scan->options->has_no_manifest) {
-            warn_of_namesake(scan, entry, files.items[i]);
-            entry->is_offered |= is_public(scan, files.items[i]);
+            warn_of_namesake(scan, entry, file);
+            entry->is_offered |= is_public(scan, file);
         }
         entry->is_unasked |= !entry->reached;
         reach_entry(scan, entry, NULL);
@@ -317,16 +317,16 @@ void follow_edges(struct platform_scan *scan)
     const struct manifest *manifest = scan->manifest;
     size_t asked;
 
-    for (size_t i = 0; i < manifest->libraries.count; i++)
-        if (manifest->libraries.items[i]->derived != YES)
-            reach_entry(scan, entry_of(scan, manifest->libraries.items[i]), NULL);
+    FOR_EACH (struct library *, library, manifest->libraries)
+        if (library->derived != YES)
+            reach_entry(scan, entry_of(scan, library), NULL);
     if (scan->options->has_no_manifest)
         reach_files(scan, list_every_library(scan));
-    for (size_t i = 0; i < scan->lists.count; i++) {
-        if (scan->lists.items[i]->consumers)
-            follow_consumers(scan, scan->lists.items[i]);
+    FOR_EACH (struct entry *, list, scan->lists) {
+        if (list->consumers)
+            follow_consumers(scan, list);
         else
-            reach_entry(scan, scan->lists.items[i], NULL);
+            reach_entry(scan, list, NULL);
     }
     follow_reached(scan, 0);
     if (!takes_other_libraries(manifest, scan->options))

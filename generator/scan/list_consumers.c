@@ -30,9 +30,7 @@ static bool add_files(struct tree *tree, struct consumers *consumers, file_vecto
 {
     bool has_binary = false;
 
-    for (size_t i = 0; i < files.count; i++) { /* every file: a program's name says nothing */
-        struct file *file = files.items[i];
-
+    FOR_EACH (struct file *, file, files) { /* every file: a program's name says nothing */
         has_binary |= !file_binary(tree, file)->fault;
         if (!file->binary->fault)
             add_binary(consumers, file->binary, file->name);
@@ -48,11 +46,11 @@ static bool add_files(struct tree *tree, struct consumers *consumers, file_vecto
 /* Whether a link's folder is new to the walk. One that leads up would take in all around it. */
 static bool is_worth_following(const struct tree *tree, string_vector walked, const char *folder)
 {
-    for (size_t i = 0; i < walked.count; i++)
-        if (path_inside(folder, walked.items[i]))
+    FOR_EACH (const char *, top, walked)
+        if (path_inside(folder, top))
             return false;
-    for (size_t i = 0; i < tree->folders.count; i++)
-        if (path_inside(folder, tree->folders.items[i]->path))
+    FOR_EACH (const struct folder *, package, tree->folders)
+        if (path_inside(folder, package->path))
             return false;
     return !path_inside(walked.items[0], folder) && !is_wheel(rocload_path_name(folder));
 }
@@ -63,11 +61,11 @@ static const struct folder *read_own_files(struct tree *tree, const char *path)
     string_vector names = list_folders(tree, path);
     struct map packages = {0};
 
-    for (size_t i = 0; i < tree->folders.count; i++)
-        map_add(&packages, tree->folders.items[i]->path);
-    for (size_t i = 0; i < names.count; i++)
-        if (is_wheel(names.items[i]))
-            map_add(&packages, join_path(path, names.items[i]));
+    FOR_EACH (struct folder *, folder, tree->folders)
+        map_add(&packages, folder->path);
+    FOR_EACH (const char *, name, names)
+        if (is_wheel(name))
+            map_add(&packages, join_path(path, name));
     return read_folder_tree(tree, path, &packages);
 }
 
@@ -78,14 +76,13 @@ static void add_folder(struct tree *tree, struct consumers *consumers, const cha
     bool has_binary = false;
 
     PUSH(walked, real_path(path));
-    for (size_t next = 0; next < walked.count; next++) {
-        const struct folder *folder = read_own_files(tree, walked.items[next]);
+    FOR_EACH (const char *, top, walked) {
+        const struct folder *folder = read_own_files(tree, top);
 
         has_binary |= add_files(tree, consumers, folder->files);
-        for (size_t i = 0; i < folder->directories.count; i++)
-            PUSH(*inputs, join_path(folder->path, folder->directories.items[i]));
-        for (size_t i = 0; i < folder->files.count; i++) {
-            const struct file *file = folder->files.items[i];
+        FOR_EACH (const char *, directory, folder->directories)
+            PUSH(*inputs, join_path(folder->path, directory));
+        FOR_EACH (const struct file *, file, folder->files) {
             const char *target = file->is_link ? system_final_path(file_path(file)) : NULL;
 
             if (target && rocload_os_probe(target) == ROCLOAD_OS_FOLDER &&
@@ -136,8 +133,7 @@ consumers_vector list_consumers(struct tree *tree, const struct manifest *manife
     consumers_vector lists = {0};
     struct map by_list = {0};
 
-    for (size_t i = 0; i < options->consumers.count; i++) {
-        struct consumer consumer = options->consumers.items[i];
+    FOR_EACH (struct consumer, consumer, options->consumers) {
         struct consumers *consumers = map_get(&by_list, consumer.list);
         size_t first;
 

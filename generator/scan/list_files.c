@@ -49,9 +49,7 @@ static folder_listing list_sorted(struct tree *tree, const char *path)
         warn_at(NOWHERE, "cannot read the folder %s; it is left out", path);
         tree->unreadable_folders++;
     }
-    for (size_t i = 0; i < entries->count; i++) {
-        struct folder_entry *entry = &entries->items[i];
-
+    FOR_EACH_ADDRESS (struct folder_entry *, entry, *entries) {
         if (entry->kind == ROCLOAD_OS_UNKNOWN) { /* some file systems do not say */
             const char *child = join_path(path, entry->name);
 
@@ -81,10 +79,9 @@ string_vector list_folders(struct tree *tree, const char *path)
     folder_listing entries = list_sorted(tree, path);
     string_vector names = {0};
 
-    for (size_t i = 0; i < entries.count; i++)
-        if (kind_at_top(path, entries.items[i]) == ROCLOAD_OS_FOLDER &&
-            is_plain_name(entries.items[i].name))
-            PUSH(names, entries.items[i].name);
+    FOR_EACH (struct folder_entry, entry, entries)
+        if (kind_at_top(path, entry) == ROCLOAD_OS_FOLDER && is_plain_name(entry.name))
+            PUSH(names, entry.name);
     return names;
 }
 
@@ -93,9 +90,9 @@ string_vector list_names(struct tree *tree, const char *path)
     folder_listing entries = list_if_folder(tree, path);
     string_vector names = {0};
 
-    for (size_t i = 0; i < entries.count; i++)
-        if (is_plain_name(entries.items[i].name))
-            PUSH(names, entries.items[i].name);
+    FOR_EACH (struct folder_entry, entry, entries)
+        if (is_plain_name(entry.name))
+            PUSH(names, entry.name);
     return names;
 }
 
@@ -104,9 +101,9 @@ string_vector list_usual_links(struct tree *tree)
     folder_listing top = list_sorted(tree, tree->root);
     string_vector paths = {0};
 
-    for (size_t i = 0; i < top.count; i++)
-        if (kind_at_top(tree->root, top.items[i]) == ROCLOAD_OS_LINK)
-            PUSH(paths, join_path(tree->root, top.items[i].name));
+    FOR_EACH (struct folder_entry, entry, top)
+        if (kind_at_top(tree->root, entry) == ROCLOAD_OS_LINK)
+            PUSH(paths, join_path(tree->root, entry.name));
     for (size_t i = 0; i < ROCLOAD_COUNT(library_folders); i++) {
         const char *path = join_path(tree->root, library_folders[i]);
         folder_listing entries;
@@ -115,10 +112,10 @@ string_vector list_usual_links(struct tree *tree)
             continue;
         PUSH(paths, path);
         entries = list_sorted(tree, path);
-        for (size_t j = 0; j < entries.count; j++)
-            if (entries.items[j].kind == ROCLOAD_OS_LINK &&
-                rocload_format_of_name(entries.items[j].name) != ROCLOAD_NO_FORMAT)
-                PUSH(paths, join_path(path, entries.items[j].name));
+        FOR_EACH (struct folder_entry, entry, entries)
+            if (entry.kind == ROCLOAD_OS_LINK &&
+                rocload_format_of_name(entry.name) != ROCLOAD_NO_FORMAT)
+                PUSH(paths, join_path(path, entry.name));
     }
     return paths;
 }
@@ -127,9 +124,9 @@ static bool has_library_name(struct tree *tree, const char *directory)
 {
     folder_listing entries = list_if_folder(tree, join_path(tree->root, directory));
 
-    for (size_t i = 0; i < entries.count; i++)
-        if (entries.items[i].kind != ROCLOAD_OS_FOLDER &&
-            rocload_format_of_name(entries.items[i].name) != ROCLOAD_NO_FORMAT)
+    FOR_EACH (struct folder_entry, entry, entries)
+        if (entry.kind != ROCLOAD_OS_FOLDER &&
+            rocload_format_of_name(entry.name) != ROCLOAD_NO_FORMAT)
             return true;
     return false;
 }
@@ -201,9 +198,9 @@ static void list_directory(struct tree *tree, struct folder *folder, const char 
     folder_listing entries = list_sorted(tree, path);
     bool is_top = strcmp(directory, ".") == 0;
 
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *name = entries.items[i].name;
-        rocload_os_kind kind = is_top ? kind_at_top(path, entries.items[i]) : entries.items[i].kind;
+    FOR_EACH (struct folder_entry, entry, entries) {
+        const char *name = entry.name;
+        rocload_os_kind kind = is_top ? kind_at_top(path, entry) : entry.kind;
 
         if (!is_plain_name(name) || strlen(name) > MAX_NAME ||
             (kind == ROCLOAD_OS_FOLDER && strlen(join_path(directory, name)) > MAX_NAME)) {

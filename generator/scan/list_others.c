@@ -91,9 +91,9 @@ file_vector list_every_library(const struct platform_scan *scan)
     file_vector all = libraries_of_platform(scan->tree, scan->platform);
     file_vector files = {0};
 
-    for (size_t i = 0; i < all.count; i++)
-        if (is_own_library(scan, all.items[i]))
-            PUSH(files, all.items[i]);
+    FOR_EACH (struct file *, file, all)
+        if (is_own_library(scan, file))
+            PUSH(files, file);
     return files;
 }
 
@@ -102,13 +102,10 @@ static bool is_of_sdk(const struct platform_scan *scan, const struct folder *fol
 {
     const struct package *package = map_get(&scan->manifest->packages_by_name, folder->package);
 
-    for (size_t i = 0; i < scan->reached.count; i++) {
-        const struct entry *entry = scan->reached.items[i];
-
+    FOR_EACH (const struct entry *, entry, scan->reached)
         if (entry->match.file && entry->match.file->folder == folder && !entry->is_unasked &&
             (!is_devel(folder) || (entry->library && entry->library->derived != YES)))
             return true;
-    }
     return !is_devel(folder) && (package || is_wheel(rocload_path_name(folder->path)));
 }
 
@@ -138,12 +135,9 @@ static void report_left_out(const struct platform_scan *scan, const struct file 
 
 static void add_others(const struct folder *folder, file_vector *files)
 {
-    for (size_t i = 0; i < folder->files.count; i++) {
-        struct file *file = folder->files.items[i];
-
+    FOR_EACH (struct file *, file, folder->files)
         if (file->stem && !file->is_fallback && !is_never_loaded(file))
             PUSH(*files, file);
-    }
 }
 
 file_vector list_other_libraries(const struct platform_scan *scan)
@@ -151,14 +145,14 @@ file_vector list_other_libraries(const struct platform_scan *scan)
     file_vector files = {0};
     file_vector usable = {0};
 
-    for (size_t i = 0; i < scan->tree->folders.count; i++)
-        if (is_of_sdk(scan, scan->tree->folders.items[i]))
-            add_others(scan->tree->folders.items[i], &files);
-    for (size_t i = 0; i < files.count; i++) {
-        if (is_own_library(scan, files.items[i]))
-            PUSH(usable, files.items[i]);
+    FOR_EACH (struct folder *, folder, scan->tree->folders)
+        if (is_of_sdk(scan, folder))
+            add_others(folder, &files);
+    FOR_EACH (struct file *, file, files) {
+        if (is_own_library(scan, file))
+            PUSH(usable, file);
         else
-            report_left_out(scan, files.items[i]);
+            report_left_out(scan, file);
     }
     return usable;
 }
@@ -184,17 +178,15 @@ static string_vector list_unlisted(const struct platform_scan *scan, const struc
     string_vector names = {0};
 
     add_others(folder, &files);
-    for (size_t i = 0; i < files.count; i++)
-        if (is_public(scan, files.items[i]) && !is_asked_for(scan, files.items[i]) &&
-            is_own_library(scan, files.items[i]))
-            PUSH(names, files.items[i]->name);
+    FOR_EACH (struct file *, file, files)
+        if (is_public(scan, file) && !is_asked_for(scan, file) && is_own_library(scan, file))
+            PUSH(names, file->name);
     return names;
 }
 
 void describe_unlisted(const struct platform_scan *scan, string_vector *sentences)
 {
-    for (size_t i = 0; i < scan->tree->folders.count; i++) {
-        const struct folder *folder = scan->tree->folders.items[i];
+    FOR_EACH (const struct folder *, folder, scan->tree->folders) {
         string_vector names =
             is_of_sdk(scan, folder) ? list_unlisted(scan, folder) : (string_vector){0};
         /* A prefix that ROCm shares with other projects has theirs by the hundred. */

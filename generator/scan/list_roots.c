@@ -18,8 +18,8 @@ static void find_parents_of_wheels(struct tree *tree, const char *path, const ch
 {
     string_vector names = list_folders(tree, path);
 
-    for (size_t i = 0; i < names.count; i++) {
-        if (is_wheel(names.items[i])) {
+    FOR_EACH (const char *, name, names) {
+        if (is_wheel(name)) {
             PUSH(*parents, label);
             return;
         }
@@ -34,32 +34,31 @@ static string_vector keep_staged(string_vector parents)
 {
     string_vector staged = {0};
 
-    for (size_t i = 0; i < parents.count; i++)
-        if (strcmp(rocload_path_name(parents.items[i]), STAGED_PARENT) == 0)
-            PUSH(staged, parents.items[i]);
+    FOR_EACH (const char *, parent, parents)
+        if (strcmp(rocload_path_name(parent), STAGED_PARENT) == 0)
+            PUSH(staged, parent);
     return staged;
 }
 
 /* Whether the manifest says that wheels lie below the root, as in a program's own bundle. */
 static bool has_nested_wheels(const struct manifest *manifest)
 {
-    for (size_t i = 0; i < manifest->packages.count; i++)
-        for (size_t j = 0; j < manifest->packages.items[i]->directories.count; j++)
-            if (strstr(manifest->packages.items[i]->directories.items[j], "/" ROCLOAD_WHEEL_START))
+    FOR_EACH (struct package *, package, manifest->packages)
+        FOR_EACH (const char *, directory, package->directories)
+            if (strstr(directory, "/" ROCLOAD_WHEEL_START))
                 return true;
-    for (size_t i = 0; i < manifest->libraries.count; i++)
+    FOR_EACH (struct library *, library, manifest->libraries)
         FOR_PLATFORMS (platform, ALL_PLATFORMS)
-            if (manifest->libraries.items[i]->directory.on[platform] &&
-                strstr(manifest->libraries.items[i]->directory.on[platform], ROCLOAD_WHEEL_START))
+            if (library->directory.on[platform] &&
+                strstr(library->directory.on[platform], ROCLOAD_WHEEL_START))
                 return true;
     return false;
 }
 
 static bool has_folder_of_package(const struct tree *tree, const struct manifest *manifest)
 {
-    for (size_t i = 0; i < manifest->packages.count; i++)
-        if (rocload_os_probe(join_path(tree->root, manifest->packages.items[i]->name)) ==
-            ROCLOAD_OS_FOLDER)
+    FOR_EACH (struct package *, package, manifest->packages)
+        if (rocload_os_probe(join_path(tree->root, package->name)) == ROCLOAD_OS_FOLDER)
             return true;
     return false;
 }
@@ -98,14 +97,14 @@ static void refuse_staging(struct tree *tree, const struct manifest *manifest, s
     string_vector wanted = {0};
     bool is_staging = false;
 
-    for (size_t i = 0; i < roots.count; i++) {
-        string_vector better = better_roots(tree, manifest, roots.items[i], roots.count == 1);
+    FOR_EACH (const char *, root, roots) {
+        string_vector better = better_roots(tree, manifest, root, roots.count == 1);
 
         is_staging |= better.count > 0;
         if (better.count == 0)
-            PUSH(better, roots.items[i]);
-        for (size_t j = 0; j < better.count; j++)
-            PUSH(wanted, as_word(better.items[j]));
+            PUSH(better, root);
+        FOR_EACH (const char *, each, better)
+            PUSH(wanted, as_word(each));
     }
     if (is_staging)
         error_at(NOWHERE,
@@ -155,8 +154,8 @@ string_vector sources_of(string_vector paths)
 {
     string_vector all = {0};
 
-    for (size_t i = 0; i < paths.count; i++) {
-        string_vector sources = overlay_sources(paths.items[i]);
+    FOR_EACH (const char *, path, paths) {
+        string_vector sources = overlay_sources(path);
 
         PUSH_ALL(all, sources);
     }

@@ -36,8 +36,8 @@ static size_t count_inner_comments(const struct library *library)
 
     if (!library)
         return 0;
-    for (size_t i = 0; i < library->references.count; i++)
-        count += library->references.items[i].comment != NULL;
+    FOR_EACH_ADDRESS (const struct reference *, reference, library->references)
+        count += reference->comment != NULL;
     for (size_t i = 0; i < ROCLOAD_EDGE_KINDS; i++)
         count += library->reference_comments[i] != NULL;
     return count + !!library->directory.comment + !!library->targets.comment +
@@ -51,8 +51,7 @@ static const char *describe_key(const struct library *library, const char *key)
 
 const char *find_dropped_work(const struct manifest *before, const struct manifest *after)
 {
-    for (size_t i = 0; i < before->sorted.count; i++) {
-        const struct library *old = before->sorted.items[i];
+    FOR_EACH (const struct library *, old, before->sorted) {
         const struct library *kept = map_get(&after->by_name, old->name);
         const char *key = kept ? NULL : find_edited_key(old);
 
@@ -77,9 +76,8 @@ static bool has_values(const void *other, const void *old, const struct key *key
     FOR_PLATFORMS (platform, ALL_PLATFORMS) {
         string_vector values = key_values(old, key, platform);
 
-        for (size_t i = 0; i < values.count; i++)
-            if (!other ||
-                !matches_any(key_values(other, key, platform), PLATFORM_LINUX, values.items[i]))
+        FOR_EACH (const char *, value, values)
+            if (!other || !matches_any(key_values(other, key, platform), PLATFORM_LINUX, value))
                 return false;
     }
     return true;
@@ -179,8 +177,8 @@ static const char *find_edit_of_entry(const struct library *old, const struct sc
 
 static bool is_selection(const struct manifest *old, const struct manifest *fresh)
 {
-    for (size_t i = 0; i < old->libraries.count; i++)
-        if (!map_get(&fresh->by_name, old->libraries.items[i]->name))
+    FOR_EACH (struct library *, library, old->libraries)
+        if (!map_get(&fresh->by_name, library->name))
             return false;
     return old->libraries.count < fresh->libraries.count;
 }
@@ -197,8 +195,7 @@ const char *find_manual_edit(const struct manifest *old, const struct manifest *
             return format_string("its \"%s\"", key->name);
     if (old->has_roots && (!fresh->has_roots || (old->roots.count == 0 && fresh->roots.count > 0)))
         return "its \"roots\"";
-    for (size_t i = 0; i < old->sorted.count; i++) {
-        const struct library *library = old->sorted.items[i];
+    FOR_EACH (const struct library *, library, old->sorted) {
         const char *key =
             source ? find_extra_work(library, source, result) : find_edit_of_entry(library, result);
 

@@ -17,8 +17,7 @@ static bool is_mixed(file_vector files)
 /* That of the first hand-written entry whose file is not in doubt, or NULL. */
 static const struct binary *machine_of_entries(const struct platform_scan *scan)
 {
-    for (size_t i = 0; i < scan->manifest->libraries.count; i++) {
-        const struct library *library = scan->manifest->libraries.items[i];
+    FOR_EACH (const struct library *, library, scan->manifest->libraries) {
         struct match match;
 
         if (library->derived == YES)
@@ -39,8 +38,8 @@ static const struct binary *most_common_machine(file_vector files)
     size_t most = 0;
     struct map counts = {0};
 
-    for (size_t i = 0; i < files.count; i++) {
-        const struct binary *binary = files.items[i]->binary;
+    FOR_EACH (struct file *, file, files) {
+        const struct binary *binary = file->binary;
         void **slot = map_at(&counts, format_string("%u/%u", binary->machine, binary->word));
         size_t *count = *slot = *slot ? *slot : NEW(size_t);
 
@@ -63,16 +62,15 @@ void match_machine(const struct platform_scan *scan)
     machine = machine_of_entries(scan);
     if (!machine)
         machine = most_common_machine(files);
-    for (size_t i = 0; i < files.count; i++) {
-        files.items[i]->is_other_machine = !same_machine(machine, files.items[i]->binary);
-        if (!files.items[i]->is_other_machine)
-            map_add(&native_directories, file_directory(files.items[i]));
+    FOR_EACH (struct file *, file, files) {
+        file->is_other_machine = !same_machine(machine, file->binary);
+        if (!file->is_other_machine)
+            map_add(&native_directories, file_directory(file));
     }
     /* Among the tree's own, or where those belong, such a file is a fault, which is reported. */
-    for (size_t i = 0; i < files.count; i++)
-        files.items[i]->is_foreign =
-            !map_get(&native_directories, file_directory(files.items[i])) &&
-            strcmp(files.items[i]->directory, platform_words[scan->platform].directory) != 0;
+    FOR_EACH (struct file *, file, files)
+        file->is_foreign = !map_get(&native_directories, file_directory(file)) &&
+                           strcmp(file->directory, platform_words[scan->platform].directory) != 0;
 }
 
 /* Entries */
@@ -116,8 +114,8 @@ static struct entry *add_entry(struct platform_scan *scan, struct library *libra
     if (library->derived == YES && (exact || !file))
         *map_at(&scan->by_stem, exact ? key_of(stem_of(file), file) : library->name) = entry;
     if (scan->platform == PLATFORM_LINUX && library_is_on(library, PLATFORM_LINUX))
-        for (size_t i = 0; i < library->aliases.count; i++)
-            *map_at(&scan->by_alias, library->aliases.items[i]) = library;
+        FOR_EACH (const char *, alias, library->aliases)
+            *map_at(&scan->by_alias, alias) = library;
     if (library->is_list)
         PUSH(scan->lists, entry);
     return entry;
@@ -131,8 +129,8 @@ static void add_consumers(struct platform_scan *scan, const struct consumers *co
         entry = add_entry(scan, new_list(consumers->list));
         entry->is_new = true;
     }
-    for (size_t i = 0; i < consumers->binaries.count; i++)
-        if (consumers->binaries.items[i]->platform == scan->platform)
+    FOR_EACH (const struct binary *, binary, consumers->binaries)
+        if (binary->platform == scan->platform)
             entry->consumers = consumers;
 }
 
@@ -164,23 +162,23 @@ void match_entries(struct platform_scan *scan, consumers_vector consumers)
     library_vector libraries = scan->manifest->libraries;
 
     scan->by_file.ignore_case = scan->by_import.ignore_case = scan->platform == PLATFORM_WINDOWS;
-    for (size_t i = 0; i < libraries.count; i++)
-        add_entry(scan, libraries.items[i]);
-    for (size_t i = 0; i < scan->manifest->lists.count; i++)
-        add_entry(scan, scan->manifest->lists.items[i]);
-    for (size_t i = 0; i < consumers.count; i++)
-        add_consumers(scan, consumers.items[i]);
+    FOR_EACH (struct library *, library, libraries)
+        add_entry(scan, library);
+    FOR_EACH (struct library *, list, scan->manifest->lists)
+        add_entry(scan, list);
+    FOR_EACH (const struct consumers *, list, consumers)
+        add_consumers(scan, list);
     for (size_t pass = 0; pass < ROCLOAD_COUNT(passes); pass++) {
-        for (size_t i = 0; i < libraries.count; i++) {
-            struct entry *entry = entry_of(scan, libraries.items[i]);
+        FOR_EACH (struct library *, library, libraries) {
+            struct entry *entry = entry_of(scan, library);
 
             if (entry->library->derived == YES || has_any_file(&entry->match))
                 continue;
             set_match(scan, entry, passes[pass](scan->tree, scan->platform, entry->library));
         }
     }
-    for (size_t i = 0; i < libraries.count; i++) {
-        struct entry *entry = entry_of(scan, libraries.items[i]);
+    FOR_EACH (struct library *, library, libraries) {
+        struct entry *entry = entry_of(scan, library);
 
         if (!entry->match.file && !entry->match.unusable && entry->match.elsewhere)
             set_match(scan, entry, follow_move(scan, entry->library, entry->match));
@@ -301,10 +299,10 @@ struct map owners_of_stems(entry_vector entries)
     static char several;
     struct map owners = {0};
 
-    for (size_t i = 0; i < entries.count; i++) {
-        void **slot = map_at(&owners, key_of_entry(entries.items[i]));
+    FOR_EACH (struct entry *, entry, entries) {
+        void **slot = map_at(&owners, key_of_entry(entry));
 
-        *slot = *slot ? (void *)&several : (void *)entries.items[i];
+        *slot = *slot ? (void *)&several : (void *)entry;
     }
     return owners;
 }
@@ -316,8 +314,7 @@ void adopt_renamed_files(struct platform_scan *scan, entry_vector unnamed)
     if (scan->by_stem.count == 0)
         return;
     owners = owners_of_stems(unnamed);
-    for (size_t i = 0; i < unnamed.count; i++) {
-        struct entry *entry = unnamed.items[i];
+    FOR_EACH (struct entry *, entry, unnamed) {
         const char *stem = key_of_entry(entry);
         struct entry *old = map_get(&scan->by_stem, stem);
 

@@ -16,12 +16,9 @@ static void add_named(file_vector *files, const struct folder *folder, enum plat
 static void add_matching(file_vector *files, const struct folder *folder, enum platform platform,
                          const char *pattern)
 {
-    for (size_t i = 0; i < folder->files.count; i++) {
-        struct file *file = folder->files.items[i];
-
+    FOR_EACH (struct file *, file, folder->files)
         if (file->stem && rocload_match(pattern, file->name, platform == PLATFORM_WINDOWS))
             PUSH(*files, file);
-    }
 }
 
 static void add_exact(file_vector *files, const struct folder *folder, enum platform platform,
@@ -90,10 +87,10 @@ bool folder_may_hold(struct tree *tree, struct folder *folder, const struct libr
     if (files.count)
         return true;
     stems = stems_of_entry(library, platform);
-    for (size_t i = 0; i < stems.count; i++)
-        add_of_stem(&files, folder, platform, stems.items[i]);
-    for (size_t i = 0; i < files.count; i++)
-        if (files.items[i]->binary->fault || is_library_for(tree, files.items[i], platform))
+    FOR_EACH (const char *, stem, stems)
+        add_of_stem(&files, folder, platform, stem);
+    FOR_EACH (struct file *, file, files)
+        if (file->binary->fault || is_library_for(tree, file, platform))
             return true;
     return false;
 }
@@ -159,8 +156,7 @@ static file_vector keep_allowed(struct tree *tree, enum platform platform, file_
     file_vector inside = {0};
     file_vector outside = {0};
 
-    for (size_t i = 0; i < files.count; i++) {
-        struct file *file = files.items[i];
+    FOR_EACH (struct file *, file, files) {
         bool in_package = is_in_package(tree, file, library);
 
         if (!is_library_for(tree, file, platform))
@@ -185,18 +181,16 @@ static struct match choose(struct tree *tree, enum platform platform, file_vecto
     enum claim best = OTHER_MACHINE;
 
     files = keep_allowed(tree, platform, files, library, &match);
-    for (size_t i = 0; i < files.count; i++) {
-        enum claim claim = claim_of(files.items[i], library, platform);
+    FOR_EACH (struct file *, file, files) {
+        enum claim claim = claim_of(file, library, platform);
 
         if (!match.file || claim > best ||
-            (claim == best && is_better(files.items[i], match.file, platform))) {
-            match.file = files.items[i];
+            (claim == best && is_better(file, match.file, platform))) {
+            match.file = file;
             best = claim;
         }
     }
-    for (size_t i = 0; i < files.count; i++) {
-        struct file *file = files.items[i];
-
+    FOR_EACH (struct file *, file, files) {
         if (same_bytes(match.file->binary, file->binary))
             continue;
         match.contested = true;
@@ -211,8 +205,8 @@ static file_vector files_named(const struct tree *tree, enum platform platform, 
 {
     file_vector files = {0};
 
-    for (size_t i = 0; i < tree->folders.count; i++)
-        add_named(&files, tree->folders.items[i], platform, name);
+    FOR_EACH (struct folder *, folder, tree->folders)
+        add_named(&files, folder, platform, name);
     return files;
 }
 
@@ -226,12 +220,11 @@ static struct match prefer_soname(struct tree *tree, enum platform platform, str
     if (!match.file || !match.file->binary->soname || is_named_by_soname(match.file))
         return match;
     named = files_named(tree, platform, match.file->binary->soname);
-    for (size_t i = 0; i < named.count; i++) {
-        if (!is_library_for(tree, named.items[i], platform) ||
-            named.items[i]->folder != match.file->folder)
+    FOR_EACH (struct file *, file, named) {
+        if (!is_library_for(tree, file, platform) || file->folder != match.file->folder)
             continue;
-        if (same_bytes(match.file->binary, named.items[i]->binary))
-            PUSH(copies, named.items[i]);
+        if (same_bytes(match.file->binary, file->binary))
+            PUSH(copies, file);
         else
             match.contested = true;
     }
@@ -257,9 +250,9 @@ static file_vector prefer(file_vector files, preference *passes, const struct li
 {
     file_vector kept = {0};
 
-    for (size_t i = 0; i < files.count; i++)
-        if (passes(files.items[i], library, platform))
-            PUSH(kept, files.items[i]);
+    FOR_EACH (struct file *, each, files)
+        if (passes(each, library, platform))
+            PUSH(kept, each);
     return kept.count ? kept : files;
 }
 
@@ -290,8 +283,8 @@ struct match match_entry(struct tree *tree, enum platform platform, const struct
     const struct library *earlier = with_pattern(library, platform);
     file_vector files = {0};
 
-    for (size_t i = 0; i < tree->folders.count; i++)
-        add_exact(&files, tree->folders.items[i], platform, library);
+    FOR_EACH (struct folder *, folder, tree->folders)
+        add_exact(&files, folder, platform, library);
     if (files.count == 0 && earlier)
         return match_entry(tree, platform, earlier);
     if (library_has_pattern(library, platform))
@@ -304,14 +297,14 @@ static file_vector keep_unclaimed(file_vector files)
 {
     file_vector free_files = {0};
 
-    for (size_t i = 0; i < files.count; i++) {
+    FOR_EACH (struct file *, file, files) {
         size_t j = 0;
 
-        while (j < files.count && !(files.items[j]->entry &&
-                                    same_bytes(files.items[j]->binary, files.items[i]->binary)))
+        while (j < files.count &&
+               !(files.items[j]->entry && same_bytes(files.items[j]->binary, file->binary)))
             j++;
         if (j == files.count)
-            PUSH(free_files, files.items[i]);
+            PUSH(free_files, file);
     }
     return free_files;
 }
@@ -324,8 +317,8 @@ struct match match_stem(struct tree *tree, enum platform platform, const struct 
     for (size_t i = 0; i < stems.count && !has_any_file(&match); i++) {
         file_vector files = {0};
 
-        for (size_t j = 0; j < tree->folders.count; j++)
-            add_of_stem(&files, tree->folders.items[j], platform, stems.items[i]);
+        FOR_EACH (struct folder *, folder, tree->folders)
+            add_of_stem(&files, folder, platform, stems.items[i]);
         files = prefer(keep_unclaimed(files), is_accepted, library, platform);
         files = prefer(files, is_hashed_alike, library, platform);
         match = choose(tree, platform, files, library);
@@ -344,8 +337,8 @@ struct match match_accepted(struct tree *tree, enum platform platform,
     for (size_t i = 0; !library->file[platform] && !match.file && i < accepted.count; i++) {
         file_vector files = {0};
 
-        for (size_t j = 0; j < tree->folders.count; j++)
-            add_matching(&files, tree->folders.items[j], platform, accepted.items[i]);
+        FOR_EACH (struct folder *, folder, tree->folders)
+            add_matching(&files, folder, platform, accepted.items[i]);
         match = choose(tree, platform, keep_unclaimed(files), library);
     }
     return prefer_soname(tree, platform, match, library);
@@ -355,13 +348,10 @@ file_vector libraries_of_platform(const struct tree *tree, enum platform platfor
 {
     file_vector files = {0};
 
-    for (size_t i = 0; i < tree->folders.count; i++) {
-        file_vector own = tree->folders.items[i]->libraries;
-
-        for (size_t j = 0; j < own.count; j++)
-            if (own.items[j]->binary->platform == platform)
-                PUSH(files, own.items[j]);
-    }
+    FOR_EACH (struct folder *, folder, tree->folders)
+        FOR_EACH (struct file *, file, folder->libraries)
+            if (file->binary->platform == platform)
+                PUSH(files, file);
     return files;
 }
 
@@ -369,9 +359,8 @@ static file_vector libraries_of_stem(struct tree *tree, enum platform platform, 
 {
     file_vector files = {0};
 
-    for (size_t i = 0; i < tree->folders.count; i++)
-        for (struct file *file = map_get(&tree->folders.items[i]->by_stem, stem); file;
-             file = file->next_of_stem)
+    FOR_EACH (struct folder *, folder, tree->folders)
+        for (struct file *file = map_get(&folder->by_stem, stem); file; file = file->next_of_stem)
             if (is_library_for(tree, file, platform))
                 PUSH(files, file);
     return files;
@@ -397,15 +386,15 @@ const struct file *find_only_version(struct tree *tree, const char *name)
     file_vector files = libraries_of_stem(tree, PLATFORM_LINUX, stem_of(name));
     const struct file *only = NULL;
 
-    for (size_t i = 0; i < files.count; i++) {
-        const char *soname = files.items[i]->binary->soname;
+    FOR_EACH (struct file *, file, files) {
+        const char *soname = file->binary->soname;
 
         if (!soname || !is_unversioned_name(name, soname))
             continue;
         if (only && strcmp(only->binary->soname, soname) != 0)
             return NULL;
-        if (!only || is_named_by_soname(files.items[i]))
-            only = files.items[i];
+        if (!only || is_named_by_soname(file))
+            only = file;
     }
     return only;
 }
@@ -420,9 +409,9 @@ bool is_own_name(struct tree *tree, struct file *file)
     if (is_named_by_soname(file))
         return true;
     files = libraries_of_stem(tree, platform, file->stem);
-    for (size_t i = 0; i < files.count; i++)
-        if (same_bytes(file->binary, files.items[i]->binary))
-            PUSH(copies, files.items[i]);
+    FOR_EACH (struct file *, each, files)
+        if (same_bytes(file->binary, each->binary))
+            PUSH(copies, each);
     best = prefer_soname(tree, platform, choose(tree, platform, copies, NULL), NULL).file;
     return best && strcmp(best->name, file->name) == 0;
 }

@@ -47,9 +47,7 @@ find_entry(const struct needs *needs, enum platform platform, const char *name,
 {
     const struct library *found = NULL;
 
-    for (size_t i = 0; i < needs->manifest->libraries.count; i++) {
-        const struct library *library = needs->manifest->libraries.items[i];
-
+    FOR_EACH (const struct library *, library, needs->manifest->libraries) {
         if (!test(library, platform, name))
             continue;
         if (has_stem_of(library, platform, name)) /* HIP 5 is HIP, although hiprtc accepts it */
@@ -130,8 +128,8 @@ static void add_import(struct needs *needs, const struct binary *binary, const c
 
 static bool is_imported(const struct binary *binary, const char *name)
 {
-    for (size_t i = 0; i < binary->imports.count; i++)
-        if (rocload_same_name(format_of(binary->platform), binary->imports.items[i], name))
+    FOR_EACH (const char *, import, binary->imports)
+        if (rocload_same_name(format_of(binary->platform), import, name))
             return true;
     return false;
 }
@@ -150,8 +148,7 @@ static void add_runtime_loads(struct needs *needs, const struct binary *binary)
     struct map settled = {0};
 
     visit_runtime_loads(&needs->tree.reader, binary, collect_name, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
+    FOR_EACH (const char *, name, names) {
         const struct library *library;
 
         if (strpbrk(name, "/\\") || is_own_or_system(needs, binary, name) ||
@@ -167,8 +164,8 @@ static void add_runtime_loads(struct needs *needs, const struct binary *binary)
             PUSH(unsupplied, name);
         }
     }
-    for (size_t i = 0; i < unsupplied.count; i++) {
-        const struct library *meant = find_entry(needs, platform, unsupplied.items[i], has_stem_of);
+    FOR_EACH (const char *, name, unsupplied) {
+        const struct library *meant = find_entry(needs, platform, name, has_stem_of);
 
         if (!meant || (!library_has_file(meant, platform) && !needs->is_unscanned[platform]) ||
             !map_add(&settled, meant->name))
@@ -178,9 +175,9 @@ static void add_runtime_loads(struct needs *needs, const struct binary *binary)
             NOWHERE,
             "%s may open %s, and a preload of \"%s\" does not stand for that name; have it open "
             "%s%s",
-            binary->path, unsupplied.items[i], meant->name,
+            binary->path, name, meant->name,
             library_has_file(meant, platform) ? meant->file[platform] : "one that is accepted",
-            platform == PLATFORM_LINUX && rocload_match("*.so", unsupplied.items[i], 0)
+            platform == PLATFORM_LINUX && rocload_match("*.so", name, 0)
                 ? ", or add the name to that entry's \"aliases\""
                 : "");
     }
@@ -189,16 +186,14 @@ static void add_runtime_loads(struct needs *needs, const struct binary *binary)
 static void index_files(struct needs *needs, enum platform platform)
 {
     needs->by_file[platform].ignore_case = platform == PLATFORM_WINDOWS;
-    for (size_t i = 0; i < needs->manifest->libraries.count; i++) {
-        struct library *library = needs->manifest->libraries.items[i];
-
+    FOR_EACH (struct library *, library, needs->manifest->libraries) {
         if (library_has_exact_file(library, platform))
             *map_at(&needs->by_file[platform], library->file[platform]) = library;
         else if (library_is_on(library, platform) && library->optional != YES)
             needs->is_unscanned[platform] = true;
         if (platform == PLATFORM_LINUX && library_is_on(library, platform))
-            for (size_t j = 0; j < library->aliases.count; j++)
-                *map_at(&needs->by_alias, library->aliases.items[j]) = library;
+            FOR_EACH (const char *, alias, library->aliases)
+                *map_at(&needs->by_alias, alias) = library;
     }
 }
 
@@ -211,16 +206,14 @@ string_vector list_needs(const struct manifest *manifest, string_vector paths, u
 
     FOR_PLATFORMS (platform, ALL_PLATFORMS)
         index_files(&needs, platform);
-    for (size_t i = 0; i < paths.count; i++)
-        add_consumer_path(&needs.tree, needs.consumers, paths.items[i], &folders);
-    for (size_t i = 0; i < needs.consumers->binaries.count; i++) {
-        const struct binary *binary = needs.consumers->binaries.items[i];
-
+    FOR_EACH (const char *, path, paths)
+        add_consumer_path(&needs.tree, needs.consumers, path, &folders);
+    FOR_EACH (const struct binary *, binary, needs.consumers->binaries) {
         if (!(ONLY(binary->platform) & platforms))
             continue;
         read++;
-        for (size_t j = 0; j < binary->imports.count; j++)
-            add_import(&needs, binary, binary->imports.items[j]);
+        FOR_EACH (const char *, import, binary->imports)
+            add_import(&needs, binary, import);
         if (!imports_only)
             add_runtime_loads(&needs, binary);
     }

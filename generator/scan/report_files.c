@@ -53,8 +53,8 @@ static const char *nearest_stem(const struct platform_scan *scan, const char *na
     if (errors_capped())
         return "";
     files = libraries_of_platform(scan->tree, scan->platform);
-    for (size_t i = 0; i < files.count; i++)
-        suggestion_offer(&suggestion, files.items[i]->stem);
+    FOR_EACH (struct file *, file, files)
+        suggestion_offer(&suggestion, file->stem);
     return suggestion.best ? format_string(" (the nearest is \"%s\")", suggestion.best) : "";
 }
 
@@ -124,9 +124,7 @@ bool may_stay_missing(const struct platform_scan *scan, const struct entry *entr
 
 void report_files(const struct platform_scan *scan)
 {
-    for (size_t i = 0; i < scan->reached.count; i++) {
-        const struct entry *entry = scan->reached.items[i];
-
+    FOR_EACH (const struct entry *, entry, scan->reached) {
         if (report_doubtful_match(scan, entry))
             continue;
         if (entry->match.file)

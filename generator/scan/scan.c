@@ -11,9 +11,9 @@ static unsigned platforms_in_tree(const struct tree *tree)
 {
     unsigned platforms = 0;
 
-    for (size_t i = 0; i < tree->folders.count; i++)
-        for (size_t j = 0; j < tree->folders.items[i]->libraries.count; j++)
-            platforms |= ONLY(tree->folders.items[i]->libraries.items[j]->binary->platform);
+    FOR_EACH (struct folder *, folder, tree->folders)
+        FOR_EACH (const struct file *, file, folder->libraries)
+            platforms |= ONLY(file->binary->platform);
     return platforms;
 }
 
@@ -29,17 +29,14 @@ static unsigned choose_platforms(struct tree *tree, const struct manifest *manif
         return present & (options->platforms ? options->platforms : ALL_PLATFORMS);
     if (options->platforms)
         return options->platforms;
-    for (size_t i = 0; i < consumers.count; i++)
-        for (size_t j = 0; j < consumers.items[i]->binaries.count; j++)
-            asked |= present & ONLY(consumers.items[i]->binaries.items[j]->platform);
-    for (size_t i = 0; i < manifest->libraries.count; i++) {
-        const struct library *library = manifest->libraries.items[i];
-
+    FOR_EACH (const struct consumers *, list, consumers)
+        FOR_EACH (const struct binary *, binary, list->binaries)
+            asked |= present & ONLY(binary->platform);
+    FOR_EACH (const struct library *, library, manifest->libraries)
         FOR_PLATFORMS (platform, library->derived == YES ? 0 : ALL_PLATFORMS & ~asked)
-            for (size_t j = 0; j < tree->folders.count; j++)
-                if (folder_may_hold(tree, tree->folders.items[j], library, platform))
+            FOR_EACH (struct folder *, folder, tree->folders)
+                if (folder_may_hold(tree, folder, library, platform))
                     asked |= ONLY(platform);
-    }
     return asked ? asked : present;
 }
 
@@ -70,8 +67,7 @@ static const char *read_version(struct tree *tree, string_vector *inputs)
 /* Whether a file that had an exact name has another now. */
 static bool has_renamed_file(const struct manifest *before, const struct manifest *after)
 {
-    for (size_t i = 0; i < before->sorted.count; i++) {
-        const struct library *old = before->sorted.items[i];
+    FOR_EACH (const struct library *, old, before->sorted) {
         const struct library *library = map_get(&after->by_name, old->name);
 
         FOR_PLATFORMS (platform, library ? ALL_PLATFORMS : 0)
@@ -88,8 +84,8 @@ static const char *release_in_names(const struct scan_result *result)
     const char *best = "";
 
     FOR_PLATFORMS (platform, result->platforms) {
-        for (size_t i = 0; i < result->scans[platform]->reached.count; i++) {
-            const struct file *file = result->scans[platform]->reached.items[i]->match.file;
+        FOR_EACH (struct entry *, entry, result->scans[platform]->reached) {
+            const struct file *file = entry->match.file;
             char release[ROCLOAD_VERSION_MAX] = "";
 
             if (file && file->stem &&
@@ -153,8 +149,8 @@ static void add_inputs(const struct platform_scan *scan, string_vector *inputs)
 {
     struct map folders = {0};
 
-    for (size_t i = 0; i < scan->reached.count; i++) {
-        const struct file *file = scan->reached.items[i]->match.file;
+    FOR_EACH (struct entry *, entry, scan->reached) {
+        const struct file *file = entry->match.file;
 
         if (!file)
             continue;
@@ -163,8 +159,8 @@ static void add_inputs(const struct platform_scan *scan, string_vector *inputs)
             add_link_folders(file_directory(file), inputs);
         }
         PUSH(*inputs, file_path(file));
-        if (scan->reached.items[i]->library->targets.is_given)
-            add_target_inputs(scan, scan->reached.items[i], inputs);
+        if (entry->library->targets.is_given)
+            add_target_inputs(scan, entry, inputs);
     }
 }
 
@@ -193,8 +189,8 @@ struct scan_result scan_tree(const struct manifest *manifest, const struct scan_
     if (!list_roots(tree, manifest, options->roots))
         return result;
     result.roots = tree->label;
-    for (size_t i = 0; i < options->roots.count; i++)
-        add_link_folders(options->roots.items[i], &result.inputs);
+    FOR_EACH (const char *, root, options->roots)
+        add_link_folders(root, &result.inputs);
     list_packages(tree, manifest, options);
     consumers = list_consumers(tree, manifest, options, &result.inputs);
     if (error_count() > errors)

@@ -11,12 +11,9 @@ static const rocload_data *data_of_entry(const struct platform_scan *scan,
     rocload_data *data = NEW_ARRAY(rocload_data, declared->paths.count + 1);
     size_t count = 0;
 
-    for (size_t i = 0; i < declared->paths.count; i++) {
-        const struct data *item = &declared->paths.items[i];
-
+    FOR_EACH_ADDRESS (const struct data *, item, declared->paths)
         if (item->on[scan->platform].count > 0) /* apply.c has chosen, if there was any to find */
             data[count++] = (rocload_data){item->key, item->on[scan->platform].items[0]};
-    }
     return data;
 }
 

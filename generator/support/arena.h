@@ -31,6 +31,13 @@ void *require_memory(void *memory);
     ((vector).items = vector_reserve((void *)(vector).items, (vector).count, &(vector).capacity,   \
                                      sizeof((vector).items[0])),                                   \
      (vector).items[(vector).count] = (item), (void)(vector).count++)
+/* Both see the items that are added meanwhile. The outer loop only declares the index. */
+#define FOR_EACH(type, item, vector) FOR_EACH_AS(type, item, vector, (vector).items[item##_index])
+#define FOR_EACH_ADDRESS(type, item, vector)                                                       \
+    FOR_EACH_AS(type, item, vector, &(vector).items[item##_index])
+#define FOR_EACH_AS(type, item, vector, value)                                                     \
+    for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                   \
+        for (type item; item##_index < (vector).count && ((item) = (value), true); item##_index++)
 #define PUSH_ALL(vector, more)                                                                     \
     for (size_t pushed = 0; pushed < (more).count; pushed++)                                       \
     PUSH(vector, (more).items[pushed])

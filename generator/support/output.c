@@ -139,12 +139,12 @@ static bool is_left_over(const struct output *output)
 
 const char *find_replaced_input(output_vector outputs, const struct map *inputs)
 {
-    for (size_t i = 0; i < outputs.count; i++) {
-        const char *identity = file_identity(target_of(outputs.items[i].path));
+    FOR_EACH_ADDRESS (const struct output *, output, outputs) {
+        const char *identity = file_identity(target_of(output->path));
 
-        if (identity && map_get(inputs, identity) && !outputs.items[i].is_update &&
-            (is_written(&outputs.items[i]) || is_left_over(&outputs.items[i])))
-            return outputs.items[i].path;
+        if (identity && map_get(inputs, identity) && !output->is_update &&
+            (is_written(output) || is_left_over(output)))
+            return output->path;
     }
     return NULL;
 }
