@@ -197,7 +197,7 @@ static bool stage_files(struct update *update)
         }
     }
     return ok && sources_are_unchanged(update) &&
-           write_record(staged_path(update, RECORD_NAME), new_entries(update));
+           write_record(staged_path(update, RECORD_NAME), new_lines(update));
 }
 
 /* Putting a staged bundle in its place. A new folder takes one rename.
@@ -250,15 +250,15 @@ static const char *discarded_path(const struct update *update, const move_vector
     return join_path(update->staging, format_string("old-%lu", (unsigned long)done->count));
 }
 
-static bool withdraw(struct update *update, const struct entry *entry, move_vector *done)
+static bool withdraw(struct update *update, const struct record_line *line, move_vector *done)
 {
-    struct task *task = map_get(&update->tasks_by_place, entry->place);
-    const char *path = join_path(update->out, entry->place);
+    struct task *task = map_get(&update->tasks_by_place, line->place);
+    const char *path = join_path(update->out, line->place);
     bool stays = task && task->action == ACTION_KEEP;
 
     if (stays && !task->item->is_library)
         return true;
-    if (!is_untouched(update, entry)) {
+    if (!is_untouched(update, line)) {
         error_at(NOWHERE, "%s changed while the bundle was being made; try again", path);
         return false;
     }
@@ -267,7 +267,7 @@ static bool withdraw(struct update *update, const struct entry *entry, move_vect
         return move_out(done, path, staged_path(update, task->item->place));
     }
     return move_out(done, path,
-                    strcmp(entry->stamp, FOLDER_STAMP) == 0 ? NULL : discarded_path(update, done));
+                    strcmp(line->stamp, FOLDER_STAMP) == 0 ? NULL : discarded_path(update, done));
 }
 
 /* A new folder that holds only data moves in one piece. */
@@ -302,12 +302,12 @@ static bool exchange_files(struct update *update, move_vector *done)
 static bool write_journal(const struct update *update, const char *path)
 {
     const char *staged = join_path(update->staging, JOURNAL_NAME);
-    entry_vector added = new_entries(update);
-    entry_vector entries = {0};
+    line_vector added = new_lines(update);
+    line_vector lines = {0};
 
-    PUSH_ALL(entries, update->owned);
-    PUSH_ALL(entries, added);
-    return write_record(staged, entries) && (system_rename(staged, path) || cannot("write", path));
+    PUSH_ALL(lines, update->owned);
+    PUSH_ALL(lines, added);
+    return write_record(staged, lines) && (system_rename(staged, path) || cannot("write", path));
 }
 
 /* Moves what is staged into place. Reports a failure, and then moves everything back. */
@@ -340,7 +340,7 @@ static bool exists(const char *path)
 
 /* A folder that does not exist is staged beside its place, under the lock of the folder above. By
  * the time that is free, another run may have made it. */
-static bool take_turn(struct update *update)
+static bool lock_destination(struct update *update)
 {
     const char *parent = folder_of(update->out);
     unsigned long name = hash_string(rocload_path_name(update->out), ROCLOAD_OS_WINDOWS);
@@ -370,7 +370,7 @@ static bool is_up_to_date(const struct update *update)
         if (task->action == ACTION_WRITE)
             return false;
     return update->record.text && !update->record.is_interrupted &&
-           strcmp(update->record.text, record_text(new_entries(update))) == 0;
+           strcmp(update->record.text, record_text(new_lines(update))) == 0;
 }
 
 static struct bundle_totals add_up(const struct update *update)
@@ -388,9 +388,9 @@ static struct bundle_totals add_up(const struct update *update)
         if (map_add(&seen, source_identity(item)))
             totals.bytes += item->status.size;
     }
-    FOR_EACH_ADDRESS (const struct entry *, entry, update->owned)
-        totals.removed += strcmp(entry->stamp, FOLDER_STAMP) != 0 &&
-                          !map_get(&update->tasks_by_place, entry->place);
+    FOR_EACH_ADDRESS (const struct record_line *, line, update->owned)
+        totals.removed += strcmp(line->stamp, FOLDER_STAMP) != 0 &&
+                          !map_get(&update->tasks_by_place, line->place);
     return totals;
 }
 
@@ -414,7 +414,7 @@ bool bundle_write(const struct bundle_request *request, step_vector libraries,
                   bundle_contents contents, const char *out, struct bundle_totals *totals)
 {
     struct update update = {request, libraries, .out = system_final_path(target_of(out))};
-    bool ok = take_turn(&update) && update_folder(&update, contents);
+    bool ok = lock_destination(&update) && update_folder(&update, contents);
 
     unlock_outputs();
     *totals = add_up(&update);

@@ -66,7 +66,7 @@ static const char *take_field(const char **text, char end)
     return arena_copy(start, length);
 }
 
-static bool parse_entries(const struct buffer *content, entry_vector *entries)
+static bool parse_lines(const struct buffer *content, line_vector *lines)
 {
     const char *text = content->text;
 
@@ -74,25 +74,25 @@ static bool parse_entries(const struct buffer *content, entry_vector *entries)
         strncmp(text, HEADER, strlen(HEADER)) != 0)
         return false;
     for (text += strlen(HEADER); *text;) {
-        struct entry entry;
+        struct record_line line;
 
-        entry.stamp = take_field(&text, ' ');
-        entry.source = take_field(&text, ' ');
-        entry.place = take_field(&text, '\n');
-        if (!entry.stamp || !entry.source || !entry.place || !is_valid_place(entry.place))
+        line.stamp = take_field(&text, ' ');
+        line.source = take_field(&text, ' ');
+        line.place = take_field(&text, '\n');
+        if (!line.stamp || !line.source || !line.place || !is_valid_place(line.place))
             return false;
-        PUSH(*entries, entry);
+        PUSH(*lines, line);
     }
     return true;
 }
 
 /* Sets `*text` if the file is there. */
-static bool read_entries(const char *path, bool force, entry_vector *entries, const char **text)
+static bool read_record_file(const char *path, bool force, line_vector *lines, const char **text)
 {
     rocload_os_kind kind = system_link_status(path).kind;
     struct buffer content = {0};
     const char *reason = kind == ROCLOAD_OS_UNKNOWN ? system_error() : "not a regular file";
-    size_t known = entries->count;
+    size_t known = lines->count;
 
     if (kind == ROCLOAD_OS_ABSENT)
         return true;
@@ -103,9 +103,9 @@ static bool read_entries(const char *path, bool force, entry_vector *entries, co
         return false;
     }
     *text = content.text;
-    if (parse_entries(&content, entries))
+    if (parse_lines(&content, lines))
         return true;
-    entries->count = known;
+    lines->count = known;
     *text = "";
     if (!force)
         error_at(NOWHERE,
@@ -119,28 +119,28 @@ bool read_record(const char *folder, bool force, struct record *record)
 {
     const char *journal = NULL;
     bool ok =
-        read_entries(join_path(folder, RECORD_NAME), force, &record->entries, &record->text) &&
-        read_entries(join_path(folder, JOURNAL_NAME), force, &record->entries, &journal);
+        read_record_file(join_path(folder, RECORD_NAME), force, &record->lines, &record->text) &&
+        read_record_file(join_path(folder, JOURNAL_NAME), force, &record->lines, &journal);
 
     record->is_interrupted = journal != NULL;
     return ok;
 }
 
-const char *record_text(entry_vector entries)
+const char *record_text(line_vector lines)
 {
     struct buffer text = {0};
 
     buffer_add(&text, HEADER);
-    FOR_EACH_ADDRESS (const struct entry *, entry, entries)
-        buffer_format(&text, "%s %s %s\n", entry->stamp, entry->source, entry->place);
+    FOR_EACH_ADDRESS (const struct record_line *, line, lines)
+        buffer_format(&text, "%s %s %s\n", line->stamp, line->source, line->place);
     return text.text;
 }
 
 /* It does not wait for the disk, since the files that it lists have not. */
-bool write_record(const char *path, entry_vector entries)
+bool write_record(const char *path, line_vector lines)
 {
     FILE *stream = system_open_output(path);
-    bool written = stream && fputs(record_text(entries), stream) >= 0;
+    bool written = stream && fputs(record_text(lines), stream) >= 0;
 
     return (stream && fclose(stream) == 0 && written) || cannot("write", path);
 }
@@ -171,32 +171,32 @@ static struct file_status status_in(struct update *update, const char *place)
     return system_link_status(join_path(update->out, place));
 }
 
-bool is_untouched(struct update *update, const struct entry *entry)
+bool is_untouched(struct update *update, const struct record_line *line)
 {
-    struct file_status status = status_in(update, entry->place);
+    struct file_status status = status_in(update, line->place);
 
     return (status.kind == ROCLOAD_OS_FILE || status.kind == ROCLOAD_OS_FOLDER) &&
-           strcmp(copy_stamp(status), entry->stamp) == 0;
+           strcmp(copy_stamp(status), line->stamp) == 0;
 }
 
-/* Each is a map from a place to its entry. */
-struct claims {
+/* Each is a map from a place to its line. */
+struct record_index {
     struct map recorded, owned;
 };
 
-static struct claims find_claims(struct update *update)
+static struct record_index index_record(struct update *update)
 {
-    struct claims claims = {{.ignore_case = ROCLOAD_OS_WINDOWS},
-                            {.ignore_case = ROCLOAD_OS_WINDOWS}};
+    struct record_index places = {{.ignore_case = ROCLOAD_OS_WINDOWS},
+                                  {.ignore_case = ROCLOAD_OS_WINDOWS}};
 
-    FOR_EACH_ADDRESS (struct entry *, entry, update->record.entries) {
-        *map_at(&claims.recorded, entry->place) = entry;
-        if (!map_get(&claims.owned, entry->place) && is_untouched(update, entry)) {
-            *map_at(&claims.owned, entry->place) = entry;
-            PUSH(update->owned, *entry);
+    FOR_EACH_ADDRESS (struct record_line *, line, update->record.lines) {
+        *map_at(&places.recorded, line->place) = line;
+        if (!map_get(&places.owned, line->place) && is_untouched(update, line)) {
+            *map_at(&places.owned, line->place) = line;
+            PUSH(update->owned, *line);
         }
     }
-    return claims;
+    return places;
 }
 
 /* A copy shows nothing of who made it. The record does, and does not vouch for this one. */
@@ -207,9 +207,9 @@ static const char *test_unowned(const void *recorded, const char *path)
                     : "rocload did not write it; remove it, choose another folder";
 }
 
-/* `recorded` is the record's entry for that place, or NULL. */
+/* `recorded` is the record's line for that place, or NULL. */
 static void clear_way(struct update *update, const char *place, struct file_status status,
-                      const struct entry *recorded)
+                      const struct record_line *recorded)
 {
     const char *path = join_path(update->out, place);
 
@@ -220,15 +220,15 @@ static void clear_way(struct update *update, const char *place, struct file_stat
                  status.kind == ROCLOAD_OS_LINK ? "it is a link, and a bundle has none"
                                                 : "rocload did not write it");
     else if (may_replace(path, test_unowned, recorded, update->request->force))
-        PUSH(update->owned, ((struct entry){copy_stamp(status), "unknown", place}));
+        PUSH(update->owned, ((struct record_line){copy_stamp(status), "unknown", place}));
 }
 
-static struct task plan_task(struct update *update, const struct claims *claims,
+static struct task plan_task(struct update *update, const struct record_index *places,
                              const struct bundle_item *item)
 {
     const char *path = join_path(update->out, item->place);
-    const struct entry *owned = map_get(&claims->owned, item->place);
-    const struct entry *recorded = map_get(&claims->recorded, item->place);
+    const struct record_line *owned = map_get(&places->owned, item->place);
+    const struct record_line *recorded = map_get(&places->recorded, item->place);
     struct file_status status = status_in(update, item->place);
     bool is_same_kind = status.kind == item->status.kind;
     struct task task = {.item = item, .action = ACTION_WRITE, .stamp = copy_stamp(status)};
@@ -249,17 +249,17 @@ static struct task plan_task(struct update *update, const struct claims *claims,
     return task;
 }
 
-static void warn_of_changed_files(struct update *update, const struct claims *claims)
+static void warn_of_changed_files(struct update *update, const struct record_index *places)
 {
-    FOR_EACH_ADDRESS (const struct entry *, entry, update->record.entries)
-        if (map_get(&claims->recorded, entry->place) == entry &&
-            !map_get(&claims->owned, entry->place) &&
-            !map_get(&update->tasks_by_place, entry->place) &&
-            status_in(update, entry->place).kind != ROCLOAD_OS_ABSENT)
+    FOR_EACH_ADDRESS (const struct record_line *, line, update->record.lines)
+        if (map_get(&places->recorded, line->place) == line &&
+            !map_get(&places->owned, line->place) &&
+            !map_get(&update->tasks_by_place, line->place) &&
+            status_in(update, line->place).kind != ROCLOAD_OS_ABSENT)
             warn_at(NOWHERE,
                     "%s is no longer needed, but stays: it has changed since rocload "
                     "wrote it",
-                    join_path(update->out, entry->place));
+                    join_path(update->out, line->place));
 }
 
 static void mark_library(const struct update *update, struct task *task)
@@ -270,28 +270,28 @@ static void mark_library(const struct update *update, struct task *task)
 
 bool compare_with_folder(struct update *update, bundle_contents contents)
 {
-    struct claims claims = find_claims(update);
+    struct record_index places = index_record(update);
     size_t errors = error_count();
 
     FOR_EACH_ADDRESS (const struct bundle_item *, item, contents)
-        PUSH(update->tasks, plan_task(update, &claims, item));
+        PUSH(update->tasks, plan_task(update, &places, item));
     update->tasks_by_place.ignore_case = ROCLOAD_OS_WINDOWS;
     for (size_t i = 0; i < contents.count; i++) {
         *map_at(&update->tasks_by_place, contents.items[i].place) = &update->tasks.items[i];
         if (contents.items[i].is_library)
             mark_library(update, &update->tasks.items[i]);
     }
-    warn_of_changed_files(update, &claims);
+    warn_of_changed_files(update, &places);
     return error_count() == errors;
 }
 
-entry_vector new_entries(const struct update *update)
+line_vector new_lines(const struct update *update)
 {
-    entry_vector entries = {0};
+    line_vector lines = {0};
 
     FOR_EACH_ADDRESS (const struct task *, task, update->tasks)
         if (task->action != ACTION_SHARE)
-            PUSH(entries, ((struct entry){task->stamp, source_stamp(task->item->status),
-                                          task->item->place}));
-    return entries;
+            PUSH(lines, ((struct record_line){task->stamp, source_stamp(task->item->status),
+                                              task->item->place}));
+    return lines;
 }

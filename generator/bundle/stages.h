@@ -17,7 +17,7 @@ static inline const char *source_identity(const struct bundle_item *item)
     return inode_identity(item->status.device, item->status.inode, item->source);
 }
 
-/* A bundle's record of what rocload wrote there. It is text, with a line for each entry:
+/* A bundle's record of what rocload wrote there. It is text, with a line for each file or folder:
  *
  *     STAMP SOURCE PLACE
  *
@@ -25,22 +25,22 @@ static inline const char *source_identity(const struct bundle_item *item)
 
 /* The names that a bundle keeps for itself, at its top. */
 #define RECORD_NAME ".rocload-bundle"   /* it is there only while the bundle is complete */
-#define JOURNAL_NAME ".rocload-journal" /* in an update: the old entries and the new */
+#define JOURNAL_NAME ".rocload-journal" /* in an update: the old lines and the new */
 #define STAGING_NAME ".rocload-staging"
 
 #define FOLDER_STAMP "folder"
 
-struct entry {
+struct record_line {
     const char *stamp;  /* copy_stamp() of what was written */
     const char *source; /* source_stamp() of what that was copied from */
     const char *place;
 };
-typedef VECTOR(struct entry) entry_vector;
+typedef VECTOR(struct record_line) line_vector;
 
 struct record {
-    entry_vector entries;
+    line_vector lines;
     const char *text;    /* NULL if there is no record */
-    bool is_interrupted; /* there is a journal, whose entries follow; a place may have several */
+    bool is_interrupted; /* there is a journal, whose lines follow; a place may have several */
 };
 
 /* What is to become of one item. */
@@ -65,7 +65,7 @@ struct update {
     bool is_new;         /* `out` does not exist */
     const char *staging; /* this run's own folder, on the same file system */
     struct record record;
-    entry_vector owned; /* those of the record's entries that are still as they were written, and
+    line_vector owned; /* those of the record's lines that are still as they were written, and
                            other files that may be replaced */
     VECTOR(struct task) tasks;
     struct map tasks_by_place;
@@ -96,15 +96,15 @@ bool is_valid_place(const char *place);
 /* Reads the record and the journal of a folder, which need have neither. One that is damaged
  * vouches for no file, and is reported unless `force` is set. */
 bool read_record(const char *folder, bool force, struct record *record);
-const char *record_text(entry_vector entries);
+const char *record_text(line_vector lines);
 /* Reports a failure. */
-bool write_record(const char *path, entry_vector entries);
+bool write_record(const char *path, line_vector lines);
 
 /* Sets `owned` and the tasks. Reports whatever is in the way. */
 bool compare_with_folder(struct update *update, bundle_contents contents);
-/* Whether what the entry names is as it was written, with no link on the way to it. */
-bool is_untouched(struct update *update, const struct entry *entry);
+/* Whether what the line names is as it was written, with no link on the way to it. */
+bool is_untouched(struct update *update, const struct record_line *line);
 /* The record of the finished bundle. Every task that is not shared must have its stamp. */
-entry_vector new_entries(const struct update *update);
+line_vector new_lines(const struct update *update);
 
 #endif

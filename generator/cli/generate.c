@@ -9,13 +9,13 @@ enum { LANGUAGE_C, LANGUAGE_PYTHON }; /* the choices of --language */
 /* To a Python package this root stands for all that Python can import, so it always has it. */
 static void add_python_root(struct manifest *manifest)
 {
-    static const char home[] = "$ORIGIN/..";
+    static const char parent[] = "$ORIGIN/..";
 
     FOR_EACH (const char *, root, manifest->roots)
-        if (strcmp(root, home) == 0)
+        if (strcmp(root, parent) == 0)
             return;
     if (manifest->has_roots)
-        PUSH(manifest->roots, home);
+        PUSH(manifest->roots, parent);
 }
 
 static int run_generate(const struct arguments *arguments)

@@ -72,8 +72,8 @@ bool is_named_for(const char *function, const struct library *library)
     return !*name;
 }
 
-/* Where a symbol goes. */
-struct claim {
+/* One library's export of a symbol. */
+struct definition {
     struct stubbed_library *owner;
     const struct exported *symbol;
     bool is_wanted;
@@ -81,30 +81,30 @@ struct claim {
 
 /* HIP 6 exports hiprtc's functions too, and HIP 7 does not. So a function goes to the library that
  * it is named for, and else to the first, as with a linker. */
-static size_t strength_of(const struct claim *claim)
+static size_t priority_of(const struct definition *definition)
 {
-    if (why_no_stub(claim->symbol))
+    if (why_no_stub(definition->symbol))
         return 0;
-    return is_named_for(claim->symbol->name, claim->owner->library)
-               ? 1 + strlen(claim->owner->library->name)
+    return is_named_for(definition->symbol->name, definition->owner->library)
+               ? 1 + strlen(definition->owner->library->name)
                : 1;
 }
 
-/* Maps each name to its strongest claim, and returns the names in order. */
-static string_vector gather_claims(stubbed_vector libraries, struct map *claims)
+/* Maps each name to its definition of the highest priority, and returns the names in order. */
+static string_vector gather_definitions(stubbed_vector libraries, struct map *definitions)
 {
     string_vector names = {0};
 
     FOR_EACH_ADDRESS (struct stubbed_library *, stubbed, libraries) {
         FOR_EACH_ADDRESS (const struct exported *, symbol, stubbed->exports) {
-            struct claim *claim = NEW(struct claim);
-            void **best = map_at(claims, symbol->name);
+            struct definition *definition = NEW(struct definition);
+            void **best = map_at(definitions, symbol->name);
 
-            *claim = (struct claim){stubbed, symbol, 0};
+            *definition = (struct definition){stubbed, symbol, 0};
             if (!*best)
-                PUSH(names, claim->symbol->name);
-            if (!*best || strength_of(claim) > strength_of(*best))
-                *best = claim;
+                PUSH(names, definition->symbol->name);
+            if (!*best || priority_of(definition) > priority_of(*best))
+                *best = definition;
         }
     }
     SORT(names, compare_strings);
@@ -120,34 +120,34 @@ static struct suggestion nearest_of(string_vector names, const char *word)
     return suggestion;
 }
 
-static void mark_wanted(const struct wanted_function *wanted, const struct map *claims,
+static void mark_wanted(const struct wanted_function *wanted, const struct map *definitions,
                         string_vector names)
 {
-    struct claim *claim = map_get(claims, wanted->name);
+    struct definition *definition = map_get(definitions, wanted->name);
 
-    if (!claim) {
+    if (!definition) {
         struct suggestion suggestion = nearest_of(names, wanted->name);
 
         error_at(wanted->location, "none of these libraries exports \"%s\"%s", wanted->name,
                  suggestion_text(&suggestion));
-    } else if (why_no_stub(claim->symbol)) {
-        error_at(wanted->location, "%s is %s", wanted->name, why_no_stub(claim->symbol));
+    } else if (why_no_stub(definition->symbol)) {
+        error_at(wanted->location, "%s is %s", wanted->name, why_no_stub(definition->symbol));
     } else {
-        claim->is_wanted = true;
+        definition->is_wanted = true;
     }
 }
 
 /* A result may well be for a function of another release. But with a mistyped name, a function that
  * should give a pointer would give the error's number. */
 static void warn_of_mistyped_results(const struct stubbed_library *stubbed,
-                                     const struct map *claims)
+                                     const struct map *definitions)
 {
     const struct results *results = &stubbed->library->stubs->results;
 
     FOR_EACH_ADDRESS (const struct result *, result, results->by_function) {
         struct suggestion suggestion = {0};
 
-        if (!map_get(claims, result->function))
+        if (!map_get(definitions, result->function))
             suggestion = nearest_of(stubbed->functions, result->function);
         if (suggestion.best && suggestion.distance < 2 &&
             !find_result(stubbed->library, suggestion.best))
@@ -166,25 +166,25 @@ static void add_stub(struct stubbed_library *owner, const char *name)
 
 void choose_stubs(stubbed_vector libraries, wanted_vector wanted)
 {
-    struct map claims = {0};
-    string_vector names = gather_claims(libraries, &claims);
+    struct map definitions = {0};
+    string_vector names = gather_definitions(libraries, &definitions);
 
     FOR_EACH_ADDRESS (const struct wanted_function *, function, wanted)
-        mark_wanted(function, &claims, names);
+        mark_wanted(function, &definitions, names);
     FOR_EACH (const char *, name, names) {
-        const struct claim *claim = map_get(&claims, name);
-        const char *reason = why_no_stub(claim->symbol);
+        const struct definition *definition = map_get(&definitions, name);
+        const char *reason = why_no_stub(definition->symbol);
 
-        if (wanted.count > 0 && !claim->is_wanted)
+        if (wanted.count > 0 && !definition->is_wanted)
             continue;
-        if (!reason && !claim->is_wanted && rocload_host_glibc_has(name) > 0)
+        if (!reason && !definition->is_wanted && rocload_host_glibc_has(name) > 0)
             reason = "also the C library's, which a stub would hide; --only can ask for one";
         if (reason)
-            PUSH(claim->owner->omissions, ((struct omission){name, reason}));
+            PUSH(definition->owner->omissions, ((struct omission){name, reason}));
         else
-            add_stub(claim->owner, name);
+            add_stub(definition->owner, name);
     }
     FOR_EACH_ADDRESS (struct stubbed_library *, stubbed, libraries)
         if (stubbed->library->stubs)
-            warn_of_mistyped_results(stubbed, &claims);
+            warn_of_mistyped_results(stubbed, &definitions);
 }

@@ -20,7 +20,7 @@ static const char *choose_name(const struct platform_scan *scan, const struct en
     bool shared = map_get(owners, key_of_entry(entry)) != entry;
     char versioned[ROCLOAD_NAME_MAX];
 
-    /* Beside a namesake, its hash tells it apart. */
+    /* Beside another library of its stem, its hash tells it apart. */
     if (rocload_has_hash(file) &&
         (shared || map_get(owners, name) || map_get(&scan->by_library, name))) {
         rocload_versioned_stem(arena_copy(file, strcspn(file, ".")), versioned);
@@ -40,16 +40,17 @@ static const char *choose_name(const struct platform_scan *scan, const struct en
     }
 }
 
-/* A new file has a namesake that could not take it, since an entry has only one package. */
-static void note_namesake(const struct platform_scan *scan, struct entry *entry,
-                          struct library *namesake)
+/* An entry has the stem of a new file, but could not take it, since an entry has only one package.
+ */
+static void note_same_stem(const struct platform_scan *scan, struct entry *entry,
+                           struct library *same_stem)
 {
-    if (!namesake->file[scan->platform])
-        entry->namesake = namesake;
-    else if (!library_has_file(namesake, scan->platform))
-        warn_at(namesake->location,
+    if (!same_stem->file[scan->platform])
+        entry->same_stem = same_stem;
+    else if (!library_has_file(same_stem, scan->platform))
+        warn_at(same_stem->location,
                 "\"%s\" is marked as not on %s, so its file there has the new entry \"%s\"",
-                namesake->name, platform_words[scan->platform].name, entry->library->name);
+                same_stem->name, platform_words[scan->platform].name, entry->library->name);
 }
 
 static void add_new_entries(struct platform_scan *scan, struct manifest *manifest)
@@ -63,15 +64,15 @@ static void add_new_entries(struct platform_scan *scan, struct manifest *manifes
     SORT(fresh, compare_by_file);
     owners = owners_of_stems(fresh);
     FOR_EACH (struct entry *, entry, fresh) {
-        const struct entry *namesake = map_get(&scan->by_library, stem_of_entry(entry));
+        const struct entry *same_stem = map_get(&scan->by_library, stem_of_entry(entry));
         struct library *library = NEW(struct library);
 
         library->name = choose_name(scan, entry, &owners);
         library->derived = YES;
         seed_entry(library, entry->match.file->name, scan->platform);
         entry->library = library;
-        if (namesake && namesake->library && !namesake->match.file)
-            note_namesake(scan, entry, namesake->library);
+        if (same_stem && same_stem->library && !same_stem->match.file)
+            note_same_stem(scan, entry, same_stem->library);
         *map_at(&scan->by_library, library->name) = entry;
         PUSH(manifest->libraries, library);
     }
@@ -407,8 +408,8 @@ void keep_all_entries(const struct scan_result *result)
 
             library->derived = UNSET;
             /* Or the next scan would look for the other's file for each. */
-            if (entry->namesake) {
-                entry->namesake->file[platform] = not_on_platform;
+            if (entry->same_stem) {
+                entry->same_stem->file[platform] = not_on_platform;
                 library->file[!platform] = not_on_platform;
             }
         }

@@ -286,8 +286,8 @@ static void follow_reached(struct platform_scan *scan, size_t next)
 }
 
 /* A table has one file of a name. While there is none to prefer, report_files() says so. */
-static void warn_of_namesake(const struct platform_scan *scan, const struct entry *entry,
-                             const struct file *file)
+static void warn_of_name_clash(const struct platform_scan *scan, const struct entry *entry,
+                               const struct file *file)
 {
     const struct file *taken = entry->match.file;
 
@@ -304,7 +304,7 @@ static void reach_files(struct platform_scan *scan, file_vector files)
 
         /* Both concern only derived entries, and a scan with no manifest makes none. */
         if (!scan->options->has_no_manifest) {
-            warn_of_namesake(scan, entry, file);
+            warn_of_name_clash(scan, entry, file);
             entry->is_offered |= is_public(scan, file);
         }
         entry->is_unasked |= !entry->reached;

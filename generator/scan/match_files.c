@@ -127,11 +127,11 @@ static bool is_better(const struct file *a, const struct file *b, enum platform 
     return a->folder == b->folder && strcmp(file_path(a), file_path(b)) < 0;
 }
 
-/* A file with a weaker claim is no candidate while there is one with a stronger. */
-enum claim { OTHER_MACHINE, FALLBACK_FILE, ANY_FILE, IN_DIRECTORY };
+/* Only the files of the highest rank are candidates. */
+enum rank { OTHER_MACHINE, FALLBACK_FILE, ANY_FILE, IN_DIRECTORY };
 
-static enum claim claim_of(const struct file *file, const struct library *library,
-                           enum platform platform)
+static enum rank rank_of(const struct file *file, const struct library *library,
+                         enum platform platform)
 {
     const char *directory = library ? library->directory.on[platform] : NULL;
 
@@ -178,23 +178,22 @@ static struct match choose(struct tree *tree, enum platform platform, file_vecto
                            const struct library *library)
 {
     struct match match = {0};
-    enum claim best = OTHER_MACHINE;
+    enum rank best = OTHER_MACHINE;
 
     files = keep_allowed(tree, platform, files, library, &match);
     FOR_EACH (struct file *, file, files) {
-        enum claim claim = claim_of(file, library, platform);
+        enum rank rank = rank_of(file, library, platform);
 
-        if (!match.file || claim > best ||
-            (claim == best && is_better(file, match.file, platform))) {
+        if (!match.file || rank > best || (rank == best && is_better(file, match.file, platform))) {
             match.file = file;
-            best = claim;
+            best = rank;
         }
     }
     FOR_EACH (struct file *, file, files) {
         if (same_bytes(match.file->binary, file->binary))
             continue;
         match.contested = true;
-        if (claim_of(file, library, platform) == best &&
+        if (rank_of(file, library, platform) == best &&
             (!match.other_copy || is_better(file, match.other_copy, platform)))
             match.other_copy = file;
     }
@@ -293,7 +292,7 @@ struct match match_entry(struct tree *tree, enum platform platform, const struct
 }
 
 /* Drops each file that is, under whatever name, some entry's already. */
-static file_vector keep_unclaimed(file_vector files)
+static file_vector keep_unmatched(file_vector files)
 {
     file_vector free_files = {0};
 
@@ -319,7 +318,7 @@ struct match match_stem(struct tree *tree, enum platform platform, const struct 
 
         FOR_EACH (struct folder *, folder, tree->folders)
             add_of_stem(&files, folder, platform, stems.items[i]);
-        files = prefer(keep_unclaimed(files), is_accepted, library, platform);
+        files = prefer(keep_unmatched(files), is_accepted, library, platform);
         files = prefer(files, is_hashed_alike, library, platform);
         match = choose(tree, platform, files, library);
         if (match.unusable && !match.unusable->binary->fault) /* the other platform's file */
@@ -339,7 +338,7 @@ struct match match_accepted(struct tree *tree, enum platform platform,
 
         FOR_EACH (struct folder *, folder, tree->folders)
             add_matching(&files, folder, platform, accepted.items[i]);
-        match = choose(tree, platform, keep_unclaimed(files), library);
+        match = choose(tree, platform, keep_unmatched(files), library);
     }
     return prefer_soname(tree, platform, match, library);
 }

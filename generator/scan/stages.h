@@ -10,7 +10,7 @@
 /* Which file of the tree a name or an entry means. */
 struct match {
     struct file *file;       /* the best, or NULL */
-    struct file *other_copy; /* a different library with as good a claim, or NULL */
+    struct file *other_copy; /* a different library of the same rank, or NULL */
     struct file *unusable;   /* with no `file`: one of the name that is not a library */
     struct file *elsewhere;  /* with no `file`: one that is in another package */
     bool contested; /* there is a different file of its name, which `directory` ruled out */
@@ -60,7 +60,7 @@ struct entry {
     bool has_unsatisfied_import; /* one that a preload by itself may not satisfy */
     bool is_unshipped;           /* a prerequisite that the tree had, and that has been warned of */
     bool has_lost_file;          /* it had a file on this platform, and has none now */
-    struct library *namesake;    /* an entry that could not take its file, or NULL */
+    struct library *same_stem;   /* an entry that could not take its file, or NULL */
 };
 typedef VECTOR(struct entry *) entry_vector;
 

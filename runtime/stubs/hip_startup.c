@@ -1,5 +1,5 @@
-/* One thread at a time has the turn to call HIP. It holds no lock meanwhile, since HIP may use the
- * loader; and a constructor, which holds the loader's lock, never waits for the turn. */
+/* One thread at a time owns HIP, and calls it. It holds no lock meanwhile, since HIP may use the
+ * loader; and a constructor, which holds the loader's lock, never waits to be the owner. */
 #include "hip_startup.h"
 
 #include "message.h"
@@ -42,10 +42,10 @@ struct rocload_fat_binary {
     uintptr_t handle; /* HIP's */
 };
 
-/* The lock guards the lists and `is_turn_taken`, and the turn guards the rest. */
+/* The lock guards the lists and `has_owner`, and only the owner touches the rest. */
 static struct {
     rocload_fat_binary *binaries;
-    int is_turn_taken;
+    int has_owner;
     int has_hip;                             /* from when it is bound until exit */
     uintptr_t functions[HIP_FUNCTION_COUNT]; /* each is 0 if HIP lacks it */
     uintptr_t has_lost_calls;                /* for want of memory; it is shared without either */
@@ -124,19 +124,19 @@ static void withdraw_binary(rocload_fat_binary *binary)
     binary->is_registered = 0;
 }
 
-/* The turn */
+/* Ownership */
 
-static int take_turn(int most_pauses)
+static int acquire_hip(int most_pauses)
 {
     for (int pauses = 0;; pauses++) {
-        int was_taken;
+        int had_owner;
 
         rocload_os_hold_forks();
         rocload_os_lock();
-        was_taken = startup.is_turn_taken;
-        startup.is_turn_taken = 1;
+        had_owner = startup.has_owner;
+        startup.has_owner = 1;
         rocload_os_unlock();
-        if (!was_taken)
+        if (!had_owner)
             return 1;
         if (pauses < most_pauses)
             rocload_os_pause();
@@ -156,7 +156,7 @@ static rocload_fat_binary *first_with_work(void)
 }
 
 /* First makes all calls that are waiting, even those that come in meanwhile. */
-static void end_turn(void)
+static void release_hip(void)
 {
     rocload_os_lock();
     for (rocload_fat_binary *binary; (binary = first_with_work()) != NULL;) {
@@ -168,7 +168,7 @@ static void end_turn(void)
         make_calls(binary, calls);
         rocload_os_lock();
     }
-    startup.is_turn_taken = 0;
+    startup.has_owner = 0;
     rocload_os_unlock();
     rocload_os_release_forks();
 }
@@ -179,12 +179,12 @@ static void end_turn(void)
  * unregister. This one comes before both. */
 static void leave_hip(void)
 {
-    if (!take_turn(ROCLOAD_OS_MOST_PAUSES))
+    if (!acquire_hip(ROCLOAD_OS_MOST_PAUSES))
         return;
     for (rocload_fat_binary *binary = startup.binaries; binary; binary = binary->next)
         withdraw_binary(binary);
     startup.has_hip = 0;
-    end_turn();
+    release_hip();
 }
 
 rocload_status rocload_hip_prepare(void *handle, rocload_error *error)
@@ -194,14 +194,14 @@ rocload_status rocload_hip_prepare(void *handle, rocload_error *error)
     if (rocload_os_get(&startup.has_lost_calls))
         return rocload_set_error(error, ROCLOAD_LOAD_FAILED, error->request,
                                  "there was no memory to record this program's kernels");
-    if (!take_turn(ROCLOAD_OS_MOST_PAUSES))
+    if (!acquire_hip(ROCLOAD_OS_MOST_PAUSES))
         return rocload_set_error(error, ROCLOAD_CONFLICT, error->request,
                                  "another thread is still registering this program's kernels");
     is_first = !startup.has_hip;
     startup.has_hip = 1;
     for (int id = 0; id < HIP_FUNCTION_COUNT; id++)
         startup.functions[id] = rocload_os_symbol(handle, hip_function_names[id]);
-    end_turn();
+    release_hip();
     if (is_first)
         atexit(leave_hip);
     return ROCLOAD_OK;
@@ -224,12 +224,12 @@ static void begin_recording(void)
     rocload_os_lock();
 }
 
-/* If another thread has the turn, that one makes the call. */
+/* If another thread is the owner, that one makes the call. */
 static void end_recording(void)
 {
     rocload_os_unlock();
-    if (take_turn(0))
-        end_turn();
+    if (acquire_hip(0))
+        release_hip();
     rocload_os_release_forks();
 }
 
@@ -274,7 +274,7 @@ rocload_fat_binary *rocload_hip_register_fat_binary(uintptr_t wrapper)
 
 void rocload_hip_unregister_fat_binary(rocload_fat_binary *binary)
 {
-    if (!binary || !take_turn(ROCLOAD_OS_MOST_PAUSES))
+    if (!binary || !acquire_hip(ROCLOAD_OS_MOST_PAUSES))
         return;
     rocload_os_lock();
     *link_to_binary(binary) = binary->next;
@@ -283,7 +283,7 @@ void rocload_hip_unregister_fat_binary(rocload_fat_binary *binary)
     free_calls(binary->calls);
     free_calls(binary->managed);
     free(binary);
-    end_turn();
+    release_hip();
 }
 
 void rocload_hip_register_function(rocload_fat_binary *binary, uintptr_t host, uintptr_t device,
