@@ -100,6 +100,7 @@ static bool paste(struct amalgam *amalgam, const char *name, const char *include
 
     if (!file || !map_add(&amalgam->pasted, file->path))
         return file != NULL;
+    buffer_add(&body, "");
     for (const char *text = (const char *)file->text; *text;) {
         struct include include = next_include(text);
 
@@ -135,8 +136,8 @@ const char *amalgamate(struct amalgam *amalgam, const char *name, const char *te
         text = include.end;
     }
     if (out == &after) {
-        buffer_append(&before, amalgam->headers.text, amalgam->headers.length);
-        buffer_append(&before, after.text, after.length);
+        buffer_format(&before, "%s%s", amalgam->headers.text ? amalgam->headers.text : "",
+                      after.text ? after.text : "");
         amalgam->headers = (struct buffer){0};
     }
     return before.text;

@@ -153,7 +153,8 @@ def test_the_table_has_them_and_a_scan_does_not_see_them_there(linux, tmp_path, 
             return 0;
         }""")
     assert "amdhip64=libamdhip64.so" in run(folder / "main").stdout.split()
-    assert "libamdhip64.so" not in (folder / "rocload_table.c").read_text().split("#ifdef _WIN32")[1]
+    for_windows = (folder / "rocload_table.c").read_text().split("#ifdef _WIN32")[1]
+    assert "libamdhip64.so" not in for_windows
     linux.library("core/amdhip64", file="libamdhip64.so.6")
     assert list(entries(linux.scan([], "--consumer", f"app={folder / 'main'}").manifest)) == []
     if not flags:
