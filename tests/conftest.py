@@ -2,7 +2,16 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.tools import need  # noqa: E402
 from harness.trees import Tree  # noqa: E402
+
+
+def pytest_runtest_setup(item):
+    """A test needs each program that it starts, what its folder is about, and what it is marked."""
+    if item.path.parent.name in ("manual", "real"):
+        need(item.path.parent.name)
+    for mark in item.iter_markers("needs"):
+        need(*mark.args)
 
 
 @pytest.fixture(params=["linux", "windows"])

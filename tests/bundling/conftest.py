@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness.real import windows_generator
-from harness.tools import TOOL, rocload, run, windows_path, wine
+from harness.tools import TOOL, need, rocload, run, windows_path, wine
 from harness.trees import Tree
 
 RECORD = ".rocload-bundle"
@@ -65,6 +65,7 @@ class Scene:
 
     def traced(self, *faults):
         """The words that run it with the kernel's answers to some system calls changed."""
+        need("strace")
         return ["strace", "-o", self.root.with_name("log"), "-E", "ASAN_OPTIONS=detect_leaks=0",
                 *(word for fault in faults for word in ("-e", f"inject={fault}")), TOOL,
                 *self.words()]

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from harness.objects import compiled
 from harness.real import GLIBC, debian_rocm_7, rocm_prefix, rocm_wheels
 from harness.tools import MANIFESTS, SOURCE, WARNINGS, rocload, run
 
 
 def build(folder, manifest, source, program):
     rocload("generate", manifest, "--platform", "linux", "--out", folder)
-    run("gcc", *WARNINGS, "-I", folder, SOURCE / "tests/real" / source, *folder.glob("*.c"),
+    run("gcc", *WARNINGS, "-I", folder, SOURCE / "tests/real" / source, *compiled(folder),
         "-o", program)
 
 

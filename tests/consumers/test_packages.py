@@ -4,13 +4,13 @@ import copy
 import json
 import re
 
-import jsonschema
 import pytest
 
 from harness.pages import run_page
 from harness.tools import BUILD, MANIFESTS, SOURCE, assert_mentions, rocload, run
 from harness.trees import Tree, miopen_tree
 
+jsonschema = pytest.importorskip("jsonschema")
 SCHEMA = json.loads((MANIFESTS / "manifest.schema.json").read_text())
 FROZEN = json.loads((SOURCE / "tests" / "frozen" / "format-1.json").read_text())
 

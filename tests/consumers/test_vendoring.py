@@ -8,6 +8,7 @@ from harness.tools import (MANIFESTS, MINGW, SOURCE, WARNINGS, assert_mentions, 
                            run, wine)
 from harness.trees import Tree
 
+pytestmark = pytest.mark.needs("compilers")
 FROZEN = SOURCE / "tests" / "frozen" / "format-1.json"
 COMPILERS = ["gcc -std=c99 -O2", "g++ -x c++ -O0", "clang -std=c99 -O0", "clang++ -x c++ -O0",
              f"{MINGW} -std=c99 -O2", "x86_64-w64-mingw32-g++ -x c++ -O0"]

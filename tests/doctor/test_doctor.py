@@ -80,6 +80,7 @@ def test_two_releases_and_the_variable_that_chooses(tmp_path):
     assert len(doctor("--root", seven.root, env=env)["installations"]) == 1
 
 
+@pytest.mark.needs("Debian's HIP")
 def test_an_installation_that_has_several_names_is_listed_once(tmp_path):
     six = release(tmp_path / "six", "6.3.3")
     (tmp_path / "link").symlink_to(six.root)
@@ -118,6 +119,7 @@ def test_the_advice_works_when_the_choice_has_its_files_and_would_not_load(tmp_p
     assert really_loaded(**env, **{variable: value}) == str(good.hip.path)
 
 
+@pytest.mark.needs("Debian's HIP")
 def test_a_release_that_is_not_accepted_and_one_without_hip(tmp_path):
     old, partial = release(tmp_path / "old", "4.5.2"), release(tmp_path / "partial", "6.3.3")
     partial.hip.path.unlink()
@@ -170,6 +172,7 @@ def test_a_copy_in_ld_preload(tmp_path, name):
     assert name == "hip" or report["advice"][0] == f"take {other.path} out of LD_PRELOAD"
 
 
+@pytest.mark.needs("Debian's HIP")
 def test_advice_on_variables(tmp_path):
     six = release(tmp_path / "six", "6.3.3")
     advice = doctor(env={"ROCM_PATH": tmp_path / "typo", "HIP_PATH": "six"}, cwd=tmp_path)["advice"]
@@ -219,6 +222,7 @@ def test_what_rocload_itself_has_loaded_does_not_count(tmp_path):
     assert zstd.file in doctor("--root", six.root, status=1)["text"]
 
 
+@pytest.mark.needs("Debian's HIP")
 def test_what_is_beside_rocload_is_not_found(tmp_path):
     six = release(tmp_path / "six", "6.3.3")
     (six.root / "bin").mkdir()
@@ -226,6 +230,7 @@ def test_what_is_beside_rocload_is_not_found(tmp_path):
     assert "installations:" in result.stdout and str(six.root) not in result.stdout
 
 
+@pytest.mark.needs("Debian's HIP")
 def test_users_text_stays_text(tmp_path):
     six = release(tmp_path / 'a"\x1b[2J\n%s', "6.3.3")
     six.hsa.path.write_text("")
@@ -258,6 +263,7 @@ def test_it_shows_each_variable_that_the_runtime_reads():
 
 
 @pytest.mark.skipif(os.path.exists("/dev/kfd"), reason="this machine has the driver")
+@pytest.mark.needs("Debian's HIP")
 def test_with_no_driver_it_says_so_and_checks_no_code():
     report = doctor()
     assert report["kfd"] == {"opens": False, "reason": "No such file or directory"}
@@ -274,6 +280,7 @@ def test_it_fails_as_a_load_does_if_rocload_root_is_wrong(tmp_path):
 
 
 @pytest.mark.parametrize("home", ["ada", "ada/", "link", "ada lovelace"])
+@pytest.mark.needs("Debian's HIP")
 def test_the_text_does_not_name_the_home_folder(tmp_path, home):
     real = tmp_path / home.replace("link", "ada")
     (tmp_path / "link").symlink_to(real)

@@ -103,6 +103,7 @@ def test_ld_preload_can_be_pasted(tmp_path, explain, folder):
 
 
 @pytest.mark.parametrize("folder", AWKWARD)
+@pytest.mark.needs("patchelf")
 def test_patchelf_can_be_pasted(tmp_path, explain, folder):
     b = Tree(tmp_path / folder, "linux").library("./B", soname=False)
     a = Tree(tmp_path, "linux").library("./A", calls=[b], flags=["-x", "none", b.path],

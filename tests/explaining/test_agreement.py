@@ -110,6 +110,7 @@ def test_random_layouts(tmp_path, loads, seed):
 
 
 @pytest.mark.parametrize("part", range(4))
+@pytest.mark.needs("Debian's packages")
 def test_debian_s_libraries(loads, part):
     files = sorted(path for path in DEBIAN_LIBRARIES.glob("*.so*")
                    if path.is_file() and not path.is_symlink())[part::4]
@@ -126,6 +127,7 @@ def test_a_version_with_the_library_s_own_name(linux, loads):
     rocload("explain", a.path)
 
 
+@pytest.mark.needs("Debian's packages")
 def test_no_false_alarm_on_the_programs_that_the_tests_use():
     for name in "ld", "gcc", "clang", "cmake", "dot", "git", "man", "python3", "strace":
         assert rocload("explain", f"/usr/bin/{name}").stdout.count("\n") == 1

@@ -5,10 +5,10 @@ import re
 import shutil
 from pathlib import Path
 
-import jsonschema
 import pytest
 
 from harness.gpu import compressed_bundle, library_of_bundles, plain_bundle, write_topology
+from harness.objects import compiled
 from harness.programs import compiler_for
 from harness.tools import MANIFESTS, WARNINGS, rocload, run, table_rows, wine
 from harness.trees import Tree
@@ -41,7 +41,7 @@ def test_a_format_1_manifest_opens_whole(tree):
 def build(tree, folder, source, *flags):
     """Returns a function that runs the program, which prints each check that fails."""
     run(*compiler_for(tree.platform), *WARNINGS, *flags, "-I", folder, HERE / source,
-        *folder.glob("*.c"), "-o", folder / "api.exe")
+        *compiled(folder, *compiler_for(tree.platform), *flags), "-o", folder / "api.exe")
     return lambda *arguments, **env: (wine if tree.windows else run)(
         folder / "api.exe", *arguments, env=env, cwd=folder).stdout
 
@@ -130,6 +130,7 @@ def objects_of(manifest):
 
 def test_the_manifests_have_every_key():
     """A new key needs a new manifest here."""
+    jsonschema = pytest.importorskip("jsonschema")
     schema = json.loads((MANIFESTS / "manifest.schema.json").read_text())
     used = set()
     for path in HERE.glob("*.json"):

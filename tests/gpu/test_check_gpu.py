@@ -4,6 +4,7 @@ import pytest
 
 from harness.gpu import fat_library, split_library, write_kpack
 from harness.gpu_check import Answer, GpuCheck, tensile_folder, touch_all
+from harness.objects import compiled
 from harness.tools import assert_mentions, rocload, run
 
 OK = Answer("OK", "", "")
@@ -189,7 +190,7 @@ def test_other_failures_are_those_of_a_find(linux, portable):
 def test_the_explainer_knows_its_statuses(linux, tmp_path):
     rand = fat_library(linux, "core/rand", ["gfx900:xnack-"])
     rocload("generate", linux.manifest([linux.entry(rand)]), "--gpu-check", "--out", tmp_path / "g")
-    run("gcc", "-I", tmp_path / "g", *tmp_path.glob("g/*.c"), "-x", "c", "-",
+    run("gcc", "-I", tmp_path / "g", *compiled(tmp_path / "g"), "-x", "c", "-",
         "-o", tmp_path / "app",
         stdin="""#include "rocload_explain.h"\n#include "rocload_gpu.h"\n#include <stdio.h>
         int main(int argc, char **argv) { rocload_error error; char text[999];

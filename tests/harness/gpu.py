@@ -11,7 +11,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from .tools import TOOL, rocload, run
+from .tools import TOOL, need, rocload, run
 from .trees import Library
 
 CLANG = "clang-22"
@@ -169,6 +169,7 @@ def compressed_bundle(bundle, version=3, method=ZSTD, zstd_flags=()):
     if method == ZLIB:
         data = zlib.compress(bundle)
     else:
+        need("zstd")
         data = subprocess.run(["zstd", "-c", *(zstd_flags or [f"--stream-size={len(bundle)}"])],
                               input=bundle, capture_output=True, check=True).stdout
     sizes = {1: struct.pack("<I", len(bundle)),

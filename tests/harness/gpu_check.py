@@ -1,16 +1,14 @@
 """A program that calls the GPU check, and the data that the check looks at."""
 
-import functools
 import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from .gpu import write_topology
+from .objects import compiled, object_of
 from .programs import compiler_for
 from .tools import SOURCE, WARNINGS, rocload, run, wine, write_manifest
-
-_scratch = tempfile.TemporaryDirectory()
 
 
 @dataclass
@@ -20,19 +18,8 @@ class Answer:
     message: str
 
 
-@functools.lru_cache(maxsize=None)
-def _objects(compiler, *flags):
-    """The program and the runtime. It reads the topology in "nodes", in its working folder."""
-    folder = Path(tempfile.mkdtemp(dir=_scratch.name))
-    rocload("generate", "-", "--out", folder, "--gpu-check", "--no-explain", *flags, stdin="[]")
-    (folder / "rocload_table.c").unlink()
-    run(*compiler, "-std=c99", *WARNINGS, "-I.", '-DROCLOAD_KFD_NODES="nodes"', "-c",
-        SOURCE / "tests/gpu/ask_gpu.c", *folder.glob("*.c"), cwd=folder)
-    return sorted(folder.glob("*.o"))
-
-
 class GpuCheck:
-    """ask_gpu.c, with a table whose only root is the tree."""
+    """ask_gpu.c, with a table whose only root is the tree. Its topology is in its own folder."""
 
     def __init__(self, tree, manifest, portable=False):
         self.folder = Path(tempfile.mkdtemp(dir=tree.root.parent))
@@ -45,8 +32,10 @@ class GpuCheck:
                                   {"roots": [tree.native(tree.root)], **manifest})
         rocload("generate", manifest, "--out", self.folder, "--platform", tree.platform,
                 "--gpu-check", "--no-explain", *flags)
-        run(*compiler, *WARNINGS, self.folder / "rocload_table.c", *_objects(compiler, *flags),
-            "-o", self.path, *(tree.system.libraries if tree.system else ()))
+        compiler = [*compiler, '-DROCLOAD_KFD_NODES="nodes"']
+        run(*compiler, *WARNINGS, object_of(SOURCE / "tests/gpu/ask_gpu.c", self.folder, *compiler),
+            *compiled(self.folder, *compiler), "-o", self.path,
+            *(tree.system.libraries if tree.system else ()))
 
     def set_gpus(self, *gpus):
         shutil.rmtree(self.folder / "nodes", ignore_errors=True)

@@ -1,14 +1,12 @@
 """Programs built from a generated folder."""
 
-import functools
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from .objects import compiled, object_of
 from .tools import MINGW, WARNINGS, rocload, run, sanitizer_flags, wine, write_manifest
 
 DRIVER = Path(__file__).with_name("driver.c")
-_scratch = tempfile.TemporaryDirectory()
 
 
 @dataclass
@@ -21,17 +19,6 @@ def compiler_for(platform, sanitize=True):
     if platform == "windows":
         return (MINGW,)
     return ("clang", *sanitizer_flags()) if sanitize and sanitizer_flags() else ("gcc",)
-
-
-@functools.lru_cache(maxsize=None)
-def runtime_objects(compiler, *generate_flags):
-    """The driver and the runtime, which are the same for every table."""
-    folder = Path(tempfile.mkdtemp(dir=_scratch.name))
-    rocload("generate", "-", "--out", folder, *generate_flags, stdin="[]")
-    (folder / "rocload_table.c").unlink()
-    run(*compiler, "-std=c99", "-O1", *WARNINGS, "-I.", "-c", DRIVER, *folder.glob("*.c"),
-        cwd=folder)
-    return sorted(folder.glob("*.o"))
 
 
 class Driver:
@@ -72,9 +59,10 @@ class Program(Driver):
             manifest = write_manifest(folder / "manifest.json", manifest)
         compiler = compiler or compiler_for(platform)
         kind = ["--portable"] * portable + ["--gpu-check"] * gpu_check
-        rocload("generate", manifest, "--out", folder / "generated", "--platform", platform, *kind)
-        run(*compiler, *WARNINGS, folder / "generated" / "rocload_table.c",
-            *runtime_objects(compiler, *kind), "-o", self.path, *flags)
+        generated = folder / "generated"
+        rocload("generate", manifest, "--out", generated, "--platform", platform, *kind)
+        run(*compiler, *WARNINGS, object_of(DRIVER, generated, *compiler),
+            *compiled(generated, *compiler), "-o", self.path, *flags)
 
 
 def program_for(tree, manifest, **options):

@@ -3,6 +3,7 @@
 import sys
 import textwrap
 
+from .objects import compiled
 from .real import windows_prefix
 from .tools import MINGW, WARNINGS, rocload, run, wine
 
@@ -30,8 +31,8 @@ def make_package(root, manifest, form="native", platform="linux", flags=()):
         return
     rocload("generate", manifest, "--out", folder, "--python", *flags)
     compiler, suffix = (MINGW, "dll") if platform == "windows" else ("gcc", "so")
-    run(compiler, *WARNINGS, "-shared", "-fPIC", "-DROCLOAD_SHARED", *folder.glob("*.c"),
-        "-o", folder / f"rocload_native.{suffix}")
+    run(compiler, *WARNINGS, "-shared", "-fPIC", "-DROCLOAD_SHARED",
+        *compiled(folder, compiler, "-DROCLOAD_SHARED"), "-o", folder / f"rocload_native.{suffix}")
 
 
 def python(root, script, platform="linux", **options):

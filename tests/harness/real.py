@@ -6,7 +6,7 @@ import re
 import shutil
 import unittest
 
-from .tools import BUILD, MINGW_CMAKE, SOURCE, cached, locked, run
+from .tools import BUILD, MINGW_CMAKE, SOURCE, cached, locked, need, run
 
 # The dependencies are pinned as far as their SONAMEs go, which manifests/rocm-6.3.3.json records.
 PINNED = {"6.3.3": ["icu=78", "libxml2-16"]}
@@ -18,6 +18,7 @@ def conda_prefix(name, *arguments):
         run("micromamba", "create", "-y", "-q", "-p", folder, "--override-channels",
             "-c", "conda-forge", *arguments, timeout=1800)
 
+    need("conda-forge")
     if not shutil.which("micromamba"):
         assert not os.environ.get("ROCLOAD_REQUIRE_CONDA"), "CI needs micromamba on PATH"
         raise unittest.SkipTest("micromamba is absent, so conda-forge's binaries cannot be had")
@@ -109,6 +110,7 @@ def debian_hip_7_headers():
 
 def cjson_source():
     """Debian's source package."""
+    need("apt-get")
     return cached("cjson", lambda folder: run(
         *private_apt(folder, "deb-src"), "source", "cjson", cwd=folder))
 

@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 from .gpu import CLANG
+from .objects import compiled, object_of
 from .pages import file_of_page
-from .programs import compiler_for, runtime_objects
+from .programs import compiler_for
 from .tools import DEBIAN_LIBRARIES, MANIFESTS, SOURCE, WARNINGS, rocload, run, wine
 
 ARGUMENTS = SOURCE / "tests" / "stubs" / "arguments.c"
@@ -27,9 +28,9 @@ def link_program(tree, folder, source, *more, output="program", compiler=None):
     system = tree.system
     compiler = compiler or (system.compiler if system else compiler_for(tree.platform))
     path = folder.with_name(output + ".exe" * (tree.windows and "." not in output))
-    runtime = [each for each in runtime_objects((*compiler, "-fPIC")) if each.name == "rocload.o"]
+    runtime = object_of(folder / "rocload.c", folder, *compiler)
     run(*compiler, *WARNINGS, "-I", folder, "-x", "c", "-", "-x", "none", *more,
-        folder / "rocload_table.c", folder / "rocload_stubs.c", *runtime, "-o", path,
+        folder / "rocload_table.c", folder / "rocload_stubs.c", runtime, "-o", path,
         *(system.libraries if system else ()), stdin=source + "\n")
     start = system.run if system else wine if tree.windows else run
 
@@ -52,7 +53,7 @@ def build_example(folder, *flags):
     """The manual's program, on Debian's HIP headers."""
     hip_folder(folder, flags=flags)
     (folder / "app.c").write_text(file_of_page(SOURCE / "docs/stubs.md", "app.c"))
-    run("gcc", "-Wall", "-Werror", "-D__HIP_PLATFORM_AMD__", *folder.glob("*.c"), "-o",
+    run("gcc", "-Wall", "-Werror", "-D__HIP_PLATFORM_AMD__", *compiled(folder), "-o",
         folder / "app")
     return folder / "app"
 

@@ -8,6 +8,7 @@ import os
 import pty
 import shutil
 import subprocess
+import unittest
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
@@ -28,6 +29,19 @@ STEERING = ("ROCLOAD_ROOT", "ROCLOAD_TRACE", "ROCM_", "HIP_PATH", "LD_LIBRARY_PA
             "CONDA_PREFIX", "VIRTUAL_ENV", "HSA_", "ROCR_", "HIP_VISIBLE", "CUDA_VISIBLE",
             "ROCBLAS_", "HIPBLASLT_", "MIOPEN_")
 
+PASS = os.environ.get("ROCLOAD_PASS")
+# The quick pass has only these, which come with gcc or with any Linux.
+QUICK = set("""gcc ar elfedit nm objcopy objdump readelf size strip chown cp env flock ldd ln ls
+               prlimit realpath setarch setpriv sh uname""".split())
+# The sanitized pass has all but these.
+UNSANITIZED = {"wine", "cmake", "ctest", "cpack", "manual", "compilers"}
+
+
+def need(thing):
+    """Skips the test if this pass goes without a thing. The plain pass has everything."""
+    if PASS == "--quick" and thing not in QUICK or PASS == "--sanitize" and thing in UNSANITIZED:
+        raise unittest.SkipTest(f"{PASS} leaves out what needs {thing}")
+
 
 def environment(extra=None):
     """This process's variables, less those that would steer a load."""
@@ -41,6 +55,8 @@ def environment(extra=None):
 
 def run(*command, status=0, env=None, stdin="", timeout=300, **options):
     """Runs a command and insists on its exit status, unless that is None."""
+    if "/" not in str(command[0]):
+        need(command[0])
     result = subprocess.run(
         [str(word) for word in command], input=stdin, capture_output=True, encoding="utf-8",
         errors="surrogateescape", env=environment(env), timeout=timeout, **options)
@@ -109,7 +125,7 @@ def sanitizer_flags():
 
 @contextlib.contextmanager
 def locked(name):
-    CACHE.mkdir(parents=True, exist_ok=True)
+    (CACHE / name).parent.mkdir(parents=True, exist_ok=True)
     with open(CACHE / f"{name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
@@ -129,6 +145,7 @@ def cached(name, make):
 @functools.lru_cache(maxsize=None)
 def start_wine():
     """Wine's services must not inherit a test's pipes, or those would never close."""
+    need("wine")
     quiet = dict(stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
                  env=environment())
     with locked("wine"):

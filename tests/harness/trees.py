@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from .objects import link_library
 from .tools import MINGW, rocload, run, windows_path, write_manifest
 
 LLD = ["clang", "--target=x86_64-w64-mingw32", "-fuse-ld=lld", "-nostdlib", "-Wl,-e,DllMain"]
@@ -60,15 +61,15 @@ class Tree:
         source = "".join(f"int {function}(void);\n" for function in called)
         total = "".join(f" + {function}()" for function in called)
         source += f"int {library.function}(void) {{ return 1{total}; }}\n{code}\n"
-        output = library.path.with_name("building.tmp")
         if self.windows:
             self._link_dll(library, source, needs, flags, exports, delayed)
             return library
         names = [f"-Wl,-soname,{library.file if soname is True else soname}"] if soname else []
-        links = [f"-L{need.path.parent}" for need in needs] + [f"-l:{need.file}" for need in needs]
         compiler = self.system.compiler if self.system else ["gcc"]
-        run(*compiler, "-shared", "-fPIC", "-x", "c", "-", "-o", output, "-Wl,--no-as-needed",
-            *names, *links, *flags, stdin=source)
+        links = [f"-L{need.path.parent}" for need in needs] + [f"-l:{need.file}" for need in needs]
+        output = library.path.with_name("building.tmp")
+        link_library(output, [*compiler, "-fPIC", "-Wl,--no-as-needed", *names], source,
+                     [need.path for need in needs], links, flags)
         output.replace(library.path)
         return library
 
@@ -87,12 +88,10 @@ class Tree:
             extra.append(definition)
         compiler = [MINGW, "-s"]
         if delayed:  # GNU ld leaves the delay-import directory empty
-            compiler = LLD
+            compiler = [*LLD, *(f"-Wl,--delayload={each.file}" for each in delayed)]
             source += DLL_MAIN + "void *__delayLoadHelper2(void *a, void *b) { return 0; }\n"
             extra += [import_library(each, [each.function]) for each in delayed]
-            extra += [f"-Wl,--delayload={each.file}" for each in delayed]
-        run(*compiler, "-shared", "-x", "c", "-", "-x", "none", "-o", library.path, *extra, *flags,
-            stdin=source)
+        link_library(library.path, compiler, source, extra, extra, flags)
         definition.unlink(missing_ok=True)
 
     def entry(self, library, needs=(), **more):

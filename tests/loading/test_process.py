@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.objects import compiled
 from harness.programs import program_for
 from harness.tools import MANIFESTS, rocload, run
 
@@ -27,8 +28,9 @@ def test_threads_and_constructors_load_one_copy_of_each(linux, tmp_path, compile
     lists = {"even": ["L2", "L4", "L6"], "high": ["L5", "L6", "L7"]}
     path = linux.manifest({"libraries": manifest, "lists": lists, "roots": [str(linux.root)]})
     rocload("generate", path, "--out", tmp_path, "--no-explain", *kind)
-    run(*compiler, "-O1", "-rdynamic", "-pthread", "-I", tmp_path, *tmp_path.glob("*.c"),
-        Path(__file__).with_name("threads.c"), "-o", tmp_path / "threads")
+    run(*compiler, "-O1", "-rdynamic", "-pthread", "-I", tmp_path,
+        *compiled(tmp_path, *compiler, "-O1"), Path(__file__).with_name("threads.c"),
+        "-o", tmp_path / "threads")
     for _ in range(10):
         # ThreadSanitizer 14 cannot lay out its memory under the newer kernels' randomisation.
         result = run("setarch", "-R", tmp_path / "threads", *lists, "L0", "L3", "L7", timeout=120)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.objects import compiled
 from harness.programs import program_for
 from harness.tools import rocload, run
 from harness.trees import Tree
@@ -32,7 +33,7 @@ def races(tmp_path_factory):
     rocload("generate", tree.manifest([
         tree.entry(a, [b, d]), tree.entry(b, [c]), tree.entry(c), tree.entry(d),
         tree.entry(broken, [c])]), "--out", folder, "--no-explain")
-    run("gcc", "-O1", "-pthread", "-I", folder, *folder.glob("*.c"),
+    run("gcc", "-O1", "-pthread", "-I", folder, *compiled(folder, "gcc", "-O1"),
         Path(__file__).with_name("races.c"), "-o", folder / "races")
     return folder / "races", *(tree.root for tree in trees)
 
@@ -81,7 +82,7 @@ def run_main(tree, manifest, source, *flags):
     rocload("generate", tree.manifest(manifest), "--out", folder, "--no-explain")
     headers = "".join(f"#include <{name}.h>\n" for name in (
         "dlfcn", "pthread", "rocload", "semaphore", "stdio", "sys/wait", "unistd"))
-    run("gcc", "-pthread", "-I", folder, "-x", "c", "-", "-x", "none", *folder.glob("*.c"),
+    run("gcc", "-pthread", "-I", folder, "-x", "c", "-", "-x", "none", *compiled(folder),
         "-o", folder / "main", *flags, stdin=headers + source)
     return run(folder / "main", env={"ROCLOAD_ROOT": tree.root}, timeout=60).stdout
 

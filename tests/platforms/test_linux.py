@@ -6,6 +6,7 @@ import pytest
 
 from harness.gpu import library_of_bundles, plain_bundle
 from harness.gpu_check import GpuCheck
+from harness.objects import compiled
 from harness.platforms import GERMAN, linux_system
 from harness.programs import Program, program_for
 from harness.tools import MANIFESTS, SOURCE, assert_mentions, rocload
@@ -157,7 +158,7 @@ def test_threads_and_constructors_load_one_copy_of_each(system, tree, tmp_path):
     rocload("generate", tree.manifest({"libraries": manifest, "roots": [str(tree.root)]}),
             "--out", folder, "--no-explain")
     program = system.compile(tmp_path / "threads", (SOURCE / "tests/loading/threads.c").read_text(),
-                             "-O1", "-rdynamic", "-I", folder, *folder.glob("*.c"))
+                             "-O1", "-rdynamic", "-I", folder, *compiled(folder, *system.compiler))
     names = [library.name for library in libraries]
     for _ in range(5):
         result = system.run(program, *names, timeout=120)

@@ -182,6 +182,7 @@ def test_the_roots_are_listed_by_the_names_that_people_know(program, tmp_path):
     assert named.status == "NO_ROOT" and f"{tmp_path}/nope, but there is no such" in named.text
 
 
+@pytest.mark.needs("Debian's HIP")
 def test_a_program_of_the_system_s_heeds_rocm_path(program, tmp_path):
     """Its "$ORIGIN/.." is /usr, which has Debian's HIP."""
     good = linux_release(tmp_path / "good")

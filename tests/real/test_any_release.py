@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.objects import compiled
 from harness.programs import Program
 from harness.real import debian_rocm_7, rocm_prefix, rocm_wheels
 from harness.releases import mapped_under
@@ -29,7 +30,7 @@ RELEASES = {
 def hip_test(tmp_path_factory):
     folder = tmp_path_factory.mktemp("portable") / "bin"
     rocload("generate", SHIPPED, "--portable", "--out", folder)
-    run("gcc", *WARNINGS, "-I", folder, Path(__file__).with_name("hip_test.c"), *folder.glob("*.c"),
+    run("gcc", *WARNINGS, "-I", folder, Path(__file__).with_name("hip_test.c"), *compiled(folder),
         "-o", folder / "hip_test")
     return folder / "hip_test"
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.objects import compiled
 from harness.real import debian_hip_7_headers, debian_rocm_7, needed, rocm_prefix, rocm_wheels
 from harness.stubs import build_example, hip_folder
 from harness.tools import DEBIAN_LIBRARIES, MANIFESTS, entries, run
@@ -77,7 +78,7 @@ def kernels(tmp_path_factory):
     (folder / "k.hip").write_text(KERNELS)
     run("clang++", "-x", "hip", "-nogpulib", "--rocm-path=/usr", "--offload-arch=gfx900", "-O1",
         "-fno-exceptions", "-c", "k.hip", cwd=folder)
-    run("gcc", "k.o", *folder.glob("*.c"), "-o", "app", cwd=folder)
+    run("gcc", "k.o", *compiled(folder), "-o", "app", cwd=folder)
     run("gcc", "-shared", "-fPIC", "-x", "c", "-", "-o", "auditor.so", cwd=folder, stdin=AUDITOR)
     return folder / "app"
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.objects import compiled
 from harness.real import GLIBC, rocm_prefix, rocm_wheels
 from harness.tools import (DEBIAN_LIBRARIES, MANIFESTS, WARNINGS, assert_mentions, entries, rocload,
                            run, write_manifest)
@@ -19,7 +20,7 @@ def build(folder, root, manifest, *scan_flags, link=()):
         manifest = write_manifest(folder / "start.json", manifest)
     rocload("scan", root, "--manifest", manifest, "--out", folder / "m.json", *scan_flags)
     rocload("generate", folder / "m.json", "--platform", "linux", "--out", folder)
-    run("gcc", *WARNINGS, "-I", folder, Path(__file__).with_name("hip_test.c"), *folder.glob("*.c"),
+    run("gcc", *WARNINGS, "-I", folder, Path(__file__).with_name("hip_test.c"), *compiled(folder),
         "-o", folder / "hip_test", *link)
     return lambda *arguments, **options: run(folder / "hip_test", *arguments,
                                              env={"ROCLOAD_ROOT": root}, **options)

@@ -85,6 +85,7 @@ def test_scanning_is_idempotent_and_finds_the_true_edges(tmp_path, seed):
                                     DEBIAN_LIBRARIES / "libhsakmt.so.1",
                                     WINE_DLLS / "wtsapi32.dll", WINE_DLLS / "sfc.dll"],
                          ids=lambda path: path.name)
+@pytest.mark.needs("Debian's packages")
 def test_cut_and_bit_flipped_libraries_never_raise_a_signal(tmp_path, source):
     rng = random.Random(source.name)
     whole = source.read_bytes()
@@ -103,6 +104,7 @@ def test_cut_and_bit_flipped_libraries_never_raise_a_signal(tmp_path, source):
     assert statuses == {0, 1}
 
 
+@pytest.mark.needs("strace")
 def test_a_slow_scan_shows_progress_only_on_a_terminal(linux, tmp_path):
     for name in "ABCD":
         linux.library(f"core/{name}")

@@ -37,6 +37,7 @@ def test_wide_vectors(linux):
     "clang -O2 -flto=thin -fuse-ld=lld", "clang++ -x c++ -O0",
     "gcc -Os -ffunction-sections -fdata-sections -Wl,--gc-sections",
     f"{MINGW} -std=c99 -O2 -flto", "x86_64-w64-mingw32-g++ -x c++ -O0 -static"])
+@pytest.mark.needs("compilers")
 def test_compilers_and_their_options(linux, windows, compiler):
     tree = windows if "mingw" in compiler else linux
     folder = one_library(tree)
@@ -48,6 +49,7 @@ def test_compilers_and_their_options(linux, windows, compiler):
 
 
 @pytest.mark.parametrize("compiler", ["gcc -x c -D_GNU_SOURCE", "g++", f"{MINGW} -x c -O0"])
+@pytest.mark.needs("compilers")
 def test_in_one_file_with_the_rest_and_with_data_after_it(linux, windows, compiler):
     tree = windows if "mingw" in compiler else linux
     folder = one_library(tree)

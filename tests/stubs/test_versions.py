@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from harness.programs import compiler_for, runtime_objects
+from harness.objects import compiled
+from harness.programs import compiler_for
 from harness.stubs import HEAD
 from harness.tools import WARNINGS, assert_mentions, rocload, run, wine
 from harness.trees import Tree
@@ -51,9 +52,8 @@ def build(tree, read_from, *flags, portable=True, name="blas", stubs_manifest=No
     rocload("stubs", stubs_manifest or manifest, name, "--root", read_from.root, "--out", folder,
             *flags)
     compiler = compiler_for(tree.platform)
-    runtime = [each for each in runtime_objects(compiler, *kind) if each.name != "driver.o"]
-    run(*compiler, *WARNINGS, "-I", folder, "-x", "c", "-", "-x", "none", *runtime,
-        folder / "rocload_table.c", folder / "rocload_stubs.c", "-o", folder / "a.exe", stdin=MAIN)
+    run(*compiler, *WARNINGS, "-I", folder, "-x", "c", "-", "-x", "none",
+        *compiled(folder, *compiler), "-o", folder / "a.exe", stdin=MAIN)
 
     def program(calls, *roots, **env):
         env.update(zip(("FIRST", "SECOND"), (tree.native(each.root) for each in roots)))
