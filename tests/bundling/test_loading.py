@@ -122,9 +122,10 @@ def on_file_system(kind, folder):
             env["ASAN_OPTIONS"] = "verify_asan_link_order=0:exitcode=99"
         return lambda *words: rocload(*words, env=env)
     windows_generator()
-    archives = list((BUILD / "windows").rglob("librocload_*.a"))
+    archives = list((BUILD.parent / "windows").rglob("librocload_*.a"))
     run(MINGW, f"-DIS_REFS={int(kind == 'refs')}", "-x", "c", "-", "-x", "none",
-        *(BUILD / "windows/generator/CMakeFiles/rocload.dir").rglob("*.obj"), "-Wl,--start-group",
+        *(BUILD.parent / "windows/generator/CMakeFiles/rocload.dir").rglob("*.obj"),
+        "-Wl,--start-group",
         *archives, "-Wl,--end-group", "-o", folder / "rocload.exe", stdin=WINDOWS_IDS)
     return lambda *words: wine(folder / "rocload.exe", *(
         windows_path(word) if isinstance(word, os.PathLike) else word for word in words))

@@ -76,7 +76,7 @@ class System:
         for path in sorted(self.root.iterdir()):
             source = ["--symlink", path.readlink()] if path.is_symlink() else [bind, path]
             words += [*source, f"/{path.name}"]
-        for folder in SOURCE, BUILD:
+        for folder in SOURCE, BUILD.parent:
             words += ["--ro-bind", folder, folder]
         return [*words, "--bind", tempfile.gettempdir(), tempfile.gettempdir()]
 

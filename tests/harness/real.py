@@ -118,7 +118,7 @@ def cjson_source():
 def build_checkout(name, *flags, env=None):
     """This checkout, built for another system with cJSON built in. Returns the build's folder."""
     sources = next(cjson_source().glob("cjson-*/"))
-    folder = BUILD / name
+    folder = BUILD.with_name(name)  # one for all passes
     with locked(f"build-{name}"):
         run("cmake", "-S", SOURCE, "-B", folder, "-G", "Ninja",
             "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON",

@@ -127,7 +127,7 @@ def test_kernels_and_dllimport_with_clang_cl(windows, tmp_path):
 
 def test_ctest_with_clang_cl():
     for folder in "clang-cl", "clang-cl/tests/native":
-        add_ucrt(BUILD / folder)
+        add_ucrt(BUILD.parent / folder)
     start_wine()
     folder = build_checkout(
         "clang-cl", "-DCMAKE_SYSTEM_NAME=Windows", f"-DCMAKE_C_COMPILER={clang_cl.COMPILER}",
