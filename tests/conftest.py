@@ -14,6 +14,13 @@ def pytest_runtest_setup(item):
         need(*mark.args)
 
 
+@pytest.fixture(autouse=True)
+def keep_the_oracle(request, monkeypatch):
+    """These ask Wine before the generator reads their DLLs, so the sanitized pass must have it."""
+    if "explain" in request.fixturenames or request.path.parent.name == "scanning":
+        monkeypatch.setattr("harness.tools.UNSANITIZED", set())
+
+
 @pytest.fixture(params=["linux", "windows"])
 def tree(request, tmp_path):
     """An empty tree, once for each platform."""

@@ -7,13 +7,6 @@ from harness.tools import environment, rocload, run, wine
 from harness.real import windows_generator
 
 
-@pytest.fixture(autouse=True)
-def keep_the_oracle(request, monkeypatch):
-    """These ask Wine before the generator reads their DLLs, so the sanitized pass must have it."""
-    if "explain" in request.fixturenames:
-        monkeypatch.setattr("harness.tools.UNSANITIZED", set())
-
-
 @pytest.fixture
 def explain():
     """Explains a file and returns the problems, having checked that the text has the same facts."""
