@@ -139,7 +139,7 @@ def cached(name, make):
             shutil.rmtree(folder, ignore_errors=True)
             make(folder)
             (CACHE / f"{name}.done").touch()
-    return folder
+    return folder.resolve()
 
 
 @functools.lru_cache(maxsize=None)
