@@ -33,7 +33,7 @@ def _texts(source, folder):
 
 def object_of(source, folder, *compiler):
     """A source file, compiled against the headers of a generated folder."""
-    flags = ["-std=c99", "-fPIC", *WARNINGS, *compiler[1:]]
+    flags = ["-std=c99", *WARNINGS, *compiler[1:]]
     return kept(lambda path: run(compiler[0], *flags, "-I", folder, "-c", source, "-o", path),
                 compiler[0], flags, _texts(source, folder))
 

@@ -32,7 +32,8 @@ def make_package(root, manifest, form="native", platform="linux", flags=()):
     rocload("generate", manifest, "--out", folder, "--python", *flags)
     compiler, suffix = (MINGW, "dll") if platform == "windows" else ("gcc", "so")
     run(compiler, *WARNINGS, "-shared", "-fPIC", "-DROCLOAD_SHARED",
-        *compiled(folder, compiler, "-DROCLOAD_SHARED"), "-o", folder / f"rocload_native.{suffix}")
+        *compiled(folder, compiler, "-fPIC", "-DROCLOAD_SHARED"),
+        "-o", folder / f"rocload_native.{suffix}")
 
 
 def python(root, script, platform="linux", **options):

@@ -28,7 +28,7 @@ def link_program(tree, folder, source, *more, output="program", compiler=None):
     system = tree.system
     compiler = compiler or (system.compiler if system else compiler_for(tree.platform))
     path = folder.with_name(output + ".exe" * (tree.windows and "." not in output))
-    runtime = object_of(folder / "rocload.c", folder, *compiler)
+    runtime = object_of(folder / "rocload.c", folder, *compiler, "-fPIC")
     run(*compiler, *WARNINGS, "-I", folder, "-x", "c", "-", "-x", "none", *more,
         folder / "rocload_table.c", folder / "rocload_stubs.c", runtime, "-o", path,
         *(system.libraries if system else ()), stdin=source + "\n")

@@ -35,8 +35,8 @@ def module(linux, tmp_path):
     folder = tmp_path / "store" / "sdk"
     rocload("generate", linux.manifest([linux.entry(linux.library("core/B"))]), "--out", folder,
             "--no-explain")
-    run("gcc", "-shared", "-fPIC", "-DROCLOAD_SHARED", *compiled(folder, "gcc", "-DROCLOAD_SHARED"),
-        "-o", folder / "m.so")
+    run("gcc", "-shared", "-fPIC", "-DROCLOAD_SHARED",
+        *compiled(folder, "gcc", "-fPIC", "-DROCLOAD_SHARED"), "-o", folder / "m.so")
     run("gcc", "-I", folder, "-x", "c", "-", "-o", tmp_path / "host", stdin=HOST)
     return folder / "m.so"
 
