@@ -8,11 +8,19 @@ rocload_layer(support STANDARD 11
 foreach(function probe stat resolve list open)
   target_compile_definitions(rocload_os PRIVATE rocload_os_${function}=rocload_real_${function})
 endforeach()
-target_link_libraries(rocload_core INTERFACE "$<LINK_ONLY:rocload_support>")
+target_link_libraries(rocload_tree INTERFACE "$<LINK_ONLY:rocload_support>")
+
+rocload_layer(reader STANDARD 11 SOURCES exports.c names.c USES rocload_image)
+
+rocload_layer(simulate STANDARD 11
+  SOURCES check_mode.c one_file.c print.c runtime_loads.c tool.c
+  USES rocload_explain
+  HIDES rocload_reader rocload_doctor)
+target_compile_definitions(rocload_simulate PRIVATE ROCLOAD_GENERATOR_VERSION="${PROJECT_VERSION}")
 
 rocload_layer(model STANDARD 11
-  SOURCES graph.c keys.c linking.c model.c portable.c steps.c stubs.c table.c
-  USES rocload_support rocload_core rocload_order rocload_discover rocload_gpu)
+  SOURCES graph.c keys.c linking.c model.c order.c portable.c steps.c stubs.c table.c
+  USES rocload_support rocload_core rocload_discover rocload_gpu rocload_reader)
 
 rocload_layer(manifest STANDARD 11
   SOURCES json.c read.c values.c write.c
@@ -27,7 +35,7 @@ rocload_layer(scan STANDARD 11
           list_consumers.c list_files.c list_others.c list_packages.c list_roots.c manual_edits.c
           match_data.c match_entries.c match_files.c needs.c report_files.c scan.c targets.c
   USES rocload_model
-  HIDES rocload_device rocload_explain)
+  HIDES rocload_device rocload_simulate)
 
 rocload_layer(bundle STANDARD 11
   SOURCES bundle.c contents.c libraries.c record.c
@@ -58,7 +66,8 @@ target_sources(rocload_emit PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 rocload_layer(cli STANDARD 11
   SOURCES bundle.c check.c commands.c doctor.c explain.c generate.c graph.c load.c needs.c options.c
           order.c scan.c stubs.c targets.c
-  USES rocload_device rocload_bundle rocload_manifest rocload_scan rocload_emit rocload_doctor)
+  USES rocload_device rocload_bundle rocload_manifest rocload_scan rocload_emit rocload_doctor
+       rocload_simulate)
 
 add_executable(rocload cli/main.c)
 add_executable(rocload::rocload ALIAS rocload)

@@ -19,8 +19,8 @@ target_link_libraries(dump_binary PRIVATE rocload_image rocload_support)
 
 option(ROCLOAD_FUZZ "Build the libFuzzer targets; needs clang and ROCLOAD_SANITIZE" OFF)
 if(ROCLOAD_FUZZ)
-  foreach(layer base order os image core discover gpu explain doctor support model manifest
-                device scan emit)
+  foreach(layer base os image tree core discover gpu explain doctor support model manifest
+                reader simulate device scan emit)
     target_compile_options(rocload_${layer} PRIVATE -fsanitize=fuzzer-no-link)
     target_link_options(rocload_${layer} INTERFACE -fsanitize=fuzzer-no-link)
   endforeach()

@@ -2,7 +2,7 @@
 #include "stages.h"
 
 #include "device.h"
-#include "policy.h"
+#include "plan.h"
 
 #include <string.h>
 

@@ -40,7 +40,7 @@ bool is_reserved(const char *place)
 
 bool is_valid_place(const char *place)
 {
-    if (strlen(place) >= ROCLOAD_OS_PATH || is_reserved(place) ||
+    if (strlen(place) >= ROCLOAD_PATH_MAX || is_reserved(place) ||
         strpbrk(place, ROCLOAD_OS_WINDOWS ? "\n\\:" : "\n"))
         return false;
     for (const char *part = place;; part++) {

@@ -2,11 +2,11 @@
 #ifndef COMMANDS_H
 #define COMMANDS_H
 
-#include "analysis.h"
 #include "graph.h"
 #include "options.h"
 #include "output.h"
 #include "scan.h"
+#include "simulate.h"
 
 extern const struct command generate_command, scan_command, check_command, needs_command,
     order_command, graph_command, explain_command, doctor_command, load_command, targets_command,

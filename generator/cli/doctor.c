@@ -51,8 +51,9 @@ static int run_doctor(const struct arguments *arguments)
     doctor = require_memory(rocload_doctor_new(build_shipped_table(one_platform(arguments)),
                                                "amdhip64", &options, ROCLOAD_EMPTY_PROGRAM));
     rocload_examine(doctor);
-    rocload_examine_code(doctor,
-                         &(rocload_code_query){gpus.items, gpus.count, zstd_decoder(), NULL});
+    rocload_examine_code(
+        doctor, &(rocload_code_query){gpus.items, gpus.count,
+                                      &(rocload_gpu_reader){.decode = zstd_decoder()}, NULL});
     print_report(doctor, wants_json(arguments));
     loads = rocload_doctor_loads(doctor);
     rocload_doctor_free(doctor);

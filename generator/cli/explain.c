@@ -5,7 +5,7 @@
 /* The absolute form of a folder that was given, or NULL after an error. */
 static const char *require_folder(const char *path)
 {
-    char resolved[ROCLOAD_OS_PATH];
+    char resolved[ROCLOAD_PATH_MAX];
 
     if (rocload_os_resolve(path, resolved) > 0 && rocload_os_probe(resolved) == ROCLOAD_OS_FOLDER)
         return arena_string(resolved);

@@ -1,6 +1,6 @@
 #include "commands.h"
 
-#include "message.h"
+#include "call.h"
 
 static void print_event(void *context, rocload_event event, const char *name, const char *detail)
 {

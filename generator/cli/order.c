@@ -8,7 +8,7 @@ static void print_paths(struct graph *graph, number_vector names, const struct a
 {
     number_vector order = graph_closure(graph, names.items, names.count);
     const rocload_table *table = table_build(graph, &names);
-    const char **paths = NEW_ARRAY(const char *, graph->ordered.count);
+    const char **paths = NEW_ARRAY(const char *, graph->count);
 
     if (table)
         check_family(table, names, flag_value(arguments, FLAG_ROOT), chosen_family(arguments));

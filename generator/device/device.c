@@ -85,7 +85,7 @@ void visit_companions(const char *path, rocload_path_visitor *visit, void *conte
 {
     rocload_gpu_reader plain = {0}; /* compressed code need not be decoded for this */
     rocload_gpu_library library = {.path = path};
-    char folder[ROCLOAD_OS_PATH];
+    char folder[ROCLOAD_PATH_MAX];
     folder_listing beside = {0};
 
     rocload_read_code(&plain, path, &library.code, visit, context);
@@ -103,7 +103,7 @@ void visit_companions(const char *path, rocload_path_visitor *visit, void *conte
 const char *find_absent_tensile(const char *path, const char *package, const rocload_data *data)
 {
     rocload_gpu_library library = {.path = path, .folder = package, .data = data};
-    char folder[ROCLOAD_OS_PATH];
+    char folder[ROCLOAD_PATH_MAX];
 
     return rocload_find_tensile(&reader, &library, NULL, folder) &&
                    rocload_os_probe(folder) == ROCLOAD_OS_ABSENT

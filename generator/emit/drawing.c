@@ -28,18 +28,18 @@ static struct scope *view_node(const struct graph *graph, unsigned number)
     return scope;
 }
 
-static enum arrow arrow_of(const struct library *from, const rocload_graph_edge *edge)
+static enum arrow arrow_of(const struct library *from, const struct edge *edge)
 {
     if (!edge || from->is_list)
         return edge ? ARROW_MEMBER : ARROW_NONE;
-    if (edge->kind == ROCLOAD_EDGE_DEPENDENCY)
+    if (edge->kind == EDGE_DEPENDENCY)
         return ARROW_DEPENDENCY;
-    return edge->kind == ROCLOAD_EDGE_IMPORT ? ARROW_IMPORT : ARROW_OPEN;
+    return edge->kind == EDGE_IMPORT ? ARROW_IMPORT : ARROW_OPEN;
 }
 
 /* `edge` is NULL at the top of a tree. */
 static const struct scope *view_edge(const struct sketch *sketch, unsigned from,
-                                     const rocload_graph_edge *edge, bool folded)
+                                     const struct edge *edge, bool folded)
 {
     const struct graph *graph = sketch->graph;
     unsigned to = edge ? edge->to : from;
@@ -70,15 +70,14 @@ struct branch {
 };
 
 /* Returns whether the line's own edges should follow it. */
-static bool add_line(struct sketch *sketch, unsigned from, const rocload_graph_edge *edge,
+static bool add_line(struct sketch *sketch, unsigned from, const struct edge *edge,
                      const char *indent, const char *twig)
 {
     unsigned to = edge ? edge->to : from;
     struct scope *line = add_scope(&sketch->lines);
     bool repeated = sketch->shown[to];
 
-    line->base =
-        view_edge(sketch, from, edge, repeated && sketch->graph->ordered.nodes[to].edge_count > 0);
+    line->base = view_edge(sketch, from, edge, repeated && sketch->graph->nodes[to].edge_count > 0);
     scope_code(line, "indent", indent);
     scope_code(line, "twig", twig);
     sketch->shown[to] = true;
@@ -94,9 +93,9 @@ static void add_tree(struct sketch *sketch, unsigned top)
         PUSH(path, ((struct branch){top, 0, ""}));
     while (path.count > 0) {
         struct branch branch = path.items[path.count - 1];
-        const rocload_node *node = &sketch->graph->ordered.nodes[branch.node];
+        const struct graph_node *node = &sketch->graph->nodes[branch.node];
         bool last = branch.next_edge + 1 == node->edge_count;
-        const rocload_graph_edge *edge = &node->edges[branch.next_edge];
+        const struct edge *edge = &node->edges[branch.next_edge];
 
         if (path.items[path.count - 1].next_edge++ == node->edge_count) {
             path.count--;
@@ -113,16 +112,16 @@ static void view_trees(struct scope *scope, struct sketch *sketch, number_vector
                        const bool *drawn)
 {
     const struct graph *graph = sketch->graph;
-    bool *needed = NEW_ARRAY(bool, graph->ordered.count);
+    bool *needed = NEW_ARRAY(bool, graph->count);
 
     for (size_t i = 0; i < starts.count; i++)
         if (drawn[starts.items[i]])
             add_tree(sketch, starts.items[i]);
-    for (unsigned i = 0; i < graph->ordered.count; i++)
-        for (size_t j = 0; j < graph->ordered.nodes[i].edge_count; j++)
-            needed[graph->ordered.nodes[i].edges[j].to] = true;
+    for (unsigned i = 0; i < graph->count; i++)
+        for (size_t j = 0; j < graph->nodes[i].edge_count; j++)
+            needed[graph->nodes[i].edges[j].to] = true;
     for (int round = 0; round < 2; round++)
-        for (unsigned i = 0; i < graph->ordered.count; i++)
+        for (unsigned i = 0; i < graph->count; i++)
             if (drawn[i] && !sketch->shown[i] && (round == 1 || !needed[i]))
                 add_tree(sketch, i);
     scope_list(scope, "lines", sketch->lines);
@@ -156,8 +155,8 @@ static void view_groups(struct scope *scope, const struct sketch *sketch, const 
     scope_vector groups = {0};
     scope_vector sources = {0};
 
-    for (unsigned i = 0; i < graph->ordered.count; i++) {
-        const rocload_node *node = &graph->ordered.nodes[i];
+    for (unsigned i = 0; i < graph->count; i++) {
+        const struct graph_node *node = &graph->nodes[i];
         const struct package *package = graph_library(graph, i)->package;
         scope_vector edges = {0};
         struct scope *source;
@@ -193,17 +192,14 @@ void emit_drawing(struct graph *graph, number_vector starts, enum drawing drawin
     } forms[] = {[DRAW_TREE] = {"graph.txt.in", rocload_escape_terminal},
                  [DRAW_DOT] = {"graph.dot.in", escape_dot},
                  [DRAW_MERMAID] = {"graph.mmd.in", escape_mermaid}};
-    bool *drawn = NEW_ARRAY(bool, graph->ordered.count);
+    bool *drawn = NEW_ARRAY(bool, graph->count);
     struct scope scope = {0};
-    struct sketch sketch = {graph,
-                            NEW_ARRAY(struct node_views, graph->ordered.count),
-                            NEW_ARRAY(bool, graph->ordered.count),
-                            {0}};
+    struct sketch sketch = {
+        graph, NEW_ARRAY(struct node_views, graph->count), NEW_ARRAY(bool, graph->count), {0}};
 
     graph_closure(graph, starts.items, starts.count);
-    for (unsigned i = 0; i < graph->ordered.count; i++)
-        drawn[i] =
-            graph->has[i] && (!starts.count || graph->ordered.nodes[i].seen == graph->ordered.walk);
+    for (unsigned i = 0; i < graph->count; i++)
+        drawn[i] = graph->has[i] && (!starts.count || graph->nodes[i].seen == graph->walk);
     if (drawing == DRAW_TREE)
         view_trees(&scope, &sketch, starts, drawn);
     else

@@ -1,7 +1,7 @@
 #include "view.h"
 
 #include "os.h"
-#include "policy.h"
+#include "plan.h"
 #include "portable.h"
 #include "steps.h"
 
@@ -80,6 +80,8 @@ static void add_edges(const struct view *view, struct scope *scope, const rocloa
 
             flagged->base = target;
             scope_code(flagged, "edge_flags", spell_flags(view, row_flags, row->edges[i].flags));
+            scope_code(flagged, "edge_need",
+                       row->edges[i].flags & ROCLOAD_IS_OPENED ? "OPENED" : "OPTIONAL");
         } else {
             PUSH(edges, target);
         }
@@ -121,8 +123,6 @@ static const struct scope *view_step(const struct view *view, unsigned number)
 
         step->base = &view->libraries[number];
         scope_code(step, "need", need_names[need]);
-        if (need == NEED_INDIRECT)
-            scope_flag(step, "is_indirect", true);
         *shared = step;
     }
     return *shared;
@@ -245,9 +245,9 @@ const struct scope *view_table(const struct manifest *manifest, const rocload_ta
     view.libraries = NEW_ARRAY(struct scope, table->count);
     view.steps = NEW_ARRAY(const struct scope *, NEED_COUNT * table->count);
     view.needs = NEW_ARRAY(enum need, table->count);
-    scope_flag(scope, "is_indirect", false);
     scope_text(scope, "default_directory", table->directory);
     scope_code(scope, "edge_flags", "0");
+    scope_code(scope, "edge_need", "REQUIRED");
     add_strings(scope, "roots", table->roots);
     if (as_portable(table)) {
         add_strings(scope, "all_directories", as_portable(table)->directories);

@@ -45,7 +45,7 @@ static struct platform_path read_platform_path(const struct json *json, const cJ
 }
 
 static void add_references(const struct json *json, struct library *library, const cJSON *names,
-                           rocload_edge_kind kind, unsigned platforms)
+                           enum edge_kind kind, unsigned platforms)
 {
     FOR_ITEMS (item, names) {
         struct reference reference = {.name = read_name(json, item, "a library's name"),
@@ -60,7 +60,7 @@ static void add_references(const struct json *json, struct library *library, con
 
 /* Names for both platforms, or an object with names for each. */
 static void read_edges(const struct json *json, struct library *library, const cJSON *value,
-                       rocload_edge_kind kind)
+                       enum edge_kind kind)
 {
     const cJSON *on[PLATFORM_COUNT];
 
@@ -77,7 +77,7 @@ static void read_dependency(const struct reader *reader, struct library *library
                             const cJSON *value)
 {
     struct dependency dependency = {0};
-    struct reference reference = {.kind = ROCLOAD_EDGE_DEPENDENCY, .platforms = ALL_PLATFORMS};
+    struct reference reference = {.kind = EDGE_DEPENDENCY, .platforms = ALL_PLATFORMS};
 
     if (cJSON_IsObject(value))
         read_object(reader, value, &dependency_type, &dependency);
@@ -211,7 +211,7 @@ static const char *read_list(const struct reader *reader, const cJSON *member, v
     struct library *list = new_list(read_key(reader->json, member, "a list's name", read_name));
 
     list->location = json_key_location(reader->json, member);
-    read_edges(reader->json, list, member, ROCLOAD_EDGE_DEPENDENCY);
+    read_edges(reader->json, list, member, EDGE_DEPENDENCY);
     if (list->name)
         PUSH(*(library_vector *)lists, list);
     return NULL;

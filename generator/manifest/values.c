@@ -1,7 +1,7 @@
 #include "values.h"
 
 #include "files.h"
-#include "resolve.h"
+#include "plan.h"
 
 #include <string.h>
 

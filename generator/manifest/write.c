@@ -193,7 +193,7 @@ static void write_dependencies(struct writer *writer, const char *key,
     string_vector items = {0};
 
     FOR_EACH_ADDRESS (const struct reference *, reference, library->references)
-        if (reference->kind == ROCLOAD_EDGE_DEPENDENCY)
+        if (reference->kind == EDGE_DEPENDENCY)
             PUSH(items, dependency_json(reference));
     if (items.count)
         write_array(writer, key, items, true);
@@ -235,7 +235,7 @@ static void write_results(struct writer *writer, const char *key, const struct r
 
 static void write_list(struct writer *writer, const struct library *list)
 {
-    const char *comment = list->reference_comments[ROCLOAD_EDGE_DEPENDENCY];
+    const char *comment = list->reference_comments[EDGE_DEPENDENCY];
     string_vector names[PLATFORM_COUNT] = {0};
     bool by_platform = comment != NULL;
 

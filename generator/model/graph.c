@@ -1,8 +1,10 @@
 #include "graph.h"
 
+#include <stdlib.h>
+
 /* "a -> b -> a". A breadth-first search from `start` back to itself. Each step remembers the one
  * before it. */
-static const char *describe_cycle(const struct graph *graph, unsigned start, rocload_edge_kind kind)
+static const char *describe_cycle(const struct graph *graph, unsigned start, enum edge_kind kind)
 {
     struct step {
         unsigned node;
@@ -15,7 +17,7 @@ static const char *describe_cycle(const struct graph *graph, unsigned start, roc
 
     PUSH(steps, ((struct step){start, 0}));
     for (size_t i = 0; i < steps.count && !names.count; i++) {
-        const rocload_node *node = &graph->ordered.nodes[steps.items[i].node];
+        const struct graph_node *node = &graph->nodes[steps.items[i].node];
 
         for (size_t j = 0; j < node->edge_count && !names.count; j++) {
             unsigned to = node->edges[j].to;
@@ -36,79 +38,114 @@ static const char *describe_cycle(const struct graph *graph, unsigned start, roc
 /* Reports each cycle of `dependencies` alone as an error. */
 static void report_dependency_cycles(const struct graph *graph)
 {
-    const unsigned *components = rocload_find_components(&graph->ordered, ROCLOAD_EDGE_DEPENDENCY);
+    const unsigned *components = find_components(graph, EDGE_DEPENDENCY);
 
-    for (unsigned i = 0; i < graph->ordered.count; i++)
-        if (components[i] == i &&
-            rocload_is_on_cycle(&graph->ordered, i, ROCLOAD_EDGE_DEPENDENCY, components))
+    for (unsigned i = 0; i < graph->count; i++)
+        if (components[i] == i && is_on_cycle(graph, i, EDGE_DEPENDENCY, components))
             error_at(graph_library(graph, i)->location,
                      "dependency cycle: %s; remove one of these dependencies",
-                     errors_capped() ? "" : describe_cycle(graph, i, ROCLOAD_EDGE_DEPENDENCY));
+                     errors_capped() ? "" : describe_cycle(graph, i, EDGE_DEPENDENCY));
 }
 
 void warn_of_import_cycles(const struct graph *graph)
 {
-    for (unsigned i = 0; i < graph->ordered.count; i++)
-        if (graph->ordered.nodes[i].in_cycle && graph->ordered.nodes[i].group == i)
+    for (unsigned i = 0; i < graph->count; i++)
+        if (graph->nodes[i].in_cycle && graph->nodes[i].group == i)
             warn_at(graph_library(graph, i)->location,
                     "import cycle on %s: %s; its members load together, but it is better to relink "
                     "one without the other",
-                    platform_words[graph->platform].name,
-                    describe_cycle(graph, i, ROCLOAD_EDGE_IMPORT));
+                    platform_words[graph->platform].name, describe_cycle(graph, i, EDGE_IMPORT));
 }
 
+static int compare_edges(const void *a, const void *b)
+{
+    const struct edge *left = a;
+    const struct edge *right = b;
+
+    if (left->to != right->to)
+        return left->to < right->to ? -1 : 1;
+    return (int)left->kind - (int)right->kind;
+}
+
+/* Of several edges to one target, the strongest stays. */
 static void collect_edges(const struct graph *graph, unsigned number)
 {
     const struct library *library = graph_library(graph, number);
-    rocload_graph_edge *edges = NEW_ARRAY(rocload_graph_edge, library->references.count);
+    struct graph_node *node = &graph->nodes[number];
+    struct edge *edges = node->edges = NEW_ARRAY(struct edge, library->references.count);
     size_t count = 0;
 
     FOR_EACH_ADDRESS (const struct reference *, reference, library->references) {
         unsigned target = (unsigned)reference->target->index;
 
         if ((reference->platforms & ONLY(graph->platform)) && graph->has[target] &&
-            (target != number || reference->kind == ROCLOAD_EDGE_DEPENDENCY))
-            edges[count++] = (rocload_graph_edge){
-                .to = target, .kind = reference->kind, .optional = reference->optional};
+            (target != number || reference->kind == EDGE_DEPENDENCY))
+            edges[count++] = (struct edge){target, reference->kind, reference->optional, true};
     }
-    rocload_set_edges(&graph->ordered.nodes[number], edges, count);
-}
-
-static void *allocate(void *unused, size_t size)
-{
-    (void)unused;
-    return arena_allocate(size);
+    qsort(edges, count, sizeof *edges, compare_edges);
+    for (size_t i = 0; i < count; i++) {
+        if (node->edge_count && edges[node->edge_count - 1].to == edges[i].to)
+            edges[node->edge_count - 1].optional |= edges[i].optional;
+        else
+            edges[node->edge_count++] = edges[i];
+    }
 }
 
 struct graph *graph_build(const struct manifest *manifest, enum platform platform)
 {
     struct graph *graph = NEW(struct graph);
+    unsigned count = (unsigned)manifest->sorted.count;
 
     *graph = (struct graph){manifest,
                             platform,
-                            {.allocate = allocate, .count = (unsigned)manifest->sorted.count},
-                            NEW_ARRAY(bool, manifest->sorted.count)};
-    rocload_begin_graph(&graph->ordered);
-    for (unsigned i = 0; i < graph->ordered.count; i++)
+                            NEW_ARRAY(bool, count),
+                            NEW_ARRAY(struct graph_node, count),
+                            count,
+                            .order = NEW_ARRAY(unsigned, count)};
+    for (unsigned i = 0; i < count; i++) {
         graph->has[i] = library_is_on(graph_library(graph, i), platform);
-    for (unsigned i = 0; i < graph->ordered.count; i++)
+        graph->nodes[i].group = i;
+    }
+    for (unsigned i = 0; i < count; i++)
         if (graph->has[i])
             collect_edges(graph, i);
-    if (rocload_order_graph(&graph->ordered))
+    if (order_graph(graph))
         report_dependency_cycles(graph);
     return graph;
 }
 
+static int compare_ranks(const void *a, const void *b)
+{
+    return (*(const unsigned *)a > *(const unsigned *)b) -
+           (*(const unsigned *)a < *(const unsigned *)b);
+}
+
+static void reach_node(struct graph *graph, number_vector *ranks, unsigned number)
+{
+    if (graph->nodes[number].seen != graph->walk)
+        PUSH(*ranks, graph->nodes[number].rank);
+    graph->nodes[number].seen = graph->walk;
+}
+
+/* A closure holds all that its members need, so its own order is the whole graph's with gaps. */
 number_vector graph_closure(struct graph *graph, const unsigned *starts, size_t count)
 {
-    size_t total = rocload_closure(&graph->ordered, starts, count);
-    number_vector order = {NEW_ARRAY(unsigned, total), 0, total};
+    number_vector ranks = {0};
+    number_vector order;
 
-    for (size_t i = 0; i < total; i++) {
-        unsigned number = graph->ordered.reached[i];
+    graph->walk++;
+    for (size_t i = 0; i < count; i++)
+        reach_node(graph, &ranks, starts[i]);
+    for (size_t i = 0; i < ranks.count; i++) {
+        const struct graph_node *node = &graph->nodes[graph->order[ranks.items[i]]];
 
-        if (graph->has[number] && !graph_library(graph, number)->is_list)
-            order.items[order.count++] = number;
+        for (size_t j = 0; j < node->edge_count; j++)
+            reach_node(graph, &ranks, node->edges[j].to);
     }
+    SORT(ranks, compare_ranks);
+    order = (number_vector){ranks.items, 0, ranks.count};
+    FOR_EACH (unsigned, rank, ranks)
+        if (graph->has[graph->order[rank]] && !graph_library(graph, graph->order[rank])->is_list)
+            order.items[order.count++] = graph->order[rank];
     return order;
 }

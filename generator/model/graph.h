@@ -1,18 +1,10 @@
-/* One platform's view of a linked manifest: its edges and its load order. Nodes are numbered as in
- * the manifest's `sorted`, so comparing numbers compares names. */
+/* From a linked manifest to the graph of one platform, and the preload lists in that. */
 #ifndef GRAPH_H
 #define GRAPH_H
 
-#include "model.h"
+#include "order.h"
 
 typedef VECTOR(unsigned) number_vector;
-
-struct graph {
-    const struct manifest *manifest;
-    enum platform platform;
-    rocload_graph ordered;
-    bool *has; /* by node: whether it counts on the platform */
-};
 
 static inline const struct library *graph_library(const struct graph *graph, unsigned number)
 {

@@ -59,9 +59,9 @@ static const struct key entry_keys[] = {
     {"global",       KEY_BOOLEAN,      OWNER_PERSON, FIELD(global), .defaults = {"false"}},
     {"conflict",     KEY_CHOICE,       OWNER_PERSON, FIELD(reuse), .defaults = {"error"},
      .words = {"error", "reuse"}},
-    {"dependencies", KEY_DEPENDENCIES, OWNER_PERSON, .kind = ROCLOAD_EDGE_DEPENDENCY},
-    {"imports",      KEY_EDGES,        OWNER_SCAN,   .kind = ROCLOAD_EDGE_IMPORT},
-    {"opens",        KEY_EDGES,        OWNER_SCAN,   .kind = ROCLOAD_EDGE_OPEN},
+    {"dependencies", KEY_DEPENDENCIES, OWNER_PERSON, .kind = EDGE_DEPENDENCY},
+    {"imports",      KEY_EDGES,        OWNER_SCAN,   .kind = EDGE_IMPORT},
+    {"opens",        KEY_EDGES,        OWNER_SCAN,   .kind = EDGE_OPEN},
     {"ignore",       KEY_NAMES,        OWNER_PERSON, FIELD(ignore)},
     {"data",         KEY_DATA,         OWNER_PERSON, FIELD(data)},
     {"data_patterns", KEY_DATA,        OWNER_PERSON, FIELD(data_patterns), .is_never_drift = true},
@@ -73,7 +73,7 @@ static const struct key entry_keys[] = {
 
 /* A list is its value, and has this name only in the list of changes. */
 static const struct key list_keys[] = {
-    {"list", KEY_EDGES, OWNER_PERSON, .kind = ROCLOAD_EDGE_DEPENDENCY},
+    {"list", KEY_EDGES, OWNER_PERSON, .kind = EDGE_DEPENDENCY},
 };
 
 #define FIELD(field) .offset = offsetof(struct dependency, field)

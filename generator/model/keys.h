@@ -47,7 +47,7 @@ struct key {
     /* What leaving it out means: one value, the items of a list, or a KEY_FOLDER's by platform. */
     const char *defaults[4];
     const char *words[3];
-    rocload_edge_kind kind;
+    enum edge_kind kind;
     bool is_required;
     bool is_never_drift; /* it changes with each build, or only along with another key */
 };

@@ -91,9 +91,9 @@ static void link_references(const struct manifest *manifest, struct library *lib
     size_t kept = 0;
 
     FOR_EACH (struct reference, reference, library->references) {
-        const char *role = library->is_list                            ? "member"
-                           : reference.kind == ROCLOAD_EDGE_DEPENDENCY ? "dependency"
-                                                                       : "library";
+        const char *role = library->is_list                    ? "member"
+                           : reference.kind == EDGE_DEPENDENCY ? "dependency"
+                                                               : "library";
 
         reference.target = map_get(&manifest->by_name, reference.name);
         if (reference.target && (library->is_list || !reference.target->is_list))
@@ -101,7 +101,7 @@ static void link_references(const struct manifest *manifest, struct library *lib
         else if (reference.target)
             error_at(reference.location, "\"%s\" is a list, and \"%s\" can name only libraries",
                      reference.name, library->name);
-        else if (rescanning && reference.kind != ROCLOAD_EDGE_DEPENDENCY)
+        else if (rescanning && reference.kind != EDGE_DEPENDENCY)
             warn_at(reference.location,
                     "\"%s\" has no entry, so the edge to it from \"%s\" is dropped", reference.name,
                     library->name);

@@ -101,7 +101,7 @@ bool library_is_on(const struct library *library, enum platform platform)
                                  : !library_has_any_file(library);
 }
 
-string_vector library_references(const struct library *library, rocload_edge_kind kind,
+string_vector library_references(const struct library *library, enum edge_kind kind,
                                  enum platform platform)
 {
     string_vector names = {0};

@@ -4,7 +4,7 @@
 
 #include "diag.h"
 #include "map.h"
-#include "order.h"
+#include "rocload.h"
 #include "target.h"
 
 #define WHEEL_PREFIX "_rocm_sdk_"
@@ -42,6 +42,9 @@ enum setting { UNSET, NO, YES };
 /* The empty file name that is written as null, and not as "". */
 extern const char not_on_platform[];
 
+/* Strongest first. */
+enum edge_kind { EDGE_IMPORT, EDGE_DEPENDENCY, EDGE_OPEN, EDGE_KINDS };
+
 /* Every `comment` below is JSON text, or NULL. */
 
 struct reference {
@@ -49,7 +52,7 @@ struct reference {
     struct library *target; /* set by manifest_link() */
     const char *comment;
     struct location location;
-    rocload_edge_kind kind;
+    enum edge_kind kind;
     unsigned char platforms;
     bool optional;
 };
@@ -116,7 +119,7 @@ struct library {
     string_vector aliases; /* other names by which it is opened on Linux */
     struct platform_path directory;
     reference_vector references;
-    const char *reference_comments[ROCLOAD_EDGE_KINDS];
+    const char *reference_comments[EDGE_KINDS];
     string_vector ignore;
     struct data_paths data;
     struct data_paths data_patterns;   /* what a key of `data` had until a scan chose one path */
@@ -172,7 +175,7 @@ string_vector library_accepted(const struct library *library, enum platform plat
  * a list. */
 bool library_is_on(const struct library *library, enum platform platform);
 /* The sorted names, each once, of its references of one kind on one platform. */
-string_vector library_references(const struct library *library, rocload_edge_kind kind,
+string_vector library_references(const struct library *library, enum edge_kind kind,
                                  enum platform platform);
 /* For SORT on a library_vector. */
 int compare_libraries(const void *a, const void *b);

@@ -80,7 +80,7 @@ static void make_portable(struct manifest *manifest, struct library *library,
     reference_vector declared = {0};
 
     FOR_EACH_ADDRESS (const struct reference *, reference, library->references)
-        if (reference->kind != ROCLOAD_EDGE_IMPORT)
+        if (reference->kind != EDGE_IMPORT)
             PUSH(declared, *reference);
     library->references = declared;
     if (library->is_list || !library_is_on(library, platform))
@@ -125,9 +125,8 @@ const rocload_table *portable_table_build(const struct manifest *manifest, enum 
     table = table_build(graph_build(copy, platform), wanted);
     if (!table)
         return NULL;
-    *portable =
-        (rocload_portable_table){*table, entries, NEW_ARRAY(uintptr_t, table->count),
-                                 terminated(all_directories(copy)), terminated(copy->system)};
+    *portable = (rocload_portable_table){*table, entries, terminated(all_directories(copy)),
+                                         terminated(copy->system)};
     portable->table.finder = &rocload_portable_finder;
     return &portable->table;
 }

@@ -1,6 +1,6 @@
 #include "steps.h"
 
-#include "policy.h"
+#include "plan.h"
 
 #include <stdbool.h>
 

@@ -2,8 +2,8 @@
 #ifndef STUBS_H
 #define STUBS_H
 
-#include "binary.h"
 #include "model.h"
+#include "reader.h"
 
 struct exported {
     const char *name;

@@ -62,16 +62,20 @@ static bool is_loadable(const struct graph *graph, const struct library *library
            (graph->manifest->is_portable || !library_has_pattern(library, graph->platform));
 }
 
-static void convert_edges(const struct graph *graph, const rocload_node *node, rocload_library *row)
+static void convert_edges(const struct graph *graph, const struct graph_node *node,
+                          rocload_library *row)
 {
     rocload_edge *edges = NEW_ARRAY(rocload_edge, node->edge_count);
 
     row->edges = edges;
     for (size_t i = 0; i < node->edge_count; i++) {
-        const rocload_graph_edge *edge = &node->edges[i];
+        const struct edge *edge = &node->edges[i];
+        unsigned flags = edge->kind == EDGE_OPEN ? (unsigned)ROCLOAD_IS_OPENED
+                         : edge->optional        ? (unsigned)ROCLOAD_IS_OPTIONAL
+                                                 : 0U;
 
         if (is_loadable(graph, graph_library(graph, edge->to)))
-            edges[row->edge_count++] = (rocload_edge){edge->to, rocload_flags_of_edge(edge)};
+            edges[row->edge_count++] = (rocload_edge){edge->to, flags};
     }
 }
 
@@ -85,7 +89,7 @@ static size_t set_members(const struct graph *graph, unsigned number, rocload_li
 
     PUSH(lists, number);
     for (size_t i = 0; i < lists.count; i++) {
-        const rocload_node *node = &graph->ordered.nodes[lists.items[i]];
+        const struct graph_node *node = &graph->nodes[lists.items[i]];
 
         for (size_t j = 0; j < node->edge_count; j++) {
             const struct library *member = graph_library(graph, node->edges[j].to);
@@ -106,7 +110,7 @@ static size_t set_members(const struct graph *graph, unsigned number, rocload_li
 static rocload_library convert_node(const struct graph *graph, unsigned number,
                                     const rocload_package *packages)
 {
-    const rocload_node *node = &graph->ordered.nodes[number];
+    const struct graph_node *node = &graph->nodes[number];
     const struct library *library = graph_library(graph, number);
     rocload_library row = {.name = library->name};
 
@@ -159,7 +163,7 @@ static string_vector table_roots(const struct manifest *manifest)
 
 void warn_of_unchosen_data(const struct graph *graph)
 {
-    for (unsigned i = 0; i < graph->ordered.count; i++) {
+    for (unsigned i = 0; i < graph->count; i++) {
         const struct library *library = graph_library(graph, i);
 
         for (size_t j = 0; is_loadable(graph, library) && j < library->data.paths.count; j++) {
@@ -189,7 +193,7 @@ void warn_of_other_family(const char *folder, const char *family)
     const char *name = rocload_path_name(folder);
 
     if (*family && rocload_match(ROCLOAD_FAMILY_WHEEL, name, 0) &&
-        rocload_family_fit(name, family) == ROCLOAD_OTHER_FAMILY)
+        !rocload_family_fit(name, family))
         warn_at(
             NOWHERE,
             "%s is used although it is not for the GPU family \"%s\", which has no wheel there; "
@@ -201,13 +205,13 @@ const rocload_table *table_build(struct graph *graph, const number_vector *wante
 {
     const struct manifest *manifest = graph->manifest;
     const rocload_package *packages = convert_packages(manifest);
-    rocload_library *rows = NEW_ARRAY(rocload_library, graph->ordered.count);
+    rocload_library *rows = NEW_ARRAY(rocload_library, graph->count);
     rocload_table *table = NEW(rocload_table);
     size_t steps = 0;
 
-    for (unsigned i = 0; i < graph->ordered.count; i++)
+    for (unsigned i = 0; i < graph->count; i++)
         rows[i] = convert_node(graph, i, packages);
-    for (unsigned i = 0; i < (wanted ? wanted->count : graph->ordered.count); i++) {
+    for (unsigned i = 0; i < (wanted ? wanted->count : graph->count); i++) {
         unsigned number = wanted ? wanted->items[i] : i;
 
         steps += add_preload_list(graph, rows, number);
@@ -223,27 +227,77 @@ const rocload_table *table_build(struct graph *graph, const number_vector *wante
                              platform_words[graph->platform].directory,
                              terminated(table_roots(manifest)),
                              rows,
-                             graph->ordered.count,
-                             NEW_ARRAY(rocload_state, graph->ordered.count),
+                             graph->count,
+                             NEW_ARRAY(rocload_state, graph->count),
                              NULL};
     return table;
 }
 
-static void keep_step(void *steps, const rocload_step *step)
+const char *run_with_work(rocload_work *work, void (*task)(void *), void *context)
 {
-    rocload_step copy = *step;
+    uint64_t memory[1024] = {0};
+    const char *problem;
 
-    copy.folder = step->folder ? arena_string(step->folder) : NULL;
-    copy.path = step->path ? arena_string(step->path) : NULL;
-    PUSH(*(step_vector *)steps, copy);
+    rocload_begin_work(work, SIZE_MAX, UINT64_MAX);
+    work->free = (char *)memory;
+    work->left = sizeof memory;
+    problem = rocload_run(work, task, context) ? NULL : arena_string(work->problem);
+    rocload_end_work(work);
+    return problem;
+}
+
+struct planning {
+    rocload_work work;
+    const rocload_table *table;
+    unsigned number;
+    rocload_options options;
+    rocload_error *error;
+    void (*visit)(rocload_plan *, void *);
+    void *context;
+};
+
+static void plan_and_visit(void *context)
+{
+    struct planning *job = context;
+    rocload_plan *plan = rocload_search_roots(
+        rocload_new_request(&job->work, job->table, &job->table->libraries[job->number],
+                            &job->options),
+        NULL, NULL);
+
+    if (plan->status == ROCLOAD_SKIPPED) /* there is nothing to load */
+        plan->status = ROCLOAD_OK;
+    rocload_conclude(plan, job->error);
+    job->visit(plan, job->context);
+}
+
+void table_plan(const rocload_table *table, unsigned number, const char *root, const char *family,
+                rocload_error *error, void (*visit)(rocload_plan *, void *), void *context)
+{
+    struct planning job = {
+        .table = table, number, {.root = root, .family = family}, error, visit, context};
+    const char *problem = run_with_work(&job.work, plan_and_visit, &job);
+
+    if (problem)
+        rocload_end_early(error, job.work.status, problem);
+}
+
+static void keep_steps(rocload_plan *plan, void *steps)
+{
+    for (size_t i = 0; i < plan->steps.count; i++) {
+        const rocload_step *step = rocload_step_at(&plan->steps, i);
+        rocload_step copy = {.library = step->library, .data = step->data};
+
+        copy.folder = step->folder ? arena_string(step->folder) : NULL;
+        copy.path = step->path ? arena_string(step->path) : NULL;
+        PUSH(*(step_vector *)steps, copy);
+    }
 }
 
 step_vector table_resolve(const rocload_table *table, unsigned number, const char *root,
                           const char *family, rocload_error *error)
 {
-    rocload_options options = {.root = root, .family = family};
     step_vector steps = {0};
 
-    rocload_resolve(table, &table->libraries[number], &options, error, keep_step, &steps);
+    table_plan(table, number, root, family, error, keep_steps, &steps);
     return steps;
 }

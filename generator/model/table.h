@@ -2,8 +2,8 @@
 #ifndef TABLE_H
 #define TABLE_H
 
+#include "call.h"
 #include "graph.h"
-#include "resolve.h"
 
 /* The lengths of one platform's preload lists, added up. A chain of n libraries has n * n / 2. */
 enum { MAX_PRELOAD_STEPS = 1000000 };
@@ -24,9 +24,18 @@ void warn_of_other_family(const char *folder, const char *family);
 /* A copy that ends with NULL, as the lists in a table do. */
 const char *const *terminated(string_vector strings);
 
+/* Runs a task of the runtime's with `work`, which has no limit but the machine's, and gives its
+ * memory back. Returns NULL, or why it has stopped. */
+const char *run_with_work(rocload_work *work, void (*task)(void *), void *context);
+
+/* Asks the runtime for the plan of a preload of node `number`, which lasts as long as the visit.
+ * `error` has the status by then. */
+void table_plan(const rocload_table *table, unsigned number, const char *root, const char *family,
+                rocload_error *error, void (*visit)(rocload_plan *, void *), void *context);
+
 typedef VECTOR(rocload_step) step_vector;
 
-/* Asks the runtime what a preload of node `number` would load. `error` has the status. */
+/* The same, and returns a copy of each step's row, folder, path and data. */
 step_vector table_resolve(const rocload_table *table, unsigned number, const char *root,
                           const char *family, rocload_error *error);
 

@@ -248,8 +248,7 @@ static void update_found(const struct platform_scan *scan, struct manifest *mani
     if (!library->package || package_folder(scan->tree, library->package) != file->folder)
         set_package(scan, library, manifest_package(manifest, file->folder->package));
     replace_references(entry, scan->platform,
-                       1U << ROCLOAD_EDGE_IMPORT |
-                           (scan->options->imports_only ? 0 : 1U << ROCLOAD_EDGE_OPEN));
+                       1U << EDGE_IMPORT | (scan->options->imports_only ? 0 : 1U << EDGE_OPEN));
 }
 
 /* Takes away its file there, and what a scan has derived from that. `file` is NULL or
@@ -265,7 +264,7 @@ static void remove_from_platform(struct entry *entry, enum platform platform, co
     library->directory.on[platform] = NULL;
     library->targets.on[platform] = (string_vector){0};
     library->code_hash.on[platform] = NULL;
-    remove_references(library, platform, 1U << ROCLOAD_EDGE_IMPORT | 1U << ROCLOAD_EDGE_OPEN);
+    remove_references(library, platform, 1U << EDGE_IMPORT | 1U << EDGE_OPEN);
 }
 
 /* What a person wrote stays unless --drop-missing has taken its target away. */
@@ -274,7 +273,7 @@ static unsigned keep_unless_file_lost(const void *context, const struct referenc
     const struct platform_scan *scan = context;
     const struct entry *target = entry_of(scan, reference->target);
 
-    return target->has_lost_file && (target->reached || reference->kind != ROCLOAD_EDGE_DEPENDENCY)
+    return target->has_lost_file && (target->reached || reference->kind != EDGE_DEPENDENCY)
                ? ~ONLY(scan->platform)
                : ALL_PLATFORMS;
 }
@@ -282,7 +281,7 @@ static unsigned keep_unless_file_lost(const void *context, const struct referenc
 /* A list that is right already keeps the order and the form that a person gave it. */
 static bool lists_the_same(const struct entry *list, enum platform platform)
 {
-    string_vector old = library_references(list->library, ROCLOAD_EDGE_DEPENDENCY, platform);
+    string_vector old = library_references(list->library, EDGE_DEPENDENCY, platform);
     struct map found = {0};
 
     FOR_EACH (struct found_edge, edge, list->edges)
@@ -324,7 +323,7 @@ void apply_scan(struct platform_scan *scan, struct manifest *manifest)
         if (list->is_new)
             PUSH(manifest->lists, list->library);
         if (list->consumers && !lists_the_same(list, scan->platform))
-            replace_references(list, scan->platform, 1U << ROCLOAD_EDGE_DEPENDENCY);
+            replace_references(list, scan->platform, 1U << EDGE_DEPENDENCY);
     }
     if (has_lost_files)
         filter_references(manifest, keep_unless_file_lost, scan);
@@ -356,7 +355,7 @@ static struct map names_in_dependencies(const struct manifest *manifest)
 
     FOR_EACH (const struct library *, library, manifest->sorted)
         FOR_EACH_ADDRESS (const struct reference *, reference, library->references)
-            if (reference->kind == ROCLOAD_EDGE_DEPENDENCY &&
+            if (reference->kind == EDGE_DEPENDENCY &&
                 (library->derived != YES || library_has_any_file(library)))
                 map_add(&names, reference->name);
     return names;

@@ -11,6 +11,8 @@ struct bundle_check {
     struct map entries; /* the names of all the table's files */
     struct map from_machine;
     string_vector machine_libraries;
+    struct load_report log;
+    rocload_gate gate;
 };
 
 static void check_import(struct bundle_check *check, const struct binary *binary,
@@ -62,27 +64,31 @@ static const struct binary *check_files(struct bundle_check *check, step_vector 
 }
 
 /* The bundle may leave out what is for another GPU. */
-static void keep_bundled(const struct bundle_check *check, step_vector steps)
+static void simulate_bundled(rocload_plan *plan, void *context)
 {
-    for (size_t i = 0; i < steps.count; i++) {
-        steps.items[i].path = map_get(&check->paths, steps.items[i].library->file);
-        if (!steps.items[i].path)
-            steps.items[i].flags =
-                (steps.items[i].flags & ~(unsigned)ROCLOAD_FOUND) | ROCLOAD_ABSENT;
+    struct bundle_check *check = context;
+
+    for (size_t i = 0; i < plan->steps.count; i++) {
+        rocload_step *step = rocload_step_at(&plan->steps, i);
+
+        step->path = map_get(&check->paths, step->file);
+        step->status = step->path ? ROCLOAD_OK : ROCLOAD_MISSING_FILE;
     }
+    simulate_load(&check->log, plan, &check->gate);
 }
 
 string_vector check_bundle(const struct graph *graph, const rocload_table *table,
                            number_vector names, step_vector libraries, const char *root,
                            const char *family)
 {
-    struct bundle_check check = {.manifest = graph->manifest, .platform = graph->platform};
-    struct load_report log = {.severity = SEVERITY_ERROR, .allows_newer_machine = true};
-    rocload_gate gate = {.format = format_of(graph->platform),
-                         .find_provider = find_provider,
-                         .context = &check,
-                         .loads_alone = NEW_ARRAY(unsigned char, table->count),
-                         .is_for_copy = 1};
+    struct bundle_check check = {.manifest = graph->manifest,
+                                 .platform = graph->platform,
+                                 .log = {.severity = SEVERITY_ERROR, .allows_newer_machine = true},
+                                 .gate = {.format = format_of(graph->platform),
+                                          .find_provider = find_provider,
+                                          .context = &check,
+                                          .loads_alone = NEW_ARRAY(unsigned char, table->count),
+                                          .is_for_copy = 1}};
     const struct binary *top;
 
     check.paths.ignore_case = check.entries.ignore_case = check.from_machine.ignore_case =
@@ -93,17 +99,12 @@ string_vector check_bundle(const struct graph *graph, const rocload_table *table
     top = check_files(&check, libraries);
     if (!top || error_count() > 0)
         return check.machine_libraries;
-    gate.machine = top->machine;
-    gate.word = top->word;
+    check.gate.machine = top->machine;
+    check.gate.word = top->word;
     for (size_t i = 0; i < names.count; i++) {
         rocload_error error;
-        step_vector steps = table_resolve(table, names.items[i], root, family, &error);
 
-        keep_bundled(&check, steps);
-        simulate_load(&log,
-                      &(rocload_plan){table, &table->libraries[names.items[i]], error.root,
-                                      error.family, steps.items, steps.count},
-                      &gate);
+        table_plan(table, names.items[i], root, family, &error, simulate_bundled, &check);
     }
     SORT(check.machine_libraries, compare_strings);
     return check.machine_libraries;

@@ -14,6 +14,7 @@ struct load_check {
     bool *is_covered;                  /* by library: it needs no preload of its own */
     bool *is_simulated;                /* by library: it has been part of some preload */
     struct load_report report;
+    bool is_tree_whole;
 };
 
 static const char *find_provider(void *context, const char *name, int for_consumer)
@@ -110,10 +111,10 @@ static const char *print_part(size_t (*print)(const rocload_finding *, char *, s
     return text;
 }
 
-void simulate_load(struct load_report *log, const rocload_plan *plan, const rocload_gate *gate)
+void simulate_load(struct load_report *log, rocload_plan *plan, const rocload_gate *gate)
 {
-    rocload_analysis *analysis =
-        require_memory(rocload_analysis_new(ROCLOAD_USUAL_FUEL * (1 + plan->count / 50)));
+    rocload_analysis *analysis = require_memory(
+        rocload_analysis_new((uint64_t)ROCLOAD_USUAL_FUEL * (1 + plan->steps.count / 50)));
     const rocload_finding *finding;
     bool is_for_newer_machine = false;
 
@@ -163,35 +164,40 @@ static void set_consumers(struct load_check *check, const struct consumers *cons
     check->gate.consumer_count = paths.count;
 }
 
-static void check_preload(struct load_check *check, unsigned number, bool is_tree_whole)
+static void check_plan(rocload_plan *plan, void *context)
 {
-    const struct platform_scan *scan = check->scan;
-    const rocload_library *target = &check->table->libraries[number];
-    const struct entry *entry = map_get(&scan->by_library, target->name);
-    rocload_error error;
-    step_vector steps =
-        table_resolve(check->table, number, scan->tree->root, scan->options->family, &error);
+    struct load_check *check = context;
+    const struct entry *entry = map_get(&check->scan->by_library, plan->request->target->name);
 
-    if (error.status != ROCLOAD_OK) {
-        if (is_tree_whole) /* or else the scan has said what is missing */
-            report_once(&check->report, true, error.message, "");
+    if (plan->status != ROCLOAD_OK)
         return;
-    }
-    for (size_t i = 0; i < steps.count; i++) /* so that a finding names a file that is there */
-        if (steps.items[i].path)
-            steps.items[i].path = overlay_source(steps.items[i].path);
-    set_consumers(check, entry ? entry->consumers : NULL);
-    simulate_load(
-        &check->report,
-        &(rocload_plan){check->table, target, error.root, error.family, steps.items, steps.count},
-        &check->gate);
-    for (size_t i = 0; i < steps.count; i++) {
-        size_t index = rocload_index_of(check->table, steps.items[i].library);
+    for (size_t i = 0; i < plan->steps.count;
+         i++) { /* so that a finding names a file that is there */
+        rocload_step *step = rocload_step_at(&plan->steps, i);
 
-        compare_with_scan(check, &steps.items[i]);
+        step->path = step->path ? overlay_source(step->path) : NULL;
+    }
+    set_consumers(check, entry ? entry->consumers : NULL);
+    simulate_load(&check->report, plan, &check->gate);
+    for (size_t i = 0; i < plan->steps.count; i++) {
+        size_t index = rocload_index_of(check->table, rocload_step_at(&plan->steps, i)->library);
+
+        compare_with_scan(check, rocload_step_at(&plan->steps, i));
         check->is_simulated[index] = true;
         check->is_covered[index] = !check->gate.loads_alone || check->gate.loads_alone[index];
     }
+}
+
+static void check_preload(struct load_check *check, unsigned number)
+{
+    const struct platform_scan *scan = check->scan;
+    rocload_error error;
+
+    table_plan(check->table, number, scan->tree->root, scan->options->family, &error, check_plan,
+               check);
+    if (error.status != ROCLOAD_OK &&
+        check->is_tree_whole) /* or the scan has said what is missing */
+        report_once(&check->report, true, error.message, "");
 }
 
 const struct file *first_file(const struct platform_scan *scan)
@@ -206,10 +212,12 @@ void check_loads(const struct platform_scan *scan, const rocload_table *table, n
                  bool bind)
 {
     const struct file *first = first_file(scan);
-    struct load_check check = {scan, table, .is_covered = NEW_ARRAY(bool, table->count),
+    struct load_check check = {scan,
+                               table,
+                               .is_covered = NEW_ARRAY(bool, table->count),
                                .is_simulated = NEW_ARRAY(bool, table->count),
-                               .report.severity = scan->options->load_severity};
-    bool is_tree_whole = error_count() == 0;
+                               .report.severity = scan->options->load_severity,
+                               .is_tree_whole = error_count() == 0};
 
     if (!first)
         return;
@@ -231,6 +239,6 @@ void check_loads(const struct platform_scan *scan, const rocload_table *table, n
 
         progress(i, nodes.count, "simulating preloads");
         if (!is_done[nodes.items[i]])
-            check_preload(&check, nodes.items[i], is_tree_whole);
+            check_preload(&check, nodes.items[i]);
     }
 }

@@ -66,12 +66,11 @@ static number_vector choose_nodes(const struct platform_scan *scan, const struct
 {
     number_vector nodes = {0};
 
-    for (unsigned rank = graph->ordered.count; rank-- > 0;) {
-        const struct entry *entry =
-            entry_of(scan, graph_library(graph, graph->ordered.order[rank]));
+    for (unsigned rank = graph->count; rank-- > 0;) {
+        const struct entry *entry = entry_of(scan, graph_library(graph, graph->order[rank]));
 
         if (entry && is_chosen(entry))
-            PUSH(nodes, graph->ordered.order[rank]);
+            PUSH(nodes, graph->order[rank]);
     }
     return nodes;
 }

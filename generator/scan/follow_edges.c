@@ -9,7 +9,7 @@ static bool is_system_name(const struct platform_scan *scan, const char *name)
 }
 
 static void add_edge(struct platform_scan *scan, struct entry *from, struct entry *to,
-                     rocload_edge_kind kind)
+                     enum edge_kind kind)
 {
     if (to == from)
         return;
@@ -46,7 +46,7 @@ static void report_unresolved(struct platform_scan *scan, const char *importer, 
 /* Notes which file an import means. Whether the loader will come to it is for check_loads(), and
  * needs asking only if the preload by itself does not settle it. */
 static void add_import(struct platform_scan *scan, struct entry *from, struct entry *to,
-                       const char *import, rocload_edge_kind kind)
+                       const char *import, enum edge_kind kind)
 {
     struct file *file = to->match.file;
 
@@ -93,7 +93,7 @@ static void follow_import(struct platform_scan *scan, struct entry *entry, const
             warn_if_no_longer_shipped(scan, name);
         return;
     }
-    add_import(scan, entry, target, import, ROCLOAD_EDGE_IMPORT);
+    add_import(scan, entry, target, import, EDGE_IMPORT);
     if (is_only_in_devel(target) && !is_only_in_devel(entry))
         warn_at(NOWHERE, ONLY_IN_DEVEL, file_label(scan->tree, file), name);
     if (!target->match.file && at_load &&
@@ -107,7 +107,7 @@ struct opener {
     struct platform_scan *scan;
     struct entry *entry;
     const struct binary *binary;
-    rocload_edge_kind kind;
+    enum edge_kind kind;
     const struct map *own_files; /* a consumer's, or NULL */
 };
 
@@ -171,13 +171,13 @@ static void follow_references(struct platform_scan *scan, struct entry *entry)
 {
     for (size_t i = 0; entry->library && i < entry->library->references.count; i++) {
         const struct reference *reference = &entry->library->references.items[i];
-        bool kept = reference->kind == ROCLOAD_EDGE_DEPENDENCY || !entry->match.file ||
-                    (reference->kind == ROCLOAD_EDGE_OPEN && scan->options->imports_only);
+        bool kept = reference->kind == EDGE_DEPENDENCY || !entry->match.file ||
+                    (reference->kind == EDGE_OPEN && scan->options->imports_only);
         struct entry *target = entry_of(scan, reference->target);
 
         if (!kept || !(reference->platforms & ONLY(scan->platform)))
             continue;
-        target->is_declared |= reference->kind == ROCLOAD_EDGE_DEPENDENCY && !reference->optional &&
+        target->is_declared |= reference->kind == EDGE_DEPENDENCY && !reference->optional &&
                                (entry->match.file || entry->library->is_list);
         reach_entry(scan, target, entry);
     }
@@ -199,7 +199,7 @@ static void follow_entry(struct platform_scan *scan, struct entry *entry)
         follow_import(scan, entry, binary->imports.items[i], i < binary->needed_count);
     if (!scan->options->imports_only)
         visit_runtime_loads(&scan->tree->reader, binary, follow_opened,
-                            &(struct opener){scan, entry, binary, ROCLOAD_EDGE_OPEN, NULL});
+                            &(struct opener){scan, entry, binary, EDGE_OPEN, NULL});
 }
 
 /* Consumers */
@@ -224,7 +224,7 @@ static void follow_consumer_import(struct opener *opener, const struct binary *b
         return;
     target = entry_for_name(scan, name);
     if (target) {
-        add_import(scan, opener->entry, target, import, ROCLOAD_EDGE_DEPENDENCY);
+        add_import(scan, opener->entry, target, import, EDGE_DEPENDENCY);
         if (is_only_in_devel(target))
             warn_at(NOWHERE, ONLY_IN_DEVEL, binary->path, name);
     } else if (is_near_miss(scan, name)) {
@@ -255,7 +255,7 @@ static void follow_consumer(struct opener *opener, const struct binary *binary)
 static void follow_consumers(struct platform_scan *scan, struct entry *list)
 {
     const struct consumers *consumers = list->consumers;
-    struct opener opener = {scan, list, NULL, ROCLOAD_EDGE_DEPENDENCY,
+    struct opener opener = {scan, list, NULL, EDGE_DEPENDENCY,
                             &consumers->own_files[scan->platform]};
 
     FOR_EACH (const struct binary *, binary, consumers->binaries)

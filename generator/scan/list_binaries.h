@@ -2,8 +2,7 @@
 #ifndef LIST_BINARIES_H
 #define LIST_BINARIES_H
 
-#include "extensions.h"
-#include "names.h"
+#include "reader.h"
 #include "stubs.h"
 
 struct binary {

@@ -1,10 +1,10 @@
 #include "list_files.h"
 
 #include "files.h"
-#include "folder.h"
 #include "os.h"
 #include "overlay.h"
 #include "system.h"
+#include "tree.h"
 
 #include <string.h>
 

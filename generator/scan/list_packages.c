@@ -4,7 +4,7 @@
 #include "files.h"
 #include "keys.h"
 #include "overlay.h"
-#include "policy.h"
+#include "plan.h"
 
 #include <string.h>
 
@@ -111,12 +111,14 @@ static bool has_library(const struct finder *finder, const struct folder *folder
            (folder->by_stem.count > 0 && takes_other_libraries(finder->manifest, finder->options));
 }
 
-static rocload_status holds_package(void *context, const char *native_path)
+static rocload_status holds_package(rocload_choice *choice, const char *native_path,
+                                    const char **problem)
 {
-    struct finder *finder = context;
+    struct finder *finder = choice->context;
     const char *path = portable_path(native_path);
     struct folder *folder;
 
+    (void)problem; /* a walk warns of what it cannot read */
     if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER)
         return ROCLOAD_MISSING_PACKAGE;
     folder = walk_once(finder, path);
@@ -142,27 +144,48 @@ static bool may_be_wanted(const struct finder *finder, const struct candidate *p
            finder->options->consumers.count || package->members.count;
 }
 
+struct folder_choice {
+    rocload_work work;
+    rocload_choice choice;
+    const char *root, *directory;
+    rocload_status status;
+};
+
+static void choose_folder(void *context)
+{
+    struct folder_choice *job = context;
+    rocload_choice *choice = &job->choice;
+
+    job->status = rocload_choose_folder(&job->work, choice, job->root, job->directory);
+    choice->folder = choice->folder ? arena_string(choice->folder) : NULL;
+    choice->candidates = arena_string(choice->candidates);
+}
+
 /* Returns whether the search for this package is over. */
 static bool try_directory(struct finder *finder, const struct candidate *package,
                           const char *directory)
 {
-    rocload_choice choice = {
-        .holds = holds_package, .context = finder, .family = finder->options->family};
+    struct folder_choice job = {
+        .choice = {.holds = holds_package, .context = finder, .family = finder->options->family},
+        .root = finder->tree->root,
+        .directory = directory};
+    const char *problem;
     rocload_status status;
     struct folder *folder;
 
     finder->package = package;
-    status = rocload_choose_folder(&choice, finder->tree->root, directory);
+    problem = run_with_work(&job.work, choose_folder, &job);
+    status = problem ? ROCLOAD_LOAD_FAILED : job.status;
     if (status == ROCLOAD_AMBIGUOUS_FAMILY)
         report(may_be_wanted(finder, package) ? SEVERITY_ERROR : SEVERITY_WARNING, NOWHERE,
                "package \"%s\" is in several folders (%s); choose with --family "
                "or " ROCLOAD_FAMILY_VARIABLE,
-               package->name, choice.candidates);
-    if (status == ROCLOAD_PATH_TOO_LONG)
-        error_at(NOWHERE, "the path to package \"%s\" is too long", package->name);
+               package->name, job.choice.candidates);
+    if (problem)
+        error_at(NOWHERE, "package \"%s\": %s", package->name, problem);
     if (status != ROCLOAD_OK)
         return status != ROCLOAD_MISSING_PACKAGE && status != ROCLOAD_UNREADABLE; /* warned of */
-    folder = walk_once(finder, portable_path(choice.folder));
+    folder = walk_once(finder, portable_path(job.choice.folder));
     *map_at(&finder->tree->by_package, package->name) = folder;
     if (!folder->package) {
         folder->package = package->name;

@@ -38,7 +38,7 @@ static size_t count_inner_comments(const struct library *library)
         return 0;
     FOR_EACH_ADDRESS (const struct reference *, reference, library->references)
         count += reference->comment != NULL;
-    for (size_t i = 0; i < ROCLOAD_EDGE_KINDS; i++)
+    for (size_t i = 0; i < EDGE_KINDS; i++)
         count += library->reference_comments[i] != NULL;
     return count + !!library->directory.comment + !!library->targets.comment +
            !!library->code_hash.comment;

@@ -1,6 +1,7 @@
 /* Which of the paths that a manifest gives for some data is the one of this release. */
 #include "stages.h"
 
+#include "contents.h"
 #include "files.h"
 
 #include <string.h>
@@ -16,44 +17,42 @@ static bool is_number(const char *name)
     return name[0] != '.' && !name[strspn(name, "0123456789.")];
 }
 
-/* Either may be NULL. */
-static const char *higher(const char *a, const char *b)
+/* Adds each path that fits `rest` below `path`. */
+static void expand(const struct data_search *search, const char *path, const char *rest,
+                   string_vector *paths)
 {
-    return b && (!a || rocload_compare_versions(b, a) > 0) ? b : a;
-}
-
-/* The best path that fits `rest` below `found`, which is inside the library's package; or NULL. */
-static const char *expand(const struct data_search *search, const char *found, const char *rest)
-{
-    const struct file *library = search->library;
-    const char *path = join_path(library->folder->path, found);
     bool is_any_number = rest == search->numbered;
     const char *part = take_component(&rest);
-    const char *best = NULL;
-    const char *own = NULL; /* the best of those that are numbered for the library */
     string_vector names;
 
     if (rocload_os_probe(path) == ROCLOAD_OS_ABSENT)
-        return NULL;
-    if (!*part)
-        return strlen(found) <= MAX_NAME ? found : NULL;
-    if (!strchr(part, '*') && !is_any_number)
-        return expand(search, join_path(found, part), rest);
-    names = list_names(search->tree, path);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
-        bool fits = is_any_number
-                        ? is_number(name)
-                        : rocload_match(part, name, library->binary->platform == PLATFORM_WINDOWS);
-        const char *result = fits ? expand(search, join_path(found, name), rest) : NULL;
-
-        if (result && path_inside(library->directory, join_path(found, name)))
-            return result; /* the library's own lib/x86_64-linux-gnu, and not another machine's */
-        best = higher(best, result);
-        if (rocload_is_numbered_for(name, library->name))
-            own = higher(own, result);
+        return;
+    if (!*part) {
+        PUSH(*paths, path);
+    } else if (!strchr(part, '*') && !is_any_number) {
+        expand(search, join_path(path, part), rest, paths);
+    } else {
+        names = list_names(search->tree, path);
+        for (size_t i = 0; i < names.count; i++)
+            if (is_any_number
+                    ? is_number(names.items[i])
+                    : rocload_match(part, names.items[i],
+                                    search->library->binary->platform == PLATFORM_WINDOWS))
+                expand(search, join_path(path, names.items[i]), rest, paths);
     }
-    return own ? own : best;
+}
+
+/* The path inside the library's package that a portable table would choose too; or NULL. */
+static const char *choose_match(const struct data_search *search, const char *pattern)
+{
+    const char *package = search->library->folder->path;
+    string_vector paths = {0};
+    const char *path;
+
+    expand(search, package, pattern, &paths);
+    path = rocload_choose_data(paths.items, paths.count, package, file_path(search->library));
+    path = path ? path_inside(path, package) : NULL;
+    return path && strlen(path) <= MAX_NAME ? join_path(".", path) : NULL;
 }
 
 const char *match_data(struct tree *tree, const struct file *library, string_vector alternatives)
@@ -61,7 +60,7 @@ const char *match_data(struct tree *tree, const struct file *library, string_vec
     const char *found = NULL;
 
     for (size_t i = 0; !found && i < alternatives.count; i++)
-        found = expand(&(struct data_search){tree, library, NULL}, ".", alternatives.items[i]);
+        found = choose_match(&(struct data_search){tree, library, NULL}, alternatives.items[i]);
     return found;
 }
 
@@ -75,7 +74,7 @@ const char *match_renumbered_data(struct tree *tree, const struct file *library,
         if (is_number(take_component(&rest)))
             search.numbered = from_here;
     }
-    return search.numbered ? expand(&search, ".", path) : NULL;
+    return search.numbered ? choose_match(&search, path) : NULL;
 }
 
 bool has_choice(string_vector paths)

@@ -3,9 +3,9 @@
 #ifndef STAGES_H
 #define STAGES_H
 
-#include "analysis.h"
 #include "list_files.h"
 #include "scan.h"
+#include "simulate.h"
 
 /* Which file of the tree a name or an entry means. */
 struct match {
@@ -38,7 +38,7 @@ struct opened_name {
 
 struct found_edge {
     struct entry *to;
-    rocload_edge_kind kind;
+    enum edge_kind kind;
 };
 
 /* What the scan of one platform has learnt of a library or a list. */
@@ -261,7 +261,7 @@ struct load_report {
 };
 
 /* Has the explainer simulate one preload, and reports what it has not reported yet. */
-void simulate_load(struct load_report *log, const rocload_plan *plan, const rocload_gate *gate);
+void simulate_load(struct load_report *log, rocload_plan *plan, const rocload_gate *gate);
 
 /* Has the runtime resolve each of these nodes, and the explainer simulate its preload. Without
  * `bind`, symbols are left alone. */

@@ -117,15 +117,15 @@ const char *path_inside(const char *path, const char *folder)
 
 const char *real_path(const char *path)
 {
-    char resolved[ROCLOAD_OS_PATH];
+    char resolved[ROCLOAD_PATH_MAX];
 
     return rocload_os_resolve(path, resolved) > 0 ? portable_path(resolved) : path;
 }
 
 bool is_same_path(const char *a, const char *b)
 {
-    char first[ROCLOAD_OS_PATH];
-    char second[ROCLOAD_OS_PATH];
+    char first[ROCLOAD_PATH_MAX];
+    char second[ROCLOAD_PATH_MAX];
 
     return rocload_os_resolve(a, first) > 0 && rocload_os_resolve(b, second) > 0 &&
            strcmp(first, second) == 0;

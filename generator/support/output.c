@@ -29,7 +29,7 @@ static const char *follow_path(const char *path, int *links)
     const char *target;
 
     if (rocload_os_probe(path) == ROCLOAD_OS_FOLDER || strcmp(folder, path) == 0 ||
-        strlen(path) >= ROCLOAD_OS_PATH)
+        strlen(path) >= ROCLOAD_PATH_MAX)
         return real_path(path);
     folder = follow_path(folder, links);
     if (strcmp(name, "..") == 0)
@@ -220,7 +220,7 @@ bool make_folders(const char *path)
 
     if (rocload_os_probe(path) == ROCLOAD_OS_FOLDER)
         return true;
-    if (strlen(path) < ROCLOAD_OS_PATH && strcmp(parent, path) != 0 && !make_folders(parent))
+    if (strlen(path) < ROCLOAD_PATH_MAX && strcmp(parent, path) != 0 && !make_folders(parent))
         return false;
     return system_make_folder(path) || cannot("make the folder", path);
 }

@@ -146,7 +146,7 @@ bool system_remove_folder(const char *path)
 
 const char *system_read_link(const char *path)
 {
-    char target[ROCLOAD_OS_PATH];
+    char target[ROCLOAD_PATH_MAX];
     ssize_t length = readlink(path, target, sizeof target);
 
     return length > 0 ? arena_copy(target, (size_t)length) : NULL;
@@ -196,7 +196,7 @@ struct file_status system_link_status(const char *path)
 
 const char *system_final_path(const char *path)
 {
-    char resolved[ROCLOAD_OS_PATH];
+    char resolved[ROCLOAD_PATH_MAX];
 
     return realpath(path, resolved) ? arena_string(resolved) : path;
 }

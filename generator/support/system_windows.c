@@ -244,7 +244,7 @@ const char *system_final_path(const char *path)
 {
     HANDLE file = open_to_ask(path, 0);
     wchar_t wide[ROCLOAD_WIDE_PATH];
-    char narrow[ROCLOAD_OS_PATH];
+    char narrow[ROCLOAD_PATH_MAX];
     DWORD length;
 
     if (file == INVALID_HANDLE_VALUE)

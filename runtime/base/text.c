@@ -1,7 +1,5 @@
 #include "text.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 int rocload_match(const char *pattern, const char *text, int ignore_case)
@@ -33,36 +31,18 @@ int rocload_match(const char *pattern, const char *text, int ignore_case)
     return !*pattern;
 }
 
-void rocload_version_in_name(const char *name, char *version)
+int rocload_compare_versions(const char *a, const char *b)
 {
-    enum { SHORTEST_HASH = 8 }; /* such as auditwheel adds, which may have no letter in it */
-    static const char digits[] = "0123456789.";
-    const char *so = strstr(name, ".so");
-    const char *end = so ? so : strrchr(name, '.');
-    const char *start = end;
-    int length = 0;
+    for (;; a++, b++) {
+        size_t a_digits = strspn(a, "0123456789");
+        size_t b_digits = strspn(b, "0123456789");
+        int difference = (unsigned char)rocload_lower(*a) - (unsigned char)rocload_lower(*b);
 
-    while (start && start > name && strchr(digits, start[-1]))
-        start--, length++;
-    if (length > 0 && length < SHORTEST_HASH && start > name && strchr("-_", start[-1]))
-        snprintf(version, ROCLOAD_VERSION_MAX, "%.*s", length, start);
-    else if (!so && length >= 4 && end[-4] == '0')
-        snprintf(version, ROCLOAD_VERSION_MAX, "%c.%ld", end[-3], strtol(end - 2, NULL, 10));
-    else if (so && so[3] == '.')
-        snprintf(version, ROCLOAD_VERSION_MAX, "%.*s", (int)strspn(so + 4, digits), so + 4);
-    else /* HIP's has had a number since 6. "table:" keeps a scan from seeing a run-time load. */
-        snprintf(version, ROCLOAD_VERSION_MAX, "%s",
-                 rocload_match(&"table:amdhip64.dll"[6], name, 1) ? "5" : "");
-}
-
-int rocload_has_other_major(const char *name, const char *version)
-{
-    char own[ROCLOAD_VERSION_MAX];
-
-    if (!version || !*version)
-        return 0;
-    rocload_version_in_name(name, own);
-    return *own && strtol(own, NULL, 10) != strtol(version, NULL, 10);
+        if (a_digits != b_digits) /* the longer number is the higher */
+            return a_digits < b_digits ? -1 : 1;
+        if (difference || !*a)
+            return difference;
+    }
 }
 
 uintptr_t rocload_hash(uintptr_t hash, const char *text)
@@ -70,13 +50,6 @@ uintptr_t rocload_hash(uintptr_t hash, const char *text)
     while (text && *text)
         hash = (hash ^ (unsigned char)*text++) * (uintptr_t)0x100000001b3; /* FNV's prime */
     return hash;
-}
-
-void rocload_add_item(char *list, size_t size, const char *item)
-{
-    size_t used = strlen(list);
-
-    snprintf(list + used, size - used, used ? ", %s" : "%s", item);
 }
 
 unsigned rocload_distance(const char *a, const char *b)

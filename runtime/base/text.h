@@ -35,19 +35,11 @@ ROCLOAD_INLINE char rocload_lower(char c)
 /* Whether `text` fits `pattern`, in which `*` stands for any run of characters. */
 ROCLOAD_PRIVATE int rocload_match(const char *pattern, const char *text, int ignore_case);
 
-/* Stores the version that a library's file name shows, or "": 6.3 for libx.so.6.3, 6 for x_6.dll,
- * and 6.2 for x0602.dll. */
-enum { ROCLOAD_VERSION_MAX = 32 };
-ROCLOAD_PRIVATE void rocload_version_in_name(const char *name, char *version);
-/* Whether the name shows a major version, and that is not the one of `version`, which may be NULL
- * or "". */
-ROCLOAD_PRIVATE int rocload_has_other_major(const char *name, const char *version);
+/* As strcmp(), but letter case is ignored and a run of digits is a number: 6.10 is above 6.9. */
+ROCLOAD_PRIVATE int rocload_compare_versions(const char *a, const char *b);
 
 /* Adds `text`, which may be NULL, to a hash. */
 ROCLOAD_PRIVATE uintptr_t rocload_hash(uintptr_t hash, const char *text);
-
-/* Appends `item` to a list of words in `size` bytes, after ", " if it is not the first. */
-ROCLOAD_PRIVATE void rocload_add_item(char *list, size_t size, const char *item);
 
 /* The edit distance between the first 63 characters of two names, ignoring case. */
 ROCLOAD_PRIVATE unsigned rocload_distance(const char *a, const char *b);

@@ -1,52 +1,101 @@
-#include "message.h"
-#include "request.h"
+/* The public functions. */
+#include "call.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-/* Paths pass between the caller's buffers and the OS layer's. */
-typedef char rocload_path_limits_agree[ROCLOAD_PATH_MAX == ROCLOAD_OS_PATH ? 1 : -1];
+static int compare_with_library(const void *name, const void *library)
+{
+    return strcmp((const char *)name, ((const rocload_library *)library)->name);
+}
 
-enum call_kind { PRELOAD, OPEN, FIND, FIND_DATA, CHECK_VERSION };
+const rocload_library *rocload_find_library(const rocload_table *table, const char *name)
+{
+    if (!name || table->count == 0)
+        return NULL;
+    return (const rocload_library *)bsearch(name, table->libraries, table->count,
+                                            sizeof *table->libraries, compare_with_library);
+}
 
-/* The arguments of a public function, and where its result goes. */
-struct call {
-    enum call_kind kind;
-    const char *key, *major;
-    char *path;
-    size_t size;
-    void **handle;
+const rocload_library *rocload_look_up(const rocload_table *table, const char *name,
+                                       rocload_error *error)
+{
+    const rocload_library *library = rocload_find_library(table, name);
+    const char *nearest = NULL;
+
+    rocload_end_early(error, name ? ROCLOAD_OK : ROCLOAD_BAD_ARGUMENT,
+                      name ? "" : "an argument is NULL");
+    error->request = library ? library->name : NULL;
+    if (library || !name)
+        return library;
+    for (size_t i = 0; i < table->count; i++)
+        if (!nearest ||
+            rocload_distance(name, table->libraries[i].name) < rocload_distance(name, nearest))
+            nearest = table->libraries[i].name;
+    rocload_set_error(error, ROCLOAD_UNKNOWN_NAME, NULL, "\"%s\" is not in this table%s%s%s%s%s%s",
+                      name, *table->version ? " (version " : "", table->version,
+                      *table->version ? ")" : "", nearest ? "; the nearest name is \"" : "",
+                      nearest ? nearest : "", nearest ? "\"" : "");
+    return NULL;
+}
+
+/* As rocload_look_up(), for a call that wants a file. */
+static const rocload_library *look_up_file(const char *name, rocload_error *error)
+{
+    const rocload_library *library = rocload_look_up(rocload_get_table(), name, error);
+
+    if (library && (library->flags & ROCLOAD_IS_LIST))
+        rocload_set_error(error, ROCLOAD_BAD_ARGUMENT, library->name,
+                          "%s: a list has no file of its own", library->name);
+    else if (library && !library->file)
+        rocload_set_error(error, ROCLOAD_SKIPPED, library->name, "%s: it is not on this platform",
+                          library->name);
+    return error->status == ROCLOAD_OK ? library : NULL;
+}
+
+struct service {
+    rocload_work work;
+    const rocload_library *target;
+    const rocload_options *options;
+    rocload_error *error;
+    rocload_task *task;
+    void *context;
 };
 
-static const char *find_nearest_name(const rocload_table *table, const char *name)
+static void perform_task(void *context)
 {
-    const char *nearest = NULL;
-    unsigned least = 0;
+    struct service *call = (struct service *)context;
 
-    for (size_t i = 0; i < table->count; i++) {
-        unsigned distance = rocload_distance(name, table->libraries[i].name);
-
-        if (!nearest || distance < least) {
-            least = distance;
-            nearest = table->libraries[i].name;
-        }
-    }
-    return nearest;
+    call->task(rocload_new_request(&call->work, rocload_get_table(), call->target, call->options),
+               call->error, call->context);
 }
 
-static rocload_status look_up(rocload_request *request, const char *name)
+rocload_status rocload_serve(const rocload_library *target, const rocload_options *options,
+                             rocload_error *error, rocload_task *task, void *context)
 {
-    request->target = request->current = rocload_find_library(request->table, name);
-    if (!request->target) {
-        request->not_found = name;
-        request->nearest_name = find_nearest_name(request->table, name);
-        return ROCLOAD_UNKNOWN_NAME;
-    }
-    request->error->request = request->target->name;
-    return ROCLOAD_OK;
+    uint64_t memory[6 * 1024] = {0}; /* enough for a fixed table's plan of any ROCm library */
+    struct service call;
+
+    rocload_begin_work(&call.work, ROCLOAD_SEARCH_MEMORY, ROCLOAD_USUAL_FUEL);
+    call.work.free = (char *)memory;
+    call.work.left = sizeof memory;
+    call.target = target;
+    call.options = options;
+    call.error = error;
+    call.task = task;
+    call.context = context;
+    rocload_os_hold_forks();
+    if (!rocload_run(&call.work, perform_task, &call))
+        rocload_set_error(error, call.work.status, error->request, "%s%s%s",
+                          target ? target->name : "", target ? ": " : "", call.work.problem);
+    rocload_os_release_forks();
+    rocload_end_work(&call.work);
+    return error->status;
 }
 
-/* A preload that has done all its work leaves a word: these bits, and a hash of its root and
- * family. */
+/* Preloading */
+
+/* A preload that has nothing left to do stores these bits, and a hash of its root and family. */
 enum { IS_DONE = 1, NEEDED_REUSE = 2, HASH_SHIFT = 2 };
 
 static uintptr_t hash_options(const rocload_options *options)
@@ -54,7 +103,7 @@ static uintptr_t hash_options(const rocload_options *options)
     return rocload_hash(rocload_hash(0, options->root) * 3, options->family) << HASH_SHIFT;
 }
 
-/* Whether the preload that left the word `earlier` has done this one's work. */
+/* Whether the preload that stored `earlier` has done this one's work. */
 static int is_repeated(const rocload_options *options, uintptr_t earlier)
 {
     uintptr_t hash = hash_options(options);
@@ -66,138 +115,107 @@ static int is_repeated(const rocload_options *options, uintptr_t earlier)
                          (!options->root || rocload_path_is_absolute(options->root)));
 }
 
-static rocload_status preload(rocload_request *request, const struct call *call)
+/* Those bits; or 0 if the plan has skipped something that another try might load. */
+static uintptr_t bits_of_plan(const rocload_plan *plan)
 {
-    const rocload_options *options = request->options;
-    rocload_state *state = rocload_state_of(request->table, request->target);
-    uintptr_t *done = &state->done[options->global != 0];
+    uintptr_t bits = IS_DONE;
 
-    request->major = call->major;
-    if (request->target->file && !rocload_finder_of(request) &&
-        rocload_has_other_major(request->target->file, call->major))
-        return ROCLOAD_VERSION_MISMATCH;
-    /* An earlier preload from a portable table may have taken any version. */
-    if ((call->major && rocload_finder_of(request)) ||
-        !is_repeated(options, rocload_os_get(done))) {
-        rocload_status status;
+    for (size_t i = 0; i < plan->steps.count; i++) {
+        const rocload_step *step = rocload_step_at(&plan->steps, i);
 
-        rocload_os_set(&state->major, (uintptr_t)call->major);
-        rocload_os_hold_forks();
-        status = request->target->order_count ? rocload_load_pinned(request) : ROCLOAD_SKIPPED;
-        rocload_os_release_forks();
-        if (status != ROCLOAD_OK)
-            return status == ROCLOAD_SKIPPED && call->kind == PRELOAD ? ROCLOAD_OK : status;
-        if (!request->may_do_more)
-            rocload_os_set(done, hash_options(options) | IS_DONE |
-                                     (request->needed_reuse ? NEEDED_REUSE : 0));
+        if (step->status == ROCLOAD_UNREADABLE || step->status == ROCLOAD_LOAD_FAILED)
+            return 0;
+        if (step->event == ROCLOAD_EVENT_REUSED && !(step->flags & ROCLOAD_IS_REUSABLE))
+            bits |= NEEDED_REUSE;
     }
-    if (call->kind == OPEN)
-        *call->handle = (void *)rocload_os_get(&state->handle);
-    return ROCLOAD_OK;
+    return bits;
 }
 
-static rocload_status find_data(rocload_request *request, const char *key)
+struct preloading {
+    const char *major;
+    int must_wait; /* for other threads, and then choose again */
+    uintptr_t done;
+};
+
+static void try_to_load(rocload_plan *plan, void *context)
 {
-    for (const rocload_data *data = request->target->data; data && data->key; data++) {
-        if (strcmp(data->key, key) != 0)
-            continue;
-        if (!rocload_path_join(request->path, request->choice.folder, data->path))
-            return ROCLOAD_PATH_TOO_LONG;
-        return rocload_probe(request, ROCLOAD_MISSING_DATA);
+    struct preloading *preload = (struct preloading *)context;
+    int has_succeeded;
+
+    preload->must_wait = !rocload_join_turn(plan);
+    if (preload->must_wait) {
+        plan->status = ROCLOAD_CONFLICT;
+        plan->problem = "another call is still loading from another root or family";
+        plan->is_final = 1;
+        return;
     }
-    request->not_found = key;
-    return ROCLOAD_UNKNOWN_NAME;
+    has_succeeded = rocload_run(plan->work, rocload_load_plan, plan) && plan->status == ROCLOAD_OK;
+    rocload_leave_turn(plan, has_succeeded || plan->has_loaded);
+    rocload_spend(plan->work, 0);
 }
 
-/* Looks under the root that a preload would use, even if a dependency is missing there. */
-static rocload_status find(rocload_request *request, const struct call *call)
+static void search_and_load(rocload_request *request, rocload_error *error, void *context)
 {
-    rocload_status status;
+    struct preloading *preload = (struct preloading *)context;
+    const rocload_plan *plan;
 
-    if (!request->target->file)
-        return ROCLOAD_SKIPPED;
-    rocload_os_hold_forks();
-    status = rocload_choose_root(request);
-    rocload_os_release_forks();
-    if ((status != ROCLOAD_OK && !request->error->root[0]) || status == ROCLOAD_PATH_TOO_LONG)
-        return status;
-    if (status == ROCLOAD_OK && request->found == 0)
-        return ROCLOAD_SKIPPED;
-    request->current = request->target;
-    status = rocload_locate(request, 0);
-    if (status == ROCLOAD_OK && call->kind == FIND_DATA)
-        status = find_data(request, call->key);
-    if (status != ROCLOAD_OK)
-        return status;
-    if (strlen(request->path) >= call->size)
-        return ROCLOAD_BUFFER_TOO_SMALL;
-    rocload_path_copy(call->path, request->path);
-    return ROCLOAD_OK;
+    request->major = preload->major;
+    request->is_traced = 1;
+    plan = rocload_search_roots(request, try_to_load, preload);
+    rocload_conclude(plan, error);
+    preload->done = plan->status == ROCLOAD_OK ? bits_of_plan(plan) : 0;
+    preload->must_wait |= plan->status != ROCLOAD_OK && request->source == ROCLOAD_BY_OTHER_THREAD;
 }
 
-static rocload_status refuse_argument(rocload_request *request, const char *reason)
+/* Returns the target's handle, if it has one. */
+static void *preload_library(const rocload_library *target, const char *major,
+                             const rocload_options *options, rocload_error *error)
 {
-    request->reason = reason;
-    return ROCLOAD_BAD_ARGUMENT;
-}
-
-static rocload_status check_version(rocload_request *request, const char *pattern)
-{
-    request->not_found = pattern;
-    return rocload_match(pattern, request->table->version, 0) ? ROCLOAD_OK
-                                                              : ROCLOAD_VERSION_MISMATCH;
-}
-
-static rocload_status perform(rocload_request *request, const char *name, const struct call *call)
-{
-    rocload_status status;
-
-    if (call->size > 0 && call->path)
-        call->path[0] = '\0';
-    if (!name || (call->size > 0 && !call->path))
-        return refuse_argument(request, "an argument is NULL");
-    if (call->kind == CHECK_VERSION)
-        return check_version(request, name);
-    status = look_up(request, name);
-    if (status != ROCLOAD_OK)
-        return status;
-    if (call->kind != PRELOAD && (request->target->flags & ROCLOAD_IS_LIST))
-        return refuse_argument(request, "a list has no file of its own");
-    return call->kind == PRELOAD || call->kind == OPEN ? preload(request, call)
-                                                       : find(request, call);
-}
-
-static rocload_status serve(const char *name, const rocload_options *options, rocload_error *error,
-                            const struct call *call)
-{
+    static const rocload_options defaults = {NULL, NULL, 0, 0, NULL, NULL};
     const rocload_table *table = rocload_get_table();
-    unsigned char *flags = (unsigned char *)ROCLOAD_OS_STACK(table->count + 1);
-    rocload_request request;
-    rocload_error spare;
-    rocload_status status;
+    rocload_state *state = &table->states[rocload_index_of(table, target)];
+    uintptr_t *done = &state->done[options && options->global];
 
-    rocload_begin_request(&request, table, options, error ? error : &spare, flags);
-    status = perform(&request, name, call);
-    return rocload_finder_of(&request) ? rocload_finder_of(&request)->describe(&request, status)
-                                       : rocload_describe(&request, status);
+    options = options ? options : &defaults;
+    error->reuse = options->reuse;
+    /* An earlier preload may have taken any version. */
+    if (!major && is_repeated(options, rocload_os_get(done)))
+        return (void *)rocload_os_get(&state->handle);
+    rocload_os_set(&state->major, (uintptr_t)major);
+    for (int pauses = 0;; pauses++) {
+        struct preloading preload = {major, 0, 0};
+
+        rocload_serve(target, options, error, search_and_load, &preload);
+        if (preload.done)
+            rocload_os_set(done, hash_options(options) | preload.done);
+        if (!preload.must_wait || pauses == ROCLOAD_OS_MOST_PAUSES)
+            return error->status == ROCLOAD_OK ? (void *)rocload_os_get(&state->handle) : NULL;
+        rocload_os_hold_forks();
+        rocload_os_pause();
+        rocload_os_release_forks();
+    }
 }
 
 rocload_status rocload_preload(const char *name, const rocload_options *options,
                                rocload_error *error)
 {
-    static const struct call call = {PRELOAD, NULL, NULL, NULL, 0, NULL};
+    rocload_error spare;
+    const rocload_library *target =
+        rocload_look_up(rocload_get_table(), name, error = error ? error : &spare);
 
-    return serve(name, options, error, &call);
+    if (target && target->order_count)
+        preload_library(target, NULL, options, error);
+    return error->status == ROCLOAD_SKIPPED ? rocload_set_error(error, ROCLOAD_OK, NULL, "%s", "")
+                                            : error->status;
 }
 
 void *rocload_open_major(const char *name, const char *major, const rocload_options *options,
                          rocload_error *error)
 {
-    void *handle = NULL;
-    const struct call call = {OPEN, NULL, major, NULL, 0, &handle};
+    rocload_error spare;
+    const rocload_library *target = look_up_file(name, error = error ? error : &spare);
 
-    serve(name, options, error, &call);
-    return handle;
+    return target ? preload_library(target, major, options, error) : NULL;
 }
 
 void *rocload_open(const char *name, const rocload_options *options, rocload_error *error)
@@ -205,25 +223,126 @@ void *rocload_open(const char *name, const rocload_options *options, rocload_err
     return rocload_open_major(name, NULL, options, error);
 }
 
+/* Finding */
+
+rocload_plan *rocload_find_plan(rocload_request *request)
+{
+    return rocload_search_roots(
+        request, request->source == ROCLOAD_BY_SEARCH ? rocload_check_plan : NULL, NULL);
+}
+
+struct path_query {
+    const char *key; /* of the data, or NULL */
+    char *path;
+    size_t size;
+};
+
+/* Returns its path, or else gives the target the problem. */
+static const char *find_data(rocload_plan *plan, rocload_step *target, const char *key)
+{
+    const rocload_data *data = target->data;
+    const char *path;
+
+    while (data && data->key && strcmp(data->key, key) != 0)
+        data++;
+    if (!data || !data->key) {
+        target->status = ROCLOAD_UNKNOWN_NAME;
+        target->problem = rocload_asprintf(plan->work, "\"%s\" is not in this table", key);
+        return NULL;
+    }
+    path = rocload_path_is_absolute(data->path)
+               ? data->path
+               : rocload_join(plan->work, target->folder, data->path);
+    if (rocload_probe(plan->work, path, &target->problem) == ROCLOAD_OS_ABSENT) {
+        target->status = ROCLOAD_MISSING_DATA;
+        target->problem = rocload_asprintf(plan->work, "%s does not exist", path);
+    } else if (target->problem ||
+               (target->problem = rocload_distrust(plan->work, *plan->pin ? plan->root->trust : 0,
+                                                   plan->root->path, path)) != NULL) {
+        target->status = ROCLOAD_UNREADABLE;
+    }
+    return path;
+}
+
+/* Looks under the root that a preload would try, even if something else is wrong there. */
+static void find_path(rocload_request *request, rocload_error *error, void *context)
+{
+    const struct path_query *query = (const struct path_query *)context;
+    rocload_plan *plan;
+    rocload_step *target;
+
+    request->wants_data = query->key != NULL;
+    plan = rocload_find_plan(request);
+    target = plan->target;
+    if (target && target->path) {
+        const char *path = target->path;
+
+        target->status = ROCLOAD_OK;
+        target->problem = NULL;
+        path = query->key ? find_data(plan, target, query->key) : path;
+        if (target->status == ROCLOAD_OK && strlen(path) >= query->size) {
+            target->status = ROCLOAD_BUFFER_TOO_SMALL;
+            target->problem = rocload_asprintf(plan->work, "the buffer is too small for %s", path);
+        } else if (target->status == ROCLOAD_OK) {
+            rocload_path_copy(query->path, path);
+        }
+        rocload_fail_plan(plan, target);
+    }
+    rocload_conclude(plan, error);
+}
+
+static rocload_status find(const char *name, const rocload_options *options,
+                           struct path_query *query, rocload_error *error)
+{
+    rocload_error spare;
+    const rocload_library *target =
+        look_up_file(query->size > 0 && !query->path ? NULL : name, error = error ? error : &spare);
+
+    if (query->size > 0 && query->path)
+        query->path[0] = '\0';
+    return target ? rocload_serve(target, options, error, find_path, query) : error->status;
+}
+
 rocload_status rocload_find(const char *name, const rocload_options *options, char *path,
                             size_t size, rocload_error *error)
 {
-    const struct call call = {FIND, NULL, NULL, path, size, NULL};
+    struct path_query query = {NULL, path, size};
 
-    return serve(name, options, error, &call);
+    return find(name, options, &query, error);
 }
 
 rocload_status rocload_find_data(const char *name, const char *key, const rocload_options *options,
                                  char *path, size_t size, rocload_error *error)
 {
-    const struct call call = {FIND_DATA, key, NULL, path, size, NULL};
+    struct path_query query = {key, path, size};
 
-    return serve(key ? name : NULL, options, error, &call);
+    return find(key ? name : NULL, options, &query, error);
 }
 
 rocload_status rocload_check_version(const char *pattern, rocload_error *error)
 {
-    static const struct call call = {CHECK_VERSION, NULL, NULL, NULL, 0, NULL};
+    const char *version = rocload_get_table()->version;
 
-    return serve(pattern, NULL, error, &call);
+    if (!pattern)
+        return rocload_end_early(error, ROCLOAD_BAD_ARGUMENT, "an argument is NULL");
+    rocload_end_early(error, ROCLOAD_OK, "");
+    if (rocload_match(pattern, version, 0))
+        return ROCLOAD_OK;
+    return rocload_set_error(error, ROCLOAD_VERSION_MISMATCH, NULL,
+                             "this table is not for version %s%s%s", pattern,
+                             *version ? ", but for version " : "", version);
+}
+
+const char *rocload_status_name(rocload_status status)
+{
+    /* clang-format off */
+    static const char *const names[] = {
+        "OK", "SKIPPED", "BAD_ARGUMENT", "UNKNOWN_NAME", "VERSION_MISMATCH", "PATH_TOO_LONG",
+        "BUFFER_TOO_SMALL", "NO_ROOT", "MISSING_PACKAGE", "AMBIGUOUS_FAMILY", "MISSING_FILE",
+        "MISSING_DATA", "UNREADABLE", "NOT_A_LIBRARY", "WRONG_MACHINE", "CONFLICT",
+        "MISSING_DEPENDENCY", "MISSING_SYMBOL", "EXECUTABLE_STACK", "INIT_FAILED", "BLOCKED",
+        "LOAD_FAILED", "UNSUPPORTED_GPU", "NO_GPU", "CANNOT_TELL"};
+    /* clang-format on */
+
+    return (size_t)status < ROCLOAD_COUNT(names) ? names[status] : "?";
 }

@@ -1,305 +1,469 @@
-/* Three passes over the selected files: check them all, load them in order, and try again those
- * that were postponed. */
-#include "request.h"
+/* From a plan to the loader. glibc gets the whole plan at once, so that symbols bind as in a plain
+ * dlopen, and a failure leaves nothing behind. Elsewhere the files load one by one, in order. */
+#include "call.h"
 
-#include <stdio.h>
 #include <string.h>
 
-/* What is known of the process, and of the current library's file. */
-struct loading {
-    rocload_request *request;
-    rocload_file_facts facts;
+void rocload_fail_step(rocload_plan *plan, rocload_step *step, rocload_status status,
+                       const char *problem)
+{
+    step->status = status;
+    step->problem = problem;
+    if (plan->status == ROCLOAD_OK &&
+        (step->need & ROCLOAD_MUST_LOAD || status == ROCLOAD_CONFLICT))
+        rocload_fail_plan(plan, step);
+}
+
+static rocload_state *state_of(const rocload_plan *plan, const rocload_step *step)
+{
+    const rocload_table *table = plan->request->table;
+
+    return step->library ? &table->states[rocload_index_of(table, step->library)] : NULL;
+}
+
+/* The checks */
+
+void rocload_find_copy(const rocload_plan *plan, rocload_step *step)
+{
+    rocload_state *state = state_of(plan, step);
+    void *known = state ? (void *)rocload_os_get(&state->handle) : NULL;
     rocload_os_copy copy;
-    unsigned flags;
-    rocload_state *state;
-    uint32_t *identities;      /* of each step's file as the first pass saw it, cut short */
-    uint32_t checked_identity; /* the current step's, or 0 */
-    int is_checked;            /* the first pass is over */
-    int has_odd_file;          /* one that is faulty, or whose SONAME is not its name */
-    rocload_os_census census;
-};
 
-static unsigned char *go_to_step(struct loading *loading, size_t step)
-{
-    rocload_request *request = loading->request;
-    unsigned char *flags = rocload_set_current(request, step);
-
-    loading->flags = *flags;
-    loading->state = &request->table->states[request->target->order[step]];
-    loading->checked_identity = loading->is_checked ? loading->identities[step] : 0;
-    return flags;
+    copy.path = step->path;
+    copy.name = step->rival ? step->rival : step->file;
+    copy.soname = step->rival ? step->rival : step->facts->soname;
+    copy.identity = step->facts->identity;
+    copy.handle = plan->request->table->finder ? NULL : known; /* a fixed row has one version */
+    if (!rocload_os_find_copy(&copy))
+        return;
+    /* Unlike glibc, Windows does not remember which file a module came from. */
+    if (ROCLOAD_OS_WINDOWS && copy.handle == known && rocload_os_get(&state->identity))
+        copy.is_same_file &= rocload_os_get(&state->identity) == copy.identity;
+    step->event = copy.is_same_file ? ROCLOAD_EVENT_PRESENT : ROCLOAD_EVENT_REUSED;
+    step->copy = rocload_strdup(plan->work, copy.loaded);
 }
 
-/* Sets `copy` and `loaded_path` to the process's copy of the current library. */
-static void find_loaded_copy(struct loading *loading)
+/* The loader would take both files of one SONAME, and bind every import to the first. */
+static void find_copy_in_plan(const rocload_plan *plan, rocload_step *step)
 {
-    rocload_request *request = loading->request;
-    const char *name = request->current->file;
-    const char *soname = loading->facts.soname[0] ? loading->facts.soname : name;
-    rocload_os_query query = {request->path,           name, soname,
-                              loading->facts.identity, NULL, request->loaded_path};
+    for (size_t i = 0; !step->copy && plan->steps.items[i] != step; i++) {
+        const rocload_step *other = rocload_step_at(&plan->steps, i);
 
-    loading->copy = rocload_find_copy(loading->state, &query, &loading->census);
-}
-
-/* Sets `facts`. Where the first pass showed that only their names matter, files are read once. */
-static rocload_status examine_file(struct loading *loading)
-{
-    rocload_request *request = loading->request;
-    rocload_file_facts *facts = &loading->facts;
-    rocload_status status;
-
-    if (loading->is_checked && !loading->has_odd_file && request->identity) {
-        facts->identity = request->identity;
-        facts->soname[0] = '\0';
-        return ROCLOAD_OK;
-    }
-    status = rocload_finder_of(request) ? rocload_finder_of(request)->inspect(request, facts)
-                                        : rocload_inspect(request, facts);
-    loading->has_odd_file |=
-        status != ROCLOAD_OK || facts->stray_name[0] ||
-        (facts->soname[0] && strcmp(facts->soname, request->current->file) != 0);
-    return status;
-}
-
-/* Whether an upgrade has come between the passes. What is loaded by now may be the old release. */
-static int is_replaced(const struct loading *loading)
-{
-    uint32_t identity = (uint32_t)loading->facts.identity;
-
-    return identity && loading->checked_identity && identity != loading->checked_identity;
-}
-
-/* glibc would end the process over it, on an assertion. Until the library's turn, an earlier one
- * may yet import the name; but any member of a cycle loads all the rest. */
-static rocload_status check_stray_name(const struct loading *loading)
-{
-    rocload_request *request = loading->request;
-
-    if (!loading->facts.stray_name[0] ||
-        !(loading->is_checked || (request->current->flags & ROCLOAD_IS_IN_CYCLE)))
-        return ROCLOAD_OK;
-    snprintf(request->failure.words, sizeof request->failure.words,
-             "it wants versions of %s, which it does not import", loading->facts.stray_name);
-    request->reason = request->failure.words;
-    return ROCLOAD_LOAD_FAILED;
-}
-
-/* Locates the current library, finds out whether it is loaded, and fails if it must not be. */
-static rocload_status check_library(struct loading *loading)
-{
-    rocload_request *request = loading->request;
-    rocload_status status = rocload_locate(request, !loading->is_checked);
-
-    if (status != ROCLOAD_OK)
-        return status;
-    status = examine_file(loading);
-    if (is_replaced(loading)) {
-        rocload_path_copy(request->loaded_path, request->path);
-        return ROCLOAD_CONFLICT;
-    }
-    find_loaded_copy(loading);
-    if (loading->copy == ROCLOAD_OS_NOT_LOADED) {
-        if (!rocload_must_skip(request->table, request->flags, request->current, loading->flags))
-            return status == ROCLOAD_OK ? check_stray_name(loading) : status;
-        request->reason = "one that was skipped";
-        return ROCLOAD_MISSING_DEPENDENCY;
-    }
-    if (loading->copy == ROCLOAD_OS_SAME_FILE ||
-        rocload_may_reuse(request->current, request->options->reuse))
-        return ROCLOAD_OK;
-    return status == ROCLOAD_UNREADABLE ? status : ROCLOAD_CONFLICT; /* it may be that very file */
-}
-
-static int failed_as_underlinked(const struct loading *loading)
-{
-    const rocload_request *request = loading->request;
-
-    return !ROCLOAD_OS_WINDOWS && request->failure.cause == ROCLOAD_OS_NO_SYMBOL &&
-           rocload_may_be_underlinked(request->current, request->target, loading->flags);
-}
-
-static rocload_status status_of_cause(rocload_os_cause cause)
-{
-    switch (cause) {
-    case ROCLOAD_OS_UNREADABLE:
-        return ROCLOAD_UNREADABLE;
-    case ROCLOAD_OS_NO_DEPENDENCY:
-        return ROCLOAD_MISSING_DEPENDENCY;
-    case ROCLOAD_OS_NO_SYMBOL:
-    case ROCLOAD_OS_NO_VERSION:
-        return ROCLOAD_MISSING_SYMBOL;
-    case ROCLOAD_OS_EXECUTABLE_STACK:
-        return ROCLOAD_EXECUTABLE_STACK;
-    case ROCLOAD_OS_INIT_FAILED:
-        return ROCLOAD_INIT_FAILED;
-    case ROCLOAD_OS_BLOCKED:
-        return ROCLOAD_BLOCKED;
-    default:
-        return ROCLOAD_LOAD_FAILED;
-    }
-}
-
-/* Has the OS load the current library's own file, or take a reference on the copy that it has. */
-static rocload_status load_file(const struct loading *loading, rocload_event event)
-{
-    rocload_request *request = loading->request;
-    const char *path = event == ROCLOAD_EVENT_LOADED ? request->path : request->loaded_path;
-    int global = (request->current->flags & ROCLOAD_IS_GLOBAL) ||
-                 (request->options->global && (loading->flags & ROCLOAD_ASKED_FOR));
-    void *handle = rocload_os_load(path, global, 0, &request->failure);
-
-    if (!handle && failed_as_underlinked(loading)) {
-        event = ROCLOAD_EVENT_LAZY;
-        handle = rocload_os_load(path, global, 1, &request->failure);
-    }
-    if (!handle) {
-        request->reason = request->failure.words;
-        return status_of_cause(request->failure.cause);
-    }
-    request->has_loaded |= event != ROCLOAD_EVENT_REUSED;
-    if (ROCLOAD_OS_WINDOWS && event != ROCLOAD_EVENT_REUSED)
-        rocload_os_set(&loading->state->identity, loading->facts.identity);
-    rocload_os_set(&loading->state->handle, (uintptr_t)handle);
-    rocload_trace(request, event, path);
-    return ROCLOAD_OK;
-}
-
-static rocload_status load_library(struct loading *loading)
-{
-    rocload_request *request = loading->request;
-    rocload_status status = check_library(loading);
-
-    request->failure.cause = ROCLOAD_OS_UNEXPLAINED;
-    if (status != ROCLOAD_OK)
-        return status;
-    if (loading->copy == ROCLOAD_OS_SAME_FILE)
-        return load_file(loading, ROCLOAD_EVENT_PRESENT);
-    if (loading->copy == ROCLOAD_OS_NOT_LOADED)
-        return load_file(loading, ROCLOAD_EVENT_LOADED);
-    request->needed_reuse |= !rocload_may_reuse(request->current, 0);
-    rocload_add_item(request->reused_paths, sizeof request->reused_paths, request->loaded_path);
-    return load_file(loading, ROCLOAD_EVENT_REUSED);
-}
-
-/* No order suits an import cycle, so Windows is told where the later members are. */
-static rocload_status load_cycle_member(struct loading *loading, size_t step)
-{
-    rocload_request *request = loading->request;
-    void *cookies[64];
-    size_t count = 0;
-    rocload_status status;
-
-    for (size_t next = step + 1;
-         next < request->target->order_count && count < ROCLOAD_COUNT(cookies); next++) {
-        rocload_set_current(request, next);
-        if (!(request->current->flags & ROCLOAD_IS_IN_CYCLE))
-            break;
-        if (rocload_locate(request, 0) == ROCLOAD_OK) {
-            rocload_path_up(request->path);
-            cookies[count++] = rocload_os_add_folder(request->path);
+        if (other->status == ROCLOAD_OK && other->facts->identity != step->facts->identity &&
+            strcmp(other->facts->soname, step->facts->soname) == 0) {
+            step->event = ROCLOAD_EVENT_REUSED;
+            step->copy = other->copy ? other->copy : other->path;
         }
     }
-    rocload_set_current(request, step);
-    status = load_library(loading);
-    while (count > 0)
-        rocload_os_remove_folder(cookies[--count]);
-    return status;
 }
 
-/* A library that only a run-time load wants may fail, but for a conflict. */
-static int try_to_skip(const struct loading *loading, rocload_status status)
+static void refuse_copy(rocload_plan *plan, rocload_step *step, const char *copy)
 {
-    rocload_request *request = loading->request;
+    rocload_fail_step(
+        plan, step, ROCLOAD_CONFLICT,
+        strcmp(copy, step->path) == 0
+            ? rocload_asprintf(plan->work,
+                               "%s conflicts with the file that it has replaced, which is in use",
+                               copy)
+            : rocload_asprintf(plan->work, "%s conflicts with %s, which is already loaded",
+                               step->path, copy));
+}
 
-    if (status == ROCLOAD_CONFLICT || (loading->flags & ROCLOAD_MUST_LOAD))
+static void check_step(rocload_plan *plan, rocload_step *step)
+{
+    if (!step->facts) {
+        step->facts = ROCLOAD_NEW(plan->work, rocload_facts, 1);
+        step->facts->path = step->path;
+        rocload_read_facts(plan->work, step->facts, NULL);
+    }
+    rocload_find_copy(plan, step);
+    find_copy_in_plan(plan, step);
+    if (step->event == ROCLOAD_EVENT_PRESENT || (step->copy && rocload_may_reuse(plan, step)))
+        return;
+    if (step->copy && step->facts->status != ROCLOAD_UNREADABLE) /* or it may be that very file */
+        refuse_copy(plan, step, step->copy);
+    else if (step->facts->status != ROCLOAD_OK)
+        rocload_fail_step(plan, step, step->facts->status, step->facts->problem);
+}
+
+static int has_import(const rocload_step *step, const char *name)
+{
+    for (size_t i = 0; step->facts && i < step->facts->imports.count; i++)
+        if (strcmp(rocload_text_at(&step->facts->imports, i), name) == 0)
+            return 1;
+    return 0;
+}
+
+/* glibc ends the process, on an assertion, if a file needs symbol versions of a library that
+ * nothing imports. `scope` is what is loaded together with it. */
+static void check_version_needs(rocload_plan *plan, rocload_step *step, const rocload_list *scope)
+{
+    for (size_t i = 0; !step->copy && step->facts && i < step->facts->unimported.count; i++) {
+        const char *name = rocload_text_at(&step->facts->unimported, i);
+        int is_imported = rocload_os_is_imported(name);
+
+        for (size_t j = 0; j < scope->count; j++)
+            is_imported |= has_import(rocload_step_at(scope, j), name);
+        if (!is_imported)
+            rocload_fail_step(plan, step, ROCLOAD_LOAD_FAILED,
+                              rocload_asprintf(plan->work,
+                                               "%s did not load (it wants versions of %s, which it "
+                                               "does not import)",
+                                               step->path, name));
+    }
+}
+
+static int lacks_dependency(const rocload_step *step)
+{
+    for (size_t i = 0; i < step->links.count; i++) {
+        const rocload_link *link = rocload_link_at(step, i);
+
+        if (link->to->status != ROCLOAD_OK && !(link->flags & ROCLOAD_IS_OPENED) &&
+            !(rocload_is_absent(link->to) && (link->flags & ROCLOAD_IS_OPTIONAL)))
+            return 1;
+    }
+    return 0;
+}
+
+/* The loader might find a damaged file, or a foreign one, for what such a step lacks. */
+void rocload_skip_dependents(rocload_plan *plan)
+{
+    for (int has_skipped = 1; has_skipped;) {
+        has_skipped = 0;
+        for (size_t i = 0; i < plan->steps.count; i++) {
+            rocload_step *step = rocload_step_at(&plan->steps, i);
+
+            if (!rocload_is_pending(step) || step->copy || (step->need & ROCLOAD_MUST_LOAD) ||
+                !lacks_dependency(step))
+                continue;
+            rocload_fail_step(plan, step, ROCLOAD_MISSING_DEPENDENCY,
+                              "it needs a library that was skipped");
+            has_skipped = 1;
+        }
+    }
+}
+
+void rocload_check_plan(rocload_plan *plan, void *unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < plan->steps.count && plan->status == ROCLOAD_OK; i++)
+        if (rocload_step_at(&plan->steps, i)->path)
+            check_step(plan, rocload_step_at(&plan->steps, i));
+    rocload_skip_dependents(plan);
+}
+
+/* The order in which symbols are looked up */
+
+struct scope {
+    rocload_plan *plan;
+    rocload_list steps;
+    rocload_list others;       /* the imports that are none of the plan's, as steps too */
+    size_t imported, declared; /* how many of `steps` have had each kind of edge followed */
+};
+
+static void add_to_scope(struct scope *scope, rocload_step *step)
+{
+    if (step->mark != scope->plan->mark && step->status == ROCLOAD_OK)
+        rocload_append(scope->plan->work, &scope->steps, step);
+    step->mark = scope->plan->mark;
+}
+
+static rocload_step *step_named(const rocload_list *steps, const char *name)
+{
+    for (size_t i = 0; i < steps->count; i++) {
+        rocload_step *step = rocload_step_at(steps, i);
+
+        if (strcmp(step->file, name) == 0 || (step->facts && !strcmp(step->facts->soname, name)))
+            return step;
+    }
+    return NULL;
+}
+
+/* The helper is like the first file of its scope in this. */
+static int has_runpath(const rocload_list *scope)
+{
+    const rocload_facts *first = scope->count > 0 ? rocload_step_at(scope, 0)->facts : NULL;
+
+    return first && first->has_runpath;
+}
+
+/* Whether the loader's search for a name ends on the same file for the helper as for `importer`. */
+static int may_list_by_name(const struct scope *scope, const rocload_facts *importer,
+                            const char *name)
+{
+    rocload_list folders =
+        rocload_search_path(scope->plan->work, importer->search_path, importer->path);
+    char path[ROCLOAD_PATH_MAX];
+
+    for (size_t i = 0; i < folders.count; i++)
+        if (!*rocload_text_at(&folders, i) ||
+            !rocload_path_join(path, rocload_text_at(&folders, i), name) ||
+            rocload_os_probe(path) != ROCLOAD_OS_ABSENT)
+            return 0;
+    return !strpbrk(name, "/$") && importer->has_runpath == has_runpath(&scope->steps);
+}
+
+/* Such a library as libstdc++ keeps its place among the plan's, if it can be asked for by its name.
+ * If not, the loader comes to it after all of those. */
+static void add_import_to_scope(struct scope *scope, const rocload_facts *importer,
+                                const char *name)
+{
+    rocload_step *step = step_named(&scope->others, name);
+
+    step = step ? step : step_named(&scope->plan->steps, name);
+    if (!step) {
+        step = ROCLOAD_NEW(scope->plan->work, rocload_step, 1);
+        step->file = name;
+        step->status = may_list_by_name(scope, importer, name) ? ROCLOAD_OK : ROCLOAD_SKIPPED;
+        rocload_append(scope->plan->work, &scope->others, step);
+    }
+    add_to_scope(scope, step);
+}
+
+/* Breadth first, as glibc goes. What is only declared comes after all that is imported. */
+static void extend_scope(struct scope *scope, rocload_step *top)
+{
+    if (top->file)
+        add_to_scope(scope, top);
+    for (size_t i = 0; !top->file && i < top->links.count; i++)
+        add_to_scope(scope, rocload_link_at(top, i)->to);
+    while (scope->declared < scope->steps.count) {
+        int is_imports = scope->imported < scope->steps.count;
+        const rocload_step *step =
+            rocload_step_at(&scope->steps, is_imports ? scope->imported++ : scope->declared++);
+        const rocload_facts *facts = step->event == ROCLOAD_EVENT_REUSED ? NULL : step->facts;
+
+        for (size_t i = 0; is_imports && facts && i < facts->needed_count; i++)
+            add_import_to_scope(scope, facts, rocload_text_at(&facts->imports, i));
+        for (size_t i = 0; !is_imports && i < step->links.count; i++)
+            if (!(rocload_link_at(step, i)->flags & ROCLOAD_IS_OPENED))
+                add_to_scope(scope, rocload_link_at(step, i)->to);
+    }
+}
+
+static struct scope begin_scope(rocload_plan *plan, rocload_step *top)
+{
+    struct scope scope = {plan, {NULL, 0, 0}, {NULL, 0, 0}, 0, 0};
+
+    plan->mark++;
+    extend_scope(&scope, top);
+    return scope;
+}
+
+rocload_list rocload_scope_of(rocload_plan *plan, rocload_step *top)
+{
+    return begin_scope(plan, top).steps;
+}
+
+/* What is only opened at run time comes last, where it takes no binding from an import. It is
+ * there for the constructors that open it; but if anything fails, each is tried by itself. */
+void rocload_hand_over(rocload_plan *plan, rocload_loader *load, void *context)
+{
+    struct scope all = begin_scope(plan, plan->target);
+    rocload_list required = all.steps;
+
+    for (size_t i = plan->steps.count; i-- > 0;)
+        extend_scope(&all, rocload_step_at(&plan->steps, i));
+    if ((all.steps.count > required.count && load(context, &all.steps, NULL)) ||
+        !load(context, &required, plan->target))
+        return;
+    for (size_t i = plan->steps.count; i-- > 0;) {
+        rocload_step *step = rocload_step_at(&plan->steps, i);
+
+        if (rocload_is_pending(step)) {
+            rocload_list scope = rocload_scope_of(plan, step);
+
+            if (!load(context, &scope, step))
+                rocload_skip_dependents(plan);
+        }
+    }
+}
+
+/* The real loader */
+
+struct loading {
+    rocload_plan *plan;
+    const rocload_list *scope;
+    rocload_os_failure failure;
+};
+
+static const char *path_to_load(const rocload_step *step)
+{
+    return step->copy ? step->copy : step->path ? step->path : step->file;
+}
+
+/* Loads a step's file, or takes a handle on it if it is loaded. */
+static int open_step(struct loading *loading, rocload_step *step, const char *const *folders)
+{
+    rocload_plan *plan = loading->plan;
+    rocload_state *state = state_of(plan, step);
+    int global = (step->flags & ROCLOAD_IS_GLOBAL) ||
+                 (plan->request->options.global && (step->need & ROCLOAD_ASKED_FOR));
+    void *handle = rocload_os_load(path_to_load(step), global, folders, &loading->failure);
+    int is_own = step->event != ROCLOAD_EVENT_REUSED;
+
+    if (!handle)
         return 0;
-    /* These say more of the process, such as its descriptors or its memory, than of the file. */
-    request->may_do_more |= status == ROCLOAD_UNREADABLE || status == ROCLOAD_LOAD_FAILED;
-    rocload_describe(request, status);
-    rocload_trace(request, ROCLOAD_EVENT_SKIPPED, request->error->message);
+    step->is_loaded = 1;
+    plan->has_loaded |= is_own;
+    if (state && (step == plan->target || !rocload_os_get(&state->handle))) {
+        rocload_os_set(&state->identity, is_own ? step->facts->identity : 0);
+        rocload_os_set(&state->handle, (uintptr_t)handle);
+    }
     return 1;
 }
 
-static int can_postpone(const struct loading *loading, rocload_status status)
+static void keep_scope(void *context)
 {
-    const rocload_request *request = loading->request;
+    struct loading *loading = (struct loading *)context;
 
-    return !ROCLOAD_OS_WINDOWS && status != ROCLOAD_CONFLICT &&
-           rocload_may_postpone(request->table, request->flags, request->current, loading->flags,
-                                failed_as_underlinked(loading), request->path);
+    for (size_t i = 0; i < loading->scope->count; i++)
+        if (rocload_step_at(loading->scope, i)->path)
+            open_step(loading, rocload_step_at(loading->scope, i), NULL);
 }
 
-static rocload_status check_all(struct loading *loading)
+/* The file that the loader's words name last, or else the importer of the name that they start
+ * with; or else the first. */
+static rocload_step *find_culprit(rocload_work *work, const rocload_list *scope, const char *words)
 {
-    rocload_request *request = loading->request;
+    const char *name = rocload_asprintf(work, "%.*s", (int)strcspn(words, ":"), words);
+    rocload_step *culprit = NULL;
+    const char *latest = words;
 
-    for (size_t step = 0; step < request->target->order_count; step++) {
-        unsigned char *flags = go_to_step(loading, step);
-        rocload_status status = *flags & ROCLOAD_FOUND ? check_library(loading) : ROCLOAD_OK;
+    for (size_t i = 0; i < scope->count; i++) {
+        rocload_step *step = rocload_step_at(scope, i);
+        const char *mention = step->path ? strstr(words, path_to_load(step)) : NULL;
 
-        loading->identities[step] = (uint32_t)loading->facts.identity;
-        if (status == ROCLOAD_OK)
-            continue;
-        if (!try_to_skip(loading, status))
-            return status;
-        *flags |= ROCLOAD_FAILED;
+        if (mention ? mention >= latest : !culprit && has_import(step, name)) {
+            culprit = step;
+            latest = mention ? mention : latest;
+        }
     }
-    return ROCLOAD_OK;
+    return culprit ? culprit : rocload_step_at(scope, 0);
 }
 
-static rocload_status load_all(struct loading *loading)
+static const char *describe_failure(const struct loading *loading, const rocload_step *step)
 {
-    rocload_request *request = loading->request;
+    const rocload_plan *plan = loading->plan;
+    rocload_status status = loading->failure.status;
+    const char *text = rocload_asprintf(
+        plan->work, "%s %s (%s)", step->path,
+        status == ROCLOAD_MISSING_DEPENDENCY ? "needs a library that was not found"
+        : status == ROCLOAD_MISSING_SYMBOL   ? "needs a symbol or version that is missing"
+        : status == ROCLOAD_EXECUTABLE_STACK ? "wants an executable stack"
+        : status == ROCLOAD_INIT_FAILED      ? "failed to initialise"
+        : status == ROCLOAD_BLOCKED          ? "is blocked by a security policy"
+                                             : "did not load",
+        loading->failure.words);
 
-    for (size_t step = 0; step < request->target->order_count; step++) {
-        unsigned char *flags = go_to_step(loading, step);
-        rocload_status status;
+    for (size_t i = 0; i < plan->steps.count; i++)
+        if (rocload_step_at(&plan->steps, i)->event == ROCLOAD_EVENT_REUSED)
+            text = rocload_asprintf(plan->work, "%s; reused %s", text,
+                                    rocload_step_at(&plan->steps, i)->copy);
+    return text;
+}
 
-        if (*flags & ROCLOAD_ABSENT)
-            rocload_trace(request, ROCLOAD_EVENT_SKIPPED, "it is not installed");
-        if (!(*flags & ROCLOAD_FOUND) || (*flags & ROCLOAD_FAILED))
-            continue;
-        if (ROCLOAD_OS_WINDOWS && (request->current->flags & ROCLOAD_IS_IN_CYCLE))
-            status = load_cycle_member(loading, step);
-        else
-            status = load_library(loading);
-        if (status == ROCLOAD_OK)
-            continue;
-        if (!try_to_skip(loading, status) && !can_postpone(loading, status))
-            return status;
-        *flags |= ROCLOAD_FAILED;
+static int load_together(void *context, const rocload_list *scope, rocload_step *top)
+{
+    struct loading *loading = (struct loading *)context;
+    rocload_plan *plan = loading->plan;
+    rocload_list names = {NULL, 0, 0};
+    rocload_step *culprit;
+
+    for (size_t i = 0; i < scope->count; i++) {
+        rocload_step *step = rocload_step_at(scope, i);
+
+        check_version_needs(plan, step, scope);
+        if (step->status != ROCLOAD_OK) {
+            rocload_skip_dependents(plan);
+            return 0;
+        }
+        rocload_append(plan->work, &names, path_to_load(step));
     }
-    return ROCLOAD_OK;
+    loading->scope = scope;
+    rocload_os_load_together((const char *const *)names.items, has_runpath(scope), keep_scope,
+                             loading, &loading->failure);
+    /* If that cannot be done here, the steps stay pending, and are loaded one by one. */
+    if (loading->failure.status == ROCLOAD_OK || loading->failure.status == ROCLOAD_SKIPPED || !top)
+        return loading->failure.status == ROCLOAD_OK;
+    culprit = find_culprit(plan->work, scope, loading->failure.words);
+    rocload_fail_step(plan, top == plan->target ? culprit : top, loading->failure.status,
+                      describe_failure(loading, culprit));
+    plan->is_final |= plan->status != ROCLOAD_OK && loading->failure.is_transient;
+    return 0;
 }
 
-/* By now an importer has loaded each, or a global library has its symbols, or it fails for good. */
-static rocload_status load_postponed(struct loading *loading)
+const char *const *rocload_folders_of_cycle(rocload_plan *plan, rocload_step *step)
 {
-    rocload_request *request = loading->request;
-    rocload_status status = ROCLOAD_OK;
+    rocload_list folders = {NULL, 0, 0};
+    rocload_list scope = {NULL, 0, 0};
 
-    for (size_t step = 0; status == ROCLOAD_OK && step < request->target->order_count; step++) {
-        unsigned flags = *go_to_step(loading, step);
+    for (size_t i = 0; scope.count == 0 && i < step->links.count; i++)
+        if (rocload_is_pending(rocload_link_at(step, i)->to))
+            scope = rocload_scope_of(plan, step);
+    for (size_t i = 0; i < scope.count; i++)
+        if (rocload_step_at(&scope, i)->path && rocload_is_pending(rocload_step_at(&scope, i)))
+            rocload_append(
+                plan->work, &folders,
+                rocload_path_up(rocload_strdup(plan->work, rocload_step_at(&scope, i)->path)));
+    return (const char *const *)folders.items;
+}
 
-        if ((flags & ROCLOAD_FAILED) && (flags & ROCLOAD_MUST_LOAD))
-            status = load_library(loading);
+/* Each file is checked again at its turn: the loads before it have run code, and have let the
+ * loader search. If an upgrade has come between, what is loaded by now may be of the old release.
+ */
+static void load_alone(struct loading *loading, rocload_step *step)
+{
+    static const char one_by_one[] = "; without /proc or a memfd, files load one by one";
+    rocload_plan *plan = loading->plan;
+    uintptr_t identity = step->facts->identity;
+    const rocload_list nothing = {NULL, 0, 0};
+
+    step->facts = NULL;
+    check_step(plan, step);
+    if (step->facts->identity != identity)
+        refuse_copy(plan, step, step->path);
+    check_version_needs(plan, step, &nothing);
+    if (step->status == ROCLOAD_OK &&
+        !open_step(loading, step, rocload_folders_of_cycle(plan, step))) {
+        rocload_fail_step(plan, step, loading->failure.status,
+                          rocload_asprintf(plan->work, "%s%s", describe_failure(loading, step),
+                                           ROCLOAD_OS_WINDOWS ? "" : one_by_one));
+        plan->is_final |= loading->failure.is_transient;
+        plan->os_code = plan->culprit == step ? loading->failure.code : 0;
     }
-    return status;
+    if (step->status != ROCLOAD_OK)
+        rocload_skip_dependents(plan);
+    /* On Windows, even a load that fails may leave its imports behind. */
+    plan->is_final |= plan->has_loaded || ROCLOAD_OS_WINDOWS;
 }
 
-rocload_status rocload_load(rocload_request *request)
+static void finish_step(const rocload_plan *plan, const rocload_step *step)
 {
-    struct loading loading;
-    rocload_status status;
+    const char *const *aliases = step->is_loaded && step->library ? step->library->aliases : NULL;
 
-    memset(&loading, 0, sizeof loading);
-    loading.request = request;
-    loading.identities =
-        (uint32_t *)ROCLOAD_OS_STACK(request->target->order_count * sizeof(uint32_t));
-    status = check_all(&loading);
-    loading.is_checked = 1;
-    if (status == ROCLOAD_OK)
-        status = load_all(&loading);
-    return status == ROCLOAD_OK ? load_postponed(&loading) : status;
+    for (; aliases && *aliases; aliases++)
+        rocload_os_add_alias(*aliases, path_to_load(step));
+    if (step->is_loaded)
+        rocload_trace(plan->request, step->event, step->name, path_to_load(step));
+    else if (plan->status == ROCLOAD_OK)
+        rocload_trace(plan->request, ROCLOAD_EVENT_SKIPPED, step->name,
+                      rocload_is_absent(step) ? "it is not installed" : step->problem);
+}
+
+void rocload_load_plan(void *context)
+{
+    rocload_plan *plan = (rocload_plan *)context;
+    struct loading loading = {plan, NULL, {ROCLOAD_OK, 0, 0, ""}};
+
+    rocload_check_plan(plan, NULL);
+    if (plan->status == ROCLOAD_OK)
+        rocload_hand_over(plan, load_together, &loading);
+    for (size_t i = 0; i < plan->steps.count && plan->status == ROCLOAD_OK; i++) {
+        rocload_step *step = rocload_step_at(&plan->steps, i);
+
+        if (rocload_is_pending(step))
+            load_alone(&loading, step);
+        finish_step(plan, step);
+    }
 }

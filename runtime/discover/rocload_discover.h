@@ -1,5 +1,5 @@
 /* A portable table names no one release. Each call looks for an installation on this machine and
- * reads its import tables. That takes up to 16 MiB of the heap, all given back before it returns.
+ * reads its import tables. That takes up to 16 MiB of memory, all given back before it returns.
  */
 #ifndef ROCLOAD_DISCOVER_H
 #define ROCLOAD_DISCOVER_H
@@ -37,7 +37,6 @@ typedef struct rocload_entry {
 typedef struct rocload_portable_table {
     rocload_table table;
     const rocload_entry *entries;   /* one for each row */
-    uintptr_t *loaded_names;        /* the same; the runtime's record of which file it has loaded */
     const char *const *directories; /* of all packages */
     const char *const *system;      /* names and patterns that are left to the OS */
 } rocload_portable_table;

@@ -1,16 +1,14 @@
-/* A report's life, and the order of its parts. */
+/* Asking the search, the explainer and the machine, and keeping their answers. */
 #include "doctor.h"
 #include "host.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { DOCTOR_MEMORY = 16 * 1024 * 1024 };
-
 rocload_doctor *rocload_doctor_new(const rocload_table *table, const char *name,
                                    const rocload_options *options, rocload_process process)
 {
-    rocload_doctor *doctor = (rocload_doctor *)calloc(1, sizeof *doctor + table->count);
+    rocload_doctor *doctor = (rocload_doctor *)calloc(1, sizeof *doctor);
 
     if (!doctor)
         return NULL;
@@ -19,41 +17,15 @@ rocload_doctor *rocload_doctor_new(const rocload_table *table, const char *name,
     if (options)
         doctor->options = *options;
     doctor->process = process;
-    doctor->flags = (unsigned char *)(doctor + 1);
-    doctor->pool.room = DOCTOR_MEMORY;
+    doctor->system = doctor->reason = "unknown";
+    rocload_begin_work(&doctor->work, (size_t)2 * ROCLOAD_SEARCH_MEMORY, ROCLOAD_USUAL_FUEL);
     return doctor;
 }
 
 void rocload_doctor_free(rocload_doctor *doctor)
 {
-    rocload_pool_free(&doctor->search_pool);
-    rocload_pool_free(&doctor->pool);
+    rocload_end_work(&doctor->work);
     free(doctor);
-}
-
-int rocload_doctor_is_complete(const rocload_doctor *doctor)
-{
-    return !doctor->is_incomplete && !doctor->pool.is_exhausted;
-}
-
-const char *rocload_keep(rocload_doctor *doctor, const char *format, ...)
-{
-    va_list arguments;
-    const char *text;
-
-    va_start(arguments, format);
-    text = rocload_pool_format(&doctor->pool, format, arguments);
-    va_end(arguments);
-    return text ? text : "";
-}
-
-void *rocload_keep_item(rocload_doctor *doctor, rocload_list *list, const void *item, size_t size)
-{
-    void *copy = rocload_pool_allocate(&doctor->pool, size);
-
-    if (copy)
-        rocload_pool_append(&doctor->pool, list, memcpy(copy, item, size));
-    return copy;
 }
 
 void rocload_advise(rocload_doctor *doctor, const char *text)
@@ -63,30 +35,303 @@ void rocload_advise(rocload_doctor *doctor, const char *text)
     for (size_t i = 0; i < doctor->advice.count; i++)
         if (strcmp(rocload_text_at(&doctor->advice, i), text) == 0)
             return;
-    rocload_pool_append(&doctor->pool, &doctor->advice, text);
+    rocload_append(&doctor->work, &doctor->advice, text);
 }
 
-rocload_request *rocload_begin_search(rocload_doctor *doctor, const rocload_installation *where)
+rocload_request *rocload_ask_about(rocload_doctor *doctor, const rocload_library *library,
+                                   const rocload_installation *where)
 {
-    rocload_pool fresh = {ROCLOAD_SEARCH_MEMORY, 0, NULL};
+    rocload_request *request =
+        rocload_new_request(&doctor->work, doctor->table, library, &doctor->options);
 
-    rocload_pool_free(&doctor->search_pool);
-    doctor->search_pool = fresh;
-    doctor->search_options = doctor->options;
-    if (where && *where->root)
-        doctor->search_options.root = where->root;
-    rocload_begin_request(&doctor->request, doctor->table, &doctor->search_options, &doctor->error,
-                          doctor->flags);
-    doctor->error.trust = where ? where->trust : ROCLOAD_TRUST_ALL;
-    doctor->request.pool = &doctor->search_pool;
-    return &doctor->request;
+    if (where && *where->root) {
+        request->options.root = where->root;
+        request->trust = where->plan->root->trust;
+        request->source = ROCLOAD_BY_OPTION;
+    }
+    return request;
 }
 
-int rocload_search_for(rocload_doctor *doctor, const rocload_library *library,
-                       const rocload_installation *where)
+/* Installations */
+
+/* NULL if it is empty. */
+static const char *keep_part(rocload_doctor *doctor,
+                             size_t (*print)(const rocload_finding *, char *, size_t),
+                             const rocload_finding *finding)
 {
-    return rocload_begin_resolving(rocload_begin_search(doctor, where), library);
+    size_t length = print(finding, NULL, 0);
+    char *text = length ? ROCLOAD_NEW(&doctor->work, char, length + 1) : NULL;
+
+    if (text)
+        print(finding, text, length + 1);
+    return text;
 }
+
+struct examination {
+    rocload_doctor *doctor;
+    rocload_analysis *analysis;
+    rocload_installation *installation;
+};
+
+/* The errors come first. */
+static void keep_findings(void *context)
+{
+    const struct examination *exam = (const struct examination *)context;
+    rocload_doctor *doctor = exam->doctor;
+    rocload_list *problems = &exam->installation->problems;
+    const rocload_finding *finding;
+
+    for (int is_error = 1; is_error >= 0; is_error--) {
+        for (size_t i = 0; (finding = rocload_analysis_finding(exam->analysis, i)) != NULL; i++) {
+            rocload_problem *problem;
+
+            if (finding->is_error != is_error)
+                continue;
+            problem = ROCLOAD_NEW(&doctor->work, rocload_problem, 1);
+            problem->kind = rocload_type_of(finding->id)->kind;
+            problem->is_error = is_error;
+            /* A call's own message has particulars that the explainer does not repeat. */
+            problem->message = problems->count == 0 && doctor->error.status != ROCLOAD_OK
+                                   ? rocload_strdup(&doctor->work, doctor->error.message)
+                                   : keep_part(doctor, rocload_finding_line, finding);
+            if (finding->id != ROCLOAD_FINDING_STACK_ALLOWED) /* nothing to do on this machine */
+                problem->fix = keep_part(doctor, rocload_finding_advice, finding);
+            rocload_append(&doctor->work, problems, problem);
+        }
+    }
+}
+
+/* Has the explainer say what follows from the doctor's `error`. */
+static void explain_error(rocload_doctor *doctor, rocload_installation *installation,
+                          rocload_process process)
+{
+    struct examination exam = {doctor, rocload_analysis_new(ROCLOAD_USUAL_FUEL), installation};
+
+    doctor->is_incomplete |= !exam.analysis;
+    if (!exam.analysis)
+        return;
+    doctor->error.passed_over[0] = '\0'; /* each of those has its own place in the report */
+    rocload_analyze_root(exam.analysis, doctor->table, &doctor->error, process);
+    doctor->is_incomplete |= !rocload_analysis_is_complete(exam.analysis);
+    installation->loads = rocload_analysis_loads(exam.analysis);
+    rocload_run(&doctor->work, keep_findings, &exam);
+    rocload_analysis_free(exam.analysis);
+    rocload_spend(&doctor->work, 0);
+}
+
+static rocload_installation *examine_plan(rocload_doctor *doctor, rocload_plan *plan,
+                                          rocload_process process)
+{
+    rocload_installation *installation = ROCLOAD_NEW(&doctor->work, rocload_installation, 1);
+    const rocload_finder *finder = doctor->table->finder;
+    rocload_plan alone = *plan;
+    const rocload_plan *unused;
+
+    installation->plan = plan;
+    installation->root = plan->root->name;
+    installation->folder = *plan->root->name ? plan->root->path : "its package's own root";
+    installation->found_by = plan->root->pattern;
+    installation->file = plan->target ? plan->target->path : NULL;
+    if (finder)
+        installation->version =
+            finder->read_release(rocload_ask_about(doctor, NULL, installation), &unused);
+    if (installation->version && !*installation->version)
+        installation->version = NULL;
+    /* This process has the LD_PRELOAD that a new one would. */
+    if (alone.status == ROCLOAD_OK && process != ROCLOAD_THIS_PROGRAM)
+        rocload_check_plan(&alone, NULL);
+    alone.pin = plan->root->name;
+    alone.is_final = 1;
+    rocload_conclude(&alone, &doctor->error);
+    explain_error(doctor, installation, process);
+    return installation;
+}
+
+/* As a preload's own trial, but of a simulated load. */
+static void try_installation(rocload_plan *plan, void *context)
+{
+    rocload_doctor *doctor = (rocload_doctor *)context;
+    rocload_installation *installation = examine_plan(doctor, plan, doctor->process);
+
+    rocload_append(&doctor->work, &doctor->installations, installation);
+    if (installation->loads)
+        return;
+    plan->status = ROCLOAD_LOAD_FAILED;
+    plan->is_final = ROCLOAD_OS_WINDOWS && doctor->error.status == ROCLOAD_OK;
+}
+
+/* /opt/rocm is also in the loader's cache, and is still one installation. */
+static rocload_installation *find_installation(const rocload_list *installations,
+                                               const rocload_plan *plan)
+{
+    const rocload_facts *file = plan->target && *plan->pin ? plan->target->facts : NULL;
+
+    for (size_t i = 0; i < installations->count; i++) {
+        rocload_installation *each = (rocload_installation *)installations->items[i];
+        const rocload_step *target = each->plan->target;
+
+        if (strcmp(each->root, plan->root->name) == 0 ||
+            (file && target && target->facts && strcmp(target->facts->path, file->path) == 0))
+            return each;
+    }
+    return NULL;
+}
+
+/* Lists a plan's root if it is an installation, and returns that. `tried` has those that the search
+ * has examined already. */
+static rocload_installation *list_installation(rocload_doctor *doctor, const rocload_list *tried,
+                                               rocload_plan *plan, rocload_process process)
+{
+    rocload_installation *installation = find_installation(&doctor->installations, plan);
+
+    if (installation) {
+        installation->found_by =
+            installation->found_by ? installation->found_by : plan->root->pattern;
+    } else if (plan->nearness >= ROCLOAD_MAY_HAVE_SOME && plan->status != ROCLOAD_SKIPPED) {
+        installation = find_installation(tried, plan);
+        if (!installation || installation->plan != plan)
+            installation = examine_plan(doctor, plan, process);
+        rocload_append(&doctor->work, &doctor->installations, installation);
+    }
+    return installation;
+}
+
+static const char *reason_for_choice(const rocload_plan *plan)
+{
+    switch (plan->request->source) {
+    case ROCLOAD_BY_OPTION:
+        return "it is the root that was named";
+    case ROCLOAD_BY_VARIABLE:
+        return "ROCLOAD_ROOT names it";
+    case ROCLOAD_BY_SEARCH:
+        return plan->status == ROCLOAD_OK ? "it is the first in the search that would load"
+               : !plan->is_final          ? "each has a fault, and it comes nearest"
+               : plan->status == ROCLOAD_LOAD_FAILED && ROCLOAD_OS_WINDOWS
+                   ? "it is the first in the search with no file missing, damaged or in conflict"
+                   : "it has one of the table's wheels";
+    default:
+        return "an earlier call has loaded from it";
+    }
+}
+
+static void find_installations(rocload_doctor *doctor)
+{
+    const rocload_library *library = rocload_look_up(doctor->table, doctor->name, &doctor->error);
+    rocload_installation none;
+    rocload_request *request;
+    rocload_plan *chosen;
+    rocload_list tried;
+
+    memset(&none, 0, sizeof none);
+    if (library && !library->order_count)
+        rocload_set_error(&doctor->error, ROCLOAD_SKIPPED, library->name,
+                          "%s: it is not on this platform", library->name);
+    if (doctor->error.status != ROCLOAD_OK) {
+        explain_error(doctor, &none, doctor->process);
+        doctor->problems = none.problems;
+        return;
+    }
+    request = rocload_ask_about(doctor, library, NULL);
+    request->is_exhaustive = 1;
+    chosen = rocload_search_roots(request, try_installation, doctor);
+    tried = doctor->installations;
+    doctor->installations = none.problems;
+    doctor->reason = reason_for_choice(chosen);
+    doctor->chosen = list_installation(doctor, &tried, chosen, doctor->process);
+    if (!doctor->chosen) {
+        rocload_conclude(chosen, &doctor->error);
+        explain_error(doctor, &none, doctor->process);
+        doctor->problems = none.problems;
+    }
+    if (request->source != ROCLOAD_BY_OPTION && request->source != ROCLOAD_BY_SEARCH) {
+        request->options.root = "";
+        request->plans.count = 0;
+        rocload_search_roots(request, NULL, NULL);
+    }
+    /* Once the process has files of one installation, it can have another only by starting again.
+     */
+    for (size_t i = 0; i < request->plans.count; i++)
+        if (((rocload_plan *)request->plans.items[i])->root->pattern)
+            list_installation(doctor, &tried, (rocload_plan *)request->plans.items[i],
+                              request->source == ROCLOAD_BY_PIN ? ROCLOAD_THIS_PROGRAM
+                                                                : doctor->process);
+}
+
+/* Variables */
+
+/* Returns its value, unless it is unset or has been noted before. */
+static const char *note_variable(rocload_doctor *doctor, const char *name)
+{
+    char value[ROCLOAD_PATH_MAX];
+    size_t length = rocload_os_variable(name, value, sizeof value);
+    rocload_variable *variable;
+
+    if (length == 0 && !rocload_host_is_empty_variable(name)) /* which to ROCm is not unset */
+        return NULL;
+    for (size_t i = 0; i < doctor->variables.count; i++)
+        if (strcmp(((const rocload_variable *)doctor->variables.items[i])->name, name) == 0)
+            return NULL;
+    variable = ROCLOAD_NEW(&doctor->work, rocload_variable, 1);
+    variable->name = rocload_strdup(&doctor->work, name);
+    variable->value =
+        rocload_asprintf(&doctor->work, "%s%s", value, length < sizeof value ? "" : "...");
+    rocload_append(&doctor->work, &doctor->variables, variable);
+    return variable->value;
+}
+
+static void note_root_variable(rocload_doctor *doctor, const char *root)
+{
+    const char *name = rocload_asprintf(&doctor->work, "%.*s", (int)strcspn(root, "/"), root);
+    const char *value =
+        name[0] == '$' && strcmp(name, "$ORIGIN") != 0 ? note_variable(doctor, name + 1) : NULL;
+
+    if (value && *value && rocload_os_probe(value) == ROCLOAD_OS_ABSENT)
+        rocload_advise(doctor, rocload_asprintf(&doctor->work,
+                                                "correct %s: there is no such folder", name + 1));
+    else if (value && *value && doctor->table->finder && !rocload_path_is_absolute(value))
+        rocload_advise(doctor,
+                       rocload_asprintf(&doctor->work, "make %s an absolute path, or it is ignored",
+                                        name + 1));
+}
+
+/* A library that it brings in is seen only through what that lacks. */
+static void note_search_variable(rocload_doctor *doctor)
+{
+    const char *value = note_variable(doctor, "LD_LIBRARY_PATH");
+
+    if (value && *value && doctor->chosen && !doctor->chosen->loads && !ROCLOAD_OS_WINDOWS)
+        rocload_advise(doctor,
+                       "try without LD_LIBRARY_PATH, which may bring in other copies of libraries");
+}
+
+/* Those that are set, of the ones that change what the report says. */
+static void find_variables(rocload_doctor *doctor)
+{
+    /* clang-format off */
+    static const char *const names[] = {
+        /* The choice of files */
+        "ROCLOAD_ROOT", ROCLOAD_FAMILY_VARIABLE,
+        /* The OS loader */
+        "LD_PRELOAD", "LD_BIND_NOW", "GLIBC_TUNABLES",
+        /* Device code and data */
+        "ROCM_KPACK_DISABLE", "ROCM_KPACK_PATH", "ROCM_KPACK_PATH_PREFIX", "MIOPEN_SYSTEM_DB_PATH",
+        "ROCBLAS_TENSILE_LIBPATH", "HIPBLASLT_TENSILE_LIBPATH", "HIPSPARSELT_TENSILE_LIBPATH",
+        /* The GPUs */
+        "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "HSA_XNACK",
+        "HSA_ENABLE_SRAMECC", ROCLOAD_OVERRIDE_VARIABLE};
+    /* clang-format on */
+
+    for (const char *const *root = doctor->table->roots; *root; root++)
+        note_root_variable(doctor, *root);
+    note_search_variable(doctor);
+    for (size_t i = 0; i < ROCLOAD_COUNT(names); i++)
+        note_variable(doctor, names[i]);
+    for (unsigned node = 0; node < ROCLOAD_MOST_NODES; node++)
+        note_variable(doctor,
+                      rocload_asprintf(&doctor->work, ROCLOAD_OVERRIDE_VARIABLE "_%u", node));
+}
+
+/* The rest */
 
 static const rocload_installation *first_loadable(const rocload_doctor *doctor)
 {
@@ -107,10 +352,11 @@ static const char *describe_system(rocload_doctor *doctor)
 
     rocload_host_glibc(&glibc, "");
     if (!glibc.version)
-        return rocload_keep(doctor, "%s, %s", ROCLOAD_OS_WINDOWS ? "Windows" : "Linux", machine);
-    return rocload_keep(doctor, "Linux %u.%u, %s, glibc %u.%u", (unsigned)(glibc.kernel >> 16),
-                        (unsigned)(glibc.kernel >> 8 & 0xff), machine, glibc.version / 100,
-                        glibc.version % 100);
+        return rocload_asprintf(&doctor->work, "%s, %s", ROCLOAD_OS_WINDOWS ? "Windows" : "Linux",
+                                machine);
+    return rocload_asprintf(&doctor->work, "Linux %u.%u, %s, glibc %u.%u",
+                            (unsigned)(glibc.kernel >> 16), (unsigned)(glibc.kernel >> 8 & 0xff),
+                            machine, glibc.version / 100, glibc.version % 100);
 }
 
 /* A person who has installed it may not know that it is passed over. */
@@ -120,8 +366,8 @@ static void advise_on_other(rocload_doctor *doctor, const rocload_installation *
         other->problems.count ? (const rocload_problem *)other->problems.items[0] : NULL;
 
     if (!other->loads && first && first->fix)
-        rocload_advise(doctor, rocload_keep(doctor, "if %s is the one that you mean: %s",
-                                            rocload_folder_of_root(other->root), first->fix));
+        rocload_advise(doctor, rocload_asprintf(&doctor->work, "if %s is the one that you mean: %s",
+                                                other->folder, first->fix));
 }
 
 static void advise_on_loading(rocload_doctor *doctor)
@@ -130,8 +376,9 @@ static void advise_on_loading(rocload_doctor *doctor)
     const rocload_list *problems = doctor->chosen ? &doctor->chosen->problems : &doctor->problems;
 
     if (loadable && loadable != doctor->chosen)
-        rocload_advise(doctor, rocload_keep(doctor, "start the program with ROCLOAD_ROOT set to %s",
-                                            loadable->root));
+        rocload_advise(doctor, rocload_asprintf(&doctor->work,
+                                                "start the program with ROCLOAD_ROOT set to %s",
+                                                loadable->root));
     for (size_t i = 0; i < problems->count && i < ROCLOAD_PROBLEMS_SHOWN; i++)
         rocload_advise(doctor, ((const rocload_problem *)problems->items[i])->fix);
     for (size_t i = 0; i < doctor->installations.count; i++)
@@ -149,17 +396,24 @@ static void find_gpus(rocload_doctor *doctor)
     }
     doctor->kfd = rocload_try_kfd();
     if (doctor->kfd.reason)
-        doctor->kfd.reason = rocload_keep(doctor, "%s", doctor->kfd.reason);
+        doctor->kfd.reason = rocload_strdup(&doctor->work, doctor->kfd.reason);
     rocload_advise(doctor, doctor->kfd.advice);
     if (status == ROCLOAD_NO_GPU)
         rocload_advise(doctor, rocload_type_of(ROCLOAD_FINDING_CALL_NO_GPU)->advice);
 }
 
-void rocload_examine(rocload_doctor *doctor)
+static void examine_all(void *context)
 {
+    rocload_doctor *doctor = (rocload_doctor *)context;
+
     doctor->system = describe_system(doctor);
-    rocload_find_installations(doctor);
-    rocload_find_variables(doctor);
+    find_installations(doctor);
+    find_variables(doctor);
     advise_on_loading(doctor);
     find_gpus(doctor);
+}
+
+void rocload_examine(rocload_doctor *doctor)
+{
+    doctor->is_incomplete |= !rocload_run(&doctor->work, examine_all, doctor);
 }

@@ -7,14 +7,14 @@
 /* The report is for public trackers, and the home folder has the user's name in it. */
 struct report_text {
     rocload_output out;
-    char homes[2][ROCLOAD_OS_PATH]; /* as the variable has it, and with its links followed */
+    char homes[2][ROCLOAD_PATH_MAX]; /* as the variable has it, and with its links followed */
 };
 
 static void find_homes(struct report_text *report)
 {
     char *home = report->homes[0];
 
-    rocload_os_variable(ROCLOAD_OS_WINDOWS ? "USERPROFILE" : "HOME", home, ROCLOAD_OS_PATH);
+    rocload_os_variable(ROCLOAD_OS_WINDOWS ? "USERPROFILE" : "HOME", home, ROCLOAD_PATH_MAX);
     if (!*rocload_path_name(home))
         rocload_path_up(home);
     if (rocload_os_resolve(home, report->homes[1]) <= 0)
@@ -77,12 +77,6 @@ static void put_problem_lines(struct report_text *report, const rocload_list *pr
     }
 }
 
-static const char *folder_to_show(const rocload_installation *installation)
-{
-    return *installation->root ? rocload_folder_of_root(installation->root)
-                               : "its package's own root";
-}
-
 static void put_installation_lines(struct report_text *report, const rocload_doctor *doctor)
 {
     rocload_put(&report->out,
@@ -91,7 +85,7 @@ static void put_installation_lines(struct report_text *report, const rocload_doc
         const rocload_installation *each =
             (const rocload_installation *)doctor->installations.items[i];
 
-        put_part(report, "\n  ", folder_to_show(each));
+        put_part(report, "\n  ", each->folder);
         rocload_put(&report->out, each->loads ? ": would load" : ": would not load");
         put_part(report, ", version ", each->version);
         if (each->found_by && strcmp(each->found_by, each->root) != 0)
@@ -99,7 +93,7 @@ static void put_installation_lines(struct report_text *report, const rocload_doc
         put_problem_lines(report, &each->problems, "\n    ");
     }
     if (doctor->chosen) {
-        put_part(report, "\nchosen: ", folder_to_show(doctor->chosen));
+        put_part(report, "\nchosen: ", doctor->chosen->folder);
         put_part(report, ", since ", doctor->reason);
         put_part(report, "\n  file: ", doctor->chosen->file);
     } else if (doctor->installations.count) {
@@ -191,7 +185,7 @@ size_t rocload_doctor_text(const rocload_doctor *doctor, char *text, size_t size
     rocload_put(&report.out, doctor->advice.count ? "\nwhat to do:" : "");
     for (size_t i = 0; i < doctor->advice.count; i++)
         put_part(&report, "\n  - ", rocload_text_at(&doctor->advice, i));
-    if (!rocload_doctor_is_complete(doctor))
+    if (doctor->is_incomplete)
         rocload_put(&report.out,
                     "\nerror: this report is incomplete: it has reached a limit of time, "
                     "memory or length");

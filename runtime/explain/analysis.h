@@ -2,10 +2,9 @@
 #ifndef ROCLOAD_ANALYSIS_H
 #define ROCLOAD_ANALYSIS_H
 
+#include "binary.h"
+#include "call.h"
 #include "findings.h"
-#include "names.h"
-#include "pool.h"
-#include "resolve.h"
 
 typedef struct rocload_analysis rocload_analysis;
 
@@ -27,23 +26,14 @@ typedef struct rocload_finding {
     rocload_list notes; /* of text */
 } rocload_finding;
 
-/* A preload, as rocload_resolve() gave it. */
-typedef struct rocload_plan {
-    const rocload_table *table;
-    const rocload_library *target;
-    const char *root, *family;
-    rocload_step *steps;
-    size_t count;
-} rocload_plan;
-
 /* A string that may name a run-time load. */
 typedef struct rocload_opened {
     const char *name;
     const char *path; /* the tree's file of that name, or else of that stem; or NULL */
 } rocload_opened;
 
-/* Makes an analysis a gate: a check of a tree by itself. This machine is asked only about its C and
- * C++ runtimes, and about what a run-time load would get. */
+/* Puts an analysis in check mode: a check of a tree by itself. This machine is asked only about its
+ * C and C++ runtimes, and about what a run-time load would get. */
 typedef struct rocload_gate {
     rocload_format format;
     unsigned machine, word;
@@ -69,20 +59,10 @@ typedef struct rocload_gate {
 
 /* Returns NULL without memory. `fuel` bounds the work, at roughly 10 ns a unit. */
 ROCLOAD_PRIVATE rocload_analysis *rocload_analysis_new(uint64_t fuel);
-#define ROCLOAD_USUAL_FUEL ((uint64_t)300 * 1000 * 1000)
 ROCLOAD_PRIVATE void rocload_analysis_free(rocload_analysis *analysis);
 
-/* An analysis answers one of these four. It copies nothing that it is given. */
+/* An analysis answers one question. It copies nothing that it is given. */
 
-/* Would a new process load this file? `folders` are searched besides the loader's own. `root`, if
- * not NULL, is a tree in which to look for what is missing, leaving out the wheels of GPU families
- * other than `family`, which may be "". */
-ROCLOAD_PRIVATE void rocload_analyze_file(rocload_analysis *analysis, const char *path,
-                                          const char *const *folders, size_t folder_count,
-                                          const char *root, const char *family);
-/* Would this preload succeed in a new process? */
-ROCLOAD_PRIVATE void rocload_analyze_preload(rocload_analysis *analysis, const rocload_plan *plan,
-                                             const rocload_gate *gate);
 /* Why did this call on `table` fail, in this process? Unlike that of rocload_explain(), its advice
  * is for a reader who has the manifest. */
 ROCLOAD_PRIVATE void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table,
@@ -94,7 +74,7 @@ typedef enum rocload_process {
     ROCLOAD_EMPTY_PROGRAM /* which has only the C library */
 } rocload_process;
 
-/* Would a preload succeed in the root that rocload_resolve() has put in `error`? */
+/* Would a preload succeed in the root that a search has put in `error`? */
 ROCLOAD_PRIVATE void rocload_analyze_root(rocload_analysis *analysis, const rocload_table *table,
                                           const rocload_error *error, rocload_process process);
 
@@ -106,15 +86,8 @@ ROCLOAD_PRIVATE int rocload_analysis_is_complete(const rocload_analysis *analysi
 /* Whether it is complete and found no error. */
 ROCLOAD_PRIVATE int rocload_analysis_loads(const rocload_analysis *analysis);
 
-enum { ROCLOAD_SHOW_ALL = 1, ROCLOAD_SHOW_COLOUR = 2 };
-
-/* All of these return the length needed, as snprintf does. */
-ROCLOAD_PRIVATE size_t rocload_analysis_text(rocload_analysis *analysis, unsigned show, char *text,
-                                             size_t size);
-ROCLOAD_PRIVATE size_t rocload_analysis_json(rocload_analysis *analysis, unsigned show, char *text,
-                                             size_t size);
 /* One finding on one line, without its severity; and its advice, which may be "". Neither is
- * escaped. */
+ * escaped. Both return the length needed, as snprintf does. */
 ROCLOAD_PRIVATE size_t rocload_finding_line(const rocload_finding *finding, char *text,
                                             size_t size);
 ROCLOAD_PRIVATE size_t rocload_finding_advice(const rocload_finding *finding, char *text,

@@ -15,10 +15,9 @@ static rocload_module *find_owner(rocload_analysis *analysis, const rocload_symb
 
 static uint64_t static_size(const rocload_module *module)
 {
-    const rocload_segment *tls = &module->binary.elf.tls;
-    uint64_t alignment = tls->alignment ? tls->alignment : 1;
+    uint64_t alignment = module->demands.tls_alignment ? module->demands.tls_alignment : 1;
 
-    return (tls->memory_size + alignment - 1) / alignment * alignment;
+    return (module->demands.tls_size + alignment - 1) / alignment * alignment;
 }
 
 /* What the libraries that this process opened earlier have taken, as far as their flags tell. */
@@ -29,7 +28,7 @@ static uint64_t taken_by_loaded(const rocload_analysis *analysis)
     for (size_t i = 0; i < analysis->loaded.count; i++) {
         const rocload_module *module = rocload_module_at(&analysis->loaded, i);
 
-        if (module->binary.elf.static_tls && !module->is_from_start)
+        if (module->demands.static_tls && !module->is_from_start)
             total += static_size(module);
     }
     return total;
@@ -39,7 +38,7 @@ static uint64_t taken_by_mapped(rocload_analysis *analysis, int only_optional)
 {
     uint64_t total = 0;
 
-    rocload_spend(analysis, analysis->mapped.count + analysis->loaded.count);
+    rocload_spend(analysis->work, analysis->mapped.count + analysis->loaded.count);
     for (size_t i = 0; i < analysis->mapped.count; i++) {
         const rocload_module *module = rocload_module_at(&analysis->mapped, i);
 
@@ -54,7 +53,7 @@ static void offer_static_tls(rocload_module *owner)
     rocload_analysis *analysis = owner->analysis;
     uint64_t size = static_size(owner);
 
-    if (owner->binary.elf.tls.alignment > BLOCK_ALIGNMENT ||
+    if (owner->demands.tls_alignment > BLOCK_ALIGNMENT ||
         taken_by_mapped(analysis, 1) + size > analysis->optional_tls ||
         taken_by_loaded(analysis) + taken_by_mapped(analysis, 0) + size > analysis->tls_surplus)
         return;
@@ -68,7 +67,7 @@ static void take_static_tls(rocload_module *owner)
     uint64_t before = taken_by_loaded(analysis) + taken_by_mapped(analysis, 0);
     uint64_t size = static_size(owner);
     uint64_t surplus = analysis->tls_surplus;
-    int is_aligned = owner->binary.elf.tls.alignment <= BLOCK_ALIGNMENT;
+    int is_aligned = owner->demands.tls_alignment <= BLOCK_ALIGNMENT;
     int may_fit;
 
     may_fit = is_aligned && before + size < surplus + BLOCK_ALIGNMENT;
@@ -78,12 +77,12 @@ static void take_static_tls(rocload_module *owner)
         return;
     rocload_add_finding(
         analysis, may_fit ? ROCLOAD_FINDING_STATIC_TLS_TIGHT : ROCLOAD_FINDING_STATIC_TLS, owner,
-        is_aligned ? rocload_asprintf(analysis,
+        is_aligned ? rocload_asprintf(analysis->work,
                                       "%s needs %lu bytes of static TLS, and a running process "
                                       "has about %lu left",
                                       owner->name, (unsigned long)size,
                                       (unsigned long)(before < surplus ? surplus - before : 0))
-                   : rocload_asprintf(analysis,
+                   : rocload_asprintf(analysis->work,
                                       "%s needs static TLS with a larger alignment than a running "
                                       "process can give",
                                       owner->name));
@@ -128,7 +127,7 @@ void rocload_bind_static_tls(rocload_analysis *analysis, size_t first)
 
             if (module->is_relocated)
                 continue;
-            rocload_spend(analysis, 1 + module->imports.count);
+            rocload_spend(analysis->work, 1 + module->imports.count);
             if (!waits_for_import(module)) {
                 relocate(module);
                 has_progressed = 1;
@@ -141,21 +140,4 @@ void rocload_bind_static_tls(rocload_analysis *analysis, size_t first)
         if (!has_progressed)
             relocate(waiting);
     }
-}
-
-void rocload_join_tls_advice(rocload_analysis *analysis)
-{
-    rocload_list findings = {NULL, 0, 0};
-    const char *paths = NULL;
-
-    for (size_t i = 0; i < analysis->findings.count; i++) {
-        const rocload_finding *finding = rocload_analysis_finding(analysis, i);
-
-        if (finding->id != ROCLOAD_FINDING_STATIC_TLS)
-            continue;
-        paths = paths ? rocload_asprintf(analysis, "%s:%s", paths, finding->path) : finding->path;
-        rocload_append(analysis, &findings, finding);
-    }
-    for (size_t i = 0; i < findings.count; i++)
-        ((rocload_finding *)findings.items[i])->paths = paths;
 }

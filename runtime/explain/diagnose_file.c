@@ -28,18 +28,19 @@ rocload_finding *rocload_report_soname(rocload_finding_id id, const rocload_modu
     rocload_analysis *analysis = provider->analysis;
     rocload_finding *finding = rocload_add_finding(
         analysis, id, importer,
-        rocload_asprintf(analysis, "preloading cannot satisfy %s, which imports %s: that has %s%s",
+        rocload_asprintf(analysis->work,
+                         "preloading cannot satisfy %s, which imports %s: that has %s%s",
                          importer->name, name, provider->soname ? "the SONAME " : "no SONAME",
                          provider->soname ? provider->soname : ""));
 
-    finding->name = rocload_asprintf(analysis, "%s", name);
+    finding->name = rocload_strdup(analysis->work, name);
     finding->path = provider->path;
     finding->importer = importer;
     if (provider->soname)
         rocload_append(
-            analysis, &finding->notes,
+            analysis->work, &finding->notes,
             rocload_asprintf(
-                analysis,
+                analysis->work,
                 "its SONAME is %s, and glibc finds a preloaded library again by that only",
                 provider->soname));
     return finding;
@@ -55,7 +56,7 @@ static rocload_finding *report_unreachable(const rocload_module *module, const c
         analysis->plan ? ROCLOAD_FINDING_NOT_IN_TABLE : ROCLOAD_FINDING_UNREACHABLE;
     rocload_finding *finding;
 
-    if (module->library || !importer) {
+    if (module->step || !importer) {
         id = ROCLOAD_FINDING_MOVED;
     } else if (!file->fault &&
                !rocload_preload_satisfies(analysis->format, file->soname, module->name)) {
@@ -65,13 +66,12 @@ static rocload_finding *report_unreachable(const rocload_module *module, const c
         return rocload_report_soname(may_find ? ROCLOAD_FINDING_WRONG_SONAME_FOUND
                                               : ROCLOAD_FINDING_WRONG_SONAME,
                                      file, module->name, importer);
-    } else if (file->library) {
-        id = file->library->flags & ROCLOAD_IS_IN_CYCLE ? ROCLOAD_FINDING_UNREACHABLE_IN_CYCLE
-                                                        : ROCLOAD_FINDING_PRELOADED_TOO_LATE;
+    } else if (file->step) {
+        id = ROCLOAD_FINDING_PRELOADED_TOO_LATE;
     }
     finding = rocload_add_finding(
         analysis, id, module,
-        rocload_asprintf(analysis, "%s is in the tree, but not where it is looked for",
+        rocload_asprintf(analysis->work, "%s is in the tree, but not where it is looked for",
                          module->name));
     finding->path = path;
     return finding;
@@ -81,20 +81,20 @@ static rocload_finding *report_near_name(const rocload_module *module, const cha
 {
     rocload_analysis *analysis = module->analysis;
     const char *soname = rocload_open_module(analysis, other_path)->soname;
-    const char *message = rocload_asprintf(analysis, "%s is missing, but %s is there", module->name,
-                                           rocload_path_name(other_path));
+    const char *message = rocload_asprintf(analysis->work, "%s is missing, but %s is there",
+                                           module->name, rocload_path_name(other_path));
     rocload_finding *finding;
 
     if (!soname || strcmp(soname, module->name) != 0)
         return rocload_add_finding(analysis,
-                                   module->library ? ROCLOAD_FINDING_TABLE_OF_OTHER_RELEASE
-                                                   : ROCLOAD_FINDING_OTHER_RELEASE,
+                                   module->step ? ROCLOAD_FINDING_TABLE_OF_OTHER_RELEASE
+                                                : ROCLOAD_FINDING_OTHER_RELEASE,
                                    module, message);
     finding = rocload_add_finding(analysis,
-                                  module->library ? ROCLOAD_FINDING_LOST_SYMLINK_OF_TABLE
-                                                  : ROCLOAD_FINDING_LOST_SYMLINK,
+                                  module->step ? ROCLOAD_FINDING_LOST_SYMLINK_OF_TABLE
+                                               : ROCLOAD_FINDING_LOST_SYMLINK,
                                   module, message);
-    rocload_append(analysis, &finding->notes,
+    rocload_append(analysis->work, &finding->notes,
                    "by its SONAME that is the right library, and only a link is missing");
     return finding;
 }
@@ -119,25 +119,24 @@ static rocload_finding *report_absent(const rocload_module *module, const char *
             analysis,
             analysis->native ? ROCLOAD_FINDING_MSVC_RUNTIME : ROCLOAD_FINDING_MSVC_RUNTIME_UNSEEN,
             module,
-            rocload_asprintf(analysis,
+            rocload_asprintf(analysis->work,
                              "%s %s; it is the MSVC runtime, which is not part of Windows", name,
                              analysis->native ? "is missing" : "is not in these folders"));
     if (comes_with_visual_studio(name))
         return rocload_add_finding(
             analysis, ROCLOAD_FINDING_VISUAL_STUDIO_ONLY, module,
-            rocload_asprintf(analysis, "%s is missing; it comes only with Visual Studio", name));
-    if (module->parent && module->parent->binary.elf.no_default_folders &&
+            rocload_asprintf(analysis->work, "%s is missing; it comes only with Visual Studio",
+                             name));
+    if (module->parent && module->parent->demands.no_default_folders &&
         rocload_find_cached(analysis, name, 0))
         return rocload_add_finding(
             analysis, ROCLOAD_FINDING_NO_DEFAULT_FOLDERS, module,
-            rocload_asprintf(analysis, "%s is in a default folder, which %s does not search", name,
-                             module->parent->name));
+            rocload_asprintf(analysis->work, "%s is in a default folder, which %s does not search",
+                             name, module->parent->name));
     if (near_path)
         return report_near_name(module, near_path);
-    if (rocload_language_of_library(name) && !module->is_from_start && !module->library)
-        id = ROCLOAD_FINDING_MISSING_FROM_INTERPRETER;
     return rocload_add_finding(analysis, id, module,
-                               rocload_asprintf(analysis, "%s is missing", name));
+                               rocload_asprintf(analysis->work, "%s is missing", name));
 }
 
 rocload_finding *rocload_report_missing(rocload_module *module, rocload_list searched)
@@ -154,23 +153,23 @@ rocload_finding *rocload_report_missing(rocload_module *module, rocload_list sea
         finding = report_absent(module, near_path);
         finding->other_path = near_path;
         if (path)
-            rocload_append(analysis, &finding->notes,
-                           rocload_asprintf(analysis, "%s is a link to nothing", path));
+            rocload_append(analysis->work, &finding->notes,
+                           rocload_asprintf(analysis->work, "%s is a link to nothing", path));
     }
     finding->searched = rocload_distinct_dirs(analysis, &searched);
-    if (analysis->variable_changed && !module->library)
-        rocload_append(analysis, &finding->notes,
+    if (analysis->variable_changed && !module->step)
+        rocload_append(analysis->work, &finding->notes,
                        "LD_LIBRARY_PATH has changed, but the loader keeps the value that the "
                        "process started with");
     if (module->is_from_start && !analysis->in_process && finding->is_error) {
-        rocload_append(analysis, &finding->notes, too_early_note);
+        rocload_append(analysis->work, &finding->notes, too_early_note);
         if (finding->path)
             finding->id = analysis->format == ROCLOAD_ELF ? ROCLOAD_FINDING_ELF_TOO_EARLY
                                                           : ROCLOAD_FINDING_PE_TOO_EARLY;
         else if (module->parent && !module->parent->parent &&
                  !rocload_is_system(analysis->format, module->name) &&
                  !rocload_is_compiler_runtime(analysis->format, module->name))
-            rocload_append(analysis, &finding->notes, stubs_note);
+            rocload_append(analysis->work, &finding->notes, stubs_note);
     }
     return finding;
 }
@@ -178,7 +177,7 @@ rocload_finding *rocload_report_missing(rocload_module *module, rocload_list sea
 static void add_package_dir(rocload_analysis *analysis, rocload_list *dirs, const char *folder,
                             const char *inside)
 {
-    char path[ROCLOAD_OS_PATH];
+    char path[ROCLOAD_PATH_MAX];
 
     if (rocload_path_join(path, folder, inside))
         rocload_add_dir(analysis, dirs, path, ROCLOAD_VIA_PACKAGE);
@@ -186,12 +185,14 @@ static void add_package_dir(rocload_analysis *analysis, rocload_list *dirs, cons
 
 static rocload_list dirs_of_step(rocload_analysis *analysis, const rocload_step *step)
 {
-    const char *const *folders = step->library->package->directories;
-    const char *own = step->library->directory;
-    const char *usual = analysis->plan->table->directory;
+    const char *const *folders = step->package->directories;
+    const char *own = step->library ? step->library->directory : NULL;
+    const char *usual = analysis->plan->request->table->directory;
     rocload_list dirs = {NULL, 0, 0};
 
-    if (step->folder)
+    if (step->folder && analysis->plan->request->table->finder)
+        add_package_dir(analysis, &dirs, step->folder, "");
+    else if (step->folder)
         for (size_t i = 0; rocload_directory_at(own, usual, i); i++)
             add_package_dir(analysis, &dirs, step->folder, rocload_directory_at(own, usual, i));
     else if (analysis->root)
@@ -202,8 +203,9 @@ static rocload_list dirs_of_step(rocload_analysis *analysis, const rocload_step 
 
 static int has_found_any(const rocload_plan *plan)
 {
-    for (size_t i = 0; i < plan->count; i++)
-        if (plan->steps[i].path && (plan->steps[i].flags & ROCLOAD_MUST_LOAD))
+    for (size_t i = 0; i < plan->steps.count; i++)
+        if (rocload_step_at(&plan->steps, i)->path &&
+            (rocload_step_at(&plan->steps, i)->need & ROCLOAD_MUST_LOAD))
             return 1;
     return 0;
 }
@@ -212,13 +214,13 @@ static int has_found_any(const rocload_plan *plan)
  * that the tree has all the same is no other release: the root is too high. */
 static void suspect_root(rocload_analysis *analysis, rocload_finding *finding)
 {
-    if (analysis->plan->table->finder && (finding->path || finding->other_path)) {
+    if (analysis->plan->request->table->finder && (finding->path || finding->other_path)) {
         finding->id = ROCLOAD_FINDING_BELOW_ROOT;
         finding->path = finding->path ? finding->path : finding->other_path;
         finding->other_path = NULL;
     } else {
         rocload_append(
-            analysis, &finding->notes,
+            analysis->work, &finding->notes,
             "if it is installed elsewhere, set the variable ROCLOAD_ROOT to that folder");
     }
 }
@@ -239,7 +241,7 @@ void rocload_report_missing_step(rocload_module *module, const rocload_step *ste
     if (module->may_fail) {
         finding->id = step->folder ? ROCLOAD_FINDING_RUNTIME_LOAD_NO_FILE
                                    : ROCLOAD_FINDING_RUNTIME_LOAD_NO_PACKAGE;
-        rocload_append(analysis, &finding->notes,
+        rocload_append(analysis->work, &finding->notes,
                        "it is needed only by a run-time load, which will fail later");
     } else {
         finding->id =
@@ -256,9 +258,9 @@ int rocload_stands_in_for_system(const rocload_module *module)
 void rocload_report_unusable(const rocload_module *module)
 {
     rocload_analysis *analysis = module->analysis;
-    rocload_finding *finding =
-        rocload_add_finding(analysis, module->fault_id, module,
-                            rocload_asprintf(analysis, "%s is %s", module->name, module->fault));
+    rocload_finding *finding = rocload_add_finding(
+        analysis, module->fault_id, module,
+        rocload_asprintf(analysis->work, "%s is %s", module->name, module->fault));
 
     if (rocload_stands_in_for_system(module))
         finding->advice_from = rocload_type_of(ROCLOAD_FINDING_IN_PLACE_OF_SYSTEM);
@@ -276,13 +278,13 @@ void rocload_report_path_import(const rocload_module *module, const char *name,
         id = module->path ? ROCLOAD_FINDING_RELATIVE_IMPORT_FOUND : ROCLOAD_FINDING_RELATIVE_IMPORT;
         what = "depends on the working directory";
     }
-    finding = rocload_add_finding(
-        analysis, id, module,
-        rocload_asprintf(analysis, "%s needs %s, a path that %s", importer->name, name, what));
-    finding->name = rocload_asprintf(analysis, "%s", name);
+    finding = rocload_add_finding(analysis, id, module,
+                                  rocload_asprintf(analysis->work, "%s needs %s, a path that %s",
+                                                   importer->name, name, what));
+    finding->name = rocload_strdup(analysis->work, name);
     finding->importer = importer;
     if (module->path)
-        rocload_append(analysis, &finding->notes,
+        rocload_append(analysis->work, &finding->notes,
                        "it is found from this working directory, but not from others");
     else
         finding->path = rocload_find_in_tree(analysis, rocload_path_name(name));
@@ -317,14 +319,15 @@ void rocload_report_conflict(rocload_module *module, const char *name, const cha
     if (module->is_replaced) {
         finding = rocload_add_finding(
             analysis, ROCLOAD_FINDING_REPLACED, module,
-            rocload_asprintf(analysis, "%s has been replaced since this process loaded it", name));
+            rocload_asprintf(analysis->work, "%s has been replaced since this process loaded it",
+                             name));
         finding->is_error = 1;
         return;
     }
     finding = rocload_add_finding(
         analysis, is_loaded ? ROCLOAD_FINDING_CONFLICT : ROCLOAD_FINDING_CONFLICT_WITHIN_PRELOAD,
         module,
-        rocload_asprintf(analysis, "%s is shadowed: another copy wins (%s)", name,
+        rocload_asprintf(analysis->work, "%s is shadowed: another copy wins (%s)", name,
                          module->via == ROCLOAD_VIA_PATH
                              ? "preloaded with that SONAME"
                              : rocload_via_words(analysis, module->via)));
@@ -333,5 +336,5 @@ void rocload_report_conflict(rocload_module *module, const char *name, const cha
     if (is_loaded || module->via == ROCLOAD_VIA_PRELOAD)
         finding->advice_from = rocload_type_of(rocload_shadow_finding(module));
     if (module->is_from_start)
-        rocload_append(analysis, &finding->notes, too_early_note);
+        rocload_append(analysis->work, &finding->notes, too_early_note);
 }

@@ -1,3 +1,4 @@
+/* Findings: making them, filling in their advice, and printing them as text. */
 #include "internal.h"
 
 #include <stdio.h>
@@ -17,12 +18,13 @@ rocload_finding *rocload_add_finding(rocload_analysis *analysis, rocload_finding
                                      const rocload_module *culprit, const char *message)
 {
     enum { MOST_FINDINGS = 200 }; /* for a report that somebody reads */
-    /* A gate vouches for run-time loads too, although a preload goes on without them. */
+    /* Check mode vouches for run-time loads too, although a preload goes on without them. */
     int is_forgiven = culprit && culprit->may_fail && !analysis->gate;
     rocload_finding *finding;
 
-    analysis->stopped |= analysis->findings.count == MOST_FINDINGS && !analysis->gate;
-    finding = (rocload_finding *)rocload_allocate(analysis, sizeof *finding);
+    if (analysis->findings.count == MOST_FINDINGS && !analysis->gate)
+        rocload_stop(analysis->work, ROCLOAD_LOAD_FAILED, "");
+    finding = ROCLOAD_NEW(analysis->work, rocload_finding, 1);
     finding->id = id;
     finding->is_error = rocload_type_of(id)->severity != ROCLOAD_SEVERITY_WARNING && !is_forgiven;
     finding->is_for_builder = analysis->is_for_builder;
@@ -31,10 +33,51 @@ rocload_finding *rocload_add_finding(rocload_analysis *analysis, rocload_finding
         finding->name = culprit->name;
         finding->path = culprit->path;
         finding->importer = culprit->parent;
-        finding->package = culprit->library ? culprit->library->package : NULL;
+        finding->package = culprit->step ? culprit->step->package : NULL;
     }
-    rocload_append(analysis, &analysis->findings, finding);
+    rocload_append(analysis->work, &analysis->findings, finding);
     return finding;
+}
+
+rocload_finding *rocload_find_or_add(rocload_finding_id id, const rocload_module *culprit,
+                                     int *is_new)
+{
+    rocload_analysis *analysis = culprit->analysis;
+    rocload_finding *finding;
+
+    *is_new = 0;
+    rocload_spend(analysis->work, analysis->findings.count);
+    for (size_t i = 0; i < analysis->findings.count; i++) {
+        finding = (rocload_finding *)analysis->findings.items[i];
+        if (finding->path == culprit->path &&
+            strcmp(rocload_type_of(finding->id)->kind, rocload_type_of(id)->kind) == 0)
+            return finding;
+    }
+    *is_new = 1;
+    finding = rocload_add_finding(analysis, id, culprit, "");
+    finding->is_error = 0;
+    return finding;
+}
+
+void rocload_add_symbol(rocload_analysis *analysis, rocload_finding *finding, const char *symbol,
+                        const rocload_module *importer)
+{
+    enum { SHOWN = 8 };
+    size_t length = strlen(symbol);
+
+    for (size_t i = 0; i < finding->symbols.count; i++) {
+        const char *listed = rocload_text_at(&finding->symbols, i);
+
+        if (strncmp(listed, symbol, length) == 0 && (!listed[length] || listed[length] == ' '))
+            return;
+    }
+    if (finding->symbols.count == SHOWN)
+        finding->more_symbols++;
+    else
+        rocload_append(analysis->work, &finding->symbols,
+                       importer
+                           ? rocload_asprintf(analysis->work, "%s (for %s)", symbol, importer->name)
+                           : rocload_strdup(analysis->work, symbol));
 }
 
 const rocload_finding *rocload_analysis_finding(const rocload_analysis *analysis, size_t index)
@@ -42,14 +85,6 @@ const rocload_finding *rocload_analysis_finding(const rocload_analysis *analysis
     return index < analysis->findings.count
                ? (const rocload_finding *)analysis->findings.items[index]
                : NULL;
-}
-
-int rocload_has_error(const rocload_analysis *analysis)
-{
-    for (size_t i = 0; i < analysis->findings.count; i++)
-        if (rocload_analysis_finding(analysis, i)->is_error)
-            return 1;
-    return 0;
 }
 
 void rocload_order_findings(rocload_analysis *analysis)
@@ -78,7 +113,10 @@ const char *rocload_advice_of(const rocload_finding *finding)
 
 int rocload_analysis_loads(const rocload_analysis *analysis)
 {
-    return !analysis->stopped && !rocload_has_error(analysis);
+    for (size_t i = 0; i < analysis->findings.count; i++)
+        if (rocload_analysis_finding(analysis, i)->is_error)
+            return 0;
+    return rocload_analysis_is_complete(analysis);
 }
 
 /* What the field whose name is at `text` stands for. It may be put together in `buffer`. An
@@ -101,12 +139,12 @@ static const char *fill_field(const rocload_finding *finding, const char *text, 
     if ((rocload_match("path}*", text, 0) || rocload_match("other path}*", text, 0)) && path)
         return path;
     if ((rocload_match("folder}*", text, 0) || rocload_match("other folder}*", text, 0)) && path) {
-        snprintf(buffer, ROCLOAD_OS_PATH, "%s", path);
+        snprintf(buffer, ROCLOAD_PATH_MAX, "%s", path);
         rocload_path_up(buffer);
         return buffer;
     }
     if (rocload_match("package}*", text, 0) && package) {
-        snprintf(buffer, ROCLOAD_OS_PATH, "\"%s\"%s%s", package->name, package->hint ? ": " : "",
+        snprintf(buffer, ROCLOAD_PATH_MAX, "\"%s\"%s%s", package->name, package->hint ? ": " : "",
                  package->hint ? package->hint : "");
         return buffer;
     }
@@ -117,7 +155,7 @@ static const char *fill_field(const rocload_finding *finding, const char *text, 
  * their folders in LD_LIBRARY_PATH. `paths` has colons between them. */
 static void put_preload(rocload_output *out, const char *paths, rocload_escaper *escape)
 {
-    char path[ROCLOAD_OS_PATH];
+    char path[ROCLOAD_PATH_MAX];
     int is_split = strchr(paths, ' ') != NULL;
 
     for (int are_folders = is_split; are_folders >= 0; are_folders--) {
@@ -141,7 +179,7 @@ static void put_preload(rocload_output *out, const char *paths, rocload_escaper 
 void rocload_put_advice(rocload_output *out, const rocload_finding *finding,
                         rocload_escaper *escape)
 {
-    char buffer[ROCLOAD_OS_PATH];
+    char buffer[ROCLOAD_PATH_MAX];
 
     for (const char *text = rocload_advice_of(finding); *text;) {
         if (*text != '{') {
@@ -157,4 +195,168 @@ void rocload_put_advice(rocload_output *out, const rocload_finding *finding,
             rocload_put_escaped(out, fill_field(finding, text + 1, buffer), escape);
         text = strchr(text, '}') + 1;
     }
+}
+
+/* As text */
+
+size_t rocload_chain(const rocload_finding *finding, const char **names)
+{
+    size_t count = finding->name != NULL;
+    size_t at;
+
+    for (const rocload_module *module = finding->importer; module; module = module->parent)
+        count += module->name[0] != '\0';
+    at = count < ROCLOAD_CHAIN_MAX ? count : (size_t)ROCLOAD_CHAIN_MAX;
+    if (finding->name)
+        names[--at] = finding->name;
+    for (const rocload_module *module = finding->importer; module; module = module->parent)
+        if (module->name[0])
+            names[at > 0 ? --at : 0] = module->name;
+    if (count <= ROCLOAD_CHAIN_MAX)
+        return count;
+    names[1] = "...";
+    return ROCLOAD_CHAIN_MAX;
+}
+
+/* Starts a detail line. Only the first of several has the label. */
+static void put_label(rocload_output *out, const char *label, size_t index)
+{
+    char padded[16];
+
+    snprintf(padded, sizeof padded, "\n  %-10s", index == 0 ? label : "");
+    rocload_put(out, padded);
+}
+
+static void put_detail(rocload_output *out, const char *label, size_t index, const char *text)
+{
+    if (text) {
+        put_label(out, label, index);
+        rocload_put_text(out, text);
+    }
+}
+
+static void put_chain(rocload_output *out, const rocload_finding *finding)
+{
+    const char *names[ROCLOAD_CHAIN_MAX];
+    size_t count = rocload_chain(finding, names);
+
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        if (i == 0)
+            put_label(out, "chain:", 0);
+        rocload_put(out, i ? " -> " : "");
+        rocload_put_text(out, names[i]);
+    }
+}
+
+/* Neighbours from one source share a line. */
+static void put_dirs(rocload_output *out, const rocload_analysis *analysis,
+                     const rocload_list *dirs)
+{
+    for (size_t i = 0; i < dirs->count; i++) {
+        const rocload_search_dir *dir = rocload_dir_at(dirs, i);
+
+        if (i > 0 && rocload_dir_at(dirs, i - 1)->via == dir->via)
+            rocload_put(out, ", ");
+        else
+            put_label(out, "searched:", i);
+        rocload_put_text(out, dir->folder);
+        if (i + 1 == dirs->count || rocload_dir_at(dirs, i + 1)->via != dir->via) {
+            rocload_put(out, " (");
+            rocload_put(out, rocload_via_words(analysis, dir->via));
+            rocload_put(out, ")");
+        }
+    }
+}
+
+size_t rocload_finding_advice(const rocload_finding *finding, char *text, size_t size)
+{
+    rocload_output out = rocload_begin_output(text, size);
+
+    if (rocload_advice_of(finding))
+        rocload_put_advice(&out, finding, rocload_escape_nothing);
+    return out.length;
+}
+
+/* Whether a finding that is printed earlier has the same advice. Errors are printed first. */
+static int is_advice_repeated(const rocload_analysis *analysis, size_t index)
+{
+    const rocload_finding *finding = rocload_analysis_finding(analysis, index);
+    char advice[ROCLOAD_PATH_MAX];
+    char earlier[ROCLOAD_PATH_MAX];
+
+    rocload_finding_advice(finding, advice, sizeof advice);
+    for (size_t i = 0; i < analysis->findings.count; i++) {
+        const rocload_finding *other = rocload_analysis_finding(analysis, i);
+
+        if ((other->is_error == finding->is_error ? i < index : other->is_error) &&
+            rocload_finding_advice(other, earlier, sizeof earlier) < sizeof earlier &&
+            strcmp(advice, earlier) == 0)
+            return 1;
+    }
+    return 0;
+}
+
+static void put_finding(rocload_output *out, const rocload_analysis *analysis, size_t index,
+                        int colour)
+{
+    const rocload_finding *finding = rocload_analysis_finding(analysis, index);
+
+    if (colour)
+        rocload_put(out, finding->is_error ? "\033[1;31m" : "\033[1;33m");
+    rocload_put(out, finding->is_error ? "error:" : "warning:");
+    rocload_put(out, colour ? "\033[0m " : " ");
+    rocload_put_text(out, finding->message);
+    for (size_t i = 0; i < finding->symbols.count; i++)
+        put_detail(out, "lacking:", i, rocload_text_at(&finding->symbols, i));
+    if (finding->more_symbols) {
+        put_detail(out, "", 1, "and ");
+        rocload_put_number(out, finding->more_symbols);
+        rocload_put(out, " more uses");
+    }
+    put_chain(out, finding);
+    put_detail(out, "file:", 0, finding->path);
+    put_detail(out, "other:", 0, finding->other_path);
+    put_dirs(out, analysis, &finding->searched);
+    for (size_t i = 0; i < finding->notes.count; i++)
+        put_detail(out, "note:", i, rocload_text_at(&finding->notes, i));
+    if (rocload_advice_of(finding) && !is_advice_repeated(analysis, index)) {
+        put_label(out, "try:", 0);
+        rocload_put_advice(out, finding, rocload_escape_terminal);
+    }
+    rocload_put(out, "\n");
+}
+
+static void put_path(rocload_output *out, const char *before, const char *path)
+{
+    if (path) {
+        rocload_put(out, before);
+        rocload_put(out, path);
+        rocload_put(out, ")");
+    }
+}
+
+size_t rocload_finding_line(const rocload_finding *finding, char *text, size_t size)
+{
+    rocload_output out = rocload_begin_output(text, size);
+
+    rocload_put(&out, finding->message);
+    for (size_t i = 0; i < finding->symbols.count; i++) {
+        rocload_put(&out, i ? ", " : ": ");
+        rocload_put(&out, rocload_text_at(&finding->symbols, i));
+    }
+    rocload_put(&out, finding->more_symbols ? " and more" : "");
+    put_path(&out, " (", finding->path);
+    put_path(&out, " (other: ", finding->other_path);
+    return out.length;
+}
+
+void rocload_put_findings(rocload_output *out, const rocload_analysis *analysis, int colour)
+{
+    for (int errors = 1; errors >= 0; errors--)
+        for (size_t i = 0; i < analysis->findings.count; i++)
+            if (rocload_analysis_finding(analysis, i)->is_error == errors)
+                put_finding(out, analysis, i, colour);
+    if (!rocload_analysis_is_complete(analysis))
+        rocload_put(out, "error: this report is incomplete: the files reach its limit of time, "
+                         "memory or length\n");
 }

@@ -12,7 +12,7 @@
 #ifndef ROCLOAD_FINDINGS_H
 #define ROCLOAD_FINDINGS_H
 
-#include "folder.h"
+#include "tree.h"
 
 /* clang-format off */
 #define ROCLOAD_ADVISE_SAME_RELEASE "install both from the same release"
@@ -57,10 +57,6 @@
         NULL) \
     ROW(PRELOADED_TOO_LATE, "unreachable", ERROR, ROCLOAD_ADVISE_OWN_RELEASE, \
         "it is preloaded too late: " ROCLOAD_ADVISE_SCAN) \
-    ROW(UNREACHABLE_IN_CYCLE, "unreachable", ERROR, \
-        "no order can load this import cycle: start the program with {folder} in LD_LIBRARY_PATH", \
-        "no order can load this import cycle: give {importer} a RUNPATH to {folder}, or relink " \
-        "one member without the other") \
     ROW(OTHER_RELEASE, "near-name", ERROR, \
         "its importer was built against another release: install both from the same one", NULL) \
     ROW(TABLE_OF_OTHER_RELEASE, "near-name", ERROR, \
@@ -128,7 +124,7 @@
         "remove that file, which is found before Windows' own", NULL) \
     ROW(MALFORMED, "not-a-library", ERROR, \
         "use a copy that no tool has edited: strip after patchelf is the usual cause", NULL) \
-    ROW(STRAY_VERSIONS, "not-a-library", ERROR, \
+    ROW(UNIMPORTED_VERSIONS, "not-a-library", ERROR, \
         "use a copy whose imports have not been edited, or rename them with patchelf " \
         "--replace-needed, which renames the version record too", NULL) \
     ROW(STACK_REFUSED, "executable-stack", ERROR, \
@@ -189,14 +185,12 @@
     ROW(DELAY_IMPORT, "delay-import", WARNING, ROCLOAD_ADVISE_LATER, ROCLOAD_ADVISE_PRELOAD) \
     ROW(RUNTIME_LOAD, "runtime-load", WARNING, ROCLOAD_ADVISE_LATER, ROCLOAD_ADVISE_PRELOAD) \
     ROW(RUNTIME_LOAD_OTHER_NAME, "runtime-load", WARNING, \
-        "no preload can stand for that name: if {path} is meant, give it a link called {name} in " \
-        "a folder that the loader searches", NULL) \
+        "if {path} is meant, give it a link called {name} in a folder that the loader searches", \
+        "if {path} is meant, add {name} to the \"aliases\" of its entry") \
     ROW(RUNTIME_LOAD_OTHER_COPY, "runtime-load", WARNING, \
         "have the loader find a link called {name} to {other path} first", NULL) \
     ROW(RUNTIME_LOAD_FOREIGN, "runtime-load", WARNING, \
         "install it in the tree, or take {folder} out of that search path", NULL) \
-    ROW(RUNTIME_LOAD_SKIPPED, "runtime-load", WARNING, ROCLOAD_ADVISE_REPORT, \
-        "link it, and what it imports, to the libraries whose symbols they use") \
     ROW(RUNTIME_LOAD_NO_PACKAGE, "runtime-load", WARNING, "install package {package}", NULL) \
     ROW(RUNTIME_LOAD_NO_FILE, "runtime-load", WARNING, "reinstall package {package}", NULL) \
     ROW(PASSED_OVER, "passed-over", WARNING, \

@@ -1,15 +1,11 @@
-/* What the explainer's files share. A simulate_*.c file drives the loader's stages: open, search,
- * map, verify, bind, and what is deferred. The diagnose_*.c files say why a stage failed. */
+/* What the explainer's files share. A simulate_*.c file drives the loader's stages: search, map,
+ * bind, and what is deferred. The diagnose_*.c files say why a stage failed. */
 #ifndef ROCLOAD_INTERNAL_H
 #define ROCLOAD_INTERNAL_H
 
 #include "analysis.h"
-#include "extensions.h"
 #include "host.h"
-#include "policy.h"
 #include "writer.h"
-
-#include <setjmp.h>
 
 /* How the loader comes by a file. From ROCLOAD_VIA_ENVIRONMENT on, the choice is the machine's or
  * the process's and not the importer's, so the file may be shadowing the one that was meant. */
@@ -65,27 +61,22 @@ typedef struct rocload_module {
     rocload_finding_id fault_id;
     int is_passed_over; /* a search goes on after it, in spite of its fault */
     rocload_via via;
-    const char *other_copy;              /* another file of its name, which it keeps out */
-    int is_replaced;                     /* it is loaded, and its path now leads to another file */
-    const struct rocload_module *parent; /* who first needed it */
-    int is_by_path;                      /* it is loaded by its path, and not as an import */
-    int is_consumer;                     /* only what it surely wants of the tree is checked */
-    int is_checked;                      /* its faults are part of the report */
-    int may_fail;                        /* the load goes on without it */
+    const char *other_copy;        /* another file of its name, which it keeps out */
+    int is_replaced;               /* it is loaded, and its path now leads to another file */
+    struct rocload_module *parent; /* who first needed it */
+    int is_by_path;                /* it is loaded by its path, and not as an import */
+    int is_consumer;               /* only what it surely wants of the tree is checked */
+    int is_checked;                /* its faults are part of the report */
+    int may_fail;                  /* the load goes on without it */
     int is_in_conflict;
     unsigned long mark;
 
-    /* Each read once, when it is needed */
-    const rocload_language *language; /* if it is an extension module */
-    int is_language_known;
-    int is_copy_known;
-    struct rocload_module *machine_copy; /* of one that a gate assumes */
-    rocload_list machine_scope;
-    const char *manifest; /* PE: its side-by-side manifest, or "" */
+    const char *manifest;          /* PE: its side-by-side manifest, or ""; NULL until it is read */
+    struct tool_facts *tool_facts; /* for `tool` to fill in */
 
     /* If it is a step of a preload */
-    const rocload_library *library;
-    int skips_binding; /* as the gate asks */
+    rocload_step *step;
+    int skips_binding; /* as check mode asks */
     int loads_alone;   /* as far as this analysis has shown */
 
     /* Once it is mapped */
@@ -104,7 +95,31 @@ typedef struct rocload_module {
 
     rocload_os_file file;
     rocload_binary binary;
+    rocload_demands demands;
 } rocload_module;
+
+/* What the command-line tool adds to a simulation of files that no program has loaded: run-time
+ * loads, extension modules, and what is known of a system that cannot be seen. */
+typedef struct rocload_tool {
+    /* Whether a library that no search has found is there all the same. */
+    int (*is_provided_unseen)(rocload_module *importer, const char *name);
+    /* The same for a symbol that is not in `scope`. `provider` is NULL if it has no version. */
+    int (*is_defined_unseen)(rocload_module *importer, const rocload_list *scope,
+                             const rocload_module *provider, const rocload_symbol *symbol);
+    /* Whether an interpreter loads it. */
+    int (*is_extension)(rocload_module *module);
+    /* Reports a symbol that nothing defines, and returns 1, if it knows whose that is. */
+    int (*report_undefined)(rocload_module *module, const rocload_symbol *symbol, int is_lazy);
+    void (*check_runtime_loads)(rocload_module *module);
+
+    /* Only in check mode: the module for an import that is taken on trust, or NULL; this machine's
+     * copy of such a module, or NULL; and a check of the versions that the copy needs. */
+    rocload_module *(*assume_import)(rocload_module *importer, const char *name);
+    rocload_module *(*copy_of_assumed)(rocload_module *assumed);
+    void (*bind_assumed)(rocload_module *assumed);
+    /* Only in check mode too: sees whether a step that is mapped would also load by itself. */
+    void (*note_mapped)(rocload_module *module);
+} rocload_tool;
 
 enum { ROCLOAD_BUCKETS = 1024, ROCLOAD_OPEN_FILES = 64 };
 
@@ -114,8 +129,9 @@ struct rocload_analysis {
     unsigned machine, word;
     int native;               /* this machine's loader is the one in question */
     int in_process;           /* and so is this process */
-    const rocload_gate *gate; /* or NULL */
-    const rocload_plan *plan; /* or NULL */
+    rocload_tool *tool;       /* or NULL */
+    const rocload_gate *gate; /* in check mode, which has a `tool`; or NULL */
+    rocload_plan *plan;       /* or NULL */
     int is_for_builder;       /* its reader has the manifest */
     int stack_refused;
     const char *const *folders;
@@ -132,40 +148,32 @@ struct rocload_analysis {
     uint64_t tls_surplus, optional_tls; /* the latter is the part that TLS descriptors may take */
 
     /* The simulated process */
-    rocload_module *libc; /* of a gate, whether or not anything imports it */
     int is_starting;
     int is_stack_executable;
-    const rocload_language *host; /* the interpreter that something has counted on, or NULL */
-    rocload_list loaded;          /* the modules that this process has, if it is the one */
-    rocload_module *program;      /* or NULL */
-    rocload_list mapped;          /* every module, breadth first from each load */
-    size_t followed;              /* how many of those have had their imports mapped */
-    rocload_list globals;         /* the modules whose symbols, and whose imports', all can see */
-    rocload_list cycle_dirs;      /* the folders that a preload has given to AddDllDirectory */
-    rocload_list aliases;         /* every name that leads to a module, oldest first */
+    rocload_list loaded;     /* the modules that this process has, if it is the one */
+    rocload_module *program; /* or NULL */
+    rocload_list mapped;     /* every module, breadth first from each load */
+    size_t followed;         /* how many of those have had their imports mapped */
+    rocload_list globals;    /* the modules whose symbols, and whose imports', all can see */
+    rocload_list cycle_dirs; /* the folders that a preload has given to AddDllDirectory */
+    rocload_list aliases;    /* every name that leads to a module, oldest first */
     struct rocload_alias *buckets[ROCLOAD_BUCKETS];
     rocload_list scope; /* the modules that symbols are being looked up in */
     unsigned long mark;
     rocload_list findings;
 
     /* Each read once, when it is needed */
-    rocload_list tree; /* the paths of the libraries under `root` */
-    int tree_is_read;
-    rocload_list tree_modules;
-    rocload_list listings; /* of single folders */
-    const char *variable;  /* LD_LIBRARY_PATH or PATH */
-    int variable_changed;  /* since the loader read it */
-    unsigned char *window; /* for the search for strings */
+    rocload_list tree;           /* the paths of the libraries under `root` */
+    const char *subject_in_root; /* as `tree` spells it; NULL until that is read */
+    rocload_list listings;       /* of single folders */
+    const char *variable;        /* LD_LIBRARY_PATH or PATH */
+    int variable_changed;        /* since the loader read it */
     const char *loader_cache;
     size_t loader_cache_size;
 
-    rocload_os_census census;
-    rocload_cache cache;
     rocload_module *open_files[ROCLOAD_OPEN_FILES];
     size_t next_open_file;
-    rocload_pool pool;
-    int stopped;
-    jmp_buf *stop;
+    rocload_work *work;
 };
 
 ROCLOAD_INLINE rocload_module *rocload_module_at(const rocload_list *list, size_t index)
@@ -184,25 +192,15 @@ ROCLOAD_INLINE int rocload_needs_binding(const rocload_module *module)
     return module->is_checked && module->state == ROCLOAD_READABLE && !module->skips_binding;
 }
 
-/* analysis.c: memory and limits. An analysis that reaches one jumps back out of rocload_run(). */
+/* analysis.c */
 
-ROCLOAD_PRIVATE void rocload_run(rocload_analysis *analysis,
-                                 void (*work)(rocload_analysis *, const void *),
-                                 const void *argument);
+/* An analysis that reaches one of its limits jumps back out of this. */
+ROCLOAD_PRIVATE void rocload_run_analysis(rocload_analysis *analysis, void (*task)(void *),
+                                          void *context);
 /* Makes this machine's loader the one in question. */
 ROCLOAD_PRIVATE void rocload_use_host(rocload_analysis *analysis);
-/* Takes fuel, and stops the analysis if that or a read has used it up. */
-ROCLOAD_PRIVATE void rocload_spend(rocload_analysis *analysis, size_t fuel);
-ROCLOAD_PRIVATE void *rocload_allocate(rocload_analysis *analysis, size_t size);
-ROCLOAD_PRIVATE char *rocload_asprintf(rocload_analysis *analysis, const char *format, ...)
-    ROCLOAD_PRINTF(2, 3);
-ROCLOAD_PRIVATE void rocload_append(rocload_analysis *analysis, rocload_list *list,
-                                    const void *item);
-/* Appends a copy of `text`. It is for the OS's callbacks, so it never jumps; the next step will. */
-ROCLOAD_PRIVATE void rocload_collect(rocload_analysis *analysis, rocload_list *list,
-                                     const char *text);
 
-/* environment.c */
+/* process.c */
 
 /* Once the format, the machine and `is_secure` are known. */
 ROCLOAD_PRIVATE void rocload_read_environment(rocload_analysis *analysis);
@@ -215,19 +213,18 @@ ROCLOAD_PRIVATE const char *rocload_read_text(rocload_analysis *analysis, const 
 ROCLOAD_PRIVATE void rocload_start_process(rocload_module *program);
 /* Starts such a program, and binds it. */
 ROCLOAD_PRIVATE void rocload_start_empty_process(rocload_analysis *analysis);
+/* Starts the process of a program that is READABLE. */
+ROCLOAD_PRIVATE void rocload_start_program(rocload_module *program);
 
-/* aliases.c */
+/* modules.c */
 
 /* The module that an import of `name` binds to without any search, or NULL. */
 ROCLOAD_PRIVATE rocload_module *rocload_find_module(rocload_analysis *analysis, const char *name);
 /* The first module to be given a name keeps it. */
 ROCLOAD_PRIVATE void rocload_add_name(rocload_analysis *analysis, const char *name,
                                       rocload_module *module);
-/* Forgets all names but the oldest `count`. */
+/* Forgets the names after the oldest `count`, but for those of modules that are still mapped. */
 ROCLOAD_PRIVATE void rocload_drop_names(rocload_analysis *analysis, size_t count);
-
-/* open.c */
-
 ROCLOAD_PRIVATE rocload_module *rocload_new_module(rocload_analysis *analysis, const char *name,
                                                    rocload_module_state state);
 /* The module for the file at `path`, the same one for each of its names. It may be BROKEN. */
@@ -239,9 +236,6 @@ ROCLOAD_PRIVATE void rocload_close_files(rocload_analysis *analysis);
 /* Makes a module BROKEN, for a fault in its format. */
 ROCLOAD_PRIVATE void rocload_set_fault(rocload_module *module, rocload_fault fault);
 ROCLOAD_PRIVATE const char *rocload_folder_of(rocload_analysis *analysis, const char *path);
-/* The language of the extension module that `module` is, or is loaded for; or NULL. In this process
- * it is NULL, since the interpreter itself can be asked. */
-ROCLOAD_PRIVATE const rocload_language *rocload_host_language(const rocload_module *module);
 
 /* search.c */
 
@@ -253,47 +247,25 @@ ROCLOAD_PRIVATE rocload_list rocload_distinct_dirs(rocload_analysis *analysis,
                                                    const rocload_list *dirs);
 /* Where the loader looks for a module's imports, in order. */
 ROCLOAD_PRIVATE const rocload_list *rocload_import_dirs(rocload_module *module);
-/* Where it looks when the module itself asks for a library, later on. Even a gate's list has this
- * machine's folders, if the files are for it. */
+/* Where it looks when the module itself asks for a library, later on. Even in check mode it has
+ * this machine's folders, if the files are for it. */
 ROCLOAD_PRIVATE rocload_list rocload_deferred_dirs(rocload_module *module);
-/* The module that a search ends on, or else the first that it had to skip, or NULL. */
+/* The module that a search ends on, or else the first that it had to skip, or NULL. `via` may be
+ * NULL too. */
 ROCLOAD_PRIVATE rocload_module *rocload_search(rocload_analysis *analysis, const rocload_list *dirs,
                                                const char *name, rocload_via *via);
-
-/* search_elf.c, search_cache.c and search_pe.c */
-
 /* Replaces $ORIGIN, $LIB and $PLATFORM in `text`. NULL if one is not known, or it is too long. */
 ROCLOAD_PRIVATE const char *rocload_expand(rocload_analysis *analysis, const rocload_module *module,
                                            const char *text, size_t length);
 ROCLOAD_PRIVATE int rocload_is_in_default_folder(const char *path);
-ROCLOAD_PRIVATE void rocload_add_elf_dirs(const rocload_module *module, rocload_list *dirs,
-                                          int on_this_machine);
 /* The path that the loader takes from its cache for `name`, or NULL. */
 ROCLOAD_PRIVATE const char *rocload_find_cached(rocload_analysis *analysis, const char *name,
                                                 int skips_default_folders);
-ROCLOAD_PRIVATE void rocload_add_pe_import_dirs(rocload_module *module, rocload_list *dirs);
-ROCLOAD_PRIVATE void rocload_add_pe_deferred_dirs(rocload_module *module, rocload_list *dirs);
-/* Whether some attribute in `xml` has this value. */
-ROCLOAD_PRIVATE int rocload_xml_names(rocload_analysis *analysis, const char *xml,
-                                      const char *name);
-
-/* search_machine.c */
-
-/* The copy that `module` would get on this machine with no preload, or NULL. */
-ROCLOAD_PRIVATE rocload_module *rocload_machine_copy(rocload_module *module, const char *name);
-/* That of a mapped module which a gate takes on trust, if the tree is for this machine. */
-ROCLOAD_PRIVATE rocload_module *rocload_copy_of_assumed(rocload_module *assumed);
-/* That copy and all that it imports; empty if some of that cannot be found. */
-ROCLOAD_PRIVATE const rocload_list *rocload_machine_scope(rocload_module *assumed);
-/* Whether one of those has the symbol: 1 or 0, or -1 if they are not there to ask. */
-ROCLOAD_PRIVATE int rocload_machine_defines(rocload_module *assumed, const rocload_symbol *symbol);
-/* The same for libc, which every process has. For another processor, all of glibc here answers. */
-ROCLOAD_PRIVATE int rocload_libc_defines(rocload_analysis *analysis, const rocload_symbol *symbol);
 
 /* search_tree.c */
 
-/* Whether a file lies under the root, once its links are followed. */
-ROCLOAD_PRIVATE int rocload_is_in_root(const rocload_analysis *analysis, const char *path);
+/* Whether `path` is spelt as `folder`, or as something under it. */
+ROCLOAD_PRIVATE int rocload_is_within(const char *path, const char *folder);
 /* The paths of what looks like a library in `folder` itself, sorted. */
 ROCLOAD_PRIVATE const rocload_list *rocload_list_folder(rocload_analysis *analysis,
                                                         const char *folder);
@@ -312,12 +284,9 @@ ROCLOAD_PRIVATE const char *rocload_find_in_tree(rocload_analysis *analysis, con
 /* map.c */
 
 /* Adds a module to the process. */
-ROCLOAD_PRIVATE void rocload_map(rocload_module *module, const rocload_module *parent);
+ROCLOAD_PRIVATE void rocload_map(rocload_module *module, rocload_module *parent);
 /* The same for one that is loaded by its path; its `parent` is the caller's to set. */
 ROCLOAD_PRIVATE void rocload_map_by_path(rocload_module *module);
-/* Whether a library that no search has found is there all the same: the interpreter has loaded it,
- * or it is part of a system that cannot be seen from here. */
-ROCLOAD_PRIVATE int rocload_is_provided_unseen(const rocload_module *importer, const char *name);
 /* Finds one import, and reports what is wrong with it the first time. Never NULL. */
 ROCLOAD_PRIVATE rocload_module *rocload_map_import(rocload_module *importer, const char *name);
 /* Whether the simulated load itself brings it in, so that all of the loader's checks apply. */
@@ -339,30 +308,22 @@ ROCLOAD_PRIVATE rocload_checkpoint rocload_save(const rocload_analysis *analysis
 /* Undoes what has been mapped and found since, as a failed dlopen does. */
 ROCLOAD_PRIVATE void rocload_restore(rocload_analysis *analysis, rocload_checkpoint checkpoint);
 
-/* verify.c */
-
-/* Reports what is wrong with the file itself, which may make it BROKEN. */
-ROCLOAD_PRIVATE void rocload_verify_file(rocload_module *module);
-/* For an ELF module whose imports are all mapped. */
-ROCLOAD_PRIVATE void rocload_verify_version_records(rocload_module *module);
-
-/* bind_elf.c, bind_tls.c and bind_pe.c */
+/* bind.c and bind_tls.c */
 
 ROCLOAD_PRIVATE int rocload_defines(rocload_module *module, const rocload_symbol *symbol);
 /* Binds the modules from `first` on, which one dlopen of `loaded` has mapped. It reports nothing,
  * and returns whether the dlopen would succeed. */
 ROCLOAD_PRIVATE int rocload_bind_elf(rocload_module *loaded, size_t first, int lazily);
-/* Checks the versions that the machine's copy of what a gate assumes needs of the tree's files. */
-ROCLOAD_PRIVATE void rocload_bind_assumed(rocload_module *assumed);
+/* Whether its symbols would be found if it were loaded by itself. */
+ROCLOAD_PRIVATE int rocload_binds_alone(rocload_module *module);
 /* Shares out the static TLS among the modules from `first` on. */
 ROCLOAD_PRIVATE void rocload_bind_static_tls(rocload_analysis *analysis, size_t first);
-/* One LD_PRELOAD must name all the libraries for which there is no room. */
-ROCLOAD_PRIVATE void rocload_join_tls_advice(rocload_analysis *analysis);
-/* Steps `version`, from zero, to the next that `module` needs of the library `name` and that
- * `provider` lacks; and describes it in `symbol`. */
-ROCLOAD_PRIVATE int rocload_next_lacking_version(rocload_module *module, const char *name,
-                                                 rocload_module *provider, rocload_version *version,
-                                                 rocload_symbol *symbol);
+ROCLOAD_PRIVATE int rocload_lacks_version(rocload_module *provider, const rocload_symbol *symbol);
+/* Reports each version that it needs and that its provider lacks. */
+ROCLOAD_PRIVATE void rocload_check_versions(rocload_module *module);
+/* `provider`, if not NULL, has the symbol, but was out of scope when it was bound. */
+ROCLOAD_PRIVATE void rocload_report_undefined(const rocload_module *module, const char *symbol,
+                                              const rocload_module *provider, int is_lazy);
 /* Once all loads are done: reports the versions and the symbols that stay unresolved. */
 ROCLOAD_PRIVATE void rocload_finish_elf(rocload_module *module);
 /* Reports the exports that `import` wants and `provider` lacks. */
@@ -370,10 +331,9 @@ ROCLOAD_PRIVATE void rocload_bind_import(rocload_module *module, const rocload_i
                                          rocload_module *provider);
 ROCLOAD_PRIVATE void rocload_bind_pe(rocload_module *module);
 
-/* deferred.c, deferred_opens.c and deferred_copies.c */
+/* deferred.c */
 
-/* Ends an analysis, once all loads are done: reports what stays unbound, and what will fail later.
- */
+/* Ends an analysis, once all loads are done: reports what stays unbound or will fail later. */
 ROCLOAD_PRIVATE void rocload_finish(rocload_analysis *analysis);
 /* `module` will not get `name` later on. `found` is the unusable file that it would, or NULL. */
 ROCLOAD_PRIVATE rocload_finding *rocload_report_deferred(rocload_finding_id id,
@@ -382,21 +342,13 @@ ROCLOAD_PRIVATE rocload_finding *rocload_report_deferred(rocload_finding_id id,
                                                          const rocload_module *found);
 /* So that no other module reports a later load of `name` again. */
 ROCLOAD_PRIVATE void rocload_mark_reported(rocload_analysis *analysis, const char *name);
-ROCLOAD_PRIVATE void rocload_check_opens(rocload_module *module);
-ROCLOAD_PRIVATE void rocload_check_copies(rocload_analysis *analysis);
-
-/* simulate_file.c */
-
-/* Starts the process of a program that is READABLE. */
-ROCLOAD_PRIVATE void rocload_start_program(rocload_module *program);
 
 /* simulate_preload.c */
 
-/* The modules of the analysis's `plan` by library, with NULL for one that plays no part. */
-ROCLOAD_PRIVATE rocload_module **rocload_open_steps(rocload_analysis *analysis);
-/* Loads them as the core would. `reuse` is the caller's option. */
-ROCLOAD_PRIVATE void rocload_simulate_preload(rocload_analysis *analysis, rocload_module **modules,
-                                              int reuse);
+/* Gives a `module` to each step of the analysis's `plan` that plays a part. */
+ROCLOAD_PRIVATE void rocload_open_steps(rocload_analysis *analysis);
+/* Loads them as the core would. */
+ROCLOAD_PRIVATE void rocload_simulate_preload(rocload_analysis *analysis);
 
 /* diagnose_file.c: why a module cannot be had */
 
@@ -421,48 +373,6 @@ ROCLOAD_PRIVATE rocload_finding_id rocload_shadow_finding(const rocload_module *
 ROCLOAD_PRIVATE void rocload_report_conflict(rocload_module *module, const char *name,
                                              const char *path);
 
-/* diagnose_status.c */
-
-/* Reports a failure that comes before any file is loaded, and returns whether it is one. */
-ROCLOAD_PRIVATE int rocload_report_early_failure(rocload_analysis *analysis,
-                                                 const rocload_table *table,
-                                                 const rocload_error *error);
-/* For a failure that the files do not account for, what the OS said is all there is. */
-ROCLOAD_PRIVATE void rocload_report_status(rocload_analysis *analysis, const rocload_error *error,
-                                           const rocload_module *module);
-
-/* diagnose_unresolved.c: why a symbol cannot be had. `is_lazy` is set for one that is bound at its
- * first call, and so fails no load. */
-
-typedef enum rocload_lack {
-    ROCLOAD_LACKS_VERSION,
-    ROCLOAD_LACKS_SYMBOL,
-    ROCLOAD_LACKS_UNVERSIONED_SYMBOL,
-    ROCLOAD_LACKS_EXPORT
-} rocload_lack;
-
-/* Adds `symbol` to the one finding of its kind about `provider`. */
-ROCLOAD_PRIVATE void rocload_report_lack(rocload_lack lack, const rocload_module *provider,
-                                         const rocload_module *importer, const char *symbol,
-                                         int is_lazy);
-/* `importer` needs a `version` of the tree's `own` C++ runtime that the `consumer`'s copy lacks. */
-ROCLOAD_PRIVATE void rocload_report_old_runtime(const rocload_module *consumer,
-                                                const rocload_module *copy,
-                                                const rocload_module *own,
-                                                const rocload_module *importer,
-                                                const char *version);
-/* For an ELF symbol. `provider`, if not NULL, has it, but was out of scope when it was bound. */
-ROCLOAD_PRIVATE void rocload_report_unresolved(rocload_module *module, const rocload_symbol *symbol,
-                                               const rocload_module *provider, int is_lazy);
-
-/* print_text.c */
-
-enum { ROCLOAD_CHAIN_MAX = 24 };
-
-/* Stores the names from the top down to the finding's library, and returns how many. The middle of
- * a longer chain becomes "...". */
-ROCLOAD_PRIVATE size_t rocload_chain(const rocload_finding *finding, const char **names);
-
 /* findings.c */
 
 /* A new finding about `culprit`, which may be NULL. */
@@ -470,7 +380,12 @@ ROCLOAD_PRIVATE rocload_finding *rocload_add_finding(rocload_analysis *analysis,
                                                      rocload_finding_id id,
                                                      const rocload_module *culprit,
                                                      const char *message);
-ROCLOAD_PRIVATE int rocload_has_error(const rocload_analysis *analysis);
+/* The finding of this kind about `culprit`, which is new and no error yet if `*is_new` is set. */
+ROCLOAD_PRIVATE rocload_finding *rocload_find_or_add(rocload_finding_id id,
+                                                     const rocload_module *culprit, int *is_new);
+/* `importer` is NULL for the one that the finding names already. */
+ROCLOAD_PRIVATE void rocload_add_symbol(rocload_analysis *analysis, rocload_finding *finding,
+                                        const char *symbol, const rocload_module *importer);
 /* Puts the causes before the other findings. */
 ROCLOAD_PRIVATE void rocload_order_findings(rocload_analysis *analysis);
 /* With its fields not filled in; or NULL. */
@@ -478,5 +393,14 @@ ROCLOAD_PRIVATE const char *rocload_advice_of(const rocload_finding *finding);
 /* Only for a finding that has advice. */
 ROCLOAD_PRIVATE void rocload_put_advice(rocload_output *out, const rocload_finding *finding,
                                         rocload_escaper *escape);
+/* All of them as text, errors first. */
+ROCLOAD_PRIVATE void rocload_put_findings(rocload_output *out, const rocload_analysis *analysis,
+                                          int colour);
+
+enum { ROCLOAD_CHAIN_MAX = 24 };
+
+/* Stores the names from the top down to the finding's library, and returns how many. The middle of
+ * a longer chain becomes "...". */
+ROCLOAD_PRIVATE size_t rocload_chain(const rocload_finding *finding, const char **names);
 
 #endif

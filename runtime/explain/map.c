@@ -1,9 +1,146 @@
-/* Mapping modules and their imports, breadth first, as the loaders do. */
+/* Mapping modules and their imports, breadth first, and refusing what the loaders would. */
 #include "internal.h"
 
 #include <string.h>
 
-void rocload_map(rocload_module *module, const rocload_module *parent)
+/* The loader's reasons to refuse a file that it has found and could read */
+
+static void refuse(rocload_module *module, rocload_finding_id id, const char *fault)
+{
+    module->state = ROCLOAD_BROKEN;
+    module->fault = fault;
+    module->fault_id = id;
+}
+
+/* AddressSanitizer's initialiser ends a process that did not load it first. */
+static int is_late_sanitizer(const rocload_module *module)
+{
+    const char *name = module->soname ? module->soname : "";
+
+    return !module->analysis->is_starting && module->analysis->checks_asan_order &&
+           (rocload_match("libasan.so.*", name, 0) || rocload_match("libclang_rt.asan*", name, 0));
+}
+
+static void verify_elf(rocload_module *module)
+{
+    enum { USUAL_GLIBC = 236, USUAL_PAGE_SIZE = 4096 };
+    rocload_analysis *analysis = module->analysis;
+    const rocload_glibc *glibc = &analysis->glibc;
+    const char *words =
+        rocload_elf_verify(&module->binary, glibc->version ? glibc->version : (unsigned)USUAL_GLIBC,
+                           glibc->version ? glibc->page_size : (uint64_t)USUAL_PAGE_SIZE);
+
+    if (words)
+        refuse(module, ROCLOAD_FINDING_MALFORMED,
+               rocload_asprintf(analysis->work, "not a valid library: %s", words));
+    else if (module->demands.no_open && !analysis->is_starting)
+        refuse(module, ROCLOAD_FINDING_NO_DLOPEN, "marked so that dlopen refuses it");
+    else if (glibc->checks_isa_level && module->demands.isa_level > glibc->isa_level)
+        refuse(module, ROCLOAD_FINDING_NEWER_PROCESSOR,
+               rocload_asprintf(analysis->work,
+                                "built for x86-64-v%u, and this processor is x86-64-v%u",
+                                module->demands.isa_level, glibc->isa_level));
+    else if (analysis->native && rocload_host_is_noexec(module->path))
+        refuse(module, ROCLOAD_FINDING_NOEXEC_MOUNT, "on a file system that is mounted noexec");
+    else if (is_late_sanitizer(module))
+        refuse(module, ROCLOAD_FINDING_LATE_SANITIZER,
+               "AddressSanitizer's runtime, which ends a process that has not started with it");
+}
+
+static void verify_pe(rocload_module *module)
+{
+    const char *words = rocload_pe_verify(&module->binary);
+
+    if (words)
+        refuse(module, ROCLOAD_FINDING_DAMAGED,
+               rocload_asprintf(module->analysis->work, "damaged: %s", words));
+}
+
+/* From 2.41 on, glibc makes the stack executable only as a process starts. */
+static void check_stack(const rocload_module *module)
+{
+    rocload_analysis *analysis = module->analysis;
+    rocload_stack_rule rule = analysis->stack_rule;
+    int is_refused = analysis->stack_refused || rule == ROCLOAD_STACK_NEVER;
+
+    if (analysis->is_starting && !is_refused)
+        analysis->is_stack_executable = 1;
+    if (analysis->is_stack_executable || (rule == ROCLOAD_STACK_ALWAYS && !is_refused))
+        return;
+    is_refused |= analysis->glibc.has_stack_tunable;
+    rocload_add_finding(
+        analysis, is_refused ? ROCLOAD_FINDING_STACK_REFUSED : ROCLOAD_FINDING_STACK_ALLOWED,
+        module,
+        rocload_asprintf(analysis->work, "%s wants an executable stack, which %s", module->name,
+                         is_refused ? "this system refuses" : "glibc 2.41 and later refuse"));
+}
+
+/* Reports what is wrong with the file itself, which may make it BROKEN. */
+static void verify_file(rocload_module *module)
+{
+    rocload_analysis *analysis = module->analysis;
+    int is_elf = module->state == ROCLOAD_READABLE && analysis->format == ROCLOAD_ELF;
+    int wants_stack = is_elf && module->demands.executable_stack;
+
+    if (module->via == ROCLOAD_VIA_LOADED) {
+        analysis->is_stack_executable |= wants_stack && analysis->is_starting;
+        return;
+    }
+    /* A DLL may import from its host program, but nothing can load one. */
+    if (module->state == ROCLOAD_READABLE && module->binary.image.program &&
+        module != analysis->program && (is_elf || module->is_by_path))
+        rocload_set_fault(module, ROCLOAD_FAULT_PROGRAM);
+    else if (module->state == ROCLOAD_READABLE && module->is_checked)
+        (is_elf ? verify_elf : verify_pe)(module);
+    if (module->fault)
+        rocload_report_unusable(module);
+    else if (wants_stack)
+        check_stack(module);
+}
+
+/* A version record finds its library by a name that was asked for, which a SONAME alone is not. */
+static int is_asked_for(rocload_module *module, const char *name)
+{
+    rocload_analysis *analysis = module->analysis;
+    const rocload_module *named = rocload_find_module(analysis, name);
+
+    if (rocload_is_always_loaded(name) || (analysis->in_process && rocload_os_is_imported(name)))
+        return 1;
+    if (analysis->tool && strcmp(name, "libm.so.6") == 0 && analysis->tool->is_extension(module))
+        return 1;
+    if (named && named->is_preloaded_by_name && !analysis->plan)
+        return 1;
+    for (size_t i = 0; i < analysis->mapped.count; i++) {
+        rocload_module *other = rocload_module_at(&analysis->mapped, i);
+
+        if (other->state == ROCLOAD_READABLE && rocload_elf_imports(&other->binary, name))
+            return 1;
+    }
+    return 0;
+}
+
+/* For an ELF module whose imports are all mapped. */
+static void verify_version_records(rocload_module *module)
+{
+    rocload_analysis *analysis = module->analysis;
+    char name[ROCLOAD_NAME_MAX];
+
+    for (uint64_t cursor = 0;
+         rocload_elf_next_stray(&module->binary, &cursor, name, sizeof name);) {
+        rocload_spend(analysis->work, analysis->mapped.count);
+        if (!is_asked_for(module, name))
+            rocload_add_finding(
+                analysis, ROCLOAD_FINDING_UNIMPORTED_VERSIONS, module,
+                rocload_asprintf(analysis->work,
+                                 "%s wants symbol versions of %s, which it does not "
+                                 "import; the loader would end the process",
+                                 module->name, name));
+    }
+}
+
+/* Mapping */
+
+void rocload_map(rocload_module *module, rocload_module *parent)
 {
     rocload_analysis *analysis = module->analysis;
 
@@ -15,7 +152,7 @@ void rocload_map(rocload_module *module, const rocload_module *parent)
         module->parent = parent;
         module->may_fail = parent && parent->may_fail;
     }
-    rocload_append(analysis, &analysis->mapped, module);
+    rocload_append(analysis->work, &analysis->mapped, module);
     /* A DLL in System32 is Windows' business, or a driver's. */
     if (module->via != ROCLOAD_VIA_LOADED)
         module->is_checked |= analysis->format == ROCLOAD_PE
@@ -23,7 +160,7 @@ void rocload_map(rocload_module *module, const rocload_module *parent)
                                   : !rocload_is_system(ROCLOAD_ELF, module->name);
     if (module->is_consumer)
         return;
-    rocload_verify_file(module);
+    verify_file(module);
     if (module->soname && module->state == ROCLOAD_READABLE)
         rocload_add_name(analysis, module->soname, module);
 }
@@ -47,7 +184,6 @@ static void check_shadow(rocload_module *importer, rocload_module *module, const
     const rocload_module *meant;
     const char *path;
     rocload_finding *finding;
-    rocload_via via;
 
     /* A program's own folder is its own choice. A DLL on PATH is put there to be found. */
     if (module->via == ROCLOAD_VIA_APPLICATION && module->is_from_start)
@@ -56,8 +192,8 @@ static void check_shadow(rocload_module *importer, rocload_module *module, const
         if (rocload_dir_at(dirs, i)->via < ROCLOAD_VIA_ENVIRONMENT ||
             (rocload_dir_at(dirs, i)->via == ROCLOAD_VIA_PATH_VARIABLE &&
              module->via == ROCLOAD_VIA_SYSTEM))
-            rocload_append(analysis, &own, dirs->items[i]);
-    meant = rocload_search(analysis, &own, name, &via);
+            rocload_append(analysis->work, &own, dirs->items[i]);
+    meant = rocload_search(analysis, &own, name, NULL);
     if (!meant && analysis->root && (path = rocload_find_in_tree(analysis, name)) != NULL)
         meant = rocload_open_module(analysis, path);
     if (!meant || meant == module || meant->fault)
@@ -65,10 +201,10 @@ static void check_shadow(rocload_module *importer, rocload_module *module, const
     module->other_copy = meant->path;
     if (rocload_is_common(analysis->format, name)) /* harmless, unless a symbol is missing */
         return;
-    finding =
-        rocload_add_finding(analysis, rocload_shadow_finding(module), module,
-                            rocload_asprintf(analysis, "%s is shadowed: another copy wins (%s)",
-                                             name, rocload_via_words(analysis, module->via)));
+    finding = rocload_add_finding(analysis, rocload_shadow_finding(module), module,
+                                  rocload_asprintf(analysis->work,
+                                                   "%s is shadowed: another copy wins (%s)", name,
+                                                   rocload_via_words(analysis, module->via)));
     finding->importer = importer;
     finding->other_path = meant->path;
 }
@@ -109,9 +245,9 @@ static rocload_module *import_other_libc(rocload_module *importer, const char *n
 
     rocload_map(module, importer);
     rocload_add_finding(analysis, ROCLOAD_FINDING_OTHER_LIBC, module,
-                        rocload_asprintf(analysis, "%s is %s's C library, and this machine has %s",
-                                         name, is_musl ? "glibc" : "musl",
-                                         is_musl ? "musl" : "glibc"));
+                        rocload_asprintf(analysis->work,
+                                         "%s is %s's C library, and this machine has %s", name,
+                                         is_musl ? "glibc" : "musl", is_musl ? "musl" : "glibc"));
     return module;
 }
 
@@ -121,60 +257,13 @@ static int has_stand_in(rocload_module *importer, const char *name)
     const rocload_list *dirs = rocload_import_dirs(importer);
     rocload_list earlier = *dirs;
     const rocload_module *found;
-    rocload_via via;
 
     earlier.count = 0;
     while (earlier.count < dirs->count &&
            rocload_dir_at(dirs, earlier.count)->via < ROCLOAD_VIA_WORKING)
         earlier.count++;
-    found = rocload_search(importer->analysis, &earlier, name, &via);
+    found = rocload_search(importer->analysis, &earlier, name, NULL);
     return found && !found->is_passed_over;
-}
-
-static int is_assumed_present(rocload_module *importer, const char *name)
-{
-    const rocload_analysis *analysis = importer->analysis;
-    const rocload_gate *gate = analysis->gate;
-
-    if (analysis->format == ROCLOAD_PE && rocload_is_system(ROCLOAD_PE, name))
-        return !importer->is_checked || rocload_is_known_dll(name) || !has_stand_in(importer, name);
-    /* A consumer's path from $ORIGIN leads somewhere only once it is installed. */
-    if (gate && strchr(name, '/'))
-        return importer->is_consumer &&
-               (name[0] == '$' || !gate->find_provider(gate->context, rocload_path_name(name), 1));
-    if (gate)
-        return !gate->find_provider(gate->context, name, importer->is_consumer);
-    if (importer->via == ROCLOAD_VIA_LOADED && !importer->is_checked)
-        return 1;
-    /* Only a native glibc is read, for the sake of its symbol versions. */
-    return rocload_is_system(analysis->format, name) &&
-           (!analysis->native || rocload_host_is_musl());
-}
-
-int rocload_is_provided_unseen(const rocload_module *importer, const char *name)
-{
-    rocload_analysis *analysis = importer->analysis;
-    const rocload_language *language = rocload_language_of_library(name);
-
-    if (language && language == rocload_host_language(importer) &&
-        !rocload_is_for_other_version(importer->name, name)) {
-        analysis->host = language;
-        if (language->shared_build && rocload_match(language->shared_build, name, 0)) {
-            rocload_finding *finding = rocload_add_finding(
-                analysis, ROCLOAD_FINDING_INTERPRETER_LIBRARY, NULL,
-                rocload_asprintf(analysis, "%s is not found, and only some builds of %s load it",
-                                 name, language->name));
-
-            finding->name = rocload_asprintf(analysis, "%s", name);
-            finding->importer = importer;
-        }
-        return 1;
-    }
-    if (analysis->native || analysis->gate)
-        return 0;
-    return analysis->format == ROCLOAD_ELF
-               ? rocload_is_compiler_runtime(ROCLOAD_ELF, name)
-               : rocload_is_inbox_dll(name) && !rocload_find_in_tree(analysis, name);
 }
 
 static rocload_module *import_by_search(rocload_module *importer, const char *name)
@@ -185,45 +274,45 @@ static rocload_module *import_by_search(rocload_module *importer, const char *na
     const char *path;
 
     if (module && !module->is_mapped && module->via != ROCLOAD_VIA_LOADED) {
-        module->name = rocload_asprintf(analysis, "%s", name);
+        module->name = rocload_strdup(analysis->work, name);
         module->via = via;
         module->loader = importer;
     }
     if (module)
         return module;
-    if (rocload_is_provided_unseen(importer, name))
+    if (analysis->tool && analysis->tool->is_provided_unseen(importer, name))
         return rocload_new_module(analysis, name, ROCLOAD_ASSUMED);
     module = rocload_new_module(analysis, name, ROCLOAD_BROKEN);
     rocload_map(module, importer);
     path = rocload_report_missing(module, *rocload_import_dirs(importer))->path;
-    /* Going on as if a preload had mended that shows what else is wrong. */
+    /* Going on as if a preload had supplied it shows what else is wrong. */
     return path ? rocload_open_module(analysis, path) : module;
 }
 
-/* A name that looks like glibc's or the compiler's need not be one that this machine has. */
-static rocload_module *assume_import(rocload_module *importer, const char *name)
+/* Only a native glibc is read, for the sake of its symbol versions. */
+static int is_assumed_present(rocload_module *importer, const char *name)
 {
-    rocload_analysis *analysis = importer->analysis;
-    rocload_module *module = rocload_new_module(analysis, name, ROCLOAD_ASSUMED);
+    const rocload_analysis *analysis = importer->analysis;
 
-    if (!analysis->gate || !analysis->glibc.version || importer->is_consumer ||
-        rocload_is_always_loaded(name) ||
-        !(rocload_is_system(ROCLOAD_ELF, name) || rocload_is_compiler_runtime(ROCLOAD_ELF, name)))
-        return module;
-    rocload_map(module, importer);
-    if (!rocload_copy_of_assumed(module)) {
-        module->state = ROCLOAD_BROKEN;
-        rocload_report_missing(module, rocload_deferred_dirs(importer));
-    }
-    return module;
+    if (analysis->format == ROCLOAD_PE && rocload_is_system(ROCLOAD_PE, name))
+        return !importer->is_checked || rocload_is_known_dll(name) || !has_stand_in(importer, name);
+    if (importer->via == ROCLOAD_VIA_LOADED && !importer->is_checked)
+        return 1;
+    return !analysis->gate && rocload_is_system(analysis->format, name) &&
+           (!analysis->native || rocload_host_is_musl());
 }
 
 static rocload_module *find_import(rocload_module *importer, const char *name)
 {
-    if (is_other_libc(importer->analysis, name))
+    rocload_analysis *analysis = importer->analysis;
+    rocload_module *assumed;
+
+    if (is_other_libc(analysis, name))
         return import_other_libc(importer, name);
     if (is_assumed_present(importer, name))
-        return assume_import(importer, name);
+        return rocload_new_module(analysis, name, ROCLOAD_ASSUMED);
+    if (analysis->gate && (assumed = analysis->tool->assume_import(importer, name)) != NULL)
+        return assumed;
     return strchr(name, '/') ? import_by_path(importer, name) : import_by_search(importer, name);
 }
 
@@ -237,12 +326,10 @@ rocload_module *rocload_map_import(rocload_module *importer, const char *name)
     if (!module)
         module = find_import(importer, name);
     /* A search has found it, this importer's or an earlier one's, and not the preload. */
-    if (module->library && module->state == ROCLOAD_READABLE && importer->is_checked &&
-        !has_slash && !rocload_preload_satisfies(analysis->format, module->soname, name)) {
-        if (analysis->findings.count == findings)
-            rocload_report_soname(ROCLOAD_FINDING_WRONG_SONAME_FOUND, module, name, importer);
-        module->loads_alone = 0;
-    }
+    if (module->step && module->state == ROCLOAD_READABLE && importer->is_checked && !has_slash &&
+        !rocload_preload_satisfies(analysis->format, module->soname, name) &&
+        analysis->findings.count == findings)
+        rocload_report_soname(ROCLOAD_FINDING_WRONG_SONAME_FOUND, module, name, importer);
     /* What a loaded module was given is not known, and says nothing of what the next will get. */
     if (!has_slash && (importer->is_checked || module->state != ROCLOAD_ASSUMED))
         rocload_add_name(analysis, name, module);
@@ -262,12 +349,12 @@ static void map_auxiliaries(rocload_module *module)
 
     import.kind = ROCLOAD_AUXILIARY;
     for (import.cursor = 0; rocload_elf_next_import(&module->binary, &import);) {
-        rocload_via via;
         const rocload_module *found =
-            rocload_search(analysis, rocload_import_dirs(module), import.name, &via);
+            rocload_search(analysis, rocload_import_dirs(module), import.name, NULL);
 
         if (found && !found->fault)
-            rocload_append(analysis, &module->imports, rocload_map_import(module, import.name));
+            rocload_append(analysis->work, &module->imports,
+                           rocload_map_import(module, import.name));
     }
 }
 
@@ -291,7 +378,7 @@ void rocload_map_imports(rocload_analysis *analysis)
             /* One with a slash is expanded as a path is. */
             if (analysis->format == ROCLOAD_ELF && strchr(name, '$') && !strchr(name, '/'))
                 name = rocload_expand(analysis, module, name, strlen(name));
-            rocload_append(analysis, &module->imports,
+            rocload_append(analysis->work, &module->imports,
                            rocload_map_import(module, name ? name : import.name));
         }
         if (analysis->format == ROCLOAD_ELF)
@@ -315,10 +402,10 @@ int rocload_complete_load(rocload_module *loaded, size_t first, int lazily)
     for (size_t i = first; i < analysis->mapped.count; i++) {
         rocload_module *module = rocload_module_at(&analysis->mapped, i);
 
-        if (module->state == ROCLOAD_ASSUMED)
-            rocload_bind_assumed(module);
+        if (module->state == ROCLOAD_ASSUMED && analysis->gate)
+            analysis->tool->bind_assumed(module);
         else if (rocload_is_newly_loaded(module))
-            rocload_verify_version_records(module);
+            verify_version_records(module);
     }
     rocload_bind_static_tls(analysis, first);
     return rocload_bind_elf(loaded, first, lazily);

@@ -6,14 +6,13 @@
 
 struct tree_walk {
     rocload_analysis *analysis;
-    const char *top; /* with its links followed */
-    const char *folder;
+    const char *top, *folder;
     rocload_list *paths;
     rocload_list *folders; /* NULL at the deepest level */
     size_t entries;
 };
 
-static int is_within(const char *path, const char *folder)
+int rocload_is_within(const char *path, const char *folder)
 {
     size_t length = strlen(folder);
 
@@ -21,38 +20,42 @@ static int is_within(const char *path, const char *folder)
            (!path[length] || path[length] == ROCLOAD_OS_SEPARATOR || !*rocload_path_name(folder));
 }
 
-int rocload_is_in_root(const rocload_analysis *analysis, const char *path)
+/* The loader follows links to folders, and a package manager may put one at any level. So does the
+ * walk, but not to a folder that holds one by which it has come. */
+static int leads_to_folder(struct tree_walk *walk, const char *link)
 {
-    char real[ROCLOAD_OS_PATH];
+    enum { ENTRIES_AS_SLOW = 10 };
+    char target[ROCLOAD_PATH_MAX];
+    char above[ROCLOAD_PATH_MAX];
+    char real[ROCLOAD_PATH_MAX];
+    size_t length;
 
-    return analysis->root && rocload_os_resolve(path, real) > 0 && is_within(real, analysis->root);
-}
-
-/* The loader follows links to folders. So does the walk, but not back up, and out of the tree only
- * from its top. */
-static int leads_to_folder(const struct tree_walk *walk, const char *link)
-{
-    char target[ROCLOAD_OS_PATH];
-    char here[ROCLOAD_OS_PATH];
-
-    return rocload_os_probe(link) == ROCLOAD_OS_FOLDER && rocload_os_resolve(link, target) > 0 &&
-           rocload_os_resolve(walk->folder, here) > 0 && !is_within(here, target) &&
-           (is_within(target, walk->top) || strcmp(here, walk->top) == 0);
+    if (rocload_os_probe(link) != ROCLOAD_OS_FOLDER || rocload_os_resolve(link, target) <= 0)
+        return 0;
+    rocload_path_copy(above, walk->folder);
+    do {
+        walk->entries += ENTRIES_AS_SLOW;
+        if (rocload_os_resolve(above, real) <= 0 || rocload_is_within(real, target))
+            return 0;
+        length = strlen(above);
+        rocload_path_up(above);
+    } while (length > strlen(walk->top) && length > strlen(above));
+    return 1;
 }
 
 static void collect_entry(void *context, const char *name, rocload_os_kind kind)
 {
     struct tree_walk *walk = (struct tree_walk *)context;
-    char path[ROCLOAD_OS_PATH];
+    char path[ROCLOAD_PATH_MAX];
 
     walk->entries++;
     if (!rocload_path_join(path, walk->folder, name))
         return;
     if (kind != ROCLOAD_OS_FOLDER && rocload_format_of_name(name) == walk->analysis->format)
-        rocload_collect(walk->analysis, walk->paths, path);
+        rocload_collect(walk->analysis->work, walk->paths, path);
     else if (walk->folders && (kind == ROCLOAD_OS_FOLDER || kind == ROCLOAD_OS_UNKNOWN ||
                                (kind == ROCLOAD_OS_LINK && leads_to_folder(walk, path))))
-        rocload_collect(walk->analysis, walk->folders, path);
+        rocload_collect(walk->analysis->work, walk->folders, path);
 }
 
 /* Shorter first, so that the nearest copy is the one that is named. */
@@ -70,15 +73,14 @@ static int compare_paths(const void *a, const void *b)
 static void list_libraries(rocload_analysis *analysis, const char *folder, unsigned depth,
                            rocload_list *paths)
 {
-    /* A root such as / must not use up the analysis: what lies deeper is only a help to the report.
-     */
+    /* A root such as / must not use up the analysis: what lies deeper only helps the report. */
     enum { MOST_ENTRIES = 300000, ENTRY_COST = 50 };
     rocload_list folders = {NULL, 0, 0};
     struct tree_walk walk = {analysis, folder, folder, paths, NULL, 0};
     size_t level_end = 1;
 
     rocload_close_files(analysis); /* they may be all the descriptors there are */
-    rocload_append(analysis, &folders, folder);
+    rocload_append(analysis->work, &folders, folder);
     for (size_t i = 0; i < folders.count && walk.entries < MOST_ENTRIES; i++) {
         if (i == level_end) {
             level_end = folders.count;
@@ -88,7 +90,7 @@ static void list_libraries(rocload_analysis *analysis, const char *folder, unsig
         walk.folders = depth > 0 ? &folders : NULL;
         rocload_os_list(walk.folder, collect_entry, &walk);
     }
-    rocload_spend(analysis, ENTRY_COST * (walk.entries + folders.count));
+    rocload_spend(analysis->work, ENTRY_COST * (walk.entries + folders.count));
     if (paths->count > 1)
         qsort(paths->items, paths->count, sizeof *paths->items, compare_paths);
 }
@@ -102,22 +104,40 @@ const rocload_list *rocload_list_folder(rocload_analysis *analysis, const char *
 {
     struct folder_listing *listing;
 
-    rocload_spend(analysis, 2 * analysis->listings.count);
+    rocload_spend(analysis->work, 2 * analysis->listings.count);
     for (size_t i = 0; i < analysis->listings.count; i++) {
         listing = (struct folder_listing *)analysis->listings.items[i];
         if (strcmp(listing->folder, folder) == 0)
             return &listing->paths;
     }
-    listing = (struct folder_listing *)rocload_allocate(analysis, sizeof *listing);
-    listing->folder = rocload_asprintf(analysis, "%s", folder);
+    listing = ROCLOAD_NEW(analysis->work, struct folder_listing, 1);
+    listing->folder = rocload_strdup(analysis->work, folder);
     list_libraries(analysis, listing->folder, 0, &listing->paths);
-    rocload_append(analysis, &analysis->listings, listing);
+    rocload_append(analysis->work, &analysis->listings, listing);
     return &listing->paths;
 }
 
-static rocload_status is_folder(void *context, const char *path)
+/* The subject's folder has had its links followed, perhaps out of the root and into a store. */
+static const char *find_subject_in_root(rocload_analysis *analysis)
 {
-    (void)context;
+    const char *subject = analysis->subject;
+    char real[ROCLOAD_PATH_MAX];
+
+    for (size_t i = 0; i < analysis->tree.count && !rocload_is_within(subject, analysis->root);
+         i++) {
+        const char *path = rocload_text_at(&analysis->tree, i);
+
+        if (strcmp(rocload_path_name(path), rocload_path_name(subject)) == 0 &&
+            rocload_os_resolve(rocload_folder_of(analysis, path), real) > 0 &&
+            strcmp(real, rocload_folder_of(analysis, subject)) == 0)
+            return path;
+    }
+    return subject;
+}
+
+static rocload_status is_folder(rocload_choice *choice, const char *path, const char **problem)
+{
+    (void)choice, (void)problem;
     return rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? ROCLOAD_OK : ROCLOAD_MISSING_PACKAGE;
 }
 
@@ -125,8 +145,8 @@ static rocload_status is_folder(void *context, const char *path)
  * family's, or else the subject's own. */
 static void drop_other_families(rocload_analysis *analysis)
 {
-    rocload_choice *choice = (rocload_choice *)rocload_allocate(analysis, sizeof *choice);
-    char wheels[ROCLOAD_OS_PATH];
+    rocload_choice *choice = ROCLOAD_NEW(analysis->work, rocload_choice, 1);
+    char wheels[ROCLOAD_PATH_MAX];
     const char *own;
     size_t start;
     size_t end;
@@ -134,9 +154,11 @@ static void drop_other_families(rocload_analysis *analysis)
 
     choice->holds = is_folder;
     choice->family = analysis->family;
-    own = rocload_choose_folder(choice, analysis->root, "_rocm_sdk_libraries*") == ROCLOAD_OK
+    rocload_close_files(analysis);
+    own = rocload_choose_folder(analysis->work, choice, analysis->root, "_rocm_sdk_libraries*") ==
+                  ROCLOAD_OK
               ? choice->folder
-              : analysis->subject;
+              : analysis->subject_in_root;
     if (!rocload_path_join(wheels, analysis->root, "_rocm_sdk_libraries") ||
         strncmp(own, wheels, strlen(wheels)) != 0)
         return;
@@ -155,7 +177,8 @@ static void drop_other_families(rocload_analysis *analysis)
 /* The folder of the root that a path lies in, if it is named like core-7.14; or NULL. */
 static const char *find_release(rocload_analysis *analysis, const char *path)
 {
-    const char *inside = is_within(path, analysis->root) ? path + strlen(analysis->root) : "";
+    const char *inside =
+        rocload_is_within(path, analysis->root) ? path + strlen(analysis->root) : "";
     const char *name = inside + (*inside == ROCLOAD_OS_SEPARATOR);
     size_t length = strcspn(name, "/\\");
     size_t end = length;
@@ -164,15 +187,15 @@ static const char *find_release(rocload_analysis *analysis, const char *path)
         end--;
     return end > 1 && end < length && name[end - 1] == '-' && name[length] &&
                    memchr(name + end, '.', length - end)
-               ? rocload_asprintf(analysis, "%.*s", (int)length, name)
+               ? rocload_asprintf(analysis->work, "%.*s", (int)length, name)
                : NULL;
 }
 
 /* The release that the subject lies in, or else that the root's links lead into; or NULL. */
 static const char *find_chosen_release(rocload_analysis *analysis)
 {
-    const char *chosen = find_release(analysis, analysis->subject);
-    char real[ROCLOAD_OS_PATH];
+    const char *chosen = find_release(analysis, analysis->subject_in_root);
+    char real[ROCLOAD_PATH_MAX];
 
     for (size_t i = 0; !chosen && i < analysis->tree.count; i++) {
         const char *path = rocload_text_at(&analysis->tree, i);
@@ -189,7 +212,7 @@ static void drop_other_releases(rocload_analysis *analysis)
     const char *chosen = NULL;
     int is_chosen = 0;
     size_t kept = 0;
-    void **paths = (void **)rocload_allocate(analysis, analysis->tree.count * sizeof *paths);
+    void **paths = (void **)rocload_allocate(analysis->work, analysis->tree.count * sizeof *paths);
 
     for (size_t i = 0; i < analysis->tree.count; i++) {
         const char *release = find_release(analysis, rocload_text_at(&analysis->tree, i));
@@ -212,21 +235,22 @@ const rocload_list *rocload_tree(rocload_analysis *analysis)
 
     if (!analysis->root)
         return rocload_list_folder(analysis, rocload_folder_of(analysis, analysis->subject));
-    if (!analysis->tree_is_read) {
+    if (!analysis->subject_in_root) {
         list_libraries(analysis, analysis->root, DEEPEST, &analysis->tree);
+        analysis->subject_in_root = find_subject_in_root(analysis);
         drop_other_families(analysis);
         drop_other_releases(analysis);
     }
-    analysis->tree_is_read = 1;
     return &analysis->tree;
 }
 
 /* How many folders a path shares with the subject, from the top down. */
 static size_t closeness(const rocload_analysis *analysis, const char *path)
 {
+    const char *subject = analysis->subject_in_root ? analysis->subject_in_root : analysis->subject;
     size_t count = 0;
 
-    for (const char *subject = analysis->subject; *path && *path == *subject; path++, subject++)
+    for (; *path && *path == *subject; path++, subject++)
         count += *path == ROCLOAD_OS_SEPARATOR;
     return count;
 }
@@ -236,7 +260,7 @@ const char *rocload_find_name(rocload_analysis *analysis, const rocload_list *pa
 {
     const char *best = NULL;
 
-    rocload_spend(analysis, 8 * paths->count);
+    rocload_spend(analysis->work, 8 * paths->count);
     for (size_t i = 0; i < paths->count; i++) {
         const char *path = rocload_text_at(paths, i);
 
@@ -253,7 +277,7 @@ const char *rocload_find_near_in(rocload_analysis *analysis, const rocload_list 
     const char *best = NULL;
     unsigned least = 0;
 
-    rocload_spend(analysis, 20 * paths->count);
+    rocload_spend(analysis->work, 20 * paths->count);
     for (size_t i = 0; i < paths->count; i++) {
         const char *path = rocload_text_at(paths, i);
         const char *other = rocload_path_name(path);
@@ -277,9 +301,9 @@ const char *rocload_find_in_tree(rocload_analysis *analysis, const char *name)
 
     if (analysis->gate)
         return analysis->gate->find_provider(analysis->gate->context, name, 0);
-    for (size_t i = 0; plan && i < plan->count; i++)
-        if (plan->steps[i].path &&
-            rocload_same_name(analysis->format, plan->steps[i].library->file, name))
-            return plan->steps[i].path;
+    for (size_t i = 0; plan && i < plan->steps.count; i++)
+        if (rocload_step_at(&plan->steps, i)->path &&
+            rocload_same_name(analysis->format, rocload_step_at(&plan->steps, i)->file, name))
+            return rocload_step_at(&plan->steps, i)->path;
     return rocload_find_name(analysis, rocload_tree(analysis), name);
 }

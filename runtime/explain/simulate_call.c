@@ -1,34 +1,37 @@
 /* A call that has been made: its preload is simulated on top of what the process holds now. */
 #include "internal.h"
-#include "request.h"
 #include "rocload_explain.h"
 
 #include <string.h>
 
 struct past_call {
+    rocload_analysis *analysis;
     const rocload_table *table;
     const rocload_error *error;
     rocload_process process;
-    int tells_of_passed_over;
 };
 
 struct collector {
     rocload_analysis *analysis;
     rocload_list paths;
-    rocload_plan *plan;
 };
 
-static void collect_loaded(void *context, const char *path)
+static void collect_loaded(void *context, const char *path, const char *name)
 {
     struct collector *collector = (struct collector *)context;
+    char program[ROCLOAD_PATH_MAX];
 
-    rocload_collect(collector->analysis, &collector->paths, path);
+    (void)name;
+    if (!*path && rocload_host_program(program))
+        path = program;
+    if (!rocload_match("/proc/*/fd/*", path, 0)) /* the helper of an alias */
+        rocload_collect(collector->analysis->work, &collector->paths, path);
 }
 
 /* The program's is the first. */
 static rocload_list list_loaded_paths(rocload_analysis *analysis)
 {
-    struct collector loaded = {analysis, {NULL, 0, 0}, NULL};
+    struct collector loaded = {analysis, {NULL, 0, 0}};
 
     rocload_host_modules(collect_loaded, &loaded);
     return loaded.paths;
@@ -43,10 +46,10 @@ static void start_as_this_process(rocload_analysis *analysis)
 
         if (module->soname || analysis->format == ROCLOAD_PE)
             rocload_add_name(analysis, module->soname ? module->soname : module->name, module);
-        rocload_append(analysis, &analysis->loaded, module);
+        rocload_append(analysis->work, &analysis->loaded, module);
         if (i == 0 && module->state == ROCLOAD_READABLE) {
             analysis->program = module;
-            rocload_append(analysis, &analysis->globals, module);
+            rocload_append(analysis->work, &analysis->globals, module);
         }
     }
     if (analysis->program)
@@ -70,140 +73,190 @@ static void start_process(rocload_analysis *analysis, rocload_process process)
         rocload_start_empty_process(analysis);
 }
 
-/* Nothing is held during a visit, so this may jump out of it. */
-static void collect_step(void *context, const rocload_step *step)
+/* For a failure that the files do not account for, what the OS said is all there is. */
+static void report_status(rocload_analysis *analysis, const rocload_error *error,
+                          const rocload_module *module)
 {
-    struct collector *collector = (struct collector *)context;
-    rocload_step *copy = &collector->plan->steps[collector->plan->count++];
+    if (error->status == ROCLOAD_INIT_FAILED) {
+        rocload_add_finding(
+            analysis, ROCLOAD_FINDING_INIT_FAILED, module,
+            "an initialiser failed: this DLL's DllMain, or that of one it imports, returned FALSE");
+    } else if (error->status == ROCLOAD_BLOCKED) {
+        rocload_add_finding(
+            analysis, ROCLOAD_FINDING_BLOCKED, module,
+            rocload_asprintf(
+                analysis->work,
+                "a Windows security policy blocks this DLL or one it imports (error %lu)",
+                error->os_code));
+    } else if (error->status == ROCLOAD_UNREADABLE && rocload_analysis_loads(analysis)) {
+        rocload_add_finding(analysis, ROCLOAD_FINDING_UNREADABLE_THEN, NULL, error->message);
+    } else if (error->status == ROCLOAD_CONFLICT && analysis->plan &&
+               analysis->plan->request->table->finder &&
+               rocload_analysis_loads(analysis)) { /* the loader would take both */
+        rocload_add_finding(analysis, ROCLOAD_FINDING_CALL_SECOND_VERSION, NULL, error->message);
+    } else if (rocload_host_is_musl() && error->status >= ROCLOAD_MISSING_DEPENDENCY) {
+        rocload_add_finding(
+            analysis, ROCLOAD_FINDING_MUSL_PROCESS, NULL,
+            "this process uses musl, whose loader never matches a preloaded library by name");
+    } else if (error->status != ROCLOAD_OK && rocload_analysis_loads(analysis)) {
+        rocload_finding *finding = rocload_add_finding(analysis, ROCLOAD_FINDING_NO_CAUSE, module,
+                                                       "no cause was found in the files");
 
-    *copy = *step;
-    if (step->folder)
-        copy->folder = rocload_asprintf(collector->analysis, "%s", step->folder);
-    if (step->path)
-        copy->path = rocload_asprintf(collector->analysis, "%s", step->path);
+        rocload_append(analysis->work, &finding->notes,
+                       rocload_asprintf(analysis->work, "the call said: %s", error->message));
+    }
 }
 
-/* What a finder finds lasts as long as the analysis. */
-static rocload_request *new_request(rocload_analysis *analysis, const rocload_table *table,
-                                    const rocload_options *options)
+/* The call's message has the particulars. */
+static int report_plain_failure(rocload_analysis *analysis, rocload_status status)
 {
-    rocload_request *request = (rocload_request *)rocload_allocate(analysis, sizeof *request);
+    static const struct {
+        rocload_status status;
+        rocload_finding_id id;
+        const char *message;
+    } failures[] = {
+        {ROCLOAD_SKIPPED, ROCLOAD_FINDING_CALL_SKIPPED, "there is no such library here"},
+        {ROCLOAD_BAD_ARGUMENT, ROCLOAD_FINDING_CALL_BAD_ARGUMENT, "the call has a wrong argument"},
+        {ROCLOAD_UNKNOWN_NAME, ROCLOAD_FINDING_CALL_UNKNOWN_NAME,
+         "the table does not have this name"},
+        {ROCLOAD_VERSION_MISMATCH, ROCLOAD_FINDING_CALL_VERSION_MISMATCH,
+         "the table is for another release"},
+        {ROCLOAD_PATH_TOO_LONG, ROCLOAD_FINDING_CALL_PATH_TOO_LONG,
+         "a path is longer than 4095 bytes"},
+        {ROCLOAD_BUFFER_TOO_SMALL, ROCLOAD_FINDING_CALL_BUFFER_TOO_SMALL,
+         "the path does not fit the buffer"},
+        {ROCLOAD_NO_ROOT, ROCLOAD_FINDING_CALL_NO_ROOT, "there is no folder to look in"},
+        {ROCLOAD_AMBIGUOUS_FAMILY, ROCLOAD_FINDING_CALL_AMBIGUOUS_FAMILY,
+         "several GPU families are installed"},
+        {ROCLOAD_MISSING_DATA, ROCLOAD_FINDING_CALL_MISSING_DATA, "a library's data is missing"},
+        {ROCLOAD_UNSUPPORTED_GPU, ROCLOAD_FINDING_CALL_UNSUPPORTED_GPU,
+         "a library has no code or no data for the GPU"},
+        {ROCLOAD_NO_GPU, ROCLOAD_FINDING_CALL_NO_GPU, "HIP would see no GPU"},
+        {ROCLOAD_CANNOT_TELL, ROCLOAD_FINDING_CALL_CANNOT_TELL,
+         "the files do not say whether it runs on the GPU"}};
 
-    rocload_begin_request(request, table, options,
-                          (rocload_error *)rocload_allocate(analysis, sizeof(rocload_error)),
-                          (unsigned char *)rocload_allocate(analysis, table->count));
-    request->pool = &analysis->pool;
-    return request;
+    for (size_t i = 0; i < ROCLOAD_COUNT(failures); i++) {
+        if (failures[i].status == status) {
+            rocload_add_finding(analysis, failures[i].id, NULL, failures[i].message);
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* A portable table has looked at files to come to these. */
+static int report_search_failure(rocload_analysis *analysis, const rocload_error *error)
+{
+    if (error->status == ROCLOAD_VERSION_MISMATCH && error->library)
+        rocload_add_finding(analysis, ROCLOAD_FINDING_CALL_OTHER_RELEASE, NULL,
+                            "the installed release is not one that this program can use");
+    else if (error->status == ROCLOAD_NO_ROOT)
+        rocload_add_finding(analysis, ROCLOAD_FINDING_CALL_NOT_INSTALLED, NULL,
+                            "no installation was found");
+    return !rocload_analysis_loads(analysis);
+}
+
+/* Reports a failure that comes before any file is loaded, and returns whether it is one. */
+static int report_early_failure(rocload_analysis *analysis, const rocload_table *table,
+                                const rocload_error *error)
+{
+    /* The loader would take such a file, so no simulation shows it. */
+    if (error->status == ROCLOAD_UNREADABLE && error->trust != ROCLOAD_TRUST_ALL &&
+        strstr(error->message, ROCLOAD_UNTRUSTED))
+        return rocload_add_finding(analysis, ROCLOAD_FINDING_UNTRUSTED, NULL, error->message) !=
+               NULL;
+    return (table->finder && report_search_failure(analysis, error)) ||
+           report_plain_failure(analysis, error->status);
 }
 
 /* A repeated call was answered from the table, before any root was chosen; so one is chosen now. */
-static int resolve_again(rocload_analysis *analysis, const struct past_call *call,
-                         const rocload_library *target)
+static void plan_again(void *context)
 {
-    rocload_options options = {call->error->root, call->error->family, 0, 0, NULL, NULL};
-    rocload_request *request = new_request(analysis, call->table, &options);
-    rocload_plan *plan = (rocload_plan *)rocload_allocate(analysis, sizeof *plan);
-    struct collector collector = {analysis, {NULL, 0, 0}, plan};
-
-    if (!rocload_begin_resolving(request, target))
-        return 0;
-    plan->table = request->table;
-    plan->target = request->target;
-    plan->steps =
-        (rocload_step *)rocload_allocate(analysis, plan->target->order_count * sizeof *plan->steps);
-    rocload_visit_steps(request, collect_step, &collector);
-    analysis->plan = plan;
-    plan->root = rocload_folder_of_root(request->error->root);
-    analysis->root = *plan->root ? plan->root : NULL; /* a package's own roots may do alone */
-    analysis->family = plan->family = request->error->family;
-    return 1;
-}
-
-/* The roots that the table came to before the call's own. They are searched again with
- * `reuse`, since by now the call's files conflict with theirs. */
-static void report_passed_over(rocload_analysis *analysis, const struct past_call *call,
-                               const rocload_library *target)
-{
-    rocload_options options = {NULL, NULL, 0, 1, NULL, NULL};
-    rocload_request *request = new_request(analysis, call->table, &options);
-
-    request->target = request->current = target;
-    rocload_path_copy(request->error->family, analysis->family);
-    if (rocload_search_roots(request) != ROCLOAD_OK ||
-        strcmp(rocload_folder_of_root(request->error->root), analysis->plan->root) != 0)
-        return;
-    for (const char *const *each = request->passed_over; each && *each; each++)
-        rocload_add_finding(analysis, ROCLOAD_FINDING_PASSED_OVER, NULL, *each);
-}
-
-static void simulate_call(rocload_analysis *analysis, const void *argument)
-{
-    const struct past_call *call = (const struct past_call *)argument;
+    const struct past_call *call = (const struct past_call *)context;
     const rocload_error *error = call->error;
+    rocload_analysis *analysis = call->analysis;
+    rocload_options options = {error->root, error->family, 0, error->reuse, NULL, NULL};
     const rocload_library *target = rocload_find_library(call->table, error->request);
-    const rocload_library *culprit;
-    rocload_module **modules;
+    rocload_plan *plan;
 
-    if (rocload_report_early_failure(analysis, call->table, error))
+    if (!target || !target->order_count)
         return;
-    if (!target || !target->order_count || !resolve_again(analysis, call, target)) {
-        rocload_report_status(analysis, error, NULL);
+    plan = rocload_search_roots(rocload_new_request(analysis->work, call->table, target, &options),
+                                NULL, NULL);
+    if (!plan->target || (!*plan->root->name && plan->status != ROCLOAD_OK))
         return;
+    analysis->plan = plan;
+    analysis->root = *plan->root->name ? plan->root->path : NULL; /* packages may have their own */
+    analysis->family = plan->request->options.family;
+}
+
+static const rocload_module *module_named(const rocload_plan *plan, const char *name)
+{
+    for (size_t i = 0; plan && name && i < plan->steps.count; i++)
+        if (strcmp(rocload_step_at(&plan->steps, i)->name, name) == 0)
+            return rocload_step_at(&plan->steps, i)->module;
+    return NULL;
+}
+
+static void simulate_call(void *context)
+{
+    const struct past_call *call = (const struct past_call *)context;
+    const rocload_error *error = call->error;
+    rocload_analysis *analysis = call->analysis;
+
+    if (report_early_failure(analysis, call->table, error))
+        return;
+    /* If the files still cannot be read, the call's own message has said so. */
+    if (!rocload_run(analysis->work, plan_again, context) &&
+        analysis->work->status == ROCLOAD_UNREADABLE)
+        analysis->work->status = ROCLOAD_OK;
+    if (analysis->plan) {
+        rocload_read_environment(analysis);
+        start_process(analysis, call->process);
+        rocload_open_steps(analysis);
     }
-    rocload_read_environment(analysis);
-    start_process(analysis, call->process);
-    modules = rocload_open_steps(analysis);
     /* An initialiser runs only once every file and symbol has been found. */
-    if (error->status != ROCLOAD_INIT_FAILED) {
-        rocload_simulate_preload(analysis, modules, error->reuse);
+    if (analysis->plan && error->status != ROCLOAD_INIT_FAILED) {
+        rocload_simulate_preload(analysis);
         rocload_finish(analysis);
     }
-    culprit = rocload_find_library(analysis->plan->table, error->library);
-    rocload_report_status(analysis, error,
-                          culprit ? modules[rocload_index_of(analysis->plan->table, culprit)]
-                                  : NULL);
-    if (call->tells_of_passed_over)
-        report_passed_over(analysis, call, target);
-}
-
-static void analyze_call(rocload_analysis *analysis, const struct past_call *call)
-{
-    rocload_use_host(analysis);
-    analysis->in_process = call->process == ROCLOAD_THIS_PROCESS;
-    analysis->subject = call->error->request ? call->error->request : "";
-    analysis->stack_refused = call->error->status == ROCLOAD_EXECUTABLE_STACK;
-    rocload_run(analysis, simulate_call, call);
-}
-
-void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table,
-                          const rocload_error *error)
-{
-    struct past_call call = {table, error, ROCLOAD_THIS_PROCESS, 1};
-
-    analysis->is_for_builder = !table->finder; /* no scan would mend a portable table */
-    analyze_call(analysis, &call);
+    report_status(analysis, error, module_named(analysis->plan, error->library));
+    for (const char *line = error->passed_over; *line; line = strchr(line, '\n') + 1)
+        rocload_add_finding(
+            analysis, ROCLOAD_FINDING_PASSED_OVER, NULL,
+            rocload_asprintf(analysis->work, "%.*s", (int)strcspn(line, "\n"), line));
 }
 
 void rocload_analyze_root(rocload_analysis *analysis, const rocload_table *table,
                           const rocload_error *error, rocload_process process)
 {
-    struct past_call call = {table, error, process, 0};
+    struct past_call call = {analysis, table, error, process};
 
-    analyze_call(analysis, &call);
+    rocload_use_host(analysis);
+    analysis->in_process = process == ROCLOAD_THIS_PROCESS;
+    analysis->subject = error->request ? error->request : "";
+    analysis->stack_refused = error->status == ROCLOAD_EXECUTABLE_STACK;
+    rocload_run_analysis(analysis, simulate_call, &call);
+}
+
+void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table,
+                          const rocload_error *error)
+{
+    analysis->is_for_builder = !table->finder; /* no scan would mend a portable table */
+    rocload_analyze_root(analysis, table, error, ROCLOAD_THIS_PROCESS);
 }
 
 size_t rocload_explain(const rocload_error *error, char *text, size_t size)
 {
     rocload_analysis *analysis = error ? rocload_analysis_new(ROCLOAD_USUAL_FUEL) : NULL;
-    struct past_call call = {rocload_get_table(), error, ROCLOAD_THIS_PROCESS, 1};
     rocload_output out = rocload_begin_output(text, size);
 
     if (!analysis) {
         rocload_put(&out, error ? "error: there is no memory for an explanation\n" : "");
         return out.length;
     }
-    analyze_call(analysis, &call);
-    out.length = rocload_analysis_text(analysis, 0, text, size);
+    rocload_analyze_root(analysis, rocload_get_table(), error, ROCLOAD_THIS_PROCESS);
+    rocload_put_findings(&out, analysis, 0);
     rocload_analysis_free(analysis);
     return out.length;
 }

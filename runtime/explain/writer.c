@@ -60,29 +60,3 @@ void rocload_put_text(rocload_output *out, const char *text)
 {
     rocload_put_escaped(out, text, rocload_escape_terminal);
 }
-
-void rocload_put_string(rocload_output *out, const char *before, const char *text)
-{
-    rocload_put(out, before);
-    rocload_put(out, text ? "\"" : "null");
-    if (text) {
-        rocload_put_escaped(out, text, rocload_escape_json);
-        rocload_put(out, "\"");
-    }
-}
-
-void rocload_put_truth(rocload_output *out, const char *before, int truth)
-{
-    rocload_put(out, before);
-    rocload_put(out, truth ? "true" : "false");
-}
-
-void rocload_put_strings(rocload_output *out, const char *before, const char *const *texts,
-                         size_t count)
-{
-    rocload_put(out, before);
-    rocload_put(out, "[");
-    for (size_t i = 0; i < count; i++)
-        rocload_put_string(out, i ? ", " : "", texts[i]);
-    rocload_put(out, "]");
-}

@@ -20,10 +20,4 @@ ROCLOAD_PRIVATE void rocload_put_word(rocload_output *out, const char *text,
 /* Made harmless for a terminal. */
 ROCLOAD_PRIVATE void rocload_put_text(rocload_output *out, const char *text);
 
-/* JSON, after `before` as it is. A NULL text is null. */
-ROCLOAD_PRIVATE void rocload_put_string(rocload_output *out, const char *before, const char *text);
-ROCLOAD_PRIVATE void rocload_put_truth(rocload_output *out, const char *before, int truth);
-ROCLOAD_PRIVATE void rocload_put_strings(rocload_output *out, const char *before,
-                                         const char *const *texts, size_t count);
-
 #endif

@@ -1,72 +1,46 @@
 /* The public functions: each library of a preload, on each GPU. */
+#include "call.h"
 #include "machine.h"
-#include "message.h"
-#include "pool.h"
-#include "request.h"
 #include "step.h"
 
 #include <stdio.h>
 #include <string.h>
 
 struct gpu_check {
-    rocload_request request;
     rocload_machine machine; /* or else the one GPU that the caller has named */
     int is_named;
     rocload_gpu_reader reader;
     rocload_gpu_library library;
-    rocload_list steps; /* whose files are there */
 
     unsigned char is_unsupported[ROCLOAD_MOST_NODES];
     rocload_gpu_answer answer, worst;
     const rocload_machine_gpu *worst_gpu;
-    const char *worst_library;
+    const rocload_step *worst_step;
 };
 
-static const char no_memory_to_check[] = "there is no memory for the check";
-
-static void check_on_gpu(struct gpu_check *check, const rocload_library *library, size_t index)
+static void check_on_gpu(struct gpu_check *check, const rocload_step *step, size_t index)
 {
     const rocload_machine_gpu *gpu = &check->machine.gpus[index];
 
-    /* One that is named for another GPU is never used on this one. */
-    if (library != check->request.target &&
-        !rocload_name_is_for(library->file, &gpu->device.target))
-        return;
     rocload_check_library(&check->reader, &check->library, &gpu->device, &check->answer);
     check->is_unsupported[index] |= check->answer.support == ROCLOAD_CANNOT_RUN;
     if (check->answer.support > check->worst.support) {
         check->worst = check->answer;
         check->worst_gpu = gpu;
-        check->worst_library = library->name;
+        check->worst_step = step;
     }
 }
 
-static void note_step(void *context, const rocload_step *step)
+static void check_step_code(struct gpu_check *check, const rocload_plan *plan,
+                            const rocload_step *step)
 {
-    struct gpu_check *check = (struct gpu_check *)context;
-    size_t path_size, folder_size;
-    rocload_step *copy;
-
-    if (!step->path)
-        return;
-    path_size = strlen(step->path) + 1;
-    folder_size = strlen(step->folder) + 1;
-    copy = (rocload_step *)rocload_pool_allocate(check->request.pool,
-                                                 sizeof *copy + path_size + folder_size);
-    if (!copy)
-        return;
-    copy->library = step->library;
-    copy->path = (char *)memcpy(copy + 1, step->path, path_size);
-    copy->folder = (char *)memcpy((char *)(copy + 1) + path_size, step->folder, folder_size);
-    rocload_pool_append(check->request.pool, &check->steps, copy);
-}
-
-static void check_step(struct gpu_check *check, const rocload_step *step)
-{
-    rocload_read_step(&check->reader, check->request.table, rocload_get_recorded(), step,
+    rocload_read_step(&check->reader, plan->request->table, rocload_get_recorded(), step,
                       &check->library);
+    /* One that is named for another GPU is never used on this one. */
     for (size_t i = 0; i < check->machine.count; i++)
-        check_on_gpu(check, step->library, i);
+        if (step == plan->target ||
+            rocload_name_is_for(step->file, &check->machine.gpus[i].device.target))
+            check_on_gpu(check, step, i);
 }
 
 /* HIP gives up at the first GPU that it has no code for, even if that is never used. */
@@ -82,7 +56,7 @@ static void tell_of_other_gpus(const struct gpu_check *check, rocload_gpu_answer
     }
 }
 
-static rocload_status conclude(struct gpu_check *check)
+static void conclude(struct gpu_check *check, rocload_error *error)
 {
     static const rocload_status statuses[] = {ROCLOAD_OK, ROCLOAD_OK, ROCLOAD_CANNOT_TELL,
                                               ROCLOAD_UNSUPPORTED_GPU};
@@ -92,9 +66,9 @@ static rocload_status conclude(struct gpu_check *check)
     char id[ROCLOAD_TARGET_MAX];
 
     if (support == ROCLOAD_RUNS)
-        return ROCLOAD_OK;
+        return;
     message->text[0] = '\0';
-    rocload_tell(message, "%s %s %s", check->worst_library, rocload_support_words(support),
+    rocload_tell(message, "%s %s %s", check->worst_step->name, rocload_support_words(support),
                  rocload_target_id(&gpu->device.target, id));
     if (!check->is_named)
         rocload_tell(message, " (GPU %u%s)", gpu->ordinal,
@@ -102,70 +76,59 @@ static rocload_status conclude(struct gpu_check *check)
     rocload_tell(message, ": %s", check->worst.text);
     if (support == ROCLOAD_CANNOT_RUN)
         tell_of_other_gpus(check, message);
-    return rocload_set_error(check->request.error, statuses[support], check->worst_library,
-                             message->text);
+    rocload_set_error(error, statuses[support], rocload_entry_name(check->worst_step), "%s",
+                      message->text);
 }
 
-static rocload_status check_preload_list(struct gpu_check *check, const rocload_library *target)
+/* `context` is the GPU that the caller has named, or NULL. */
+static void check_plan_code(rocload_request *request, rocload_error *error, void *context)
 {
-    rocload_request *request = &check->request;
+    struct gpu_check *check = ROCLOAD_NEW(request->work, struct gpu_check, 1);
     rocload_status status = ROCLOAD_OK;
+    rocload_plan *plan;
 
-    rocload_os_hold_forks();
-    rocload_begin_resolving(request, target);
-    rocload_os_release_forks();
-    if (request->error->status != ROCLOAD_OK)
-        return request->error->status;
-    if (!check->is_named)
+    request->wants_data = 1;
+    plan = rocload_find_plan(request);
+    if (plan->nearness == ROCLOAD_HAS_ALL ||
+        (plan->status == ROCLOAD_SKIPPED && !request->target->file))
+        plan->status = ROCLOAD_OK; /* whether it would load is not the question */
+    rocload_conclude(plan, error);
+    if (plan->status != ROCLOAD_OK)
+        return;
+    check->is_named = context != NULL;
+    if (context)
+        check->machine.gpus[check->machine.count++].device.target = *(rocload_target *)context;
+    else
         status = rocload_read_machine(&check->machine);
-    if (status != ROCLOAD_OK)
-        return rocload_set_error(request->error, status, NULL, check->machine.problem);
+    if (status != ROCLOAD_OK) {
+        rocload_set_error(error, status, NULL, "%s", check->machine.problem);
+        return;
+    }
     check->reader.is_in_process = 1;
-    rocload_visit_steps(request, note_step, check);
-    if (request->error->status != ROCLOAD_OK)
-        return request->error->status;
-    if (request->pool->is_exhausted)
-        return rocload_set_error(request->error, ROCLOAD_CANNOT_TELL, NULL, no_memory_to_check);
     /* The nearest to what was asked for comes first, and is the one that is named. */
-    for (size_t i = check->steps.count;
+    for (size_t i = plan->steps.count;
          i-- > 0 && memchr(check->is_unsupported, 0, check->machine.count);)
-        check_step(check, (const rocload_step *)check->steps.items[i]);
-    if (check->steps.count > 0 || (target->flags & ROCLOAD_IS_LIST))
-        return conclude(check);
-    request->current = request->target;
-    return rocload_describe(request, ROCLOAD_SKIPPED);
+        if (rocload_step_at(&plan->steps, i)->path)
+            check_step_code(check, plan, rocload_step_at(&plan->steps, i));
+    conclude(check, error);
 }
 
 rocload_status rocload_check_gpu(const char *name, const char *target,
                                  const rocload_options *options, rocload_error *error)
 {
-    const rocload_table *table = rocload_get_table();
-    const rocload_library *library = rocload_find_library(table, name);
-    rocload_pool pool = {ROCLOAD_SEARCH_MEMORY, 0, NULL};
-    struct gpu_check *check;
+    const rocload_library *library;
     rocload_target gpu;
     rocload_error spare;
-    rocload_status status;
 
     if (target && !rocload_parse_gpu(target, &gpu))
         return rocload_end_early(error, ROCLOAD_BAD_ARGUMENT,
                                  "the target is not one GPU's, such as gfx1100 or gfx90a:xnack-");
-    if (!library || (!library->file && !(library->flags & ROCLOAD_IS_LIST)))
+    library = rocload_look_up(rocload_get_table(), name, error = error ? error : &spare);
+    if (library && library->order_count)
+        return rocload_serve(library, options, error, check_plan_code, target ? &gpu : NULL);
+    if (library && !(library->flags & ROCLOAD_IS_LIST))
         return rocload_find(name, options, NULL, 0, error); /* which fails, and says why */
-    check = (struct gpu_check *)rocload_pool_allocate(&pool, sizeof *check + table->count);
-    if (!check)
-        return rocload_end_early(error, ROCLOAD_CANNOT_TELL, no_memory_to_check);
-    rocload_begin_request(&check->request, table, options, error ? error : &spare,
-                          (unsigned char *)(check + 1));
-    check->request.pool = &pool;
-    if (target) {
-        check->is_named = 1;
-        check->machine.gpus[check->machine.count++].device.target = gpu;
-    }
-    status = library->order_count ? check_preload_list(check, library)
-                                  : rocload_describe(&check->request, ROCLOAD_OK);
-    rocload_pool_free(&pool);
-    return status;
+    return error->status;
 }
 
 rocload_status rocload_list_gpus(rocload_gpu *gpus, size_t capacity, size_t *count,

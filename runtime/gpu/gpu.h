@@ -2,7 +2,6 @@
 #ifndef ROCLOAD_GPU_INTERNAL_H
 #define ROCLOAD_GPU_INTERNAL_H
 
-#include "elf_format.h"
 #include "os.h"
 #include "rocload.h"
 #include "sections.h"
@@ -40,7 +39,7 @@ typedef struct rocload_code {
     int needs_decoder;      /* that is the only reason */
     int is_from_table;      /* what was compressed is known from an entry's `targets` */
     char hash[17]; /* that the first compressed bundle gives of its content, in hex; or "" */
-    char archives[ROCLOAD_OS_PATH]; /* where its kpack archives are looked for first, or "" */
+    char archives[ROCLOAD_PATH_MAX]; /* where its kpack archives are looked for first, or "" */
 } rocload_code;
 
 /* A library where it is installed. */
@@ -51,40 +50,10 @@ typedef struct rocload_gpu_library {
     rocload_code code;
 } rocload_gpu_library;
 
-typedef struct rocload_device {
-    rocload_target target;
-    unsigned compute_units; /* as HIP counts them; 0 if they are not known */
-} rocload_device;
-
-/* Best first. */
-typedef enum rocload_support {
-    ROCLOAD_RUNS,
-    ROCLOAD_RUNS_SLOWLY, /* it lacks what only makes it faster */
-    ROCLOAD_MAY_RUN,     /* the files cannot tell */
-    ROCLOAD_CANNOT_RUN
-} rocload_support;
-
-/* For between a library and a GPU. */
-ROCLOAD_INLINE const char *rocload_support_words(rocload_support support)
-{
-    static const char *const words[] = {"runs on", "will be slow on", "may or may not run on",
-                                        "cannot run on"};
-
-    return words[support];
-}
-
-/* For JSON. */
-ROCLOAD_INLINE const char *rocload_support_answer(rocload_support support)
-{
-    static const char *const answers[] = {"yes", "yes", "unknown", "no"};
-
-    return answers[support];
-}
-
 /* The worst that has been found of one library on one GPU. */
 typedef struct rocload_gpu_answer {
     rocload_support support;
-    char text[ROCLOAD_OS_PATH + 2048]; /* why, and what to try */
+    char text[ROCLOAD_PATH_MAX + 2048]; /* why, and what to try */
 } rocload_gpu_answer;
 
 /* What a library's targets mean. */

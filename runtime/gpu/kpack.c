@@ -130,7 +130,7 @@ static void try_archive_name(void *context, const char *name, rocload_os_kind ki
     size_t before = search->placeholder - search->start;
     size_t around = before + strcspn(after, "/\\");
     char id[ROCLOAD_TARGET_MAX];
-    char path[ROCLOAD_OS_PATH];
+    char path[ROCLOAD_PATH_MAX];
 
     (void)kind;
     if (strlen(name) <= around || strlen(name) - around >= sizeof id ||
@@ -146,7 +146,7 @@ static void try_archive_name(void *context, const char *name, rocload_os_kind ki
 static void try_archive_pattern(struct archive_search *search, const char *pattern, int is_literal)
 {
     const char *placeholder = is_literal ? NULL : strstr(pattern, ROCLOAD_KPACK_PLACEHOLDER);
-    char folder[ROCLOAD_OS_PATH];
+    char folder[ROCLOAD_PATH_MAX];
 
     if (!search->code->archives[0])
         rocload_path_copy(search->code->archives, pattern);
@@ -168,7 +168,7 @@ static void try_archive_pattern(struct archive_search *search, const char *patte
  */
 static int try_variable_paths(struct archive_search *search, const char *variable)
 {
-    char list[ROCLOAD_OS_PATH];
+    char list[ROCLOAD_PATH_MAX];
     size_t length =
         search->reader->is_in_process ? rocload_os_variable(variable, list, sizeof list) : 0;
 
@@ -186,8 +186,8 @@ static int try_variable_paths(struct archive_search *search, const char *variabl
  * its folder makes no difference, and then the path is left as the user knows it. */
 static const char *mapped_path(const char *path, char *real)
 {
-    char folder[ROCLOAD_OS_PATH];
-    char real_folder[ROCLOAD_OS_PATH];
+    char folder[ROCLOAD_PATH_MAX];
+    char real_folder[ROCLOAD_PATH_MAX];
 
     if (rocload_os_resolve(path, real) <= 0 || !rocload_path_beside(folder, path, ".") ||
         rocload_os_resolve(folder, real_folder) <= 0 || !rocload_path_beside(folder, real, "."))
@@ -198,7 +198,7 @@ static const char *mapped_path(const char *path, char *real)
 static void try_own_paths(struct archive_search *search, rocload_msgpack *in)
 {
     enum { MOST_PATHS = 256 };
-    char real[ROCLOAD_OS_PATH];
+    char real[ROCLOAD_PATH_MAX];
     const char *library = mapped_path(search->split->path, real);
     uint64_t left;
 
@@ -207,7 +207,7 @@ static void try_own_paths(struct archive_search *search, rocload_msgpack *in)
     in->image->failed |= left > MOST_PATHS;
     for (; left > 0 && !in->image->failed; left--) {
         char written[KPACK_NAME_MAX];
-        char pattern[ROCLOAD_OS_PATH];
+        char pattern[ROCLOAD_PATH_MAX];
 
         rocload_msgpack_text(in, written, sizeof written);
         if (*written && rocload_path_beside(pattern, library, written))

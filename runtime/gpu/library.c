@@ -113,9 +113,9 @@ int rocload_data_path(const rocload_gpu_library *library, size_t index, char *pa
 int rocload_folder_variable(const rocload_gpu_reader *reader, const char *variable, char *folder)
 {
     size_t length =
-        reader->is_in_process ? rocload_os_variable(variable, folder, ROCLOAD_OS_PATH) : 0;
+        reader->is_in_process ? rocload_os_variable(variable, folder, ROCLOAD_PATH_MAX) : 0;
 
-    return length > 0 && length < ROCLOAD_OS_PATH;
+    return length > 0 && length < ROCLOAD_PATH_MAX;
 }
 
 /* Its constants, which tell how it was built */
@@ -161,7 +161,7 @@ int rocload_has_constant(rocload_gpu_reader *reader, const char *path, const cha
 rocload_reach rocload_list_targets(rocload_gpu_reader *reader, const rocload_gpu_library *library,
                                    rocload_targets *targets)
 {
-    char folder[ROCLOAD_OS_PATH];
+    char folder[ROCLOAD_PATH_MAX];
 
     if (rocload_find_tensile(reader, library, NULL, folder) &&
         rocload_list_tensile(folder, targets)) {
@@ -232,7 +232,7 @@ static void check_code(const rocload_gpu_reader *reader, const rocload_gpu_libra
 void rocload_check_library(rocload_gpu_reader *reader, const rocload_gpu_library *library,
                            const rocload_device *gpu, rocload_gpu_answer *answer)
 {
-    char folder[ROCLOAD_OS_PATH];
+    char folder[ROCLOAD_PATH_MAX];
 
     answer->support = ROCLOAD_RUNS;
     answer->text[0] = '\0';

@@ -2,7 +2,8 @@
 #ifndef ROCLOAD_MACHINE_H
 #define ROCLOAD_MACHINE_H
 
-#include "gpu.h"
+#include "os.h"
+#include "target.h"
 
 enum { ROCLOAD_MOST_NODES = 256 };
 

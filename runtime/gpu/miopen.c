@@ -97,7 +97,7 @@ static int has_kernel_cache(const char *folder, const char *base, char *path)
 void rocload_check_miopen(const char *folder, const rocload_device *gpu, rocload_gpu_answer *answer)
 {
     struct miopen_bases bases;
-    char path[ROCLOAD_OS_PATH] = "";
+    char path[ROCLOAD_PATH_MAX] = "";
 
     if (has_kernel_cache(folder, gpu->target.processor, path))
         return;

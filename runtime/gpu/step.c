@@ -35,7 +35,7 @@ void rocload_read_step(rocload_gpu_reader *reader, const rocload_table *table,
 {
     library->path = step->path;
     library->folder = step->folder;
-    library->data = step->library->data;
+    library->data = step->data;
     rocload_read_code(reader, step->path, &library->code, NULL, NULL);
     if (library->code.needs_decoder)
         library->code.unknown =

@@ -3,7 +3,7 @@
 #define ROCLOAD_STEP_H
 
 #include "gpu.h"
-#include "resolve.h"
+#include "plan.h"
 #include "rocload_gpu.h"
 
 /* The step has a file, and `library` points to its texts. Only a fixed table needs `recorded`. */

@@ -25,6 +25,36 @@ typedef struct rocload_targets {
 /* Best first. */
 typedef enum rocload_fit { ROCLOAD_FITS, ROCLOAD_MAY_FIT, ROCLOAD_DOES_NOT_FIT } rocload_fit;
 
+typedef struct rocload_device {
+    rocload_target target;
+    unsigned compute_units; /* as HIP counts them; 0 if they are not known */
+} rocload_device;
+
+/* Best first. */
+typedef enum rocload_support {
+    ROCLOAD_RUNS,
+    ROCLOAD_RUNS_SLOWLY, /* it lacks what only makes it faster */
+    ROCLOAD_MAY_RUN,     /* the files cannot tell */
+    ROCLOAD_CANNOT_RUN
+} rocload_support;
+
+/* For between a library and a GPU. */
+ROCLOAD_INLINE const char *rocload_support_words(rocload_support support)
+{
+    static const char *const words[] = {"runs on", "will be slow on", "may or may not run on",
+                                        "cannot run on"};
+
+    return words[support];
+}
+
+/* For JSON. */
+ROCLOAD_INLINE const char *rocload_support_answer(rocload_support support)
+{
+    static const char *const answers[] = {"yes", "yes", "unknown", "no"};
+
+    return answers[support];
+}
+
 /* processors.c */
 
 enum { ROCLOAD_HAS_XNACK = 1, ROCLOAD_HAS_SRAMECC = 2 };

@@ -31,7 +31,7 @@ static enum tensile_file find_tensile_file(const char *folder, const char *proce
     static const char *const starts[] = {"_lazy_", "_", ""};
     static const char *const extensions[] = {"dat", "yaml"};
     const size_t count = ROCLOAD_COUNT(starts) * ROCLOAD_COUNT(extensions);
-    char inner[ROCLOAD_OS_PATH];
+    char inner[ROCLOAD_PATH_MAX];
 
     if (rocload_path_join(inner, folder, processor) && rocload_os_probe(inner) == ROCLOAD_OS_FOLDER)
         folder = inner;
@@ -56,7 +56,7 @@ static enum tensile_file find_tensile_file(const char *folder, const char *proce
 static int has_tensile_kernels(const char *index, const char *processor, const char *mode)
 {
     char name[3 * ROCLOAD_PROCESSOR_MAX];
-    char path[ROCLOAD_OS_PATH];
+    char path[ROCLOAD_PATH_MAX];
 
     snprintf(name, sizeof name, "Kernels.so-000-%s%s.hsaco", processor, mode);
     return rocload_path_beside(path, index, name) && rocload_os_probe(path) == ROCLOAD_OS_FILE;
@@ -77,7 +77,7 @@ static char xnack_of_kernels(const char *index, const char *processor)
 int rocload_list_tensile(const char *folder, rocload_targets *targets)
 {
     rocload_targets named;
-    char path[ROCLOAD_OS_PATH];
+    char path[ROCLOAD_PATH_MAX];
 
     memset(&named, 0, sizeof named);
     memset(targets, 0, sizeof *targets);
@@ -103,7 +103,7 @@ static int fits_xnack(const char *index, const rocload_target *gpu)
 
 int rocload_has_tensile_for(const char *folder, const rocload_target *gpu)
 {
-    char path[ROCLOAD_OS_PATH];
+    char path[ROCLOAD_PATH_MAX];
 
     return find_tensile_file(folder, gpu->processor, path) == TENSILE_OWN && fits_xnack(path, gpu);
 }
@@ -112,7 +112,7 @@ int rocload_has_tensile_for(const char *folder, const rocload_target *gpu)
 static int is_tensile_folder(const char *folder, const rocload_target *gpu)
 {
     rocload_targets targets;
-    char path[ROCLOAD_OS_PATH];
+    char path[ROCLOAD_PATH_MAX];
 
     return (gpu && find_tensile_file(folder, gpu->processor, path) <= TENSILE_SHARED) ||
            rocload_list_named(folder, "TensileLibrary*", NULL) > 0 ||
@@ -189,7 +189,7 @@ int rocload_find_tensile(rocload_gpu_reader *reader, const rocload_gpu_library *
 void rocload_check_tensile(const char *folder, const rocload_target *gpu,
                            rocload_gpu_answer *answer)
 {
-    char path[ROCLOAD_OS_PATH] = "";
+    char path[ROCLOAD_PATH_MAX] = "";
     enum tensile_file found = find_tensile_file(folder, gpu->processor, path);
     rocload_targets targets;
     rocload_fit fit;

@@ -1,5 +1,5 @@
 /* The ELF dynamic section, as far as a preload needs it. */
-#include "binary.h"
+#include "image.h"
 
 #include <string.h>
 
@@ -7,21 +7,19 @@ enum { ELF_DT_AUXILIARY = 0x7ffffffd, ELF_DT_FILTER = 0x7fffffff };
 
 static unsigned tag_slot(uint64_t tag)
 {
-    if (tag == 0x6ffffef5)
-        return ELF_DT_GNU_HASH;
-    if (tag >> 4 == 0x6ffffff && (tag & 0xf) != 0x5)
-        return ELF_DT_STANDARD + (unsigned)(tag & 0xf);
-    return tag < ELF_DT_STANDARD ? (unsigned)tag : 0;
+    if (tag == 0x6ffffef5 || (tag >> 4 == 0x6ffffff && tag != 0x6ffffff5)) /* DT_GNU_HASH takes 5 */
+        return ELF_DT_GNU + (unsigned)(tag & 0xf);
+    return tag < ELF_DT_GNU ? (unsigned)tag : 0;
 }
 
 /* Reads the entry at `*cursor` and steps past it. Returns its tag, 0 at the end. */
 static uint64_t next_tag(rocload_binary *binary, uint64_t *cursor, uint64_t *value)
 {
     unsigned word = binary->image.word;
-    uint64_t at = binary->elf.dynamic.offset + *cursor;
+    uint64_t at = binary->elf.dynamic + *cursor;
 
     *cursor += 2 * (uint64_t)word;
-    if (*cursor > binary->elf.dynamic.size)
+    if (*cursor > binary->elf.dynamic_size)
         return 0;
     *value = rocload_image_number(&binary->image, at + word, word);
     return rocload_image_number(&binary->image, at, word);
@@ -34,8 +32,8 @@ static void find_dynamic_section(rocload_binary *binary)
 
         rocload_image_segment(&binary->image, i, &segment);
         if (segment.type == ROCLOAD_PT_DYNAMIC && segment.size) {
-            binary->elf.dynamic.offset = rocload_binary_offset(binary, segment.address);
-            binary->elf.dynamic.size = segment.size;
+            binary->elf.dynamic = rocload_binary_offset(binary, segment.address);
+            binary->elf.dynamic_size = segment.size;
         }
     }
 }
@@ -43,29 +41,30 @@ static void find_dynamic_section(rocload_binary *binary)
 rocload_fault rocload_elf_open(rocload_binary *binary)
 {
     enum { ELF_DF_1_PIE = 0x8000000 };
-    rocload_elf *elf = &binary->elf;
-    uint64_t *tags = elf->tags;
+    uint64_t *tags = binary->elf.tags;
     uint64_t cursor = 0;
     uint64_t imports_end = 0;
     uint64_t tag;
     uint64_t value;
 
-    memset(elf, 0, sizeof *elf);
+    memset(&binary->elf, 0, sizeof binary->elf);
     binary->recent.type = 0;
     find_dynamic_section(binary);
-    if (!elf->dynamic.offset)
+    if (!binary->elf.dynamic)
         return binary->image.program ? ROCLOAD_NO_FAULT : ROCLOAD_FAULT_NO_DYNAMIC;
     while ((tag = next_tag(binary, &cursor, &value)) != 0) {
         tags[tag_slot(tag)] = tag == ELF_DT_BIND_NOW || tag == ELF_DT_TEXTREL ? 1 : value;
         if (tag == ELF_DT_NEEDED || tag >= ELF_DT_AUXILIARY)
             imports_end = cursor;
     }
-    elf->dynamic.size = imports_end;
-    elf->strings = rocload_binary_offset(binary, tags[ELF_DT_STRTAB]);
-    elf->needed_versions = rocload_binary_offset(binary, tags[ELF_DT_VERNEED]);
-    elf->soname = tags[ELF_DT_SONAME] ? elf->strings + tags[ELF_DT_SONAME] : 0;
+    binary->elf.dynamic_size = imports_end;
+    binary->elf.strings = rocload_binary_offset(binary, tags[ELF_DT_STRTAB]);
+    binary->elf.needed_versions = rocload_binary_offset(binary, tags[ELF_DT_VERNEED]);
+    binary->elf.soname = tags[ELF_DT_SONAME] ? binary->elf.strings + tags[ELF_DT_SONAME] : 0;
+    binary->elf.rpath = tags[ELF_DT_RPATH] ? binary->elf.strings + tags[ELF_DT_RPATH] : 0;
+    binary->elf.runpath = tags[ELF_DT_RUNPATH] ? binary->elf.strings + tags[ELF_DT_RUNPATH] : 0;
     binary->image.program |= (tags[ELF_DT_FLAGS_1] & ELF_DF_1_PIE) != 0;
-    return elf->strings ? ROCLOAD_NO_FAULT : ROCLOAD_FAULT_NO_STRINGS;
+    return binary->elf.strings ? ROCLOAD_NO_FAULT : ROCLOAD_FAULT_NO_STRINGS;
 }
 
 int rocload_elf_next_import(rocload_binary *binary, rocload_import *import)

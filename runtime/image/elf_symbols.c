@@ -21,6 +21,49 @@ static uint64_t string_at(rocload_binary *binary, uint64_t offset)
     return binary->elf.strings + read_u32(binary, offset);
 }
 
+/* Tables */
+
+static void find_relocations(rocload_binary *binary, const uint64_t *tags)
+{
+    int addends = tags[ELF_DT_RELA] || tags[ELF_DT_PLTREL] == ELF_DT_RELA;
+    unsigned size = binary->image.word * (addends ? 3 : 2);
+    uint64_t total = tags[addends ? ELF_DT_RELASZ : ELF_DT_RELSZ];
+    /* Relative relocations come first, name no symbol, and are most of a large library's. */
+    uint64_t relative = tags[addends ? ELF_DT_RELACOUNT : ELF_DT_RELCOUNT];
+
+    binary->elf.relocation_size = size;
+    if (relative < total / size) {
+        binary->elf.relocations[0] =
+            rocload_binary_offset(binary, tags[addends ? ELF_DT_RELA : ELF_DT_REL]) +
+            relative * size;
+        binary->elf.relocations_size[0] = total - relative * size;
+    }
+    binary->elf.relocations_size[1] = tags[ELF_DT_PLTRELSZ];
+    if (tags[ELF_DT_PLTRELSZ])
+        binary->elf.relocations[1] = rocload_binary_offset(binary, tags[ELF_DT_JMPREL]);
+}
+
+void rocload_elf_find_tables(rocload_binary *binary)
+{
+    const uint64_t *tags = binary->elf.tags;
+    rocload_mapping last;
+
+    /* The loader reads all the program headers. Reading the last fails the image if it is cut. */
+    if (binary->image.segment_count > 0)
+        rocload_image_mapping(&binary->image, binary->image.segment_count - 1, &last);
+    binary->elf.symbols = rocload_binary_offset(binary, tags[ELF_DT_SYMTAB]);
+    binary->elf.hash = rocload_binary_offset(binary, tags[ELF_DT_HASH]);
+    binary->elf.gnu_hash = rocload_binary_offset(binary, tags[ELF_DT_GNU_HASH]);
+    binary->elf.symbol_versions = rocload_binary_offset(binary, tags[ELF_DT_VERSYM]);
+    binary->elf.defined_versions = rocload_binary_offset(binary, tags[ELF_DT_VERDEF]);
+    /* A library's GNU hash table holds just the defined symbols. An empty one may claim all. */
+    if (binary->elf.gnu_hash && !binary->image.program)
+        binary->elf.first_defined = read_u32(binary, binary->elf.gnu_hash + 4);
+    if (binary->elf.first_defined == 1)
+        binary->elf.first_defined = 0;
+    find_relocations(binary, tags);
+}
+
 /* Versions */
 
 int rocload_elf_next_version(rocload_binary *binary, rocload_version *version)
@@ -59,6 +102,7 @@ void rocload_elf_name_version(rocload_binary *binary, const rocload_version *ver
 
 unsigned rocload_elf_find_version(rocload_binary *binary, const rocload_symbol *symbol)
 {
+    enum { ELF_VD_NDX = 4, ELF_VD_HASH = 8, ELF_VD_AUX = 12, ELF_VD_NEXT = 16 };
     uint64_t step = binary->elf.defined_versions;
     unsigned index = 0;
 
@@ -84,10 +128,6 @@ static unsigned version_of_symbol(rocload_binary *binary, uint32_t index)
 }
 
 /* Symbols */
-
-enum { ELF_STB_LOCAL, ELF_STB_GLOBAL, ELF_STB_WEAK };
-enum { ELF_STT_NOTYPE, ELF_STT_FUNC = 2, ELF_STT_SECTION, ELF_STT_FILE, ELF_STT_TLS = 6 };
-enum { ELF_STT_GNU_IFUNC = 10, ELF_SHN_ABS = 0xfff1 };
 
 struct symbol_entry {
     uint64_t at;
@@ -119,6 +159,7 @@ static uint64_t value_of_symbol(rocload_binary *binary, struct symbol_entry entr
 /* Whether the loader would bind another file's reference to it. */
 static int is_exported(rocload_binary *binary, struct symbol_entry entry)
 {
+    enum { ELF_STT_SECTION = 3, ELF_STT_FILE = 4, ELF_STT_TLS = 6 };
     enum { ELF_STV_INTERNAL = 1, ELF_STV_HIDDEN = 2 };
 
     return entry.section != 0 && entry.binding != ELF_STB_LOCAL && entry.type != ELF_STT_SECTION &&
@@ -178,38 +219,37 @@ static int describe_symbol(rocload_binary *binary, struct symbol_entry entry,
     return 1;
 }
 
-/* A program has a copy of each variable that it takes from a library, and so seems to define it. */
-static int is_copy(const rocload_binary *binary, uint64_t type)
+static int binds_now(const uint64_t *tags)
 {
-    /* e_machine and its R_*_COPY: x86, x86-64, ARM, AArch64, PowerPC64 and RISC-V */
-    static const unsigned short copies[][2] = {{3, 5},      {62, 5},  {40, 20},
-                                               {183, 1024}, {21, 19}, {243, 4}};
+    enum { ELF_DF_BIND_NOW = 8, ELF_DF_1_NOW = 1 };
 
-    for (size_t i = 0; binary->image.program && i < ROCLOAD_COUNT(copies); i++)
-        if (copies[i][0] == binary->image.machine && copies[i][1] == type)
-            return 1;
-    return 0;
+    return tags[ELF_DT_BIND_NOW] || (tags[ELF_DT_FLAGS] & ELF_DF_BIND_NOW) ||
+           (tags[ELF_DT_FLAGS_1] & ELF_DF_1_NOW);
 }
 
 int rocload_elf_next_relocation(rocload_binary *binary, rocload_symbol *symbol)
 {
-    const rocload_span *span = binary->elf.relocations;
-    unsigned word = binary->image.word;
-    uint64_t within = symbol->cursor;
+    enum { X86_64_COPY = 5, AARCH64_COPY = 1024 };
+    rocload_image *image = &binary->image;
+    unsigned word = image->word;
+    int is_plt = symbol->cursor >= binary->elf.relocations_size[0];
+    uint64_t within = symbol->cursor - (is_plt ? binary->elf.relocations_size[0] : 0);
     uint64_t info;
 
-    if (within >= span->size)
-        within -= (span++)->size;
-    if (within >= span->size)
+    if (within >= binary->elf.relocations_size[is_plt])
         return 0;
-    info = rocload_image_number(&binary->image, span->offset + within + word, word);
-    symbol->target = rocload_image_number(&binary->image, span->offset + within, word);
+    info = rocload_image_number(image, binary->elf.relocations[is_plt] + within + word, word);
+    symbol->target = rocload_image_number(image, binary->elf.relocations[is_plt] + within, word);
     symbol->index = (uint32_t)(info >> (word == 8 ? 32 : 8));
     symbol->relocation = (uint32_t)(info & (word == 8 ? 0xffffffff : 0xff));
-    symbol->is_copy = is_copy(binary, symbol->relocation);
-    symbol->is_lazy = span != binary->elf.relocations && !binary->elf.bind_now;
+    /* A program has a copy of each variable that it takes from a library, and seems to define it.
+     */
+    symbol->is_copy = image->program &&
+                      ((image->machine == ELF_EM_X86_64 && symbol->relocation == X86_64_COPY) ||
+                       (image->machine == ELF_EM_AARCH64 && symbol->relocation == AARCH64_COPY));
+    symbol->is_lazy = is_plt && !binds_now(binary->elf.tags);
     symbol->cursor += binary->elf.relocation_size;
-    return !binary->image.failed;
+    return !image->failed;
 }
 
 /* An undefined symbol that no relocation refers to is never looked up, so it cannot fail a load. */
@@ -233,22 +273,17 @@ int rocload_elf_next_symbol(rocload_binary *binary, rocload_symbol *symbol)
 
 int rocload_elf_next_static_tls(rocload_binary *binary, rocload_symbol *symbol)
 {
-    /* e_machine, and a relocation for an offset from the thread pointer or for a descriptor */
-    static const struct {
-        unsigned short machine, type;
-        int is_descriptor;
-    } types[] = {{ELF_EM_X86_64, 18, 0},    {ELF_EM_X86_64, 36, 1}, {ELF_EM_AARCH64, 1030, 0},
-                 {ELF_EM_AARCH64, 1031, 1}, {ELF_EM_386, 14, 0},    {ELF_EM_386, 37, 0},
-                 {ELF_EM_ARM, 19, 0}};
+    enum { X86_64_TPOFF64 = 18, X86_64_TLSDESC = 36, AARCH64_TPREL = 1030, AARCH64_TLSDESC = 1031 };
+    int is_x86 = binary->image.machine == ELF_EM_X86_64;
+    uint32_t offset = is_x86 ? X86_64_TPOFF64 : AARCH64_TPREL; /* from the thread pointer */
+    uint32_t descriptor = is_x86 ? X86_64_TLSDESC : AARCH64_TLSDESC;
 
     while (rocload_elf_next_relocation(binary, symbol)) {
-        for (size_t i = 0; i < ROCLOAD_COUNT(types); i++) {
-            if (types[i].machine == binary->image.machine && types[i].type == symbol->relocation &&
-                describe_symbol(binary, read_symbol(binary, symbol->index), symbol)) {
-                symbol->is_defined |= symbol->index == 0;
-                symbol->is_descriptor = types[i].is_descriptor;
-                return 1;
-            }
+        if ((symbol->relocation == offset || symbol->relocation == descriptor) &&
+            describe_symbol(binary, read_symbol(binary, symbol->index), symbol)) {
+            symbol->is_defined |= symbol->index == 0;
+            symbol->is_descriptor = symbol->relocation == descriptor;
+            return 1;
         }
     }
     return 0;
@@ -376,23 +411,14 @@ int rocload_elf_next_export(rocload_binary *binary, rocload_symbol *symbol)
     while (symbol->index > 1 && !binary->image.failed) {
         struct symbol_entry entry = read_symbol(binary, --symbol->index);
 
-        if (is_exported(binary, entry) && describe_symbol(binary, entry, symbol))
-            return 1;
+        if (!is_exported(binary, entry) || !describe_symbol(binary, entry, symbol))
+            continue;
+        symbol->target = value_of_symbol(binary, entry);
+        symbol->binding = entry.binding;
+        symbol->type = entry.type;
+        symbol->section = entry.section;
+        symbol->is_old_version = (version_of_symbol(binary, symbol->index) & VERSION_HIDDEN) != 0;
+        return 1;
     }
     return 0;
-}
-
-/* Hand-written assembly often gives its symbols no type. */
-rocload_export_kind rocload_elf_export_kind(rocload_binary *binary, uint32_t index)
-{
-    struct symbol_entry entry = read_symbol(binary, index);
-    uint64_t value = value_of_symbol(binary, entry);
-
-    if ((entry.section == ELF_SHN_ABS && value == 0) ||
-        (version_of_symbol(binary, index) & VERSION_HIDDEN))
-        return ROCLOAD_EXPORTS_NOTHING;
-    if (entry.type != ELF_STT_FUNC && entry.type != ELF_STT_GNU_IFUNC &&
-        !(entry.type == ELF_STT_NOTYPE && rocload_binary_is_code(binary, value)))
-        return ROCLOAD_EXPORTS_DATA;
-    return entry.binding == ELF_STB_WEAK ? ROCLOAD_EXPORTS_WEAK_FUNCTION : ROCLOAD_EXPORTS_FUNCTION;
 }

@@ -1,4 +1,5 @@
-/* A file seen as bytes: what it is, and where its segments lie. No heap, no OS, no printing.
+/* A file seen as bytes: what it is, where its segments lie, and what an ELF file imports. No heap,
+ * no OS, no printing.
  *
  * A read that fails yields zeros and sets `failed`, and so does every read after it. Zero ends each
  * table in ELF and PE, so a parser needs no check of its own at every step. */
@@ -7,7 +8,7 @@
 
 #include "text.h"
 
-enum { ROCLOAD_BLOCK_SIZE = 4096 };
+enum { ROCLOAD_BLOCK_SIZE = 4096, ROCLOAD_NAME_MAX = 256, ROCLOAD_STRING_MAX = 4096 };
 
 typedef struct rocload_block {
     uint64_t start;
@@ -32,20 +33,9 @@ typedef size_t rocload_reader(void *context, uint64_t offset, void *buffer, size
 typedef struct rocload_segment {
     uint64_t address, offset, size; /* `size` counts the bytes that are in the file */
     uint32_t type;                  /* p_type; a PE section counts as PT_LOAD */
-    /* Only from rocload_image_mapping() */
-    uint64_t memory_size;
-    uint64_t alignment; /* ELF only */
-    int executable, writable;
 } rocload_segment;
 
-enum {
-    ROCLOAD_PT_LOAD = 1,
-    ROCLOAD_PT_DYNAMIC = 2,
-    ROCLOAD_PT_INTERP = 3,
-    ROCLOAD_PT_NOTE = 4,
-    ROCLOAD_PT_TLS = 7,
-    ROCLOAD_PT_GNU_STACK = 0x6474e551
-};
+enum { ROCLOAD_PT_LOAD = 1, ROCLOAD_PT_DYNAMIC = 2 };
 
 typedef struct rocload_image {
     rocload_reader *read;
@@ -98,13 +88,6 @@ ROCLOAD_PRIVATE rocload_fault rocload_image_open(rocload_image *image, rocload_r
                                                  rocload_cache *cache);
 ROCLOAD_PRIVATE void rocload_image_segment(rocload_image *image, unsigned index,
                                            rocload_segment *segment);
-/* The same, and how it is mapped, which no preload needs to know. */
-ROCLOAD_PRIVATE void rocload_image_mapping(rocload_image *image, unsigned index,
-                                           rocload_segment *segment);
-/* Finds the segment that is mapped at an address. `segment` starts zeroed, or as an earlier call
- * left it. */
-ROCLOAD_PRIVATE int rocload_image_find_mapping(rocload_image *image, uint64_t address,
-                                               rocload_segment *segment);
 /* "x86-64", "AArch64" and so on. */
 ROCLOAD_PRIVATE const char *rocload_machine_name(unsigned machine);
 
@@ -114,5 +97,64 @@ ROCLOAD_PRIVATE const unsigned char *rocload_image_bytes(rocload_image *image, u
 /* An unsigned number of `width` bytes, in the file's byte order. */
 ROCLOAD_PRIVATE uint64_t rocload_image_number(rocload_image *image, uint64_t offset,
                                               unsigned width);
+
+/* Dynamic tags, as indexes into a binary's `tags`. The GNU ones are folded in after the standard
+ * ones, by their last hex digit. */
+enum { ELF_DT_NEEDED = 1, ELF_DT_STRTAB = 5, ELF_DT_SONAME = 14, ELF_DT_RPATH = 15 };
+enum { ELF_DT_TEXTREL = 22, ELF_DT_BIND_NOW = 24, ELF_DT_RUNPATH = 29, ELF_DT_GNU = 40 };
+enum { ELF_DT_FLAGS_1 = ELF_DT_GNU + 0xb, ELF_DT_VERNEED = ELF_DT_GNU + 0xe };
+
+enum { ELF_VN_FILE = 4, ELF_VN_AUX = 8, ELF_VN_NEXT = 12 }; /* fields of Elf_Verneed */
+
+/* An image and its tables. Each table or string is a file offset, or 0 if there is none. */
+typedef struct rocload_binary {
+    rocload_image image; /* the caller opens this first */
+    rocload_segment recent;
+    struct {
+        uint64_t dynamic, dynamic_size; /* as far as the last entry that may name a library */
+        uint64_t tags[ELF_DT_GNU + 0x10];
+        uint64_t strings, needed_versions, soname, rpath, runpath;
+        /* Only from rocload_binary_open() */
+        uint64_t symbols, hash, gnu_hash, symbol_versions, defined_versions;
+        uint64_t relocations[2], relocations_size[2]; /* those done at load time, and the PLT's */
+        uint64_t first_defined; /* if not 0, no symbol from this index on is undefined */
+        unsigned relocation_size;
+    } elf;
+    struct {
+        uint64_t imports, delay_imports, exports;
+        uint64_t exports_address, exports_size; /* an export that points in here is a forwarder */
+    } pe;
+} rocload_binary;
+
+typedef enum rocload_import_kind {
+    ROCLOAD_NEEDED,
+    ROCLOAD_DELAYED,
+    ROCLOAD_FORWARDED,
+    ROCLOAD_AUXILIARY /* an ELF filtee that may be absent; only for a caller that starts with it */
+} rocload_import_kind;
+
+/* A library that this one names. One name may come up several times. */
+typedef struct rocload_import {
+    rocload_import_kind kind;
+    uint64_t cursor;
+    uint64_t thunks; /* PE: the address of its import lookup table */
+    char name[ROCLOAD_STRING_MAX];
+} rocload_import;
+
+/* The file offset of an address, 0 for address 0. One that is not in the file is a failed read. */
+ROCLOAD_PRIVATE uint64_t rocload_binary_offset(rocload_binary *binary, uint64_t address);
+/* Copies the string at a file offset. Returns 0, and "", if there is none or it does not fit. */
+ROCLOAD_PRIVATE int rocload_binary_string(rocload_binary *binary, uint64_t offset, char *text,
+                                          size_t size);
+
+/* Reads the dynamic section. If `image.failed` is set, then or later, the fault is BAD_TABLES. */
+ROCLOAD_PRIVATE rocload_fault rocload_elf_open(rocload_binary *binary);
+/* Steps `import`, whose `kind` and `cursor` start at 0, to the next one; returns 0 at the end. */
+ROCLOAD_PRIVATE int rocload_elf_next_import(rocload_binary *binary, rocload_import *import);
+ROCLOAD_PRIVATE int rocload_elf_imports(rocload_binary *binary, const char *name);
+/* Steps `*cursor`, from 0, to the next library whose versions the file needs and that it does not
+ * import itself. Tools that rename an import can leave such a name behind. */
+ROCLOAD_PRIVATE int rocload_elf_next_stray(rocload_binary *binary, uint64_t *cursor, char *name,
+                                           size_t size);
 
 #endif

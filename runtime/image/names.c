@@ -1,4 +1,3 @@
-/* The parts of a library's file name: its stem, hash, extension and version. */
 #include "names.h"
 
 #include <stdio.h>
@@ -39,8 +38,7 @@ rocload_format rocload_format_of_name(const char *name)
     return find_so(name) ? ROCLOAD_ELF : ROCLOAD_NO_FORMAT;
 }
 
-/* Stores the bare name and returns what followed ".so.", or "". */
-static const char *strip_name(const char *name, char *stem)
+const char *rocload_bare_name(const char *name, char *stem)
 {
     rocload_format format = rocload_format_of_name(name);
     const char *so = format == ROCLOAD_ELF ? find_so(name) : NULL;
@@ -54,9 +52,7 @@ static const char *strip_name(const char *name, char *stem)
     return so && so[3] ? so + 4 : "";
 }
 
-/* Where the first of the hashes starts that auditwheel and delvewheel put in the name of a file
- * which they bundle, as in libgomp-a34b3233.so.1; or NULL. */
-static const char *find_hash(const char *name, size_t *length)
+const char *rocload_find_hash(const char *name, size_t *length)
 {
     for (const char *dash = strchr(name, '-'); dash; dash = strchr(dash + 1, '-')) {
         *length = 1 + strspn(dash + 1, "0123456789abcdef");
@@ -66,21 +62,14 @@ static const char *find_hash(const char *name, size_t *length)
     return NULL;
 }
 
-int rocload_has_hash(const char *name)
-{
-    size_t length;
-
-    return find_hash(name, &length) != NULL;
-}
-
 void rocload_stem(const char *name, char *stem)
 {
     const char *hash;
     size_t length;
     size_t end;
 
-    strip_name(name, stem);
-    while ((hash = find_hash(stem, &length)) != NULL)
+    rocload_bare_name(name, stem);
+    while ((hash = rocload_find_hash(stem, &length)) != NULL)
         memmove(stem + (hash - stem), hash + length, strlen(hash + length) + 1);
     length = end = strlen(stem);
     while (end > 0 && strchr("0123456789.", stem[end - 1]))
@@ -99,17 +88,6 @@ int rocload_same_stem(const char *a, const char *b)
     rocload_stem(a, left);
     rocload_stem(b, right);
     return strcmp(left, right) == 0;
-}
-
-void rocload_versioned_stem(const char *name, char *stem)
-{
-    const char *version = strip_name(name, stem);
-    size_t length = strlen(stem);
-
-    if (*version && length + 1 + strlen(version) < ROCLOAD_NAME_MAX) {
-        stem[length] = '-';
-        memcpy(stem + length + 1, version, strlen(version) + 1);
-    }
 }
 
 /* AMD's own packages end a file's name in the release, as in 6.3.60303, and some in plain 6.3.3.
@@ -132,25 +110,60 @@ void rocload_release_in_name(const char *name, char *release)
         snprintf(end, ROCLOAD_VERSION_MAX - (size_t)(end - release), ".%lu", build % 100);
 }
 
-int rocload_is_numbered_for(const char *folder, const char *library)
+int rocload_is_listed(rocload_format format, const char *name, const char *const *elf,
+                      const char *const *pe)
 {
-    const char *so = find_so(library);
-    size_t length = strcspn(folder, ".");
+    /* Testing one letter first spares most of the matching. Nearly all ELF names begin "lib". */
+    size_t at = format == ROCLOAD_ELF && strncmp(name, "lib", 3) == 0 ? 3 : 0;
+    char letter = (char)(format == ROCLOAD_PE ? rocload_lower(name[at]) : name[at]);
 
-    return so && so[3] && length > 0 && strcspn(so + 4, ".") == length &&
-           strncmp(folder, so + 4, length) == 0;
+    for (const char *const *pattern = format == ROCLOAD_PE ? pe : elf; *pattern; pattern++)
+        if ((*pattern)[at] == letter && rocload_match(*pattern, name, format == ROCLOAD_PE))
+            return 1;
+    return 0;
 }
 
-int rocload_compare_versions(const char *a, const char *b)
-{
-    for (;; a++, b++) {
-        size_t a_digits = strspn(a, "0123456789");
-        size_t b_digits = strspn(b, "0123456789");
-        int difference = (unsigned char)rocload_lower(*a) - (unsigned char)rocload_lower(*b);
+/* clang-format off */
 
-        if (a_digits != b_digits) /* the longer number is the higher */
-            return a_digits < b_digits ? -1 : 1;
-        if (difference || !*a)
-            return difference;
-    }
+int rocload_is_libc(const char *name)
+{
+    static const char *const elf[] = {
+        "ld-linux*", "ld-musl-*", "ld.so.*", "ld64.so.*", "linux-vdso*", "linux-gate*", "libc.so*",
+        "libc.musl-*", "libm.so.*", "libmvec.so.*", "libdl.so.*", "libpthread.so.*", "librt.so.*",
+        "libutil.so.*", "libresolv.so.*", "libanl.so.*", "libnsl.so.1", "libBrokenLocale.so.*",
+        "libthread_db.so.*", "libc_malloc_debug.so.*", NULL};
+
+    return rocload_is_listed(ROCLOAD_ELF, name, elf, NULL);
 }
+
+int rocload_is_compiler_runtime(rocload_format format, const char *name)
+{
+    static const char *const elf[] = {
+        "libstdc++.so.*", "libgcc_s.so.*", NULL};
+    /* The redistributable's files. Debug builds and libomp140 come only with Visual Studio. */
+    static const char *const pe[] = {
+        "vcruntime140.dll*", "vcruntime140_1.dll*", "vcruntime140_threads.dll*", "msvcp140.dll*",
+        "msvcp140_1.dll*", "msvcp140_2.dll*", "msvcp140_atomic_wait.dll*",
+        "msvcp140_codecvt_ids.dll*", "concrt140.dll*", "vcomp140.dll*", "vccorlib140.dll*",
+        "vcamp140.dll*", NULL};
+
+    return rocload_is_listed(format, name, elf, pe);
+}
+
+int rocload_is_common(rocload_format format, const char *name)
+{
+    static const char *const elf[] = {
+        "libz.so.*", "libzstd.so.*", "liblzma.so.*", "libbz2.so.*", "libnuma.so.*", "libelf.so.*",
+        "libdrm.so.*", "libdrm_amdgpu.so.*", "libtinfo.so.*", "libgomp.so.*", "libatomic.so.*",
+        "libxml2.so.*", "libiconv.so.*", "libicu*", "libffi.so.*", "libexpat.so.*",
+        "libsqlite3.so.*", "libomp.so*", "libiomp5.so*", NULL};
+    static const char *const pe[] = {
+        "zlib.dll*", "zlib1.dll*", "zstd.dll*", "libzstd.dll*", "liblzma.dll*", "libbz2.dll*",
+        "sqlite3.dll*", "libstdc++-6.dll*", "libgcc_s_*", "libwinpthread-1.dll*",
+        "libomp.dll*", "libomp140*", "libiomp5md.dll*", NULL};
+
+    return rocload_is_compiler_runtime(format, name) ||
+           rocload_is_listed(format, name, elf, pe);
+}
+
+/* clang-format on */

@@ -1,156 +1,17 @@
-/* PE imports, delay imports and exports. */
+/* What a simulation of Windows' loader reads of a PE file, beyond the names of its imports. */
 #include "binary.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-/* Fields of the export directory. */
 enum {
-    ORDINAL_BASE = 16,
-    FUNCTION_COUNT = 20,
-    NAME_COUNT = 24,
-    FUNCTIONS = 28,
-    NAMES = 32,
-    NAME_ORDINALS = 36
-};
+    RESOURCES = 2,
+    BASE_RELOCATIONS = 5,
+    THREAD_STORAGE = 9,
+    LOAD_CONFIG = 10
+};                                                                           /* directories */
+enum { ORDINAL_BASE = 16, NAME_COUNT = 24, NAMES = 32, NAME_ORDINALS = 36 }; /* of the exports */
 
-static uint64_t field(rocload_binary *binary, uint64_t offset)
-{
-    return rocload_image_number(&binary->image, offset, 4);
-}
-
-/* The file offset of what the RVA stored at `offset` points to. */
-static uint64_t follow(rocload_binary *binary, uint64_t offset)
-{
-    return rocload_binary_offset(binary, field(binary, offset));
-}
-
-rocload_fault rocload_pe_open(rocload_binary *binary)
-{
-    enum { PE32 = 0x10b, PE32_PLUS = 0x20b };
-    enum { EXPORTS = 0, IMPORTS = 1, RESOURCES = 2, RELOCATIONS = 5, TLS = 9 };
-    enum { LOAD_CONFIG = 10, DELAY_IMPORTS = 13 };
-    rocload_image *image = &binary->image;
-    rocload_pe *pe = &binary->pe;
-    uint64_t magic = rocload_image_number(image, image->header, 2);
-    uint64_t directories = image->header + (image->word == 8 ? 112 : 96);
-    uint64_t count = field(binary, directories - 4); /* NumberOfRvaAndSizes */
-
-    if ((magic != PE32 && magic != PE32_PLUS) || directories > image->segments)
-        return ROCLOAD_FAULT_BAD_PE_HEADER;
-    if (count > (image->segments - directories) / 8) /* SizeOfOptionalHeader bounds them too */
-        count = (image->segments - directories) / 8;
-    pe->image_base = rocload_image_number(image, image->header + 32 - image->word, image->word);
-    if (count > EXPORTS) {
-        pe->exports_address = field(binary, directories);
-        pe->exports_size = field(binary, directories + 4);
-        pe->exports = follow(binary, directories);
-    }
-    if (count > IMPORTS)
-        pe->imports = follow(binary, directories + 8 * (uint64_t)IMPORTS);
-    if (count > RESOURCES)
-        pe->resources_address = field(binary, directories + 8 * (uint64_t)RESOURCES);
-    if (count > RELOCATIONS && field(binary, directories + 8 * (uint64_t)RELOCATIONS + 4))
-        pe->relocations_address = field(binary, directories + 8 * (uint64_t)RELOCATIONS);
-    if (count > TLS)
-        pe->tls_address = field(binary, directories + 8 * (uint64_t)TLS);
-    if (count > LOAD_CONFIG)
-        pe->load_config_address = field(binary, directories + 8 * (uint64_t)LOAD_CONFIG);
-    if (count > DELAY_IMPORTS)
-        pe->delay_imports = follow(binary, directories + 8 * (uint64_t)DELAY_IMPORTS);
-    return ROCLOAD_NO_FAULT;
-}
-
-/* The loader takes a name with no extension to mean a ".dll". There is room for it. */
-static void add_extension(char *name)
-{
-    if (!strchr(name, '.'))
-        memcpy(name + strlen(name), ".dll", sizeof ".dll");
-}
-
-static int read_name(rocload_binary *binary, uint64_t address, char *name)
-{
-    if (rocload_binary_string(binary, rocload_binary_offset(binary, address), name,
-                              ROCLOAD_STRING_MAX - sizeof ".dll"))
-        return 1;
-    binary->image.failed = 1;
-    return 0;
-}
-
-static int next_import(rocload_binary *binary, rocload_import *import)
-{
-    uint64_t at = binary->pe.imports + 20 * import->cursor++;
-
-    if (!binary->pe.imports || !field(binary, at + 12))
-        return 0;
-    /* Some linkers leave out the lookup table. The address table says the same until it is bound,
-     * which sets the time stamp. */
-    import->thunks = field(binary, at);
-    if (!import->thunks && !field(binary, at + 4))
-        import->thunks = field(binary, at + 16);
-    import->bias = 0;
-    return read_name(binary, field(binary, at + 12), import->name);
-}
-
-static int next_delay_import(rocload_binary *binary, rocload_import *import)
-{
-    uint64_t at = binary->pe.delay_imports + 32 * import->cursor++;
-    uint64_t name = binary->pe.delay_imports ? field(binary, at + 4) : 0;
-
-    if (!name)
-        return 0;
-    /* Without the first attribute bit, old linkers stored addresses and not RVAs. */
-    import->bias =
-        !(field(binary, at) & 1) && name >= binary->pe.image_base ? binary->pe.image_base : 0;
-    import->thunks = field(binary, at + 16) - import->bias;
-    return read_name(binary, name - import->bias, import->name);
-}
-
-static int is_forwarder(const rocload_binary *binary, uint64_t address)
-{
-    return address >= binary->pe.exports_address &&
-           address - binary->pe.exports_address < binary->pe.exports_size;
-}
-
-/* Cuts "DLL.symbol" down to the DLL, and returns the symbol, or NULL if that is not its form. */
-static const char *read_forwarder(rocload_binary *binary, uint64_t address, char *library)
-{
-    char *dot = read_name(binary, address, library) ? strrchr(library, '.') : NULL;
-
-    if (!dot)
-        return NULL;
-    *dot = '\0';
-    return dot + 1;
-}
-
-static int next_forwarder(rocload_binary *binary, rocload_import *import)
-{
-    uint64_t count = binary->pe.exports ? field(binary, binary->pe.exports + FUNCTION_COUNT) : 0;
-    uint64_t functions = count ? follow(binary, binary->pe.exports + FUNCTIONS) : 0;
-
-    import->thunks = 0;
-    while (import->cursor < count && !binary->image.failed) {
-        uint64_t address = field(binary, functions + 4 * import->cursor++);
-
-        if (is_forwarder(binary, address) && read_forwarder(binary, address, import->name))
-            return 1;
-    }
-    return 0;
-}
-
-int rocload_pe_next_import(rocload_binary *binary, rocload_import *import)
-{
-    while (import->kind == ROCLOAD_NEEDED    ? !next_import(binary, import)
-           : import->kind == ROCLOAD_DELAYED ? !next_delay_import(binary, import)
-                                             : !next_forwarder(binary, import)) {
-        if (import->kind == ROCLOAD_FORWARDED)
-            return 0;
-        import->kind = import->kind == ROCLOAD_NEEDED ? ROCLOAD_DELAYED : ROCLOAD_FORWARDED;
-        import->cursor = 0;
-    }
-    add_extension(import->name);
-    return 1;
-}
+/* Symbols */
 
 int rocload_pe_next_symbol(rocload_binary *binary, const rocload_import *import,
                            rocload_symbol *symbol)
@@ -168,7 +29,7 @@ int rocload_pe_next_symbol(rocload_binary *binary, const rocload_import *import,
             symbol->name[0] = '\0';
             return 1;
         }
-        hint = rocload_binary_offset(binary, thunk - import->bias);
+        hint = rocload_binary_offset(binary, thunk);
         symbol->index = (uint32_t)rocload_image_number(&binary->image, hint, 2);
         if (rocload_binary_string(binary, hint + 2, symbol->name, sizeof symbol->name))
             return 1;
@@ -179,14 +40,14 @@ int rocload_pe_next_symbol(rocload_binary *binary, const rocload_import *import,
 /* The place in the export address table of the name with this index. */
 static uint64_t index_for_hint(rocload_binary *binary, uint64_t hint)
 {
-    return rocload_image_number(&binary->image,
-                                follow(binary, binary->pe.exports + NAME_ORDINALS) + 2 * hint, 2);
+    return rocload_image_number(
+        &binary->image, pe_follow(binary, binary->pe.exports + NAME_ORDINALS) + 2 * hint, 2);
 }
 
 static uint64_t export_address(rocload_binary *binary, uint64_t index)
 {
-    return index < field(binary, binary->pe.exports + FUNCTION_COUNT)
-               ? field(binary, follow(binary, binary->pe.exports + FUNCTIONS) + 4 * index)
+    return index < pe_field(binary, binary->pe.exports + PE_FUNCTION_COUNT)
+               ? pe_field(binary, pe_follow(binary, binary->pe.exports + PE_FUNCTIONS) + 4 * index)
                : 0;
 }
 
@@ -195,13 +56,13 @@ static uint64_t export_address(rocload_binary *binary, uint64_t index)
 static uint64_t find_name(rocload_binary *binary, const rocload_symbol *symbol)
 {
     uint64_t low = 0;
-    uint64_t high = field(binary, binary->pe.exports + NAME_COUNT);
-    uint64_t names = high ? follow(binary, binary->pe.exports + NAMES) : 0;
+    uint64_t high = pe_field(binary, binary->pe.exports + NAME_COUNT);
+    uint64_t names = high ? pe_follow(binary, binary->pe.exports + NAMES) : 0;
     uint64_t middle = symbol->index < high ? symbol->index : high / 2;
 
     for (; low < high; middle = low + (high - low) / 2) {
         int order =
-            rocload_binary_compare(binary, symbol->name, follow(binary, names + 4 * middle));
+            rocload_binary_compare(binary, symbol->name, pe_follow(binary, names + 4 * middle));
 
         if (order == 0)
             return index_for_hint(binary, middle);
@@ -218,46 +79,133 @@ rocload_export rocload_pe_find_export(rocload_binary *binary, rocload_symbol *sy
     uint64_t exports = binary->pe.exports;
     uint64_t index;
     uint64_t address;
-    const char *target;
 
     if (!exports)
         return ROCLOAD_NO_EXPORT;
     index = symbol->name[0] ? find_name(binary, symbol)
-                            : symbol->index - field(binary, exports + ORDINAL_BASE);
+                            : symbol->index - pe_field(binary, exports + ORDINAL_BASE);
     address = export_address(binary, index);
-    if (!is_forwarder(binary, address))
+    if (!rocload_pe_is_forwarder(binary, address))
         return address ? ROCLOAD_EXPORT : ROCLOAD_NO_EXPORT;
-    target = read_forwarder(binary, address, library);
-    if (!target)
+    if (!rocload_pe_read_forwarder(binary, address, library, symbol->name))
         return ROCLOAD_NO_EXPORT;
-    symbol->index = *target == '#' ? (uint32_t)strtoul(target + 1, NULL, 10) : 0;
-    if (*target == '#')
-        target = "";
-    memcpy(symbol->name, target, strlen(target) + 1);
-    add_extension(library);
+    symbol->index = 0;
+    if (symbol->name[0] == '#') {
+        symbol->index = (uint32_t)strtoul(symbol->name + 1, NULL, 10);
+        symbol->name[0] = '\0';
+    }
     return ROCLOAD_FORWARDER;
 }
 
 int rocload_pe_next_export(rocload_binary *binary, rocload_symbol *symbol)
 {
     uint64_t exports = binary->pe.exports;
+    uint64_t hint = symbol->cursor++;
 
-    symbol->index = (uint32_t)symbol->cursor++;
-    return exports && symbol->index < field(binary, exports + NAME_COUNT) &&
-           rocload_binary_string(
-               binary,
-               follow(binary, follow(binary, exports + NAMES) + 4 * (uint64_t)symbol->index),
-               symbol->name, sizeof symbol->name);
+    if (!exports || hint >= pe_field(binary, exports + NAME_COUNT))
+        return 0;
+    symbol->index = (uint32_t)hint;
+    symbol->target = export_address(binary, index_for_hint(binary, hint));
+    return rocload_binary_string(binary,
+                                 pe_follow(binary, pe_follow(binary, exports + NAMES) + 4 * hint),
+                                 symbol->name, sizeof symbol->name);
 }
 
-/* PE has no symbol types, so the section tells. */
-rocload_export_kind rocload_pe_export_kind(rocload_binary *binary, uint32_t hint)
-{
-    uint64_t address = export_address(binary, index_for_hint(binary, hint));
+/* Where its imports are to be found */
 
-    if (!address)
-        return ROCLOAD_EXPORTS_NOTHING;
-    return is_forwarder(binary, address) || rocload_binary_is_code(binary, address)
-               ? ROCLOAD_EXPORTS_FUNCTION
-               : ROCLOAD_EXPORTS_DATA;
+unsigned rocload_pe_dependent_load_flags(rocload_binary *binary)
+{
+    rocload_image *image = &binary->image;
+    uint64_t size;
+    uint64_t config =
+        rocload_binary_offset(binary, rocload_pe_directory(binary, LOAD_CONFIG, &size));
+    unsigned flags_at = image->word == 8 ? 0x4e : 0x36;
+
+    /* Its first field is its size, which has grown with each release of Windows. */
+    if (!config || rocload_image_number(image, config, 4) < flags_at + 2)
+        return 0;
+    return (unsigned)rocload_image_number(image, config + flags_at, 2);
+}
+
+/* The file offset of what a resource directory's entry of this ID leads to, or 0. The first
+ * numbered entry will do for an ID of 0. */
+static uint64_t find_resource(rocload_binary *binary, uint64_t top, uint64_t directory, unsigned id)
+{
+    rocload_image *image = &binary->image;
+    uint64_t named = directory ? rocload_image_number(image, directory + 12, 2) : 0;
+    uint64_t numbered = directory ? rocload_image_number(image, directory + 14, 2) : 0;
+
+    for (uint64_t i = named; i < named + numbered; i++)
+        if (id == 0 || rocload_image_number(image, directory + 16 + 8 * i, 4) == id)
+            return top + (rocload_image_number(image, directory + 20 + 8 * i, 4) & 0x7fffffff);
+    return 0;
+}
+
+uint64_t rocload_pe_manifest(rocload_binary *binary, uint64_t *size)
+{
+    enum { PE_RT_MANIFEST = 24, FOR_PROCESS = 1, FOR_DLL = 2 };
+    uint64_t top = rocload_binary_offset(binary, rocload_pe_directory(binary, RESOURCES, size));
+    uint64_t at = find_resource(binary, top, top, PE_RT_MANIFEST);
+
+    at = find_resource(binary, top, at, binary->image.program ? FOR_PROCESS : FOR_DLL);
+    at = find_resource(binary, top, at, 0); /* any language */
+    *size = at ? pe_field(binary, at + 4) : 0;
+    return at ? pe_follow(binary, at) : 0;
+}
+
+/* What makes Windows refuse it, or fault as it starts it, whatever else is loaded */
+
+static const char *verify_sections(rocload_binary *binary, uint64_t image_size)
+{
+    enum { SECTION_ALIGNMENT = 32, FILE_ALIGNMENT = 36, SMALLEST_PAGE = 4096 };
+    uint64_t alignment = pe_field(binary, binary->image.header + SECTION_ALIGNMENT);
+
+    for (unsigned i = 0; i < binary->image.segment_count; i++) {
+        rocload_mapping mapping;
+
+        rocload_image_mapping(&binary->image, i, &mapping);
+        if (mapping.segment.address + mapping.memory_size > image_size)
+            return "a section lies outside its image";
+        /* Below the page size, the file is mapped as it lies. */
+        if (alignment < SMALLEST_PAGE &&
+            (alignment != pe_field(binary, binary->image.header + FILE_ALIGNMENT) ||
+             (mapping.segment.size && mapping.segment.address != mapping.segment.offset)))
+            return "its sections are not aligned to the page size";
+    }
+    return NULL;
+}
+
+/* A copy that was sized first and never filled has zeros where something must be. */
+static int is_blank(rocload_binary *binary, uint64_t address)
+{
+    for (unsigned i = 0; address && i < binary->image.segment_count; i++) {
+        rocload_segment section;
+        uint64_t within;
+
+        rocload_image_segment(&binary->image, i, &section);
+        within = address - section.address;
+        if (address >= section.address && within + 8 <= section.size)
+            return rocload_image_number(&binary->image, section.offset + within, 8) == 0;
+    }
+    return 0;
+}
+
+const char *rocload_pe_verify(rocload_binary *binary)
+{
+    enum { ENTRY_POINT = 16, SIZE_OF_IMAGE = 56, PAGE_MASK = 4095 };
+    uint64_t image_size =
+        (pe_field(binary, binary->image.header + SIZE_OF_IMAGE) + PAGE_MASK) & ~(uint64_t)PAGE_MASK;
+    uint64_t entry_point = pe_field(binary, binary->image.header + ENTRY_POINT);
+    uint64_t size;
+    uint64_t tls = rocload_pe_directory(binary, THREAD_STORAGE, &size);
+    uint64_t relocations = rocload_pe_directory(binary, BASE_RELOCATIONS, &size);
+    const char *words = verify_sections(binary, image_size);
+
+    if (words)
+        return words;
+    if (entry_point >= image_size || tls >= image_size)
+        return "its start-up code lies outside its image";
+    if (is_blank(binary, entry_point) || (size && is_blank(binary, relocations)))
+        return "a part of it is blank";
+    return NULL;
 }

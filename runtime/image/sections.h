@@ -4,6 +4,8 @@
 
 #include "image.h"
 
+enum { ELF_EM_AMDGPU = 224 }; /* the machine of a file that is all device code */
+
 /* Where its bytes are in the file. */
 typedef struct rocload_section {
     uint64_t offset, size;

@@ -2,16 +2,9 @@
 #ifndef ROCLOAD_HOST_H
 #define ROCLOAD_HOST_H
 
-#include "os.h"
+#include "modules.h"
 
 #include <stdio.h>
-
-/* The folder of lib/ in which Debian keeps this machine's libraries, or a pattern for it. */
-#if defined(__x86_64__)
-#define ROCLOAD_MULTIARCH "x86_64-linux-gnu"
-#else
-#define ROCLOAD_MULTIARCH "*-linux-*"
-#endif
 
 /* Spells a key that is the same for every name of a file, and that starts with a slash. Returns 0
  * where there is none: some network file systems give every file the number 0, or all ones. */
@@ -28,12 +21,8 @@ ROCLOAD_INLINE int rocload_host_identity(uint64_t device, uint64_t inode, char *
     return inode != 0 && inode != UINT32_MAX && inode != UINT64_MAX;
 }
 
-/* Visits the path of each loaded module, oldest first; the first is the program. */
-ROCLOAD_PRIVATE void rocload_host_modules(void (*visit)(void *context, const char *path),
-                                          void *context);
-/* The loader's last resorts, in order: the default folders; or System32, System and the Windows
- * folder. Returns 0 past the end. */
-ROCLOAD_PRIVATE int rocload_host_system_folder(unsigned index, char *folder);
+/* The program's path, where rocload_host_modules() gives none. Returns 0 if it is not known. */
+ROCLOAD_PRIVATE int rocload_host_program(char *path);
 /* The folder that this process has given to SetDllDirectory. Returns 0 if there is none. */
 ROCLOAD_PRIVATE int rocload_host_dll_directory(char *folder);
 /* As rocload_os_variable(), but the value that the loader goes by: glibc keeps that of the
@@ -41,8 +30,6 @@ ROCLOAD_PRIVATE int rocload_host_dll_directory(char *folder);
 ROCLOAD_PRIVATE size_t rocload_host_loader_variable(const char *name, char *value, size_t size);
 /* Whether it is set to nothing, which rocload_os_variable() takes for unset. */
 ROCLOAD_PRIVATE int rocload_host_is_empty_variable(const char *name);
-/* 0 if the loader's search for a bare name is sure to find nothing. It runs no library's code. */
-ROCLOAD_PRIVATE int rocload_host_may_find(const char *name);
 /* Whether the process's global scope has this symbol. */
 ROCLOAD_PRIVATE int rocload_host_has_symbol(const char *name);
 /* Whether glibc has this symbol: 1 or 0, or -1 if this machine has no glibc to ask. */

@@ -1,22 +1,22 @@
 /* What the core needs from the operating system. Paths are UTF-8, and every path buffer holds
- * ROCLOAD_OS_PATH bytes. Nothing here uses the heap. */
+ * ROCLOAD_PATH_MAX bytes. Nothing here uses the heap. */
 #ifndef ROCLOAD_OS_H
 #define ROCLOAD_OS_H
 
+#include "rocload.h"
 #include "text.h"
 
-enum { ROCLOAD_OS_PATH = 4096 };
-
 #ifdef _WIN32
-#include <malloc.h>
 #define ROCLOAD_OS_WINDOWS 1
-#define ROCLOAD_OS_SEPARATOR '\\'
-#define ROCLOAD_OS_STACK(size) _alloca(size)
 #else
 #define ROCLOAD_OS_WINDOWS 0
-#define ROCLOAD_OS_SEPARATOR '/'
-#define ROCLOAD_OS_STACK(size) __builtin_alloca(size)
 #endif
+#ifdef __linux__
+#define ROCLOAD_OS_LINUX 1
+#else
+#define ROCLOAD_OS_LINUX 0
+#endif
+#define ROCLOAD_OS_SEPARATOR (ROCLOAD_OS_WINDOWS ? '\\' : '/')
 
 /* Paths */
 
@@ -27,8 +27,8 @@ ROCLOAD_PRIVATE int rocload_path_copy(char *path, const char *from);
 ROCLOAD_PRIVATE int rocload_path_is_absolute(const char *path);
 /* The last component of `path`. */
 ROCLOAD_PRIVATE const char *rocload_path_name(const char *path);
-/* Removes the last component of `path`. */
-ROCLOAD_PRIVATE void rocload_path_up(char *path);
+/* Removes the last component of `path`, and returns `path`. */
+ROCLOAD_PRIVATE char *rocload_path_up(char *path);
 
 /* Files */
 
@@ -51,13 +51,14 @@ typedef void rocload_os_visitor(void *context, const char *name, rocload_os_kind
 
 /* Why the last of the calls below failed, in English. */
 ROCLOAD_PRIVATE const char *rocload_os_reason(void);
+/* Whether that says more of the moment than of the file, as a lack of descriptors does. */
+ROCLOAD_PRIVATE int rocload_os_is_transient(void);
 /* What is at `path`, following links. UNKNOWN if the OS will not say. */
 ROCLOAD_PRIVATE rocload_os_kind rocload_os_probe(const char *path);
 /* The same, with its rocload_os_identity(). That is 0 if nothing is there, and always on Windows,
  * which gives it only for an open file. */
 ROCLOAD_PRIVATE rocload_os_kind rocload_os_stat(const char *path, uintptr_t *identity);
-/* Makes `path` absolute and normal. Returns 1, or 0 if nothing is there, or -1 if it is too long.
- */
+/* Makes `path` absolute and normal. Returns 1; or 0 if nothing is there; or -1 if too long. */
 ROCLOAD_PRIVATE int rocload_os_resolve(const char *path, char *resolved);
 /* Visits each name in `folder` but "." and "..", in no order. Returns 0 if it cannot be read. */
 ROCLOAD_PRIVATE int rocload_os_list(const char *folder, rocload_os_visitor *visit, void *context);
@@ -75,13 +76,15 @@ ROCLOAD_INLINE uintptr_t rocload_os_identity(const rocload_os_file *file)
 
 /* The process */
 
+/* Zeroed pages, or NULL. */
+ROCLOAD_PRIVATE void *rocload_os_map(size_t size);
+ROCLOAD_PRIVATE void rocload_os_unmap(void *pages, size_t size);
 /* Returns the variable's length, 0 if it is unset or the process is set-uid. `value` always
  * ends with a NUL, but is whole only if the length is below `size`. */
 ROCLOAD_PRIVATE size_t rocload_os_variable(const char *name, char *value, size_t size);
-/* Stores the folder of the module that holds this code: that of its real file, or with
- * `is_as_opened`, that of the link by which it was opened. Returns NULL, or why there is none,
- * or "" if there is no such link. */
-ROCLOAD_PRIVATE const char *rocload_os_origin(int is_as_opened, char *folder);
+/* Stores the path of the module that holds this code: that of its `real` file, and that by which
+ * it was `opened`. Either may be "". Returns what it means if the first is. */
+ROCLOAD_PRIVATE const char *rocload_os_own_file(char *real, char *opened);
 /* Whether another user may have put `path` there. It looks at each part of the path, from the one
  * that its first `start` bytes name. From a folder that everyone may write to downwards, each must
  * exist, and belong to root, to this user or to this module's owner. Always 0 on Windows. */
@@ -107,59 +110,40 @@ ROCLOAD_PRIVATE void rocload_os_release_forks(void);
 
 /* The loader */
 
-typedef enum rocload_os_copy {
-    ROCLOAD_OS_NOT_LOADED,
-    ROCLOAD_OS_SAME_FILE,
-    ROCLOAD_OS_OTHER_FILE
-} rocload_os_copy;
-
-typedef enum rocload_os_cause {
-    ROCLOAD_OS_UNEXPLAINED,
-    ROCLOAD_OS_UNREADABLE,
-    ROCLOAD_OS_NO_DEPENDENCY,
-    ROCLOAD_OS_NO_SYMBOL,
-    ROCLOAD_OS_NO_VERSION,
-    ROCLOAD_OS_EXECUTABLE_STACK,
-    ROCLOAD_OS_INIT_FAILED,
-    ROCLOAD_OS_BLOCKED
-} rocload_os_cause;
-
-typedef struct rocload_os_failure {
-    rocload_os_cause cause;
-    unsigned long code; /* GetLastError(), or 0 */
-    char words[1024];
-} rocload_os_failure;
-
-/* A file that is to be loaded. */
-typedef struct rocload_os_query {
+/* A file that is to be loaded, and the module that is in its way. */
+typedef struct rocload_os_copy {
     const char *path;
     const char *name;   /* by which it is imported */
     const char *soname; /* or else `name` again */
     uintptr_t identity;
-    void *known;  /* the handle that an earlier load of this name gave, or NULL */
-    char *loaded; /* a path buffer, for the result */
-} rocload_os_query;
 
-/* Which names are surely not loaded, so that a series of queries need not each read every module.
- * It starts zeroed. */
-typedef struct rocload_os_census {
-    uint64_t loads, unloads;
-    size_t counted;
-    unsigned char names[8 * 1024]; /* a bit at the hash of each name and path */
-} rocload_os_census;
+    void *handle; /* the module's; the caller sets it if it is known, and else to NULL */
+    int is_same_file;
+    char loaded[ROCLOAD_PATH_MAX]; /* the module's path */
+} rocload_os_copy;
 
-/* Finds the module that would keep the file out, and says whether it is that very file. */
-ROCLOAD_PRIVATE rocload_os_copy rocload_os_find_loaded(rocload_os_query *query,
-                                                       rocload_os_census *census);
+typedef struct rocload_os_failure {
+    rocload_status status;
+    int is_transient;
+    unsigned long code; /* GetLastError(), or 0 */
+    char words[1024];
+} rocload_os_failure;
+
+/* Returns whether there is such a module. */
+ROCLOAD_PRIVATE int rocload_os_find_copy(rocload_os_copy *copy);
 /* Whether some loaded ELF module has this DT_NEEDED. */
 ROCLOAD_PRIVATE int rocload_os_is_imported(const char *name);
-/* Whether LD_LIBRARY_PATH, which outranks a RUNPATH, leads to another file of this name. */
-ROCLOAD_PRIVATE int rocload_os_is_shadowed(const char *name, const char *path);
-/* Returns the handle, or NULL with `failure` filled in. */
-ROCLOAD_PRIVATE void *rocload_os_load(const char *path, int global, int lazy,
+/* Returns the handle, or NULL with `failure` filled in. Windows also searches the `folders`, which
+ * end with NULL. */
+ROCLOAD_PRIVATE void *rocload_os_load(const char *path, int global, const char *const *folders,
                                       rocload_os_failure *failure);
-/* Adds a folder to the loader's search until it is removed. NULL where the OS cannot. */
-ROCLOAD_PRIVATE void *rocload_os_add_folder(const char *folder);
-ROCLOAD_PRIVATE void rocload_os_remove_folder(void *cookie);
+/* Loads the `names`, up to a NULL, as the imports of one library, and calls `keep` to take handles
+ * on them. A library with a RUNPATH inherits no RPATH. The status is OK; or a failure, which leaves
+ * nothing loaded; or SKIPPED if that cannot be done here. */
+ROCLOAD_PRIVATE void rocload_os_load_together(const char *const *names, int has_runpath,
+                                              void (*keep)(void *), void *context,
+                                              rocload_os_failure *failure);
+/* Makes the loader give the loaded file at `path` for `name` too, where that can be done. */
+ROCLOAD_PRIVATE void rocload_os_add_alias(const char *name, const char *path);
 
 #endif

@@ -13,7 +13,7 @@ int rocload_path_join(char *path, const char *folder, const char *part)
 
     if (strcmp(part, ".") == 0)
         part = "";
-    if (length + 1 + strlen(part) >= ROCLOAD_OS_PATH)
+    if (length + 1 + strlen(part) >= ROCLOAD_PATH_MAX)
         return 0;
     memmove(path, folder, length);
     if (*part && length && !is_separator(path[length - 1]))
@@ -47,7 +47,7 @@ const char *rocload_path_name(const char *path)
     return name;
 }
 
-void rocload_path_up(char *path)
+char *rocload_path_up(char *path)
 {
     size_t length = (size_t)(rocload_path_name(path) - path);
 
@@ -55,4 +55,5 @@ void rocload_path_up(char *path)
     if (length > 1 && !(ROCLOAD_OS_WINDOWS && path[length - 2] == ':'))
         length--;
     path[length] = '\0';
+    return path;
 }

@@ -1,6 +1,7 @@
 /* Windows only: between the UTF-8 used everywhere else and the UTF-16 of the W functions. */
 #if defined _WIN32 && !defined ROCLOAD_WIDE_H
 #define ROCLOAD_WIDE_H
+#ifdef _WIN32
 
 #include "os.h"
 
@@ -9,9 +10,7 @@
 #endif
 #include <windows.h>
 
-#include <psapi.h>
-
-enum { ROCLOAD_WIDE_PATH = ROCLOAD_OS_PATH + 16, ROCLOAD_WIDE_MODULES = 2048 };
+enum { ROCLOAD_WIDE_PATH = ROCLOAD_PATH_MAX + 16, ROCLOAD_WIDE_MODULES = 2048 };
 
 /* Makes the full path that Windows documents as safe: backslashes, and the \\?\ prefix when it is
  * long. `wide` holds ROCLOAD_WIDE_PATH units. Returns 0 for bad UTF-8 or too long a path. */
@@ -33,4 +32,5 @@ ROCLOAD_INLINE const IMAGE_NT_HEADERS *rocload_headers_of(const void *module)
                                       (uintptr_t)((const IMAGE_DOS_HEADER *)module)->e_lfanew);
 }
 
+#endif
 #endif

@@ -23,14 +23,16 @@ class _Entry:
         package: str,
         paths: "tuple[str, ...]",
         flags: "tuple[str, ...]",
-        needs: "tuple[str, ...]",
-        steps: "tuple[tuple[str, str], ...]",
+        needs: "dict[str, int]",
+        order: "tuple[str, ...]",
+        aliases: "tuple[str, ...]" = (),
     ) -> None:
         self.package = package
         self.paths = paths  # where in its package it may lie
         self.flags = flags
-        self.needs = needs  # directly; of a list, its members
-        self.steps = steps  # its preload list: each name, and how much that is needed
+        self.needs = needs  # directly, and how much; of a list, its members
+        self.order = order  # all that it may come to need, in load order
+        self.aliases = aliases  # other names by which it is opened
 
     @property
     def file(self) -> str:
@@ -44,7 +46,7 @@ def _stem(file: str) -> str:
 
 def _asked_for(name: str) -> "tuple[str, ...]":
     """The library itself, or a list's members."""
-    return _ENTRIES[name].needs if "list" in _ENTRIES[name].flags else (name,)
+    return tuple(_ENTRIES[name].needs) if "list" in _ENTRIES[name].flags else (name,)
 
 
 def _is_on_platform(name: str) -> bool:
@@ -52,4 +54,6 @@ def _is_on_platform(name: str) -> bool:
     return name in _ENTRIES and any(_ENTRIES[each].package for each in _asked_for(name))
 
 
+# How much a library is needed: it may be absent or fail; it may be absent; neither.
+_OPENED, _OPTIONAL, _REQUIRED = range(3)
 _WINDOWS = sys.platform == "win32"

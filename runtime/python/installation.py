@@ -1,11 +1,11 @@
-"""Choosing a root, and finding the files there."""
+"""The roots, and finding the files there."""
 
-import ctypes
 import os
 import sys
-from typing import Callable
+from typing import Callable, Iterable
 
-from .entry import _WINDOWS, _Entry, _stem
+from .elf import _libc
+from .entry import _OPENED, _OPTIONAL, _REQUIRED, _WINDOWS, _asked_for, _Entry, _stem
 from .packages import _HOME, _ORIGIN, _REAL_ORIGIN, _UNTRUSTED, _distrusts_nothing, _Place
 from .packages import _find_package, _is_planted, _is_wheel, _names_in, _places_under
 from .table import _ENTRIES, _PACKAGES, _ROOTS
@@ -24,24 +24,36 @@ class _Untrusted(_Failure):
     """The loader would take the file, so there is nothing to install or to explain."""
 
 
+def _is_traced() -> bool:
+    return os.environ.get("ROCLOAD_TRACE") == "1"
+
+
+def _trace(event: str, name: str, detail: str) -> None:
+    print(f"rocload: {event} {name}: {detail}", file=sys.stderr)
+
+
 class _Installation:
     """One root. It remembers what it has found, and looks again for what it has not."""
 
-    def __init__(self, root: str, rule: "Callable[[str, str], bool]") -> None:
+    is_named = False
+
+    def __init__(self, root: str, rule: "Callable[[str, str, set[tuple[str, str]]], bool]") -> None:
         self.root = root
         self.rule = rule
         self.has_distrusted = False  # until then, naming the root would find nothing more
         self.places: "dict[str, list[_Place]]" = {}
         self.paths: "dict[str, str]" = {}
+        self.closed: "set[tuple[str, str]]" = set()
 
     def distrusts(self, top: str, path: str) -> bool:
-        is_distrusted = self.rule(top, path)
+        is_distrusted = self.rule(top, path, self.closed)
         self.has_distrusted |= is_distrusted
         return is_distrusted
 
     def forget_absences(self) -> None:
         self.places = {name: places for name, places in self.places.items() if len(places) == 1}
         self.paths = {name: path for name, path in self.paths.items() if path}
+        self.closed = set()
 
     def places_of(self, name: str) -> "list[_Place]":
         package = _ENTRIES[name].package
@@ -78,16 +90,25 @@ class _Installation:
             for part in os.path.relpath(place.folder, place.root).split(os.sep)
         )
 
-    def steps(self, name: str, taken: "set[str]") -> "list[tuple[str, str]]":
-        """A preload list, with each installed optional library's own list in its place."""
-        taken.add(name)
-        steps = []
-        for step, need in _ENTRIES[name].steps:
-            if need != "optional" or not self.has(step):
-                steps.append((step, need))
-            elif step not in taken:
-                steps += self.steps(step, taken)
-        return steps
+    def wanted(self, target: str) -> "dict[str, int]":
+        """In load order, with how much each is needed. What only an absent one needs is not."""
+        needs: "dict[str, int]" = {}
+        queue = [(name, _REQUIRED) for name in _asked_for(target)]
+        for name, need in queue:
+            if name in needs and need <= needs[name]:
+                continue
+            entry = _ENTRIES[name]
+            need = min(need, _OPTIONAL) if "optional" in entry.flags else need
+            if need != needs.get(name) and (need == _REQUIRED or self.has(name)):
+                edges = dict.fromkeys(entry.needs, _OPENED) if need == _OPENED else entry.needs
+                queue += edges.items()
+            needs[name] = need
+        return {name: needs[name] for name in _ENTRIES[target].order if name in needs}
+
+    def required(self, needs: "dict[str, int]") -> "list[str]":
+        """Those of the wanted libraries that must load."""
+        return [name for name, need in needs.items()
+                if need == _REQUIRED or (need == _OPTIONAL and self.has(name))]
 
     def require(self, name: str) -> str:
         """Its path, if there is just one."""
@@ -131,7 +152,7 @@ def _near_file(paths: "list[str]") -> str:
     return ""
 
 
-def _distrusts_all(top: str, path: str) -> bool:
+def _distrusts_all(top: str, path: str, closed: "set[tuple[str, str]] | None" = None) -> bool:
     return True
 
 
@@ -161,13 +182,9 @@ def _expand_root(root: str, is_set_uid: bool) -> "list[_Installation]":
     return [_Installation(os.path.realpath(folder), _distrusts_nothing) for folder in folders]
 
 
-def _required(installation: _Installation, name: str) -> "list[str]":
-    return [step for step, need in installation.steps(name, set()) if need == "required"]
-
-
 def _nearness(installation: _Installation, name: str) -> "tuple[int, bool, bool]":
     """Between equals, the message is best about the place where wheels are installed."""
-    required = _required(installation, name)
+    required = installation.required(installation.wanted(name))
     has_package = any(installation.places.values()) or any(
         map(installation.find_untrusted, required)
     )
@@ -175,26 +192,20 @@ def _nearness(installation: _Installation, name: str) -> "tuple[int, bool, bool]
     return found, has_package, installation.root == _HOME
 
 
-def _choose_installation(name: str) -> _Installation:
-    """That of ROCLOAD_ROOT; or the first that is whole, or has a wheel; or else the nearest."""
-    is_set_uid = sys.platform == "linux" and bool(ctypes.CDLL(None).getauxval(23))  # AT_SECURE
+def _installations(name: str) -> "Iterable[_Installation]":
+    """That of ROCLOAD_ROOT, or else those of the table's roots. There is at least one."""
+    is_set_uid = sys.platform == "linux" and bool(_libc.getauxval(23))  # AT_SECURE
     named = None if is_set_uid else os.environ.get("ROCLOAD_ROOT")
     if named and not os.path.isdir(named):
         reason = f"there is no root folder at {named}; correct ROCLOAD_ROOT"
         raise _Failure(ModuleNotFoundError, name, reason)
+    each = None
     if named:
-        return _Installation(os.path.realpath(named), _distrusts_nothing)
-    tried = []
-    for each in (each for root in _ROOTS for each in _expand_root(root, is_set_uid)):
-        required = _required(each, name)
-        if (required and all(map(each.find, required))) or each.has_wheel():
-            return each
-        tried.append(each)
-        if os.environ.get("ROCLOAD_TRACE") == "1":
-            for path in list(filter(None, map(each.find_untrusted, required)))[:1]:
-                reason = f"{each.root} is passed over: {path}: {_UNTRUSTED}"
-                print(f"rocload: skipped {name}: {reason}", file=sys.stderr)
-    if not tried:
+        each = _Installation(os.path.realpath(named), _distrusts_nothing)
+        each.is_named = True
+        yield each
+    for each in (each for root in _ROOTS if not named for each in _expand_root(root, is_set_uid)):
+        yield each
+    if not each:
         reason = "there is no root folder" + ", since a set-uid process has no $ORIGIN" * is_set_uid
         raise _Failure(ModuleNotFoundError, name, reason)
-    return max(tried, key=lambda each: _nearness(each, name))

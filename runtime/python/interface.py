@@ -63,15 +63,24 @@ def _other_release(root: str) -> str:
     return ""
 
 
-def _version_mismatch(wanted: "str | re.Pattern[str]", names: "list[str]") -> str:
+def _root_for(names: "list[str]") -> str:
+    return next((_root_of(name) for name in [*names, *_ENTRIES] if _is_on_platform(name)), "")
+
+
+def _check_version(wanted: "str | re.Pattern[str]", root: str, must_match: bool) -> bool:
     if _matches(wanted, __version__) if isinstance(wanted, str) else wanted.match(__version__):
-        here = (name for name in [*names, *_ENTRIES] if _is_on_platform(name))
-        root = next(map(_root_of, here), "")
         fault = root and _other_release(root)
     else:
         fault = f"its library table is for version {__version__ or 'unknown'}"
-    pattern = wanted if isinstance(wanted, str) else wanted.pattern
-    return fault and f"this program was built for ROCm version {pattern}, but {fault}"
+    if fault:
+        import warnings
+
+        pattern = wanted if isinstance(wanted, str) else wanted.pattern
+        message = f"this program was built for ROCm version {pattern}, but {fault}"
+        if must_match:
+            raise RuntimeError(message)
+        warnings.warn(message, stacklevel=3)
+    return not fault
 
 
 def initialize_process(
@@ -95,11 +104,9 @@ def initialize_process(
     if env_override:
         listed = os.environ.get("ROCM_SDK_PRELOAD_LIBRARIES", "").replace(";", ",").split(",")
         names += [name.strip() for name in listed if name.strip()]
-    mismatch = _version_mismatch(check_version, names) if check_version else ""
-    if mismatch and fail_on_version_mismatch:
-        raise RuntimeError(mismatch)
-    if mismatch:
-        import warnings
-
-        warnings.warn(mismatch, stacklevel=2)
+    root = _root_for(names) if check_version else ""
+    agrees = check_version and _check_version(check_version, root, fail_on_version_mismatch)
     preload_libraries(*names, rtld_global=rtld_global, reuse=reuse)
+    # A root that does not load is passed over, so the libraries may be from a later one.
+    if check_version and agrees and names and (used := _root_for(names)) != root:
+        _check_version(check_version, used, fail_on_version_mismatch)

@@ -49,6 +49,7 @@ class _Error(ctypes.Structure):
         ("trust", ctypes.c_int),
         ("family", ctypes.c_char * 64),
         ("root", ctypes.c_char * _PATH_MAX),
+        ("passed_over", ctypes.c_char * 2048),
         ("message", ctypes.c_char * (2 * _PATH_MAX)),
     ]
 

@@ -29,23 +29,43 @@ def _matches(pattern: str, text: str) -> bool:
     return text.endswith(last)
 
 
+# EIO, ENOMEM, ENFILE and EMFILE, which say nothing of whether a file is there or would load.
+_TRANSIENT = 5, 12, 23, 24
+
+
+def _raise_if_transient(error: OSError) -> None:
+    if error.errno in _TRANSIENT:
+        raise error from None
+
+
+def _exists(path: str) -> bool:
+    try:
+        return bool(os.stat(path))
+    except OSError as error:
+        _raise_if_transient(error)
+        return False
+
+
 def _names_in(folder: str, pattern: str) -> "list[str]":
     try:
         names = os.listdir(folder)
-    except OSError:
+    except OSError as error:
+        _raise_if_transient(error)
         return []
     if _WINDOWS:
         return [name for name in names if _matches(pattern.lower(), name.lower())]
     return [name for name in names if _matches(pattern, name)]
 
 
-def _is_planted(top: str, path: str) -> bool:
+def _is_planted(top: str, path: str, closed: "set[tuple[str, str]] | None" = None) -> bool:
     """Whether another user may have put the path there, as in a folder such as /tmp.
 
     From a folder that everyone may write to downwards, each part of it must exist, and belong to
     root, to this user or to this file's owner. Folders above `top` do not count.
+    `closed` remembers the folders that have no such one on the way, and so need no second look.
     """
-    if sys.platform == "win32":
+    way = top, path.rpartition("/")[0]
+    if sys.platform == "win32" or (closed and way in closed):
         return False
     while not (path + "/").startswith(top.rstrip("/") + "/"):
         top = os.path.dirname(top)
@@ -59,12 +79,15 @@ def _is_planted(top: str, path: str) -> bool:
                 0, os.geteuid(), os.stat(__file__).st_uid
             }:
                 return True
-        except OSError:
+        except OSError as error:
+            _raise_if_transient(error)
             return is_open
+    if closed is not None and not is_open:
+        closed.add(way)
     return False
 
 
-def _distrusts_nothing(top: str, path: str) -> bool:
+def _distrusts_nothing(top: str, path: str, closed: object = None) -> bool:
     return False
 
 
@@ -110,7 +133,7 @@ class _Place:
         """The entry's file, or "". `distrusts` is asked about the root and a path under it."""
         for path in entry.paths:
             path = self.folder + os.sep + path.replace("/", os.sep)
-            if os.access(path, os.F_OK) and not distrusts(self.root, path):
+            if _exists(path) and not distrusts(self.root, path):
                 return path
         return ""
 
@@ -150,7 +173,7 @@ def _find_package(
     """Its place; or none if it is not installed, or several if no GPU family chooses."""
 
     def holds_package(place: _Place) -> bool:
-        return os.access(place.folder, os.F_OK) and any(
+        return _exists(place.folder) and any(
             place.find(entry, distrusts) for entry in _ENTRIES.values() if entry.package == package
         )
 

@@ -1,91 +1,123 @@
-"""The OS loader: what it has loaded, loading more, and what it would not survive."""
+"""The OS loader: what it has loaded, and loading more."""
 
 import ctypes
 import os
-import struct
 import sys
 from typing import Callable
 
-from .entry import _stem
+from .elf import _HOST, _File, _helper_image, _libc
+from .packages import _TRANSIENT, _raise_if_transient
+
+
+class _Refusal(Exception):
+    """The loader's own words. A transient error is an OSError instead."""
+
 
 if sys.platform == "win32":
     _kernel32 = ctypes.WinDLL("kernel32")
     _kernel32.GetModuleHandleW.restype = ctypes.c_void_p
 
-    class _Process:
-        def other_copy(self, file: str, path: str) -> str:
-            """The path of a loaded library of this name that is not the one at `path`, or ""."""
-            handle = _kernel32.GetModuleHandleW(file)
-            if not handle:
-                return ""
-            loaded = ctypes.create_unicode_buffer(32768)
-            _kernel32.GetModuleFileNameW(ctypes.c_void_p(handle), loaded, len(loaded))
-            is_same = os.path.exists(loaded.value) and os.path.samefile(loaded.value, path)
-            return "" if is_same else str(loaded.value)
+    def _loaded(name: str) -> int:
+        return int(_kernel32.GetModuleHandleW(name) or 0)
 
-        def load(self, path: str, is_global: bool, is_lazy: bool = False) -> None:
-            ctypes.CDLL(path)
+    def _loaded_copy(name: str, file: _File) -> "tuple[str, bool]":
+        """The path of the loaded library of this name, or ""; and whether that is the file."""
+        if not (handle := _loaded(name)):
+            return "", False
+        path = ctypes.create_unicode_buffer(32768)
+        _kernel32.GetModuleFileNameW(ctypes.c_void_p(handle), path, len(path))
+        return path.value, os.path.exists(path.value) and os.path.samefile(path.value, file.path)
+
+    def _open(path: str, is_global: bool = False, must_be_loaded: bool = False) -> int:
+        try:
+            return ctypes.CDLL(path)._handle
+        except OSError as error:
+            _raise_if_transient(error)
+            raise _Refusal(error) from None
+
+    def _open_helper(
+        needed: "list[str]", soname: str = "", has_runpath: bool = False
+    ) -> "Callable[[], None] | None":
+        return None
 
 else:
-
-    class _Process:
-        def __init__(self) -> None:
-            # Asking the loader for a name that it lacks makes it search the disk.
-            self.mapped = b""
-            try:
-                with open("/proc/self/maps", "rb", buffering=0) as maps:
-                    self.mapped = maps.read()
-            except OSError:
-                pass
-
-        def other_copy(self, file: str, path: str) -> str:
-            """The path of a loaded library of this name that is not the one at `path`, or ""."""
-            if self.mapped and _stem(file).encode() not in self.mapped:
-                return ""
-            handle = self.loaded(file)
-            if not handle or handle == self.loaded(path):
-                return ""
-            link_map = (ctypes.c_char_p * 2).from_address(handle)  # l_addr, l_name
-            return os.fsdecode(link_map[1] or file)
-
-        def loaded(self, name: str) -> int:
-            try:
-                return _dlopen(name, os.RTLD_NOLOAD)
-            except OSError:
-                return 0
-
-        def load(self, path: str, is_global: bool, is_lazy: bool = False) -> None:
-            # ctypes always adds RTLD_NOW, but to glibc RTLD_LAZY outranks that.
-            _dlopen(path, os.RTLD_GLOBAL * is_global | os.RTLD_LAZY * is_lazy)
-
     # What ctypes.CDLL() calls, after it has made a class that only a named library has a use for.
-    _dlopen: "Callable[[str, int], int]" = getattr(ctypes, "_dlopen")
+    _dlopen: "Callable[[str, int], int]" = getattr(ctypes, "_dlopen")  # it adds RTLD_NOW
+    _dlclose: "Callable[[int], None]" = getattr(sys.modules["_ctypes"], "dlclose")
 
+    def _loaded(name: str) -> int:
+        """The loader's handle for this name, or 0. It is not held, so its owner can unload it."""
+        try:
+            handle = _dlopen(name, os.RTLD_NOLOAD)
+        except OSError:
+            return 0
+        _dlclose(handle)
+        return handle
 
-def _is_truncated(start: bytes, size: int) -> bool:
-    """Whether a 64-bit ELF file ends inside a PT_LOAD, which raises SIGBUS inside dlopen."""
-    if not start.startswith(b"\x7fELF\x02\x01") or len(start) < 64:
-        return False
-    e_phoff, e_phnum = struct.unpack_from("<32xQ16xH", start)
-    headers = start[e_phoff:e_phoff + 56 * e_phnum]
-    return any(
-        p_type == 1 and p_offset + p_filesz > size
-        for p_type, p_offset, p_filesz in struct.iter_unpack(
-            "<I4xQ16xQ16x", headers[:len(headers) // 56 * 56]
-        )
-    )
+    def _loaded_copy(name: str, file: _File) -> "tuple[str, bool]":
+        """The path of a loaded library of its SONAME or name, or ""; and whether it is the file."""
+        first = file.soname or (file.path if file.is_regular else name)
+        if not (handle := _loaded(first) or (name != first and _loaded(name))):
+            return "", False
+        l_name = ctypes.c_char_p.from_address(handle + ctypes.sizeof(ctypes.c_void_p)).value
+        # The loader compares device and inode only for a path whose text it has not seen, and the
+        # file may have been replaced since. So the path gets a prefix that spells out its inode.
+        prefix = f"{file.identity[1]:b}".replace("0", "/").replace("1", "/.")
+        is_same = file.is_regular and _loaded(prefix + file.path) == handle
+        return os.fsdecode(l_name or name), is_same
 
+    def _open(path: str, is_global: bool = False, must_be_loaded: bool = False) -> int:
+        try:
+            return _dlopen(path, os.RTLD_GLOBAL * is_global | os.RTLD_NOLOAD * must_be_loaded)
+        except OSError as error:
+            for code in _TRANSIENT:
+                if str(error).endswith(": " + os.strerror(code)):
+                    raise OSError(code, str(error)) from None
+            raise _Refusal(error) from None
 
-def _identity(status: os.stat_result) -> "tuple[int, int]":
-    return status.st_dev, status.st_ino
+    def _memfd() -> int:
+        """A descriptor, or -1. A Python that was built for old systems has no os.memfd_create."""
+        machine = int.from_bytes(_HOST[18:20], sys.byteorder)
+        number = {62: 319, 183: 279, 243: 279, 21: 360}.get(machine)  # x86-64, Arm, RISC-V, POWER
+        if not number or not hasattr(_libc, "gnu_get_libc_version"):
+            return -1
+        for flags in 9, 1:  # MFD_CLOEXEC, with MFD_NOEXEC_SEAL if the kernel knows that
+            descriptor: int = _libc.syscall(ctypes.c_long(number), b"rocload", flags)
+            if descriptor >= 0:
+                return descriptor
+            code = ctypes.get_errno()
+            _raise_if_transient(OSError(code, f"memfd_create: {os.strerror(code)}"))
+        return -1
 
+    def _open_helper(
+        needed: "list[str]", soname: str = "", has_runpath: bool = False
+    ) -> "Callable[[], None] | None":
+        """Loads a library that only imports `needed`, and returns the function that closes it.
 
-def _inspect(path: str) -> "tuple[tuple[int, int], bool]":
-    """The file's identity, and whether it is truncated."""
-    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))
-    try:
-        status = os.fstat(descriptor)
-        is_truncated = _is_truncated(os.read(descriptor, 4096), status.st_size)
-    finally:
-        os.close(descriptor)
-    return _identity(status), is_truncated
+        Returns None where no such library can be made or opened.
+        """
+        descriptor, handle, path = _memfd(), 0, ""
+        if descriptor < 0:
+            return None
+        try:
+            # getpid() may be of another PID namespace, and a debugger has its own /proc/self.
+            path = f"/proc/{os.readlink('/proc/self')}/fd/{descriptor}"
+            while _loaded(path):  # an earlier helper, whose descriptor the program has closed
+                path = "/." + path
+            image = _helper_image(needed, soname, has_runpath)
+            if os.write(descriptor, image) == len(image):
+                handle = _open(path)
+        except OSError as error:
+            _raise_if_transient(error)
+        except _Refusal as refusal:
+            if not str(refusal).startswith(path + ": "):
+                raise
+        finally:
+            if not handle:
+                os.close(descriptor)
+
+        def close() -> None:
+            _dlclose(handle)
+            os.close(descriptor)
+
+        return close if handle else None

@@ -1,7 +1,8 @@
 /* The public functions. Threads that bind at once store the same values, so none waits. */
-#include "message.h"
+#include "call.h"
 #include "stub_table.h"
 #include "symbols.h"
+#include "versions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,14 +13,30 @@ static rocload_stubbed_library *last_bound; /* the lock guards this list */
 
 static rocload_status refuse_unstubbed(const char *name, rocload_error *error)
 {
-    char message[1024];
     char names[512] = "";
 
     for (const rocload_stubbed_library *each = rocload_stubbed_libraries; each->name; each++)
-        rocload_add_item(names, sizeof names, each->name);
-    snprintf(message, sizeof message, "\"%.255s\" has no stubs; they were generated for: %s", name,
-             names);
-    return rocload_end_early(error, ROCLOAD_UNKNOWN_NAME, message);
+        snprintf(names + strlen(names), sizeof names - strlen(names), *names ? ", %s" : "%s",
+                 each->name);
+    rocload_end_early(error, ROCLOAD_UNKNOWN_NAME, "");
+    return rocload_set_error(error, ROCLOAD_UNKNOWN_NAME, NULL,
+                             "\"%.255s\" has no stubs; they were generated for: %s", name, names);
+}
+
+/* A portable table searches for the version. A fixed one has only the one file. */
+static void *open_version(const char *name, const char *major, const rocload_options *options,
+                          rocload_error *error)
+{
+    const rocload_table *table = rocload_get_table();
+    const rocload_library *library = rocload_look_up(table, name, error);
+
+    if (table->finder || !library || !library->file ||
+        !rocload_has_other_major(library->file, major))
+        return rocload_open_major(name, table->finder ? major : NULL, options, error);
+    rocload_set_error(error, ROCLOAD_VERSION_MISMATCH, library->name,
+                      "%s: this table has %s, but the stubs are for version %s", name,
+                      library->file, major);
+    return NULL;
 }
 
 static void bind_stub(rocload_stub *stub, void *handle)
@@ -104,9 +121,9 @@ rocload_status rocload_bind(const char *name, const rocload_options *options, ro
     major = rocload_os_get(&library->state) == LIBRARY_IS_UNBOUND
                 ? library->majors[ROCLOAD_OS_WINDOWS]
                 : NULL;
-    handle = rocload_open_major(name, major, options, error);
+    handle = open_version(name, major, options, error);
     if (error->status == ROCLOAD_SKIPPED && library->host) /* a fixed table gives a file one name */
-        handle = rocload_open_major(library->host, major, options, error);
+        handle = open_version(library->host, major, options, error);
     if (!handle || rocload_os_get(&library->state) != LIBRARY_IS_UNBOUND)
         return error->status;
     rocload_os_hold_forks();

@@ -2,7 +2,7 @@
  * loader; and a constructor, which holds the loader's lock, never waits to be the owner. */
 #include "hip_startup.h"
 
-#include "message.h"
+#include "call.h"
 #include "symbols.h"
 
 #include <stdlib.h>

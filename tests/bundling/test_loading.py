@@ -45,18 +45,19 @@ def test_a_mixed_release(tree):
     assert_mentions(bundle(tree, [tree.entry(a, [b]), tree.entry(b)], 1), b.function)
 
 
-def test_an_order_that_cannot_load(tree):
+def test_a_wrong_order_matters_only_where_files_load_one_by_one(tree):
     b = tree.library("other/B")
     a = tree.library("core/A", [b])
-    assert_mentions(bundle(tree, [tree.entry(a, opens=["B"]), tree.entry(b, [a])], 1), b.file)
+    said = bundle(tree, [tree.entry(a, opens=["B"]), tree.entry(b, [a])], int(tree.windows))
+    assert (b.file in said) == tree.windows
 
 
 @pytest.mark.parametrize("kind", ["--enable-new-dtags", "--disable-new-dtags"])
 def test_a_search_path_that_leads_back_into_the_source(linux, kind):
-    """No order suits a cycle, so only a search path can load one."""
+    """A preloaded file with no SONAME satisfies no import, so only a search path can."""
     for path, status in (linux.root / "core/lib", 1), ("$ORIGIN", 0):
         flags = [f"-Wl,{kind},-rpath,{path}"]
-        b = linux.library("core/B", [linux.library("core/A")], flags=flags)
+        b = linux.library("core/B", [linux.library("core/A")], flags=flags, soname=False)
         a = linux.library("core/A", [b], flags=flags)
         said = bundle(linux, linux.scan([linux.entry(a), linux.entry(b)]).manifest, status)
         assert ("error: " in said and ".so.1" in said) == bool(status)

@@ -5,25 +5,10 @@ import sys
 
 import pytest
 
-from harness.python import make_package, python
+from harness.python import python
 from harness.real import rocm_wheels
 from harness.tools import assert_mentions, run
 from harness.trees import Tree, damage, miopen_tree, opener, rpath
-
-
-@pytest.fixture(params=["native", "pure"])
-def form(request):
-    return request.param
-
-
-@pytest.fixture
-def package(form):
-    """Makes the package in a tree, from a manifest or else from a scan of the tree."""
-    def make(tree, manifest=None):
-        manifest = tree.manifest(manifest or tree.scan().manifest)
-        make_package(tree.root, manifest, form, tree.platform)
-
-    return make
 
 
 @pytest.fixture

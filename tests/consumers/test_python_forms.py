@@ -107,7 +107,7 @@ def random_manifest(tree, rng):
     members = rng.sample(names, 2)
     for name in names:
         imports = [each for each in built if rng.random() < 0.3]
-        is_underlinked = rng.random() < 0.2 and name not in members  # the manual has that limit
+        is_underlinked = rng.random() < 0.2
         library = tree.library(f"core/{name}", imports, calls=[],
                                code=rng.choice(faults) if is_underlinked else "")
         entries.append(tree.entry(
@@ -124,17 +124,17 @@ def random_manifest(tree, rng):
 
 
 @pytest.mark.parametrize("seed", range(3 * SEEDS))
-def test_pure_python_succeeds_where_c_does(linux, seed):
+def test_pure_python_loads_what_c_does(linux, seed):
     manifest = random_manifest(linux, random.Random(seed))
     path = linux.manifest(manifest)
     make_package(linux.root, path, "pure")
     for name in "s", "t", "u", "list":
-        options = dict(status=None, cwd=linux.root, env={"ROCLOAD_TRACE": 1})
+        options = dict(status=None, cwd=linux.root,
+                       env={"ROCLOAD_TRACE": 1, "ROCLOAD_ROOT": linux.root})
         results = [rocload("load", path, name, "--root", linux.root, **options),
                    run(sys.executable, "-SBc", f"import sdk; sdk.preload_libraries({name!r})",
                        **options)]
         assert results[0].returncode == results[1].returncode, (name, results)
-        asked = manifest["lists"].get(name, [name])
-        in_c, in_python = ({*re.findall(r"^rocload: (?:loaded|lazy|present) (\w+)", each.stderr,
-                                        re.M)} & {*asked} for each in results)
-        assert results[0].returncode or in_c == in_python
+        in_c, in_python = (re.findall(r"^rocload: (\w+) (\w+): ", each.stderr, re.M)
+                           for each in results)
+        assert results[0].returncode or sorted(in_c) == sorted(in_python)

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from harness.programs import program_for
 from harness.tools import (MANIFESTS, MINGW, SOURCE, WARNINGS, assert_mentions, rocload,
                            run, wine)
 from harness.trees import Tree
@@ -23,7 +24,8 @@ def test_it_compiles_without_a_warning(project, compiler):
     rocload("generate", "-", "--out", project, "--prefix", "none", "--portable", stdin="[]")
     sources = [*project.glob("rocload*.c"), project / "empty_table.c", project / "any_table.c",
                project / "any_discover.c", project / "none_table.c"]
-    assert run(*compiler.split(), *WARNINGS, "-Wvla", "-c", *sources, cwd=project).stderr == ""
+    assert run(*compiler.split(), *WARNINGS, "-Wvla", "-Wcast-qual", "-DPSAPI_VERSION=1", "-c",
+               *sources, cwd=project).stderr == ""
     assert (SOURCE / "LICENSE").read_text() in (project / "LICENSE.rocload").read_text()
 
 
@@ -33,6 +35,19 @@ def test_all_its_parts_compile_as_one_file(project, compiler):
     source = "".join(f'#include "{path}"\n' for path in sorted(project.glob("g/*.c")))
     (project / "all.c").write_text(source)
     assert run(*compiler.split(), *WARNINGS, "-fsyntax-only", project / "all.c").stderr == ""
+
+
+@pytest.mark.parametrize("portable", [False, True])
+def test_on_another_system_no_call_finds_a_root(linux, portable):
+    """Only the compiler's word for the system is taken away here."""
+    program = program_for(linux, [linux.entry(linux.library("core/A"))], portable=portable,
+                          gpu_check=True, compiler=("gcc", "-U__linux__"))
+    *replies, explanation, report = program(
+        ("preload", "A"), ("call", "A", "A_value"), ("find", "A"), ("data", "A", "key"),
+        *[("installed",)] * portable, ("explain",), ("report", "A"))
+    for reply in replies:
+        assert reply.status == "NO_ROOT" and "only on Linux and Windows" in reply.text
+    assert explanation.text.startswith("error: ") and "only on Linux and Windows" in report.text
 
 
 def test_discovery_is_only_in_a_portable_folder(project):

@@ -106,17 +106,23 @@ def test_a_damaged_installation_is_passed_over(tmp_path, how):
     assert alone["installations"][0]["problems"][0]["fix"] in alone["advice"][0]
 
 
-def test_the_advice_works_when_the_choice_has_its_files_and_would_not_load(tmp_path):
+def test_an_installation_that_has_its_files_and_would_not_load(tmp_path):
+    """It is passed over; and if it is named, the advice leads to the other."""
     bad, good = release(tmp_path / "bad", "7.2.4"), release(tmp_path / "good", "6.3.3")
     bad.tree.library("./other", file=bad.hsa.file)
     env = {"ROCM_PATH": bad.root, "HIP_PATH": good.root}
+    both = [(str(bad.root), "7.2.4", False), (str(good.root), "6.3.3", True)]
+    report = doctor(env=env)
+    assert report["chosen"] == str(good.root) and really_loaded(**env) == str(good.hip.path)
+    assert summary(report) == both[::-1] and bad.hsa.function in report["text"]
+
+    env["ROCLOAD_ROOT"] = bad.root
     report = doctor(env=env, status=1)
     assert not report["loads"]
     assert report["chosen"] == str(bad.root) and really_loaded(**env) is None
-    assert summary(report) == [(str(bad.root), "7.2.4", False), (str(good.root), "6.3.3", True)]
-    assert bad.hsa.function in report["text"]
+    assert summary(report) == both and bad.hsa.function in report["text"]
     variable, value = report["advice"][0].split()[-4::3]
-    assert really_loaded(**env, **{variable: value}) == str(good.hip.path)
+    assert really_loaded(**{**env, variable: value}) == str(good.hip.path)
 
 
 @pytest.mark.needs("Debian's HIP")
@@ -252,7 +258,7 @@ def test_many_problems_are_counted(tmp_path):
 
 
 def test_it_shows_each_variable_that_the_runtime_reads():
-    read = {name for layer in ("core", "gpu", "discover") for path in
+    read = {name for layer in ("tree", "core", "gpu", "discover") for path in
             SOURCE.glob(f"runtime/{layer}/*.[ch]")
             for name in re.findall(r'"((?:HSA|HIP|ROC|CUDA|MIOPEN|LD)[A-Z]*_[A-Z_]+)"',
                                    path.read_text())} - {"ROCLOAD_TRACE"}
@@ -285,7 +291,7 @@ def test_the_text_does_not_name_the_home_folder(tmp_path, home):
     real = tmp_path / home.replace("link", "ada")
     (tmp_path / "link").symlink_to(real)
     six = release(real / "venv/lib/python3.11/site-packages", "6.3.3")
-    damage(six.tree, six.hsa, "truncated")
+    six.tree.library("./other", file=six.hsa.file)
     home = f"{tmp_path}/{home}"
     report = doctor(env={"HOME": home, "VIRTUAL_ENV": f"{home.rstrip('/')}/venv",
                          "LD_LIBRARY_PATH": f"{real}:{tmp_path}/adam:/mnt{real}:{real}/lib"})

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.loader import NO_FILES
 from harness.programs import in_process, program_for
 from harness.tools import (CACHE, MINGW, STACK_IS_REFUSED, TOOL, assert_mentions, on_terminal,
                            rocload, run, start_wine)
@@ -102,10 +103,13 @@ def test_another_family_s_copy_is_no_stand_in(tree, explain):
 
 
 def test_a_linux_import_cycle_with_no_search_path(linux):
+    """It fails only where there is no helper, which the files cannot show."""
     a = linux.library("core/A")
     b = linux.library("core/B", [a])
     linux.library("core/A", [b])
-    assert_mentions(in_process(linux, linux.scan([{"name": "a"}]).manifest, "a"), "import cycle")
+    manifest = linux.scan([{"name": "a"}]).manifest
+    assert in_process(linux, manifest, "a", status="OK") == ""
+    assert_mentions(in_process(linux, manifest, "a", before=NO_FILES), a.file, "one by one")
 
 
 def test_a_library_for_another_os(linux, explain):
@@ -283,7 +287,7 @@ def test_load_explains_on_both_platforms(tree, rocload_exe):
     manifest = tree.manifest([tree.entry(miopen, [hiprtc]), tree.entry(hiprtc)])
     result = (rocload_exe if tree.windows else rocload)(
         "load", tree.native(manifest), "MIOpen", "--root", tree.native(tree.root), status=1)
-    assert result.stdout == f"loaded  hiprtc: {tree.native(hiprtc.path)}\n"
+    assert result.stdout == f"loaded  hiprtc: {tree.native(hiprtc.path)}\n" * tree.windows
     assert_mentions(result.stderr, f"{miopen.file} -> {comgr.file}", tree.native(comgr.path),
                     "rocload scan")
 

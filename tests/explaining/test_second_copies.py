@@ -11,13 +11,19 @@ from harness.tools import MANIFESTS, assert_mentions, entries, rocload, run
 from harness.trees import Tree, opener, rpath
 
 
-def warnings(tree, explain, top, **options):
-    """What explain says of the top library, having checked that check says the same."""
+def warnings(tree, explain, top, is_alias=False, **options):
+    """What explain says of the top library, having checked that check says the same; or nothing,
+    where a scan makes the name an alias, and so a preload opens the tree's own file."""
     problems = explain(top.path, "--root", tree.root, status=0, **options)
-    manifest = tree.manifest(tree.scan([{"name": top.name.lower()}]).manifest)
-    text = rocload("check", manifest, "--root", tree.root, **options).stderr
-    assert text.count("warning:") == len(problems)
-    assert_mentions(text, *(problem["message"] for problem in problems))
+    manifest = tree.scan([{"name": top.name.lower()}]).manifest
+    text = rocload("check", tree.manifest(manifest), "--root", tree.root, **options).stderr
+    if is_alias:
+        call, modules = program_for(tree, manifest)(("call", "a", "open_it"), ("modules",),
+                                                    **options)
+        assert (text, call.text, modules.text.count("/libB.so")) == ("", "1", 1)
+    else:
+        assert text.count("warning:") == len(problems)
+        assert_mentions(text, *(problem["message"] for problem in problems))
     return problems
 
 
@@ -31,7 +37,8 @@ def test_an_unversioned_name(linux, explain, link, flags, opens):
     *_, call = program_for(linux, [linux.entry(a), linux.entry(b)], compiler=("gcc",))(
         ("preload", "B"), ("call", "A", "open_it"))
     assert call.text == str(int(opens))
-    assert [(each["kind"], each["name"], each["path"]) for each in warnings(linux, explain, a)] == (
+    problems = warnings(linux, explain, a, is_alias=True)
+    assert [(each["kind"], each["name"], each["path"]) for each in problems] == (
         [] if opens else [("runtime-load", "libB.so", str(b.path))])
 
 
@@ -40,7 +47,7 @@ def test_an_unversioned_name_that_leads_to_a_second_copy(linux, tmp_path, explai
     b = linux.library("core/B")
     a = linux.library("core/A", [b], code=opener("linux", "libB.so"), flags=rpath("$ORIGIN"))
     copy = shutil.copy(b.path, (b.path.parent if where == "beside" else tmp_path) / "libB.so")
-    problem, = warnings(linux, explain, a, env={"LD_LIBRARY_PATH": tmp_path})
+    problem, = warnings(linux, explain, a, is_alias=True, env={"LD_LIBRARY_PATH": tmp_path})
     assert (problem["path"], problem["other_path"]) == (str(copy), str(b.path))
     assert_mentions(problem["message"], "a second copy")
 
@@ -74,10 +81,10 @@ def test_real_hiprtc_opens_hip_by_its_unversioned_name(tmp_path):
     root = rocm_wheels()
     rocload("scan", root, "--manifest", MANIFESTS / "rocm-6.3.3.json", "--out", tmp_path / "m.json")
     lib = root / "_rocm_sdk_core/lib"
-    for text in (rocload("check", tmp_path / "m.json", "--root", root).stderr,
-                 rocload("explain", lib / "libhiprtc.so.6", "--root", root, "--path",
-                         lib / "rocm_sysdeps/lib").stdout):
-        assert_mentions(text, "warning: libhiprtc.so.6 may open libamdhip64.so,")
+    assert_mentions(rocload("explain", lib / "libhiprtc.so.6", "--root", root, "--path",
+                            lib / "rocm_sysdeps/lib").stdout,
+                    "warning: libhiprtc.so.6 may open libamdhip64.so,")
+    assert "may open" not in rocload("check", tmp_path / "m.json", "--root", root).stderr
 
 
 @pytest.mark.parametrize("platform, first, second, is_one", [

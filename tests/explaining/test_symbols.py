@@ -19,8 +19,8 @@ def test_an_undefined_elf_symbol(linux, explain):
         "missing-symbol", [b.function], str(b.path))
 
     top = linux.library("libs/T", [a])
-    assert_mentions(in_process(linux, [*manifest, linux.entry(top, [a])], "T", status="OK"),
-                    "warning:", b.function, "will fail at the first such call")
+    assert_mentions(in_process(linux, [*manifest, linux.entry(top, [a])], "T",
+                               status="MISSING_SYMBOL"), "error:", b.function)
 
 
 def test_a_symbol_with_no_provider_to_blame(linux, explain):
@@ -101,25 +101,25 @@ def test_a_program_starts_without_a_function_that_it_binds_lazily(linux, explain
 
 
 @pytest.mark.parametrize("rpath", [[], ["-Wl,-rpath,$ORIGIN"]])
-@pytest.mark.parametrize("flags, code, is_lazy", [
-    ([], "int Q_value(void); int use(void) { return Q_value(); }", True),
-    (["-Wl,-z,now"], "int Q_value(void); int use(void) { return Q_value(); }", False),
-    ([], "extern int datum; int use(void) { return datum; }", False)])
+@pytest.mark.parametrize("linked", [True, False])
+@pytest.mark.parametrize("flags, code", [
+    ([], "int Q_value(void); int use(void) { return Q_value(); }"),
+    (["-Wl,-z,now"], "int Q_value(void); int use(void) { return Q_value(); }"),
+    ([], "extern int datum; int use(void) { return datum; }")])
 def test_check_and_the_report_agree_with_a_preload_on_underlinking(
-        linux, rpath, flags, code, is_lazy):
+        linux, rpath, linked, flags, code):
     q = linux.library("core/Q", code="int datum;")
     under = linux.library("core/B", code=code, flags=flags)
-    linux.library("core/A", [under, q], flags=rpath)
+    linux.library("core/A", [under, *[q] * linked], flags=rpath)
     manifest = linux.scan([{"name": "a"}]).manifest
-    loads = is_lazy or bool(rpath)
-    for text in (in_process(linux, manifest, "a", status="OK" if loads else "MISSING_SYMBOL"),
-                 linux.check(manifest, status=int(not loads))):
-        assert text == "" if loads else f"link it to {q.file}" in text
+    for text in (in_process(linux, manifest, "a", status="OK" if linked else "MISSING_SYMBOL"),
+                 linux.check(manifest, status=int(not linked))):
+        assert text == "" if linked else ("datum" if "datum" in code else q.function) in text
 
 
 @pytest.mark.parametrize("provider, linked, declared, loads", [
     ("q", True, [], True), ("q", False, ["q"], True), ("q", False, [], False),
-    ("a", False, [], False)])
+    ("a", False, [], True)])
 def test_check_agrees_with_a_preload_on_what_a_global_library_provides(
         linux, provider, linked, declared, loads):
     q = linux.library("core/q", code="int datum;" * (provider == "q"))

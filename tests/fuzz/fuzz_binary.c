@@ -1,7 +1,6 @@
 /* Every function of the reader for FUZZED_FORMAT. A file's imports are looked up in itself. */
-#include "extensions.h"
 #include "fuzz.h"
-#include "names.h"
+#include "reader.h"
 
 #include <string.h>
 
@@ -47,10 +46,19 @@ static void walk_elf(rocload_binary *binary)
     for (uint64_t cursor = 0;
          rocload_elf_next_stray(binary, &cursor, symbol.name, sizeof symbol.name);)
         use_name(NULL, symbol.name);
-    rocload_elf_read_segments(binary);
+    rocload_elf_read_demands(binary, &(rocload_demands){0});
     rocload_elf_verify_header(&binary->image);
     rocload_elf_verify(binary, 228, 4096);
     rocload_binary_string(binary, binary->elf.soname, symbol.name, sizeof symbol.name);
+}
+
+static void walk_pe(rocload_binary *binary)
+{
+    uint64_t size;
+
+    rocload_pe_dependent_load_flags(binary);
+    rocload_pe_manifest(binary, &size);
+    rocload_pe_verify(binary);
 }
 
 static void walk_links(rocload_binary *binary)
@@ -86,9 +94,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     walk_links(&binary);
     if (binary.image.format == ROCLOAD_ELF)
         walk_elf(&binary);
-    rocload_pe_dependent_load_flags(&binary);
-    rocload_pe_manifest(&binary);
+    else
+        walk_pe(&binary);
     rocload_language_of_file(&binary);
-    rocload_binary_loads_libraries(&binary);
     return 0;
 }

@@ -76,7 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct manifest *manifest =
         next_piece(&pieces) ? parse(pieces.start, pieces.length, false) : NULL;
     const rocload_table *table = NULL;
-    char here[ROCLOAD_OS_PATH];
+    char here[ROCLOAD_PATH_MAX];
 
     if (manifest && error_count() == 0 && rocload_os_resolve(".", here) > 0) {
         confine(manifest, here);

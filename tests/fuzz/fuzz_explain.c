@@ -1,7 +1,7 @@
 /* The input is up to three files, between "-SPLIT-" marks. They are written to the working
  * directory under the names that the seeds import, and the first is explained. */
-#include "analysis.h"
 #include "fuzz.h"
+#include "simulate.h"
 
 #include <stdio.h>
 #include <stdlib.h>

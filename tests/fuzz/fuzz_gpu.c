@@ -27,8 +27,8 @@ int confined_list(const char *folder, rocload_os_visitor *visit,
 
 static bool is_inside(const char *path)
 {
-    static char here[ROCLOAD_OS_PATH];
-    char resolved[ROCLOAD_OS_PATH];
+    static char here[ROCLOAD_PATH_MAX];
+    char resolved[ROCLOAD_PATH_MAX];
 
     return (here[0] || rocload_os_resolve(".", here) > 0) &&
            rocload_os_resolve(path, resolved) > 0 && strncmp(resolved, here, strlen(here)) == 0;

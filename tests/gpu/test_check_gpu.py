@@ -204,4 +204,4 @@ def test_a_damaged_library_is_never_a_yes(linux, portable):
     rand = fat_library(linux, "core/rand", ["gfx1030"])
     check = build(linux, ["rand"], portable)
     rand.path.write_bytes(rand.path.read_bytes()[:5000])
-    assert check("rand", "gfx1030").status == ("NOT_A_LIBRARY" if portable else "CANNOT_TELL")
+    assert check("rand", "gfx1030").status == "CANNOT_TELL"

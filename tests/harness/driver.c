@@ -21,6 +21,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/resource.h>
+#include <unistd.h>
 #endif
 
 typedef void (*function)(void);
@@ -69,6 +70,12 @@ static void list_modules(void)
 }
 
 #else
+
+/* Without /proc, LeakSanitizer can neither run nor read its options. */
+int __lsan_is_turned_off(void) /* NOLINT: the name is the sanitizer's */
+{
+    return access("/proc/self", F_OK) != 0;
+}
 
 static const char *load_plainly(const char *path)
 {

@@ -50,6 +50,7 @@ def environment(extra=None):
     env.update(WINEDLLOVERRIDES="mscoree,mshtml,winedbg.exe=")
     # A sanitizer's own status is 1, which is also what bad input gives.
     env.update(ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99")
+    env.update(TSAN_OPTIONS=f"suppressions={Path(__file__).with_name('tsan.supp')}")
     return {**env, **{key: str(value) for key, value in (extra or {}).items()}}
 
 

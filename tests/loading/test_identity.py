@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from harness.loader import NO_FILES
 from harness.programs import program_for
 from harness.tools import assert_mentions
 from harness.trees import Tree, rpath
@@ -106,14 +107,16 @@ def test_a_foreign_copy_that_an_import_has_reached_by_a_link(linux, tmp_path, lo
     assert str(b.path) not in modules.text
 
 
-def test_an_upgrade_in_the_middle_of_a_preload(linux, tmp_path):
+@pytest.mark.parametrize("one_by_one", [False, True])
+def test_an_upgrade_in_the_middle_of_a_preload(linux, tmp_path, one_by_one):
+    """The new A would give 1, and the old gives 2."""
     new_a = Tree(tmp_path / "newer", "linux").library("core/A")
     b = linux.library("core/B", code=f"""#include <stdio.h>
         __attribute__((constructor)) static void upgrade(void) {{
             rename("{new_a.path}", "{linux.root}/core/lib/{new_a.file}"); }}""")
     a = linux.library("core/A", [b])
-    preload, modules = program_for(linux, [linux.entry(a, [b]), linux.entry(b)])(
-        ("preload", "A"), ("modules",))
-    assert preload.status == "CONFLICT"
-    assert_mentions(preload.text, a.path, "replaced")
-    assert a.file not in modules.text
+    call, modules = program_for(linux, [linux.entry(a, [b]), linux.entry(b)])(
+        ("call", "A", a.function), ("modules",), before=NO_FILES * one_by_one)
+    assert call.status == ("CONFLICT" if one_by_one else "OK")
+    assert_mentions(call.text, *[a.path, "replaced"] if one_by_one else ["2"])
+    assert modules.text.count(a.file) == (not one_by_one)

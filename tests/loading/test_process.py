@@ -8,6 +8,7 @@ import pytest
 from harness.objects import compiled
 from harness.programs import program_for
 from harness.tools import MANIFESTS, rocload, run
+from harness.trees import miopen_tree
 
 CONSTRUCTOR = """#include <unistd.h>
 void reenter(const char *);
@@ -38,6 +39,32 @@ def test_threads_and_constructors_load_one_copy_of_each(linux, tmp_path, compile
         assert sorted(result.stdout.splitlines()) == [*(f"L{i}" for i in range(8)), "failures 0"]
 
 
+SMALL_STACK = """#include "rocload.h"
+#include <pthread.h>
+static void *work(void *unused) {
+    rocload_error error;
+    return rocload_preload("miopen", NULL, &error) == ROCLOAD_OK ? unused : "failed"; }
+int main(void) {
+    pthread_attr_t small; pthread_t thread; void *result;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 128 * 1024);
+    pthread_attr_setguardsize(&small, 1024 * 1024);
+    pthread_create(&thread, &small, work, NULL);
+    return pthread_join(thread, &result) || result; }"""
+
+
+@pytest.mark.parametrize("kind", [[], ["--portable"]], ids=["fixed", "portable"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_stack_of_128_kib_is_enough(linux, tmp_path, kind, level):
+    miopen_tree(linux)
+    manifest = linux.scan([{"name": "miopen", "aliases": ["libMIOpen.so"]}]).manifest
+    manifest["roots"] = ["$ORIGIN/none", *["@system", "$ORIGIN/r*"] * bool(kind), "$ORIGIN/root"]
+    rocload("generate", linux.manifest(manifest), "--out", tmp_path, "--no-explain", *kind)
+    run("gcc", "-pthread", "-I", tmp_path, "-x", "c", "-", "-x", "none",
+        *compiled(tmp_path, "gcc", level), "-o", tmp_path / "small", stdin=SMALL_STACK)
+    run(tmp_path / "small")
+
+
 @pytest.mark.parametrize("named", [False, True])
 def test_a_repeated_preload_makes_no_system_call(linux, tmp_path, named):
     b = linux.library("core/B")
@@ -50,10 +77,10 @@ def test_a_repeated_preload_makes_no_system_call(linux, tmp_path, named):
     assert counts[0] == counts[1]
 
 
-def test_the_core_calls_nothing_that_allocates_or_exits(tmp_path):
-    rocload("generate", MANIFESTS / "rocm-6.5.json", "--out", tmp_path)
-    run("gcc", "-Os", "-c", "rocload.c", cwd=tmp_path)
-    called = run("nm", "-u", "-j", tmp_path / "rocload.o").stdout.split()
+def test_the_core_and_discovery_call_nothing_that_allocates_or_exits(tmp_path):
+    rocload("generate", MANIFESTS / "rocm.json", "--out", tmp_path, "--portable", "--no-explain")
+    run("gcc", "-r", *compiled(tmp_path, "gcc", "-O2"), "-o", tmp_path / "all.o")
+    called = run("nm", "-u", "-j", tmp_path / "all.o").stdout.split()
     assert "dlopen" in called
     forbidden = r"\w*alloc|free|strn?dup|\w*opendir|fopen\w*|asprintf|qsort|_?exit|abort|\w*env"
     assert [name for name in called if re.fullmatch(forbidden, name)] == ["secure_getenv"]

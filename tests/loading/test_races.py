@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness.objects import compiled
+from harness.loader import NO_FILES
 from harness.programs import program_for
 from harness.tools import rocload, run
 from harness.trees import Tree
@@ -63,7 +64,8 @@ def test_a_constructor_can_fork(linux):
         ("call", "B", "get_status"))[0].text == "7"
 
 
-def test_a_constructor_that_names_another_root_gets_no_second_copy(linux, tmp_path):
+@pytest.mark.parametrize("one_by_one", [False, True])
+def test_a_constructor_that_names_another_root_gets_no_second_copy(linux, tmp_path, one_by_one):
     second = Tree(tmp_path / "second", "linux")
     b = linux.library("core/B", code=CALLING.format(root=second.root, name="Other"))
     a = linux.library("core/A", [b])
@@ -71,9 +73,9 @@ def test_a_constructor_that_names_another_root_gets_no_second_copy(linux, tmp_pa
     shared = [tree.library("core/Shared") for tree in (linux, second)]
     preload, modules = with_constructors(linux, [
         linux.entry(a, [b, "Shared"]), linux.entry(b), linux.entry(other, ["Shared"]),
-        linux.entry(shared[0])])(("preload", "A"), ("modules",))
-    assert preload.status == "CONFLICT"
-    assert [str(each.path) in modules.text for each in shared] == [False, True]
+        linux.entry(shared[0])])(("preload", "A"), ("modules",), before=NO_FILES * one_by_one)
+    assert preload.status == ("CONFLICT" if one_by_one else "OK")
+    assert [str(each.path) in modules.text for each in shared] == [not one_by_one, one_by_one]
 
 
 def run_main(tree, manifest, source, *flags):
@@ -81,7 +83,7 @@ def run_main(tree, manifest, source, *flags):
     folder = tree.root.with_name("main")
     rocload("generate", tree.manifest(manifest), "--out", folder, "--no-explain")
     headers = "".join(f"#include <{name}.h>\n" for name in (
-        "dlfcn", "pthread", "rocload", "semaphore", "stdio", "sys/wait", "unistd"))
+        "dlfcn", "pthread", "rocload", "semaphore", "stdio", "sys/resource", "sys/wait", "unistd"))
     run("gcc", "-pthread", "-I", folder, "-x", "c", "-", "-x", "none", *compiled(folder),
         "-o", folder / "main", *flags, stdin=headers + source)
     return run(folder / "main", env={"ROCLOAD_ROOT": tree.root}, timeout=60).stdout
@@ -141,6 +143,7 @@ def test_the_pin_passes_to_a_call_that_succeeds_while_the_first_fails(linux, tmp
         int main(void) {{
             char path[4096];
             dlopen("{foreign.path}", RTLD_NOW);
+            setrlimit(RLIMIT_FSIZE, &(struct rlimit){{0}}); /* so that B is traced before A fails */
             int status = rocload_preload(
                 "A", &(rocload_options){{"{linux.root}", .trace = meanwhile}}, 0);
             rocload_find("D", 0, path, sizeof path, 0);

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from harness.loader import NO_FILES
 from harness.programs import Program, program_for
 from harness.tools import assert_mentions, run
 from harness.trees import Tree
@@ -64,7 +65,7 @@ def test_a_root_that_is_a_file_is_no_root(tree):
     b = tree.library("core/B")
     _, reply = program_for(tree, [tree.entry(b)])(("root", tree.native(b.path)), ("preload", "B"))
     assert reply.status == "NO_ROOT"
-    assert_mentions(reply.text, "no root folder", b.file)
+    assert_mentions(reply.text, "no such folder", b.file)
 
 
 def test_origin_and_variables_in_roots(tree, tmp_path):
@@ -77,7 +78,7 @@ def test_origin_and_variables_in_roots(tree, tmp_path):
         tree.native(b.path))
     unset, = by_variable(("find", "B"))
     assert unset.status == "NO_ROOT"
-    assert_mentions(unset.text, "$SDK/root", "ROCLOAD_ROOT")
+    assert_mentions(unset.text, "$SDK (not set)", "ROCLOAD_ROOT")
 
 
 def test_it_never_loads_from_the_working_directory_unasked(tree, tmp_path):
@@ -189,11 +190,13 @@ def test_the_family_is_pinned_with_the_root(tree):
     assert find.text == tree.native(first.path)
 
 
-def test_a_failure_that_leaves_something_loaded_keeps_its_root(linux, tmp_path):
+@pytest.mark.parametrize("one_by_one", [False, True])
+def test_only_a_failure_that_leaves_something_loaded_keeps_its_root(linux, tmp_path, one_by_one):
     second, program = two_roots(linux, tmp_path)
     second.library("core/A", [second.library("../gone/X")])
-    failed, find = program(("preload", "A"), ("find", "C"))
-    assert (failed.status, find.text) == ("MISSING_DEPENDENCY", f"{second.root}/core/lib/libC.so.1")
+    failed, find = program(("preload", "A"), ("find", "C"), before=NO_FILES * one_by_one)
+    assert failed.status == "MISSING_DEPENDENCY"
+    assert find.text == f"{(second if one_by_one else linux).root}/core/lib/libC.so.1"
 
 
 def test_a_constructor_gets_the_family_of_the_call_under_way(linux):

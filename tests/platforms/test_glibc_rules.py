@@ -41,7 +41,7 @@ def test_so_is_an_underlinked_library(newest):
     top = newest.library("core/T", [under])
     _, preload = program_for(newest, [newest.entry(top, [under]), newest.entry(under)])(
         ("locale", GERMAN), ("preload", "T"))
-    assert preload.text == "lazy U\nloaded T\n"
+    assert preload.status == "MISSING_SYMBOL" and preload.text.startswith("U, needed by T")
 
 
 @pytest.mark.parametrize("setting, starts, opens", [(None, True, False), (0, False, False),

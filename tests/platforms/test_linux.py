@@ -6,9 +6,11 @@ import pytest
 
 from harness.gpu import library_of_bundles, plain_bundle
 from harness.gpu_check import GpuCheck
+from harness.loader import UNDEFINED
 from harness.objects import compiled
 from harness.platforms import GERMAN, linux_system
 from harness.programs import Program, program_for
+from harness.releases import mapped_under
 from harness.tools import MANIFESTS, SOURCE, assert_mentions, rocload
 from harness.trees import miopen_tree
 
@@ -56,6 +58,24 @@ def test_miopen_loads_only_after_a_preload(tree):
     assert before.status == "FAILED" and hiprtc.file in before.text
     assert (call.status, call.text) == ("OK", "3")
     assert after.status == "OK"
+
+
+@pytest.mark.parametrize("portable", [False, True])
+def test_a_plan_loads_at_once_and_a_root_that_fails_leaves_nothing(system, tmp_path, portable):
+    """dep is underlinked, so it loads only together with top."""
+    trees = [system.tree(tmp_path / name) for name in ("first", "a $second one")]
+    for tree, fault in zip(trees, [UNDEFINED, ""]):
+        dep = tree.library("core/dep", calls=[tree.library("core/top")], flags=["-Wl,-z,now"])
+        top = tree.library("core/top", [dep], calls=[], code=fault)
+    manifest = {"roots": ["$ROCM_PATH", "$HIP_PATH"], "libraries": [
+        tree.entry(top, imports=["dep"]), tree.entry(dep, aliases=["libdep.so"])]}
+    program = Program(tmp_path / "app", "linux", manifest, system=system, portable=portable)
+    call, alias, modules = program(
+        ("call", "top", dep.function), ("plain", "libdep.so"), ("modules",),
+        env={"ROCM_PATH": trees[0].root, "HIP_PATH": trees[1].root})
+    assert (call.text, alias.status) == ("2", "OK")
+    assert mapped_under(tmp_path, modules) == {top.path, dep.path}
+    assert modules.text.count("/proc/") == 1  # the alias
 
 
 def test_a_portable_table_finds_what_is_in_the_loader_s_cache(system, tmp_path):

@@ -63,11 +63,12 @@ def test_a_repeated_preload_makes_no_system_call(linux, tmp_path):
 
 
 def test_a_search_stops_at_its_memory_limit(app, tmp_path):
-    """The names alone come to more than 16 MiB."""
-    folder = linux_release(tmp_path / "app").hip.path.parent
-    files = list(folder.iterdir())
+    """The names alone come to more than 16 MiB, and each could be HIP's."""
+    hip = linux_release(tmp_path / "app").hip.path
+    folder, files = hip.parent, list(hip.parent.iterdir())
     for number in range(70000):
-        (folder / f"{number:0250}").hardlink_to(files[number % 4])
+        (folder / f"libamdhip64.so.{number:0235}").hardlink_to(files[number % 4])
+    hip.unlink()
     preload, modules = app(HIP, MODULES)
     assert preload.status == "LOAD_FAILED" and "limits" in preload.text
     assert mapped_under(folder, modules) == set()

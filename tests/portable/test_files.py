@@ -4,10 +4,11 @@ import random
 
 import pytest
 
+from harness.loader import UNDEFINED
 from harness.programs import Program, program_for
 from harness.releases import linux_release, mapped_under
 from harness.tools import SEEDS, assert_mentions, rocload, write_manifest
-from harness.trees import Tree, rpath
+from harness.trees import Tree, opener, rpath
 
 HIP, MODULES = ("preload", "amdhip64"), ("modules",)
 
@@ -178,3 +179,30 @@ def test_what_generate_says_of_accept(tmp_path):
 
     assert_mentions(generate({"accept": ["6"]}, "--portable"), "warning", "file name")
     assert generate({"accept": ["a_*.dll"], "optional": True}, "--platform", "linux") == ""
+
+
+@pytest.mark.parametrize("named", [2, 3])
+def test_of_two_versions_the_one_that_its_opener_names_is_taken(app, tmp_path, named):
+    """HIP opens comgr by its SONAME. The other version would not load."""
+    release = linux_release(tmp_path / "app", 5)
+    files = {2: release.comgr.file, 3: "libamd_comgr.so.3"}
+    for version, file in files.items():
+        release.tree.library("./amd_comgr", file=file, code=UNDEFINED * (version != named))
+    release.tree.library("./amdhip64", file=release.hip.file, code=opener("linux", files[named]))
+    call, modules = app(("call", "amdhip64", "open_it"), MODULES)
+    assert call.text == "1"
+    assert {path.name for path in mapped_under(tmp_path, modules)} == {
+        release.hip.file, files[named]}
+
+
+@pytest.mark.parametrize("directory", ["lib/x86_64-linux-gnu", "lib/x86_64-linux-gnux32", "lib"])
+def test_a_data_pattern_gives_what_a_scan_does(linux, directory):
+    library = linux.library("./A", directory=directory)
+    for name in "x86_64-linux-gnu", "x86_64-linux-gnux32":
+        (linux.root / "lib" / name / "d").mkdir(parents=True)
+    manifest = {"packages": {"core": {"directories": ["."]}}, "libraries": [
+        {"name": "a", "package": "core", "directory": directory, "data": {"d": "lib/*/d"}}]}
+    fixed, = program_for(linux, linux.scan(manifest).manifest)(("data", "a", "d"))
+    portable, = program_for(linux, manifest, portable=True)(("data", "a", "d"))
+    assert fixed == portable and fixed.status == "OK"
+    assert fixed.text.startswith(f"{library.path.parent}/")

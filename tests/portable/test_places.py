@@ -45,7 +45,7 @@ def test_a_damaged_bundle_falls_through(app, tmp_path, how):
 def test_a_bundle_that_lacks_an_import_of_the_os_falls_through(app, tmp_path):
     bundle, good = linux_release(tmp_path / "app"), linux_release(tmp_path / "good")
     bundle.tree.library("./hsa-runtime64", [Tree(tmp_path / "builder", "linux").library("./rare")])
-    assert app(FIND, env={"ROCM_PATH": good.root})[0].text == str(good.hip.path)
+    assert app(HIP, FIND, env={"ROCM_PATH": good.root})[1].text == str(good.hip.path)
     preload, report = app(HIP, ("explain",))
     assert preload.status == "MISSING_DEPENDENCY"
     assert_mentions(report.text, "librare.so.1 is missing", "libhsa-runtime64.so.1 -> librare")
@@ -213,7 +213,7 @@ def test_a_bundle_whose_import_is_no_soname_falls_through(app, tmp_path):
     """The loader would not know the preloaded file, and would look for another."""
     bundle, good = linux_release(tmp_path / "app"), linux_release(tmp_path / "good")
     bundle.tree.library("./hsa-runtime64", soname=False)
-    assert app(FIND, env={"ROCM_PATH": good.root})[0].text == str(good.hip.path)
+    assert app(HIP, FIND, env={"ROCM_PATH": good.root})[1].text == str(good.hip.path)
     bundle.tree.library("./amdhip64", [bundle.hsa], file=bundle.hip.file, flags=rpath("$ORIGIN"))
     preload, modules = app(HIP, MODULES, env={"ROCM_PATH": good.root})
     assert preload.status == "OK" and bundle.hip.path in mapped_under(bundle.root, modules)

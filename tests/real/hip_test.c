@@ -1,5 +1,5 @@
-/* hip_test LIBRARY [ARCH]: preloads LIBRARY, prints HIP's version or compiles a kernel for ARCH,
- * and then prints the path of every library that is mapped. */
+/* hip_test LIBRARY [ARCH]: preloads LIBRARY, prints HIP's version or compiles a kernel for ARCH
+ * (for "", the machine's GPU), and then prints the path of every library that is mapped. */
 #include "rocload_explain.h"
 
 #include <dlfcn.h>
@@ -43,7 +43,7 @@ static int compile(const char *architecture)
     if (!find("hiprtcCreateProgram", &create) || !find("hiprtcCompileProgram", &build) ||
         !find("hiprtcGetCodeSize", &get_size) ||
         create(&program, kernel, "twice.hip", 0, NULL, NULL) != 0 ||
-        build(program, 1, &option) != 0 || get_size(program, &size) != 0)
+        build(program, *architecture != 0, &option) != 0 || get_size(program, &size) != 0)
         return 1;
     printf("code %lu\n", (unsigned long)size);
     return 0;

@@ -18,6 +18,7 @@ ROCM = re.compile(r"lib(amd|hip|hsa|roc)")
 RELEASES = {
     "debian-5.2.3": lambda: (Path("/usr"), [], 502),
     "system-5.2.3": lambda: (None, [], 502),
+    "conda-6.0.2": lambda: (rocm_prefix("6.0.2"), [], 600),
     "conda-6.1.0": lambda: (rocm_prefix("6.1.0"), [], 601),
     "wheels-6.1.0": lambda: (rocm_wheels("6.1.0"), [], 601),
     "conda-6.3.3": lambda: (rocm_prefix(), [], 603),
@@ -35,6 +36,11 @@ def hip_test(tmp_path_factory):
     return folder / "hip_test"
 
 
+def rocm_files(output):
+    return {Path(path) for path in re.findall("^mapped (.*)", output, re.M)
+            if ROCM.match(Path(path).name)}
+
+
 @pytest.mark.parametrize("name", RELEASES)
 def test_it_loads_and_compiles(hip_test, name):
     root, start, version = RELEASES[name]()
@@ -42,12 +48,11 @@ def test_it_loads_and_compiles(hip_test, name):
     hip = run(*start, hip_test, "amdhip64", env=env).stdout
     assert hip.startswith(f"version {version}")
     outputs = [hip]
-    if "6.1.0" not in name:  # its hiprtc ends the process in a compile, however it is loaded
+    if version not in (600, 601):  # their hiprtc aborts in a compile, however it is loaded
         outputs.append(run(*start, hip_test, "hiprtc", "gfx900", env=env).stdout)
         assert int(re.match(r"code (\d+)\n", outputs[-1])[1]) > 1000
     for output in outputs:
-        own = [Path(path) for path in re.findall("^mapped (.*)", output, re.M)
-               if ROCM.match(Path(path).name)]
+        own = rocm_files(output)
         assert own and all((root or Path("/usr")) in path.parents for path in own)
 
 
@@ -65,11 +70,27 @@ def test_it_loads_what_a_fixed_table_does(tmp_path, name):
                                         *[("preload", each) for each in names],
                                         ("modules",), before=start)
         assert [each.status for each in preloads] == ["OK"] * len(names)
-        return {path.resolve() for path in mapped_under(Path("/"), modules)}
+        return {path.resolve() for path in mapped_under(Path("/"), modules)
+                if not path.match("/proc/*/fd/*")}  # the helper of an alias
 
     fixed = Program(tmp_path / "fixed", "linux", tmp_path / "scanned.json", compiler=("gcc",))
     portable = Program(tmp_path / "any", "linux", SHIPPED, compiler=("gcc",), portable=True)
     assert loaded(portable, root, ["amdhip64", "hiprtc"]) == loaded(fixed, flat, names)
+
+
+def test_hiprtc_from_a_wheel_opens_no_other_hip(hip_test):
+    root = rocm_wheels()
+    files = rocm_files(run(hip_test, "hiprtc", "", env={"ROCM_PATH": root}, status=None).stdout)
+    assert any("amdhip64" in path.name for path in files)
+    assert all(root in path.parents for path in files)
+
+
+def test_a_release_that_needs_a_newer_glibc_gives_way(hip_test):
+    newer, older = debian_rocm_7()[0], rocm_prefix()
+    result = run(hip_test, "amdhip64",
+                 env={"ROCM_PATH": newer, "CONDA_PREFIX": older, "ROCLOAD_TRACE": 1})
+    assert result.stdout.startswith("version 603") and str(newer) not in result.stdout
+    assert re.search(f"{newer} is passed over: .*GLIBC_", result.stderr)
 
 
 def test_hip_5_is_refused_in_words_that_need_no_manual(tmp_path):

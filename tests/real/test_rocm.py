@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,27 @@ def test_6_3_3_hiprtc_compiles_only_with_what_it_opens(tmp_path):
                                                                           "gfx1100")) > 1000
     without = build(tmp_path, rocm_wheels(), [{"name": "hiprtc"}], "--imports-only")
     assert without("hiprtc", "gfx1100", status=None).returncode not in (0, 2)
+
+
+def hips_after_a_compile(*command, **options):
+    """With no target, hiprtc opens libamdhip64.so to ask for the GPU's. Debian has that name."""
+    output = run(*command, "hiprtc", "", status=None, **options).stdout
+    return {Path(path).parent for path in re.findall("^mapped (.*/libamdhip64.*)", output, re.M)}
+
+
+def test_6_3_3_hiprtc_opens_its_own_hip(tmp_path):
+    root, program = rocm_wheels(), tmp_path / "hip_test"
+    own = Path("_rocm_sdk_core/lib")
+    build(tmp_path, root, [{"name": "hiprtc", "ignore": ["libamdhip64.so"]}])
+    assert hips_after_a_compile(program, env={"ROCLOAD_ROOT": root}) == {DEBIAN_LIBRARIES}
+
+    build(tmp_path, root, [{"name": "hiprtc"}])
+    assert hips_after_a_compile(program, env={"ROCLOAD_ROOT": root}) == {root / own}
+
+    bundle = tmp_path / "bundle"
+    rocload("bundle", tmp_path / "m.json", "hiprtc", "--root", root, "--out", bundle)
+    assert hips_after_a_compile(shutil.copy(program, bundle)) == {bundle / own}
+    shutil.rmtree(bundle)
 
 
 def test_debian_s_5_2_3_from_one_name(tmp_path):

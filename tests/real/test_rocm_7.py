@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from harness.gpu_check import GpuCheck
+from harness.loader import bindings
+from harness.programs import Program
 from harness.real import debian_rocm_7
 from harness.tools import MANIFESTS, WARNINGS, rocload, run
 
@@ -31,6 +33,23 @@ def test_miopen_and_rocblas_answer_and_have_their_data(tmp_path, table):
         "share/miopen/db", "lib/x86_64-linux-gnu/rocblas/5/library",
         "lib/x86_64-linux-gnu/hipblaslt/library"]
     assert all(any(Path(path).iterdir()) for path in data)
+
+
+@pytest.mark.parametrize("manifest", [SCANNED, GENERAL], ids=["fixed", "portable"])
+def test_miopen_binds_as_in_a_plain_dlopen(tmp_path, manifest):
+    root, (*start, glibc) = debian_rocm_7()
+    folder = root / "lib/x86_64-linux-gnu"
+    program = Program(tmp_path, "linux", manifest, compiler=("gcc",), portable=manifest == GENERAL)
+
+    def bound(command, *folders):
+        reply, = program(command, before=[*start, ":".join(map(str, [glibc, *folders]))],
+                         env={"LD_DEBUG": "bindings", "ROCLOAD_ROOT": root})
+        assert reply.status == "OK"
+        return bindings(program.last.stderr, root)
+
+    plain, ours = bound(("plain", folder / "libMIOpen.so.1"), folder), bound(("preload", "miopen"))
+    assert len(plain) > 30_000
+    assert {key: ours.get(key) for key in plain} == plain
 
 
 @pytest.mark.parametrize("manifest, if_supported", [(SCANNED, "OK"), (GENERAL, "CANNOT_TELL")])

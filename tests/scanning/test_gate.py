@@ -2,12 +2,16 @@
 
 import os
 import random
+import re
 import shutil
+import sys
 
 import pytest
 
+from harness.loader import UNDEFINED, bindings
 from harness.programs import program_for
-from harness.tools import SEEDS, STACK_IS_REFUSED, assert_mentions, entries, rocload
+from harness.python import PRELUDE, make_package
+from harness.tools import SEEDS, STACK_IS_REFUSED, TOOL, assert_mentions, entries, rocload, run
 from harness.trees import Tree, opener, rpath
 
 FOLDERS = [("core", "lib"), ("core", "lib/x"), ("libs", "lib"), ("libs", ".")]
@@ -48,6 +52,10 @@ def lay_out(rng, tree, stubs, opens=False):
         code = f"int {stub.name}_datum;" + "".join(
             f"extern int {each.name}_datum; int use(void) {{ return {each.name}_datum; }}"
             for each in unlinked if not by_function)
+        code += "".join(f"\nint shared{number};" if rng.random() < 0.4 else
+                        f"\nextern int shared{number} __attribute__((weak));"
+                        for number in range(3))
+        code += "int *uses_shared[] = {&shared0, &shared1, &shared2};"
         if opens:
             code += "\n" + opener("linux", rng.choice(others).file)
         package, directory = rng.choice(FOLDERS)
@@ -82,9 +90,18 @@ def test_random_trees(tmp_path, seed):
     assert outcomes == {True, False}
 
 
+def loads_whole(tree, manifest, top):
+    """What the preload skips must at least load after it, when its opener asks for it."""
+    load = rocload("load", tree.manifest(manifest), top, "--root", tree.root, status=None)
+    skipped = re.findall(r"(?m)^skipped (\w+):", load.stdout)
+    if load.returncode or not skipped:
+        return load.returncode == 0
+    replies = program_for(tree, manifest)(*(("preload", name) for name in (top, *skipped[::-1])))
+    return all(reply.status == "OK" for reply in replies)
+
+
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_random_trees_with_run_time_loads(tmp_path, seed):
-    """The gate may also refuse a tree of which a preload skips a part."""
     builder = Tree(tmp_path / "builder", "linux")
     stubs = [builder.library(f"stubs/l{i}") for i in range(4)]
     for layout in range(10):
@@ -95,10 +112,33 @@ def test_random_trees_with_run_time_loads(tmp_path, seed):
             manifest = tree.scan([{"name": top}]).manifest
             for entry in manifest["libraries"]:
                 entry["global"] = rng.random() < 0.4
-            path = tree.manifest(manifest)
-            load = rocload("load", path, top, "--root", tree.root, status=None)
-            may_differ = load.returncode == 0 and "skipped" in load.stdout + load.stderr
-            tree.check(manifest, status=None if may_differ else load.returncode)
+            tree.check(manifest, status=int(not loads_whole(tree, manifest, top)))
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_random_trees_bind_as_in_a_plain_dlopen(tmp_path, seed):
+    """Only the plain dlopen is given the folders, unless a library has no SONAME to be known by."""
+    builder = Tree(tmp_path / "builder", "linux")
+    stubs = [builder.library(f"stubs/l{i}") for i in range(6)]
+    compared = 0
+    for layout in range(10):
+        tree = Tree(tmp_path / f"root{layout}", "linux")
+        top = lay_out(random.Random(seed * 100 + layout), tree, stubs)[-1]
+        scan = tree.scan([{"name": top}])
+        manifest = tree.manifest(scan.manifest)
+        make_package(tree.root, manifest, "pure")
+        debug = {"LD_DEBUG": "bindings", "ROCLOAD_ROOT": tree.root}
+        folders = {**debug, "LD_LIBRARY_PATH": ":".join(f"{tree.root}/{a}/{b}" for a, b in FOLDERS)}
+        plain = run(sys.executable, "-c", f"import ctypes; ctypes.CDLL('lib{top}.so.1')",
+                    env=folders, status=None)
+        for command in ([TOOL, "load", manifest, top], [TOOL, "load", manifest, top, "--portable"],
+                        [sys.executable, "-Bc", f"{PRELUDE}rocm_sdk.preload_libraries('{top}')"]):
+            result = run(*command, env=folders if "SONAME" in scan.stderr else debug,
+                         cwd=tree.root, status=plain.returncode)
+            if plain.returncode == 0:
+                assert bindings(result.stderr, tree.root) == bindings(plain.stderr, tree.root) != {}
+                compared += 1
+    assert compared > 0
 
 
 @pytest.mark.parametrize("directories, chosen", [([".", "core"], "."), (["core", "."], "core")])
@@ -148,20 +188,25 @@ def test_a_cycle_with_an_odd_search_path_that_works(linux, search_path):
     assert_verdict(linux, linux.scan([{"name": "a"}]).manifest, True)
 
 
-@pytest.mark.parametrize("tags, expected", [("disable", True), ("enable", False)])
-def test_a_cycle_of_three_needs_an_inherited_search_path(linux, tags, expected):
+@pytest.mark.parametrize("tags", ["disable", "enable"])
+def test_a_cycle_of_three_needs_no_inherited_search_path(linux, tags):
     flags = rpath("$ORIGIN/../../two/lib", "$ORIGIN/../../three/lib", tags=tags)
     cycle(linux, ("one/A", flags), ("two/B", []), ("three/C", []))
-    text = assert_verdict(linux, linux.scan([{"name": "a"}]).manifest, expected)
-    assert ("give libB.so.1 a RUNPATH" in text) != expected
+    assert_verdict(linux, linux.scan([{"name": "a"}]).manifest, True)
 
 
-def test_a_cycle_that_finds_a_stale_copy_of_its_member(tree):
+def test_a_stale_copy_beside_a_member_of_a_cycle(tree):
+    """Only Windows' loader searches for the other member."""
     _, b = cycle(tree, ("one/A", [] if tree.windows else rpath("$ORIGIN")), ("two/B", []))
     stale = tree.library("one/B")
     manifest = tree.scan([{"name": "a"}, {"name": "b", "package": "two"}]).manifest
-    assert program_for(tree, manifest)(("preload", "a"))[0].status == "CONFLICT"
-    assert_mentions(tree.check(manifest, status=1), "shadowed", stale.path, b.path)
+    preload, modules = program_for(tree, manifest)(("preload", "a"), ("modules",))
+    text = tree.check(manifest, status=int(tree.windows))
+    if tree.windows:
+        assert preload.status == "CONFLICT"
+        assert_mentions(text, "shadowed", stale.path, b.path)
+    else:
+        assert str(b.path) in modules.text and str(stale.path) not in modules.text
 
 
 @pytest.mark.parametrize("has_copies", [True, False])
@@ -175,10 +220,9 @@ def test_libraries_that_have_each_other_s_soname(linux, has_copies):
                             for name in "ab"])
     manifest = linux.scan().manifest
     assert linux.scan(manifest).manifest == manifest
-    assert_verdict(linux, manifest, has_copies)
+    assert_verdict(linux, manifest, True)
     if not has_copies:
-        assert_mentions(assert_verdict(linux, linux.scan([{"name": "top"}]).manifest, False),
-                        "preloaded with that SONAME")
+        assert_verdict(linux, linux.scan([{"name": "top"}]).manifest, True)
         return
     assert_mentions(linux.scan([{"name": "top"}], status=1).stderr, "different files of one name")
     chosen = [{"name": name, "soname": f"lib{name}.so", "directory": "lib/x"} for name in "ab"]
@@ -208,26 +252,23 @@ def test_many_warnings_hide_no_error(linux):
     names = [f"a{i}" for i in range(205)]
     for name in names:
         shutil.copy(seed.path, seed.path.with_name(f"lib{name}.so"))
-    cycle(linux, ("core/Y", []), ("core/Z", []))
+    linux.library("core/Y", [linux.library("core/Z", soname=False)])
     linux.library("core/top")
     manifest = linux.scan([{"name": "top", "dependencies": [*names, "y"]}, *(
         {"name": name, "package": "core", "soname": f"lib{name}.so", "derived": True}
         for name in names), {"name": "y", "derived": True}]).manifest
     text = assert_verdict(linux, manifest, False)
-    assert STACK_IS_REFUSED or "no order can load" in text
+    assert STACK_IS_REFUSED or re.search("error: .*libZ.so.1", text)
 
 
 def test_a_function_that_nothing_loaded_has(linux):
-    """It loads lazily. That is a warning while the tree has the function, and else a mixed release.
-    """
     helper, leaf = linux.library("core/helper"), linux.library("core/leaf")
     linux.library("core/top", [linux.library("core/under", [leaf], calls=[helper])])
     manifest = linux.scan([{"name": "top"}]).manifest
-    assert_mentions(assert_verdict(linux, manifest, True), "warning:", f"link it to {helper.file}")
+    assert_mentions(assert_verdict(linux, manifest, False), "error:", f"link it to {helper.file}")
     helper.path.unlink()
     linux.library("core/helper", file="libleaf.so.2")
-    assert loads(linux, manifest, ["top"])
-    assert_mentions(linux.check(manifest, status=1), helper.function, "same release")
+    assert_mentions(assert_verdict(linux, manifest, False), helper.function, "same release")
 
 
 def test_a_run_time_load_that_cannot_load_fails_the_gate(linux):
@@ -241,31 +282,32 @@ def uses(datum):
     return f"extern int {datum}; int use_{datum}(void) {{ return {datum}; }}\n"
 
 
-def test_a_run_time_load_that_is_skipped_brings_in_no_postponed_library(linux):
+@pytest.mark.parametrize("fault", ["", UNDEFINED], ids=["whole", "skipped"])
+def test_a_run_time_load_gives_its_symbols_unless_it_is_skipped(linux, fault):
     under = linux.library("core/under", code=opener("linux", "libaddon.so.1") + uses("datum"))
-    linux.library("core/addon", [under], code="int datum;", flags=rpath("$ORIGIN"))
+    linux.library("core/addon", [under], code="int datum;" + fault, flags=rpath("$ORIGIN"))
     linux.library("core/top", [under])
     manifest = linux.scan([{"name": "top"}]).manifest
-    assert_mentions(assert_verdict(linux, manifest, False), "datum")
-    assert_mentions(rocload("load", linux.manifest(manifest), "top", "--root", linux.root,
-                            status=1).stderr, "lacking:  datum")
+    assert ("datum" in assert_verdict(linux, manifest, not fault)) == bool(fault)
+    load = rocload("load", linux.manifest(manifest), "top", "--root", linux.root, status=None)
+    assert ("lacking:  datum" in load.stderr) == bool(fault)
 
 
-def test_a_global_run_time_load_that_fails_gives_no_symbols(linux):
-    plugin = linux.library("core/plugin", code=uses("datum"))
+@pytest.mark.parametrize("fault", ["", UNDEFINED], ids=["whole", "skipped"])
+def test_so_does_a_global_one(linux, fault):
+    plugin = linux.library("core/plugin", code=uses("datum") + fault)
     linux.library("core/top", calls=[plugin], code=opener("linux", plugin.file) + "int datum;")
     manifest = linux.scan([{"name": "top"},
                            {"name": "plugin", "derived": True, "global": True}]).manifest
-    assert_mentions(assert_verdict(linux, manifest, False), plugin.function, "datum")
+    assert (plugin.function in assert_verdict(linux, manifest, not fault)) == bool(fault)
 
 
-def test_a_whole_run_time_load_is_skipped_for_a_postponed_dependency(linux):
+def test_a_run_time_load_shares_an_underlinked_dependency(linux):
     under = linux.library("core/under", code=uses("datum"))
     plugin = linux.library("core/plugin", [under])
     linux.library("core/top", [under], code=opener("linux", plugin.file) + "int datum;",
                   flags=rpath("$ORIGIN"))
-    manifest = linux.scan([{"name": "top"}]).manifest
-    assert_mentions(assert_verdict(linux, manifest, True), "warning: a preload skips libplugin")
+    assert assert_verdict(linux, linux.scan([{"name": "top"}]).manifest, True) == ""
 
 
 def test_a_wrong_soname_that_a_search_path_makes_up_for(linux):

@@ -57,15 +57,14 @@ def test_mixed_machines(tree):
     assert_mentions(verdict(tree, 1)[1], "mixed machine types", "x86-64", "AArch64", b.file)
 
 
-@pytest.mark.parametrize("flags, status", [
-    ([], 1), (["-Wl,-rpath,$ORIGIN/nowhere"], 1), (["-Wl,-rpath,$ORIGIN"], 0)])
-def test_an_import_cycle_fails_only_where_the_loader_does(linux, flags, status):
+@pytest.mark.parametrize("flags", [[], ["-Wl,-rpath,$ORIGIN/nowhere"], ["-Wl,-rpath,$ORIGIN"]])
+def test_an_import_cycle_loads_and_is_warned_of(linux, flags):
     b = linux.library("core/B", [linux.library("core/A")], flags=flags)
     linux.library("core/A", [b], flags=flags)
-    for text in verdict(linux, status):
+    for text in verdict(linux, 0):
         assert_mentions(text, "a -> b -> a", "relink")
     preload, = program_for(linux, linux.scan([{"name": "a"}]).manifest)(("preload", "a"))
-    assert (preload.status != "OK") == status
+    assert preload.status == "OK"
 
 
 def test_absent_data(tree):

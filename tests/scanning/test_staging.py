@@ -63,11 +63,12 @@ def test_wheels_that_are_meant_to_lie_below_the_root(linux):
 
 @pytest.mark.parametrize("folder, status", [("_rocm_sdk_core", 0), ("_rocm_sdk_kore", 1)])
 def test_search_paths_and_links_lead_from_one_root_into_another(tmp_path, folder, status):
-    """A cycle loads only by its members' own search paths."""
+    """Only the members' own search paths can load a cycle with no SONAMEs."""
     one, two = (Tree(tmp_path / name, "linux") for name in ("one", "two"))
     a = one.library("_rocm_sdk_core/A")
-    b = two.library("_rocm_sdk_libraries/B", [a], flags=rpath(f"$ORIGIN/../../{folder}/lib"))
-    a = one.library("_rocm_sdk_core/A", [b], calls=[],
+    b = two.library("_rocm_sdk_libraries/B", [a], soname=False,
+                    flags=rpath(f"$ORIGIN/../../{folder}/lib"))
+    a = one.library("_rocm_sdk_core/A", [b], calls=[], soname=False,
                     flags=rpath(f"$ORIGIN/../../{b.package if status == 0 else folder}/lib"))
     a.path.rename(b.path.with_name("real"))
     a.path.symlink_to(f"../../{b.package}/lib/real")

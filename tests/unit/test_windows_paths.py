@@ -16,6 +16,6 @@ CASES = [
 def test_the_loader_is_given_the_paths_that_windows_documents(tmp_path):
     runtime = SOURCE / "runtime"
     run(MINGW, *WARNINGS, "-I", runtime / "os", "-I", runtime / "base", "-o", tmp_path / "test.exe",
-        Path(__file__).with_name("wide_test.c"), runtime / "os" / "windows_wide.c")
+        Path(__file__).with_name("wide_test.c"), runtime / "os/windows.c", runtime / "os/path.c")
     output = wine(tmp_path / "test.exe", stdin="".join(case[0] + "\n" for case in CASES)).stdout
     assert [line.split("\t") for line in output.splitlines()] == [list(case[1:]) for case in CASES]

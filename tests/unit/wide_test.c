@@ -7,11 +7,11 @@
 
 int main(void)
 {
-    char path[2 * ROCLOAD_OS_PATH];
+    char path[2 * ROCLOAD_PATH_MAX];
 
     while (fgets(path, sizeof path, stdin)) {
         wchar_t wide[ROCLOAD_WIDE_PATH];
-        char given[2 * ROCLOAD_OS_PATH];
+        char given[2 * ROCLOAD_PATH_MAX];
 
         path[strcspn(path, "\n")] = '\0';
         if (!rocload_widen_path(path, wide) || !rocload_narrow_path(wide, path)) {

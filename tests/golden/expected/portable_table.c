@@ -153,15 +153,13 @@ static const portable_entry portable_entries[] = {
     {"z", "z", portable_accept_7, portable_package_roots_7, PORTABLE_IS_DERIVED},
 };
 
-static uintptr_t portable_loaded_names[8];
-
 const portable_table *portable_get_table(void)
 {
     static const char *const directories[] = {"core", "_rocm_sdk_core*", ".", "libs", "_rocm_sdk_libs*", NULL};
     static const char *const system_names[] = {&"table:libvendor*.so.1"[6], &"table:vendor.dll"[6], NULL};
     static const portable_portable_table portable = {
         {"1.2.3", "lib", portable_roots, portable_libraries, 8, portable_states, &portable_portable_finder},
-        portable_entries, portable_loaded_names, directories, system_names};
+        portable_entries, directories, system_names};
 
     return &portable.table;
 }
@@ -295,15 +293,13 @@ static const portable_entry portable_entries[] = {
     {"z", "z", portable_accept_7, portable_package_roots_7, PORTABLE_IS_DERIVED},
 };
 
-static uintptr_t portable_loaded_names[8];
-
 const portable_table *portable_get_table(void)
 {
     static const char *const directories[] = {"core", "_rocm_sdk_core*", ".", "libs", "_rocm_sdk_libs*", NULL};
     static const char *const system_names[] = {&"table:libvendor*.so.1"[6], &"table:vendor.dll"[6], NULL};
     static const portable_portable_table portable = {
         {"1.2.3", "bin", portable_roots, portable_libraries, 8, portable_states, &portable_portable_finder},
-        portable_entries, portable_loaded_names, directories, system_names};
+        portable_entries, directories, system_names};
 
     return &portable.table;
 }

@@ -1,0 +1,427 @@
+/* From root to root, until one will do; and what is said of those that will not. */
+#include "call.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char *read_path_variable(rocload_work *work, const char *name)
+{
+    char value[ROCLOAD_PATH_MAX];
+
+    if (rocload_os_variable(name, value, sizeof value) >= sizeof value)
+        rocload_stop(
+            work, ROCLOAD_PATH_TOO_LONG,
+            rocload_asprintf(work, "%s is longer than %d bytes", name, ROCLOAD_PATH_MAX - 1));
+    return rocload_strdup(work, value);
+}
+
+rocload_request *rocload_new_request(rocload_work *work, const rocload_table *table,
+                                     const rocload_library *target, const rocload_options *options)
+{
+    rocload_request *request = ROCLOAD_NEW(work, rocload_request, 1);
+    char root[ROCLOAD_PATH_MAX];
+    char family[sizeof((rocload_error *)0)->family];
+    int is_provisional = rocload_get_pin(root, family, &request->trust);
+
+    request->work = work;
+    request->table = table;
+    request->target = target;
+    if (target) /* so that a report after a failed bind goes by its version */
+        request->major =
+            (const char *)rocload_os_get(&table->states[rocload_index_of(table, target)].major);
+    if (options)
+        request->options = *options;
+    /* A family that is cut short picks no folder, or only one that it would have picked whole. */
+    if (request->options.family && *request->options.family)
+        snprintf(family, sizeof family, "%s", request->options.family);
+    else if (!*family)
+        rocload_os_variable(ROCLOAD_FAMILY_VARIABLE, family, sizeof family);
+    request->options.family = rocload_strdup(work, family);
+    if (request->options.root && *request->options.root) {
+        request->trust = ROCLOAD_TRUST_ALL;
+    } else if (*root) {
+        request->options.root = rocload_strdup(work, root);
+        request->source = is_provisional ? ROCLOAD_BY_OTHER_THREAD : ROCLOAD_BY_PIN;
+    } else {
+        request->options.root = read_path_variable(work, "ROCLOAD_ROOT");
+        request->source = *request->options.root ? ROCLOAD_BY_VARIABLE : ROCLOAD_BY_SEARCH;
+    }
+    return request;
+}
+
+/* Roots */
+
+static rocload_root *new_root(rocload_work *work, const char *path, const char *problem)
+{
+    rocload_root *root = ROCLOAD_NEW(work, rocload_root, 1);
+
+    root->name = "";
+    root->path = path;
+    root->problem = problem;
+    return root;
+}
+
+static rocload_root *root_at(rocload_work *work, const char *path, int trust)
+{
+    rocload_root *root = new_root(work, rocload_join(work, path, ""), NULL);
+    char real[ROCLOAD_PATH_MAX];
+
+    root->trust = trust;
+    if (rocload_probe(work, path, &root->problem) == ROCLOAD_OS_FOLDER || root->problem)
+        root->name = root->path =
+            rocload_os_resolve(path, real) > 0 ? rocload_strdup(work, real) : root->path;
+    else
+        root->problem = "no such folder";
+    return root;
+}
+
+/* `trusted` is how much of the folder's path $ORIGIN has given, or 0. */
+static void add_roots(rocload_work *work, rocload_list *roots, const char *folder, const char *rest,
+                      size_t trusted)
+{
+    const char *unlisted = NULL;
+    rocload_list paths = rocload_glob(work, folder, rest, &unlisted);
+
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = rocload_text_at(&paths, i);
+        int trust = !trusted                               ? ROCLOAD_TRUST_ALL
+                    : rocload_os_is_planted(path, trusted) ? ROCLOAD_TRUST_NONE
+                                                           : ROCLOAD_TRUST_OWNERS;
+
+        rocload_append(work, roots, root_at(work, path, trust));
+    }
+    if (paths.count == 0) {
+        rocload_root *root = new_root(work, rocload_join(work, folder, rest), "no such folder");
+
+        root->name = unlisted ? root->path : ""; /* so that it is not taken for an absence */
+        root->problem = unlisted ? unlisted : root->problem;
+        rocload_append(work, roots, root);
+    }
+}
+
+/* Each leading ".." goes off the text of the module's path, where the OS would follow links. */
+static void add_origin_roots(rocload_work *work, rocload_list *roots, char *module,
+                             const char *rest)
+{
+    char *folder = rocload_path_up(module);
+    const char *whole = rest;
+
+    while (rest[0] == '.' && rest[1] == '.' && (rest[2] == '/' || rest[2] == '\0') &&
+           rocload_path_name(folder)[strspn(rocload_path_name(folder), ".")]) {
+        rocload_path_up(folder);
+        rest += rest[2] ? 3 : 2;
+    }
+    if (rest != whole && ROCLOAD_OS_WINDOWS && !*rocload_path_name(folder))
+        rocload_append(work, roots,
+                       new_root(work, NULL,
+                                "the top of a drive is not trusted, since every user may add "
+                                "folders there"));
+    else
+        add_roots(work, roots, folder, rest, strlen(folder));
+}
+
+/* A module that was opened by a link has a second $ORIGIN. */
+static void add_both_origins(rocload_work *work, rocload_list *roots, const char *rest)
+{
+    char real[ROCLOAD_PATH_MAX];
+    char opened[ROCLOAD_PATH_MAX];
+    const char *reason = rocload_os_own_file(real, opened);
+    int has_second = *opened && strcmp(opened, real) != 0;
+
+    if (*real)
+        add_origin_roots(work, roots, real, rest);
+    else
+        rocload_append(work, roots, new_root(work, NULL, reason));
+    if (has_second)
+        add_origin_roots(work, roots, opened, rest);
+}
+
+rocload_list rocload_list_roots(rocload_request *request, const char *pattern)
+{
+    rocload_work *work = request->work;
+    const rocload_finder *finder = request->table->finder;
+    const char *first = rocload_asprintf(work, "%.*s", (int)strcspn(pattern, "/"), pattern);
+    const char *rest = pattern + strlen(first) + (pattern[strlen(first)] == '/');
+    rocload_list roots = {NULL, 0, 0};
+
+    if (finder && strcmp(pattern, ROCLOAD_SYSTEM_ROOT) == 0) {
+        roots = finder->list_system_roots(request, NULL);
+    } else if (strcmp(first, "$ORIGIN") == 0) {
+        add_both_origins(work, &roots, rest);
+    } else if (first[0] == '$') { /* whose own text is no pattern */
+        const char *value = read_path_variable(work, first + 1);
+
+        /* A portable table goes by variables that were not set for it. */
+        if (*value && (!finder || rocload_path_is_absolute(value)))
+            add_roots(work, &roots, value, rest, 0);
+        else
+            rocload_append(work, &roots,
+                           new_root(work, NULL, *value ? "not an absolute path" : "not set"));
+        pattern = *value ? pattern : first;
+    } else if (rocload_path_is_absolute(pattern)) { /* and not the other platform's */
+        add_roots(work, &roots, "", pattern, 0);
+    }
+    for (size_t i = 0; i < roots.count; i++)
+        ((rocload_root *)roots.items[i])->pattern = pattern;
+    return roots;
+}
+
+static const rocload_root *named_root(rocload_request *request)
+{
+    const size_t length = sizeof ROCLOAD_SYSTEM_ROOT;
+    const char *name = request->options.root;
+
+    if (request->table->finder && strncmp(name, ROCLOAD_SYSTEM_ROOT ":", length) == 0)
+        return (rocload_root *)request->table->finder->list_system_roots(request, name + length)
+            .items[0];
+    return root_at(request->work, name, request->trust);
+}
+
+/* The search */
+
+static rocload_plan *make_plan(rocload_request *request, const rocload_root *root)
+{
+    rocload_plan *plan = ROCLOAD_NEW(request->work, rocload_plan, 1);
+
+    plan->request = request;
+    plan->work = request->work;
+    plan->root = root;
+    plan->pin = root->name;
+    plan->problem = plan->absence = root->problem;
+    if (root->problem) {
+        plan->status = *root->name ? ROCLOAD_UNREADABLE : ROCLOAD_NO_ROOT;
+        plan->nearness = *root->name ? ROCLOAD_MAY_HAVE_SOME : ROCLOAD_HAS_NOTHING;
+    } else {
+        (request->table->finder ? request->table->finder->make_plan
+                                : rocload_make_fixed_plan)(plan);
+    }
+    if (plan->status == ROCLOAD_OK)
+        plan->nearness = ROCLOAD_HAS_ALL;
+    rocload_append(request->work, &request->plans, plan);
+    return plan;
+}
+
+static int is_tried(const rocload_request *request, const rocload_root *root)
+{
+    for (size_t i = 0; *root->name && i < request->plans.count; i++) {
+        const rocload_plan *plan = (const rocload_plan *)request->plans.items[i];
+
+        if (strcmp(plan->root->name, root->name) == 0 && plan->root->trust == root->trust &&
+            plan->status != ROCLOAD_NO_ROOT)
+            return 1;
+    }
+    return 0;
+}
+
+/* A problem, after the library's name and who needed it. */
+static const char *describe_step(rocload_work *work, const rocload_step *step, const char *problem)
+{
+    if (step->need & ROCLOAD_ASKED_FOR || !step->dependent)
+        return rocload_asprintf(work, "%s: %s", step->name, problem);
+    return rocload_asprintf(work, "%s, needed by %s (%s): %s", step->name, step->dependent->name,
+                            step->dependent->file, problem);
+}
+
+/* What came of a root, without the target's own name. */
+static const char *outcome_of(const rocload_plan *plan)
+{
+    if (plan->culprit && plan->culprit != plan->target)
+        return describe_step(plan->work, plan->culprit, plan->problem);
+    return plan->problem;
+}
+
+static const char *describe_passing(const rocload_plan *plan)
+{
+    return rocload_asprintf(plan->work, "%s is passed over: %s", plan->root->path,
+                            outcome_of(plan));
+}
+
+static int is_worth_telling(const rocload_plan *plan)
+{
+    return plan->nearness >= ROCLOAD_MAY_HAVE_SOME && plan->status != ROCLOAD_SKIPPED;
+}
+
+struct root_search {
+    rocload_trial *trial;
+    void *context;
+    rocload_plan *best;
+};
+
+static void try_root(rocload_request *request, struct root_search *search, const rocload_root *root)
+{
+    rocload_plan *plan = make_plan(request, root);
+
+    if (search->best && search->best->is_final)
+        return;
+    if (plan->status == ROCLOAD_OK && search->trial)
+        search->trial(plan, search->context);
+    /* The rest of an SDK never comes from another installation, of whatever release. */
+    plan->is_final |= plan->status == ROCLOAD_OK || !root->pattern ||
+                      (!request->table->finder && !root->problem && rocload_has_wheel(plan));
+    if (!search->best || plan->nearness > search->best->nearness || (plan->is_final && *root->name))
+        search->best = plan;
+    if (!plan->is_final && is_worth_telling(plan))
+        rocload_trace(request, ROCLOAD_EVENT_SKIPPED, request->target->name,
+                      describe_passing(plan));
+}
+
+rocload_plan *rocload_search_roots(rocload_request *request, rocload_trial *trial, void *context)
+{
+    static const char *const only_system[] = {ROCLOAD_SYSTEM_ROOT, NULL};
+    const char *const *patterns = request->table->roots;
+    struct root_search search = {trial, context, NULL};
+    rocload_root *none = new_root(request->work, "", NULL);
+
+    if (!ROCLOAD_OS_LINUX && !ROCLOAD_OS_WINDOWS) {
+        none->problem = "ROCm runs only on Linux and Windows";
+        return make_plan(request, none);
+    }
+    if (request->table->finder && strcmp(request->options.root, ROCLOAD_SYSTEM_ROOT) == 0) {
+        patterns = only_system;
+    } else if (*request->options.root) {
+        try_root(request, &search, named_root(request));
+        if (!*search.best->root->name)
+            search.best->problem = rocload_asprintf(
+                request->work, "it is to be loaded from %s, but there is no such folder",
+                request->options.root);
+        return search.best;
+    }
+    for (; *patterns; patterns++) {
+        rocload_list roots = rocload_list_roots(request, *patterns);
+
+        for (size_t i = 0; i < roots.count; i++) {
+            if (!is_tried(request, (rocload_root *)roots.items[i]))
+                try_root(request, &search, (rocload_root *)roots.items[i]);
+            if (search.best && search.best->is_final && !request->is_exhaustive)
+                return search.best;
+        }
+    }
+    /* A portable table's packages may have roots of their own, which can do alone. */
+    if (!request->table->finder)
+        none->problem = "there is no root folder; set options.root or ROCLOAD_ROOT";
+    try_root(request, &search, none);
+    return search.best->nearness ? search.best
+                                 : (rocload_plan *)request->plans.items[request->plans.count - 1];
+}
+
+/* Messages */
+
+/* A message stays one line, whatever a path or a variable holds. */
+static void blank_controls(char *text)
+{
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ' || *text == 0x7f)
+            *text = '?';
+}
+
+rocload_status rocload_set_error(rocload_error *error, rocload_status status, const char *library,
+                                 const char *format, ...)
+{
+    va_list arguments;
+
+    if (!error)
+        return status;
+    error->status = status;
+    error->library = library;
+    error->os_code = 0;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    blank_controls(error->message);
+    return status;
+}
+
+rocload_status rocload_end_early(rocload_error *error, rocload_status status, const char *message)
+{
+    if (!error)
+        return status;
+    error->status = status;
+    error->request = error->library = NULL;
+    error->os_code = 0;
+    error->reuse = error->trust = 0;
+    error->root[0] = error->family[0] = error->passed_over[0] = error->message[0] = '\0';
+    return *message ? rocload_set_error(error, status, NULL, "%s", message) : status;
+}
+
+/* Of a plan that has all its files, the reader needs only to know its rivals. */
+static const char *list_roots_tried(const rocload_plan *nearest)
+{
+    const rocload_request *request = nearest->request;
+    const char *list = "";
+
+    for (size_t i = 0; i < request->plans.count; i++) {
+        const rocload_plan *plan = (const rocload_plan *)request->plans.items[i];
+        const rocload_root *root = plan->root;
+        int has_value = root->path && root->pattern && strcmp(root->path, root->pattern) != 0;
+        const char *item;
+
+        if (!root->pattern || !plan->absence ||
+            (nearest->nearness == ROCLOAD_HAS_ALL && (plan == nearest || !is_worth_telling(plan))))
+            continue;
+        item = rocload_asprintf(request->work, "%s%s%s (%s)", root->pattern, has_value ? " = " : "",
+                                has_value ? root->path : "",
+                                is_worth_telling(plan) ? outcome_of(plan) : plan->absence);
+        if (!strstr(list, item))
+            list = rocload_asprintf(request->work, "%s%s %s", list,
+                                    *list ? "," : "; roots tried:", item);
+    }
+    return list;
+}
+
+void rocload_conclude(const rocload_plan *plan, rocload_error *error)
+{
+    const rocload_request *request = plan->request;
+    const rocload_step *culprit = plan->culprit;
+    const char *hint = culprit && culprit->package ? culprit->package->hint : NULL;
+    const char *problem = plan->problem
+                              ? plan->problem
+                              : "it is not on this platform, or is optional and not installed";
+    size_t used = 0;
+
+    error->request = request->target->name;
+    error->reuse = request->options.reuse;
+    error->trust = plan->root->trust;
+    rocload_path_copy(error->family, request->options.family);
+    rocload_path_copy(error->root, plan->pin);
+    for (size_t i = 0; plan->is_final && i < request->plans.count; i++) {
+        const rocload_plan *earlier = (const rocload_plan *)request->plans.items[i];
+
+        if (earlier == plan)
+            break;
+        if (is_worth_telling(earlier) && used + 2 < sizeof error->passed_over) {
+            snprintf(error->passed_over + used, sizeof error->passed_over - used - 1, "%s",
+                     describe_passing(earlier));
+            blank_controls(error->passed_over + used);
+            used += strlen(error->passed_over + used);
+            error->passed_over[used++] = '\n';
+        }
+    }
+    error->passed_over[used] = '\0';
+    if (plan->status == ROCLOAD_OK) {
+        rocload_set_error(error, ROCLOAD_OK, NULL, "%s", "");
+        return;
+    }
+    if (plan->status != ROCLOAD_MISSING_PACKAGE && plan->status != ROCLOAD_NO_ROOT)
+        hint = NULL;
+    rocload_set_error(error, plan->status, culprit ? rocload_entry_name(culprit) : error->request,
+                      "%s%s%s%s",
+                      culprit ? describe_step(plan->work, culprit, problem)
+                              : rocload_asprintf(plan->work, "%s: %s", error->request, problem),
+                      plan->is_final && plan->root->pattern ? "" : list_roots_tried(plan),
+                      hint ? "; try: " : "", hint ? hint : "");
+    error->os_code = plan->os_code;
+}
+
+void rocload_trace(const rocload_request *request, rocload_event event, const char *name,
+                   const char *detail)
+{
+    char setting[2];
+
+    if (!request->is_traced)
+        return;
+    if (request->options.trace)
+        request->options.trace(request->options.trace_context, event, name, detail);
+    if (rocload_os_variable("ROCLOAD_TRACE", setting, sizeof setting) == 1 && setting[0] == '1')
+        fprintf(stderr, "rocload: %s %s: %s\n", rocload_event_name(event), name, detail);
+}

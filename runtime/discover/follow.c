@@ -1,0 +1,631 @@
+/* From the target to all that it needs under one root: what the files import, and what the table
+ * declares. */
+#include "discovery.h"
+#include "modules.h"
+#include "versions.h"
+
+#include <string.h>
+
+enum { IS_DECLARED = 64 }; /* a link's flag: the table has it, and not the file */
+
+struct discovery {
+    rocload_plan *plan;
+    rocload_work *work;
+    const rocload_table *table;
+    rocload_layout *layout;
+    rocload_list package_layouts; /* of the packages' own roots */
+    rocload_list os_folders;
+    rocload_list in_process; /* of text: the names of the loaded modules that have an entry */
+    /* A root may hold two versions of a library. This is the name of the one that is loaded or is
+     * imported, for each row; or NULL. */
+    const char **versions;
+    int must_restart; /* another version has been taken already */
+};
+
+static const rocload_entry *entry_of(const struct discovery *discovery,
+                                     const rocload_library *library)
+{
+    return rocload_entry_of(discovery->table, library);
+}
+
+static const char **version_of(const struct discovery *discovery, const rocload_library *library)
+{
+    return &discovery->versions[rocload_index_of(discovery->table, library)];
+}
+
+static const rocload_candidate *file_of(const rocload_step *step)
+{
+    return (const rocload_candidate *)step->facts;
+}
+
+static int is_same_name(const char *a, const char *b)
+{
+    return rocload_same_name(ROCLOAD_HOST_FORMAT, a, b);
+}
+
+const rocload_library *rocload_row_with_stem(const rocload_table *table, const char *stem)
+{
+    for (size_t i = 0; i < table->count; i++)
+        if (strcmp(rocload_entry_of(table, &table->libraries[i])->stem, stem) == 0)
+            return &table->libraries[i];
+    return NULL;
+}
+
+/* Roots */
+
+/* The layouts of the roots that are for a library's package alone. */
+static void add_package_layouts(struct discovery *discovery, rocload_list *layouts,
+                                const rocload_library *library)
+{
+    rocload_list *known = &discovery->package_layouts;
+
+    for (const char *const *each = entry_of(discovery, library)->roots; *each; each++) {
+        rocload_list roots = rocload_list_roots(discovery->plan->request, *each);
+
+        for (size_t i = 0; i < roots.count; i++) {
+            const rocload_root *root = (const rocload_root *)roots.items[i];
+            size_t at = 0;
+
+            while (at < known->count &&
+                   strcmp(((rocload_layout *)known->items[at])->root->name, root->name) != 0)
+                at++;
+            if (at == known->count)
+                rocload_append(discovery->work, known,
+                               rocload_new_layout(discovery->plan->request, root));
+            rocload_append(discovery->work, layouts, known->items[at]);
+        }
+    }
+}
+
+/* A file's own root comes first. Only what it cannot do without may come from another. */
+static rocload_list layouts_to_search(struct discovery *discovery, const rocload_library *library,
+                                      const rocload_step *dependent, int may_leave_root)
+{
+    rocload_layout *own = dependent->facts ? file_of(dependent)->folder->layout : discovery->layout;
+    rocload_list layouts = {NULL, 0, 0};
+
+    rocload_append(discovery->work, &layouts, own);
+    if (may_leave_root && own != discovery->layout)
+        rocload_append(discovery->work, &layouts, discovery->layout);
+    if (may_leave_root)
+        add_package_layouts(discovery, &layouts, library);
+    return layouts;
+}
+
+/* Steps */
+
+/* The step of `library`, which may be NULL, whose file the loader knows by `name`; or NULL. With no
+ * name, any that has no file. */
+static rocload_step *find_step(const struct discovery *discovery, const rocload_library *library,
+                               const char *name)
+{
+    const rocload_list *steps = &discovery->plan->steps;
+
+    rocload_spend(discovery->work, steps->count);
+    for (size_t i = 0; i < steps->count; i++) {
+        rocload_step *step = rocload_step_at(steps, i);
+
+        if (step->library == library &&
+            (name ? is_same_name(step->path ? step->facts->soname : step->file, name)
+                  : !step->path))
+            return step;
+    }
+    return NULL;
+}
+
+/* Whether a process may well have a copy already, which will do as well. */
+static int is_reusable(struct discovery *discovery, const char *name)
+{
+    const char *unused = NULL;
+
+    return rocload_is_common(ROCLOAD_HOST_FORMAT, name) ||
+           (ROCLOAD_OS_WINDOWS && discovery->os_folders.count > 0 &&
+            rocload_probe(discovery->work,
+                          rocload_join(discovery->work,
+                                       rocload_folder_at(&discovery->os_folders, 0)->path, name),
+                          &unused) == ROCLOAD_OS_FILE);
+}
+
+static rocload_step *step_for_file(struct discovery *discovery, const rocload_library *library,
+                                   const rocload_step *dependent, rocload_candidate *file)
+{
+    rocload_step *step = find_step(discovery, library, file->facts.soname);
+
+    if (step)
+        return step;
+    step = rocload_add_step(discovery->plan, library);
+    step->file = rocload_path_name(file->facts.path);
+    if (!library) { /* it gets the name that a scan would give it */
+        char stem[ROCLOAD_NAME_MAX];
+
+        rocload_stem(step->file, stem);
+        step->name = rocload_strdup(discovery->work, stem);
+        step->package = dependent->package;
+    }
+    if (!rocload_is_own(discovery->table, library) && is_reusable(discovery, step->file))
+        step->flags |= ROCLOAD_IS_REUSABLE;
+    step->facts = &file->facts;
+    step->folder = "";
+    step->path = file->is_untrusted ? NULL : file->facts.path;
+    step->status = file->is_untrusted ? ROCLOAD_UNREADABLE : ROCLOAD_OK;
+    step->problem = file->facts.problem;
+    if (library && step->path && discovery->plan->request->wants_data)
+        step->data = rocload_match_data(library, file);
+    return step;
+}
+
+/* Says what the root has instead. `is_required` is for a step that must not be taken for absent. */
+static void explain_absence(struct discovery *discovery, rocload_step *step, int is_imported,
+                            int is_required)
+{
+    const rocload_layout *layout = discovery->layout;
+    const rocload_entry *entry = entry_of(discovery, step->library);
+    const rocload_folder *folder = rocload_find_folder_with(&layout->folders, NULL, step->package);
+
+    for (size_t i = 0; !folder && i < discovery->plan->steps.count; i++) {
+        const rocload_step *other = rocload_step_at(&discovery->plan->steps, i);
+
+        if (other->path && other->library && other->package == step->package)
+            folder = file_of(other)->folder;
+    }
+    if (rocload_find_folder_with(&layout->unchosen, step->library, NULL)) {
+        step->status = ROCLOAD_AMBIGUOUS_FAMILY;
+        step->problem = layout->ambiguity;
+    } else if (is_required && (layout->problem || layout->unlisted)) {
+        step->status = ROCLOAD_UNREADABLE;
+        step->problem = layout->problem ? layout->problem : layout->unlisted;
+    } else if (folder) {
+        step->status = ROCLOAD_MISSING_FILE;
+        step->folder = folder->path;
+        step->problem = rocload_asprintf(discovery->work, "there is no %s in %s",
+                                         is_imported || !entry->accept[0]
+                                             ? step->file
+                                             : rocload_list_choices(discovery->work, entry->accept),
+                                         folder->path);
+    } else {
+        step->status = ROCLOAD_MISSING_PACKAGE;
+        step->problem = rocload_asprintf(discovery->work,
+                                         "%s is in package \"%s\", which is not installed in %s",
+                                         entry->title, step->package->name, layout->root->path);
+    }
+}
+
+/* `other` is a version that will not do, or NULL. `importer` wants the file `imported`, which says
+ * more than the table can; both are NULL if it is the table that insists. */
+static rocload_step *step_for_absence(struct discovery *discovery, const rocload_library *library,
+                                      rocload_candidate *other, const rocload_step *importer,
+                                      const char *imported, int is_required)
+{
+    rocload_step *step = find_step(discovery, library, imported);
+
+    if (step)
+        return step;
+    step = rocload_add_step(discovery->plan, library);
+    step->file = imported ? imported : step->file;
+    if (other) {
+        step->facts = &other->facts;
+        step->folder = other->folder->path;
+        step->status = ROCLOAD_VERSION_MISMATCH;
+        step->problem =
+            rocload_describe_mismatch(library, other, importer ? importer->file : NULL, imported);
+    } else {
+        explain_absence(discovery, step, imported != NULL, is_required);
+    }
+    return step;
+}
+
+/* Entries */
+
+/* HIP and hiprtc belong together, though neither imports the other. This is the name of the file
+ * whose release the library should be of, or NULL. HIP sets the release, unless it comes from a
+ * package's own root: the Windows driver has one for each SDK. */
+static const char *name_of_partner(struct discovery *discovery, const rocload_layout *layout,
+                                   const rocload_library *library)
+{
+    int is_hip = strcmp(entry_of(discovery, library)->stem, ROCLOAD_HIP_STEM) == 0;
+    rocload_query query = {NULL, NULL, {NULL, 0, 0}, NULL, NULL, NULL};
+    const rocload_candidate *file;
+
+    if (is_hip || strcmp(entry_of(discovery, library)->stem, ROCLOAD_HIPRTC_STEM) == 0)
+        query.library = rocload_row_with_stem(discovery->table,
+                                              is_hip ? ROCLOAD_HIPRTC_STEM : ROCLOAD_HIP_STEM);
+    if (!query.library || *version_of(discovery, query.library))
+        return query.library ? *version_of(discovery, query.library) : NULL;
+    if (is_hip && layout == discovery->layout)
+        return NULL;
+    query.patterns = entry_of(discovery, query.library)->accept;
+    file = rocload_match_file(discovery->layout, &query);
+    return file && rocload_accepts_file(entry_of(discovery, query.library), &file->facts)
+               ? file->facts.soname
+               : NULL;
+}
+
+/* `dependent` has no file for what the call asks for. */
+static rocload_step *step_for_entry(struct discovery *discovery, const rocload_library *library,
+                                    const rocload_step *dependent, int may_leave_root,
+                                    int is_required)
+{
+    const rocload_request *request = discovery->plan->request;
+    const rocload_entry *entry = entry_of(discovery, library);
+    rocload_list layouts = layouts_to_search(discovery, library, dependent, may_leave_root);
+    rocload_query query = {library, entry->accept,   {NULL, 0, 0}, *version_of(discovery, library),
+                           NULL,    dependent->facts};
+    /* The name in a derived entry is no promise, but only what the builder had. */
+    int takes_any = library != request->target && entry->flags == ROCLOAD_IS_DERIVED;
+    rocload_step *step = query.soname ? find_step(discovery, library, query.soname) : NULL;
+    rocload_candidate *other = NULL;
+
+    for (size_t i = 0; !step && i < layouts.count; i++) {
+        rocload_layout *layout = (rocload_layout *)layouts.items[i];
+        rocload_candidate *file;
+
+        query.partner = name_of_partner(discovery, layout, library);
+        file = rocload_match_file(layout, &query);
+        if (!file)
+            continue;
+        if (rocload_is_other_major(request, library, file->facts.soname))
+            other = other ? other : file;
+        else if (takes_any || rocload_accepts_file(entry, &file->facts))
+            step = step_for_file(discovery, library, NULL, file);
+        else if (!other &&
+                 rocload_owner_of(discovery->table, rocload_path_name(file->facts.path)) == library)
+            other = file;
+    }
+    return step ? step : step_for_absence(discovery, library, other, NULL, NULL, is_required);
+}
+
+static void follow_declared(struct discovery *discovery, rocload_step *step)
+{
+    int is_hiprtc = strcmp(entry_of(discovery, step->library)->stem, ROCLOAD_HIPRTC_STEM) == 0;
+
+    for (size_t i = 0; i < step->library->edge_count; i++) {
+        const rocload_edge *edge = &step->library->edges[i];
+        const rocload_library *library = &discovery->table->libraries[edge->library];
+        const rocload_entry *entry = entry_of(discovery, library);
+        unsigned flags = rocload_edge_flags(discovery->table, edge) |
+                         (entry->flags & ROCLOAD_IS_DERIVED ? (unsigned)ROCLOAD_IS_OPTIONAL : 0U);
+        int is_required = !step->file || !(flags & (ROCLOAD_IS_OPTIONAL | ROCLOAD_IS_OPENED));
+        /* Another release's comgr would load, and then fail in a compile. */
+        int must_be_beside = is_hiprtc && strcmp(entry->stem, ROCLOAD_HIP_STEM) != 0;
+        rocload_step *to =
+            step_for_entry(discovery, library, step, is_required && !must_be_beside, is_required);
+
+        if (to != step && (to->path || !(entry->flags & ROCLOAD_IS_DERIVED)))
+            rocload_add_link(discovery->plan, step, to, flags | IS_DECLARED);
+    }
+}
+
+/* Imports */
+
+/* A file that another cannot be loaded without. An `accept` holds for it too. */
+static rocload_step *step_for_linked(struct discovery *discovery, const rocload_library *library,
+                                     const rocload_step *importer, rocload_candidate *file)
+{
+    int is_accepted = library && rocload_accepts_file(entry_of(discovery, library), &file->facts);
+    rocload_step *step;
+
+    if (library && !is_accepted && (entry_of(discovery, library)->flags & ROCLOAD_IS_STRICT))
+        return step_for_absence(discovery, library, file, NULL, NULL, 1);
+    step = step_for_file(discovery, library, importer, file);
+    if (is_accepted && !*version_of(discovery, library)) {
+        *version_of(discovery, library) = file->facts.soname;
+        for (size_t i = 0; i < discovery->plan->steps.count; i++) {
+            const rocload_step *each = rocload_step_at(&discovery->plan->steps, i);
+
+            discovery->must_restart |= each != step && each->library == library && each->path;
+        }
+    }
+    return step;
+}
+
+/* Whether it is the OS's own, by rule or by the manifest's `system`; or is a path. */
+static int is_system_import(const struct discovery *discovery, const char *name)
+{
+    const char *const *pattern = ((const rocload_portable_table *)discovery->table)->system;
+
+    for (; *pattern; pattern++)
+        if (rocload_match(*pattern, name, ROCLOAD_OS_WINDOWS))
+            return 1;
+    return rocload_path_name(name) != name ||
+           (ROCLOAD_OS_WINDOWS ? rocload_match("*-ms-*", name, 1) : rocload_is_libc(name));
+}
+
+/* glibc knows a loaded file only by its SONAME. For any other name it searches, and might come to
+ * another release. `nearby` is as from rocload_folders_near(). */
+static int is_out_of_reach(const rocload_candidate *file, const char *name, rocload_list nearby)
+{
+    int has_soname = file->facts.soname != rocload_path_name(file->facts.path);
+
+    nearby.count--;
+    return !ROCLOAD_OS_WINDOWS && file->facts.status == ROCLOAD_OK &&
+           (!has_soname || strcmp(file->facts.soname, name) != 0) &&
+           !file->folder->layout->root->folders.count &&
+           !rocload_same_folder_in(&nearby, file->folder);
+}
+
+/* NULL if the import is left to the OS loader. ROCm's own never are, but for those that are
+ * deferred: the loader might find another release. */
+static rocload_step *step_for_import(struct discovery *discovery, const rocload_step *importer,
+                                     rocload_list nearby, const char *name, int is_deferred)
+{
+    const rocload_library *library = rocload_owner_of(discovery->table, name);
+    int is_own = rocload_is_own(discovery->table, library);
+    const char *const patterns[] = {name, NULL};
+    rocload_query query = {library, patterns, {NULL, 0, 0}, name, NULL, NULL};
+    rocload_step *step = find_step(discovery, library, name);
+    rocload_candidate *file = step && step->path ? (rocload_candidate *)step->facts : NULL;
+    rocload_list layouts = layouts_to_search(discovery, library, importer, is_own && !is_deferred);
+    rocload_candidate *other = NULL;
+
+    for (size_t i = 0; !file && i < layouts.count; i++) {
+        query.first = nearby;
+        query.first.count *= i == 0;
+        file = rocload_match_file((rocload_layout *)layouts.items[i], &query);
+        if (file && !is_same_name(rocload_path_name(file->facts.path), name) &&
+            !is_same_name(file->facts.soname, name)) {
+            other = other ? other : file;
+            file = NULL;
+        }
+    }
+    if (!file && is_own && !is_deferred)
+        return step_for_absence(discovery, library, other, importer, name, 1);
+    /* The loader has its own rules for its own folders, such as that a variable outranks them. */
+    if (!file || (!step && !is_own && rocload_same_folder_in(&discovery->os_folders, file->folder)))
+        return NULL;
+    step = step_for_linked(discovery, library, importer, file);
+    if (is_own && discovery->plan->root->pattern && is_out_of_reach(file, name, nearby)) {
+        step->status = ROCLOAD_MISSING_DEPENDENCY;
+        step->problem = rocload_asprintf(
+            discovery->work,
+            "%s lacks the SONAME %s, and the search path of %s does not lead to it",
+            file->facts.path, name, importer->file);
+        step->path = NULL;
+    }
+    return step;
+}
+
+static void follow_imports(struct discovery *discovery, rocload_step *step)
+{
+    const rocload_library *owner = rocload_owner_of(discovery->table, step->file);
+    rocload_list nearby = rocload_folders_near(file_of(step));
+
+    /* Two entries end at one file, as hiprtc and HIP 5 do. What the owner declares holds for both.
+     */
+    if (step->library && owner && owner != step->library)
+        rocload_add_link(discovery->plan, step,
+                         step_for_linked(discovery, owner, NULL, (rocload_candidate *)step->facts),
+                         0);
+    for (size_t i = 0; i < step->facts->imports.count; i++) {
+        const char *name = rocload_text_at(&step->facts->imports, i);
+        int is_deferred = i >= step->facts->needed_count;
+        rocload_step *to = is_system_import(discovery, name)
+                               ? NULL
+                               : step_for_import(discovery, step, nearby, name, is_deferred);
+
+        if (to && to != step)
+            rocload_add_link(discovery->plan, step, to, is_deferred ? ROCLOAD_IS_OPTIONAL : 0);
+    }
+}
+
+static void follow_all(struct discovery *discovery)
+{
+    rocload_plan *plan = discovery->plan;
+    const rocload_library *target = plan->request->target;
+    const rocload_step *caller = ROCLOAD_NEW(plan->work, rocload_step, 1);
+
+    discovery->must_restart = 0;
+    plan->steps.count = 0;
+    plan->target = target->file ? step_for_entry(discovery, target, caller, 1, 1)
+                                : rocload_add_step(plan, target);
+    if (!target->file)
+        follow_declared(discovery, plan->target);
+    for (size_t i = 0; i < plan->steps.count; i++) {
+        rocload_step *step = rocload_step_at(&plan->steps, i);
+
+        if (step->path && step->facts->status == ROCLOAD_OK)
+            follow_imports(discovery, step);
+        if (step->path && step->library)
+            follow_declared(discovery, step);
+    }
+}
+
+/* The order */
+
+static int is_ready(const rocload_step *step, unsigned ignored_links)
+{
+    for (size_t i = 0; i < step->links.count; i++)
+        if (!(rocload_link_at(step, i)->flags & ignored_links) &&
+            !rocload_link_at(step, i)->to->mark)
+            return 0;
+    return 1;
+}
+
+/* As a fixed table has it: dependencies first, and ties by name. In a cycle, imports outrank
+ * `dependencies`, which outrank `opens`; and in one of imports, the last to be found comes first.
+ */
+static void order_steps(rocload_plan *plan)
+{
+    static const unsigned ignored[] = {0, ROCLOAD_IS_OPENED, IS_DECLARED};
+    rocload_list ordered = {NULL, 0, 0};
+
+    plan->mark++;
+    while (ordered.count < plan->steps.count) {
+        rocload_step *next = NULL;
+        rocload_step *last = NULL;
+
+        for (size_t level = 0; !next && level < ROCLOAD_COUNT(ignored); level++) {
+            rocload_spend(plan->work, plan->steps.count);
+            for (size_t i = 0; i < plan->steps.count; i++) {
+                rocload_step *step = rocload_step_at(&plan->steps, i);
+
+                last = step->mark ? last : step;
+                if (!step->mark && (!next || strcmp(step->name, next->name) < 0) &&
+                    is_ready(step, ignored[level]))
+                    next = step;
+            }
+        }
+        next = next ? next : last;
+        next->mark = plan->mark;
+        rocload_append(plan->work, &ordered, next);
+    }
+    plan->steps = ordered;
+}
+
+/* The process */
+
+static void note_module(void *context, const char *path, const char *name)
+{
+    struct discovery *discovery = (struct discovery *)context;
+
+    if (*path && rocload_owner_of(discovery->table, name))
+        rocload_collect(discovery->work, &discovery->in_process, name);
+}
+
+/* The accepted version of an entry that is loaded, by anyone: the program may link HIP itself. */
+static const char *loaded_version_of(const struct discovery *discovery,
+                                     const rocload_library *library)
+{
+    for (size_t i = 0; i < discovery->in_process.count; i++) {
+        const char *name = rocload_text_at(&discovery->in_process, i);
+
+        if (rocload_accepts_name(entry_of(discovery, library), name) &&
+            rocload_owner_of(discovery->table, name) == library)
+            return name;
+    }
+    return NULL;
+}
+
+/* A process has one version of an entry that is asked for or that has an `accept`. What only an
+ * optional edge leads to does not count: the Windows driver has a comgr beside the SDK's. */
+static void find_rival(const struct discovery *discovery, rocload_step *step)
+{
+    const char *loaded =
+        step->library && step->path ? loaded_version_of(discovery, step->library) : NULL;
+
+    if (!loaded || is_same_name(loaded, step->facts->soname) ||
+        (step->dependent && rocload_may_reuse(discovery->plan, step))) /* it will have no other */
+        return;
+    if ((step->need & ROCLOAD_ASKED_FOR) ||
+        ((step->need & ROCLOAD_MUST_EXIST) &&
+         (entry_of(discovery, step->library)->flags & ROCLOAD_IS_STRICT)))
+        step->rival = loaded;
+}
+
+/* The verdict on the root */
+
+/* Whether the root itself has a step with this need, in whatever state. */
+static int holds_any(struct discovery *discovery, unsigned need)
+{
+    for (size_t i = 0; i < discovery->plan->steps.count; i++) {
+        const rocload_step *step = rocload_step_at(&discovery->plan->steps, i);
+        int is_held = step->status == ROCLOAD_AMBIGUOUS_FAMILY ||
+                      (step->facts && !file_of(step)->is_untrusted);
+        rocload_list layouts = {NULL, 0, 0};
+
+        if (!step->library || !(step->need & need) || !is_held)
+            continue;
+        add_package_layouts(discovery, &layouts, step->library);
+        for (size_t j = 0; step->facts && j < layouts.count; j++) {
+            const char *path = ((rocload_layout *)layouts.items[j])->root->path;
+
+            is_held &= !path || !is_same_name(path, file_of(step)->folder->layout->root->path);
+        }
+        if (is_held)
+            return 1;
+    }
+    return 0;
+}
+
+static void judge_root(struct discovery *discovery, int found)
+{
+    rocload_plan *plan = discovery->plan;
+    const rocload_layout *layout = discovery->layout;
+    const rocload_step *culprit = plan->culprit;
+
+    if (plan->status == ROCLOAD_OK) {
+        if (!plan->root->pattern || holds_any(discovery, ROCLOAD_MUST_LOAD))
+            return;
+        /* All of it comes from its package's own roots. The root may have chosen the version; but
+         * nothing of it is loaded, so it is not to be pinned. */
+        plan->pin = "";
+        if (!rocload_find_folder_with(&layout->folders, NULL, NULL))
+            plan->status = ROCLOAD_SKIPPED;
+    } else if (!*plan->root->name) {
+        plan->nearness = ROCLOAD_IS_LAST_RESORT;
+        if (plan->status == ROCLOAD_MISSING_PACKAGE) {
+            plan->status = ROCLOAD_NO_ROOT;
+            plan->problem = rocload_asprintf(
+                plan->work, "%s is not installed; if it is, set ROCLOAD_ROOT to its folder",
+                entry_of(discovery, culprit->library)->title);
+        }
+    } else if (culprit && culprit->facts && file_of(culprit)->is_untrusted) {
+        plan->nearness = ROCLOAD_MAY_HAVE_SOME;
+    } else if (holds_any(discovery, ROCLOAD_ASKED_FOR)) {
+        plan->nearness = ROCLOAD_HAS_SOME + 1;
+    } else if (culprit && !culprit->facts && found == 0) { /* or the fault is not this root's */
+        if (rocload_find_folder_with(&layout->folders, NULL, NULL))
+            plan->nearness = ROCLOAD_HAS_SOME;
+        else if (layout->problem)
+            plan->nearness = ROCLOAD_MAY_HAVE_SOME;
+    }
+}
+
+/* For a program in /usr/bin, "$ORIGIN/.." is no copy of its own, and must not outrank ROCM_PATH. */
+static int is_left_to_system(const struct discovery *discovery)
+{
+    const char *pattern = discovery->plan->root->pattern;
+    const char *const *each = discovery->table->roots;
+    const rocload_list *folders = &discovery->layout->folders;
+
+    while (*each && strcmp(*each, ROCLOAD_SYSTEM_ROOT) != 0)
+        each++;
+    for (size_t i = 0;
+         *each && pattern && rocload_match("$ORIGIN*", pattern, 0) && i < folders->count; i++)
+        if (rocload_same_folder_in(&discovery->os_folders, rocload_folder_at(folders, i)))
+            return 1;
+    return 0;
+}
+
+void rocload_discover_plan(rocload_plan *plan)
+{
+    const rocload_request *request = plan->request;
+    struct discovery *discovery = ROCLOAD_NEW(plan->work, struct discovery, 1);
+    const char *title = rocload_entry_of(request->table, request->target)->title;
+    const char *loaded;
+    int found;
+
+    discovery->plan = plan;
+    discovery->work = plan->work;
+    discovery->table = request->table;
+    discovery->layout = rocload_new_layout(request, plan->root);
+    discovery->os_folders = rocload_list_os_folders(discovery->layout);
+    discovery->versions = ROCLOAD_NEW(plan->work, const char *, request->table->count);
+    rocload_host_modules(note_module, discovery);
+    for (size_t i = 0; i < request->table->count; i++)
+        discovery->versions[i] = loaded_version_of(discovery, &request->table->libraries[i]);
+    loaded = *version_of(discovery, request->target);
+    if (loaded && rocload_has_other_major(loaded, request->major)) {
+        plan->status = ROCLOAD_VERSION_MISMATCH;
+        plan->problem =
+            rocload_asprintf(plan->work, "%s is loaded already; this program needs %s %s", loaded,
+                             title, request->major);
+        plan->is_final = 1;
+        return;
+    }
+    if (is_left_to_system(discovery)) {
+        plan->status = ROCLOAD_NO_ROOT;
+        return;
+    }
+    do /* each further round has one more version settled */
+        follow_all(discovery);
+    while (discovery->must_restart);
+    order_steps(plan);
+    found = rocload_select(plan);
+    for (size_t i = 0; i < plan->steps.count; i++)
+        find_rival(discovery, rocload_step_at(&plan->steps, i));
+    plan->family_fits = discovery->layout->family_fits;
+    plan->absence = plan->status == ROCLOAD_UNREADABLE
+                        ? plan->problem
+                        : rocload_asprintf(plan->work, "no %s there", title);
+    judge_root(discovery, found);
+}

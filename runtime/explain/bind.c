@@ -1,0 +1,459 @@
+/* Binding symbols, versions and exports, and saying who is to blame for one that is lacking. */
+#include "internal.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* ELF symbols and symbol versions */
+
+static void add_modules_to_scope(rocload_analysis *analysis, const rocload_list *modules)
+{
+    rocload_spend(analysis->work, modules->count);
+    for (size_t i = 0; i < modules->count; i++) {
+        rocload_module *module = rocload_module_at(modules, i);
+
+        if (module->mark != analysis->mark)
+            rocload_append(analysis->work, &analysis->scope, module);
+        module->mark = analysis->mark;
+    }
+}
+
+/* A dlopen looks symbols up in the global libraries, its own, and all that they import. A module
+ * that is loaded also gains the scope of each later dlopen that leads to it. */
+static void gather_scope(rocload_module *module, int with_importers)
+{
+    rocload_analysis *analysis = module->analysis;
+    rocload_list *scope = &analysis->scope;
+
+    scope->count = 0;
+    module->mark = ++analysis->mark;
+    rocload_append(analysis->work, scope, module);
+    for (size_t i = 0; with_importers && i < scope->count; i++)
+        add_modules_to_scope(analysis, &rocload_module_at(scope, i)->importers);
+    add_modules_to_scope(analysis, &analysis->globals);
+    for (size_t i = 0; i < scope->count; i++)
+        add_modules_to_scope(analysis, &rocload_module_at(scope, i)->imports);
+}
+
+int rocload_defines(rocload_module *module, const rocload_symbol *symbol)
+{
+    rocload_spend(module->analysis->work, 1);
+    return module->state == ROCLOAD_READABLE && rocload_elf_defines(&module->binary, symbol);
+}
+
+static const rocload_module *find_definition(const rocload_module *importer,
+                                             const rocload_list *scope,
+                                             const rocload_symbol *symbol)
+{
+    for (size_t i = 0; i < scope->count; i++) {
+        rocload_module *module = rocload_module_at(scope, i);
+
+        if (!(symbol->is_copy && module == importer) && rocload_defines(module, symbol))
+            return module;
+    }
+    return NULL;
+}
+
+/* Whether a library that is not read could be the source of a symbol with no version. */
+static int has_unread_source(const rocload_analysis *analysis, const rocload_list *scope)
+{
+    for (size_t i = 0; i < scope->count; i++) {
+        const rocload_module *other = rocload_module_at(scope, i);
+
+        if (other->state == ROCLOAD_READABLE || !other->name[0])
+            continue;
+        if (other->state == ROCLOAD_BROKEN || (!analysis->tool && !rocload_is_libc(other->name)))
+            return 1;
+    }
+    return analysis->native && rocload_host_is_musl();
+}
+
+/* What is asked for the versions of an import. Check mode asks this machine's copy, if any. */
+static rocload_module *find_version_provider(const rocload_module *module, const char *name)
+{
+    rocload_module *named = rocload_find_module(module->analysis, name);
+
+    if (named && named->state == ROCLOAD_ASSUMED && module->analysis->gate && !module->is_consumer)
+        return module->analysis->tool->copy_of_assumed(named);
+    return named && named->state == ROCLOAD_READABLE ? named : NULL;
+}
+
+/* glibc only warns of a library that defines no versions. Some builds then abort if that has no
+ * table of them either. */
+int rocload_lacks_version(rocload_module *provider, const rocload_symbol *symbol)
+{
+    const rocload_glibc *glibc = &provider->analysis->glibc;
+
+    if (!provider->binary.elf.defined_versions)
+        return !provider->binary.elf.symbol_versions &&
+               (!glibc->version || glibc->asserts_version_table);
+    return !symbol->is_version_weak && !rocload_elf_find_version(&provider->binary, symbol);
+}
+
+/* Whether the symbol is surely not in the scope, and no other finding accounts for that. */
+static int is_unresolved(rocload_module *module, const rocload_list *scope,
+                         const rocload_symbol *symbol)
+{
+    rocload_analysis *analysis = module->analysis;
+    int has_version = symbol->provider[0] != '\0';
+    rocload_module *provider = has_version ? find_version_provider(module, symbol->provider) : NULL;
+
+    rocload_spend(analysis->work, strlen(symbol->name) / 4);
+    if (has_version &&
+        (!provider || rocload_defines(provider, symbol) || rocload_lacks_version(provider, symbol)))
+        return 0;
+    if (find_definition(module, scope, symbol) ||
+        (!has_version && (module->is_consumer || has_unread_source(analysis, scope))) ||
+        (analysis->tool && analysis->tool->is_defined_unseen(module, scope, provider, symbol)))
+        return 0;
+    return !analysis->in_process || !rocload_host_has_symbol(symbol->name);
+}
+
+/* A module that is in this process in spite of what it lacks was bound lazily. */
+static int is_bound_lazily(const rocload_module *module, const rocload_symbol *symbol)
+{
+    return module->via == ROCLOAD_VIA_LOADED || (module->binds_lazily && symbol->is_lazy);
+}
+
+static int bind_module(rocload_module *module)
+{
+    rocload_analysis *analysis = module->analysis;
+    rocload_symbol symbol;
+
+    for (symbol.cursor = 0; rocload_elf_next_symbol(&module->binary, &symbol);) {
+        if (!is_unresolved(module, &analysis->scope, &symbol))
+            continue;
+        module->failed_scope = analysis->scope;
+        if (!is_bound_lazily(module, &symbol))
+            return 0;
+    }
+    return 1;
+}
+
+int rocload_binds_alone(rocload_module *module)
+{
+    rocload_list globals = module->analysis->globals;
+    rocload_list failed_scope = module->failed_scope;
+    int succeeds;
+
+    module->analysis->globals.count = 0;
+    gather_scope(module, 0);
+    succeeds = bind_module(module);
+    module->analysis->globals = globals;
+    module->failed_scope = failed_scope;
+    return succeeds;
+}
+
+int rocload_bind_elf(rocload_module *loaded, size_t first, int lazily)
+{
+    rocload_analysis *analysis = loaded->analysis;
+    int is_scope_kept = 0;
+    int succeeds = 1;
+
+    analysis->scope.count = 0;
+    for (size_t i = first; i < analysis->mapped.count; i++) {
+        rocload_module *module = rocload_module_at(&analysis->mapped, i);
+
+        if (!rocload_needs_binding(module) || module->loads_alone)
+            continue;
+        if (analysis->scope.count == 0)
+            gather_scope(loaded, 0);
+        module->binds_lazily = lazily && !analysis->binds_now;
+        succeeds &= bind_module(module);
+        is_scope_kept |= module->failed_scope.count > 0;
+    }
+    if (is_scope_kept)
+        memset(&analysis->scope, 0, sizeof analysis->scope);
+    return succeeds;
+}
+
+/* Blame: one finding for each library. `is_lazy` is set for a symbol that is bound at its first
+ * call, and so fails no load. */
+
+typedef enum rocload_lack {
+    ROCLOAD_LACKS_VERSION,
+    ROCLOAD_LACKS_SYMBOL,
+    ROCLOAD_LACKS_UNVERSIONED_SYMBOL,
+    ROCLOAD_LACKS_EXPORT
+} rocload_lack;
+
+/* Check mode refuses a tree of mixed releases even where the load would succeed. */
+static void set_severity(rocload_finding *finding, const rocload_module *importer, int is_lazy,
+                         int is_mixed_release)
+{
+    rocload_analysis *analysis = importer->analysis;
+    const char *note = NULL;
+
+    if (importer->via == ROCLOAD_VIA_LOADED && (analysis->format == ROCLOAD_ELF || !is_lazy))
+        note = "it is loaded, and will fail at the first such call";
+    else if (is_lazy && analysis->format == ROCLOAD_PE)
+        note = "it is a delay import, and will fail at its first call";
+    else if (is_lazy)
+        note = "a function that is bound lazily fails only at its first call";
+    finding->is_error |= analysis->gate ? !note || is_mixed_release : !note && !importer->may_fail;
+    if (note && finding->notes.count == 0)
+        rocload_append(analysis->work, &finding->notes, note);
+}
+
+/* A consumer may ship its own copy of the provider, or take a common one from the machine. */
+static int may_get_other_copy(const rocload_module *importer, const rocload_module *provider)
+{
+    const rocload_gate *gate = importer->analysis->gate;
+
+    return importer->is_consumer && (rocload_is_common(gate->format, provider->name) ||
+                                     !gate->find_provider(gate->context, provider->name, 1));
+}
+
+/* The finding whose advice fits a provider that lacks something better than that for mixed
+ * releases, or else `id`. */
+static rocload_finding_id choose_advice(const rocload_module *provider, rocload_finding_id id)
+{
+    int comes_from_machine = provider->via >= ROCLOAD_VIA_CACHE && !provider->is_by_path;
+
+    if (provider->is_replaced)
+        return ROCLOAD_FINDING_REPLACED;
+    if (rocload_stands_in_for_system(provider))
+        return ROCLOAD_FINDING_IN_PLACE_OF_SYSTEM;
+    if (provider->other_copy)
+        return rocload_shadow_finding(provider);
+    if (comes_from_machine &&
+        rocload_is_compiler_runtime(provider->analysis->format, provider->name))
+        return id == ROCLOAD_FINDING_NO_EXPORT ? ROCLOAD_FINDING_MSVC_RUNTIME
+                                               : ROCLOAD_FINDING_NEWER_RUNTIME;
+    if (id == ROCLOAD_FINDING_NO_EXPORT && provider->is_from_start &&
+        provider->via == ROCLOAD_VIA_SYSTEM) /* a driver's */
+        return ROCLOAD_FINDING_SHADOWED_IN_PE_PROGRAM;
+    return id;
+}
+
+/* Adds `symbol` to the one finding of its kind about `provider`. */
+static void report_lack(rocload_lack lack, const rocload_module *provider,
+                        const rocload_module *importer, const char *symbol, int is_lazy)
+{
+    /* In the order of rocload_lack. */
+    static const struct {
+        const char *what;
+        rocload_finding_id id;
+    } lacks[] = {{"a symbol version", ROCLOAD_FINDING_NO_VERSION},
+                 {"a symbol", ROCLOAD_FINDING_NO_SYMBOL},
+                 {"a symbol", ROCLOAD_FINDING_NO_UNVERSIONED_SYMBOL},
+                 {"an export", ROCLOAD_FINDING_NO_EXPORT}};
+    rocload_analysis *analysis = provider->analysis;
+    int is_foreign =
+        provider->via >= ROCLOAD_VIA_ENVIRONMENT && (provider->other_copy || !provider->is_by_path);
+    int is_glibc =
+        analysis->format == ROCLOAD_ELF && rocload_is_system(ROCLOAD_ELF, provider->name);
+    rocload_finding_id id =
+        is_glibc && lack == ROCLOAD_LACKS_VERSION ? ROCLOAD_FINDING_NEWER_GLIBC : lacks[lack].id;
+    rocload_finding *finding;
+    int is_new;
+
+    if (may_get_other_copy(importer, provider))
+        return;
+    finding = rocload_find_or_add(id, provider, &is_new);
+    if (is_new) {
+        const char *source = is_foreign
+                                 ? rocload_asprintf(analysis->work, " (%s)",
+                                                    rocload_via_words(analysis, provider->via))
+                                 : "";
+
+        finding->message =
+            rocload_asprintf(analysis->work, "%s%s lacks %s that %s needs", provider->name, source,
+                             lacks[lack].what, importer->name);
+        finding->importer = importer;
+        finding->other_path = provider->is_replaced ? NULL : provider->other_copy;
+        finding->advice_from =
+            rocload_type_of(is_glibc ? ROCLOAD_FINDING_NEWER_GLIBC : choose_advice(provider, id));
+    }
+    set_severity(finding, importer, is_lazy, 1);
+    rocload_add_symbol(analysis, finding, symbol, finding->importer == importer ? NULL : importer);
+}
+
+/* Whether a symbol with no version could be this module's; glibc's all have one. */
+static int may_provide(const rocload_module *module)
+{
+    return module->state == ROCLOAD_READABLE && !rocload_is_system(ROCLOAD_ELF, module->name);
+}
+
+/* A symbol with no version does not say whose it is. The library to blame is one whose other copy
+ * has it, or else the only one that could have. It is not one that gives its symbols versions, nor
+ * any if the symbol is glibc's. */
+static const rocload_module *find_lacking_import(rocload_module *module,
+                                                 const rocload_symbol *symbol)
+{
+    const rocload_module *only = NULL;
+    size_t candidates = 0;
+
+    rocload_spend(module->analysis->work, 10 * module->imports.count);
+    for (size_t i = 0; i < module->imports.count; i++) {
+        const rocload_module *import = rocload_module_at(&module->imports, i);
+
+        if (import->other_copy &&
+            rocload_defines(rocload_open_module(module->analysis, import->other_copy), symbol))
+            return import;
+        if (may_provide(import) && !rocload_is_compiler_runtime(ROCLOAD_ELF, import->name)) {
+            only = import;
+            candidates++;
+        }
+    }
+    if (candidates != 1 || only->binary.elf.defined_versions)
+        return NULL;
+    return rocload_host_glibc_has(symbol->name) > 0 ? NULL : only;
+}
+
+void rocload_report_undefined(const rocload_module *module, const char *symbol,
+                              const rocload_module *provider, int is_lazy)
+{
+    rocload_analysis *analysis = module->analysis;
+    int is_new;
+    rocload_finding *finding =
+        rocload_find_or_add(ROCLOAD_FINDING_UNDEFINED_SYMBOL, module, &is_new);
+    rocload_list candidates = {NULL, 0, 0};
+
+    for (size_t i = 0; i < module->imports.count && candidates.count < ROCLOAD_CHAIN_MAX; i++)
+        if (may_provide(rocload_module_at(&module->imports, i)))
+            rocload_append(analysis->work, &candidates,
+                           rocload_module_at(&module->imports, i)->path);
+    /* One that links nothing may be a plugin, which counts on its host. */
+    set_severity(finding, module, is_lazy, !provider && candidates.count > 0);
+    rocload_add_symbol(analysis, finding, symbol, NULL);
+    if (provider && !finding->other_path) {
+        finding->id = ROCLOAD_FINDING_UNDERLINKED;
+        finding->other_path = provider->path;
+    }
+    if (!is_new)
+        return;
+    finding->message = rocload_asprintf(
+        analysis->work, "%s needs a symbol that none of its libraries has", module->name);
+    for (size_t i = 0; i < candidates.count; i++)
+        rocload_append(
+            analysis->work, &finding->notes,
+            rocload_asprintf(analysis->work, "not in %s", rocload_text_at(&candidates, i)));
+}
+
+/* For an ELF symbol. `provider`, if not NULL, has it, but was out of scope when it was bound. */
+static void report_unresolved(rocload_module *module, const rocload_symbol *symbol,
+                              const rocload_module *provider, int is_lazy)
+{
+    rocload_analysis *analysis = module->analysis;
+    const rocload_module *culprit;
+
+    if (symbol->provider[0]) {
+        char label[ROCLOAD_STRING_MAX + ROCLOAD_NAME_MAX];
+
+        snprintf(label, sizeof label, "%s@%s", symbol->name, symbol->version);
+        report_lack(ROCLOAD_LACKS_SYMBOL, find_version_provider(module, symbol->provider), module,
+                    label, is_lazy);
+        return;
+    }
+    if (!provider && analysis->tool && analysis->tool->report_undefined(module, symbol, is_lazy))
+        return;
+    culprit = provider ? NULL : find_lacking_import(module, symbol);
+    if (culprit)
+        report_lack(ROCLOAD_LACKS_UNVERSIONED_SYMBOL, culprit, module, symbol->name, is_lazy);
+    else
+        rocload_report_undefined(module, symbol->name, provider, is_lazy);
+}
+
+void rocload_check_versions(rocload_module *module)
+{
+    rocload_version version = {0, 0, 0, 0};
+    rocload_symbol symbol;
+
+    while (rocload_elf_next_version(&module->binary, &version)) {
+        rocload_module *provider;
+
+        rocload_elf_name_version(&module->binary, &version, &symbol);
+        provider = find_version_provider(module, symbol.provider);
+        if (provider && rocload_lacks_version(provider, &symbol))
+            report_lack(ROCLOAD_LACKS_VERSION, provider, module, symbol.version, 0);
+    }
+}
+
+void rocload_finish_elf(rocload_module *module)
+{
+    const rocload_list *final_scope = &module->analysis->scope;
+    rocload_symbol symbol;
+
+    rocload_check_versions(module);
+    if (module->failed_scope.count == 0)
+        return;
+    gather_scope(module, 1);
+    for (symbol.cursor = 0; rocload_elf_next_symbol(&module->binary, &symbol);) {
+        int is_lazy = is_bound_lazily(module, &symbol);
+
+        if (is_unresolved(module, is_lazy ? final_scope : &module->failed_scope, &symbol))
+            report_unresolved(module, &symbol, find_definition(module, final_scope, &symbol),
+                              is_lazy);
+    }
+}
+
+/* PE imports against exports. Windows fails these with error 127; Wine lets them through. */
+
+/* Windows' own DLLs are taken on trust, but not a file that stands in for one. */
+static int has_exports_to_check(const rocload_module *provider)
+{
+    return provider->state == ROCLOAD_READABLE &&
+           (!rocload_is_system(ROCLOAD_PE, provider->name) ||
+            (provider->is_checked && provider->via != ROCLOAD_VIA_LOADED));
+}
+
+static void name_symbol(const rocload_symbol *symbol, char *label, size_t size)
+{
+    if (symbol->name[0])
+        snprintf(label, size, "%.1000s", symbol->name);
+    else
+        snprintf(label, size, "ordinal %lu", (unsigned long)symbol->index);
+}
+
+/* Follows forwarders, which changes `symbol`. */
+static void bind_symbol(rocload_module *module, const rocload_import *import,
+                        rocload_module *provider, rocload_symbol *symbol)
+{
+    enum { MOST_FORWARDERS = 16 };
+    const rocload_module *first = provider;
+    char library[ROCLOAD_STRING_MAX];
+    char asked[1024];
+    char label[1024];
+
+    name_symbol(symbol, asked, sizeof asked);
+    for (int hops = 0; has_exports_to_check(provider); hops++) {
+        rocload_export found = rocload_pe_find_export(&provider->binary, symbol, library);
+
+        rocload_spend(module->analysis->work, 20);
+        if (found == ROCLOAD_EXPORT)
+            return;
+        if (found == ROCLOAD_NO_EXPORT || hops == MOST_FORWARDERS) {
+            name_symbol(symbol, label, sizeof label);
+            if (hops)
+                snprintf(library, sizeof library, "%s (which %.255s forwards %s to)", label,
+                         first->name, asked);
+            report_lack(ROCLOAD_LACKS_EXPORT, provider, module, hops ? library : label,
+                        import->kind == ROCLOAD_DELAYED);
+            return;
+        }
+        /* The target is loaded now, although no import table names it. */
+        provider = rocload_map_import(provider, library);
+    }
+}
+
+void rocload_bind_import(rocload_module *module, const rocload_import *import,
+                         rocload_module *provider)
+{
+    rocload_symbol symbol;
+
+    if (!has_exports_to_check(provider))
+        return;
+    for (symbol.cursor = 0; rocload_pe_next_symbol(&module->binary, import, &symbol);)
+        bind_symbol(module, import, provider, &symbol);
+}
+
+void rocload_bind_pe(rocload_module *module)
+{
+    rocload_import import;
+
+    memset(&import, 0, sizeof import);
+    for (size_t i = 0;
+         i < module->imports.count && rocload_pe_next_import(&module->binary, &import); i++)
+        rocload_bind_import(module, &import, rocload_module_at(&module->imports, i));
+}

@@ -1,0 +1,26 @@
+/* What is done only on Linux, for every other system. */
+#include "os.h"
+
+int rocload_os_is_imported(const char *name)
+{
+    (void)name;
+    return 0;
+}
+
+void rocload_os_load_together(const char *const *names, int has_runpath, void (*keep)(void *),
+                              void *context, rocload_os_failure *failure)
+{
+    (void)names, (void)has_runpath, (void)keep, (void)context;
+    failure->status = ROCLOAD_SKIPPED;
+}
+
+void rocload_os_add_alias(const char *name, const char *path)
+{
+    (void)name, (void)path;
+}
+
+int rocload_os_is_planted(const char *path, size_t start)
+{
+    (void)path, (void)start;
+    return 0;
+}

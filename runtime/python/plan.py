@@ -1,0 +1,236 @@
+"""The files of one name under one root: checking them, and handing them to the loader."""
+
+import os
+
+from .elf import _Damage, _File, _identity
+from .entry import _OPENED, _REQUIRED, _WINDOWS, _asked_for
+from .installation import _Failure, _Installation, _trace
+from .packages import _raise_if_transient
+from .process import _loaded, _loaded_copy, _open, _open_helper, _Refusal
+from .table import _ENTRIES
+
+_held: "dict[str, _File]" = {}  # the pinned root's files that are loaded, by entry
+
+
+class _Conflict(_Failure):
+    """Unlike any other failure, it is one even in a library that is only opened at run time."""
+
+
+class _Undone(_Failure):
+    """The loader has refused several files at once, and kept none."""
+
+
+class _Plan:
+    """Making one checks its files, and loads nothing."""
+
+    def __init__(self, installation: _Installation, needs: "dict[str, int]", reuse: bool) -> None:
+        self.installation = installation
+        self.needs = needs
+        self.files: "dict[str, _File]" = {}  # in load order, less those that are skipped
+        self.events: "dict[str, str]" = {}  # of each of those: loaded, present or reused
+        self.skipped: "dict[str, str]" = {}  # why, for each that is there and cannot be used
+        self.paths: "dict[str, str]" = {}  # of those that have been loaded
+        self.globals: "list[str]" = []  # at the caller's wish
+        for name in installation.required(needs):
+            installation.require(name)
+        for name in filter(installation.has, self.needs):
+            try:
+                self.files[name], self.events[name] = self.check(name, reuse)
+            except _Failure as failure:
+                self.skip(failure)
+        self.skip_dependents()
+
+    def check(self, name: str, reuse: bool) -> "tuple[_File, str]":
+        """Looks for what the loader would not survive or notice: damage, and another copy."""
+        entry, file = _ENTRIES[name], _File(self.installation.require(name))
+        may_reuse, fault = reuse or "reuse" in entry.flags, ""
+        held = _held.get(name)  # once, since another thread may be loading it
+        try:
+            if held and held.identity == _identity(os.stat(file.path)):
+                return held, "present"
+            file.read()
+        except _Damage as damage:
+            fault = f"{file.path} is {damage}"
+        except OSError as error:
+            _raise_if_transient(error)
+            fault = f"cannot read {file.path}: {error.strerror}"
+            if not may_reuse:  # a loaded copy may be that very file
+                raise _Failure(OSError, name, fault) from None
+        other, is_same = _loaded_copy(entry.file, file)
+        if held:  # which Windows would take for the file that has replaced it
+            other = held.path
+        elif is_same:
+            return file, "present"
+        rivals = [each.path for each in self.files.values()
+                  if file.soname and each.soname == file.soname and each.identity != file.identity]
+        if may_reuse and (other or rivals):
+            stand_in = _File(other or rivals[0])
+            stand_in.soname = file.soname
+            return stand_in, "reused"
+        if other:
+            loaded = "the file that it has replaced" if other == file.path else other
+            raise _Conflict(
+                OSError, name,
+                f"{file.path} conflicts with {loaded}, which is already loaded; preload before "
+                "that copy is loaded, or if it will do, pass reuse=True",
+            )
+        if rivals:
+            reason = f"{file.path} conflicts with {rivals[0]}: both have the SONAME {file.soname}"
+            raise _Conflict(OSError, name, reason)
+        if fault:
+            raise _Failure(OSError, name, fault)
+        return file, "loaded"
+
+    def skip(self, failure: _Failure) -> None:
+        """Raises the failure, unless the plan can do without its library."""
+        if self.needs[failure.library] != _OPENED or isinstance(failure, _Conflict):
+            raise failure
+        self.files.pop(failure.library, None)
+        self.skipped[failure.library] = failure.reason
+
+    def skip_dependents(self) -> None:
+        """The loader might find a damaged file, or a foreign one, for what they lack."""
+        while lacking := [
+            (name, other)
+            for name in self.files
+            if self.needs[name] == _OPENED and self.events[name] == "loaded"
+            and name not in self.paths
+            for other, need in _ENTRIES[name].needs.items()
+            if need != _OPENED and other not in self.files and (other in self.skipped or (
+                need == _REQUIRED and "optional" not in _ENTRIES[other].flags
+            ))
+        ]:
+            for name, other in lacking:
+                self.skip(_Failure(OSError, name, f"it needs {other}, which was skipped"))
+
+    def load(self, target: str, rtld_global: bool) -> None:
+        asked_for = [name for name in _asked_for(target) if name in self.files]
+        self.globals = asked_for if rtld_global else []
+        try:
+            self.load_together(asked_for, list(self.files))
+        except _Undone:
+            opened = [name for name in self.files if self.needs[name] == _OPENED]
+            if not opened:
+                raise
+            self.load_together(asked_for, [name for name in self.files if name not in opened])
+            for name in reversed(opened):
+                self.load_opened(name)
+        for name, path in self.paths.items():
+            for alias in _ENTRIES[name].aliases:
+                if not _loaded(alias):
+                    _open_helper([path], alias)  # it stays open, since its path is its descriptor
+
+    def load_opened(self, name: str) -> None:
+        if name in self.paths or name not in self.files:
+            return
+        needed = [name]
+        for each in needed:
+            needed += [other for other, need in _ENTRIES[each].needs.items()
+                       if need != _OPENED and other in self.files and other not in needed]
+        try:
+            self.load_together([name], [each for each in self.files if each in needed])
+        except _Undone as failure:
+            self.skip(_Failure(OSError, name, failure.reason))
+            self.skip_dependents()
+
+    def load_together(self, first: "list[str]", names: "list[str]") -> None:
+        """Loads `names` as a dlopen of `first` would; or where there is no helper, one by one."""
+        close_helper = None
+        if any(self.events[name] == "loaded" for name in names):
+            self.check_versions(names)
+            try:
+                has_runpath = self.files[[*first, *names][0]].has_runpath
+                close_helper = _open_helper(self.link_order(first, names, has_runpath), "",
+                                            has_runpath)
+            except _Refusal as refusal:
+                raise self.refused(_Undone, self.blame(names, str(refusal)), refusal) from None
+        if not close_helper:
+            return self.load_in_order(names)
+        try:
+            for name in reversed(names):
+                self.hold(name, must_be_loaded=True)
+        finally:
+            close_helper()
+
+    def load_in_order(self, names: "list[str]") -> None:
+        folders = [  # no order suits an import cycle, so Windows is told where its members are
+            getattr(os, "add_dll_directory")(os.path.dirname(self.files[name].path))
+            for name in names
+            if _WINDOWS and "cycle" in _ENTRIES[name].flags
+        ]
+        try:
+            for name in filter(self.files.__contains__, names):
+                try:
+                    self.check_versions([name])
+                    self.hold(name, must_be_loaded=False)
+                except _Failure as failure:
+                    self.skip(_Failure(OSError, name, failure.reason))
+                    self.skip_dependents()
+        finally:
+            for folder in folders:
+                folder.close()
+
+    def hold(self, name: str, must_be_loaded: bool) -> None:
+        file = self.files[name]
+        is_global = name in self.globals or "global" in _ENTRIES[name].flags
+        try:
+            if is_global or name not in _held:
+                _open(file.path, is_global, must_be_loaded)
+        except _Refusal as refusal:
+            raise self.refused(_Failure, name, refusal) from None
+        self.paths[name] = file.path
+        if self.events[name] != "reused":
+            _held[name] = file
+
+    def check_versions(self, names: "list[str]") -> None:
+        """glibc ends the process if a file wants versions of a library that nothing imports."""
+        for name in names:
+            for other in self.files[name].unimported:
+                if not any(other in self.files[n].imports for n in names) and not _loaded(other):
+                    reason = f"it wants versions of {other}, which it does not import"
+                    raise self.refused(_Undone, name, reason)
+
+    def link_order(self, first: "list[str]", names: "list[str]", has_runpath: bool) -> "list[str]":
+        """The helper's DT_NEEDED, which is the order of symbol lookup.
+
+        It is breadth first by the files' own imports, as in a plain dlopen. What only the table
+        leads to comes after, and what is only opened last, so that neither takes a binding. An
+        import outside the plan is listed if the helper's search ends where its importer's would.
+        """
+        by_name = {_ENTRIES[name].file: file for name, file in self.files.items()}
+        by_name.update({file.soname: file for file in reversed(self.files.values()) if file.soname})
+        order: "dict[str, bool]" = {}  # each path or bare name, and whether it is listed
+        rest = sorted(reversed(names), key=lambda name: self.needs[name] == _OPENED)
+        for starts in [first, *([name] for name in rest)]:
+            queue = [self.files[name] for name in starts if self.files[name].path not in order]
+            order.update({file.path: True for file in queue})
+            for file in queue:
+                for name in file.imports:
+                    if name not in by_name and name not in order:
+                        order[name] = file.has_runpath == has_runpath and not (
+                            "/" in name or "$" in name or file.may_find(name))
+                    elif name in by_name and by_name[name].path not in order:
+                        order[by_name[name].path] = True
+                        queue.append(by_name[name])
+        return [name for name, is_listed in order.items() if is_listed]
+
+    def blame(self, names: "list[str]", words: str) -> str:
+        """The library that dlerror() names, or else one that imports what it names."""
+        subject = os.path.basename(words.partition(": ")[0])
+
+        def signs(name: str) -> "tuple[bool, bool, bool]":
+            file = self.files[name]
+            return (f"(required by {file.path})" in words, words.startswith(file.path + ": "),
+                    subject in file.imports)
+
+        return max(reversed(names), key=signs)
+
+    def refused(self, kind: "type[_Failure]", name: str, reason: object) -> _Failure:
+        return kind(OSError, name, f"{self.files[name].path} did not load ({reason})")
+
+    def trace(self) -> None:
+        for name in self.needs:
+            if name in self.paths:
+                _trace(self.events[name], name, self.paths[name])
+            elif name not in self.files:
+                _trace("skipped", name, self.skipped.get(name, "it is not installed"))

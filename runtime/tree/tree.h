@@ -1,0 +1,60 @@
+/* Finding things among folders: listing, `*`, GPU families, and $ORIGIN in a search path.
+ *
+ * What cannot be read is never taken for absent. A function with a `problem` sets it to a sentence
+ * about the first such thing, unless it is set already. But an error that is only of the moment
+ * stops the work, and so does a path that is too long. */
+#ifndef ROCLOAD_TREE_H
+#define ROCLOAD_TREE_H
+
+#include "work.h"
+
+#define ROCLOAD_FAMILY_VARIABLE "ROCM_SDK_TARGET_FAMILY"
+#define ROCLOAD_WHEEL_START "_rocm_"
+#define ROCLOAD_FAMILY_WHEEL ROCLOAD_WHEEL_START "*_gfx*" /* a wheel for one GPU family */
+
+/* As rocload_path_join(), and returns `path`. */
+ROCLOAD_PRIVATE char *rocload_join_in(rocload_work *work, char *path, const char *folder,
+                                      const char *part);
+ROCLOAD_PRIVATE char *rocload_join(rocload_work *work, const char *folder, const char *part);
+/* Right after an OS call on `path` has failed, for this reason. */
+ROCLOAD_PRIVATE void rocload_note_unreadable(rocload_work *work, const char *path,
+                                             const char *reason, const char **problem);
+ROCLOAD_PRIVATE rocload_os_kind rocload_probe(rocload_work *work, const char *path,
+                                              const char **problem);
+
+/* The names in a folder that pass a test, highest version first. The others take no memory. */
+typedef int rocload_name_test(const void *context, const char *name);
+ROCLOAD_PRIVATE rocload_list rocload_list_names(rocload_work *work, const char *folder,
+                                                rocload_name_test *test, const void *context,
+                                                const char **problem);
+/* The paths under `parent` that fit `pattern` and are not absent, highest version first. */
+ROCLOAD_PRIVATE rocload_list rocload_glob(rocload_work *work, const char *parent,
+                                          const char *pattern, const char **problem);
+/* The folders of the RPATH or RUNPATH of the file at `path`. One that only the loader can spell out
+ * is "". `text` may be NULL. */
+ROCLOAD_PRIVATE rocload_list rocload_search_path(rocload_work *work, const char *text,
+                                                 const char *path);
+
+/* How well a folder's name fits a GPU family: 2 if it ends with it, 1 if more follows, or 0. */
+ROCLOAD_PRIVATE int rocload_family_fit(const char *name, const char *family);
+
+/* The choice of a package's folder by one of its `directories`, which may hold a `*`. */
+typedef struct rocload_choice {
+    /* OK if `folder` has the package, MISSING_PACKAGE if not; or UNREADABLE, with the `problem`. */
+    rocload_status (*holds)(struct rocload_choice *choice, const char *folder,
+                            const char **problem);
+    void *context;
+    const char *family; /* or "" */
+
+    size_t match_count; /* of the directory, for `holds` */
+    int family_fits;    /* set, and never cleared, when a folder is of this family */
+    const char *folder;
+    const char *candidates; /* their names */
+    const char *problem;    /* for UNREADABLE and AMBIGUOUS_FAMILY */
+} rocload_choice;
+
+/* Returns OK, MISSING_PACKAGE, AMBIGUOUS_FAMILY or UNREADABLE. */
+ROCLOAD_PRIVATE rocload_status rocload_choose_folder(rocload_work *work, rocload_choice *choice,
+                                                     const char *root, const char *directory);
+
+#endif
