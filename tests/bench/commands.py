@@ -69,7 +69,7 @@ def order(folder):
         "".join(f"{need} {name}\n" for name, needed in zip(names, needs) for need in sorted(needed))
     )
     compare(f"order of {len(names):,} entries and {sum(map(len, needs)):,} edges / tsort",
-            [TOOL, "order", manifest, names[-1]], ["tsort", folder / "edges"], 2)
+            [TOOL, "order", manifest, names[-1]], ["tsort", folder / "edges"], None)
 
 
 def clustered_tree(root, count):

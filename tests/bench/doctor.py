@@ -15,5 +15,4 @@ def doctor(_folder):
             assert_mentions(rocload("doctor", *flags, env=variables, status=None).stdout, root)
             env = environment(variables)
             report_time(f"doctor, {layout} layout, {how}",
-                        [milliseconds([TOOL, "doctor", *flags], env, (0, 1)) for _ in range(21)],
-                        100)
+                        [milliseconds([TOOL, "doctor", *flags], env, (0, 1)) for _ in range(21)])

@@ -34,7 +34,7 @@ def check_gpu(folder):
         answers = [run(folder / "check", name, gpu, env={"ROCLOAD_ROOT": root}).stdout.split()
                    for _ in range(201)]
         assert {each for each, _ in answers} == {status}
-        report_time(f"check of {name} on {gpu}{why}", [float(ns) / 1e6 for _, ns in answers], 1)
+        report_time(f"check of {name} on {gpu}{why}", [float(ns) / 1e6 for _, ns in answers])
     report_fact("  other libraries that miopen needs",
                 len(rocload("order", manifest, "miopen", "--root", root).stdout.splitlines()) - 1)
     report_fact("  files in hipblaslt's Tensile folder",

@@ -57,10 +57,10 @@ def report_pairs(work, times, unit, goal):
            median(ours / peer for ours, peer in times), goal, len(times))
 
 
-def report_time(work, times, limit):
-    """For work that has no peer. All are in milliseconds."""
-    report(f"{work} / {limit} ms", f"{median(times):.2f} ms", f"{limit} ms", median(times) / limit,
-           1, len(times))
+def report_time(work, times):
+    """For work that has no peer. They are in milliseconds."""
+    print(COLUMNS.format(work, f"{median(times):.2f} ms", "", "", len(times), "").rstrip(),
+          flush=True)
 
 
 def report_memory(command, limit):

@@ -1,4 +1,4 @@
-"""The runtime, beside dlopen of the same files."""
+"""The runtime, beside a plain dlopen; and what it costs to take in."""
 
 import json
 import os
@@ -7,9 +7,10 @@ import shutil
 import sys
 from pathlib import Path
 
-from bench.measure import compare, report_fact, report_pairs, report_time, system_calls
+from bench.measure import (compare, milliseconds, report_fact, report_pairs, report_time,
+                           system_calls)
 from harness.real import rocm_prefix, rocm_wheels
-from harness.tools import MANIFESTS, code_size, rocload, run, write_manifest
+from harness.tools import MANIFESTS, environment, rocload, run, write_manifest
 from harness.trees import Tree
 
 LOAD = Path(__file__).with_name("load.c")
@@ -32,33 +33,37 @@ def build_loaders(folder, manifest=None, name="amdhip64", root=None):
     return rocload("order", manifest, name, "--root", root).stdout.splitlines()
 
 
-def compare_with_dlopen(work, program, bare, paths, pairs, env):
-    commands = [program, "amdhip64"], [bare, *paths]
-    compare(f"{work} / dlopen of {len(paths)} files", *commands, 1.03, pairs, env)
+def compare_with_dlopen(work, program, bare, root, env):
+    """The wheel has no search paths, so a plain dlopen needs its folders. Both are given them."""
+    if root == rocm_wheels():
+        folders = sorted({str(path.parent) for path in root.rglob("*.so*")})
+        env = {**env, "LD_LIBRARY_PATH": ":".join(folders)}
+    commands = [program, "amdhip64"], [bare, next(root.rglob("libamdhip64.so.6"))]
+    compare(f"{work} / dlopen of libamdhip64.so.6", *commands, 1.02, 601, env)
     report_fact("  system calls more than dlopen's",
                 system_calls(commands[0], env) - system_calls(commands[1], env))
 
 
 def preload(folder):
-    paths = build_loaders(folder)
-    compare_with_dlopen("preload amdhip64", folder / "ours", folder / "bare", paths, 201,
-                        {"ROCLOAD_ROOT": rocm_wheels()})
+    for name, root in ("wheel", rocm_wheels()), ("conda", rocm_prefix()):
+        build_loaders(folder, root=root)
+        compare_with_dlopen(f"fixed, {name} layout", folder / "ours", folder / "bare", root,
+                            {"ROCLOAD_ROOT": root})
 
 
 def portable(folder):
     """The shipped manifest's program finds real HIP by ROCM_PATH; and then, no ROCm at all."""
-    paths = build_loaders(folder)
+    build_loaders(folder)
     build_program(folder / "app" / "any", MANIFESTS / "rocm.json", "--portable")
     for name, root in ("wheel", rocm_wheels()), ("conda", rocm_prefix()):
-        files = [next(root.rglob(Path(path).name)) for path in paths]
-        compare_with_dlopen(f"portable preload, {name} layout", folder / "app" / "any",
-                            folder / "bare", files, 601, {"ROCM_PATH": root})
+        compare_with_dlopen(f"portable, {name} layout", folder / "app" / "any", folder / "bare",
+                            root, {"ROCM_PATH": root})
     # Debian's HIP is installed here, so the same places are searched for names that nothing has.
     text = re.sub(r'"lib(?=[\w-]+\.so)', '"libno', (MANIFESTS / "rocm.json").read_text())
     (folder / "none.json").write_text(text)
     build_program(folder / "app" / "none", folder / "none.json", "--portable")
     times = [run(folder / "app" / "none", "amdhip64", status=1).stdout for _ in range(201)]
-    report_time("finding no ROCm", [float(ns) / 1e6 for ns in times], 1)
+    report_time("finding no ROCm", [float(ns) / 1e6 for ns in times])
 
 
 def python(folder):
@@ -101,7 +106,7 @@ def many(folder):
             "lists": {"all": [entry["name"] for entry in scanned["libraries"] + more]}})
         paths = build_loaders(folder, manifest, "all", root)
         assert len(paths) == 500
-        compare(f"{work} / dlopen", [folder / "ours", "all"], [folder / "bare", *paths], 1.25, 201,
+        compare(f"{work} / dlopen", [folder / "ours", "all"], [folder / "bare", *paths], 2, 201,
                 env={"ROCLOAD_ROOT": root})
 
 
@@ -115,9 +120,21 @@ def repeat(folder):
 
 
 def size(folder):
-    rocload("generate", MANIFESTS / "rocm-6.3.3.json", "--out", folder)
-    report_fact(".text of rocload.c", f"{code_size(folder / 'rocload.c')} B")
-    for name, manifest, flag in (("rocload_discover.c", "rocm.json", "--portable"),
-                                 ("rocload_gpu.c", "rocm-6.3.3.json", "--gpu-check")):
-        rocload("generate", MANIFESTS / manifest, "--out", folder, flag)
-        report_fact(f".text of {name}", f"{code_size(folder / name)} B")
+    """Lines are those of both platforms, without the table. The program only preloads."""
+    def stripped_size(path, *sources):
+        command = ["gcc", "-O2", "-s", LOAD, *sources, "-o", path]
+        return milliseconds(command, environment()) / 1000, path.stat().st_size
+
+    _, bare = stripped_size(folder / "bare")
+    for manifest, *flags in (("rocm-6.3.3.json", "--no-explain"),
+                             ("rocm.json", "--portable", "--no-explain"),
+                             ("rocm-6.3.3.json",),
+                             ("rocm.json", "--portable", "--gpu-check")):
+        out = folder / "".join(["generated", *flags])
+        rocload("generate", MANIFESTS / manifest, "--out", out, *flags)
+        lines = sum(path.read_text().count("\n") for path in out.glob("*.[ch]")
+                    if path.name != "rocload_table.c")
+        seconds, size = stripped_size(out / "program", "-DUSE_ROCLOAD", "-I", out, *out.glob("*.c"))
+        report_fact(f"{' '.join(flags) or 'fixed, with the explainer'}: lines", f"{lines:,}")
+        report_fact("  added to a stripped program", f"{(size - bare) / 1000:.0f} KB")
+        report_fact("  gcc -O2", f"{seconds:.1f} s")

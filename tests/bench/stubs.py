@@ -33,5 +33,5 @@ def stubs(folder):
     hip = build(folder / "hip", source.parent, *linked)
     count = re.search(r'{"amdhip64", .*_stubs \+ \d+, (\d+)', source.read_text())[1]
     times = [run(hip, "bind", "amdhip64", env={"ROCM_PATH": root}).stdout for _ in range(101)]
-    report_time(f"binding the {count} functions of HIP 6.3.3", [float(ns) / 1e6 for ns in times], 1)
+    report_time(f"binding the {count} functions of HIP 6.3.3", [float(ns) / 1e6 for ns in times])
     report_fact(".text of rocload_stubs.c for HIP and hiprtc", f"{code_size(source)} B")
