@@ -27,9 +27,6 @@ rocload_request *rocload_new_request(rocload_work *work, const rocload_table *ta
     request->work = work;
     request->table = table;
     request->target = target;
-    if (target) /* so that a report after a failed bind goes by its version */
-        request->major =
-            (const char *)rocload_os_get(&table->states[rocload_index_of(table, target)].major);
     if (options)
         request->options = *options;
     /* A family that is cut short picks no folder, or only one that it would have picked whole. */

@@ -44,6 +44,9 @@ rocload_request *rocload_ask_about(rocload_doctor *doctor, const rocload_library
     rocload_request *request =
         rocload_new_request(&doctor->work, doctor->table, library, &doctor->options);
 
+    if (library) /* so that a report after a failed bind goes by its version */
+        request->major = (const char *)rocload_os_get(
+            &doctor->table->states[rocload_index_of(doctor->table, library)].major);
     if (where && *where->root) {
         request->options.root = where->root;
         request->trust = where->plan->root->trust;

@@ -10,7 +10,7 @@ from harness.stubs import HEAD
 from harness.tools import WARNINGS, assert_mentions, rocload, run, wine
 from harness.trees import Tree
 
-# Each argument is a call: "preload", "report", "reuse" to set that option, or else a bind.
+# Each argument is a call: "preload", "find", "report", "reuse" to set that option, or else a bind.
 MAIN = HEAD + r"""#include "rocload_explain.h"
 #include <string.h>
 int blas_version(void);
@@ -21,6 +21,8 @@ int main(int argc, char **argv) {
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "preload") == 0)
             rocload_preload("blas", NULL, NULL);
+        else if (strcmp(argv[i], "find") == 0)
+            rocload_find("blas", NULL, report, sizeof report, &error);
         else if (strcmp(argv[i], "report") == 0)
             rocload_report("blas", NULL, report, sizeof report);
         else if (strcmp(argv[i], "reuse") == 0)
@@ -85,6 +87,7 @@ def test_a_report_after_a_failed_bind_goes_by_its_version(tree, tmp_path):
     older, own = (release(tmp_path / str(major), tree.platform, major) for major in (2, 3))
     report = "\n".join(build(tree, own)("blas report", older)[2:])
     assert "this program needs 3" in report and "would load" not in report
+    assert build(tree, own)("blas find", older)[0].startswith("OK ")
 
 
 def test_any_version_binds_what_the_table_accepts(tree, tmp_path):
