@@ -70,8 +70,8 @@ static rocload_candidate *read_candidate(rocload_folder *folder, const char *pat
 /* Whether the file has this string, with its NUL. */
 static int mentions(rocload_work *work, const rocload_facts *file, const char *name)
 {
-    enum { WINDOW = 256 * 1024 };
-    char *window = ROCLOAD_NEW(work, char, WINDOW);
+    enum { WINDOW = 8192 };
+    char window[WINDOW];
     size_t size = strlen(name) + 1;
     rocload_os_file opened;
     int is_found = 0;
@@ -86,6 +86,7 @@ static int mentions(rocload_work *work, const rocload_facts *file, const char *n
             is_found = size <= (size_t)(end - at) && memcmp(at, name, size) == 0;
     }
     rocload_os_close(&opened);
+    rocload_spend(work, (size_t)(opened.size / 32));
     return is_found;
 }
 
