@@ -24,7 +24,9 @@ rocload_layer(image STANDARD 99
 
 rocload_layer(tree STANDARD 99 SOURCES contents.c tree.c work.c USES rocload_os rocload_image)
 
-rocload_layer(core STANDARD 99 SOURCES api.c fixed.c load.c pin.c plan.c search.c USES rocload_tree)
+rocload_layer(core STANDARD 99
+  SOURCES api.c fixed.c load.c pin.c plan.c scope.c search.c
+  USES rocload_tree)
 
 rocload_layer(discover STANDARD 99 SOURCES follow.c layout.c match.c release.c USES rocload_core)
 

@@ -72,7 +72,7 @@ typedef enum rocload_event {
 typedef struct rocload_options {
     const char *root;   /* else the pinned root, else ROCLOAD_ROOT, else the table's roots */
     const char *family; /* else the pinned family, else ROCM_SDK_TARGET_FAMILY */
-    int global;         /* RTLD_GLOBAL for the libraries asked for, not for their dependencies */
+    int global;         /* RTLD_GLOBAL for the libraries asked for, and so for their imports */
     int reuse;          /* accept any copy that is already loaded */
     /* Hears of each library in load order. `detail` is its path, or why it was skipped. */
     void (*trace)(void *context, rocload_event event, const char *name, const char *detail);

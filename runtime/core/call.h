@@ -46,6 +46,21 @@ ROCLOAD_INLINE const char *rocload_event_name(rocload_event event)
     return names[event];
 }
 
+/* scope.c */
+
+/* The files of one dlopen. An import that is no step may be among them, with only its `file`. */
+typedef struct rocload_scope {
+    rocload_step *top;
+    rocload_list steps;
+    int has_opened;  /* the rest of the plan follows what `top` needs, and so takes no binding */
+    int has_runpath; /* as its first file has */
+} rocload_scope;
+
+/* `top` and all that it needs, in the order in which a plain dlopen would look for symbols. */
+ROCLOAD_PRIVATE rocload_scope rocload_scope_of(rocload_plan *plan, rocload_step *top,
+                                               int with_opened);
+ROCLOAD_PRIVATE int rocload_has_import(const rocload_step *step, const char *name);
+
 /* load.c */
 
 /* Whether it is yet to be loaded, and nothing is known to be in the way. */
@@ -69,16 +84,13 @@ ROCLOAD_PRIVATE void rocload_fail_step(rocload_plan *plan, rocload_step *step,
                                        rocload_status status, const char *problem);
 /* Fails each step that is pending, need not load, and needs one that is absent or has failed. */
 ROCLOAD_PRIVATE void rocload_skip_dependents(rocload_plan *plan);
-/* `top` and all that it needs, in the order in which a plain dlopen of it would look for symbols.
- * An import that is no step may be there too, with only its `file`. */
-ROCLOAD_PRIVATE rocload_list rocload_scope_of(rocload_plan *plan, rocload_step *top);
 /* No order suits an import cycle, so Windows is told where the later members are. The list ends
  * with NULL, or is NULL. */
 ROCLOAD_PRIVATE const char *const *rocload_folders_of_cycle(rocload_plan *plan, rocload_step *step);
 
-/* One dlopen of a scope, real or simulated, which returns whether it succeeds. A failure fails the
- * step `top`; if that is NULL, it leaves no trace. */
-typedef int rocload_loader(void *context, const rocload_list *scope, rocload_step *top);
+/* One dlopen, real or simulated, which returns whether it succeeds. A failure fails the scope's
+ * `top`; but if the scope `has_opened`, it leaves no trace. */
+typedef int rocload_loader(void *context, const rocload_scope *scope);
 /* Hands a plan that has been checked to an ELF loader. */
 ROCLOAD_PRIVATE void rocload_hand_over(rocload_plan *plan, rocload_loader *load, void *context);
 /* Checks and loads a rocload_plan. */

@@ -86,14 +86,6 @@ static void check_step(rocload_plan *plan, rocload_step *step)
         rocload_fail_step(plan, step, step->facts->status, step->facts->problem);
 }
 
-static int has_import(const rocload_step *step, const char *name)
-{
-    for (size_t i = 0; step->facts && i < step->facts->imports.count; i++)
-        if (strcmp(rocload_text_at(&step->facts->imports, i), name) == 0)
-            return 1;
-    return 0;
-}
-
 /* glibc ends the process, on an assertion, if a file needs symbol versions of a library that
  * nothing imports. `scope` is what is loaded together with it. */
 static void check_version_needs(rocload_plan *plan, rocload_step *step, const rocload_list *scope)
@@ -103,7 +95,7 @@ static void check_version_needs(rocload_plan *plan, rocload_step *step, const ro
         int is_imported = rocload_os_is_imported(name);
 
         for (size_t j = 0; j < scope->count; j++)
-            is_imported |= has_import(rocload_step_at(scope, j), name);
+            is_imported |= rocload_has_import(rocload_step_at(scope, j), name);
         if (!is_imported)
             rocload_fail_step(plan, step, ROCLOAD_LOAD_FAILED,
                               rocload_asprintf(plan->work,
@@ -152,128 +144,23 @@ void rocload_check_plan(rocload_plan *plan, void *unused)
     rocload_skip_dependents(plan);
 }
 
-/* The order in which symbols are looked up */
-
-struct scope {
-    rocload_plan *plan;
-    rocload_list steps;
-    rocload_list others;       /* the imports that are none of the plan's, as steps too */
-    size_t imported, declared; /* how many of `steps` have had each kind of edge followed */
-};
-
-static void add_to_scope(struct scope *scope, rocload_step *step)
-{
-    if (step->mark != scope->plan->mark && step->status == ROCLOAD_OK)
-        rocload_append(scope->plan->work, &scope->steps, step);
-    step->mark = scope->plan->mark;
-}
-
-static rocload_step *step_named(const rocload_list *steps, const char *name)
-{
-    for (size_t i = 0; i < steps->count; i++) {
-        rocload_step *step = rocload_step_at(steps, i);
-
-        if (strcmp(step->file, name) == 0 || (step->facts && !strcmp(step->facts->soname, name)))
-            return step;
-    }
-    return NULL;
-}
-
-/* The helper is like the first file of its scope in this. */
-static int has_runpath(const rocload_list *scope)
-{
-    const rocload_facts *first = scope->count > 0 ? rocload_step_at(scope, 0)->facts : NULL;
-
-    return first && first->has_runpath;
-}
-
-/* Whether the loader's search for a name ends on the same file for the helper as for `importer`. */
-static int may_list_by_name(const struct scope *scope, const rocload_facts *importer,
-                            const char *name)
-{
-    rocload_list folders =
-        rocload_search_path(scope->plan->work, importer->search_path, importer->path);
-    char path[ROCLOAD_PATH_MAX];
-
-    for (size_t i = 0; i < folders.count; i++)
-        if (!*rocload_text_at(&folders, i) ||
-            !rocload_path_join(path, rocload_text_at(&folders, i), name) ||
-            rocload_os_probe(path) != ROCLOAD_OS_ABSENT)
-            return 0;
-    return !strpbrk(name, "/$") && importer->has_runpath == has_runpath(&scope->steps);
-}
-
-/* Such a library as libstdc++ keeps its place among the plan's, if it can be asked for by its name.
- * If not, the loader comes to it after all of those. */
-static void add_import_to_scope(struct scope *scope, const rocload_facts *importer,
-                                const char *name)
-{
-    rocload_step *step = step_named(&scope->others, name);
-
-    step = step ? step : step_named(&scope->plan->steps, name);
-    if (!step) {
-        step = ROCLOAD_NEW(scope->plan->work, rocload_step, 1);
-        step->file = name;
-        step->status = may_list_by_name(scope, importer, name) ? ROCLOAD_OK : ROCLOAD_SKIPPED;
-        rocload_append(scope->plan->work, &scope->others, step);
-    }
-    add_to_scope(scope, step);
-}
-
-/* Breadth first, as glibc goes. What is only declared comes after all that is imported. */
-static void extend_scope(struct scope *scope, rocload_step *top)
-{
-    if (top->file)
-        add_to_scope(scope, top);
-    for (size_t i = 0; !top->file && i < top->links.count; i++)
-        add_to_scope(scope, rocload_link_at(top, i)->to);
-    while (scope->declared < scope->steps.count) {
-        int is_imports = scope->imported < scope->steps.count;
-        const rocload_step *step =
-            rocload_step_at(&scope->steps, is_imports ? scope->imported++ : scope->declared++);
-        const rocload_facts *facts = step->event == ROCLOAD_EVENT_REUSED ? NULL : step->facts;
-
-        for (size_t i = 0; is_imports && facts && i < facts->needed_count; i++)
-            add_import_to_scope(scope, facts, rocload_text_at(&facts->imports, i));
-        for (size_t i = 0; !is_imports && i < step->links.count; i++)
-            if (!(rocload_link_at(step, i)->flags & ROCLOAD_IS_OPENED))
-                add_to_scope(scope, rocload_link_at(step, i)->to);
-    }
-}
-
-static struct scope begin_scope(rocload_plan *plan, rocload_step *top)
-{
-    struct scope scope = {plan, {NULL, 0, 0}, {NULL, 0, 0}, 0, 0};
-
-    plan->mark++;
-    extend_scope(&scope, top);
-    return scope;
-}
-
-rocload_list rocload_scope_of(rocload_plan *plan, rocload_step *top)
-{
-    return begin_scope(plan, top).steps;
-}
-
-/* What is only opened at run time comes last, where it takes no binding from an import. It is
- * there for the constructors that open it; but if anything fails, each is tried by itself. */
+/* What is only opened at run time is there for the constructors that open it. But if anything
+ * fails, each such library is tried by itself. */
 void rocload_hand_over(rocload_plan *plan, rocload_loader *load, void *context)
 {
-    struct scope all = begin_scope(plan, plan->target);
-    rocload_list required = all.steps;
+    rocload_scope required = rocload_scope_of(plan, plan->target, 0);
+    rocload_scope all = rocload_scope_of(plan, plan->target, 1);
 
-    for (size_t i = plan->steps.count; i-- > 0;)
-        extend_scope(&all, rocload_step_at(&plan->steps, i));
-    if ((all.steps.count > required.count && load(context, &all.steps, NULL)) ||
-        !load(context, &required, plan->target))
+    if ((all.steps.count > required.steps.count && load(context, &all)) ||
+        !load(context, &required))
         return;
     for (size_t i = plan->steps.count; i-- > 0;) {
         rocload_step *step = rocload_step_at(&plan->steps, i);
 
         if (rocload_is_pending(step)) {
-            rocload_list scope = rocload_scope_of(plan, step);
+            rocload_scope scope = rocload_scope_of(plan, step, 0);
 
-            if (!load(context, &scope, step))
+            if (!load(context, &scope))
                 rocload_skip_dependents(plan);
         }
     }
@@ -334,7 +221,7 @@ static rocload_step *find_culprit(rocload_work *work, const rocload_list *scope,
         rocload_step *step = rocload_step_at(scope, i);
         const char *mention = step->path ? strstr(words, path_to_load(step)) : NULL;
 
-        if (mention ? mention >= latest : !culprit && has_import(step, name)) {
+        if (mention ? mention >= latest : !culprit && rocload_has_import(step, name)) {
             culprit = step;
             latest = mention ? mention : latest;
         }
@@ -363,31 +250,51 @@ static const char *describe_failure(const struct loading *loading, const rocload
     return text;
 }
 
-static int load_together(void *context, const rocload_list *scope, rocload_step *top)
+/* What the other files would inherit from `top` in a plain dlopen; or NULL. */
+static const char *rpath_of(rocload_work *work, const rocload_facts *top)
+{
+    rocload_list folders = rocload_search_path(
+        work, top && !top->has_runpath ? top->search_path : NULL, top ? top->path : NULL);
+    const char *rpath = NULL;
+
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *folder = rocload_text_at(&folders, i);
+
+        if (*folder && !strchr(folder, ':'))
+            rpath = rpath ? rocload_asprintf(work, "%s:%s", rpath, folder) : folder;
+    }
+    return rpath;
+}
+
+static int load_together(void *context, const rocload_scope *scope)
 {
     struct loading *loading = (struct loading *)context;
     rocload_plan *plan = loading->plan;
+    rocload_os_helper helper = {NULL, NULL, rpath_of(plan->work, scope->top->facts),
+                                scope->has_runpath};
     rocload_list names = {NULL, 0, 0};
+    rocload_status status;
     rocload_step *culprit;
 
-    for (size_t i = 0; i < scope->count; i++) {
-        rocload_step *step = rocload_step_at(scope, i);
+    for (size_t i = 0; i < scope->steps.count; i++) {
+        rocload_step *step = rocload_step_at(&scope->steps, i);
 
-        check_version_needs(plan, step, scope);
+        check_version_needs(plan, step, &scope->steps);
         if (step->status != ROCLOAD_OK) {
             rocload_skip_dependents(plan);
             return 0;
         }
         rocload_append(plan->work, &names, path_to_load(step));
     }
-    loading->scope = scope;
-    rocload_os_load_together((const char *const *)names.items, has_runpath(scope), keep_scope,
-                             loading, &loading->failure);
+    loading->scope = &scope->steps;
+    helper.needed = (const char *const *)names.items;
+    rocload_os_load_together(&helper, keep_scope, loading, &loading->failure);
+    status = loading->failure.status;
     /* If that cannot be done here, the steps stay pending, and are loaded one by one. */
-    if (loading->failure.status == ROCLOAD_OK || loading->failure.status == ROCLOAD_SKIPPED || !top)
-        return loading->failure.status == ROCLOAD_OK;
-    culprit = find_culprit(plan->work, scope, loading->failure.words);
-    rocload_fail_step(plan, top == plan->target ? culprit : top, loading->failure.status,
+    if (status == ROCLOAD_OK || status == ROCLOAD_SKIPPED || scope->has_opened)
+        return status == ROCLOAD_OK;
+    culprit = find_culprit(plan->work, &scope->steps, loading->failure.words);
+    rocload_fail_step(plan, scope->top == plan->target ? culprit : scope->top, status,
                       describe_failure(loading, culprit));
     plan->is_final |= plan->status != ROCLOAD_OK && loading->failure.is_transient;
     return 0;
@@ -400,7 +307,7 @@ const char *const *rocload_folders_of_cycle(rocload_plan *plan, rocload_step *st
 
     for (size_t i = 0; scope.count == 0 && i < step->links.count; i++)
         if (rocload_is_pending(rocload_link_at(step, i)->to))
-            scope = rocload_scope_of(plan, step);
+            scope = rocload_scope_of(plan, step, 0).steps;
     for (size_t i = 0; i < scope.count; i++)
         if (rocload_step_at(&scope, i)->path && rocload_is_pending(rocload_step_at(&scope, i)))
             rocload_append(
@@ -410,8 +317,7 @@ const char *const *rocload_folders_of_cycle(rocload_plan *plan, rocload_step *st
 }
 
 /* Each file is checked again at its turn: the loads before it have run code, and have let the
- * loader search. If an upgrade has come between, what is loaded by now may be of the old release.
- */
+ * loader search. After an upgrade meanwhile, what is loaded by now may be of the old release. */
 static void load_alone(struct loading *loading, rocload_step *step)
 {
     static const char one_by_one[] = "; without /proc or a memfd, files load one by one";

@@ -1,5 +1,5 @@
-/* A plan: the files of one request under one root, in load order. Whatever makes one knows nothing
- * of loading, and whatever uses one does not know which kind of table made it. */
+/* A plan: the files of one request under one root, in load order. Whatever makes one loads nothing,
+ * and whatever uses one need not know which kind of table made it. */
 #ifndef ROCLOAD_PLAN_H
 #define ROCLOAD_PLAN_H
 

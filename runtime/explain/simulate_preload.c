@@ -139,17 +139,31 @@ static int has_fatal_finding(const rocload_analysis *analysis, size_t first)
     return 0;
 }
 
-/* One dlopen or LoadLibrary. What it maps and finds stays, even if it fails. */
-static int load_scope(rocload_analysis *analysis, const rocload_list *scope)
+/* For as long as the helper is loaded, its files inherit the RPATH that it has from the `top`. */
+static void set_loader(const rocload_list *steps, rocload_module *top)
 {
-    const rocload_list *in_order = analysis->format == ROCLOAD_ELF ? &analysis->plan->steps : scope;
+    for (size_t i = 0; i < steps->count; i++) {
+        rocload_module *module = rocload_step_at(steps, i)->module;
+
+        if (module && module != top && module->analysis->format == ROCLOAD_ELF)
+            module->loader = top;
+    }
+}
+
+/* One dlopen or LoadLibrary. What it maps and finds stays, even if it fails. */
+static int load_scope(rocload_analysis *analysis, const rocload_scope *scope)
+{
+    const rocload_list *steps = &scope->steps;
+    const rocload_list *in_order = analysis->format == ROCLOAD_ELF ? &analysis->plan->steps : steps;
     rocload_checkpoint before = rocload_save(analysis);
     rocload_module *helper = rocload_new_module(analysis, "", ROCLOAD_ASSUMED);
 
-    for (size_t i = 0; i < scope->count; i++)
-        if (rocload_step_at(scope, i)->module)
-            rocload_append(analysis->work, &helper->imports, map_step(rocload_step_at(scope, i)));
+    for (size_t i = 0; i < steps->count; i++)
+        if (rocload_step_at(steps, i)->module)
+            rocload_append(analysis->work, &helper->imports, map_step(rocload_step_at(steps, i)));
+    set_loader(steps, scope->top->module);
     rocload_map_imports(analysis);
+    set_loader(steps, NULL);
     for (size_t i = 0; analysis->gate && i < in_order->count; i++)
         if (rocload_step_at(in_order, i)->path && rocload_step_at(in_order, i)->module)
             analysis->tool->note_mapped(rocload_step_at(in_order, i)->module);
@@ -158,20 +172,20 @@ static int load_scope(rocload_analysis *analysis, const rocload_list *scope)
 }
 
 /* A failure that the preload gets over leaves no trace, as a failed dlopen leaves none. */
-static int try_scope(void *context, const rocload_list *scope, rocload_step *top)
+static int try_scope(void *context, const rocload_scope *scope)
 {
     rocload_analysis *analysis = (rocload_analysis *)context;
     rocload_checkpoint before = rocload_save(analysis);
     int is_loaded = load_scope(analysis, scope);
 
-    if (!is_loaded && !(top && (top->need & ROCLOAD_MUST_LOAD))) {
+    if (!is_loaded && (scope->has_opened || !(scope->top->need & ROCLOAD_MUST_LOAD))) {
         rocload_restore(analysis, before);
-        if (top)
-            top->status = ROCLOAD_LOAD_FAILED;
+        if (!scope->has_opened)
+            scope->top->status = ROCLOAD_LOAD_FAILED;
         return 0;
     }
-    for (size_t i = 0; i < scope->count; i++) {
-        rocload_step *step = rocload_step_at(scope, i);
+    for (size_t i = 0; i < scope->steps.count; i++) {
+        rocload_step *step = rocload_step_at(&scope->steps, i);
 
         if (!step->is_loaded && step->module && (step->flags & ROCLOAD_IS_GLOBAL))
             rocload_append(analysis->work, &analysis->globals, step->module);
@@ -181,17 +195,17 @@ static int try_scope(void *context, const rocload_list *scope, rocload_step *top
 }
 
 /* What a Windows load is given, or else the step's whole scope. */
-static rocload_list scope_to_load(rocload_analysis *analysis, rocload_step *step)
+static rocload_scope scope_to_load(rocload_analysis *analysis, rocload_step *step)
 {
     const char *const *folders;
-    rocload_list alone = {NULL, 0, 0};
+    rocload_scope alone = {step, {NULL, 0, 0}, 0, 0};
 
     if (analysis->format == ROCLOAD_ELF)
-        return rocload_scope_of(analysis->plan, step);
+        return rocload_scope_of(analysis->plan, step, 0);
     folders = rocload_folders_of_cycle(analysis->plan, step);
     for (analysis->cycle_dirs.count = 0; folders && *folders; folders++)
         rocload_add_dir(analysis, &analysis->cycle_dirs, *folders, ROCLOAD_VIA_PACKAGE);
-    rocload_append(analysis->work, &alone, step);
+    rocload_append(analysis->work, &alone.steps, step);
     return alone;
 }
 
@@ -230,9 +244,9 @@ void rocload_simulate_preload(rocload_analysis *analysis)
         rocload_step *step = rocload_step_at(&plan->steps, i);
 
         if (rocload_is_pending(step)) {
-            rocload_list scope = scope_to_load(analysis, step);
+            rocload_scope scope = scope_to_load(analysis, step);
 
-            if (!try_scope(analysis, &scope, step))
+            if (!try_scope(analysis, &scope))
                 rocload_skip_dependents(plan);
         }
     }
@@ -243,7 +257,7 @@ void rocload_simulate_preload(rocload_analysis *analysis)
         rocload_step *step = rocload_step_at(&plan->steps, i);
 
         if (rocload_is_pending(step) && step->module) {
-            rocload_list scope = scope_to_load(analysis, step);
+            rocload_scope scope = scope_to_load(analysis, step);
 
             load_scope(analysis, &scope);
         }

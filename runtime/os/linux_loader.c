@@ -2,6 +2,7 @@
 #include "linux.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -100,6 +101,7 @@ int rocload_os_find_copy(rocload_os_copy *copy)
 {
     const struct link_map *map;
     void *taken = NULL;
+    void *same;
 
     /* The loader also knows a module by each name that it was imported as, such as a link's. To ask
      * it for any other name would make it search the disk. */
@@ -110,8 +112,11 @@ int rocload_os_find_copy(rocload_os_copy *copy)
     if (!copy->handle || dlinfo(copy->handle, RTLD_DI_LINKMAP, &map) != 0)
         return 0;
     rocload_path_copy(copy->loaded, map->l_name);
-    copy->is_same_file = open_if_loaded(copy) == copy->handle;
-    if (taken && !copy->is_same_file) /* so that its owner can still unload it */
+    same = open_if_loaded(copy);
+    copy->is_same_file = same == copy->handle;
+    if (same) /* so that its owner can still unload it */
+        dlclose(same);
+    if (taken)
         dlclose(taken);
     return 1;
 }
@@ -160,8 +165,7 @@ void *rocload_os_load(const char *path, int global, const char *const *folders,
     return handle;
 }
 
-/* The helper is a library with no code, made in memory, whose imports are the files to load. It has
- * no hash table: even an empty one would make every symbol lookup compute the SysV hash. */
+/* A helper has no hash table: even an empty one would make every lookup compute the SysV hash. */
 struct helper_start {
     ElfW(Ehdr) header;
     ElfW(Phdr) load, dynamic, stack;
@@ -171,12 +175,14 @@ struct helper_start {
 struct helper_file {
     int descriptor;
     size_t next_tag, strings, size; /* offsets */
+    rlim_t limit;                   /* to write past it is a SIGXFSZ */
     int has_failed;
 };
 
 static void put_bytes(struct helper_file *file, const void *bytes, size_t size, size_t *offset)
 {
-    file->has_failed |= pwrite(file->descriptor, bytes, size, (off_t)*offset) != (ssize_t)size;
+    file->has_failed |= *offset + size > file->limit ||
+                        pwrite(file->descriptor, bytes, size, (off_t)*offset) != (ssize_t)size;
     *offset += size;
 }
 
@@ -189,6 +195,8 @@ static void put_tag(struct helper_file *file, int kind, size_t value)
 
 static void put_string_tag(struct helper_file *file, int kind, const char *text)
 {
+    if (!text)
+        return;
     put_tag(file, kind, file->size - file->strings);
     put_bytes(file, text, strlen(text) + 1, &file->size);
 }
@@ -216,27 +224,23 @@ static void put_start(struct helper_file *file)
     put_bytes(file, &start, sizeof start, &offset);
 }
 
-static int write_helper(int descriptor, const char *soname, const char *const *needed,
-                        int has_runpath)
+static int write_helper(int descriptor, const rocload_os_helper *helper)
 {
-    enum { OTHER_TAGS = 7 }; /* those that are left unwritten end the section */
-    struct helper_file file = {descriptor, sizeof(struct helper_start), 0, 0, 0};
+    enum { OTHER_TAGS = 8 }; /* those that are left unwritten end the section */
+    struct helper_file file = {descriptor, sizeof(struct helper_start), 0, 0, 0, 0};
     size_t count = 0;
     struct rlimit limit;
 
-    while (needed[count])
+    while (helper->needed[count])
         count++;
     file.strings = file.next_tag + (count + OTHER_TAGS) * sizeof(ElfW(Dyn));
     file.size = file.strings + 1;
-    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || /* to pass it is a SIGXFSZ */
-        limit.rlim_cur < file.size + (count + 2) * ROCLOAD_PATH_MAX)
-        return 0;
-    for (; *needed; needed++)
-        put_string_tag(&file, DT_NEEDED, *needed);
-    if (soname)
-        put_string_tag(&file, DT_SONAME, soname);
-    if (has_runpath)
-        put_string_tag(&file, DT_RUNPATH, "/dev/null");
+    file.limit = getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : 0;
+    for (size_t i = 0; i < count; i++)
+        put_string_tag(&file, DT_NEEDED, helper->needed[i]);
+    put_string_tag(&file, DT_SONAME, helper->soname);
+    put_string_tag(&file, DT_RPATH, helper->rpath);
+    put_string_tag(&file, DT_RUNPATH, helper->has_runpath ? "/dev/null" : NULL);
     put_tag(&file, DT_STRTAB, file.strings);
     put_tag(&file, DT_STRSZ, file.size - file.strings);
     put_tag(&file, DT_SYMTAB, offsetof(struct helper_start, null_symbol));
@@ -282,9 +286,20 @@ static int name_descriptor(int descriptor, char *path)
     }
 }
 
+/* A daemon closes all descriptors, and soon has a pipe at a low number. gdb would wait on that for
+ * ever, taking it for the file of a helper that has stayed. */
+static int move_out_of_the_way(int descriptor)
+{
+    int high = fcntl(descriptor, F_DUPFD_CLOEXEC, 63);
+
+    if (high >= 0)
+        close(descriptor);
+    return high >= 0 ? high : descriptor;
+}
+
 /* Returns its handle and leaves its `descriptor` open; or else NULL. */
-static void *open_helper(const char *soname, const char *const *needed, int has_runpath,
-                         int *descriptor, rocload_os_failure *failure)
+static void *open_helper(const rocload_os_helper *helper, int *descriptor,
+                         rocload_os_failure *failure)
 {
     char path[ROCLOAD_PATH_MAX];
     void *handle = NULL;
@@ -297,8 +312,9 @@ static void *open_helper(const char *soname, const char *const *needed, int has_
         snprintf(failure->words, sizeof failure->words, "memfd_create: %s", rocload_os_reason());
         return NULL;
     }
-    if (write_helper(*descriptor, soname, needed, has_runpath) &&
-        name_descriptor(*descriptor, path)) {
+    if (helper->soname)
+        *descriptor = move_out_of_the_way(*descriptor);
+    if (write_helper(*descriptor, helper) && name_descriptor(*descriptor, path)) {
         handle = rocload_os_load(path, 0, NULL, failure);
         if (!handle && !failure->is_transient && strncmp(failure->words, path, strlen(path)) == 0)
             failure->status = ROCLOAD_SKIPPED; /* it is the helper that is refused */
@@ -308,17 +324,17 @@ static void *open_helper(const char *soname, const char *const *needed, int has_
     return handle;
 }
 
-void rocload_os_load_together(const char *const *names, int has_runpath, void (*keep)(void *),
-                              void *context, rocload_os_failure *failure)
+void rocload_os_load_together(const rocload_os_helper *helper, void (*keep)(void *), void *context,
+                              rocload_os_failure *failure)
 {
     int descriptor;
-    void *helper = open_helper(NULL, names, has_runpath, &descriptor, failure);
+    void *handle = open_helper(helper, &descriptor, failure);
 
-    if (!helper)
+    if (!handle)
         return;
     failure->status = ROCLOAD_OK;
     keep(context);
-    dlclose(helper);
+    dlclose(handle);
     close(descriptor);
 }
 
@@ -327,10 +343,11 @@ void rocload_os_load_together(const char *const *names, int has_runpath, void (*
 void rocload_os_add_alias(const char *name, const char *path)
 {
     const char *const needed[] = {path, NULL};
+    const rocload_os_helper helper = {needed, name, NULL, 0};
     rocload_os_failure unused;
     int descriptor;
 
     if (!dlopen(name, RTLD_LAZY | RTLD_NOLOAD))
-        open_helper(name, needed, 0, &descriptor, &unused);
+        open_helper(&helper, &descriptor, &unused);
     dlerror(); /* or the program would take the message for one of its own */
 }

@@ -7,10 +7,10 @@ int rocload_os_is_imported(const char *name)
     return 0;
 }
 
-void rocload_os_load_together(const char *const *names, int has_runpath, void (*keep)(void *),
-                              void *context, rocload_os_failure *failure)
+void rocload_os_load_together(const rocload_os_helper *helper, void (*keep)(void *), void *context,
+                              rocload_os_failure *failure)
 {
-    (void)names, (void)has_runpath, (void)keep, (void)context;
+    (void)helper, (void)keep, (void)context;
     failure->status = ROCLOAD_SKIPPED;
 }
 

@@ -129,6 +129,13 @@ typedef struct rocload_os_failure {
     char words[1024];
 } rocload_os_failure;
 
+/* An ELF library with no code, which is made in memory. */
+typedef struct rocload_os_helper {
+    const char *const *needed;  /* ends with NULL */
+    const char *soname, *rpath; /* or NULL */
+    int has_runpath;            /* one that leads nowhere, so that it inherits no RPATH */
+} rocload_os_helper;
+
 /* Returns whether there is such a module. */
 ROCLOAD_PRIVATE int rocload_os_find_copy(rocload_os_copy *copy);
 /* Whether some loaded ELF module has this DT_NEEDED. */
@@ -137,12 +144,10 @@ ROCLOAD_PRIVATE int rocload_os_is_imported(const char *name);
  * end with NULL. */
 ROCLOAD_PRIVATE void *rocload_os_load(const char *path, int global, const char *const *folders,
                                       rocload_os_failure *failure);
-/* Loads the `names`, up to a NULL, as the imports of one library, and calls `keep` to take handles
- * on them. A library with a RUNPATH inherits no RPATH. The status is OK; or a failure, which leaves
- * nothing loaded; or SKIPPED if that cannot be done here. */
-ROCLOAD_PRIVATE void rocload_os_load_together(const char *const *names, int has_runpath,
-                                              void (*keep)(void *), void *context,
-                                              rocload_os_failure *failure);
+/* Loads the helper, calls `keep` to take handles on its imports, and unloads it. The status is OK;
+ * or a failure, which leaves nothing loaded; or SKIPPED if that cannot be done here. */
+ROCLOAD_PRIVATE void rocload_os_load_together(const rocload_os_helper *helper, void (*keep)(void *),
+                                              void *context, rocload_os_failure *failure);
 /* Makes the loader give the loaded file at `path` for `name` too, where that can be done. */
 ROCLOAD_PRIVATE void rocload_os_add_alias(const char *name, const char *path);
 

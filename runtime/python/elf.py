@@ -78,15 +78,18 @@ class _File:
         if tags.get(_DT_FLAGS_1, 0) & _DF_1_PIE:
             raise _Damage("a program, not a library")
 
-    def may_find(self, name: str) -> bool:
-        """Whether its search path has such a file, or an element that only the loader expands."""
+    def folders(self) -> "list[str]":
+        """Those of its search path. One that only the loader can spell out is ""."""
+        folders = []
         for element in self.search_path:
             first, slash, rest = element.partition("/")
-            is_origin = first in ("$ORIGIN", "${ORIGIN}")
-            folder = self.path.rpartition("/")[0] + slash + rest if is_origin else element
-            if "$" in (rest if is_origin else element) or os.access(f"{folder or '.'}/{name}", 0):
-                return True
-        return False
+            if first in ("$ORIGIN", "${ORIGIN}"):
+                first = self.path.rpartition("/")[0]
+            folders.append("" if "$" in rest or first[:1] not in ("", "/") else first + slash + rest)
+        return folders
+
+    def may_find(self, name: str) -> bool:
+        return any(not folder or os.access(f"{folder}/{name}", 0) for folder in self.folders())
 
 
 class _Image:
@@ -143,10 +146,9 @@ class _Image:
         raise _Damage("not a library: it has no dynamic section")
 
 
-def _helper_image(needed: "list[str]", soname: str, has_runpath: bool) -> bytes:
+def _helper_image(needed: "list[str]", texts: "dict[int, str]") -> bytes:
     """A library with no code. It has no hash table either, which every lookup would try."""
-    names = [(_DT_NEEDED, name) for name in needed] + [(_DT_SONAME, soname)] * bool(soname)
-    names += [(_DT_RUNPATH, "/dev/null")] * has_runpath  # so that it inherits no RPATH
+    names = [(_DT_NEEDED, name) for name in needed] + [each for each in texts.items() if each[1]]
     strings, tags = b"\0", []
     for tag, name in names:
         tags += [tag, len(strings)]

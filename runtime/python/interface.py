@@ -31,7 +31,7 @@ def find_libraries(*shortnames: str) -> "list[Path]":
 def preload_libraries(*shortnames: str, rtld_global: bool = True, reuse: bool = False) -> None:
     """Loads libraries or lists, each after all that it needs.
 
-    With rtld_global, the named libraries, but not their dependencies, are made global. With reuse,
+    With rtld_global, the named libraries, and so their imports, are made global. With reuse,
     another copy of a library that is already loaded stands in for it.
     Raises as find_libraries does, and OSError when a load fails.
     """

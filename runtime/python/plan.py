@@ -2,7 +2,7 @@
 
 import os
 
-from .elf import _Damage, _File, _identity
+from .elf import _DT_RPATH, _DT_RUNPATH, _DT_SONAME, _Damage, _File, _identity
 from .entry import _OPENED, _REQUIRED, _WINDOWS, _asked_for
 from .installation import _Failure, _Installation, _trace
 from .packages import _raise_if_transient
@@ -118,7 +118,7 @@ class _Plan:
         for name, path in self.paths.items():
             for alias in _ENTRIES[name].aliases:
                 if not _loaded(alias):
-                    _open_helper([path], alias)  # it stays open, since its path is its descriptor
+                    _open_helper([path], {_DT_SONAME: alias})  # which stays open
 
     def load_opened(self, name: str) -> None:
         if name in self.paths or name not in self.files:
@@ -139,9 +139,7 @@ class _Plan:
         if any(self.events[name] == "loaded" for name in names):
             self.check_versions(names)
             try:
-                has_runpath = self.files[[*first, *names][0]].has_runpath
-                close_helper = _open_helper(self.link_order(first, names, has_runpath), "",
-                                            has_runpath)
+                close_helper = _open_helper(self.link_order(first, names), self.search_path(first))
             except _Refusal as refusal:
                 raise self.refused(_Undone, self.blame(names, str(refusal)), refusal) from None
         if not close_helper:
@@ -190,13 +188,21 @@ class _Plan:
                     reason = f"it wants versions of {other}, which it does not import"
                     raise self.refused(_Undone, name, reason)
 
-    def link_order(self, first: "list[str]", names: "list[str]", has_runpath: bool) -> "list[str]":
+    def search_path(self, first: "list[str]") -> "dict[int, str]":
+        """The helper's. The other files inherit a library's RPATH, and a RUNPATH hides any."""
+        if first and self.files[first[0]].has_runpath:
+            return {_DT_RUNPATH: "/dev/null"}
+        folders = self.files[first[0]].folders() if len(first) == 1 else []
+        return {_DT_RPATH: ":".join(each for each in folders if each and ":" not in each)}
+
+    def link_order(self, first: "list[str]", names: "list[str]") -> "list[str]":
         """The helper's DT_NEEDED, which is the order of symbol lookup.
 
         It is breadth first by the files' own imports, as in a plain dlopen. What only the table
         leads to comes after, and what is only opened last, so that neither takes a binding. An
         import outside the plan is listed if the helper's search ends where its importer's would.
         """
+        has_runpath = _DT_RUNPATH in self.search_path(first)
         by_name = {_ENTRIES[name].file: file for name, file in self.files.items()}
         by_name.update({file.soname: file for file in reversed(self.files.values()) if file.soname})
         order: "dict[str, bool]" = {}  # each path or bare name, and whether it is listed
@@ -212,6 +218,12 @@ class _Plan:
                     elif name in by_name and by_name[name].path not in order:
                         order[by_name[name].path] = True
                         queue.append(by_name[name])
+        # Initialisers run from the end, and glibc knows of no dependency that is not an import.
+        declared = {other for name in names for other, need in _ENTRIES[name].needs.items()
+                    if need != _OPENED and other in self.files and [other] != first
+                    and self.files[other] not in map(by_name.get, self.files[name].imports)}
+        for name in filter(declared.__contains__, reversed(names)):
+            order[self.files[name].path] = order.pop(self.files[name].path)
         return [name for name, is_listed in order.items() if is_listed]
 
     def blame(self, names: "list[str]", words: str) -> str:

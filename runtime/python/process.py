@@ -5,7 +5,7 @@ import os
 import sys
 from typing import Callable
 
-from .elf import _HOST, _File, _helper_image, _libc
+from .elf import _DT_SONAME, _HOST, _File, _helper_image, _libc
 from .packages import _TRANSIENT, _raise_if_transient
 
 
@@ -35,9 +35,7 @@ if sys.platform == "win32":
             _raise_if_transient(error)
             raise _Refusal(error) from None
 
-    def _open_helper(
-        needed: "list[str]", soname: str = "", has_runpath: bool = False
-    ) -> "Callable[[], None] | None":
+    def _open_helper(needed: "list[str]", texts: "dict[int, str]") -> "Callable[[], None] | None":
         return None
 
 else:
@@ -75,6 +73,8 @@ else:
                     raise OSError(code, str(error)) from None
             raise _Refusal(error) from None
 
+    _F_DUPFD_CLOEXEC = 1030
+
     def _memfd() -> int:
         """A descriptor, or -1. A Python that was built for old systems has no os.memfd_create."""
         machine = int.from_bytes(_HOST[18:20], sys.byteorder)
@@ -89,22 +89,24 @@ else:
             _raise_if_transient(OSError(code, f"memfd_create: {os.strerror(code)}"))
         return -1
 
-    def _open_helper(
-        needed: "list[str]", soname: str = "", has_runpath: bool = False
-    ) -> "Callable[[], None] | None":
+    def _open_helper(needed: "list[str]", texts: "dict[int, str]") -> "Callable[[], None] | None":
         """Loads a library that only imports `needed`, and returns the function that closes it.
 
-        Returns None where no such library can be made or opened.
+        `texts` are its other dynamic tags. Returns None where no such library can be made or opened.
         """
         descriptor, handle, path = _memfd(), 0, ""
         if descriptor < 0:
             return None
+        # One that stays must not have the number of a daemon's later pipe, on which gdb would wait.
+        if _DT_SONAME in texts and (high := _libc.fcntl(descriptor, _F_DUPFD_CLOEXEC, 63)) >= 0:
+            os.close(descriptor)
+            descriptor = high
         try:
             # getpid() may be of another PID namespace, and a debugger has its own /proc/self.
             path = f"/proc/{os.readlink('/proc/self')}/fd/{descriptor}"
             while _loaded(path):  # an earlier helper, whose descriptor the program has closed
                 path = "/." + path
-            image = _helper_image(needed, soname, has_runpath)
+            image = _helper_image(needed, texts)
             if os.write(descriptor, image) == len(image):
                 handle = _open(path)
         except OSError as error:

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from harness import elf
-from harness.loader import (NO_FILES, NO_PROC, UNDEFINED, injecting, insist_on,
-                            needs_a_newer_version, sharing_pair)
+from harness.loader import (NO_FILES, NO_PROC, UNDEFINED, inheriting_pair, injecting, insist_on,
+                            needs_a_newer_version, ordered_by_hand, sharing_pair)
 from harness.python import PRELUDE, python
 from harness.tools import assert_mentions, rocload, run
 from harness.trees import Tree, damage, rpath
@@ -42,7 +42,7 @@ def test_an_importer_and_its_dependency_share_their_symbols(linux, package):
 @pytest.mark.parametrize("imports, expected", [
     ("asker b a", "b"), ("asker a b", "a"), ("asker middle b", "b"), ("asker middle", "a"),
     ("asker outside a", "outside"), ("asker middle outside", "outside"),
-    ("asker a outside", "a"), ("asker", "declared")])
+    ("asker a outside", "a"), ("asker", "opened")])
 def test_bindings_are_a_plain_dlopen_s(linux, package, project, imports, expected):
     built = {name: linux.library(f"core/{name}", code=answer(name))
              for name in ("a", "b", "declared", "opened")}
@@ -57,7 +57,7 @@ def test_bindings_are_a_plain_dlopen_s(linux, package, project, imports, expecte
         *(linux.entry(each, imports=["a"] * (name == "middle")) for name, each in built.items())]})
     assert python(linux.root, 'rocm_sdk.preload_libraries("top"); ctypes.CDLL("libtop.so.1").ask()',
                   env={"LD_LIBRARY_PATH": outside.path.parent}) == expected + "\n"
-    if expected != "declared":
+    if expected != "opened":
         assert python(linux.root, 'ctypes.CDLL("libtop.so.1").ask()', env={
             "LD_LIBRARY_PATH": f"{outside.path.parent}:{top.path.parent}"}) == expected + "\n"
 
@@ -86,6 +86,18 @@ def test_a_runpath_hides_the_program_s_rpath(linux, package, project, tags, expe
         script = f'{PRELUDE}{load}; ctypes.CDLL("{top.file}").ask()'
         env = {"LD_LIBRARY_PATH": system.path.parent, "PYTHONHOME": sys.base_prefix}
         assert run(program, "-Bc", script, cwd=linux.root, env=env).stdout == expected + "\n"
+
+
+@pytest.mark.parametrize("name", ["top", "both"])
+def test_a_declared_dependency_is_initialised_first(linux, package, name):
+    package(linux, ordered_by_hand(linux))
+    started = traced(linux, f'rocm_sdk.preload_libraries("{name}")', ROCLOAD_TRACE="").stderr
+    assert started.split()[:3] == ["first", "base", "user"]
+
+
+def test_the_target_s_rpath_is_inherited(linux, package):
+    package(linux, inheriting_pair(linux))
+    python(linux.root, 'rocm_sdk.preload_libraries("top"); assert ctypes.CDLL(None).top_value()')
 
 
 def test_a_cycle_and_an_underlinked_library_need_no_search_path(linux, package):
@@ -327,7 +339,8 @@ def aliased(linux, package):
     foreign = linux.library("../system/hip", file="libhip.so", code=answer("foreign"))
     dep = linux.library("core/dep", calls=[linux.library("core/top")])
     package(linux, [linux.entry(hip, aliases=["libhip.so", "libother.so"]), linux.entry(dep),
-                    linux.entry(linux.library("core/top", [dep], calls=[]), imports=["dep"]),
+                    linux.entry(linux.library("core/top", [dep], calls=[]), imports=["dep"],
+                                aliases=["libtop.so"]),
                     linux.entry(linux.library("core/rtc", [hip], code=ASK), imports=["hip"])])
     return {"LD_LIBRARY_PATH": foreign.path.parent}
 
@@ -357,7 +370,7 @@ def test_a_program_closes_the_descriptors_of_aliases(linux, aliased):
         rocm_sdk.preload_libraries("hip")
         os.closerange(3, 100)
         rocm_sdk.preload_libraries("top")
-        assert rocm_sdk._ALL_CDLLS["top"].dep_value() == 2
+        assert ctypes.CDLL("libtop.so").dep_value() == 2
         assert ctypes.CDLL("libother.so").hip_value() == 1""", env=aliased)
 
 

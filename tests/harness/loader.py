@@ -5,6 +5,7 @@ import unittest
 from pathlib import Path
 
 from .tools import run
+from .trees import rpath
 
 UNDEFINED = "int nobody(void); int f(void) { return nobody(); }"
 NO_PROC = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "sh"]
@@ -46,6 +47,31 @@ def sharing_pair(tree):
         run("clang++", "-shared", "-fPIC", "-o", f"lib{name}.so.1", f"-Wl,-soname,lib{name}.so.1",
             *["libdep.so.1"] * (name == "top"), "-x", "c++", "-", stdin=common + source,
             cwd=tree.root / "core/lib")
+
+
+def ordered_by_hand(tree):
+    """The entries of libraries that print their names as they start. Only the manifest says that
+    user needs base, and that base needs first."""
+    def loud(name, needs=()):
+        return tree.library(f"core/{name}", needs, code=f"""#include <unistd.h>
+            __attribute__((constructor)) static void start(void) {{
+                if (write(2, "{name} ", {len(name) + 1}) < 0) _exit(1); }}""")
+
+    first, base, user = loud("first"), loud("base"), loud("user")
+    plugin = loud("plugin", [user])
+    top = loud("top", [first, base, user])
+    return {"lists": {"both": ["base", "user"]}, "libraries": [
+        tree.entry(top, imports=["first", "base", "user"], opens=["plugin"]), tree.entry(first),
+        tree.entry(base, [first]), tree.entry(user, [base]), tree.entry(plugin, imports=["user"])]}
+
+
+def inheriting_pair(tree):
+    """The entries of top and middle. Only top's RPATH leads to what middle imports."""
+    middle = tree.library("core/middle", [tree.library("../private/outside")])
+    top = tree.library("core/top", [middle],
+                       flags=rpath("$ORIGIN/../../../private/lib", tags="disable"))
+    return {"system": ["liboutside.so.1"],
+            "libraries": [tree.entry(top, imports=["middle"]), tree.entry(middle)]}
 
 
 def needs_a_newer_version(tree):

@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 
-from harness.loader import (NO_FILES, NO_LEAK_CHECK, NO_PROC, UNDEFINED, injecting, insist_on,
-                            needs_a_newer_version, sharing_pair)
+from harness.loader import (NO_FILES, NO_LEAK_CHECK, NO_PROC, UNDEFINED, inheriting_pair,
+                            injecting, insist_on, needs_a_newer_version, ordered_by_hand,
+                            sharing_pair)
 from harness.programs import Program, program_for
 from harness.releases import mapped_under
 from harness.tools import assert_mentions
@@ -49,6 +50,28 @@ def test_a_cycle_and_an_underlinked_library_need_no_search_path(linux, portable)
     call, visible, modules = program_for(linux, manifest, portable=portable)(
         ("call", "top", now.function), ("visible", "top_value"), ("modules",))
     assert (call.text, visible.status) == ("4", "NO") and "/proc/" not in modules.text
+
+
+@pytest.mark.parametrize("name", ["top", "both"])
+def test_a_declared_dependency_is_initialised_first(linux, portable, name):
+    program = program_for(linux, ordered_by_hand(linux), portable=portable)
+    assert program(("preload", name))[0].status == "OK"
+    assert program.last.stderr.split()[:3] == ["first", "base", "user"]
+
+
+def test_the_target_s_rpath_is_inherited(linux, portable):
+    program = program_for(linux, inheriting_pair(linux), portable=portable)
+    call, explanation = program(("call", "top", "top_value"), ("explain",))
+    assert (call.text, explanation.text) == ("3", "")
+    middle, top = program(("report", "middle"), ("report", "top"))
+    assert "root: would not load" in middle.text and "root: would load" in top.text
+
+
+def test_a_look_at_a_loaded_file_does_not_hold_it(roots):
+    first, _, program = roots
+    *_, modules = program(("plain", first.dep.path), ("report", "dep"), ("find", "dep"),
+                          ("unload", first.dep.path), ("modules",))
+    assert not mapped_under(first.root, modules)
 
 
 def test_a_preload_keeps_no_descriptor(roots):
@@ -181,11 +204,12 @@ def test_a_program_closes_the_descriptor_of_an_alias(linux):
     """The next helper then has the path of one that is still loaded."""
     hip = linux.library("core/hip", code="""#include <unistd.h>
         int close_all(void) { for (int i = 3; i < 99; i++) close(i); return 0; }""")
-    program = program_for(linux, [linux.entry(hip, aliases=["libhip.so"]),
-                                  *underlinked_pair(linux)])
-    _, call, alias = program(("call", "hip", "close_all"), ("call", "top", "dep_value"),
-                             ("plain", "libhip.so"))
-    assert (call.text, alias.status) == ("2", "OK")
+    top, dep = underlinked_pair(linux)
+    program = program_for(linux, [linux.entry(hip, aliases=["libhip.so"]), dep,
+                                  {**top, "aliases": ["libtop.so"]}])
+    _, call, alias, modules = program(("call", "hip", "close_all"), ("call", "top", "dep_value"),
+                                      ("plain", "libtop.so"), ("modules",))
+    assert (call.text, alias.status, modules.text.count("/63\n")) == ("2", "OK", 2)
 
 
 def test_a_crowded_folder_takes_no_memory(linux, tmp_path, portable):

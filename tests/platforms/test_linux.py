@@ -6,7 +6,7 @@ import pytest
 
 from harness.gpu import library_of_bundles, plain_bundle
 from harness.gpu_check import GpuCheck
-from harness.loader import UNDEFINED
+from harness.loader import UNDEFINED, inheriting_pair, ordered_by_hand
 from harness.objects import compiled
 from harness.platforms import GERMAN, linux_system
 from harness.programs import Program, program_for
@@ -76,6 +76,18 @@ def test_a_plan_loads_at_once_and_a_root_that_fails_leaves_nothing(system, tmp_p
     assert (call.text, alias.status) == ("2", "OK")
     assert mapped_under(tmp_path, modules) == {top.path, dep.path}
     assert modules.text.count("/proc/") == 1  # the alias
+
+
+def test_a_declared_dependency_is_initialised_first(tree):
+    """glibc has sorted initialisers in another way since 2.35."""
+    program = program_for(tree, ordered_by_hand(tree))
+    for name in "top", "both":
+        program(("preload", name))
+        assert program.last.stderr.split()[:3] == ["first", "base", "user"]
+
+
+def test_the_target_s_rpath_is_inherited(tree):
+    assert program_for(tree, inheriting_pair(tree))(("call", "top", "top_value"))[0].text == "3"
 
 
 def test_a_portable_table_finds_what_is_in_the_loader_s_cache(system, tmp_path):

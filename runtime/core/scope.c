@@ -1,0 +1,137 @@
+/* The order in which one dlopen is given its files. glibc looks symbols up in that order, and runs
+ * initialisers from its end backwards, each after those of its imports. */
+#include "call.h"
+
+#include <string.h>
+
+struct scope_walk {
+    rocload_plan *plan;
+    rocload_scope scope;
+    rocload_list others;       /* the imports that are none of the plan's, as steps too */
+    size_t imported, declared; /* how many of its steps have had each kind of edge followed */
+};
+
+int rocload_has_import(const rocload_step *step, const char *name)
+{
+    for (size_t i = 0; step->facts && i < step->facts->imports.count; i++)
+        if (strcmp(rocload_text_at(&step->facts->imports, i), name) == 0)
+            return 1;
+    return 0;
+}
+
+static void add_to_scope(struct scope_walk *walk, rocload_step *step)
+{
+    if (step->mark == walk->plan->mark || step->status != ROCLOAD_OK)
+        return;
+    if (walk->scope.steps.count == 0 && step->facts)
+        walk->scope.has_runpath = step->facts->has_runpath;
+    step->mark = walk->plan->mark;
+    rocload_append(walk->plan->work, &walk->scope.steps, step);
+}
+
+static rocload_step *step_named(const rocload_list *steps, const char *name)
+{
+    for (size_t i = 0; i < steps->count; i++) {
+        rocload_step *step = rocload_step_at(steps, i);
+
+        if (strcmp(step->file, name) == 0 || (step->facts && !strcmp(step->facts->soname, name)))
+            return step;
+    }
+    return NULL;
+}
+
+/* Whether the loader's search for a name ends on the same file for the scope as for `importer`. */
+static int may_list_by_name(const struct scope_walk *walk, const rocload_facts *importer,
+                            const char *name)
+{
+    rocload_list folders =
+        rocload_search_path(walk->plan->work, importer->search_path, importer->path);
+    char path[ROCLOAD_PATH_MAX];
+
+    for (size_t i = 0; i < folders.count; i++)
+        if (!*rocload_text_at(&folders, i) ||
+            !rocload_path_join(path, rocload_text_at(&folders, i), name) ||
+            rocload_os_probe(path) != ROCLOAD_OS_ABSENT)
+            return 0;
+    return !strpbrk(name, "/$") && importer->has_runpath == walk->scope.has_runpath;
+}
+
+/* Such a library as libstdc++ keeps its place among the plan's, if it can be asked for by its name.
+ * If not, the loader comes to it after all of those. */
+static void add_import_to_scope(struct scope_walk *walk, const rocload_facts *importer,
+                                const char *name)
+{
+    rocload_step *step = step_named(&walk->others, name);
+
+    step = step ? step : step_named(&walk->plan->steps, name);
+    if (!step) {
+        step = ROCLOAD_NEW(walk->plan->work, rocload_step, 1);
+        step->file = name;
+        step->status = may_list_by_name(walk, importer, name) ? ROCLOAD_OK : ROCLOAD_SKIPPED;
+        rocload_append(walk->plan->work, &walk->others, step);
+    }
+    add_to_scope(walk, step);
+}
+
+/* Breadth first, as glibc goes. What is only declared comes after all that is imported. */
+static void extend_scope(struct scope_walk *walk, rocload_step *top)
+{
+    const rocload_list *steps = &walk->scope.steps;
+
+    if (top->file)
+        add_to_scope(walk, top);
+    for (size_t i = 0; !top->file && i < top->links.count; i++)
+        add_to_scope(walk, rocload_link_at(top, i)->to);
+    while (walk->declared < steps->count) {
+        int is_imports = walk->imported < steps->count;
+        const rocload_step *step =
+            rocload_step_at(steps, is_imports ? walk->imported++ : walk->declared++);
+        const rocload_facts *facts = step->event == ROCLOAD_EVENT_REUSED ? NULL : step->facts;
+
+        for (size_t i = 0; is_imports && facts && i < facts->needed_count; i++)
+            add_import_to_scope(walk, facts, rocload_text_at(&facts->imports, i));
+        for (size_t i = 0; !is_imports && i < step->links.count; i++)
+            if (!(rocload_link_at(step, i)->flags & ROCLOAD_IS_OPENED))
+                add_to_scope(walk, rocload_link_at(step, i)->to);
+    }
+}
+
+/* glibc does not know of a dependency that is no import. Only at the very end, and in the reverse
+ * of the load order, is it sure to be initialised before its dependent. */
+static void move_dependencies_to_end(rocload_plan *plan, rocload_scope *scope)
+{
+    size_t in_scope = plan->mark;
+    size_t moved = ++plan->mark;
+    size_t count = 0;
+
+    for (size_t i = 0; i < scope->steps.count; i++) {
+        const rocload_step *step = rocload_step_at(&scope->steps, i);
+
+        for (size_t j = 0; j < step->links.count; j++) {
+            rocload_step *to = rocload_link_at(step, j)->to;
+
+            if (to->mark == in_scope && to != scope->top && to->facts &&
+                !(rocload_link_at(step, j)->flags & ROCLOAD_IS_OPENED) &&
+                !rocload_has_import(step, to->facts->soname) && !rocload_has_import(step, to->file))
+                to->mark = moved;
+        }
+    }
+    for (size_t i = 0; i < scope->steps.count; i++)
+        if (rocload_step_at(&scope->steps, i)->mark != moved)
+            scope->steps.items[count++] = scope->steps.items[i];
+    for (size_t i = plan->steps.count; i-- > 0;)
+        if (rocload_step_at(&plan->steps, i)->mark == moved)
+            scope->steps.items[count++] = plan->steps.items[i];
+}
+
+rocload_scope rocload_scope_of(rocload_plan *plan, rocload_step *top, int with_opened)
+{
+    struct scope_walk walk = {plan, {top, {NULL, 0, 0}, with_opened, 0}, {NULL, 0, 0}, 0, 0};
+
+    plan->mark++;
+    extend_scope(&walk, top);
+    for (size_t i = plan->steps.count; with_opened && i-- > 0;)
+        extend_scope(&walk, rocload_step_at(&plan->steps, i));
+    move_dependencies_to_end(plan, &walk.scope);
+    return walk.scope;
+}
