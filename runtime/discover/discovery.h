@@ -29,6 +29,7 @@ typedef struct rocload_layout {
     rocload_list unchosen; /* the same, of GPU families among which there is no choosing */
     const char *ambiguity; /* says so */
     int family_fits;
+    int may_have_wheels;  /* or else the root need not be listed for each kind of wheel */
     const char *problem;  /* what cannot be read, or NULL */
     const char *unlisted; /* the same of the root itself, which is often no installation at all */
 } rocload_layout;

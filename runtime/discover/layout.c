@@ -202,9 +202,11 @@ static void add_package(rocload_layout *layout, const char *directory)
     rocload_choice choice = {holds_libraries, layout, request->options.family, 0, 0, 0, 0, 0};
     rocload_folder package = {NULL, 0, NULL, directory, layout, NULL};
     size_t unchosen = layout->unchosen.count;
-    rocload_status status =
-        rocload_choose_folder(request->work, &choice, layout->root->path, directory);
+    rocload_status status;
 
+    if (!layout->may_have_wheels && rocload_match(ROCLOAD_WHEEL_START "*", directory, 0))
+        return;
+    status = rocload_choose_folder(request->work, &choice, layout->root->path, directory);
     layout->family_fits |= choice.family_fits;
     package.package_folder = choice.folder;
     if (status == ROCLOAD_AMBIGUOUS_FAMILY)
@@ -258,6 +260,9 @@ rocload_layout *rocload_new_layout(const rocload_request *request, const rocload
         add_loader_folder(layout, &layout->folders, rocload_text_at(&root->folders, i));
     if (root->folders.count > 0 || !*root->name)
         return layout;
+    layout->may_have_wheels =
+        rocload_glob(request->work, root->path, ROCLOAD_WHEEL_START "*", &layout->unlisted).count ||
+        layout->unlisted;
     for (const char *const *each = directories; *each; each++)
         if (strcmp(*each, ".") != 0)
             add_package(layout, *each);

@@ -85,7 +85,8 @@ class _File:
             first, slash, rest = element.partition("/")
             if first in ("$ORIGIN", "${ORIGIN}"):
                 first = self.path.rpartition("/")[0]
-            folders.append("" if "$" in rest or first[:1] not in ("", "/") else first + slash + rest)
+            is_known = "$" not in rest and first[:1] in ("", "/")
+            folders.append(first + slash + rest if is_known else "")
         return folders
 
     def may_find(self, name: str) -> bool:

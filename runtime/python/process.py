@@ -97,7 +97,7 @@ else:
         descriptor, handle, path = _memfd(), 0, ""
         if descriptor < 0:
             return None
-        # One that stays must not have the number of a daemon's later pipe, on which gdb would wait.
+        # One that stays must not have the number of a daemon's later pipe, or gdb would hang.
         if _DT_SONAME in texts and (high := _libc.fcntl(descriptor, _F_DUPFD_CLOEXEC, 63)) >= 0:
             os.close(descriptor)
             descriptor = high
