@@ -119,7 +119,7 @@ static void move_dependencies_to_end(rocload_plan *plan, rocload_scope *scope)
     for (size_t i = 0; i < scope->steps.count; i++)
         if (rocload_step_at(&scope->steps, i)->mark != moved)
             scope->steps.items[count++] = scope->steps.items[i];
-    for (size_t i = plan->steps.count; i-- > 0;)
+    for (size_t i = plan->steps.count; count < scope->steps.count && i-- > 0;)
         if (rocload_step_at(&plan->steps, i)->mark == moved)
             scope->steps.items[count++] = plan->steps.items[i];
 }
