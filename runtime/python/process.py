@@ -92,7 +92,7 @@ else:
     def _open_helper(needed: "list[str]", texts: "dict[int, str]") -> "Callable[[], None] | None":
         """Loads a library that only imports `needed`, and returns the function that closes it.
 
-        `texts` are its other dynamic tags. Returns None where no such library can be made or opened.
+        `texts` are its other dynamic tags. Returns None if none can be made or opened here.
         """
         descriptor, handle, path = _memfd(), 0, ""
         if descriptor < 0:
