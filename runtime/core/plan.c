@@ -119,10 +119,13 @@ static rocload_fault read_dynamic_section(rocload_work *work, rocload_binary *bi
     if (rocload_binary_string(binary, binary->elf.soname, import.name, sizeof import.name) &&
         *import.name)
         facts->soname = rocload_strdup(work, import.name);
-    if (rocload_binary_string(binary, search_path, import.name, sizeof import.name))
-        facts->search_path = rocload_strdup(work, import.name);
-    else if (search_path) /* it is too long, so only the loader knows where it leads */
-        facts->search_path = "$";
+    /* Spack's may have hundreds of folders. */
+    for (size_t size = 256; search_path && !facts->search_path && !binary->image.failed;
+         size *= 4) {
+        char *text = ROCLOAD_NEW(work, char, size);
+
+        facts->search_path = rocload_binary_string(binary, search_path, text, size) ? text : NULL;
+    }
     import.kind = ROCLOAD_NEEDED;
     for (import.cursor = 0; rocload_elf_next_import(binary, &import); facts->needed_count++)
         rocload_append(work, &facts->imports, rocload_strdup(work, import.name));

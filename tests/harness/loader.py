@@ -66,10 +66,10 @@ def ordered_by_hand(tree):
 
 
 def inheriting_pair(tree):
-    """The entries of top and middle. Only top's RPATH leads to what middle imports."""
+    """The entries of top and middle. Only top's long RPATH leads to what middle imports."""
     middle = tree.library("core/middle", [tree.library("../private/outside")])
-    top = tree.library("core/top", [middle],
-                       flags=rpath("$ORIGIN/../../../private/lib", tags="disable"))
+    folders = [*(f"$ORIGIN/{number:060}" for number in range(90)), "$ORIGIN/../../../private/lib"]
+    top = tree.library("core/top", [middle], flags=rpath(*folders, tags="disable"))
     return {"system": ["liboutside.so.1"],
             "libraries": [tree.entry(top, imports=["middle"]), tree.entry(middle)]}
 
