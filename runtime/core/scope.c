@@ -56,13 +56,29 @@ static int may_list_by_name(const struct scope_walk *walk, const rocload_facts *
     return !strpbrk(name, "/$") && importer->has_runpath == walk->scope.has_runpath;
 }
 
+/* These need no place in a scope, where most lookups would have to pass them. The first two are in
+ * the program's, which is searched before it; and glibc 2.34 has emptied the rest. */
+static int needs_no_place(const char *name)
+{
+    static const char *const patterns[] = {"libc.so.*", "ld-linux*", "libdl.so.*",
+                                           "libpthread.so.*", "librt.so.*"};
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(patterns); i++)
+        if (rocload_match(patterns[i], name, 0))
+            return 1;
+    return 0;
+}
+
 /* Such a library as libstdc++ keeps its place among the plan's, if it can be asked for by its name.
  * If not, the loader comes to it after all of those. */
 static void add_import_to_scope(struct scope_walk *walk, const rocload_facts *importer,
                                 const char *name)
 {
-    rocload_step *step = step_named(&walk->others, name);
+    rocload_step *step;
 
+    if (needs_no_place(name))
+        return;
+    step = step_named(&walk->others, name);
     step = step ? step : step_named(&walk->plan->steps, name);
     if (!step) {
         step = ROCLOAD_NEW(walk->plan->work, rocload_step, 1);

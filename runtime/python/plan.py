@@ -10,6 +10,9 @@ from .process import _loaded, _loaded_copy, _open, _open_helper, _Refusal
 from .table import _ENTRIES
 
 _held: "dict[str, _File]" = {}  # the pinned root's files that are loaded, by entry
+# Most lookups would have to pass these. The first two are in the program's scope, which is searched
+# before any other; and glibc 2.34 has emptied the rest.
+_NEED_NO_PLACE = ("libc.so.", "ld-linux", "libdl.so.", "libpthread.so.", "librt.so.")
 
 
 class _Conflict(_Failure):
@@ -214,7 +217,8 @@ class _Plan:
                 for name in file.imports:
                     if name not in by_name and name not in order:
                         order[name] = file.has_runpath == has_runpath and not (
-                            "/" in name or "$" in name or file.may_find(name))
+                            name.startswith(_NEED_NO_PLACE) or "/" in name or "$" in name
+                            or file.may_find(name))
                     elif name in by_name and by_name[name].path not in order:
                         order[by_name[name].path] = True
                         queue.append(by_name[name])
