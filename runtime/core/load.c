@@ -260,7 +260,7 @@ static const char *rpath_of(rocload_work *work, const rocload_facts *top)
     for (size_t i = 0; i < folders.count; i++) {
         const char *folder = rocload_text_at(&folders, i);
 
-        if (*folder && !strchr(folder, ':'))
+        if (*folder == '/' && !strchr(folder, ':'))
             rpath = rpath ? rocload_asprintf(work, "%s:%s", rpath, folder) : folder;
     }
     return rpath;

@@ -48,11 +48,13 @@ static int may_list_by_name(const struct scope_walk *walk, const rocload_facts *
         rocload_search_path(walk->plan->work, importer->search_path, importer->path);
     char path[ROCLOAD_PATH_MAX];
 
-    for (size_t i = 0; i < folders.count; i++)
-        if (!*rocload_text_at(&folders, i) ||
-            !rocload_path_join(path, rocload_text_at(&folders, i), name) ||
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *folder = rocload_text_at(&folders, i);
+
+        if (*folder != '/' || strchr(folder, '$') || !rocload_path_join(path, folder, name) ||
             rocload_os_probe(path) != ROCLOAD_OS_ABSENT)
             return 0;
+    }
     return !strpbrk(name, "/$") && importer->has_runpath == walk->scope.has_runpath;
 }
 

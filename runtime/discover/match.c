@@ -245,8 +245,9 @@ rocload_list rocload_folders_near(const rocload_candidate *file)
 
     for (size_t i = 0; i < paths.count; i++) {
         const char *unused = NULL; /* the builder's own folders are often there, and unreadable */
+        const char *path = rocload_text_at(&paths, i);
         rocload_folder *folder =
-            rocload_new_folder(file->folder, rocload_text_at(&paths, i), &unused);
+            *path == '/' ? rocload_new_folder(file->folder, path, &unused) : NULL;
         const rocload_folder *known =
             folder ? rocload_same_folder_in(&layout->folders, folder) : NULL;
 

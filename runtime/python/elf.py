@@ -79,18 +79,18 @@ class _File:
             raise _Damage("a program, not a library")
 
     def folders(self) -> "list[str]":
-        """Those of its search path. One that only the loader can spell out is ""."""
+        """Its search path, with $ORIGIN spelled out. A relative element is ""."""
         folders = []
         for element in self.search_path:
             first, slash, rest = element.partition("/")
             if first in ("$ORIGIN", "${ORIGIN}"):
                 first = self.path.rpartition("/")[0]
-            is_known = "$" not in rest and first[:1] in ("", "/")
-            folders.append(first + slash + rest if is_known else "")
+            folders.append(first + slash + rest if first[:1] in ("", "/") else "")
         return folders
 
     def may_find(self, name: str) -> bool:
-        return any(not folder or os.access(f"{folder}/{name}", 0) for folder in self.folders())
+        return any(not folder or "$" in folder or os.access(f"{folder}/{name}", 0)
+                   for folder in self.folders())
 
 
 class _Image:

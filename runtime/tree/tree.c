@@ -134,11 +134,9 @@ rocload_list rocload_search_path(rocload_work *work, const char *text, const cha
         int token = strncmp(text, "$ORIGIN", 7) == 0 ? 7 : strncmp(text, "${ORIGIN}", 9) ? 0 : 9;
         int length = (int)strcspn(text, ":") - token;
         const char *rest = text + token;
-        int is_known = (token || *rest == '/') && !memchr(rest, '$', (size_t)length);
 
-        rocload_append(
-            work, &folders,
-            is_known ? rocload_asprintf(work, "%s%.*s", token ? origin : "", length, rest) : "");
+        rocload_append(work, &folders,
+                       rocload_asprintf(work, "%s%.*s", token ? origin : "", length, rest));
         text = rest + length + (rest[length] == ':');
     }
     return folders;

@@ -30,8 +30,8 @@ ROCLOAD_PRIVATE rocload_list rocload_list_names(rocload_work *work, const char *
 /* The paths under `parent` that fit `pattern` and are not absent, highest version first. */
 ROCLOAD_PRIVATE rocload_list rocload_glob(rocload_work *work, const char *parent,
                                           const char *pattern, const char **problem);
-/* The folders of the RPATH or RUNPATH of the file at `path`. One that only the loader can spell out
- * is "". `text` may be NULL. */
+/* The elements of the RPATH or RUNPATH of the file at `path`, with $ORIGIN spelled out. One may
+ * still be relative, or have a token such as $LIB. `text` may be NULL. */
 ROCLOAD_PRIVATE rocload_list rocload_search_path(rocload_work *work, const char *text,
                                                  const char *path);
 

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from harness import elf
-from harness.loader import (NO_FILES, NO_PROC, UNDEFINED, inheriting_pair, injecting, insist_on,
-                            needs_a_newer_version, ordered_by_hand, sharing_pair)
+from harness.loader import (LAST_PARTS, NO_FILES, NO_PROC, UNDEFINED, inheriting_pair, injecting,
+                            insist_on, needs_a_newer_version, ordered_by_hand, sharing_pair)
 from harness.python import PRELUDE, python
 from harness.tools import assert_mentions, rocload, run
 from harness.trees import Tree, damage, rpath
@@ -95,8 +95,9 @@ def test_a_declared_dependency_is_initialised_first(linux, package, name):
     assert started.split()[:3] == ["first", "base", "user"]
 
 
-def test_the_target_s_rpath_is_inherited(linux, package):
-    package(linux, inheriting_pair(linux))
+@pytest.mark.parametrize("element, directory", LAST_PARTS)
+def test_the_target_s_rpath_is_inherited(linux, package, element, directory):
+    package(linux, inheriting_pair(linux, element, directory))
     python(linux.root, 'rocm_sdk.preload_libraries("top"); assert ctypes.CDLL(None).top_value()')
 
 

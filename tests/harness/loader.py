@@ -65,10 +65,14 @@ def ordered_by_hand(tree):
         tree.entry(base, [first]), tree.entry(user, [base]), tree.entry(plugin, imports=["user"])]}
 
 
-def inheriting_pair(tree):
+LAST_PARTS = [("lib", "lib"), ("$LIB", "lib/x86_64-linux-gnu")]  # in an RPATH, and on the disk
+
+
+def inheriting_pair(tree, element="lib", directory="lib"):
     """The entries of top and middle. Only top's long RPATH leads to what middle imports."""
-    middle = tree.library("core/middle", [tree.library("../private/outside")])
-    folders = [*(f"$ORIGIN/{number:060}" for number in range(90)), "$ORIGIN/../../../private/lib"]
+    middle = tree.library("core/middle", [tree.library("../private/outside", directory=directory)])
+    folders = [*(f"$ORIGIN/{number:060}" for number in range(90)),
+               f"$ORIGIN/../../../private/{element}"]
     top = tree.library("core/top", [middle], flags=rpath(*folders, tags="disable"))
     return {"system": ["liboutside.so.1"],
             "libraries": [tree.entry(top, imports=["middle"]), tree.entry(middle)]}

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from harness.loader import (NO_FILES, NO_LEAK_CHECK, NO_PROC, UNDEFINED, inheriting_pair,
-                            injecting, insist_on, needs_a_newer_version, ordered_by_hand,
-                            sharing_pair)
+from harness.loader import (LAST_PARTS, NO_FILES, NO_LEAK_CHECK, NO_PROC, UNDEFINED,
+                            inheriting_pair, injecting, insist_on, needs_a_newer_version,
+                            ordered_by_hand, sharing_pair)
 from harness.programs import Program, program_for
 from harness.releases import mapped_under
 from harness.tools import assert_mentions
@@ -59,8 +59,9 @@ def test_a_declared_dependency_is_initialised_first(linux, portable, name):
     assert program.last.stderr.split()[:3] == ["first", "base", "user"]
 
 
-def test_the_target_s_rpath_is_inherited(linux, portable):
-    program = program_for(linux, inheriting_pair(linux), portable=portable)
+@pytest.mark.parametrize("element, directory", LAST_PARTS)
+def test_the_target_s_rpath_is_inherited(linux, portable, element, directory):
+    program = program_for(linux, inheriting_pair(linux, element, directory), portable=portable)
     call, explanation = program(("call", "top", "top_value"), ("explain",))
     assert (call.text, explanation.text) == ("3", "")
     middle, top = program(("report", "middle"), ("report", "top"))
