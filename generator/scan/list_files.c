@@ -145,8 +145,7 @@ const char *stem_of(const char *name)
 {
     char stem[ROCLOAD_NAME_MAX];
 
-    rocload_stem(name, stem);
-    return arena_string(stem);
+    return arena_string(rocload_stem(name, stem));
 }
 
 const char *file_directory(const struct file *file)

@@ -59,7 +59,6 @@ typedef struct rocload_scope {
 /* `top` and all that it needs, in the order in which a plain dlopen would look for symbols. */
 ROCLOAD_PRIVATE rocload_scope rocload_scope_of(rocload_plan *plan, rocload_step *top,
                                                int with_opened);
-ROCLOAD_PRIVATE int rocload_has_import(const rocload_step *step, const char *name);
 
 /* load.c */
 

@@ -148,11 +148,13 @@ void rocload_check_plan(rocload_plan *plan, void *unused)
  * fails, each such library is tried by itself. */
 void rocload_hand_over(rocload_plan *plan, rocload_loader *load, void *context)
 {
-    rocload_scope required = rocload_scope_of(plan, plan->target, 0);
     rocload_scope all = rocload_scope_of(plan, plan->target, 1);
+    rocload_scope required;
 
-    if ((all.steps.count > required.steps.count && load(context, &all)) ||
-        !load(context, &required))
+    if (load(context, &all) || !all.has_opened)
+        return;
+    required = rocload_scope_of(plan, plan->target, 0);
+    if (!load(context, &required))
         return;
     for (size_t i = plan->steps.count; i-- > 0;) {
         rocload_step *step = rocload_step_at(&plan->steps, i);
@@ -363,7 +365,7 @@ void rocload_load_plan(void *context)
     struct loading loading = {plan, NULL, {ROCLOAD_OK, 0, 0, ""}};
 
     rocload_check_plan(plan, NULL);
-    if (plan->status == ROCLOAD_OK)
+    if (ROCLOAD_OS_LINUX && plan->status == ROCLOAD_OK)
         rocload_hand_over(plan, load_together, &loading);
     for (size_t i = 0; i < plan->steps.count && plan->status == ROCLOAD_OK; i++) {
         rocload_step *step = rocload_step_at(&plan->steps, i);

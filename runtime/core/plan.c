@@ -99,40 +99,42 @@ const char *rocload_distrust(rocload_work *work, int trust, const char *folder, 
     return rocload_asprintf(work, "cannot use %s: " ROCLOAD_UNTRUSTED, path);
 }
 
+const char *rocload_read_string(rocload_work *work, rocload_binary *binary, uint64_t offset)
+{
+    /* A search path of Spack's may have hundreds of folders. */
+    for (size_t size = 64; offset && !binary->image.failed; size *= 4) {
+        char *text = ROCLOAD_NEW(work, char, size);
+
+        if (rocload_binary_string(binary, offset, text, size))
+            return text;
+    }
+    return NULL;
+}
+
+void rocload_read_elf_facts(rocload_work *work, rocload_binary *binary, rocload_facts *facts)
+{
+    rocload_import import;
+
+    if (rocload_binary_string(binary, binary->elf.soname, import.name, sizeof import.name) &&
+        *import.name)
+        facts->soname = rocload_strdup(work, import.name);
+    facts->has_runpath = binary->elf.runpath != 0;
+    facts->search_path = rocload_read_string(
+        work, binary, facts->has_runpath ? binary->elf.runpath : binary->elf.rpath);
+    import.kind = ROCLOAD_NEEDED;
+    for (import.cursor = 0; rocload_elf_next_import(binary, &import); facts->needed_count++)
+        rocload_append(work, &facts->imports, rocload_strdup(work, import.name));
+    for (uint64_t at = 0; rocload_elf_next_versioned(binary, &at, import.name, sizeof import.name);)
+        if (!rocload_has_text(&facts->imports, import.name))
+            rocload_append(work, &facts->unimported, rocload_strdup(work, import.name));
+}
+
 struct file_reading {
     rocload_work *work;
     rocload_facts *facts;
     rocload_pe_reader *read_pe;
     rocload_os_file file;
 };
-
-static rocload_fault read_dynamic_section(rocload_work *work, rocload_binary *binary,
-                                          rocload_facts *facts)
-{
-    rocload_fault fault = rocload_elf_open(binary);
-    uint64_t search_path = binary->elf.runpath ? binary->elf.runpath : binary->elf.rpath;
-    rocload_import import;
-
-    if (fault)
-        return fault;
-    facts->has_runpath = binary->elf.runpath != 0;
-    if (rocload_binary_string(binary, binary->elf.soname, import.name, sizeof import.name) &&
-        *import.name)
-        facts->soname = rocload_strdup(work, import.name);
-    /* Spack's may have hundreds of folders. */
-    for (size_t size = 256; search_path && !facts->search_path && !binary->image.failed;
-         size *= 4) {
-        char *text = ROCLOAD_NEW(work, char, size);
-
-        facts->search_path = rocload_binary_string(binary, search_path, text, size) ? text : NULL;
-    }
-    import.kind = ROCLOAD_NEEDED;
-    for (import.cursor = 0; rocload_elf_next_import(binary, &import); facts->needed_count++)
-        rocload_append(work, &facts->imports, rocload_strdup(work, import.name));
-    for (uint64_t at = 0; rocload_elf_next_stray(binary, &at, import.name, sizeof import.name);)
-        rocload_append(work, &facts->unimported, rocload_strdup(work, import.name));
-    return ROCLOAD_NO_FAULT;
-}
 
 static void read_open_file(void *context)
 {
@@ -147,7 +149,9 @@ static void read_open_file(void *context)
 
     if (!fault && is_native && (!ROCLOAD_OS_WINDOWS || reading->read_pe)) {
         fault =
-            (ROCLOAD_OS_WINDOWS ? reading->read_pe : read_dynamic_section)(work, &binary, facts);
+            ROCLOAD_OS_WINDOWS ? reading->read_pe(work, &binary, facts) : rocload_elf_open(&binary);
+        if (!ROCLOAD_OS_WINDOWS && !fault)
+            rocload_read_elf_facts(work, &binary, facts);
         fault = image->failed ? ROCLOAD_FAULT_BAD_TABLES : fault;
     }
     if (image->is_unreadable) {

@@ -184,6 +184,11 @@ ROCLOAD_INLINE int rocload_is_absent(const rocload_step *step)
            step->status == ROCLOAD_VERSION_MISMATCH;
 }
 
+ROCLOAD_INLINE int rocload_has_import(const rocload_step *step, const char *name)
+{
+    return step->facts && rocload_has_text(&step->facts->imports, name);
+}
+
 /* plan.c: for the makers of plans */
 
 /* It is one of the plan's steps, unless `library` is a list. */
@@ -198,6 +203,12 @@ ROCLOAD_PRIVATE void rocload_fail_plan(rocload_plan *plan, const rocload_step *c
 /* Why something that exists under `folder` must not be used, or NULL. */
 ROCLOAD_PRIVATE const char *rocload_distrust(rocload_work *work, int trust, const char *folder,
                                              const char *path);
+/* A string of any length, at a file offset. NULL if that is 0, or if the read fails. */
+ROCLOAD_PRIVATE const char *rocload_read_string(rocload_work *work, rocload_binary *binary,
+                                                uint64_t offset);
+/* The facts that are in an open dynamic section. */
+ROCLOAD_PRIVATE void rocload_read_elf_facts(rocload_work *work, rocload_binary *binary,
+                                            rocload_facts *facts);
 /* Reads the file at `facts->path`. For PE, `read_pe` may read the imports; it can be NULL. */
 typedef rocload_fault rocload_pe_reader(rocload_work *work, rocload_binary *binary,
                                         rocload_facts *facts);

@@ -11,14 +11,6 @@ struct scope_walk {
     size_t imported, declared; /* how many of its steps have had each kind of edge followed */
 };
 
-int rocload_has_import(const rocload_step *step, const char *name)
-{
-    for (size_t i = 0; step->facts && i < step->facts->imports.count; i++)
-        if (strcmp(rocload_text_at(&step->facts->imports, i), name) == 0)
-            return 1;
-    return 0;
-}
-
 static void add_to_scope(struct scope_walk *walk, rocload_step *step)
 {
     if (step->mark == walk->plan->mark || step->status != ROCLOAD_OK)
@@ -144,12 +136,15 @@ static void move_dependencies_to_end(rocload_plan *plan, rocload_scope *scope)
 
 rocload_scope rocload_scope_of(rocload_plan *plan, rocload_step *top, int with_opened)
 {
-    struct scope_walk walk = {plan, {top, {NULL, 0, 0}, with_opened, 0}, {NULL, 0, 0}, 0, 0};
+    struct scope_walk walk = {plan, {top, {NULL, 0, 0}, 0, 0}, {NULL, 0, 0}, 0, 0};
+    size_t needed;
 
     plan->mark++;
     extend_scope(&walk, top);
+    needed = walk.scope.steps.count;
     for (size_t i = plan->steps.count; with_opened && i-- > 0;)
         extend_scope(&walk, rocload_step_at(&plan->steps, i));
+    walk.scope.has_opened = walk.scope.steps.count > needed;
     move_dependencies_to_end(plan, &walk.scope);
     return walk.scope;
 }

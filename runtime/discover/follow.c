@@ -66,6 +66,8 @@ static void add_package_layouts(struct discovery *discovery, rocload_list *layou
             const rocload_root *root = (const rocload_root *)roots.items[i];
             size_t at = 0;
 
+            if (!*root->name)
+                continue;
             while (at < known->count &&
                    strcmp(((rocload_layout *)known->items[at])->root->name, root->name) != 0)
                 at++;
@@ -138,8 +140,7 @@ static rocload_step *step_for_file(struct discovery *discovery, const rocload_li
     if (!library) { /* it gets the name that a scan would give it */
         char stem[ROCLOAD_NAME_MAX];
 
-        rocload_stem(step->file, stem);
-        step->name = rocload_strdup(discovery->work, stem);
+        step->name = rocload_strdup(discovery->work, rocload_stem(step->file, stem));
         step->package = dependent->package;
     }
     if (!rocload_is_own(discovery->table, library) && is_reusable(discovery, step->file))
@@ -386,12 +387,13 @@ static rocload_step *step_for_import(struct discovery *discovery, const rocload_
 
 static void follow_imports(struct discovery *discovery, rocload_step *step)
 {
-    const rocload_library *owner = rocload_owner_of(discovery->table, step->file);
+    const rocload_library *owner =
+        step->library ? rocload_owner_of(discovery->table, step->file) : NULL;
     rocload_list nearby = rocload_folders_near(file_of(step));
 
     /* Two entries end at one file, as hiprtc and HIP 5 do. What the owner declares holds for both.
      */
-    if (step->library && owner && owner != step->library)
+    if (owner && owner != step->library)
         rocload_add_link(discovery->plan, step,
                          step_for_linked(discovery, owner, NULL, (rocload_candidate *)step->facts),
                          0);
@@ -528,7 +530,7 @@ static int holds_any(struct discovery *discovery, unsigned need)
         for (size_t j = 0; step->facts && j < layouts.count; j++) {
             const char *path = ((rocload_layout *)layouts.items[j])->root->path;
 
-            is_held &= !path || !is_same_name(path, file_of(step)->folder->layout->root->path);
+            is_held &= !is_same_name(path, file_of(step)->folder->layout->root->path);
         }
         if (is_held)
             return 1;

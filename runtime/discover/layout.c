@@ -19,23 +19,34 @@ static const char *const private_folders[] = {"rocm_sysdeps/lib", "llvm/lib", "h
 
 /* Names */
 
+/* The stem counts for more than `accept`: HIP 5 is HIP, although it will also do for hiprtc. */
+enum { NAME_IS_ACCEPTED = 1, NAME_HAS_STEM = 2 };
+
+static int fit_of_name(const rocload_entry *entry, const char *name, const char *stem)
+{
+    int has_stem =
+        strcmp(stem, entry->stem) == 0 && rocload_format_of_name(name) == ROCLOAD_HOST_FORMAT;
+    int is_accepted = has_stem && !entry->accept[0];
+
+    for (const char *const *pattern = entry->accept; *pattern; pattern++)
+        is_accepted |= rocload_match(*pattern, name, ROCLOAD_OS_WINDOWS);
+    return has_stem * NAME_HAS_STEM | is_accepted * NAME_IS_ACCEPTED;
+}
+
 int rocload_has_stem(const rocload_entry *entry, const char *name)
 {
     char stem[ROCLOAD_NAME_MAX];
 
-    rocload_stem(name, stem);
-    return rocload_format_of_name(name) == ROCLOAD_HOST_FORMAT && strcmp(stem, entry->stem) == 0;
+    return (fit_of_name(entry, name, rocload_stem(name, stem)) & NAME_HAS_STEM) != 0;
 }
 
 int rocload_accepts_name(const rocload_entry *entry, const char *name)
 {
-    for (const char *const *pattern = entry->accept; *pattern; pattern++)
-        if (rocload_match(*pattern, name, ROCLOAD_OS_WINDOWS))
-            return 1;
-    return !entry->accept[0] && rocload_has_stem(entry, name);
+    char stem[ROCLOAD_NAME_MAX];
+
+    return (fit_of_name(entry, name, rocload_stem(name, stem)) & NAME_IS_ACCEPTED) != 0;
 }
 
-/* The stem counts for more than `accept`: HIP 5 is HIP, although it will also do for hiprtc. */
 const rocload_library *rocload_owner_of(const rocload_table *table, const char *name)
 {
     const rocload_library *owner = NULL;
@@ -44,10 +55,7 @@ const rocload_library *rocload_owner_of(const rocload_table *table, const char *
 
     rocload_stem(name, stem);
     for (size_t i = 0; i < table->count; i++) {
-        const rocload_entry *entry = rocload_entry_of(table, &table->libraries[i]);
-        int has_stem =
-            strcmp(stem, entry->stem) == 0 && rocload_format_of_name(name) == ROCLOAD_HOST_FORMAT;
-        int fit = 2 * has_stem + (entry->accept[0] ? rocload_accepts_name(entry, name) : has_stem);
+        int fit = fit_of_name(rocload_entry_of(table, &table->libraries[i]), name, stem);
 
         if (fit > best_fit && table->libraries[i].file) {
             best_fit = fit;
@@ -108,13 +116,9 @@ rocload_folder *rocload_new_folder(const rocload_folder *beside, const char *pat
 {
     rocload_work *work = beside->layout->request->work;
     uintptr_t identity;
-    rocload_os_kind kind = rocload_os_stat(path, &identity);
     rocload_folder *folder;
 
-    if (kind == ROCLOAD_OS_UNKNOWN)
-        rocload_note_unreadable(work, path, rocload_os_reason(), problem);
-    rocload_spend(work, 200);
-    if (kind != ROCLOAD_OS_FOLDER)
+    if (rocload_stat(work, path, &identity, problem) != ROCLOAD_OS_FOLDER)
         return NULL;
     folder = ROCLOAD_NEW(work, rocload_folder, 1);
     *folder = *beside;

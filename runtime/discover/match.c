@@ -124,14 +124,11 @@ static int consider_file(struct file_search *search, rocload_folder *folder, con
     const rocload_facts *best = search->best ? &search->best->facts : NULL;
     char path[ROCLOAD_PATH_MAX];
     uintptr_t identity;
-    rocload_os_kind kind =
-        rocload_os_stat(rocload_join_in(work, path, folder->path, name), &identity);
+    rocload_os_kind kind = rocload_stat(work, rocload_join_in(work, path, folder->path, name),
+                                        &identity, &search->layout->problem);
     rocload_candidate *file;
     int fit;
 
-    if (kind == ROCLOAD_OS_UNKNOWN)
-        rocload_note_unreadable(work, folder->path, rocload_os_reason(), &search->layout->problem);
-    rocload_spend(work, 200);
     if (kind == ROCLOAD_OS_UNKNOWN || kind == ROCLOAD_OS_ABSENT)
         return 0;
     /* The highest name is the file's full one, libx.so.2.8; but it is known by its link, libx.so.2.

@@ -5,16 +5,19 @@
 rocload_analysis *rocload_analysis_new(uint64_t fuel)
 {
     enum { CACHE_BLOCKS = 1024, MEMORY = 56 * 1024 * 1024 }; /* under the header's 64 MiB */
-    rocload_analysis *analysis = (rocload_analysis *)calloc(
-        1, sizeof *analysis + sizeof(rocload_work) + CACHE_BLOCKS * sizeof(rocload_block));
+    struct whole {
+        rocload_analysis analysis;
+        rocload_work work;
+        rocload_block blocks[CACHE_BLOCKS];
+    } *whole = (struct whole *)calloc(1, sizeof *whole);
 
-    if (!analysis)
+    if (!whole)
         return NULL;
-    analysis->work = (rocload_work *)(void *)(analysis + 1);
-    rocload_begin_work(analysis->work, MEMORY, fuel);
-    analysis->work->cache.blocks = (rocload_block *)(void *)(analysis->work + 1);
-    analysis->work->cache.count = CACHE_BLOCKS;
-    return analysis;
+    rocload_begin_work(&whole->work, MEMORY, fuel);
+    whole->work.cache.blocks = whole->blocks;
+    whole->work.cache.count = CACHE_BLOCKS;
+    whole->analysis.work = &whole->work;
+    return &whole->analysis;
 }
 
 void rocload_analysis_free(rocload_analysis *analysis)

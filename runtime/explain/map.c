@@ -126,9 +126,9 @@ static void verify_version_records(rocload_module *module)
     char name[ROCLOAD_NAME_MAX];
 
     for (uint64_t cursor = 0;
-         rocload_elf_next_stray(&module->binary, &cursor, name, sizeof name);) {
+         rocload_elf_next_versioned(&module->binary, &cursor, name, sizeof name);) {
         rocload_spend(analysis->work, analysis->mapped.count);
-        if (!is_asked_for(module, name))
+        if (!rocload_elf_imports(&module->binary, name) && !is_asked_for(module, name))
             rocload_add_finding(
                 analysis, ROCLOAD_FINDING_UNIMPORTED_VERSIONS, module,
                 rocload_asprintf(analysis->work,

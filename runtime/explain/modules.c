@@ -111,21 +111,6 @@ static size_t read_module(void *context, uint64_t offset, void *buffer, size_t s
     return keep_open(module) ? 0 : rocload_os_read(&module->file, offset, buffer, size);
 }
 
-static const char *copy_string(rocload_module *module, uint64_t offset)
-{
-    enum { LONGEST = 64 * 1024 }; /* a search path may have hundreds of folders */
-    char text[ROCLOAD_STRING_MAX];
-    char *longer;
-
-    if (!offset)
-        return NULL;
-    if (rocload_binary_string(&module->binary, offset, text, sizeof text))
-        return rocload_strdup(module->analysis->work, text);
-    longer = (char *)rocload_allocate(module->analysis->work, LONGEST);
-    rocload_binary_string(&module->binary, offset, longer, LONGEST);
-    return longer;
-}
-
 static const char *describe_machine(rocload_analysis *analysis, rocload_format format,
                                     unsigned machine, unsigned word)
 {
@@ -235,9 +220,11 @@ static int check_kernel(rocload_module *module)
 static void read_headers(rocload_module *module)
 {
     enum { HEADER_SIZE = 64 };
-    rocload_image *image = &module->binary.image;
-    rocload_fault fault = rocload_image_open(image, read_module, module, module->file.size,
-                                             &module->analysis->work->cache);
+    rocload_work *work = module->analysis->work;
+    rocload_binary *binary = &module->binary;
+    rocload_image *image = &binary->image;
+    rocload_fault fault =
+        rocload_image_open(image, read_module, module, module->file.size, &work->cache);
 
     /* Of a file for another machine, the loader reads no more than this. */
     image->failed = 0;
@@ -245,21 +232,20 @@ static void read_headers(rocload_module *module)
         (!fault || image->machine) && !check_header(module))
         return;
     if (!fault)
-        fault = rocload_binary_open(&module->binary);
+        fault = rocload_binary_open(binary);
     if (fault) {
         rocload_set_fault(module, fault);
         return;
     }
     if (image->format == ROCLOAD_ELF)
-        rocload_elf_read_demands(&module->binary, &module->demands);
+        rocload_elf_read_demands(binary, &module->demands);
     if (!check_kernel(module))
         return;
     module->state = ROCLOAD_READABLE;
-    module->soname = copy_string(module, module->binary.elf.soname);
-    module->runpath = copy_string(module, module->binary.elf.runpath);
-    module->rpath = module->runpath
-                        ? NULL
-                        : copy_string(module, module->binary.elf.rpath); /* RUNPATH ends it */
+    module->soname = rocload_read_string(work, binary, binary->elf.soname);
+    module->runpath = rocload_read_string(work, binary, binary->elf.runpath);
+    if (!module->runpath) /* which hides it */
+        module->rpath = rocload_read_string(work, binary, binary->elf.rpath);
 }
 
 rocload_module *rocload_open_module(rocload_analysis *analysis, const char *path)

@@ -8,17 +8,13 @@
 static void give_facts(rocload_step *step, rocload_module *module)
 {
     rocload_work *work = module->analysis->work;
-    rocload_import import;
 
     step->facts = ROCLOAD_NEW(work, rocload_facts, 1);
     step->facts->path = step->path;
-    step->facts->soname = module->soname ? module->soname : step->file;
+    step->facts->soname = step->file;
     step->facts->identity = rocload_os_identity(&module->file);
-    memset(&import, 0, sizeof import);
-    while (module->state == ROCLOAD_READABLE && module->analysis->format == ROCLOAD_ELF &&
-           rocload_elf_next_import(&module->binary, &import))
-        rocload_append(work, &step->facts->imports, rocload_strdup(work, import.name));
-    step->facts->needed_count = step->facts->imports.count;
+    if (module->state == ROCLOAD_READABLE && module->analysis->format == ROCLOAD_ELF)
+        rocload_read_elf_facts(work, &module->binary, step->facts);
 }
 
 /* The process's copy of a library if that is another file than `own`, or else `own`. */

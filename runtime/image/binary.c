@@ -12,6 +12,17 @@ rocload_fault rocload_binary_open(rocload_binary *binary)
     return binary->image.failed ? ROCLOAD_FAULT_BAD_TABLES : fault;
 }
 
+int rocload_elf_imports(rocload_binary *binary, const char *name)
+{
+    rocload_import import;
+
+    import.kind = ROCLOAD_NEEDED;
+    for (import.cursor = 0; rocload_elf_next_import(binary, &import);)
+        if (strcmp(import.name, name) == 0)
+            return 1;
+    return 0;
+}
+
 void rocload_image_mapping(rocload_image *image, unsigned index, rocload_mapping *mapping)
 {
     enum { ELF_PF_X = 1, ELF_PF_W = 2, SCN_MEM_EXECUTE_BIT = 29, SCN_MEM_WRITE_BIT = 31 };

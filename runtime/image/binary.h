@@ -78,6 +78,7 @@ typedef struct rocload_version {
 
 /* As rocload_elf_open() or rocload_pe_open(), and finds the symbol tables too. */
 ROCLOAD_PRIVATE rocload_fault rocload_binary_open(rocload_binary *binary);
+ROCLOAD_PRIVATE int rocload_elf_imports(rocload_binary *binary, const char *name);
 ROCLOAD_PRIVATE int rocload_binary_next_import(rocload_binary *binary, rocload_import *import);
 ROCLOAD_PRIVATE int rocload_binary_next_export(rocload_binary *binary, rocload_symbol *symbol);
 ROCLOAD_PRIVATE void rocload_image_mapping(rocload_image *image, unsigned index,

@@ -85,18 +85,7 @@ int rocload_elf_next_import(rocload_binary *binary, rocload_import *import)
     return 0;
 }
 
-int rocload_elf_imports(rocload_binary *binary, const char *name)
-{
-    rocload_import import;
-
-    import.kind = ROCLOAD_NEEDED;
-    for (import.cursor = 0; rocload_elf_next_import(binary, &import);)
-        if (strcmp(import.name, name) == 0)
-            return 1;
-    return 0;
-}
-
-int rocload_elf_next_stray(rocload_binary *binary, uint64_t *cursor, char *name, size_t size)
+int rocload_elf_next_versioned(rocload_binary *binary, uint64_t *cursor, char *name, size_t size)
 {
     rocload_image *image = &binary->image;
     uint64_t step;
@@ -105,10 +94,8 @@ int rocload_elf_next_stray(rocload_binary *binary, uint64_t *cursor, char *name,
                            : binary->elf.needed_versions) != 0) {
         uint64_t file = rocload_image_number(image, (*cursor += step) + ELF_VN_FILE, 4);
 
-        if (rocload_binary_string(binary, binary->elf.strings + file, name, size) &&
-            !rocload_elf_imports(binary, name))
+        if (rocload_binary_string(binary, binary->elf.strings + file, name, size))
             return !image->failed;
     }
-    name[0] = '\0';
     return 0;
 }

@@ -151,10 +151,9 @@ ROCLOAD_PRIVATE int rocload_binary_string(rocload_binary *binary, uint64_t offse
 ROCLOAD_PRIVATE rocload_fault rocload_elf_open(rocload_binary *binary);
 /* Steps `import`, whose `kind` and `cursor` start at 0, to the next one; returns 0 at the end. */
 ROCLOAD_PRIVATE int rocload_elf_next_import(rocload_binary *binary, rocload_import *import);
-ROCLOAD_PRIVATE int rocload_elf_imports(rocload_binary *binary, const char *name);
-/* Steps `*cursor`, from 0, to the next library whose versions the file needs and that it does not
- * import itself. Tools that rename an import can leave such a name behind. */
-ROCLOAD_PRIVATE int rocload_elf_next_stray(rocload_binary *binary, uint64_t *cursor, char *name,
-                                           size_t size);
+/* Steps `*cursor`, from 0, to the next library whose symbol versions the file needs. A tool that
+ * renames an import can leave the old name here. */
+ROCLOAD_PRIVATE int rocload_elf_next_versioned(rocload_binary *binary, uint64_t *cursor, char *name,
+                                               size_t size);
 
 #endif

@@ -62,7 +62,7 @@ const char *rocload_find_hash(const char *name, size_t *length)
     return NULL;
 }
 
-void rocload_stem(const char *name, char *stem)
+char *rocload_stem(const char *name, char *stem)
 {
     const char *hash;
     size_t length;
@@ -78,6 +78,7 @@ void rocload_stem(const char *name, char *stem)
         stem[end - 1] = '\0';
     else if (length > 4 && stem[length - 4] == '0' && strspn(stem + length - 4, "0123456789") == 4)
         stem[length - 4] = '\0';
+    return stem;
 }
 
 int rocload_same_stem(const char *a, const char *b)
@@ -85,9 +86,7 @@ int rocload_same_stem(const char *a, const char *b)
     char left[ROCLOAD_NAME_MAX];
     char right[ROCLOAD_NAME_MAX];
 
-    rocload_stem(a, left);
-    rocload_stem(b, right);
-    return strcmp(left, right) == 0;
+    return strcmp(rocload_stem(a, left), rocload_stem(b, right)) == 0;
 }
 
 /* AMD's own packages end a file's name in the release, as in 6.3.60303, and some in plain 6.3.3.

@@ -22,7 +22,7 @@ ROCLOAD_PRIVATE rocload_format rocload_format_of_name(const char *name);
 
 /* Stores the name in lower case without "lib", extension, hash or version, in ROCLOAD_NAME_MAX
  * bytes: libamd_comgr.so.3, libamd_comgr-46b24d76.so and amd_comgr0605.dll all give amd_comgr. */
-ROCLOAD_PRIVATE void rocload_stem(const char *name, char *stem);
+ROCLOAD_PRIVATE char *rocload_stem(const char *name, char *stem);
 ROCLOAD_PRIVATE int rocload_same_stem(const char *a, const char *b);
 /* The same with its hashes and its number kept. Returns what followed ".so.", or "". */
 ROCLOAD_PRIVATE const char *rocload_bare_name(const char *name, char *stem);

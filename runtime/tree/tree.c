@@ -29,14 +29,22 @@ void rocload_note_unreadable(rocload_work *work, const char *path, const char *r
     *problem = *problem ? *problem : sentence;
 }
 
-rocload_os_kind rocload_probe(rocload_work *work, const char *path, const char **problem)
+rocload_os_kind rocload_stat(rocload_work *work, const char *path, uintptr_t *identity,
+                             const char **problem)
 {
-    rocload_os_kind kind = rocload_os_probe(path);
+    rocload_os_kind kind = rocload_os_stat(path, identity);
 
     if (kind == ROCLOAD_OS_UNKNOWN)
         rocload_note_unreadable(work, path, rocload_os_reason(), problem);
     rocload_spend(work, 200);
     return kind;
+}
+
+rocload_os_kind rocload_probe(rocload_work *work, const char *path, const char **problem)
+{
+    uintptr_t unused;
+
+    return rocload_stat(work, path, &unused, problem);
 }
 
 struct name_listing {

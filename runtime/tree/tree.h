@@ -19,6 +19,9 @@ ROCLOAD_PRIVATE char *rocload_join(rocload_work *work, const char *folder, const
 /* Right after an OS call on `path` has failed, for this reason. */
 ROCLOAD_PRIVATE void rocload_note_unreadable(rocload_work *work, const char *path,
                                              const char *reason, const char **problem);
+/* As rocload_os_stat() and rocload_os_probe(). */
+ROCLOAD_PRIVATE rocload_os_kind rocload_stat(rocload_work *work, const char *path,
+                                             uintptr_t *identity, const char **problem);
 ROCLOAD_PRIVATE rocload_os_kind rocload_probe(rocload_work *work, const char *path,
                                               const char **problem);
 

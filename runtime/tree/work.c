@@ -132,6 +132,14 @@ void rocload_append(rocload_work *work, rocload_list *list, const void *item)
     list->items[list->count] = NULL;
 }
 
+int rocload_has_text(const rocload_list *list, const char *text)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(rocload_text_at(list, i), text) == 0)
+            return 1;
+    return 0;
+}
+
 struct collection {
     rocload_work *work;
     rocload_list *list;

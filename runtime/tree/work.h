@@ -49,6 +49,7 @@ ROCLOAD_PRIVATE char *rocload_asprintf(rocload_work *work, const char *format, .
     ROCLOAD_PRINTF(2, 3);
 /* The items are always followed by a NULL, once there is one. */
 ROCLOAD_PRIVATE void rocload_append(rocload_work *work, rocload_list *list, const void *item);
+ROCLOAD_PRIVATE int rocload_has_text(const rocload_list *list, const char *text);
 /* Appends a copy of `text`, and never jumps, so it is safe in the OS's callbacks. */
 ROCLOAD_PRIVATE void rocload_collect(rocload_work *work, rocload_list *list, const char *text);
 

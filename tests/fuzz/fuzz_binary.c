@@ -44,7 +44,7 @@ static void walk_elf(rocload_binary *binary)
     for (symbol.cursor = 0; rocload_elf_next_static_tls(binary, &symbol);)
         use_name(NULL, symbol.name);
     for (uint64_t cursor = 0;
-         rocload_elf_next_stray(binary, &cursor, symbol.name, sizeof symbol.name);)
+         rocload_elf_next_versioned(binary, &cursor, symbol.name, sizeof symbol.name);)
         use_name(NULL, symbol.name);
     rocload_elf_read_demands(binary, &(rocload_demands){0});
     rocload_elf_verify_header(&binary->image);
