@@ -22,7 +22,9 @@ rocload_layer(image STANDARD 99
           names.c pe.c pe_imports.c sections.c system_names.c
   USES rocload_base)
 
-rocload_layer(tree STANDARD 99 SOURCES contents.c tree.c work.c USES rocload_os rocload_image)
+rocload_layer(tree STANDARD 99
+  SOURCES contents.c releases.c tree.c work.c
+  USES rocload_os rocload_image)
 
 rocload_layer(core STANDARD 99
   SOURCES api.c fixed.c load.c pin.c plan.c scope.c search.c

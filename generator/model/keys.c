@@ -32,7 +32,7 @@ static const struct key manifest_keys[] = {
 static const struct key package_keys[] = {
     {"comment",     KEY_COMMENT,         OWNER_PERSON, FIELD(comment)},
     {"directories", KEY_PACKAGE_FOLDERS, OWNER_PERSON, FIELD(directories),
-     .defaults = {"NAME", WHEEL_PREFIX "NAME*", "."}},
+     .defaults = {"NAME", ROCLOAD_SDK_WHEEL_START "NAME*", "."}},
     {"roots",       KEY_PACKAGE_ROOTS,   OWNER_PERSON, FIELD(roots)},
     {"hint",        KEY_TEXT,            OWNER_PERSON, FIELD(hint)},
 };
@@ -295,7 +295,7 @@ string_vector package_directories(const struct package *package)
         key_values_or_default(package, find_key(&package_type, "directories"), PLATFORM_LINUX);
 
     if (package->directories.count == 0 && strcmp(package->name, PROFILER_PACKAGE) == 0) {
-        directories.items[directories.count - 1] = PROFILER_WHEEL; /* the root stays last */
+        directories.items[directories.count - 1] = ROCLOAD_PROFILER_WHEEL; /* the root stays last */
         PUSH(directories, ".");
     }
     return directories;

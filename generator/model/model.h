@@ -3,13 +3,12 @@
 #define MODEL_H
 
 #include "diag.h"
+#include "layouts.h"
 #include "map.h"
 #include "rocload.h"
 #include "target.h"
 
-#define WHEEL_PREFIX "_rocm_sdk_"
-#define PROFILER_PACKAGE "profiler" /* its wheel lacks that prefix */
-#define PROFILER_WHEEL "_rocm_" PROFILER_PACKAGE "*"
+#define PROFILER_PACKAGE "profiler" /* its wheel is not named as the others are */
 #define LINUX_DIRECTORY "lib"
 #define WINDOWS_DIRECTORY "bin"
 
@@ -17,7 +16,7 @@ enum {
     MANIFEST_FORMAT = 1,
     MAX_ENTRIES = 65536, /* libraries and lists together */
     MAX_NAME = 255,      /* bytes in a name, a file name or a folder */
-    MAX_PACKAGE_NAME = MAX_NAME - (sizeof WHEEL_PREFIX "*" - 1),
+    MAX_PACKAGE_NAME = MAX_NAME - (sizeof ROCLOAD_SDK_WHEEL_START "*" - 1),
     MAX_TEXT = 1024 /* bytes in any other text but a comment */
 };
 

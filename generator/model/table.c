@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include "files.h"
 #include "keys.h"
 
 #include <string.h>
@@ -244,6 +245,33 @@ const char *run_with_work(rocload_work *work, void (*task)(void *), void *contex
     problem = rocload_run(work, task, context) ? NULL : arena_string(work->problem);
     rocload_end_work(work);
     return problem;
+}
+
+struct path_search {
+    rocload_work work;
+    path_finder *find;
+    const char *folder, *detail;
+    string_vector paths;
+};
+
+static void keep_paths(void *context)
+{
+    struct path_search *job = context;
+    const char *unused = NULL;
+    rocload_list paths = job->find(&job->work, job->folder, job->detail, &unused);
+
+    for (size_t i = 0; i < paths.count; i++)
+        PUSH(job->paths, portable_path(paths.items[i]));
+}
+
+string_vector find_paths(path_finder *find, const char *folder, const char *detail)
+{
+    struct path_search job = {.find = find, folder, detail};
+    const char *problem = run_with_work(&job.work, keep_paths, &job);
+
+    if (problem)
+        error_at(NOWHERE, "%s", problem);
+    return job.paths;
 }
 
 struct planning {

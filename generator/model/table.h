@@ -28,6 +28,11 @@ const char *const *terminated(string_vector strings);
  * memory back. Returns NULL, or why it has stopped. */
 const char *run_with_work(rocload_work *work, void (*task)(void *), void *context);
 
+/* The paths that such a function of the runtime's as rocload_glob() gives, with "/". It says
+ * nothing of what cannot be read. */
+typedef rocload_list path_finder(rocload_work *, const char *, const char *, const char **);
+string_vector find_paths(path_finder *find, const char *folder, const char *detail);
+
 /* Asks the runtime for the plan of a preload of node `number`, which lasts as long as the visit.
  * `error` has the status by then. */
 void table_plan(const rocload_table *table, unsigned number, const char *root, const char *family,

@@ -34,9 +34,9 @@ static void check_data(const struct platform_scan *scan, const struct entry *ent
         string_vector paths = data->on[scan->platform];
         const char *moved;
 
-        if (paths.count == 0 || match_data(scan->tree, entry->match.file, paths))
+        if (paths.count == 0 || match_data(entry->match.file, paths))
             continue;
-        moved = match_renumbered_data(scan->tree, entry->match.file, paths.items[0]);
+        moved = match_renumbered_data(entry->match.file, paths.items[0]);
         warn_at(library->location,
                 "the data \"%s\" of \"%s\" is absent: there is no %s; install it, or correct "
                 "\"data\"%s%s",

@@ -52,7 +52,7 @@ static bool is_worth_following(const struct tree *tree, string_vector walked, co
     FOR_EACH (const struct folder *, package, tree->folders)
         if (path_inside(folder, package->path))
             return false;
-    return !path_inside(walked.items[0], folder) && !is_wheel(rocload_path_name(folder));
+    return !path_inside(walked.items[0], folder) && !rocload_is_wheel(rocload_path_name(folder));
 }
 
 /* The folder may be the whole of site-packages, and the tree is not its own consumer. */
@@ -64,7 +64,7 @@ static const struct folder *read_own_files(struct tree *tree, const char *path)
     FOR_EACH (struct folder *, folder, tree->folders)
         map_add(&packages, folder->path);
     FOR_EACH (const char *, name, names)
-        if (is_wheel(name))
+        if (rocload_is_wheel(name))
             map_add(&packages, join_path(path, name));
     return read_folder_tree(tree, path, &packages);
 }

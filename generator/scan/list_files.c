@@ -8,20 +8,14 @@
 
 #include <string.h>
 
-static const char *const library_folders[] = {"lib", "lib64", "bin"};
-
-bool is_wheel(const char *name)
-{
-    return strncmp(name, ROCLOAD_WHEEL_START, strlen(ROCLOAD_WHEEL_START)) == 0;
-}
-
 const char *package_of_wheel(const char *name)
 {
-    if (rocload_match(PROFILER_WHEEL, name, 0))
+    if (rocload_match(ROCLOAD_PROFILER_WHEEL, name, 0))
         return PROFILER_PACKAGE;
-    if (!rocload_match(WHEEL_PREFIX "*", name, 0)) /* its own name is a default directory */
+    if (!rocload_match(ROCLOAD_SDK_WHEEL_START "*", name,
+                       0)) /* its own name is a default directory */
         return strlen(name) <= MAX_PACKAGE_NAME ? name : "";
-    name += strlen(WHEEL_PREFIX);
+    name += strlen(ROCLOAD_SDK_WHEEL_START);
     return arena_copy(name, strcspn(name, "_-."));
 }
 
@@ -34,7 +28,7 @@ bool is_devel(const struct folder *folder)
 static bool is_usual_folder(const char *name)
 {
     return strcmp(name, platform_words[PLATFORM_LINUX].directory) == 0 ||
-           strcmp(name, platform_words[PLATFORM_WINDOWS].directory) == 0 || is_wheel(name);
+           strcmp(name, platform_words[PLATFORM_WINDOWS].directory) == 0 || rocload_is_wheel(name);
 }
 
 /* Each folder is listed once, since large ones are slow to list. */
@@ -68,12 +62,6 @@ static rocload_os_kind kind_at_top(const char *path, struct folder_entry entry)
                : entry.kind;
 }
 
-static folder_listing list_if_folder(struct tree *tree, const char *path)
-{
-    return rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? list_sorted(tree, path)
-                                                       : (folder_listing){0};
-}
-
 string_vector list_folders(struct tree *tree, const char *path)
 {
     folder_listing entries = list_sorted(tree, path);
@@ -85,44 +73,11 @@ string_vector list_folders(struct tree *tree, const char *path)
     return names;
 }
 
-string_vector list_names(struct tree *tree, const char *path)
-{
-    folder_listing entries = list_if_folder(tree, path);
-    string_vector names = {0};
-
-    FOR_EACH (struct folder_entry, entry, entries)
-        if (is_plain_name(entry.name))
-            PUSH(names, entry.name);
-    return names;
-}
-
-string_vector list_usual_links(struct tree *tree)
-{
-    folder_listing top = list_sorted(tree, tree->root);
-    string_vector paths = {0};
-
-    FOR_EACH (struct folder_entry, entry, top)
-        if (kind_at_top(tree->root, entry) == ROCLOAD_OS_LINK)
-            PUSH(paths, join_path(tree->root, entry.name));
-    for (size_t i = 0; i < ROCLOAD_COUNT(library_folders); i++) {
-        const char *path = join_path(tree->root, library_folders[i]);
-        folder_listing entries;
-
-        if (rocload_os_probe(path) != ROCLOAD_OS_FOLDER)
-            continue;
-        PUSH(paths, path);
-        entries = list_sorted(tree, path);
-        FOR_EACH (struct folder_entry, entry, entries)
-            if (entry.kind == ROCLOAD_OS_LINK &&
-                rocload_format_of_name(entry.name) != ROCLOAD_NO_FORMAT)
-                PUSH(paths, join_path(path, entry.name));
-    }
-    return paths;
-}
-
 static bool has_library_name(struct tree *tree, const char *directory)
 {
-    folder_listing entries = list_if_folder(tree, join_path(tree->root, directory));
+    const char *path = join_path(tree->root, directory);
+    folder_listing entries =
+        rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? list_sorted(tree, path) : (folder_listing){0};
 
     FOR_EACH (struct folder_entry, entry, entries)
         if (entry.kind != ROCLOAD_OS_FOLDER &&
@@ -135,8 +90,8 @@ bool is_flat(struct tree *tree)
 {
     if (has_library_name(tree, "."))
         return true;
-    for (size_t i = 0; i < ROCLOAD_COUNT(library_folders); i++)
-        if (has_library_name(tree, library_folders[i]))
+    for (size_t i = 0; i < ROCLOAD_COUNT(rocload_library_folders); i++)
+        if (has_library_name(tree, rocload_library_folders[i]))
             return true;
     return false;
 }

@@ -56,20 +56,13 @@ static inline struct folder *package_folder(const struct tree *tree, const struc
     return map_get(&tree->by_package, package->name);
 }
 
-/* Whether this is the name of a folder that one of ROCm's wheels installs. */
-bool is_wheel(const char *name);
-/* The name of a package whose default `directories` find that folder, or "". */
+/* The name of a package whose default `directories` find this wheel, or "". */
 const char *package_of_wheel(const char *name);
 /* The package for building against the SDK, which those who only run programs do not install. */
 bool is_devel(const struct folder *folder);
 
 /* The names of the folders in a folder, sorted. */
 string_vector list_folders(struct tree *tree, const char *path);
-/* The same with its files, and links to either. */
-string_vector list_names(struct tree *tree, const char *path);
-/* The paths of the root's links, of its lib, lib64 and bin, and of the links in those that are
- * named like a library. */
-string_vector list_usual_links(struct tree *tree);
 /* Whether the root, or its lib, lib64 or bin, holds a file that is named like a library. */
 bool is_flat(struct tree *tree);
 

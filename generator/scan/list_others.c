@@ -52,16 +52,14 @@ static bool has_file(const char *folder, const char *rest, const char *name)
 
 bool is_shipped_with(const struct binary *binary, const char *name)
 {
-    static const char *const origins[] = {"$ORIGIN", "${ORIGIN}"};
     const char *folder = folder_of(binary->path);
 
     for (const char *path = binary->search_path; path && *path;) {
         const char *element = arena_copy(path, strcspn(path, ":"));
+        size_t token = rocload_token_length(element, "ORIGIN");
 
-        for (size_t i = 0; i < ROCLOAD_COUNT(origins); i++)
-            if (strncmp(element, origins[i], strlen(origins[i])) == 0 &&
-                has_file(folder, element + strlen(origins[i]), name))
-                return true;
+        if (token && has_file(folder, element + token, name))
+            return true;
         path += strlen(element) + (path[strlen(element)] == ':');
     }
     return has_file(folder, "", name);
@@ -106,7 +104,7 @@ static bool is_of_sdk(const struct platform_scan *scan, const struct folder *fol
         if (entry->match.file && entry->match.file->folder == folder && !entry->is_unasked &&
             (!is_devel(folder) || (entry->library && entry->library->derived != YES)))
             return true;
-    return !is_devel(folder) && (package || is_wheel(rocload_path_name(folder->path)));
+    return !is_devel(folder) && (package || rocload_is_wheel(rocload_path_name(folder->path)));
 }
 
 /* Neither is for dlopen: a sanitizer's runtime must come first in a process, and the other is for

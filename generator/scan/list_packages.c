@@ -1,6 +1,7 @@
 /* Finding the package folders under a root. */
 #include "stages.h"
 
+#include "contents.h"
 #include "files.h"
 #include "keys.h"
 #include "overlay.h"
@@ -209,7 +210,7 @@ static bool try_directories(struct finder *finder, const struct candidate *packa
             if (root_holds_member(finder))
                 return true;
             finder->tree->has_rejected_folder = true;
-        } else if ((!only_wheels || is_wheel(directories.items[i])) &&
+        } else if ((!only_wheels || rocload_is_wheel(directories.items[i])) &&
                    try_directory(finder, package, directories.items[i])) {
             return true;
         }
@@ -237,7 +238,8 @@ static void find_wheels(struct finder *finder, string_vector names)
             const char *name = names.items[i];
             const struct candidate *package;
 
-            if (!is_wheel(name) || map_get(&finder->claimed, join_path(finder->tree->root, name)))
+            if (!rocload_is_wheel(name) ||
+                map_get(&finder->claimed, join_path(finder->tree->root, name)))
                 continue;
             name = package_of_wheel(name);
             if (*name && (strcmp(name, DEVEL_PACKAGE) == 0) == devel &&
@@ -318,45 +320,19 @@ static void add_member(struct finder *finder, struct library *library)
             PUSH(finder->known[i].members, library);
 }
 
-/* The folder of the root that a path lies in once its links are followed, or NULL. */
-static const char *top_folder_of(const struct tree *tree, const char *path)
-{
-    const char *inside = path_inside(real_path(path), tree->root);
-
-    return inside && *inside ? take_component(&inside) : NULL;
-}
-
-/* A root may hold several releases, such as core-7.13 and core-7.14, and choose one by the links of
- * its lib or bin. The loader never comes to the others. */
-static void pass_over_other_releases(struct finder *finder, string_vector names)
-{
-    struct tree *tree = finder->tree;
-    string_vector links = list_usual_links(tree);
-    struct map chosen = {0};
-    struct map stems = {0};
-
-    for (size_t i = 0; i < links.count; i++) {
-        const char *name = top_folder_of(tree, links.items[i]);
-
-        if (name && map_add(&chosen, name))
-            map_add(&stems, stem_of(name));
-    }
-    for (size_t i = 0; i < names.count; i++)
-        if (map_get(&stems, stem_of(names.items[i])) && !map_get(&chosen, names.items[i]))
-            map_add(&finder->claimed, join_path(tree->root, names.items[i]));
-}
-
 void list_packages(struct tree *tree, const struct manifest *manifest,
                    const struct scan_options *options)
 {
     struct finder finder = {tree, manifest, options,
                             .known = NEW_ARRAY(struct candidate, manifest->packages.count)};
     string_vector names = list_folders(tree, tree->root);
+    string_vector releases = find_paths(rocload_list_other_releases, tree->root, "");
     size_t known_folders;
 
-    pass_over_other_releases(&finder, names);
+    FOR_EACH (const char *, path, releases)
+        map_add(&finder.claimed, path);
     for (size_t i = 0; i < names.count; i++)
-        finder.has_wheels |= is_wheel(names.items[i]);
+        finder.has_wheels |= rocload_is_wheel(names.items[i]);
     for (size_t i = 0; i < manifest->packages.count; i++) {
         finder.known[i].name = manifest->packages.items[i]->name;
         finder.known[i].directories = package_directories(manifest->packages.items[i]);

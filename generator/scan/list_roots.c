@@ -19,7 +19,7 @@ static void find_parents_of_wheels(struct tree *tree, const char *path, const ch
     string_vector names = list_folders(tree, path);
 
     FOR_EACH (const char *, name, names) {
-        if (is_wheel(name)) {
+        if (rocload_is_wheel(name)) {
             PUSH(*parents, label);
             return;
         }
@@ -73,7 +73,7 @@ static string_vector better_roots(struct tree *tree, const struct manifest *mani
     string_vector staged;
 
     tree->root = real_path(root);
-    if (!is_alone && is_wheel(rocload_path_name(tree->root)))
+    if (!is_alone && rocload_is_wheel(rocload_path_name(tree->root)))
         PUSH(parents, folder_of(tree->root));
     else if (!is_flat(tree) && !has_folder_of_package(tree, manifest))
         find_parents_of_wheels(tree, tree->root, root, STAGED_DEPTH, &parents);

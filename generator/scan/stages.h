@@ -197,7 +197,7 @@ struct map owners_of_stems(entry_vector entries);
 /* match_data.c */
 
 /* The path inside the package that a library's data has in this tree, or NULL. */
-const char *match_data(struct tree *tree, const struct file *library, string_vector alternatives);
+const char *match_data(const struct file *library, string_vector alternatives);
 /* The same for the `paths` that an entry with a file has under a key of its `data`. If they are an
  * earlier scan's choice, it chooses again among the key's `data_patterns`. */
 const char *choose_data(const struct platform_scan *scan, const struct entry *entry,
@@ -206,7 +206,7 @@ const char *choose_data(const struct platform_scan *scan, const struct entry *en
 bool has_choice(string_vector paths);
 /* As match_data(), for a path whose last numbered folder has another number, as rocblas/5 may; or
  * NULL. */
-const char *match_renumbered_data(struct tree *tree, const struct file *library, const char *path);
+const char *match_renumbered_data(const struct file *library, const char *path);
 
 /* follow_edges.c */
 

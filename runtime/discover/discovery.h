@@ -24,12 +24,12 @@ typedef struct rocload_folder {
 typedef struct rocload_layout {
     const rocload_request *request;
     const rocload_root *root;
+    rocload_list wheels;   /* of text: their names */
     rocload_list packages; /* a folder for each package */
     rocload_list folders;  /* those that may hold libraries, in the order of a search */
     rocload_list unchosen; /* the same, of GPU families among which there is no choosing */
     const char *ambiguity; /* says so */
     int family_fits;
-    int may_have_wheels;  /* or else the root need not be listed for each kind of wheel */
     const char *problem;  /* what cannot be read, or NULL */
     const char *unlisted; /* the same of the root itself, which is often no installation at all */
 } rocload_layout;

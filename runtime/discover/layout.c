@@ -8,13 +8,15 @@
 
 /* The layouts. A root has package folders: those that the manifest names, the wheels, and itself.
  * The devel wheel repeats the others, in a GPU family that may not be the one meant. */
-static const char *const wheel_folders[] = {"_rocm_sdk_core*", "_rocm_sdk_libraries*",
-                                            "_rocm_profiler*", NULL};
-static const char devel_wheel[] = "_rocm_sdk_devel*";
+static const char *const wheel_folders[] = {ROCLOAD_CORE_WHEEL, ROCLOAD_LIBRARIES_WHEEL,
+                                            ROCLOAD_PROFILER_WHEEL, NULL};
 /* Each of those has library folders, and one of them that is named lib has private ones. */
 static const char multiarch_folder[] = "lib/" ROCLOAD_MULTIARCH;
 static const char *const library_folders[] = {
-    ROCLOAD_OS_WINDOWS ? "bin" : "lib", "lib", "lib64", multiarch_folder, "bin", ".", "llvm/lib"};
+#if ROCLOAD_OS_WINDOWS
+    "bin",
+#endif
+    "lib", "lib64", multiarch_folder, "bin", ".", "llvm/lib"};
 static const char *const private_folders[] = {"rocm_sysdeps/lib", "llvm/lib", "host-math/lib"};
 
 /* Names */
@@ -200,6 +202,15 @@ static rocload_status holds_libraries(rocload_choice *choice, const char *path, 
     return ROCLOAD_MISSING_PACKAGE;
 }
 
+/* A root may be site-packages, which is too large to be listed for each kind of wheel. */
+static int may_have_folder(const rocload_layout *layout, const char *directory)
+{
+    for (size_t i = 0; i < layout->wheels.count; i++)
+        if (rocload_match(directory, rocload_text_at(&layout->wheels, i), ROCLOAD_OS_WINDOWS))
+            return 1;
+    return !rocload_is_wheel(directory) || strchr(directory, '/') || layout->unlisted;
+}
+
 static void add_package(rocload_layout *layout, const char *directory)
 {
     const rocload_request *request = layout->request;
@@ -208,7 +219,7 @@ static void add_package(rocload_layout *layout, const char *directory)
     size_t unchosen = layout->unchosen.count;
     rocload_status status;
 
-    if (!layout->may_have_wheels && rocload_match(ROCLOAD_WHEEL_START "*", directory, 0))
+    if (!may_have_folder(layout, directory))
         return;
     status = rocload_choose_folder(request->work, &choice, layout->root->path, directory);
     layout->family_fits |= choice.family_fits;
@@ -233,15 +244,10 @@ static int is_among(const char *const *texts, const char *text)
 const char *rocload_prefix_of(rocload_work *work, const char *folder)
 {
     char *prefix = rocload_strdup(work, folder);
-    const char *name;
 
     if (rocload_match("*-linux-*", rocload_path_name(prefix), 0))
         rocload_path_up(prefix);
-    name = rocload_path_name(prefix);
-    return rocload_match("lib", name, 1) || rocload_match("lib64", name, 1) ||
-                   rocload_match("bin", name, 1)
-               ? rocload_path_up(prefix)
-               : folder;
+    return rocload_is_library_folder(rocload_path_name(prefix)) ? rocload_path_up(prefix) : folder;
 }
 
 static rocload_folder *add_loader_folder(rocload_layout *layout, rocload_list *folders,
@@ -264,9 +270,8 @@ rocload_layout *rocload_new_layout(const rocload_request *request, const rocload
         add_loader_folder(layout, &layout->folders, rocload_text_at(&root->folders, i));
     if (root->folders.count > 0 || !*root->name)
         return layout;
-    layout->may_have_wheels =
-        rocload_glob(request->work, root->path, ROCLOAD_WHEEL_START "*", &layout->unlisted).count ||
-        layout->unlisted;
+    layout->wheels = rocload_list_names(request->work, root->path, rocload_fits_pattern,
+                                        ROCLOAD_ANY_WHEEL, &layout->unlisted);
     for (const char *const *each = directories; *each; each++)
         if (strcmp(*each, ".") != 0)
             add_package(layout, *each);
@@ -274,7 +279,7 @@ rocload_layout *rocload_new_layout(const rocload_request *request, const rocload
         if (!is_among(directories, *each))
             add_package(layout, *each);
     if (!layout->ambiguity)
-        add_package(layout, devel_wheel);
+        add_package(layout, ROCLOAD_DEVEL_WHEEL);
     add_package(layout, ".");
     return layout;
 }

@@ -237,7 +237,6 @@ rocload_list rocload_folders_near(const rocload_candidate *file)
     const rocload_layout *layout = file->folder->layout;
     rocload_work *work = layout->request->work;
     rocload_list paths = rocload_search_path(work, file->facts.search_path, file->facts.path);
-    size_t length = strlen(layout->root->path);
     rocload_list folders = {NULL, 0, 0};
 
     for (size_t i = 0; i < paths.count; i++) {
@@ -250,9 +249,7 @@ rocload_list rocload_folders_near(const rocload_candidate *file)
 
         if (folder && !known) {
             folder->path = real_path_of(work, folder->path);
-            if (strncmp(folder->path, layout->root->path, length) == 0 &&
-                (folder->path[length] == '/' || length == 1))
-                known = folder;
+            known = rocload_is_within(folder->path, layout->root->path) ? folder : NULL;
         }
         if (known)
             rocload_append(work, &folders, known);

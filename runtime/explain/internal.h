@@ -4,6 +4,7 @@
 #define ROCLOAD_INTERNAL_H
 
 #include "analysis.h"
+#include "contents.h"
 #include "host.h"
 #include "writer.h"
 
@@ -264,8 +265,6 @@ ROCLOAD_PRIVATE const char *rocload_find_cached(rocload_analysis *analysis, cons
 
 /* search_tree.c */
 
-/* Whether `path` is spelt as `folder`, or as something under it. */
-ROCLOAD_PRIVATE int rocload_is_within(const char *path, const char *folder);
 /* The paths of what looks like a library in `folder` itself, sorted. */
 ROCLOAD_PRIVATE const rocload_list *rocload_list_folder(rocload_analysis *analysis,
                                                         const char *folder);

@@ -44,23 +44,6 @@ rocload_list rocload_distinct_dirs(rocload_analysis *analysis, const rocload_lis
 
 /* glibc's search order, from dl-load.c and dl-hwcaps.c */
 
-/* The length of $NAME or ${NAME} at `text`, or 0. */
-static size_t token_length(const char *text, const char *name)
-{
-    size_t length = strlen(name);
-    size_t braces = text[0] == '$' && text[1] == '{';
-    char after;
-
-    if (text[0] != '$' || strncmp(text + 1 + braces, name, length) != 0)
-        return 0;
-    after = rocload_lower(text[1 + braces + length]);
-    if (braces)
-        return after == '}' ? length + 3 : 0;
-    return (after >= 'a' && after <= 'z') || (after >= '0' && after <= '9') || after == '_'
-               ? 0
-               : length + 1;
-}
-
 int rocload_is_in_default_folder(const char *path)
 {
     char folder[ROCLOAD_PATH_MAX];
@@ -94,13 +77,13 @@ const char *rocload_expand(rocload_analysis *analysis, const rocload_module *mod
         const char *piece = letter;
 
         /* $ORIGIN is the folder of the name that was opened, not that of a link's target. */
-        if ((step = token_length(text + at, "ORIGIN")) != 0) {
+        if ((step = rocload_token_length(text + at, "ORIGIN")) != 0) {
             piece = module && module->path ? rocload_folder_of(analysis, module->path) : NULL;
             has_origin = 1;
-        } else if ((step = token_length(text + at, "LIB")) != 0) {
+        } else if ((step = rocload_token_length(text + at, "LIB")) != 0) {
             piece = analysis->glibc.version && rocload_host_system_folder(0, system) ? system + 1
                                                                                      : NULL;
-        } else if ((step = token_length(text + at, "PLATFORM")) != 0) {
+        } else if ((step = rocload_token_length(text + at, "PLATFORM")) != 0) {
             piece = analysis->glibc.platform;
         } else {
             step = 1;

@@ -12,14 +12,6 @@ struct tree_walk {
     size_t entries;
 };
 
-int rocload_is_within(const char *path, const char *folder)
-{
-    size_t length = strlen(folder);
-
-    return strncmp(path, folder, length) == 0 &&
-           (!path[length] || path[length] == ROCLOAD_OS_SEPARATOR || !*rocload_path_name(folder));
-}
-
 /* The loader follows links to folders, and a package manager may put one at any level. So does the
  * walk, but not to a folder that holds one by which it has come. */
 static int leads_to_folder(struct tree_walk *walk, const char *link)
@@ -143,103 +135,52 @@ static rocload_status is_folder(rocload_choice *choice, const char *path, const 
 
 /* Another GPU family's copy of a library is no stand-in. The wheel that counts is the chosen
  * family's, or else the subject's own. */
-static void drop_other_families(rocload_analysis *analysis)
+static rocload_list list_other_families(rocload_analysis *analysis)
 {
-    rocload_choice *choice = ROCLOAD_NEW(analysis->work, rocload_choice, 1);
-    char wheels[ROCLOAD_PATH_MAX];
-    const char *own;
-    size_t start;
-    size_t end;
-    size_t kept = 0;
+    rocload_choice choice = {is_folder, NULL, analysis->family, 0, 0, NULL, NULL, NULL};
+    const char *unused = NULL;
+    rocload_list wheels =
+        rocload_glob(analysis->work, analysis->root, ROCLOAD_LIBRARIES_WHEEL, &unused);
+    const char *own = rocload_choose_folder(analysis->work, &choice, analysis->root,
+                                            ROCLOAD_LIBRARIES_WHEEL) == ROCLOAD_OK
+                          ? choice.folder
+                          : analysis->subject_in_root;
+    rocload_list others = {NULL, 0, 0};
 
-    choice->holds = is_folder;
-    choice->family = analysis->family;
-    rocload_close_files(analysis);
-    own = rocload_choose_folder(analysis->work, choice, analysis->root, "_rocm_sdk_libraries*") ==
-                  ROCLOAD_OK
-              ? choice->folder
-              : analysis->subject_in_root;
-    if (!rocload_path_join(wheels, analysis->root, "_rocm_sdk_libraries") ||
-        strncmp(own, wheels, strlen(wheels)) != 0)
-        return;
-    start = strlen(wheels);
-    end = start + strcspn(own + start, "/\\");
-    for (size_t i = 0; i < analysis->tree.count; i++) {
-        const char *path = rocload_text_at(&analysis->tree, i);
-
-        if (strncmp(path, wheels, start) != 0 ||
-            (strncmp(path, own, end) == 0 && path[end] == ROCLOAD_OS_SEPARATOR))
-            analysis->tree.items[kept++] = analysis->tree.items[i];
-    }
-    analysis->tree.count = kept;
+    for (size_t i = 0; i < wheels.count; i++)
+        if (!rocload_is_within(own, rocload_text_at(&wheels, i)))
+            rocload_append(analysis->work, &others, wheels.items[i]);
+    others.count = others.count < wheels.count ? others.count : 0; /* or none counts for more */
+    return others;
 }
 
-/* The folder of the root that a path lies in, if it is named like core-7.14; or NULL. */
-static const char *find_release(rocload_analysis *analysis, const char *path)
+static void drop_folders(rocload_analysis *analysis, rocload_list folders)
 {
-    const char *inside =
-        rocload_is_within(path, analysis->root) ? path + strlen(analysis->root) : "";
-    const char *name = inside + (*inside == ROCLOAD_OS_SEPARATOR);
-    size_t length = strcspn(name, "/\\");
-    size_t end = length;
+    for (size_t i = 0; i < folders.count; i++) {
+        size_t kept = 0;
 
-    while (end > 0 && strchr("0123456789.", name[end - 1]))
-        end--;
-    return end > 1 && end < length && name[end - 1] == '-' && name[length] &&
-                   memchr(name + end, '.', length - end)
-               ? rocload_asprintf(analysis->work, "%.*s", (int)length, name)
-               : NULL;
-}
-
-/* The release that the subject lies in, or else that the root's links lead into; or NULL. */
-static const char *find_chosen_release(rocload_analysis *analysis)
-{
-    const char *chosen = find_release(analysis, analysis->subject_in_root);
-    char real[ROCLOAD_PATH_MAX];
-
-    for (size_t i = 0; !chosen && i < analysis->tree.count; i++) {
-        const char *path = rocload_text_at(&analysis->tree, i);
-
-        if (!find_release(analysis, path) && rocload_os_resolve(path, real) > 0)
-            chosen = find_release(analysis, real);
+        rocload_spend(analysis->work, analysis->tree.count);
+        for (size_t j = 0; j < analysis->tree.count; j++)
+            if (!rocload_is_within(rocload_text_at(&analysis->tree, j),
+                                   rocload_text_at(&folders, i)))
+                analysis->tree.items[kept++] = analysis->tree.items[j];
+        analysis->tree.count = kept;
     }
-    return chosen;
-}
-
-/* A root may hold several releases, and the loader never comes to those that no link leads into. */
-static void drop_other_releases(rocload_analysis *analysis)
-{
-    const char *chosen = NULL;
-    int is_chosen = 0;
-    size_t kept = 0;
-    void **paths = (void **)rocload_allocate(analysis->work, analysis->tree.count * sizeof *paths);
-
-    for (size_t i = 0; i < analysis->tree.count; i++) {
-        const char *release = find_release(analysis, rocload_text_at(&analysis->tree, i));
-
-        if (release && !is_chosen) {
-            chosen = find_chosen_release(analysis);
-            is_chosen = 1;
-        }
-        if (!release || !chosen || strcmp(release, chosen) == 0 ||
-            !rocload_same_stem(release, chosen))
-            paths[kept++] = analysis->tree.items[i];
-    }
-    analysis->tree.items = paths;
-    analysis->tree.count = analysis->tree.capacity = kept;
 }
 
 const rocload_list *rocload_tree(rocload_analysis *analysis)
 {
     enum { DEEPEST = 8 };
+    const char *unused = NULL;
 
     if (!analysis->root)
         return rocload_list_folder(analysis, rocload_folder_of(analysis, analysis->subject));
     if (!analysis->subject_in_root) {
         list_libraries(analysis, analysis->root, DEEPEST, &analysis->tree);
         analysis->subject_in_root = find_subject_in_root(analysis);
-        drop_other_families(analysis);
-        drop_other_releases(analysis);
+        drop_folders(analysis, list_other_families(analysis));
+        drop_folders(analysis, rocload_list_other_releases(analysis->work, analysis->root,
+                                                           analysis->subject_in_root, &unused));
     }
     return &analysis->tree;
 }

@@ -1,5 +1,6 @@
 /* One library on one GPU: its device code and its data, taken together. */
 #include "gpu.h"
+#include "layouts.h"
 
 #include "names.h"
 
@@ -42,7 +43,7 @@ void rocload_tell_targets(rocload_gpu_answer *answer, const rocload_targets *tar
 static void tell_of_wheel(rocload_gpu_answer *answer, const char *path, int has_device_wheels,
                           const rocload_target *gpu)
 {
-    if (strstr(path, "_rocm_sdk_libraries_gfx"))
+    if (strstr(path, ROCLOAD_SDK_WHEEL_START "libraries_gfx"))
         rocload_tell(answer, "; try: install the rocm-sdk-libraries wheel of the family of %s",
                      gpu->processor);
     else if (has_device_wheels)
@@ -52,7 +53,7 @@ static void tell_of_wheel(rocload_gpu_answer *answer, const char *path, int has_
 void rocload_tell_of_data_wheel(rocload_gpu_answer *answer, const char *folder,
                                 const rocload_target *gpu)
 {
-    tell_of_wheel(answer, folder, strstr(folder, "_rocm_sdk_") != NULL, gpu);
+    tell_of_wheel(answer, folder, strstr(folder, ROCLOAD_SDK_WHEEL_START) != NULL, gpu);
 }
 
 /* What lies beside the library */

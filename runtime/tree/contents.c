@@ -3,6 +3,14 @@
 
 #include <string.h>
 
+int rocload_is_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+
+    return strncmp(path, folder, length) == 0 &&
+           (!path[length] || path[length] == ROCLOAD_OS_SEPARATOR || !*rocload_path_name(folder));
+}
+
 char *rocload_read_start(rocload_work *work, const char *path, size_t limit, size_t *size)
 {
     rocload_os_file file;

@@ -63,18 +63,22 @@ static void collect_name(void *context, const char *name, rocload_os_kind kind)
         rocload_collect(listing->work, &listing->names, name);
 }
 
-/* By insertion, since qsort() may take memory from the heap. */
+/* Shell's sort, since qsort() may take memory from the heap. */
 static void sort_highest_first(rocload_work *work, rocload_list *names)
 {
-    for (size_t i = 1; i < names->count; i++) {
-        void *name = names->items[i];
-        size_t at = i;
+    for (size_t gap = names->count; gap > 1;) {
+        gap = gap / 3 + 1;
+        for (size_t i = gap; i < names->count; i++) {
+            void *name = names->items[i];
+            size_t at = i;
 
-        for (; at > 0 && rocload_compare_versions(rocload_text_at(names, at - 1), (char *)name) < 0;
-             at--)
-            names->items[at] = names->items[at - 1];
-        names->items[at] = name;
-        rocload_spend(work, 10 * (i - at));
+            for (; at >= gap &&
+                   rocload_compare_versions(rocload_text_at(names, at - gap), (char *)name) < 0;
+                 at -= gap)
+                names->items[at] = names->items[at - gap];
+            names->items[at] = name;
+            rocload_spend(work, 10 + 10 * (i - at) / gap);
+        }
     }
 }
 
@@ -92,7 +96,7 @@ rocload_list rocload_list_names(rocload_work *work, const char *folder, rocload_
     return listing.names;
 }
 
-static int fits_pattern(const void *pattern, const char *name)
+int rocload_fits_pattern(const void *pattern, const char *name)
 {
     return rocload_match((const char *)pattern, name, ROCLOAD_OS_WINDOWS);
 }
@@ -116,7 +120,7 @@ static void add_matches(rocload_work *work, rocload_list *paths, const char *par
     if (start > 0)
         parent = rocload_join(work, parent,
                               rocload_asprintf(work, "%.*s", (int)start - (start > 1), pattern));
-    names = rocload_list_names(work, parent, fits_pattern,
+    names = rocload_list_names(work, parent, rocload_fits_pattern,
                                rocload_asprintf(work, "%.*s", (int)(end - start), pattern + start),
                                problem);
     for (size_t i = 0; i < names.count; i++)
@@ -133,13 +137,29 @@ rocload_list rocload_glob(rocload_work *work, const char *parent, const char *pa
     return paths;
 }
 
+size_t rocload_token_length(const char *text, const char *name)
+{
+    size_t length = strlen(name);
+    size_t braces = text[0] == '$' && text[1] == '{';
+    char after;
+
+    if (text[0] != '$' || strncmp(text + 1 + braces, name, length) != 0)
+        return 0;
+    after = rocload_lower(text[1 + braces + length]);
+    if (braces)
+        return after == '}' ? length + 3 : 0;
+    return (after >= 'a' && after <= 'z') || (after >= '0' && after <= '9') || after == '_'
+               ? 0
+               : length + 1;
+}
+
 rocload_list rocload_search_path(rocload_work *work, const char *text, const char *path)
 {
     const char *origin = text ? rocload_path_up(rocload_strdup(work, path)) : NULL;
     rocload_list folders = {NULL, 0, 0};
 
     while (text && *text) {
-        int token = strncmp(text, "$ORIGIN", 7) == 0 ? 7 : strncmp(text, "${ORIGIN}", 9) ? 0 : 9;
+        int token = (int)rocload_token_length(text, "ORIGIN");
         int length = (int)strcspn(text, ":") - token;
         const char *rest = text + token;
 

@@ -6,11 +6,10 @@
 #ifndef ROCLOAD_TREE_H
 #define ROCLOAD_TREE_H
 
+#include "layouts.h"
 #include "work.h"
 
 #define ROCLOAD_FAMILY_VARIABLE "ROCM_SDK_TARGET_FAMILY"
-#define ROCLOAD_WHEEL_START "_rocm_"
-#define ROCLOAD_FAMILY_WHEEL ROCLOAD_WHEEL_START "*_gfx*" /* a wheel for one GPU family */
 
 /* As rocload_path_join(), and returns `path`. */
 ROCLOAD_PRIVATE char *rocload_join_in(rocload_work *work, char *path, const char *folder,
@@ -30,9 +29,12 @@ typedef int rocload_name_test(const void *context, const char *name);
 ROCLOAD_PRIVATE rocload_list rocload_list_names(rocload_work *work, const char *folder,
                                                 rocload_name_test *test, const void *context,
                                                 const char **problem);
+ROCLOAD_PRIVATE int rocload_fits_pattern(const void *pattern, const char *name);
 /* The paths under `parent` that fit `pattern` and are not absent, highest version first. */
 ROCLOAD_PRIVATE rocload_list rocload_glob(rocload_work *work, const char *parent,
                                           const char *pattern, const char **problem);
+/* The length of $NAME or ${NAME} at `text`, as glibc reads it; or 0. */
+ROCLOAD_PRIVATE size_t rocload_token_length(const char *text, const char *name);
 /* The elements of the RPATH or RUNPATH of the file at `path`, with $ORIGIN spelled out. One may
  * still be relative, or have a token such as $LIB. `text` may be NULL. */
 ROCLOAD_PRIVATE rocload_list rocload_search_path(rocload_work *work, const char *text,
