@@ -389,7 +389,7 @@ static void follow_imports(struct discovery *discovery, rocload_step *step)
 {
     const rocload_library *owner =
         step->library ? rocload_owner_of(discovery->table, step->file) : NULL;
-    rocload_list nearby = rocload_folders_near(file_of(step));
+    rocload_list nearby = {NULL, 0, 0};
 
     /* Two entries end at one file, as hiprtc and HIP 5 do. What the owner declares holds for both.
      */
@@ -400,10 +400,13 @@ static void follow_imports(struct discovery *discovery, rocload_step *step)
     for (size_t i = 0; i < step->facts->imports.count; i++) {
         const char *name = rocload_text_at(&step->facts->imports, i);
         int is_deferred = i >= step->facts->needed_count;
-        rocload_step *to = is_system_import(discovery, name)
-                               ? NULL
-                               : step_for_import(discovery, step, nearby, name, is_deferred);
+        rocload_step *to;
 
+        if (is_system_import(discovery, name))
+            continue;
+        if (nearby.count == 0)
+            nearby = rocload_folders_near(file_of(step));
+        to = step_for_import(discovery, step, nearby, name, is_deferred);
         if (to && to != step)
             rocload_add_link(discovery->plan, step, to, is_deferred ? ROCLOAD_IS_OPTIONAL : 0);
     }
