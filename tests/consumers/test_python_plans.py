@@ -168,6 +168,7 @@ def test_the_version_check_covers_the_root_that_loads(linux, roots):
         fail_on_version_mismatch=True))""", env=env)
 
 
+@pytest.mark.needs("strace")
 @pytest.mark.parametrize("error", ["EMFILE", "ENFILE", "ENOMEM", "EIO"])
 @pytest.mark.parametrize("call, path", [
     ("openat", "core/lib/libdep.so.1"), ("openat:when=2", "core/lib/libdep.so.1"),

@@ -122,6 +122,7 @@ def test_a_pinned_root_is_not_passed_over(roots):
     assert program(("preload", "dep"), ("preload", "top"))[1].status == "MISSING_SYMBOL"
 
 
+@pytest.mark.needs("strace")
 @pytest.mark.parametrize("error", ["EMFILE", "ENFILE", "ENOMEM", "EIO"])
 @pytest.mark.parametrize("call, path", [
     ("openat:when=1", "core/lib/libdep.so.1"), ("openat:when=2", "core/lib/libdep.so.1"),
@@ -213,13 +214,30 @@ def test_a_program_closes_the_descriptor_of_an_alias(linux):
     assert (call.text, alias.status, modules.text.count("/63\n")) == ("2", "OK", 2)
 
 
+def fill(folder, names):
+    """With links, which are quicker to make than files. A file may have 65,000."""
+    for number, name in enumerate(names):
+        if number % 50_000 == 0:
+            os.mknod(file := f"{folder}/{name}")
+        else:
+            os.link(file, f"{folder}/{name}")
+
+
+def test_a_star_may_stand_for_many_names(linux):
+    """To sort them by insertion would take longer than a search may."""
+    top = linux.library("15000/core/top")
+    fill(linux.root, range(15_000))
+    program = program_for(linux, {"roots": [f"{linux.root}/*"], "libraries": [
+        {**linux.entry(top), "package": "core"}]}, portable=True)
+    assert program(("call", "top", top.function))[0].text == "1"
+
+
 def test_a_crowded_folder_takes_no_memory(linux, tmp_path, portable):
     """Listing each of its names would take more than a search may have."""
     top = linux.library("core/top")
     crowd = tmp_path / "app"
     program = Program(crowd / "bin", "linux", {"roots": ["$ORIGIN/..", str(linux.root)],
                                                "libraries": [linux.entry(top)]}, portable=portable)
-    for number in range(70_000):
-        os.mknod(crowd / f"{number:0>250}")
+    fill(crowd, (f"{number:0>250}" for number in range(70_000)))
     assert program(("call", "top", top.function))[0].text == "1"
     shutil.rmtree(crowd)

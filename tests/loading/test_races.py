@@ -8,10 +8,10 @@ import pytest
 from harness.objects import compiled
 from harness.loader import NO_FILES
 from harness.programs import program_for
-from harness.tools import rocload, run
+from harness.tools import PASS, rocload, run
 from harness.trees import Tree
 
-TRIALS = int(os.environ.get("ROCLOAD_TRIALS", 300))
+TRIALS = int(os.environ.get("ROCLOAD_TRIALS", 50 if PASS == "--quick" else 300))
 ALL_FINE = f"fine {TRIALS}, second copy 0, lost pin 0, wrong status 0, hung 0\n"
 CALLING = """int rocload_preload(const char *, void *, void *);
     int status = -1; int get_status(void) {{ return status; }}

@@ -211,6 +211,14 @@ def test_numbered_data_goes_with_its_own_release(linux, tmp_path, major, number)
         top / "a" / number / "library")
 
 
+def test_data_is_never_a_path_that_a_manifest_cannot_hold(linux):
+    top = linux.library("core/a").path.parent
+    for name in "1", "9\n", "8" * 255:
+        (top / name / "library").mkdir(parents=True)
+    manifest = linux.scan([{"name": "a", "data": {"k": "lib/*/library"}}]).manifest
+    assert manifest["libraries"][0]["data"]["k"]["linux"] == "lib/1/library"
+
+
 def test_debian_s_folders(tmp_path):
     usr = Tree(tmp_path / "usr", "linux")
     folder = "lib/x86_64-linux-gnu"
