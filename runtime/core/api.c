@@ -120,9 +120,7 @@ static uintptr_t bits_of_plan(const rocload_plan *plan)
 {
     uintptr_t bits = IS_DONE;
 
-    for (size_t i = 0; i < plan->steps.count; i++) {
-        const rocload_step *step = rocload_step_at(&plan->steps, i);
-
+    ROCLOAD_FOR_EACH (const rocload_step *, step, plan->steps) {
         if (step->status == ROCLOAD_UNREADABLE || step->status == ROCLOAD_LOAD_FAILED)
             return 0;
         if (step->event == ROCLOAD_EVENT_REUSED && !(step->flags & ROCLOAD_IS_REUSABLE))

@@ -88,9 +88,9 @@ static const struct package_search *find_package(rocload_plan *plan, rocload_lis
     struct package_search *search;
     const char *unreadable = NULL;
 
-    for (size_t i = 0; i < known->count; i++)
-        if (((struct package_search *)known->items[i])->package == package)
-            return (struct package_search *)known->items[i];
+    ROCLOAD_FOR_EACH (const struct package_search *, earlier, *known)
+        if (earlier->package == package)
+            return earlier;
     search = ROCLOAD_NEW(plan->work, struct package_search, 1);
     rocload_append(plan->work, known, search);
     search->plan = plan;
@@ -173,8 +173,8 @@ void rocload_make_fixed_plan(rocload_plan *plan)
     plan->target = *slot_of_row(request, slots, rocload_index_of(request->table, target));
     if (!plan->target)
         link_step(plan, slots, plan->target = rocload_add_step(plan, target));
-    for (size_t i = 0; i < plan->steps.count; i++)
-        link_step(plan, slots, rocload_step_at(&plan->steps, i));
+    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps)
+        link_step(plan, slots, step);
     found = rocload_select(plan);
     plan->is_final = plan->status == ROCLOAD_AMBIGUOUS_FAMILY;
     if (plan->status == ROCLOAD_MISSING_FILE || plan->status == ROCLOAD_UNREADABLE)

@@ -94,8 +94,8 @@ static void check_version_needs(rocload_plan *plan, rocload_step *step, const ro
         const char *name = rocload_text_at(&step->facts->unimported, i);
         int is_imported = rocload_os_is_imported(name);
 
-        for (size_t j = 0; j < scope->count; j++)
-            is_imported |= rocload_has_import(rocload_step_at(scope, j), name);
+        ROCLOAD_FOR_EACH (rocload_step *, other, *scope)
+            is_imported |= rocload_has_import(other, name);
         if (!is_imported)
             rocload_fail_step(plan, step, ROCLOAD_LOAD_FAILED,
                               rocload_asprintf(plan->work,
@@ -107,13 +107,10 @@ static void check_version_needs(rocload_plan *plan, rocload_step *step, const ro
 
 static int lacks_dependency(const rocload_step *step)
 {
-    for (size_t i = 0; i < step->links.count; i++) {
-        const rocload_link *link = rocload_link_at(step, i);
-
+    ROCLOAD_FOR_EACH (const rocload_link *, link, step->links)
         if (link->to->status != ROCLOAD_OK && !(link->flags & ROCLOAD_IS_OPENED) &&
             !(rocload_is_absent(link->to) && (link->flags & ROCLOAD_IS_OPTIONAL)))
             return 1;
-    }
     return 0;
 }
 
@@ -122,9 +119,7 @@ void rocload_skip_dependents(rocload_plan *plan)
 {
     for (int has_skipped = 1; has_skipped;) {
         has_skipped = 0;
-        for (size_t i = 0; i < plan->steps.count; i++) {
-            rocload_step *step = rocload_step_at(&plan->steps, i);
-
+        ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps) {
             if (!rocload_is_pending(step) || step->copy || (step->need & ROCLOAD_MUST_LOAD) ||
                 !lacks_dependency(step))
                 continue;
@@ -206,9 +201,9 @@ static void keep_scope(void *context)
 {
     struct loading *loading = (struct loading *)context;
 
-    for (size_t i = 0; i < loading->scope->count; i++)
-        if (rocload_step_at(loading->scope, i)->path)
-            open_step(loading, rocload_step_at(loading->scope, i), NULL);
+    ROCLOAD_FOR_EACH (rocload_step *, step, *loading->scope)
+        if (step->path)
+            open_step(loading, step, NULL);
 }
 
 /* The file that the loader's words name last, or else the importer of the name that they start
@@ -219,8 +214,7 @@ static rocload_step *find_culprit(rocload_work *work, const rocload_list *scope,
     rocload_step *culprit = NULL;
     const char *latest = words;
 
-    for (size_t i = 0; i < scope->count; i++) {
-        rocload_step *step = rocload_step_at(scope, i);
+    ROCLOAD_FOR_EACH (rocload_step *, step, *scope) {
         const char *mention = step->path ? strstr(words, path_to_load(step)) : NULL;
 
         if (mention ? mention >= latest : !culprit && rocload_has_import(step, name)) {
@@ -245,10 +239,9 @@ static const char *describe_failure(const struct loading *loading, const rocload
                                              : "did not load",
         loading->failure.words);
 
-    for (size_t i = 0; i < plan->steps.count; i++)
-        if (rocload_step_at(&plan->steps, i)->event == ROCLOAD_EVENT_REUSED)
-            text = rocload_asprintf(plan->work, "%s; reused %s", text,
-                                    rocload_step_at(&plan->steps, i)->copy);
+    ROCLOAD_FOR_EACH (rocload_step *, each, plan->steps)
+        if (each->event == ROCLOAD_EVENT_REUSED)
+            text = rocload_asprintf(plan->work, "%s; reused %s", text, each->copy);
     return text;
 }
 
@@ -259,12 +252,9 @@ static const char *rpath_of(rocload_work *work, const rocload_facts *top)
         work, top && !top->has_runpath ? top->search_path : NULL, top ? top->path : NULL);
     const char *rpath = NULL;
 
-    for (size_t i = 0; i < folders.count; i++) {
-        const char *folder = rocload_text_at(&folders, i);
-
+    ROCLOAD_FOR_EACH (const char *, folder, folders)
         if (*folder == '/' && !strchr(folder, ':'))
             rpath = rpath ? rocload_asprintf(work, "%s:%s", rpath, folder) : folder;
-    }
     return rpath;
 }
 
@@ -278,9 +268,7 @@ static int load_together(void *context, const rocload_scope *scope)
     rocload_status status;
     rocload_step *culprit;
 
-    for (size_t i = 0; i < scope->steps.count; i++) {
-        rocload_step *step = rocload_step_at(&scope->steps, i);
-
+    ROCLOAD_FOR_EACH (rocload_step *, step, scope->steps) {
         check_version_needs(plan, step, &scope->steps);
         if (step->status != ROCLOAD_OK) {
             rocload_skip_dependents(plan);
@@ -310,11 +298,10 @@ const char *const *rocload_folders_of_cycle(rocload_plan *plan, rocload_step *st
     for (size_t i = 0; scope.count == 0 && i < step->links.count; i++)
         if (rocload_is_pending(rocload_link_at(step, i)->to))
             scope = rocload_scope_of(plan, step, 0).steps;
-    for (size_t i = 0; i < scope.count; i++)
-        if (rocload_step_at(&scope, i)->path && rocload_is_pending(rocload_step_at(&scope, i)))
-            rocload_append(
-                plan->work, &folders,
-                rocload_path_up(rocload_strdup(plan->work, rocload_step_at(&scope, i)->path)));
+    ROCLOAD_FOR_EACH (rocload_step *, member, scope)
+        if (member->path && rocload_is_pending(member))
+            rocload_append(plan->work, &folders,
+                           rocload_path_up(rocload_strdup(plan->work, member->path)));
     return (const char *const *)folders.items;
 }
 

@@ -43,8 +43,7 @@ static int pass_on_need(const rocload_step *step)
     /* An absent optional library takes along whatever only it needs. */
     if (!step->need || (rocload_is_absent(step) && !(step->need & ROCLOAD_MUST_EXIST)))
         return 0;
-    for (size_t i = 0; i < step->links.count; i++) {
-        const rocload_link *link = rocload_link_at(step, i);
+    ROCLOAD_FOR_EACH (const rocload_link *, link, step->links) {
         unsigned need = ROCLOAD_WANTED | (step->file ? 0U : (unsigned)ROCLOAD_ASKED_FOR);
 
         if ((step->need & ROCLOAD_MUST_LOAD) && !(link->flags & ROCLOAD_IS_OPENED))
@@ -72,9 +71,7 @@ int rocload_select(rocload_plan *plan)
         for (size_t i = plan->steps.count; i-- > 0;)
             has_added |= pass_on_need(rocload_step_at(&plan->steps, i));
     }
-    for (size_t i = 0; i < plan->steps.count; i++) {
-        rocload_step *step = rocload_step_at(&plan->steps, i);
-
+    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps) {
         if (step->need)
             plan->steps.items[count++] = step;
         if (step->need & ROCLOAD_MUST_LOAD && step->path)

@@ -23,12 +23,9 @@ static void add_to_scope(struct scope_walk *walk, rocload_step *step)
 
 static rocload_step *step_named(const rocload_list *steps, const char *name)
 {
-    for (size_t i = 0; i < steps->count; i++) {
-        rocload_step *step = rocload_step_at(steps, i);
-
+    ROCLOAD_FOR_EACH (rocload_step *, step, *steps)
         if (strcmp(step->file, name) == 0 || (step->facts && !strcmp(step->facts->soname, name)))
             return step;
-    }
     return NULL;
 }
 
@@ -40,13 +37,10 @@ static int may_list_by_name(const struct scope_walk *walk, const rocload_facts *
         rocload_search_path(walk->plan->work, importer->search_path, importer->path);
     char path[ROCLOAD_PATH_MAX];
 
-    for (size_t i = 0; i < folders.count; i++) {
-        const char *folder = rocload_text_at(&folders, i);
-
+    ROCLOAD_FOR_EACH (const char *, folder, folders)
         if (*folder != '/' || strchr(folder, '$') || !rocload_path_join(path, folder, name) ||
             rocload_os_probe(path) != ROCLOAD_OS_ABSENT)
             return 0;
-    }
     return !strpbrk(name, "/$") && importer->has_runpath == walk->scope.has_runpath;
 }
 
@@ -114,21 +108,19 @@ static void move_dependencies_to_end(rocload_plan *plan, rocload_scope *scope)
     size_t moved = ++plan->mark;
     size_t count = 0;
 
-    for (size_t i = 0; i < scope->steps.count; i++) {
-        const rocload_step *step = rocload_step_at(&scope->steps, i);
-
-        for (size_t j = 0; j < step->links.count; j++) {
-            rocload_step *to = rocload_link_at(step, j)->to;
+    ROCLOAD_FOR_EACH (const rocload_step *, step, scope->steps) {
+        ROCLOAD_FOR_EACH (const rocload_link *, link, step->links) {
+            rocload_step *to = link->to;
 
             if (to->mark == in_scope && to != scope->top && to->facts &&
-                !(rocload_link_at(step, j)->flags & ROCLOAD_IS_OPENED) &&
+                !(link->flags & ROCLOAD_IS_OPENED) &&
                 !rocload_has_import(step, to->facts->soname) && !rocload_has_import(step, to->file))
                 to->mark = moved;
         }
     }
-    for (size_t i = 0; i < scope->steps.count; i++)
-        if (rocload_step_at(&scope->steps, i)->mark != moved)
-            scope->steps.items[count++] = scope->steps.items[i];
+    ROCLOAD_FOR_EACH (rocload_step *, step, scope->steps)
+        if (step->mark != moved)
+            scope->steps.items[count++] = step;
     for (size_t i = plan->steps.count; count < scope->steps.count && i-- > 0;)
         if (rocload_step_at(&plan->steps, i)->mark == moved)
             scope->steps.items[count++] = plan->steps.items[i];

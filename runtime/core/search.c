@@ -80,8 +80,7 @@ static void add_roots(rocload_work *work, rocload_list *roots, const char *folde
     const char *unlisted = NULL;
     rocload_list paths = rocload_glob(work, folder, rest, &unlisted);
 
-    for (size_t i = 0; i < paths.count; i++) {
-        const char *path = rocload_text_at(&paths, i);
+    ROCLOAD_FOR_EACH (const char *, path, paths) {
         int trust = !trusted                               ? ROCLOAD_TRUST_ALL
                     : rocload_os_is_planted(path, trusted) ? ROCLOAD_TRUST_NONE
                                                            : ROCLOAD_TRUST_OWNERS;
@@ -159,8 +158,8 @@ rocload_list rocload_list_roots(rocload_request *request, const char *pattern)
     } else if (rocload_path_is_absolute(pattern)) { /* and not the other platform's */
         add_roots(work, &roots, "", pattern, 0);
     }
-    for (size_t i = 0; i < roots.count; i++)
-        ((rocload_root *)roots.items[i])->pattern = pattern;
+    ROCLOAD_FOR_EACH (rocload_root *, root, roots)
+        root->pattern = pattern;
     return roots;
 }
 
@@ -287,9 +286,9 @@ rocload_plan *rocload_search_roots(rocload_request *request, rocload_trial *tria
     for (; *patterns; patterns++) {
         rocload_list roots = rocload_list_roots(request, *patterns);
 
-        for (size_t i = 0; i < roots.count; i++) {
-            if (!is_tried(request, (rocload_root *)roots.items[i]))
-                try_root(request, &search, (rocload_root *)roots.items[i]);
+        ROCLOAD_FOR_EACH (rocload_root *, root, roots) {
+            if (!is_tried(request, root))
+                try_root(request, &search, root);
             if (search.best && search.best->is_final && !request->is_exhaustive)
                 return search.best;
         }
@@ -347,8 +346,7 @@ static const char *list_roots_tried(const rocload_plan *nearest)
     const rocload_request *request = nearest->request;
     const char *list = "";
 
-    for (size_t i = 0; i < request->plans.count; i++) {
-        const rocload_plan *plan = (const rocload_plan *)request->plans.items[i];
+    ROCLOAD_FOR_EACH (const rocload_plan *, plan, request->plans) {
         const rocload_root *root = plan->root;
         int has_value = root->path && root->pattern && strcmp(root->path, root->pattern) != 0;
         const char *item;

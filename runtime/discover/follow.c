@@ -62,8 +62,7 @@ static void add_package_layouts(struct discovery *discovery, rocload_list *layou
     for (const char *const *each = entry_of(discovery, library)->roots; *each; each++) {
         rocload_list roots = rocload_list_roots(discovery->plan->request, *each);
 
-        for (size_t i = 0; i < roots.count; i++) {
-            const rocload_root *root = (const rocload_root *)roots.items[i];
+        ROCLOAD_FOR_EACH (const rocload_root *, root, roots) {
             size_t at = 0;
 
             if (!*root->name)
@@ -104,14 +103,11 @@ static rocload_step *find_step(const struct discovery *discovery, const rocload_
     const rocload_list *steps = &discovery->plan->steps;
 
     rocload_spend(discovery->work, steps->count);
-    for (size_t i = 0; i < steps->count; i++) {
-        rocload_step *step = rocload_step_at(steps, i);
-
+    ROCLOAD_FOR_EACH (rocload_step *, step, *steps)
         if (step->library == library &&
             (name ? is_same_name(step->path ? step->facts->soname : step->file, name)
                   : !step->path))
             return step;
-    }
     return NULL;
 }
 
@@ -310,11 +306,8 @@ static rocload_step *step_for_linked(struct discovery *discovery, const rocload_
     step = step_for_file(discovery, library, importer, file);
     if (is_accepted && !*version_of(discovery, library)) {
         *version_of(discovery, library) = file->facts.soname;
-        for (size_t i = 0; i < discovery->plan->steps.count; i++) {
-            const rocload_step *each = rocload_step_at(&discovery->plan->steps, i);
-
+        ROCLOAD_FOR_EACH (const rocload_step *, each, discovery->plan->steps)
             discovery->must_restart |= each != step && each->library == library && each->path;
-        }
     }
     return step;
 }
@@ -424,9 +417,7 @@ static void follow_all(struct discovery *discovery)
                                 : rocload_add_step(plan, target);
     if (!target->file)
         follow_declared(discovery, plan->target);
-    for (size_t i = 0; i < plan->steps.count; i++) {
-        rocload_step *step = rocload_step_at(&plan->steps, i);
-
+    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps) {
         if (step->path && step->facts->status == ROCLOAD_OK)
             follow_imports(discovery, step);
         if (step->path && step->library)
@@ -438,9 +429,8 @@ static void follow_all(struct discovery *discovery)
 
 static int is_ready(const rocload_step *step, unsigned ignored_links)
 {
-    for (size_t i = 0; i < step->links.count; i++)
-        if (!(rocload_link_at(step, i)->flags & ignored_links) &&
-            !rocload_link_at(step, i)->to->mark)
+    ROCLOAD_FOR_EACH (const rocload_link *, link, step->links)
+        if (!(link->flags & ignored_links) && !link->to->mark)
             return 0;
     return 1;
 }
@@ -460,9 +450,7 @@ static void order_steps(rocload_plan *plan)
 
         for (size_t level = 0; !next && level < ROCLOAD_COUNT(ignored); level++) {
             rocload_spend(plan->work, plan->steps.count);
-            for (size_t i = 0; i < plan->steps.count; i++) {
-                rocload_step *step = rocload_step_at(&plan->steps, i);
-
+            ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps) {
                 last = step->mark ? last : step;
                 if (!step->mark && (!next || strcmp(step->name, next->name) < 0) &&
                     is_ready(step, ignored[level]))
@@ -490,13 +478,10 @@ static void note_module(void *context, const char *path, const char *name)
 static const char *loaded_version_of(const struct discovery *discovery,
                                      const rocload_library *library)
 {
-    for (size_t i = 0; i < discovery->in_process.count; i++) {
-        const char *name = rocload_text_at(&discovery->in_process, i);
-
+    ROCLOAD_FOR_EACH (const char *, name, discovery->in_process)
         if (rocload_accepts_name(entry_of(discovery, library), name) &&
             rocload_owner_of(discovery->table, name) == library)
             return name;
-    }
     return NULL;
 }
 
@@ -521,8 +506,7 @@ static void find_rival(const struct discovery *discovery, rocload_step *step)
 /* Whether the root itself has a step with this need, in whatever state. */
 static int holds_any(struct discovery *discovery, unsigned need)
 {
-    for (size_t i = 0; i < discovery->plan->steps.count; i++) {
-        const rocload_step *step = rocload_step_at(&discovery->plan->steps, i);
+    ROCLOAD_FOR_EACH (const rocload_step *, step, discovery->plan->steps) {
         int is_held = step->status == ROCLOAD_AMBIGUOUS_FAMILY ||
                       (step->facts && !file_of(step)->is_untrusted);
         rocload_list layouts = {NULL, 0, 0};
@@ -626,8 +610,8 @@ void rocload_discover_plan(rocload_plan *plan)
     while (discovery->must_restart);
     order_steps(plan);
     found = rocload_select(plan);
-    for (size_t i = 0; i < plan->steps.count; i++)
-        find_rival(discovery, rocload_step_at(&plan->steps, i));
+    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps)
+        find_rival(discovery, step);
     plan->family_fits = discovery->layout->family_fits;
     plan->absence = plan->status == ROCLOAD_UNREADABLE
                         ? plan->problem

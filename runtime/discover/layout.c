@@ -96,16 +96,16 @@ const rocload_folder *rocload_find_folder_with(const rocload_list *folders,
                                                const rocload_library *library,
                                                const rocload_package *package)
 {
-    for (size_t i = 0; i < folders->count; i++) {
-        const rocload_table *table = rocload_folder_at(folders, i)->layout->request->table;
-        const rocload_list *names = rocload_names_in(rocload_folder_at(folders, i));
+    ROCLOAD_FOR_EACH (rocload_folder *, folder, *folders) {
+        const rocload_table *table = folder->layout->request->table;
+        const rocload_list *names = rocload_names_in(folder);
 
-        for (size_t j = 0; j < names->count; j++) {
-            const rocload_library *owner = rocload_owner_of(table, rocload_text_at(names, j));
+        ROCLOAD_FOR_EACH (const char *, name, *names) {
+            const rocload_library *owner = rocload_owner_of(table, name);
 
             if (library ? owner == library
                         : rocload_is_own(table, owner) && (!package || owner->package == package))
-                return rocload_folder_at(folders, i);
+                return folder;
         }
     }
     return NULL;
@@ -132,13 +132,10 @@ rocload_folder *rocload_new_folder(const rocload_folder *beside, const char *pat
 
 rocload_folder *rocload_same_folder_in(const rocload_list *folders, const rocload_folder *folder)
 {
-    for (size_t i = 0; i < folders->count; i++) {
-        rocload_folder *other = rocload_folder_at(folders, i);
-
+    ROCLOAD_FOR_EACH (rocload_folder *, other, *folders)
         if (folder->identity ? other->identity == folder->identity
                              : rocload_same_name(ROCLOAD_HOST_FORMAT, other->path, folder->path))
             return other;
-    }
     return NULL;
 }
 
@@ -191,10 +188,8 @@ static rocload_status holds_libraries(rocload_choice *choice, const char *path, 
         layout->problem = distrust;
     else
         add_library_folders(&folders, &package);
-    for (size_t i = 0; i < folders.count; i++) {
-        if (rocload_list_names(work, rocload_folder_at(&folders, i)->path, is_library_name, NULL,
-                               &layout->problem)
-                .count > 0) {
+    ROCLOAD_FOR_EACH (rocload_folder *, folder, folders) {
+        if (rocload_list_names(work, folder->path, is_library_name, NULL, &layout->problem).count) {
             add_library_folders(&layout->unchosen, &package);
             return ROCLOAD_OK;
         }
@@ -205,8 +200,8 @@ static rocload_status holds_libraries(rocload_choice *choice, const char *path, 
 /* A root may be site-packages, which is too large to be listed for each kind of wheel. */
 static int may_have_folder(const rocload_layout *layout, const char *directory)
 {
-    for (size_t i = 0; i < layout->wheels.count; i++)
-        if (rocload_match(directory, rocload_text_at(&layout->wheels, i), ROCLOAD_OS_WINDOWS))
+    ROCLOAD_FOR_EACH (const char *, wheel, layout->wheels)
+        if (rocload_match(directory, wheel, ROCLOAD_OS_WINDOWS))
             return 1;
     return !rocload_is_wheel(directory) || strchr(directory, '/') || layout->unlisted;
 }
@@ -266,8 +261,8 @@ rocload_layout *rocload_new_layout(const rocload_request *request, const rocload
 
     layout->request = request;
     layout->root = root;
-    for (size_t i = 0; i < root->folders.count; i++)
-        add_loader_folder(layout, &layout->folders, rocload_text_at(&root->folders, i));
+    ROCLOAD_FOR_EACH (const char *, folder, root->folders)
+        add_loader_folder(layout, &layout->folders, folder);
     if (root->folders.count > 0 || !*root->name)
         return layout;
     layout->wheels = rocload_list_names(request->work, root->path, rocload_fits_pattern,
@@ -353,9 +348,8 @@ static void join_root(rocload_root *root, unsigned char *holds, rocload_folder *
     unsigned char *own = ROCLOAD_NEW(request->work, unsigned char, request->table->count);
     int has_rocm = 0;
 
-    for (size_t i = 0; i < names->count; i++) {
-        const rocload_library *library =
-            rocload_owner_of(request->table, rocload_text_at(names, i));
+    ROCLOAD_FOR_EACH (const char *, name, *names) {
+        const rocload_library *library = rocload_owner_of(request->table, name);
 
         if (!rocload_is_own(request->table, library))
             continue;
@@ -385,16 +379,16 @@ rocload_list rocload_list_system_roots(rocload_request *request, const char *fol
         add_variable_folders(search);
         add_cache_folders(search, &defaults);
     }
-    for (size_t i = 0; i < defaults.count; i++)
-        add_real_folder(search, rocload_folder_at(&defaults, i)->path);
-    for (size_t i = 0; i < search->folders.count; i++) {
+    ROCLOAD_FOR_EACH (rocload_folder *, each, defaults)
+        add_real_folder(search, each->path);
+    ROCLOAD_FOR_EACH (rocload_folder *, own, search->folders) {
         rocload_root *root = ROCLOAD_NEW(work, rocload_root, 1);
         unsigned char *holds = ROCLOAD_NEW(work, unsigned char, request->table->count);
 
-        root->path = rocload_folder_at(&search->folders, i)->path;
+        root->path = own->path;
         root->name = rocload_asprintf(work, ROCLOAD_SYSTEM_ROOT ":%s", root->path);
         if (!folder || strcmp(folder, root->path) == 0)
-            join_root(root, holds, rocload_folder_at(&search->folders, i));
+            join_root(root, holds, own);
         for (size_t j = 0; root->folders.count > 0 && j < search->folders.count; j++)
             join_root(root, holds, rocload_folder_at(&search->folders, j));
         if (root->folders.count > 0)

@@ -161,14 +161,11 @@ static int search_folder(struct file_search *search, rocload_folder *folder, con
     if (pattern && !strchr(pattern, '*'))
         return consider_file(search, folder, pattern);
     names = rocload_names_in(folder);
-    for (size_t i = 0; i < names->count; i++) {
-        const char *name = rocload_text_at(names, i);
-
+    ROCLOAD_FOR_EACH (const char *, name, *names)
         if (pattern
                 ? rocload_match(pattern, name, ROCLOAD_OS_WINDOWS)
                 : rocload_has_stem(rocload_entry_of(request->table, search->query->library), name))
             has_file |= consider_file(search, folder, name);
-    }
     if (has_file && search->best->folder == folder && !strchr(search->best->facts.soname, '/') &&
         strcmp(search->best->facts.soname, rocload_path_name(search->best->facts.path)) != 0)
         consider_file(search, folder, search->best->facts.soname);
@@ -190,8 +187,7 @@ static void add_places(rocload_list *places, const rocload_list *folders,
                        const rocload_library *library, const char *inside)
 {
     for (int is_own = 1; is_own >= 0; is_own--) {
-        for (size_t i = 0; i < folders->count; i++) {
-            rocload_folder *folder = rocload_folder_at(folders, i);
+        ROCLOAD_FOR_EACH (rocload_folder *, folder, *folders) {
             rocload_layout *layout = folder->layout;
 
             if (is_of_package(folder, library) != is_own)
@@ -209,8 +205,8 @@ static void add_places(rocload_list *places, const rocload_list *folders,
 static void search_places(struct file_search *search, const rocload_list *places,
                           const char *pattern)
 {
-    for (size_t i = 0; i < places->count; i++)
-        if (search_folder(search, rocload_folder_at(places, i), pattern))
+    ROCLOAD_FOR_EACH (rocload_folder *, folder, *places)
+        if (search_folder(search, folder, pattern))
             return;
 }
 
@@ -239,9 +235,8 @@ rocload_list rocload_folders_near(const rocload_candidate *file)
     rocload_list paths = rocload_search_path(work, file->facts.search_path, file->facts.path);
     rocload_list folders = {NULL, 0, 0};
 
-    for (size_t i = 0; i < paths.count; i++) {
+    ROCLOAD_FOR_EACH (const char *, path, paths) {
         const char *unused = NULL; /* the builder's own folders are often there, and unreadable */
-        const char *path = rocload_text_at(&paths, i);
         rocload_folder *folder =
             *path == '/' ? rocload_new_folder(file->folder, path, &unused) : NULL;
         const rocload_folder *known =

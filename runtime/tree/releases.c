@@ -49,9 +49,7 @@ static rocload_list list_linked_folders(rocload_work *work, const char *root)
         links.folder = rocload_join(work, root, rocload_library_folders[i]);
         rocload_os_list(links.folder, collect_link, &links);
     }
-    for (size_t i = 0; i < links.paths.count; i++) {
-        const char *path = rocload_text_at(&links.paths, i);
-
+    ROCLOAD_FOR_EACH (const char *, path, links.paths) {
         rocload_spend(work, 1000);
         if (rocload_os_resolve(path, real) > 0 && strcmp(real, path) != 0 &&
             !rocload_has_text(&names, top_folder_of(work, root, real)))
@@ -64,8 +62,8 @@ static int is_other_release(const void *context, const char *name)
 {
     const rocload_list *chosen = (const rocload_list *)context;
 
-    for (size_t i = 0; i < chosen->count; i++)
-        if (rocload_same_stem(name, rocload_text_at(chosen, i)))
+    ROCLOAD_FOR_EACH (const char *, each, *chosen)
+        if (rocload_same_stem(name, each))
             return !rocload_has_text(chosen, name) && !rocload_format_of_name(name);
     return 0;
 }

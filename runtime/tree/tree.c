@@ -123,8 +123,8 @@ static void add_matches(rocload_work *work, rocload_list *paths, const char *par
     names = rocload_list_names(work, parent, rocload_fits_pattern,
                                rocload_asprintf(work, "%.*s", (int)(end - start), pattern + start),
                                problem);
-    for (size_t i = 0; i < names.count; i++)
-        add_matches(work, paths, rocload_join(work, parent, rocload_text_at(&names, i)),
+    ROCLOAD_FOR_EACH (const char *, name, names)
+        add_matches(work, paths, rocload_join(work, parent, name),
                     pattern + end + (pattern[end] == '/'), problem);
 }
 

@@ -134,8 +134,8 @@ void rocload_append(rocload_work *work, rocload_list *list, const void *item)
 
 int rocload_has_text(const rocload_list *list, const char *text)
 {
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(rocload_text_at(list, i), text) == 0)
+    ROCLOAD_FOR_EACH (const char *, each, *list)
+        if (strcmp(each, text) == 0)
             return 1;
     return 0;
 }

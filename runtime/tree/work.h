@@ -27,6 +27,12 @@ typedef struct rocload_list {
     size_t count, capacity;
 } rocload_list;
 
+/* It sees the items that are added meanwhile. The outer loop only declares the index. */
+#define ROCLOAD_FOR_EACH(type, item, list)                                                         \
+    for (size_t item##_at = 0, item##_once = 1; item##_once; item##_once = 0)                      \
+        for (type item; item##_at < (list).count && ((item) = (type)(list).items[item##_at], 1);   \
+             item##_at++)
+
 ROCLOAD_INLINE const char *rocload_text_at(const rocload_list *list, size_t index)
 {
     return (const char *)list->items[index];
