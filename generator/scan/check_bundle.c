@@ -6,7 +6,7 @@
 struct bundle_check {
     const struct manifest *manifest;
     enum platform platform;
-    struct binary_reader reader;
+    struct map files_read;
     struct map paths;   /* from the name of each file of the bundle */
     struct map entries; /* the names of all the table's files */
     struct map from_machine;
@@ -21,7 +21,7 @@ static void check_import(struct bundle_check *check, const struct binary *binary
     const char *name = last_component(binary->imports.items[index]);
 
     if (map_get(&check->paths, name) || rocload_is_system(format_of(check->platform), name) ||
-        is_from_host(&check->reader, binary, importer->file, name) ||
+        is_from_host(binary, importer->file, name) ||
         (map_get(&check->entries, name) &&
          index >= binary->needed_count)) /* it is delayed, and optional */
         return;
@@ -52,7 +52,7 @@ static const struct binary *check_files(struct bundle_check *check, step_vector 
     for (size_t i = libraries.count; i-- > 0;) {
         const rocload_library *library = libraries.items[i].library;
         const struct binary *binary =
-            read_binary(&check->reader, map_get(&check->paths, library->file));
+            read_binary(&check->files_read, map_get(&check->paths, library->file));
 
         if (binary->fault)
             error_at(NOWHERE, "%s is %s; install it again", binary->path, binary->fault);

@@ -28,38 +28,23 @@ static const char *find_provider(void *context, const char *name, int for_consum
     return overlay_source(file_path(file));
 }
 
-/* A list's entry has the names of all its consumers. */
-static const char *opened_name_at(const struct load_check *check, const rocload_library *library,
-                                  const char *path, size_t index)
-{
-    const struct platform_scan *scan = check->scan;
-    const struct entry *entry =
-        map_get(&scan->by_library, library ? library->name : check->consumers->list);
-
-    if (library)
-        return entry && index < entry->opened_names.count ? entry->opened_names.items[index].name
-                                                          : NULL;
-    for (size_t i = 0; i < entry->opened_names.count; i++) {
-        struct opened_name opened = entry->opened_names.items[i];
-
-        if (strcmp(opened.binary->path, path) == 0 && index-- == 0)
-            return opened.name;
-    }
-    return NULL;
-}
-
 static const rocload_opened *opened_at(void *context, const rocload_library *library,
                                        const char *path, size_t index)
 {
-    const struct platform_scan *scan = ((const struct load_check *)context)->scan;
-    const char *name = opened_name_at(context, library, path, index);
+    const struct load_check *check = context;
+    const struct platform_scan *scan = check->scan;
+    const struct entry *entry =
+        map_get(&scan->by_library, library ? library->name : check->consumers->list);
+    const string_vector *names = NULL;
     rocload_opened *opened;
     const struct file *file;
 
-    if (!name)
+    if (entry)
+        names = library ? entry->opened_names : map_get(&entry->opened_by_consumer, path);
+    if (!names || index >= names->count)
         return NULL;
     opened = NEW(rocload_opened);
-    opened->name = name;
+    opened->name = names->items[index];
     file = match_name(scan->tree, scan->platform, opened->name, NULL).file;
     if (!file)
         file = find_near_name(scan->tree, scan->platform, opened->name);

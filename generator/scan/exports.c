@@ -31,7 +31,7 @@ static void add_exports(const struct platform_scan *scan, const struct file *fil
                         struct stubbed_library *stubbed)
 {
     const struct library *host = file->stem ? map_get(&scan->manifest->by_name, file->stem) : NULL;
-    export_vector exports = read_exports(&scan->tree->reader, file->binary);
+    export_vector exports = read_exports(file->binary);
     bool is_guest = false;
 
     for (size_t i = 0; host && host != stubbed->library && i < exports.count; i++)

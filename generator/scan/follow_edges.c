@@ -3,17 +3,21 @@
 
 #include <string.h>
 
-static bool is_system_name(const struct platform_scan *scan, const char *name)
+/* Whether the OS has it, or the entry is a list whose consumers ship it. */
+static bool is_system_or_own(const struct platform_scan *scan, const struct entry *entry,
+                             const char *name)
 {
-    return is_system_library(scan->manifest, scan->platform, name);
+    return is_system_library(scan->manifest, scan->platform, name) ||
+           (entry->consumers && map_get(&entry->consumers->own_files[scan->platform], name));
 }
 
+/* What a list's consumers need, in whichever way, is a member of the list. */
 static void add_edge(struct platform_scan *scan, struct entry *from, struct entry *to,
                      enum edge_kind kind)
 {
     if (to == from)
         return;
-    PUSH(from->edges, ((struct found_edge){to, kind}));
+    PUSH(from->edges, ((struct found_edge){to, from->consumers ? EDGE_DEPENDENCY : kind}));
     reach_entry(scan, to, from);
 }
 
@@ -46,11 +50,11 @@ static void report_unresolved(struct platform_scan *scan, const char *importer, 
 /* Notes which file an import means. Whether the loader will come to it is for check_loads(), and
  * needs asking only if the preload by itself does not settle it. */
 static void add_import(struct platform_scan *scan, struct entry *from, struct entry *to,
-                       const char *import, enum edge_kind kind)
+                       const char *import)
 {
     struct file *file = to->match.file;
 
-    add_edge(scan, from, to, kind);
+    add_edge(scan, from, to, EDGE_IMPORT);
     if (!file)
         return;
     *map_at(&scan->by_import, last_component(import)) = file;
@@ -82,18 +86,18 @@ static void follow_import(struct platform_scan *scan, struct entry *entry, const
     struct entry *target;
 
     entry->has_unsatisfied_import |= name != import;
-    if (is_system_name(scan, name))
+    if (is_system_or_own(scan, entry, name))
         return;
     target = entry_for_name(scan, name);
     if (!target) {
         if (!is_from_machine(scan->manifest, scan->platform, name) &&
-            !is_from_host(&scan->tree->reader, file->binary, file->name, name))
+            !is_from_host(file->binary, file->name, name))
             report_unresolved(scan, file_label(scan->tree, file), name);
         else
             warn_if_no_longer_shipped(scan, name);
         return;
     }
-    add_import(scan, entry, target, import, EDGE_IMPORT);
+    add_import(scan, entry, target, import);
     if (is_only_in_devel(target) && !is_only_in_devel(entry))
         warn_at(NOWHERE, ONLY_IN_DEVEL, file_label(scan->tree, file), name);
     if (!target->match.file && at_load &&
@@ -102,14 +106,6 @@ static void follow_import(struct platform_scan *scan, struct entry *entry, const
                "%s cannot load without %s, which is absent; install it",
                file_label(scan->tree, file), name);
 }
-
-struct opener {
-    struct platform_scan *scan;
-    struct entry *entry;
-    const struct binary *binary;
-    enum edge_kind kind;
-    const struct map *own_files; /* a consumer's, or NULL */
-};
 
 static bool is_ignored(const struct library *library, const struct entry *target, const char *name)
 {
@@ -123,47 +119,50 @@ static bool is_ignored(const struct library *library, const struct entry *target
     return false;
 }
 
-static void note_alias(struct entry *entry, const char *name, const struct entry *opener)
+/* Returns whether a simulated load is to check the name. */
+static bool follow_opened(struct platform_scan *scan, struct entry *opener, const char *name)
 {
-    if (entry->library && library_has_alias(entry->library, name))
-        return;
-    entry->new_alias = arena_string(name);
-    entry->is_alias_asked |= !opener->is_unasked;
-}
-
-static void follow_opened(void *context, const char *name)
-{
-    const struct opener *opener = context;
-    struct platform_scan *scan = opener->scan;
     rocload_format format = format_of(scan->platform);
-    struct entry *target, *aliased;
+    struct entry *target = entry_for_name(scan, name);
+    struct entry *aliased = entry_for_alias(scan, name, target);
     bool is_checked;
 
-    if (is_system_name(scan, name) || (opener->own_files && map_get(opener->own_files, name)))
-        return;
-    target = entry_for_name(scan, name);
-    aliased = entry_for_alias(scan, name, target);
     target = aliased ? aliased : target;
-    if (is_ignored(opener->entry->library, target, name))
-        return;
+    if (is_ignored(opener->library, target, name))
+        return false;
     /* A consumer's other libraries are not known, so only a name like the tree's can be checked. */
-    is_checked = !opener->own_files || find_near_name(scan->tree, scan->platform, name);
-    if (is_checked)
-        PUSH(opener->entry->opened_names,
-             ((struct opened_name){opener->binary, arena_string(name)}));
-    if (aliased) {
-        note_alias(aliased, name, opener->entry);
-    } else if (!target ||
-               (target->match.file && !rocload_same_name(format, target->match.file->name, name))) {
+    is_checked = !opener->consumers || find_near_name(scan->tree, scan->platform, name);
+    if (!aliased && (!target || (target->match.file &&
+                                 !rocload_same_name(format, target->match.file->name, name)))) {
         /* A link such as libx.so.1.2 leads to an entry of another name, which does not satisfy it.
          */
-        opener->entry->has_unsatisfied_import |= opener->own_files && is_checked;
-        return;
+        opener->has_unsatisfied_import |= opener->consumers && is_checked;
+        return is_checked;
     }
-    FOR_EACH (struct found_edge, edge, opener->entry->edges)
+    if (aliased && !(aliased->library && library_has_alias(aliased->library, name))) {
+        aliased->new_alias = name;
+        aliased->is_alias_asked |= !opener->is_unasked;
+    }
+    FOR_EACH (struct found_edge, edge, opener->edges)
         if (edge.to == target)
-            return;
-    add_edge(scan, opener->entry, target, opener->kind);
+            return is_checked;
+    add_edge(scan, opener, target, EDGE_OPEN);
+    return is_checked;
+}
+
+/* `binary` is the entry's file, or one of its consumers. Returns the names that are to be checked.
+ */
+static string_vector *follow_runtime_loads(struct platform_scan *scan, struct entry *entry,
+                                           const struct binary *binary)
+{
+    string_vector names =
+        scan->options->imports_only ? (string_vector){0} : read_runtime_loads(binary);
+    string_vector *checked = NEW(string_vector);
+
+    FOR_EACH (const char *, name, names)
+        if (!is_system_or_own(scan, entry, name) && follow_opened(scan, entry, name))
+            PUSH(*checked, name);
+    return checked;
 }
 
 /* Reaches what the manifest says that a library needs, where the scan will not say it afresh. */
@@ -197,9 +196,7 @@ static void follow_entry(struct platform_scan *scan, struct entry *entry)
         return;
     for (size_t i = 0; i < binary->imports.count; i++)
         follow_import(scan, entry, binary->imports.items[i], i < binary->needed_count);
-    if (!scan->options->imports_only)
-        visit_runtime_loads(&scan->tree->reader, binary, follow_opened,
-                            &(struct opener){scan, entry, binary, EDGE_OPEN, NULL});
+    entry->opened_names = follow_runtime_loads(scan, entry, binary);
 }
 
 /* Consumers */
@@ -213,18 +210,17 @@ static bool is_near_miss(const struct platform_scan *scan, const char *name)
            rocload_has_hash(other->name) == rocload_has_hash(name);
 }
 
-static void follow_consumer_import(struct opener *opener, const struct binary *binary,
-                                   const char *import)
+static void follow_consumer_import(struct platform_scan *scan, struct entry *list,
+                                   const struct binary *binary, const char *import)
 {
-    struct platform_scan *scan = opener->scan;
     const char *name = last_component(import);
     struct entry *target;
 
-    if (is_system_name(scan, name) || map_get(opener->own_files, name))
+    if (is_system_or_own(scan, list, name))
         return;
     target = entry_for_name(scan, name);
     if (target) {
-        add_import(scan, opener->entry, target, import, EDGE_DEPENDENCY);
+        add_import(scan, list, target, import);
         if (is_only_in_devel(target))
             warn_at(NOWHERE, ONLY_IN_DEVEL, binary->path, name);
     } else if (is_near_miss(scan, name)) {
@@ -243,24 +239,15 @@ static void follow_consumer_import(struct opener *opener, const struct binary *b
     }
 }
 
-static void follow_consumer(struct opener *opener, const struct binary *binary)
-{
-    opener->binary = binary;
-    FOR_EACH (const char *, import, binary->imports)
-        follow_consumer_import(opener, binary, import);
-    if (!opener->scan->options->imports_only)
-        visit_runtime_loads(&opener->scan->tree->reader, binary, follow_opened, opener);
-}
-
 static void follow_consumers(struct platform_scan *scan, struct entry *list)
 {
-    const struct consumers *consumers = list->consumers;
-    struct opener opener = {scan, list, NULL, EDGE_DEPENDENCY,
-                            &consumers->own_files[scan->platform]};
-
-    FOR_EACH (const struct binary *, binary, consumers->binaries)
-        if (binary->platform == scan->platform)
-            follow_consumer(&opener, binary);
+    FOR_EACH (const struct binary *, binary, list->consumers->binaries) {
+        if (binary->platform != scan->platform)
+            continue;
+        FOR_EACH (const char *, import, binary->imports)
+            follow_consumer_import(scan, list, binary, import);
+        *map_at(&list->opened_by_consumer, binary->path) = follow_runtime_loads(scan, list, binary);
+    }
 }
 
 /* A new file waits until the known ones are done, so that it cannot take over an entry whose old

@@ -1,20 +1,20 @@
-#include "list_binaries.h"
+/* What a scan knows of one file's content. */
+#include "list_files.h"
 
 #include "files.h"
 
 #include <string.h>
 
-enum { CACHE_BLOCKS = 32, WINDOW = 128 * 1024, MOST_IMPORTS = 65536 };
+enum { CACHE_BLOCKS = 32, MOST_IMPORTS = 65536 };
 
-static rocload_fault open_binary(struct binary_reader *reader, rocload_os_file *file,
-                                 rocload_binary *opened)
+static rocload_fault open_binary(rocload_os_file *file, rocload_binary *opened)
 {
+    static rocload_block blocks[CACHE_BLOCKS];
+    static rocload_cache cache = {blocks, CACHE_BLOCKS, 0, 0};
     rocload_fault fault;
 
-    if (!reader->cache.blocks)
-        reader->cache = (rocload_cache){NEW_ARRAY(rocload_block, CACHE_BLOCKS), CACHE_BLOCKS, 0, 0};
-    reader->cache.fuel = (uint64_t)200 * 1000 * 1000; /* for each file: a second or two */
-    fault = rocload_image_open(&opened->image, rocload_os_read, file, file->size, &reader->cache);
+    cache.fuel = (uint64_t)200 * 1000 * 1000; /* for each file: a second or two */
+    fault = rocload_image_open(&opened->image, rocload_os_read, file, file->size, &cache);
     return fault ? fault : rocload_binary_open(opened);
 }
 
@@ -65,10 +65,10 @@ static uint64_t fingerprint(rocload_image *image)
     return sum;
 }
 
-static void read_facts(struct binary_reader *reader, struct binary *binary, rocload_os_file *file)
+static void read_facts(struct binary *binary, rocload_os_file *file)
 {
     rocload_binary opened;
-    rocload_fault fault = open_binary(reader, file, &opened);
+    rocload_fault fault = open_binary(file, &opened);
 
     binary->size = file->size;
     binary->fault = rocload_fault_text(fault);
@@ -88,7 +88,7 @@ static void read_facts(struct binary_reader *reader, struct binary *binary, rocl
         binary->fault = rocload_fault_text(ROCLOAD_FAULT_BAD_TABLES);
 }
 
-struct binary *read_binary(struct binary_reader *reader, const char *path)
+struct binary *read_binary(struct map *files_read, const char *path)
 {
     struct binary *binary = NEW(struct binary);
     rocload_os_file file;
@@ -100,53 +100,58 @@ struct binary *read_binary(struct binary_reader *reader, const char *path)
         binary->fault = format_string("unreadable: %s", reason);
         return binary;
     }
-    known = map_at(&reader->by_identity, inode_identity(file.device, file.inode, path));
+    known = map_at(files_read, inode_identity(file.device, file.inode, path));
     if (!*known) {
         *known = binary;
-        read_facts(reader, binary, &file);
+        read_facts(binary, &file);
     }
     rocload_os_close(&file);
     return *known;
 }
 
 /* For a second look at a binary. If this succeeds, the caller closes `file`. */
-static bool reopen_binary(struct binary_reader *reader, const struct binary *binary,
-                          rocload_os_file *file, rocload_binary *opened)
+static bool reopen_binary(const struct binary *binary, rocload_os_file *file,
+                          rocload_binary *opened)
 {
     if (rocload_os_open(binary->path, file))
         return false;
-    if (open_binary(reader, file, opened) == ROCLOAD_NO_FAULT)
+    if (open_binary(file, opened) == ROCLOAD_NO_FAULT)
         return true;
     rocload_os_close(file);
     return false;
 }
 
-void visit_runtime_loads(struct binary_reader *reader, const struct binary *binary,
-                         void (*visit)(void *context, const char *name), void *context)
+static void add_name(void *names, const char *name)
 {
+    PUSH(*(string_vector *)names, arena_string(name));
+}
+
+string_vector read_runtime_loads(const struct binary *binary)
+{
+    static unsigned char window[128 * 1024];
+    string_vector names = {0};
     rocload_os_file file;
     rocload_binary opened;
-    bool is_open = reopen_binary(reader, binary, &file, &opened);
+    bool is_open = reopen_binary(binary, &file, &opened);
 
-    if (!reader->window)
-        reader->window = arena_allocate(WINDOW);
     if (is_open) {
-        rocload_binary_find_runtime_loads(&opened, reader->window, WINDOW, visit, context);
+        rocload_binary_find_runtime_loads(&opened, window, sizeof window, add_name, &names);
         rocload_os_close(&file);
     }
     if (!is_open || opened.image.failed)
         warn_at(NOWHERE,
                 "%s is damaged, or changed during the scan; its run-time loads are not known",
                 binary->path);
+    return names;
 }
 
-export_vector read_exports(struct binary_reader *reader, const struct binary *binary)
+export_vector read_exports(const struct binary *binary)
 {
     export_vector exports = {0};
     rocload_symbol symbol = {0};
     rocload_os_file file;
     rocload_binary opened;
-    bool is_open = reopen_binary(reader, binary, &file, &opened);
+    bool is_open = reopen_binary(binary, &file, &opened);
 
     while (is_open && rocload_binary_next_export(&opened, &symbol)) {
         rocload_export_kind kind = rocload_binary_export_kind(&opened, &symbol);
@@ -162,13 +167,13 @@ export_vector read_exports(struct binary_reader *reader, const struct binary *bi
     return exports;
 }
 
-const rocload_language *read_language(struct binary_reader *reader, const struct binary *binary)
+const rocload_language *read_language(const struct binary *binary)
 {
     const rocload_language *language;
     rocload_os_file file;
     rocload_binary opened;
 
-    if (!reopen_binary(reader, binary, &file, &opened))
+    if (!reopen_binary(binary, &file, &opened))
         return NULL;
     language = rocload_language_of_file(&opened);
     rocload_os_close(&file);

@@ -106,7 +106,7 @@ void add_consumer_path(struct tree *tree, struct consumers *consumers, const cha
             error_at(NOWHERE, "a part of %s cannot be read, so what it needs is not known", path);
         return;
     }
-    binary = read_binary(&tree->reader, path);
+    binary = read_binary(&tree->files_read, path);
     if (binary->fault)
         error_at(NOWHERE, "the consumer %s is %s", path, binary->fault);
     else

@@ -123,7 +123,7 @@ const char *file_label(const struct tree *tree, const struct file *file)
 struct binary *file_binary(struct tree *tree, struct file *file)
 {
     if (!file->binary)
-        file->binary = read_binary(&tree->reader, overlay_source(file_path(file)));
+        file->binary = read_binary(&tree->files_read, overlay_source(file_path(file)));
     return file->binary;
 }
 

@@ -1,10 +1,52 @@
-/* The files under a root, by package folder, by name and by stem. */
+/* The files under a root, by package folder, by name and by stem; and what is in each. */
 #ifndef LIST_FILES_H
 #define LIST_FILES_H
 
-#include "list_binaries.h"
+#include "stubs.h"
 
 #define DEVEL_PACKAGE "devel"
+
+/* list_binaries.c */
+
+struct binary {
+    const char *path;           /* the first name that it was read by */
+    const char *fault;          /* NULL, or words that fit after "FILE is" */
+    bool is_linker_script;      /* which is a fault only in a file that is asked for */
+    uint64_t size, fingerprint; /* equal for files with the same bytes */
+    enum platform platform;
+    unsigned machine, word;
+    bool is_program;
+    const char *soname, *search_path; /* or NULL */
+    string_vector imports;            /* each once; delay imports and forwarders too */
+    size_t needed_count;              /* the first so many are loaded with it */
+    struct binary *twin;              /* one that has been found to have the same bytes */
+};
+
+/* Reads each file once, by however many names. `files_read` has them by file_identity(). */
+struct binary *read_binary(struct map *files_read, const char *path);
+
+/* The strings that could name a library, if the binary can load one at run time. */
+string_vector read_runtime_loads(const struct binary *binary);
+
+/* What a program could link to. Reports a file that is damaged. */
+export_vector read_exports(const struct binary *binary);
+
+/* The language that the binary is an extension module for, or NULL. */
+const rocload_language *read_language(const struct binary *binary);
+
+static inline bool same_machine(const struct binary *a, const struct binary *b)
+{
+    return a->machine == b->machine && a->word == b->word;
+}
+
+bool same_bytes(struct binary *a, struct binary *b);
+
+static inline rocload_format format_of(enum platform platform)
+{
+    return platform == PLATFORM_WINDOWS ? ROCLOAD_PE : ROCLOAD_ELF;
+}
+
+/* list_files.c */
 
 struct file {
     const char *name;
@@ -34,7 +76,7 @@ struct folder {
 struct tree {
     const char *root;  /* absolute, with "/"; of several, the first, which stands for them all */
     const char *label; /* the roots as they were given, for messages */
-    struct binary_reader reader;
+    struct map files_read;           /* for read_binary() */
     struct map listings;             /* a path to the names in it */
     VECTOR(struct folder *) folders; /* in the order in which they win */
     struct map by_package;           /* a package's name to its folder */

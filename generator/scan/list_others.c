@@ -29,12 +29,11 @@ bool is_from_machine(const struct manifest *manifest, enum platform platform, co
            rocload_is_compiler_runtime(format_of(platform), name) || rocload_is_inbox_dll(name);
 }
 
-bool is_from_host(struct binary_reader *reader, const struct binary *importer, const char *file,
-                  const char *name)
+bool is_from_host(const struct binary *importer, const char *file, const char *name)
 {
     const rocload_language *language = rocload_language_of_library(name);
 
-    return language && language == read_language(reader, importer) &&
+    return language && language == read_language(importer) &&
            !rocload_is_for_other_version(file, name);
 }
 

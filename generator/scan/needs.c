@@ -134,20 +134,14 @@ static bool is_imported(const struct binary *binary, const char *name)
     return false;
 }
 
-static void collect_name(void *names, const char *name)
-{
-    PUSH(*(string_vector *)names, arena_string(name));
-}
-
 /* Code that tries several names for one library is satisfied by the one that the SDK has. */
 static void add_runtime_loads(struct needs *needs, const struct binary *binary)
 {
     enum platform platform = binary->platform;
-    string_vector names = {0};
+    string_vector names = read_runtime_loads(binary);
     string_vector unsupplied = {0};
     struct map settled = {0};
 
-    visit_runtime_loads(&needs->tree.reader, binary, collect_name, &names);
     FOR_EACH (const char *, name, names) {
         const struct library *library;
 

@@ -40,7 +40,7 @@ static void report_overwritten(const struct platform_scan *scan, const struct fi
     if (scan->options->roots.count > 1)
         sources = overlay_sources(real_path(file_path(file)));
     for (size_t i = 1; i < sources.count; i++)
-        if (!same_bytes(file->binary, read_binary(&scan->tree->reader, sources.items[i])))
+        if (!same_bytes(file->binary, read_binary(&scan->tree->files_read, sources.items[i])))
             error_at(NOWHERE, "%s and %s are different files for one place; leave one out",
                      sources.items[0], sources.items[i]);
 }

@@ -53,7 +53,7 @@ static const char *read_version(struct tree *tree, string_vector *inputs)
         if (!file_identity(path) || read_file(path, MAX_TEXT, &text))
             continue;
         PUSH(*inputs, path);
-        read_binary(&tree->reader, path); /* so that it is among the files that were read */
+        read_binary(&tree->files_read, path); /* so that it is among the files that were read */
         length = strcspn(text.text, "\r\n");
         version = trim_name(text.text, &length);
         version = arena_copy(version, length);
@@ -219,7 +219,7 @@ struct scan_result scan_tree(const struct manifest *manifest, const struct scan_
         result.manifest->version = options->version;
     else
         set_version(&result, manifest, tree);
-    result.files_read = tree->reader.by_identity;
+    result.files_read = tree->files_read;
     if (options->roots.count > 1)
         result.inputs = sources_of(result.inputs);
     return result;

@@ -30,12 +30,6 @@ struct consumers {
 };
 typedef VECTOR(struct consumers *) consumers_vector;
 
-/* A string of a binary that could name a library. */
-struct opened_name {
-    const struct binary *binary;
-    const char *name;
-};
-
 struct found_edge {
     struct entry *to;
     enum edge_kind kind;
@@ -49,12 +43,13 @@ struct entry {
     bool reached;                  /* it is hand-written, or something needs it */
     const struct entry *dependent; /* the first to need it, or NULL */
     VECTOR(struct found_edge) edges;
-    VECTOR(struct opened_name) opened_names; /* less those that it ignores or cannot check */
-    const struct consumers *consumers;       /* of a list whose members they decide, or NULL */
-    const char *new_alias;                   /* a name by which it is opened, or NULL */
-    bool is_alias_asked;                     /* by a library that is not `is_unasked` */
-    bool is_new;                 /* a consumer's list that the manifest does not have yet */
-    bool is_unasked;             /* it is reached only for being in the tree */
+    const string_vector *opened_names; /* the run-time loads that are to be checked, or NULL */
+    struct map opened_by_consumer;     /* the same for a list, by the path of each consumer */
+    const struct consumers *consumers; /* of a list whose members they decide, or NULL */
+    const char *new_alias;             /* a name by which it is opened, or NULL */
+    bool is_alias_asked;               /* by a library that is not `is_unasked` */
+    bool is_new;                       /* a consumer's list that the manifest does not have yet */
+    bool is_unasked;                   /* it is reached only for being in the tree */
     bool is_offered;             /* derived, but public in a scan of all: programs may ask for it */
     bool is_declared;            /* a person's `dependencies` or list names it */
     bool has_unsatisfied_import; /* one that a preload by itself may not satisfy */
@@ -116,8 +111,7 @@ bool is_prerequisite(const struct manifest *manifest, enum platform platform, co
 /* One that comes from the machine, unless the tree has it. */
 bool is_from_machine(const struct manifest *manifest, enum platform platform, const char *name);
 /* That of the interpreter for which the importer, in a file of that name, is an extension. */
-bool is_from_host(struct binary_reader *reader, const struct binary *importer, const char *file,
-                  const char *name);
+bool is_from_host(const struct binary *importer, const char *file, const char *name);
 /* The machine's, or any interpreter's: an extension's own libraries may link that too. */
 bool is_provided_to_consumer(const struct manifest *manifest, enum platform platform,
                              const char *name);
