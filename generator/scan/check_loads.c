@@ -45,9 +45,9 @@ static const rocload_opened *opened_at(void *context, const rocload_library *lib
         return NULL;
     opened = NEW(rocload_opened);
     opened->name = names->items[index];
-    file = match_name(scan->tree, scan->platform, opened->name, NULL).file;
+    file = match_name(scan, opened->name, NULL).file;
     if (!file)
-        file = find_near_name(scan->tree, scan->platform, opened->name);
+        file = find_near_name(scan, opened->name);
     opened->path = file ? overlay_source(file_path(file)) : NULL;
     return opened;
 }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static void check_search_path(const struct platform_scan *scan, const struct file *file)
+static void check_search_path(const struct file *file)
 {
     const char *path = file->binary->search_path;
 
@@ -16,7 +16,7 @@ static void check_search_path(const struct platform_scan *scan, const struct fil
             warn_at(NOWHERE,
                     "%s has %s RPATH element \"%.*s\", so it can load from %s; make it start "
                     "with $ORIGIN, or remove it with patchelf",
-                    file_label(scan->tree, file),
+                    file_label(file),
                     length == 0         ? "an empty"
                     : element[0] == '/' ? "an absolute"
                                         : "a relative",
@@ -47,16 +47,15 @@ static void check_data(const struct platform_scan *scan, const struct entry *ent
     }
 }
 
-static bool check_machine(const struct platform_scan *scan, const struct file *first,
-                          const struct file *file)
+static bool check_machine(const struct file *first, const struct file *file)
 {
     if (same_machine(file->binary, first->binary))
         return true;
     error_at(NOWHERE,
              "mixed machine types: %s is %u-bit %s and %s is %u-bit %s; install one build of both",
-             file_label(scan->tree, first), 8 * first->binary->word,
-             rocload_machine_name(first->binary->machine), file_label(scan->tree, file),
-             8 * file->binary->word, rocload_machine_name(file->binary->machine));
+             file_label(first), 8 * first->binary->word,
+             rocload_machine_name(first->binary->machine), file_label(file), 8 * file->binary->word,
+             rocload_machine_name(file->binary->machine));
     return false;
 }
 
@@ -110,9 +109,9 @@ void check_tree(const struct scan_result *result, struct graph *graph)
     FOR_EACH (const struct entry *, entry, scan->reached) {
         if (!entry->match.file)
             continue;
-        check_search_path(scan, entry->match.file);
+        check_search_path(entry->match.file);
         check_data(scan, entry);
-        is_one_machine &= check_machine(scan, first, entry->match.file);
+        is_one_machine &= check_machine(first, entry->match.file);
     }
     check_gpus(scan);
     if (table && is_one_machine)

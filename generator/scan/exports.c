@@ -16,13 +16,13 @@ static struct match match_for_exports(const struct platform_scan *scan,
 
     unnamed.file[scan->platform] = NULL;
     if (library_has_exact_file(library, scan->platform))
-        match = match_entry(scan->tree, scan->platform, library);
+        match = match_entry(scan, library);
     if (!match.file && !match.unusable)
-        match = match_accepted(scan->tree, scan->platform, &unnamed);
+        match = match_accepted(scan, &unnamed);
     if (!match.file && !match.unusable)
-        match = match_entry(scan->tree, scan->platform, library);
+        match = match_entry(scan, library);
     if (!has_any_file(&match))
-        match = match_stem(scan->tree, scan->platform, library);
+        match = match_stem(scan, library);
     return match;
 }
 

@@ -23,22 +23,22 @@ static void add_edge(struct platform_scan *scan, struct entry *from, struct entr
 
 static void report_unresolved(struct platform_scan *scan, const char *importer, const char *name)
 {
-    struct match match = match_name(scan->tree, scan->platform, name, NULL);
-    const struct file *other = find_near_name(scan->tree, scan->platform, name);
+    struct match match = match_name(scan, name, NULL);
+    const struct file *other = find_near_name(scan, name);
 
     if (match.unusable)
         report(scan->options->load_severity, NOWHERE,
                "%s imports %s, but %s is %s; install it again", importer, name,
-               file_label(scan->tree, match.unusable), describe_unusable(match.unusable));
+               file_label(match.unusable), describe_unusable(match.unusable));
     else if (other && other->binary->soname && strcmp(other->binary->soname, name) == 0)
         report(scan->options->load_severity, NOWHERE,
                "%s imports %s, which is the SONAME of %s but no file's name; add a link of that "
                "name beside it",
-               importer, name, file_label(scan->tree, other));
+               importer, name, file_label(other));
     else if (other)
         report(scan->options->load_severity, NOWHERE,
                "%s imports %s, but the tree has %s; rebuild it against this release", importer,
-               name, file_label(scan->tree, other));
+               name, file_label(other));
     else
         report(
             scan->options->load_severity, NOWHERE,
@@ -92,19 +92,18 @@ static void follow_import(struct platform_scan *scan, struct entry *entry, const
     if (!target) {
         if (!is_from_machine(scan->manifest, scan->platform, name) &&
             !is_from_host(file->binary, file->name, name))
-            report_unresolved(scan, file_label(scan->tree, file), name);
+            report_unresolved(scan, file_label(file), name);
         else
             warn_if_no_longer_shipped(scan, name);
         return;
     }
     add_import(scan, entry, target, import);
     if (is_only_in_devel(target) && !is_only_in_devel(entry))
-        warn_at(NOWHERE, ONLY_IN_DEVEL, file_label(scan->tree, file), name);
+        warn_at(NOWHERE, ONLY_IN_DEVEL, file_label(file), name);
     if (!target->match.file && at_load &&
         (target->library->optional == YES || scan->options->drop_missing))
         report(scan->options->load_severity, NOWHERE,
-               "%s cannot load without %s, which is absent; install it",
-               file_label(scan->tree, file), name);
+               "%s cannot load without %s, which is absent; install it", file_label(file), name);
 }
 
 static bool is_ignored(const struct library *library, const struct entry *target, const char *name)
@@ -131,7 +130,7 @@ static bool follow_opened(struct platform_scan *scan, struct entry *opener, cons
     if (is_ignored(opener->library, target, name))
         return false;
     /* A consumer's other libraries are not known, so only a name like the tree's can be checked. */
-    is_checked = !opener->consumers || find_near_name(scan->tree, scan->platform, name);
+    is_checked = !opener->consumers || find_near_name(scan, name);
     if (!aliased && (!target || (target->match.file &&
                                  !rocload_same_name(format, target->match.file->name, name)))) {
         /* A link such as libx.so.1.2 leads to an entry of another name, which does not satisfy it.
@@ -204,7 +203,7 @@ static void follow_entry(struct platform_scan *scan, struct entry *entry)
 /* Whether the tree has another version of it. A bundled copy with a hash is the consumer's own. */
 static bool is_near_miss(const struct platform_scan *scan, const char *name)
 {
-    const struct file *other = find_near_name(scan->tree, scan->platform, name);
+    const struct file *other = find_near_name(scan, name);
 
     return other && !rocload_is_inbox_dll(name) &&
            rocload_has_hash(other->name) == rocload_has_hash(name);
@@ -273,15 +272,14 @@ static void follow_reached(struct platform_scan *scan, size_t next)
 }
 
 /* A table has one file of a name. While there is none to prefer, report_files() says so. */
-static void warn_of_name_clash(const struct platform_scan *scan, const struct entry *entry,
-                               const struct file *file)
+static void warn_of_name_clash(const struct entry *entry, const struct file *file)
 {
     const struct file *taken = entry->match.file;
 
     if (taken && !entry->match.other_copy && !file->is_other_machine &&
         !same_bytes(taken->binary, file->binary))
         warn_at(NOWHERE, "%s is left out and not checked, since %s has its name; rename one",
-                file_label(scan->tree, file), file_label(scan->tree, taken));
+                file_label(file), file_label(taken));
 }
 
 static void reach_files(struct platform_scan *scan, file_vector files)
@@ -291,7 +289,7 @@ static void reach_files(struct platform_scan *scan, file_vector files)
 
         /* Both concern only derived entries, and a scan with no manifest makes none. */
         if (!scan->options->has_no_manifest) {
-            warn_of_name_clash(scan, entry, file);
+            warn_of_name_clash(entry, file);
             entry->is_offered |= is_public(scan, file);
         }
         entry->is_unasked |= !entry->reached;

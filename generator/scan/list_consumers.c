@@ -26,12 +26,12 @@ static void add_binary(struct consumers *consumers, const struct binary *binary,
 }
 
 /* Returns whether it has a binary. */
-static bool add_files(struct tree *tree, struct consumers *consumers, file_vector files)
+static bool add_files(struct consumers *consumers, file_vector files)
 {
     bool has_binary = false;
 
     FOR_EACH (struct file *, file, files) { /* every file: a program's name says nothing */
-        has_binary |= !file_binary(tree, file)->fault;
+        has_binary |= !file_binary(file)->fault;
         if (!file->binary->fault)
             add_binary(consumers, file->binary, file->name);
         else if (is_damaged_library(file, PLATFORM_LINUX) ||
@@ -79,7 +79,7 @@ static void add_folder(struct tree *tree, struct consumers *consumers, const cha
     FOR_EACH (const char *, top, walked) {
         const struct folder *folder = read_own_files(tree, top);
 
-        has_binary |= add_files(tree, consumers, folder->files);
+        has_binary |= add_files(consumers, folder->files);
         FOR_EACH (const char *, directory, folder->directories)
             PUSH(*inputs, join_path(folder->path, directory));
         FOR_EACH (const struct file *, file, folder->files) {

@@ -113,23 +113,24 @@ const char *file_path(const struct file *file)
     return join_path(file_directory(file), file->name);
 }
 
-const char *file_label(const struct tree *tree, const struct file *file)
+const char *file_label(const struct file *file)
 {
-    const char *inside = path_inside(file_path(file), tree->root);
+    const char *inside = path_inside(file_path(file), file->folder->tree->root);
 
     return inside ? inside : file_path(file);
 }
 
-struct binary *file_binary(struct tree *tree, struct file *file)
+struct binary *file_binary(struct file *file)
 {
     if (!file->binary)
-        file->binary = read_binary(&tree->files_read, overlay_source(file_path(file)));
+        file->binary =
+            read_binary(&file->folder->tree->files_read, overlay_source(file_path(file)));
     return file->binary;
 }
 
-bool is_library_for(struct tree *tree, struct file *file, enum platform platform)
+bool is_library_for(struct file *file, enum platform platform)
 {
-    const struct binary *binary = file_binary(tree, file);
+    const struct binary *binary = file_binary(file);
 
     return !binary->fault && !binary->is_program && binary->platform == platform &&
            !file->is_foreign;
@@ -145,11 +146,10 @@ bool is_damaged_library(const struct file *file, enum platform platform)
            !(so && so[3 + strspn(so + 3, ".0123456789")]);
 }
 
-static void list_directory(struct tree *tree, struct folder *folder, const char *directory,
-                           const struct map *skipped)
+static void list_directory(struct folder *folder, const char *directory, const struct map *skipped)
 {
     const char *path = join_path(folder->path, directory);
-    folder_listing entries = list_sorted(tree, path);
+    folder_listing entries = list_sorted(folder->tree, path);
     bool is_top = strcmp(directory, ".") == 0;
 
     FOR_EACH (struct folder_entry, entry, entries) {
@@ -176,7 +176,7 @@ static void list_directory(struct tree *tree, struct folder *folder, const char 
     }
 }
 
-static void index_file(struct tree *tree, struct file *file)
+static void index_file(struct file *file)
 {
     struct folder *folder = file->folder;
     void **first = map_at(&folder->by_name, file->name);
@@ -187,7 +187,7 @@ static void index_file(struct tree *tree, struct file *file)
     /* Other files are read only if something names them. */
     if (rocload_format_of_name(file->name) == ROCLOAD_NO_FORMAT)
         return;
-    binary = file_binary(tree, file);
+    binary = file_binary(file);
     file->stem = stem_of(binary->soname ? rocload_path_name(binary->soname) : file->name);
     first = map_at(&folder->by_stem, file->stem);
     file->next_of_stem = *first;
@@ -196,12 +196,12 @@ static void index_file(struct tree *tree, struct file *file)
         PUSH(folder->libraries, file);
 }
 
-static struct folder *index_folder(struct tree *tree, struct folder *folder)
+static struct folder *index_folder(struct folder *folder)
 {
     folder->by_name.ignore_case = true;
     for (size_t i = 0; i < folder->files.count; i++) {
         progress(i, folder->files.count, "reading files");
-        index_file(tree, folder->files.items[i]);
+        index_file(folder->files.items[i]);
     }
     return folder;
 }
@@ -210,24 +210,24 @@ struct folder *read_folder_tree(struct tree *tree, const char *path, const struc
 {
     struct folder *folder = NEW(struct folder);
 
-    folder->path = path;
+    *folder = (struct folder){tree, .path = path};
     PUSH(folder->directories, ".");
     for (size_t i = 0; i < folder->directories.count; i++) {
         progress(i, folder->directories.count, "listing folders");
-        list_directory(tree, folder, folder->directories.items[i], skipped);
+        list_directory(folder, folder->directories.items[i], skipped);
     }
-    return index_folder(tree, folder);
+    return index_folder(folder);
 }
 
 struct folder *read_directories(struct tree *tree, string_vector directories)
 {
     struct folder *folder = NEW(struct folder);
 
-    folder->path = tree->root;
+    *folder = (struct folder){tree, .path = tree->root};
     SORT(directories, compare_strings);
     for (size_t i = 0; i < directories.count; i++)
         if ((i == 0 || strcmp(directories.items[i], directories.items[i - 1]) != 0) &&
             rocload_os_probe(join_path(tree->root, directories.items[i])) == ROCLOAD_OS_FOLDER)
-            list_directory(tree, folder, directories.items[i], NULL);
-    return index_folder(tree, folder);
+            list_directory(folder, directories.items[i], NULL);
+    return index_folder(folder);
 }

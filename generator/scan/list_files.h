@@ -65,6 +65,7 @@ typedef VECTOR(struct file *) file_vector;
 
 /* One package's folder, and all below it. */
 struct folder {
+    struct tree *tree;
     const char *path;
     const char *package;         /* the name of the first that uses it */
     string_vector directories;   /* all that were walked, from "." down */
@@ -112,10 +113,10 @@ bool is_flat(struct tree *tree);
 const char *file_directory(const struct file *file);
 const char *file_path(const struct file *file);
 /* Its path from the root, for messages. */
-const char *file_label(const struct tree *tree, const struct file *file);
+const char *file_label(const struct file *file);
 /* Reads the file if that has not been done. */
-struct binary *file_binary(struct tree *tree, struct file *file);
-bool is_library_for(struct tree *tree, struct file *file, enum platform platform);
+struct binary *file_binary(struct file *file);
+bool is_library_for(struct file *file, enum platform platform);
 /* Whether it is named just as a library of the platform is, unlike libx.so.debug, but is none. */
 bool is_damaged_library(const struct file *file, enum platform platform);
 const char *stem_of(const char *name);

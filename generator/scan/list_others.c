@@ -77,15 +77,15 @@ static bool is_own_library(const struct platform_scan *scan, struct file *file)
 {
     const char *soname = file->binary->soname;
 
-    return is_library_for(scan->tree, file, scan->platform) &&
+    return is_library_for(file, scan->platform) &&
            !is_system_library(scan->manifest, scan->platform, file->name) &&
            !(soname && is_system_library(scan->manifest, scan->platform, soname)) &&
-           is_own_name(scan->tree, file);
+           is_own_name(scan, file);
 }
 
 file_vector list_every_library(const struct platform_scan *scan)
 {
-    file_vector all = libraries_of_platform(scan->tree, scan->platform);
+    file_vector all = libraries_of_platform(scan);
     file_vector files = {0};
 
     FOR_EACH (struct file *, file, all)
@@ -115,7 +115,7 @@ static bool is_never_loaded(const struct file *file)
 
 static void report_left_out(const struct platform_scan *scan, const struct file *file)
 {
-    const char *label = file_label(scan->tree, file);
+    const char *label = file_label(file);
 
     if (is_system_library(scan->manifest, scan->platform, file->name))
         return;
@@ -126,7 +126,7 @@ static void report_left_out(const struct platform_scan *scan, const struct file 
         report(scan->options->load_severity, NOWHERE, "%s is %s; install it again", label,
                describe_unusable(file));
     else if (file->is_foreign && file->binary->platform == scan->platform &&
-             !match_name(scan->tree, scan->platform, file->name, NULL).file)
+             !match_name(scan, file->name, NULL).file)
         warn_at(NOWHERE, "%s is %s, so it is left out", label, describe_unusable(file));
 }
 

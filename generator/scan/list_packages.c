@@ -60,7 +60,7 @@ static bool holds_member(const struct finder *finder, struct folder *folder)
 
     for (size_t i = 0; i < members.count; i++)
         FOR_PLATFORMS (platform, ALL_PLATFORMS)
-            if (folder_may_hold(finder->tree, folder, members.items[i], platform))
+            if (folder_may_hold(folder, members.items[i], platform))
                 return true;
     return false;
 }

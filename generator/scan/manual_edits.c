@@ -148,7 +148,7 @@ static const char *find_choice(const struct library *old, const struct library *
         return NULL;
     if (strcmp(old->package->name, fresh->package->name) != 0)
         return "package";
-    found = match_name(scan->tree, platform, file, old).file;
+    found = match_name(scan, file, old).file;
     if (directory && found && strcmp(found->directory, directory) == 0 &&
         found != entry_of(scan, fresh)->match.file)
         return "directory";

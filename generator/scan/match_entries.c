@@ -22,9 +22,9 @@ static const struct binary *machine_of_entries(const struct platform_scan *scan)
 
         if (library->derived == YES)
             continue;
-        match = match_entry(scan->tree, scan->platform, library);
+        match = match_entry(scan, library);
         if (!match.file)
-            match = match_stem(scan->tree, scan->platform, library);
+            match = match_stem(scan, library);
         if (match.file && !match.other_copy)
             return match.file->binary;
     }
@@ -53,7 +53,7 @@ static const struct binary *most_common_machine(file_vector files)
 
 void match_machine(const struct platform_scan *scan)
 {
-    file_vector files = libraries_of_platform(scan->tree, scan->platform);
+    file_vector files = libraries_of_platform(scan);
     struct map native_directories = {0};
     const struct binary *machine;
 
@@ -89,8 +89,7 @@ static void set_match(struct platform_scan *scan, struct entry *entry, struct ma
     if (match.file->entry && match.file->entry != entry && entry->library &&
         match.file->entry->library)
         error_at(entry->library->location, "\"%s\" and \"%s\" both mean %s; keep one entry",
-                 match.file->entry->library->name, entry->library->name,
-                 file_label(scan->tree, match.file));
+                 match.file->entry->library->name, entry->library->name, file_label(match.file));
     match.file->entry = entry;
     *map_at(&scan->by_file, match.file->name) = entry;
 }
@@ -139,16 +138,15 @@ static void add_consumers(struct platform_scan *scan, const struct consumers *co
 static struct match follow_move(const struct platform_scan *scan, const struct library *library,
                                 struct match stuck)
 {
-    enum platform platform = scan->platform;
     struct library anywhere = *library;
     struct folder *old = package_folder(scan->tree, library->package);
-    struct match match = match_stem(scan->tree, platform, library);
+    struct match match = match_stem(scan, library);
 
     anywhere.package = NULL;
-    if (!match.file && !(old && folder_may_hold(scan->tree, old, &anywhere, !platform))) {
-        match = match_entry(scan->tree, platform, &anywhere);
+    if (!match.file && !(old && folder_may_hold(old, &anywhere, !scan->platform))) {
+        match = match_entry(scan, &anywhere);
         if (!match.file)
-            match = match_stem(scan->tree, platform, &anywhere);
+            match = match_stem(scan, &anywhere);
     }
     return match.file && (match.file->folder == old || !is_devel(match.file->folder)) ? match
                                                                                       : stuck;
@@ -157,7 +155,7 @@ static struct match follow_move(const struct platform_scan *scan, const struct l
 void match_entries(struct platform_scan *scan, consumers_vector consumers)
 {
     /* Every exact name is settled before any stem, so that a stem never takes another's file. */
-    static struct match (*const passes[])(struct tree *, enum platform, const struct library *) = {
+    static struct match (*const passes[])(const struct platform_scan *, const struct library *) = {
         match_entry, match_stem, match_accepted};
     library_vector libraries = scan->manifest->libraries;
 
@@ -172,9 +170,8 @@ void match_entries(struct platform_scan *scan, consumers_vector consumers)
         FOR_EACH (struct library *, library, libraries) {
             struct entry *entry = entry_of(scan, library);
 
-            if (entry->library->derived == YES || has_any_file(&entry->match))
-                continue;
-            set_match(scan, entry, passes[pass](scan->tree, scan->platform, entry->library));
+            if (library->derived != YES && !has_any_file(&entry->match))
+                set_match(scan, entry, passes[pass](scan, library));
         }
     }
     FOR_EACH (struct library *, library, libraries) {
@@ -187,13 +184,13 @@ void match_entries(struct platform_scan *scan, consumers_vector consumers)
 
 static void match_derived(struct platform_scan *scan, struct entry *entry, bool by_stem)
 {
-    struct match match = match_entry(scan->tree, scan->platform, entry->library);
+    struct match match = match_entry(scan, entry->library);
 
     /* Programs may ask for any of these by name, so none may be split in two by a move. */
     if (!match.file && match.elsewhere && scan->manifest->all == YES)
         match = follow_move(scan, entry->library, match);
     if (!has_any_file(&match) && by_stem)
-        match = match_stem(scan->tree, scan->platform, entry->library);
+        match = match_stem(scan, entry->library);
     if (by_stem || (match.file && !match.file->entry))
         set_match(scan, entry, match);
 }
@@ -221,13 +218,13 @@ struct entry *entry_for_name(struct platform_scan *scan, const char *name)
 
     if (entry)
         return entry;
-    match = match_name(scan->tree, scan->platform, name, NULL);
+    match = match_name(scan, name, NULL);
     if (!match.file)
         return NULL;
     /* The name may be a link, and its SONAME some entry's. That is followed only once, since two
      * files can have each other's name for a SONAME. */
     if (!rocload_same_name(format_of(scan->platform), match.file->name, name)) {
-        struct match by_soname = match_name(scan->tree, scan->platform, match.file->name, NULL);
+        struct match by_soname = match_name(scan, match.file->name, NULL);
 
         entry = find_by_file(scan, match.file->name);
         if (entry)
@@ -254,7 +251,7 @@ struct entry *entry_for_alias(struct platform_scan *scan, const char *name, stru
         declared = find_by_file(scan, owner->file[PLATFORM_LINUX]);
     if (declared || scan->platform != PLATFORM_LINUX)
         return declared;
-    file = named ? named->match.file : find_only_version(scan->tree, name);
+    file = named ? named->match.file : find_only_version(scan, name);
     if (!file || !file->binary->soname || !is_unversioned_name(name, file->binary->soname) ||
         rocload_is_common(ROCLOAD_ELF, file->binary->soname))
         return NULL;

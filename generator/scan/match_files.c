@@ -21,13 +21,14 @@ static void add_matching(file_vector *files, const struct folder *folder, enum p
             PUSH(*files, file);
 }
 
-static void add_exact(file_vector *files, const struct folder *folder, enum platform platform,
-                      const struct library *library)
+/* `name` is an entry's `file` or `pattern`: exact, a pattern, empty or NULL. */
+static void add_fitting(file_vector *files, const struct folder *folder, enum platform platform,
+                        const char *name)
 {
-    if (library_has_pattern(library, platform))
-        add_matching(files, folder, platform, library->file[platform]);
-    else if (library_has_file(library, platform))
-        add_named(files, folder, platform, library->file[platform]);
+    if (name && strchr(name, '*'))
+        add_matching(files, folder, platform, name);
+    else if (name && *name)
+        add_named(files, folder, platform, name);
 }
 
 static void add_of_stem(file_vector *files, const struct folder *folder, enum platform platform,
@@ -60,37 +61,21 @@ static string_vector stems_of_entry(const struct library *library, enum platform
     return stems;
 }
 
-/* The entry as it was before a scan chose its file; NULL if it had no pattern, or has no file. */
-static const struct library *with_pattern(const struct library *library, enum platform platform)
+bool folder_may_hold(struct folder *folder, const struct library *library, enum platform platform)
 {
-    struct library *earlier;
-
-    if (!library_has_exact_file(library, platform) || !library->pattern[platform])
-        return NULL;
-    earlier = NEW(struct library);
-    *earlier = *library;
-    earlier->file[platform] = library->pattern[platform];
-    earlier->pattern[platform] = NULL;
-    return earlier;
-}
-
-bool folder_may_hold(struct tree *tree, struct folder *folder, const struct library *library,
-                     enum platform platform)
-{
-    const struct library *earlier = with_pattern(library, platform);
     file_vector files = {0};
     string_vector stems;
 
-    add_exact(&files, folder, platform, library);
-    if (earlier)
-        add_exact(&files, folder, platform, earlier);
+    add_fitting(&files, folder, platform, library->file[platform]);
+    if (library_has_exact_file(library, platform))
+        add_fitting(&files, folder, platform, library->pattern[platform]);
     if (files.count)
         return true;
     stems = stems_of_entry(library, platform);
     FOR_EACH (const char *, stem, stems)
         add_of_stem(&files, folder, platform, stem);
     FOR_EACH (struct file *, file, files)
-        if (file->binary->fault || is_library_for(tree, file, platform))
+        if (file->binary->fault || is_library_for(file, platform))
             return true;
     return false;
 }
@@ -142,24 +127,20 @@ static enum rank rank_of(const struct file *file, const struct library *library,
     return file->is_fallback ? FALLBACK_FILE : ANY_FILE;
 }
 
-static bool is_in_package(const struct tree *tree, const struct file *file,
-                          const struct library *library)
-{
-    return !library || !library->package || package_folder(tree, library->package) == file->folder;
-}
-
 /* Leaves the libraries that the entry's package allows. A derived entry's package is the scan's to
  * change, unless its file for the other platform stays behind. */
-static file_vector keep_allowed(struct tree *tree, enum platform platform, file_vector files,
+static file_vector keep_allowed(const struct platform_scan *scan, file_vector files,
                                 const struct library *library, struct match *match)
 {
+    enum platform platform = scan->platform;
     file_vector inside = {0};
     file_vector outside = {0};
 
     FOR_EACH (struct file *, file, files) {
-        bool in_package = is_in_package(tree, file, library);
+        bool in_package = !library || !library->package ||
+                          package_folder(scan->tree, library->package) == file->folder;
 
-        if (!is_library_for(tree, file, platform))
+        if (!is_library_for(file, platform))
             match->unusable = in_package ? file : match->unusable;
         else if (in_package)
             PUSH(inside, file);
@@ -168,19 +149,20 @@ static file_vector keep_allowed(struct tree *tree, enum platform platform, file_
     }
     if (!inside.count && outside.count && library && library->derived == YES &&
         (!library_has_file(library, !platform) ||
-         folder_may_hold(tree, outside.items[0]->folder, library, !platform)))
+         folder_may_hold(outside.items[0]->folder, library, !platform)))
         return outside;
     match->elsewhere = outside.count ? outside.items[0] : NULL;
     return inside;
 }
 
-static struct match choose(struct tree *tree, enum platform platform, file_vector files,
+static struct match choose(const struct platform_scan *scan, file_vector files,
                            const struct library *library)
 {
+    enum platform platform = scan->platform;
     struct match match = {0};
     enum rank best = OTHER_MACHINE;
 
-    files = keep_allowed(tree, platform, files, library, &match);
+    files = keep_allowed(scan, files, library, &match);
     FOR_EACH (struct file *, file, files) {
         enum rank rank = rank_of(file, library, platform);
 
@@ -200,17 +182,17 @@ static struct match choose(struct tree *tree, enum platform platform, file_vecto
     return match;
 }
 
-static file_vector files_named(const struct tree *tree, enum platform platform, const char *name)
+static file_vector files_named(const struct platform_scan *scan, const char *name)
 {
     file_vector files = {0};
 
-    FOR_EACH (struct folder *, folder, tree->folders)
-        add_named(&files, folder, platform, name);
+    FOR_EACH (struct folder *, folder, scan->tree->folders)
+        add_named(&files, folder, scan->platform, name);
     return files;
 }
 
 /* A preloaded library is found again by its SONAME only, so that name is the one to use. */
-static struct match prefer_soname(struct tree *tree, enum platform platform, struct match match,
+static struct match prefer_soname(const struct platform_scan *scan, struct match match,
                                   const struct library *library)
 {
     file_vector copies = {0};
@@ -218,9 +200,9 @@ static struct match prefer_soname(struct tree *tree, enum platform platform, str
 
     if (!match.file || !match.file->binary->soname || is_named_by_soname(match.file))
         return match;
-    named = files_named(tree, platform, match.file->binary->soname);
+    named = files_named(scan, match.file->binary->soname);
     FOR_EACH (struct file *, file, named) {
-        if (!is_library_for(tree, file, platform) || file->folder != match.file->folder)
+        if (!is_library_for(file, scan->platform) || file->folder != match.file->folder)
             continue;
         if (same_bytes(match.file->binary, file->binary))
             PUSH(copies, file);
@@ -228,16 +210,14 @@ static struct match prefer_soname(struct tree *tree, enum platform platform, str
             match.contested = true;
     }
     if (copies.count)
-        match.file = choose(tree, platform, copies, library).file;
+        match.file = choose(scan, copies, library).file;
     return match;
 }
 
-struct match match_name(struct tree *tree, enum platform platform, const char *name,
+struct match match_name(const struct platform_scan *scan, const char *name,
                         const struct library *library)
 {
-    return prefer_soname(tree, platform,
-                         choose(tree, platform, files_named(tree, platform, name), library),
-                         library);
+    return prefer_soname(scan, choose(scan, files_named(scan, name), library), library);
 }
 
 typedef bool preference(const struct file *file, const struct library *library,
@@ -277,18 +257,24 @@ static bool is_hashed_alike(const struct file *file, const struct library *libra
     return rocload_has_hash(file->name) == rocload_has_hash(old);
 }
 
-struct match match_entry(struct tree *tree, enum platform platform, const struct library *library)
+struct match match_entry(const struct platform_scan *scan, const struct library *library)
 {
-    const struct library *earlier = with_pattern(library, platform);
+    enum platform platform = scan->platform;
     file_vector files = {0};
 
-    FOR_EACH (struct folder *, folder, tree->folders)
-        add_exact(&files, folder, platform, library);
-    if (files.count == 0 && earlier)
-        return match_entry(tree, platform, earlier);
+    FOR_EACH (struct folder *, folder, scan->tree->folders)
+        add_fitting(&files, folder, platform, library->file[platform]);
+    if (files.count == 0 && library_has_exact_file(library, platform) &&
+        library->pattern[platform]) {
+        struct library earlier = *library; /* as it was before a scan chose its file */
+
+        earlier.file[platform] = library->pattern[platform];
+        earlier.pattern[platform] = NULL;
+        return match_entry(scan, &earlier);
+    }
     if (library_has_pattern(library, platform))
         files = prefer(files, has_stem_of_pattern, library, platform);
-    return prefer_soname(tree, platform, choose(tree, platform, files, library), library);
+    return prefer_soname(scan, choose(scan, files, library), library);
 }
 
 /* Drops each file that is, under whatever name, some entry's already. */
@@ -308,68 +294,67 @@ static file_vector keep_unmatched(file_vector files)
     return free_files;
 }
 
-struct match match_stem(struct tree *tree, enum platform platform, const struct library *library)
+struct match match_stem(const struct platform_scan *scan, const struct library *library)
 {
-    string_vector stems = stems_of_entry(library, platform);
+    string_vector stems = stems_of_entry(library, scan->platform);
     struct match match = {0};
 
     for (size_t i = 0; i < stems.count && !has_any_file(&match); i++) {
         file_vector files = {0};
 
-        FOR_EACH (struct folder *, folder, tree->folders)
-            add_of_stem(&files, folder, platform, stems.items[i]);
-        files = prefer(keep_unmatched(files), is_accepted, library, platform);
-        files = prefer(files, is_hashed_alike, library, platform);
-        match = choose(tree, platform, files, library);
+        FOR_EACH (struct folder *, folder, scan->tree->folders)
+            add_of_stem(&files, folder, scan->platform, stems.items[i]);
+        files = prefer(keep_unmatched(files), is_accepted, library, scan->platform);
+        files = prefer(files, is_hashed_alike, library, scan->platform);
+        match = choose(scan, files, library);
         if (match.unusable && !match.unusable->binary->fault) /* the other platform's file */
             match.unusable = NULL;
     }
-    return prefer_soname(tree, platform, match, library);
+    return prefer_soname(scan, match, library);
 }
 
-struct match match_accepted(struct tree *tree, enum platform platform,
-                            const struct library *library)
+struct match match_accepted(const struct platform_scan *scan, const struct library *library)
 {
-    string_vector accepted = library_accepted(library, platform);
+    string_vector accepted = library_accepted(library, scan->platform);
     struct match match = {0};
 
-    for (size_t i = 0; !library->file[platform] && !match.file && i < accepted.count; i++) {
+    for (size_t i = 0; !library->file[scan->platform] && !match.file && i < accepted.count; i++) {
         file_vector files = {0};
 
-        FOR_EACH (struct folder *, folder, tree->folders)
-            add_matching(&files, folder, platform, accepted.items[i]);
-        match = choose(tree, platform, keep_unmatched(files), library);
+        FOR_EACH (struct folder *, folder, scan->tree->folders)
+            add_matching(&files, folder, scan->platform, accepted.items[i]);
+        match = choose(scan, keep_unmatched(files), library);
     }
-    return prefer_soname(tree, platform, match, library);
+    return prefer_soname(scan, match, library);
 }
 
-file_vector libraries_of_platform(const struct tree *tree, enum platform platform)
+file_vector libraries_of_platform(const struct platform_scan *scan)
 {
     file_vector files = {0};
 
-    FOR_EACH (struct folder *, folder, tree->folders)
+    FOR_EACH (struct folder *, folder, scan->tree->folders)
         FOR_EACH (struct file *, file, folder->libraries)
-            if (file->binary->platform == platform)
+            if (file->binary->platform == scan->platform)
                 PUSH(files, file);
     return files;
 }
 
-static file_vector libraries_of_stem(struct tree *tree, enum platform platform, const char *stem)
+static file_vector libraries_of_stem(const struct platform_scan *scan, const char *stem)
 {
     file_vector files = {0};
 
-    FOR_EACH (struct folder *, folder, tree->folders)
+    FOR_EACH (struct folder *, folder, scan->tree->folders)
         for (struct file *file = map_get(&folder->by_stem, stem); file; file = file->next_of_stem)
-            if (is_library_for(tree, file, platform))
+            if (is_library_for(file, scan->platform))
                 PUSH(files, file);
     return files;
 }
 
-const struct file *find_near_name(struct tree *tree, enum platform platform, const char *name)
+const struct file *find_near_name(const struct platform_scan *scan, const char *name)
 {
-    file_vector files = libraries_of_stem(tree, platform, stem_of(name));
+    file_vector files = libraries_of_stem(scan, stem_of(name));
 
-    return prefer_soname(tree, platform, choose(tree, platform, files, NULL), NULL).file;
+    return prefer_soname(scan, choose(scan, files, NULL), NULL).file;
 }
 
 bool is_unversioned_name(const char *name, const char *versioned)
@@ -380,9 +365,9 @@ bool is_unversioned_name(const char *name, const char *versioned)
            versioned[length] == '.';
 }
 
-const struct file *find_only_version(struct tree *tree, const char *name)
+const struct file *find_only_version(const struct platform_scan *scan, const char *name)
 {
-    file_vector files = libraries_of_stem(tree, PLATFORM_LINUX, stem_of(name));
+    file_vector files = libraries_of_stem(scan, stem_of(name));
     const struct file *only = NULL;
 
     FOR_EACH (struct file *, file, files) {
@@ -398,20 +383,19 @@ const struct file *find_only_version(struct tree *tree, const char *name)
     return only;
 }
 
-bool is_own_name(struct tree *tree, struct file *file)
+bool is_own_name(const struct platform_scan *scan, struct file *file)
 {
-    enum platform platform = file->binary->platform;
     file_vector copies = {0};
     file_vector files;
     const struct file *best;
 
     if (is_named_by_soname(file))
         return true;
-    files = libraries_of_stem(tree, platform, file->stem);
+    files = libraries_of_stem(scan, file->stem);
     FOR_EACH (struct file *, each, files)
         if (same_bytes(file->binary, each->binary))
             PUSH(copies, each);
-    best = prefer_soname(tree, platform, choose(tree, platform, copies, NULL), NULL).file;
+    best = prefer_soname(scan, choose(scan, copies, NULL), NULL).file;
     return best && strcmp(best->name, file->name) == 0;
 }
 

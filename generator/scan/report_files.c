@@ -12,8 +12,8 @@ static struct location location_of(const struct entry *entry)
 static void report_ambiguous(const struct platform_scan *scan, const struct entry *entry)
 {
     const struct match *match = &entry->match;
-    const char *first = file_label(scan->tree, match->file);
-    const char *second = file_label(scan->tree, match->other_copy);
+    const char *first = file_label(match->file);
+    const char *second = file_label(match->other_copy);
     const char *name = entry->library ? entry->library->name : stem_of(match->file->name);
 
     if (entry->is_unasked)
@@ -52,7 +52,7 @@ static const char *nearest_stem(const struct platform_scan *scan, const char *na
 
     if (errors_capped())
         return "";
-    files = libraries_of_platform(scan->tree, scan->platform);
+    files = libraries_of_platform(scan);
     FOR_EACH (struct file *, file, files)
         suggestion_offer(&suggestion, file->stem);
     return suggestion.best ? format_string(" (the nearest is \"%s\")", suggestion.best) : "";
@@ -101,12 +101,12 @@ bool report_doubtful_match(const struct platform_scan *scan, const struct entry 
         return false;
     else if (match->unusable)
         error_at(library->location, "\"%s\": %s is %s; install it again", library->name,
-                 file_label(scan->tree, match->unusable), describe_unusable(match->unusable));
+                 file_label(match->unusable), describe_unusable(match->unusable));
     else
         error_at(library->location,
                  "\"%s\" is not in package \"%s\" but at %s; ship it there, or %sset its "
                  "\"package\" to \"%s\"",
-                 library->name, library->package->name, file_label(scan->tree, match->elsewhere),
+                 library->name, library->package->name, file_label(match->elsewhere),
                  is_devel(match->elsewhere->folder) ? "" : "give each platform an entry, and ",
                  match->elsewhere->folder->package);
     return true;

@@ -35,7 +35,7 @@ static unsigned choose_platforms(struct tree *tree, const struct manifest *manif
     FOR_EACH (const struct library *, library, manifest->libraries)
         FOR_PLATFORMS (platform, library->derived == YES ? 0 : ALL_PLATFORMS & ~asked)
             FOR_EACH (struct folder *, folder, tree->folders)
-                if (folder_may_hold(tree, folder, library, platform))
+                if (folder_may_hold(folder, library, platform))
                     asked |= ONLY(platform);
     return asked ? asked : present;
 }

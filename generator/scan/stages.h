@@ -138,32 +138,31 @@ void describe_unlisted(const struct platform_scan *scan, string_vector *sentence
 /* match_files.c */
 
 /* The file of exactly this name. `library`, if not NULL, chooses by its package and directory. */
-struct match match_name(struct tree *tree, enum platform platform, const char *name,
+struct match match_name(const struct platform_scan *scan, const char *name,
                         const struct library *library);
 /* The file of an entry's exact name, or else of its pattern. */
-struct match match_entry(struct tree *tree, enum platform platform, const struct library *library);
+struct match match_entry(const struct platform_scan *scan, const struct library *library);
 /* The file with the stem of the entry's old file or of its name, of those that no entry has yet. */
-struct match match_stem(struct tree *tree, enum platform platform, const struct library *library);
+struct match match_stem(const struct platform_scan *scan, const struct library *library);
 /* For an entry with no file name: the best of those that it accepts, and that no entry has yet. */
-struct match match_accepted(struct tree *tree, enum platform platform,
-                            const struct library *library);
+struct match match_accepted(const struct platform_scan *scan, const struct library *library);
 
 /* All of the tree's, under each of their names and for any machine. */
-file_vector libraries_of_platform(const struct tree *tree, enum platform platform);
+file_vector libraries_of_platform(const struct platform_scan *scan);
 /* Some library whose name differs from `name` only in its version, or NULL. */
-const struct file *find_near_name(struct tree *tree, enum platform platform, const char *name);
+const struct file *find_near_name(const struct platform_scan *scan, const char *name);
 /* Whether `name` is `versioned` without its version, as libx.so is for libx.so.1. */
 bool is_unversioned_name(const char *name, const char *versioned);
 /* The library whose SONAME is `name` with a version; NULL if there is none, or several versions. */
-const struct file *find_only_version(struct tree *tree, const char *name);
-/* False for a second name of a library: a link or a copy that is not the one to load it by. */
-bool is_own_name(struct tree *tree, struct file *file);
+const struct file *find_only_version(const struct platform_scan *scan, const char *name);
+/* False for a second name of a library of the platform: a link or a copy that is not the one to
+ * load it by. */
+bool is_own_name(const struct platform_scan *scan, struct file *file);
 /* Words for a match's `unusable` that fit after "FILE is". */
 const char *describe_unusable(const struct file *file);
 
 /* Whether one of those could find the entry's file in this folder. */
-bool folder_may_hold(struct tree *tree, struct folder *folder, const struct library *library,
-                     enum platform platform);
+bool folder_may_hold(struct folder *folder, const struct library *library, enum platform platform);
 
 /* match_entries.c */
 
