@@ -21,13 +21,12 @@ static const char *choose_name(const struct platform_scan *scan, const struct en
     char versioned[ROCLOAD_NAME_MAX];
 
     /* Beside another library of its stem, its hash tells it apart. */
-    if (rocload_has_hash(file) &&
-        (shared || map_get(owners, name) || map_get(&scan->by_library, name))) {
+    if (rocload_has_hash(file) && (shared || map_get(owners, name) || entry_of(scan, name))) {
         rocload_versioned_stem(arena_copy(file, strcspn(file, ".")), versioned);
         name = arena_string(versioned);
         shared = false;
     }
-    if (!shared && is_plain_name(name) && !map_get(&scan->by_library, name))
+    if (!shared && is_plain_name(name) && !entry_of(scan, name))
         return name;
     rocload_versioned_stem(file, versioned);
     name = arena_string(is_plain_name(versioned) && strlen(versioned) < MAX_NAME - 8 ? versioned
@@ -35,7 +34,7 @@ static const char *choose_name(const struct platform_scan *scan, const struct en
     for (unsigned number = 1;; number++) {
         const char *numbered = number == 1 ? name : format_string("%s-%u", name, number);
 
-        if (!map_get(&scan->by_library, numbered))
+        if (!entry_of(scan, numbered))
             return numbered;
     }
 }
@@ -64,7 +63,7 @@ static void add_new_entries(struct platform_scan *scan, struct manifest *manifes
     SORT(fresh, compare_by_file);
     owners = owners_of_stems(fresh);
     FOR_EACH (struct entry *, entry, fresh) {
-        const struct entry *same_stem = map_get(&scan->by_library, stem_of_entry(entry));
+        const struct entry *same_stem = entry_of(scan, stem_of_entry(entry));
         struct library *library = NEW(struct library);
 
         library->name = choose_name(scan, entry, &owners);
@@ -271,7 +270,7 @@ static void remove_from_platform(struct entry *entry, enum platform platform, co
 static unsigned keep_unless_file_lost(const void *context, const struct reference *reference)
 {
     const struct platform_scan *scan = context;
-    const struct entry *target = entry_of(scan, reference->target);
+    const struct entry *target = entry_of(scan, reference->target->name);
 
     return target->has_lost_file && (target->reached || reference->kind != EDGE_DEPENDENCY)
                ? ~ONLY(scan->platform)
@@ -303,13 +302,11 @@ static void declare_core_as_root(struct manifest *manifest)
 
 void apply_scan(struct platform_scan *scan, struct manifest *manifest)
 {
-    bool has_lost_files = false;
-
     if (scan->tree->is_core_the_root && manifest->packages.count == 0)
         declare_core_as_root(manifest);
     add_new_entries(scan, manifest);
     FOR_EACH (struct library *, library, manifest->libraries) {
-        struct entry *entry = entry_of(scan, library);
+        struct entry *entry = entry_of(scan, library->name);
 
         if (!entry->reached)
             remove_from_platform(entry, scan->platform, NULL);
@@ -317,16 +314,11 @@ void apply_scan(struct platform_scan *scan, struct manifest *manifest)
             update_found(scan, manifest, entry);
         else if (scan->options->drop_missing && !may_stay_missing(scan, entry))
             remove_from_platform(entry, scan->platform, not_on_platform);
-        has_lost_files |= entry->has_lost_file;
     }
-    FOR_EACH (struct entry *, list, scan->lists) {
-        if (list->is_new)
-            PUSH(manifest->lists, list->library);
+    FOR_EACH (struct entry *, list, scan->lists)
         if (list->consumers && !lists_the_same(list, scan->platform))
             replace_references(list, scan->platform, 1U << EDGE_DEPENDENCY);
-    }
-    if (has_lost_files)
-        filter_references(manifest, keep_unless_file_lost, scan);
+    filter_references(manifest, keep_unless_file_lost, scan);
 }
 
 /* After the last platform: which entries stay in the manifest. */
@@ -341,7 +333,7 @@ static const struct platform_scan *find_scan_that_searched(const struct scan_res
                                                            const struct library *library)
 {
     FOR_PLATFORMS (platform, library_has_any_file(library) ? 0 : result->platforms) {
-        const struct entry *entry = entry_of(result->scans[platform], library);
+        const struct entry *entry = entry_of(result->scans[platform], library->name);
 
         if (entry && (!library->file[platform] || entry->has_lost_file))
             return result->scans[platform];
@@ -388,8 +380,10 @@ void prune_manifest(const struct scan_result *result, const struct manifest *bef
         } else if (library->derived == YES) {
             PUSH(derived, library);
         } else {
-            if (searcher && library->optional != YES)
-                report_nameless(searcher, library);
+            const struct entry *entry = searcher ? entry_of(searcher, library->name) : NULL;
+
+            if (entry && library->optional != YES && !has_any_file(&entry->match))
+                report_missing(searcher, entry);
             PUSH(kept, library);
         }
     }

@@ -33,8 +33,7 @@ static const rocload_opened *opened_at(void *context, const rocload_library *lib
 {
     const struct load_check *check = context;
     const struct platform_scan *scan = check->scan;
-    const struct entry *entry =
-        map_get(&scan->by_library, library ? library->name : check->consumers->list);
+    const struct entry *entry = entry_of(scan, library ? library->name : check->consumers->list);
     const string_vector *names = NULL;
     rocload_opened *opened;
     const struct file *file;
@@ -125,7 +124,7 @@ void simulate_load(struct load_report *log, rocload_plan *plan, const rocload_ga
 /* The table's edges are those of the file that the scan has read. */
 static void compare_with_scan(struct load_check *check, const rocload_step *step)
 {
-    const struct entry *entry = map_get(&check->scan->by_library, step->library->name);
+    const struct entry *entry = entry_of(check->scan, step->library->name);
     const char *scanned = entry && entry->match.file ? file_path(entry->match.file) : NULL;
 
     if (step->path && scanned && strcmp(step->path, scanned) != 0 &&
@@ -152,7 +151,7 @@ static void set_consumers(struct load_check *check, const struct consumers *cons
 static void check_plan(rocload_plan *plan, void *context)
 {
     struct load_check *check = context;
-    const struct entry *entry = map_get(&check->scan->by_library, plan->request->target->name);
+    const struct entry *entry = entry_of(check->scan, plan->request->target->name);
 
     if (plan->status != ROCLOAD_OK)
         return;
@@ -216,8 +215,7 @@ void check_loads(const struct platform_scan *scan, const rocload_table *table, n
                        &check,
                        .loads_alone = bind ? NEW_ARRAY(unsigned char, table->count) : NULL};
     for (size_t i = 0; i < nodes.count; i++) {
-        const struct entry *entry =
-            map_get(&scan->by_library, table->libraries[nodes.items[i]].name);
+        const struct entry *entry = entry_of(scan, table->libraries[nodes.items[i]].name);
         const bool *is_done = entry->library->derived == YES && !entry->is_offered
                                   ? check.is_simulated
                                   : check.is_covered;

@@ -66,7 +66,7 @@ static number_vector choose_nodes(const struct platform_scan *scan, const struct
     number_vector nodes = {0};
 
     for (unsigned rank = graph->count; rank-- > 0;) {
-        const struct entry *entry = entry_of(scan, graph_library(graph, graph->order[rank]));
+        const struct entry *entry = entry_of(scan, graph_library(graph, graph->order[rank])->name);
 
         if (entry && is_chosen(entry))
             PUSH(nodes, graph->order[rank]);

@@ -92,30 +92,24 @@ static void report_no_file(const struct tree *tree, const struct library *librar
 string_vector find_exports(const struct manifest *manifest, const struct scan_options *options,
                            stubbed_vector libraries)
 {
-    struct tree *tree = NEW(struct tree);
-    string_vector inputs = {0};
+    struct tree *tree = read_tree(manifest, options);
 
-    if (!list_roots(tree, manifest, options->roots))
-        return inputs;
-    list_packages(tree, manifest, options);
-    FOR_PLATFORMS (platform, error_count() > 0 ? 0 : options->platforms) {
+    FOR_PLATFORMS (platform, tree && error_count() == 0 ? options->platforms : 0) {
         struct platform_scan scan = {tree, manifest, options, .platform = platform};
 
         match_machine(&scan);
         FOR_EACH_ADDRESS (struct stubbed_library *, stubbed, libraries)
             find_on_platform(&scan, stubbed);
     }
-    if (error_count() > 0)
-        return inputs;
-    FOR_EACH (const char *, root, options->roots)
-        add_link_folders(root, &inputs);
+    if (!tree || error_count() > 0)
+        return (string_vector){0};
     FOR_EACH_ADDRESS (struct stubbed_library *, stubbed, libraries) {
         if (stubbed->paths.count == 0)
             report_no_file(tree, stubbed->library);
         FOR_EACH (const char *, path, stubbed->paths) {
-            PUSH(inputs, path);
-            PUSH(inputs, folder_of(path));
+            PUSH(tree->inputs, path);
+            PUSH(tree->inputs, folder_of(path));
         }
     }
-    return sources_of(inputs);
+    return list_inputs(tree);
 }

@@ -72,7 +72,8 @@ static void warn_if_no_longer_shipped(struct platform_scan *scan, const char *na
 {
     struct entry *old = map_get(&scan->by_file, name);
 
-    if (!old || old->is_unshipped || !is_prerequisite(scan->manifest, scan->platform, name))
+    if (!old || old->is_unshipped ||
+        !matches_any(scan->manifest->prerequisites, scan->platform, name))
         return;
     old->is_unshipped = true;
     warn_at(NOWHERE, "%s is no longer in the tree, so each machine must have its own", name);
@@ -171,7 +172,7 @@ static void follow_references(struct platform_scan *scan, struct entry *entry)
         const struct reference *reference = &entry->library->references.items[i];
         bool kept = reference->kind == EDGE_DEPENDENCY || !entry->match.file ||
                     (reference->kind == EDGE_OPEN && scan->options->imports_only);
-        struct entry *target = entry_of(scan, reference->target);
+        struct entry *target = entry_of(scan, reference->target->name);
 
         if (!kept || !(reference->platforms & ONLY(scan->platform)))
             continue;
@@ -304,7 +305,7 @@ void follow_edges(struct platform_scan *scan)
 
     FOR_EACH (struct library *, library, manifest->libraries)
         if (library->derived != YES)
-            reach_entry(scan, entry_of(scan, library), NULL);
+            reach_entry(scan, entry_of(scan, library->name), NULL);
     if (scan->options->has_no_manifest)
         reach_files(scan, list_every_library(scan));
     FOR_EACH (struct entry *, list, scan->lists) {

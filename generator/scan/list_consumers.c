@@ -20,6 +20,7 @@ static void add_binary(struct consumers *consumers, const struct binary *binary,
 {
     if (map_add(&consumers->paths, binary->path)) /* it may have several names */
         PUSH(consumers->binaries, binary);
+    consumers->platforms |= ONLY(binary->platform);
     map_add(&consumers->own_files[binary->platform], name);
     if (binary->soname)
         map_add(&consumers->own_files[binary->platform], binary->soname);
@@ -69,8 +70,7 @@ static const struct folder *read_own_files(struct tree *tree, const char *path)
     return read_folder_tree(tree, path, &packages);
 }
 
-static void add_folder(struct tree *tree, struct consumers *consumers, const char *path,
-                       string_vector *inputs)
+static void add_folder(struct tree *tree, struct consumers *consumers, const char *path)
 {
     string_vector walked = {0};
     bool has_binary = false;
@@ -81,7 +81,7 @@ static void add_folder(struct tree *tree, struct consumers *consumers, const cha
 
         has_binary |= add_files(consumers, folder->files);
         FOR_EACH (const char *, directory, folder->directories)
-            PUSH(*inputs, join_path(folder->path, directory));
+            PUSH(tree->inputs, join_path(folder->path, directory));
         FOR_EACH (const struct file *, file, folder->files) {
             const char *target = file->is_link ? system_final_path(file_path(file)) : NULL;
 
@@ -94,14 +94,13 @@ static void add_folder(struct tree *tree, struct consumers *consumers, const cha
         error_at(NOWHERE, "the consumer %s holds no ELF or PE file", path);
 }
 
-void add_consumer_path(struct tree *tree, struct consumers *consumers, const char *path,
-                       string_vector *inputs)
+void add_consumer_path(struct tree *tree, struct consumers *consumers, const char *path)
 {
     size_t unreadable = tree->unreadable_folders;
     const struct binary *binary;
 
     if (rocload_os_probe(path) == ROCLOAD_OS_FOLDER) {
-        add_folder(tree, consumers, path, inputs);
+        add_folder(tree, consumers, path);
         if (tree->unreadable_folders > unreadable)
             error_at(NOWHERE, "a part of %s cannot be read, so what it needs is not known", path);
         return;
@@ -128,7 +127,7 @@ static void check_list_name(const struct manifest *manifest, const char *name)
 }
 
 consumers_vector list_consumers(struct tree *tree, const struct manifest *manifest,
-                                const struct scan_options *options, string_vector *inputs)
+                                const struct scan_options *options)
 {
     consumers_vector lists = {0};
     struct map by_list = {0};
@@ -143,9 +142,9 @@ consumers_vector list_consumers(struct tree *tree, const struct manifest *manife
             PUSH(lists, consumers);
         }
         first = consumers->binaries.count;
-        add_consumer_path(tree, consumers, consumer.path, inputs);
+        add_consumer_path(tree, consumers, consumer.path);
         for (size_t j = first; j < consumers->binaries.count; j++)
-            PUSH(*inputs, consumers->binaries.items[j]->path);
+            PUSH(tree->inputs, consumers->binaries.items[j]->path);
     }
     return lists;
 }

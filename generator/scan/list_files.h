@@ -81,6 +81,7 @@ struct tree {
     struct map listings;             /* a path to the names in it */
     VECTOR(struct folder *) folders; /* in the order in which they win */
     struct map by_package;           /* a package's name to its folder */
+    string_vector inputs;            /* the files and folders that a result depends on */
     size_t unreadable_folders;
     bool has_rejected_folder; /* which the runtime would take if a new entry had a file there */
     bool is_core_the_root;    /* although the root has a folder named "core" */

@@ -18,14 +18,9 @@ bool is_system_library(const struct manifest *manifest, enum platform platform, 
            rocload_is_system(format_of(platform), name);
 }
 
-bool is_prerequisite(const struct manifest *manifest, enum platform platform, const char *name)
-{
-    return matches_any(manifest->prerequisites, platform, name);
-}
-
 bool is_from_machine(const struct manifest *manifest, enum platform platform, const char *name)
 {
-    return is_prerequisite(manifest, platform, name) ||
+    return matches_any(manifest->prerequisites, platform, name) ||
            rocload_is_compiler_runtime(format_of(platform), name) || rocload_is_inbox_dll(name);
 }
 
@@ -106,11 +101,12 @@ static bool is_of_sdk(const struct platform_scan *scan, const struct folder *fol
     return !is_devel(folder) && (package || rocload_is_wheel(rocload_path_name(folder->path)));
 }
 
-/* Neither is for dlopen: a sanitizer's runtime must come first in a process, and the other is for
- * the GPU. */
-static bool is_never_loaded(const struct file *file)
+/* Two kinds of library are not for dlopen: a sanitizer's runtime must come first in a process, and
+ * the other is for the GPU. */
+static bool may_become_entry(const struct file *file)
 {
-    return rocload_match("*clang_rt.*", file->name, 1) || file->binary->machine == MACHINE_AMDGPU;
+    return file->stem && !file->is_fallback && !rocload_match("*clang_rt.*", file->name, 1) &&
+           file->binary->machine != MACHINE_AMDGPU;
 }
 
 static void report_left_out(const struct platform_scan *scan, const struct file *file)
@@ -130,26 +126,21 @@ static void report_left_out(const struct platform_scan *scan, const struct file 
         warn_at(NOWHERE, "%s is %s, so it is left out", label, describe_unusable(file));
 }
 
-static void add_others(const struct folder *folder, file_vector *files)
-{
-    FOR_EACH (struct file *, file, folder->files)
-        if (file->stem && !file->is_fallback && !is_never_loaded(file))
-            PUSH(*files, file);
-}
-
 file_vector list_other_libraries(const struct platform_scan *scan)
 {
-    file_vector files = {0};
     file_vector usable = {0};
 
-    FOR_EACH (struct folder *, folder, scan->tree->folders)
-        if (is_of_sdk(scan, folder))
-            add_others(folder, &files);
-    FOR_EACH (struct file *, file, files) {
-        if (is_own_library(scan, file))
-            PUSH(usable, file);
-        else
-            report_left_out(scan, file);
+    FOR_EACH (struct folder *, folder, scan->tree->folders) {
+        if (!is_of_sdk(scan, folder))
+            continue;
+        FOR_EACH (struct file *, file, folder->files) {
+            if (!may_become_entry(file))
+                continue;
+            if (is_own_library(scan, file))
+                PUSH(usable, file);
+            else
+                report_left_out(scan, file);
+        }
     }
     return usable;
 }
@@ -171,12 +162,13 @@ static bool is_asked_for(const struct platform_scan *scan, const struct file *fi
 
 static string_vector list_unlisted(const struct platform_scan *scan, const struct folder *folder)
 {
-    file_vector files = {0};
     string_vector names = {0};
 
-    add_others(folder, &files);
-    FOR_EACH (struct file *, file, files)
-        if (is_public(scan, file) && !is_asked_for(scan, file) && is_own_library(scan, file))
+    if (!is_of_sdk(scan, folder))
+        return names;
+    FOR_EACH (struct file *, file, folder->files)
+        if (may_become_entry(file) && is_public(scan, file) && !is_asked_for(scan, file) &&
+            is_own_library(scan, file))
             PUSH(names, file->name);
     return names;
 }
@@ -184,8 +176,7 @@ static string_vector list_unlisted(const struct platform_scan *scan, const struc
 void describe_unlisted(const struct platform_scan *scan, string_vector *sentences)
 {
     FOR_EACH (const struct folder *, folder, scan->tree->folders) {
-        string_vector names =
-            is_of_sdk(scan, folder) ? list_unlisted(scan, folder) : (string_vector){0};
+        string_vector names = list_unlisted(scan, folder);
         /* A prefix that ROCm shares with other projects has theirs by the hundred. */
         bool is_shared = strcmp(folder->path, scan->tree->root) == 0 &&
                          rocload_os_probe(join_path(folder->path, ".info")) == ROCLOAD_OS_ABSENT;

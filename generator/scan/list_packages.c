@@ -169,23 +169,22 @@ static bool try_directory(struct finder *finder, const struct candidate *package
     struct folder_choice job = {
         .choice = {.holds = holds_package, .context = finder, .family = finder->options->family},
         .root = finder->tree->root,
-        .directory = directory};
+        .directory = directory,
+        .status = ROCLOAD_LOAD_FAILED /* if the work stops */};
     const char *problem;
-    rocload_status status;
     struct folder *folder;
 
     finder->package = package;
     problem = run_with_work(&job.work, choose_folder, &job);
-    status = problem ? ROCLOAD_LOAD_FAILED : job.status;
-    if (status == ROCLOAD_AMBIGUOUS_FAMILY)
+    if (job.status == ROCLOAD_AMBIGUOUS_FAMILY)
         report(may_be_wanted(finder, package) ? SEVERITY_ERROR : SEVERITY_WARNING, NOWHERE,
                "package \"%s\" is in several folders (%s); choose with --family "
                "or " ROCLOAD_FAMILY_VARIABLE,
                package->name, job.choice.candidates);
     if (problem)
         error_at(NOWHERE, "package \"%s\": %s", package->name, problem);
-    if (status != ROCLOAD_OK)
-        return status != ROCLOAD_MISSING_PACKAGE && status != ROCLOAD_UNREADABLE; /* warned of */
+    if (job.status != ROCLOAD_OK) /* what cannot be read has been warned of */
+        return job.status != ROCLOAD_MISSING_PACKAGE && job.status != ROCLOAD_UNREADABLE;
     folder = walk_once(finder, portable_path(job.choice.folder));
     *map_at(&finder->tree->by_package, package->name) = folder;
     if (!folder->package) {

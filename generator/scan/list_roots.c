@@ -29,17 +29,6 @@ static void find_parents_of_wheels(struct tree *tree, const char *path, const ch
                                join_path(label, names.items[i]), depth - 1, parents);
 }
 
-/* Building a wheel leaves a second copy of the staged one, in build/lib. */
-static string_vector keep_staged(string_vector parents)
-{
-    string_vector staged = {0};
-
-    FOR_EACH (const char *, parent, parents)
-        if (strcmp(rocload_path_name(parent), STAGED_PARENT) == 0)
-            PUSH(staged, parent);
-    return staged;
-}
-
 /* Whether the manifest says that wheels lie below the root, as in a program's own bundle. */
 static bool has_nested_wheels(const struct manifest *manifest)
 {
@@ -70,7 +59,7 @@ static string_vector better_roots(struct tree *tree, const struct manifest *mani
                                   const char *root, bool is_alone)
 {
     string_vector parents = {0};
-    string_vector staged;
+    string_vector staged = {0};
 
     tree->root = real_path(root);
     if (!is_alone && rocload_is_wheel(rocload_path_name(tree->root)))
@@ -79,7 +68,10 @@ static string_vector better_roots(struct tree *tree, const struct manifest *mani
         find_parents_of_wheels(tree, tree->root, root, STAGED_DEPTH, &parents);
     if (parents.count == 0 || strcmp(parents.items[0], root) == 0)
         return (string_vector){0};
-    staged = keep_staged(parents);
+    /* Building a wheel leaves a second copy of the staged one, in build/lib. */
+    FOR_EACH (const char *, parent, parents)
+        if (strcmp(rocload_path_name(parent), STAGED_PARENT) == 0)
+            PUSH(staged, parent);
     return staged.count > 0 || (is_alone && parents.count == 1) ? staged : parents;
 }
 
@@ -113,27 +105,31 @@ static void refuse_staging(struct tree *tree, const struct manifest *manifest, s
                  join_strings(roots, ", "), join_strings(wanted, " "));
 }
 
-bool list_roots(struct tree *tree, const struct manifest *manifest, string_vector roots)
+struct tree *read_tree(const struct manifest *manifest, const struct scan_options *options)
 {
+    struct tree *tree = NEW(struct tree);
     size_t errors = error_count();
     string_vector real = {0};
-    string_vector given = distinct_roots(roots, &real);
+    string_vector given = distinct_roots(options->roots, &real);
 
     if (error_count() == errors && !has_nested_wheels(manifest))
         refuse_staging(tree, manifest, given);
     if (error_count() > errors || real.count == 0)
-        return false;
+        return NULL;
     tree->root = real.items[0];
     tree->label = join_strings(given, ", ");
     if (real.count > 1) /* what was listed is of each by itself */
         tree->listings = (struct map){0};
     overlay_mount(real);
-    return true;
+    FOR_EACH (const char *, root, options->roots)
+        add_link_folders(tree, root);
+    list_packages(tree, manifest, options);
+    return tree;
 }
 
 /* Pointing /opt/rocm at another release changes no file's time, but it does that of /opt; and so on
  * for each link that it leads through. */
-void add_link_folders(const char *path, string_vector *inputs)
+void add_link_folders(struct tree *tree, const char *path)
 {
     string_vector paths = {0};
 
@@ -144,17 +140,17 @@ void add_link_folders(const char *path, string_vector *inputs)
 
             if (!target)
                 continue;
-            PUSH(*inputs, real_path(folder_of(path)));
+            PUSH(tree->inputs, real_path(folder_of(path)));
             PUSH(paths, target[0] == '/' ? target : join_path(folder_of(path), target));
         }
     }
 }
 
-string_vector sources_of(string_vector paths)
+string_vector list_inputs(const struct tree *tree)
 {
     string_vector all = {0};
 
-    FOR_EACH (const char *, path, paths) {
+    FOR_EACH (const char *, path, tree->inputs) {
         string_vector sources = overlay_sources(path);
 
         PUSH_ALL(all, sources);

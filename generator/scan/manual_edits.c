@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define KEY_OF_ENTRY "the \"%s\" of \"%s\""
+
 void seed_entry(struct library *library, const char *file, enum platform platform)
 {
     if (rocload_is_common(format_of(platform), file))
@@ -44,11 +46,6 @@ static size_t count_inner_comments(const struct library *library)
            !!library->code_hash.comment;
 }
 
-static const char *describe_key(const struct library *library, const char *key)
-{
-    return key ? format_string("the \"%s\" of \"%s\"", key, library->name) : NULL;
-}
-
 const char *find_dropped_work(const struct manifest *before, const struct manifest *after)
 {
     FOR_EACH (const struct library *, old, before->sorted) {
@@ -63,7 +60,7 @@ const char *find_dropped_work(const struct manifest *before, const struct manife
         if (!key && count_inner_comments(old) > count_inner_comments(kept))
             key = "comment";
         if (key)
-            return describe_key(old, key);
+            return format_string(KEY_OF_ENTRY, key, old->name);
     }
     return NULL;
 }
@@ -150,7 +147,7 @@ static const char *find_choice(const struct library *old, const struct library *
         return "package";
     found = match_name(scan, file, old).file;
     if (directory && found && strcmp(found->directory, directory) == 0 &&
-        found != entry_of(scan, fresh)->match.file)
+        found != entry_of(scan, fresh->name)->match.file)
         return "directory";
     return NULL;
 }
@@ -204,7 +201,7 @@ const char *find_manual_edit(const struct manifest *old, const struct manifest *
                                 find_key(&entry_type, "aliases")))
             key = "aliases";
         if (key)
-            return describe_key(library, key);
+            return format_string(KEY_OF_ENTRY, key, library->name);
     }
     return !source && is_selection(old, fresh) ? "its choice of libraries" : NULL;
 }

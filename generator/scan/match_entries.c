@@ -75,11 +75,6 @@ void match_machine(const struct platform_scan *scan)
 
 /* Entries */
 
-struct entry *entry_of(const struct platform_scan *scan, const struct library *library)
-{
-    return map_get(&scan->by_library, library->name);
-}
-
 static void set_match(struct platform_scan *scan, struct entry *entry, struct match match)
 {
     entry->matched = true;
@@ -100,7 +95,7 @@ static const char *key_of(const char *stem, const char *file)
     return rocload_has_hash(file) ? format_string("%s-*", stem) : stem;
 }
 
-static struct entry *add_entry(struct platform_scan *scan, struct library *library)
+static void add_entry(struct platform_scan *scan, struct library *library)
 {
     const char *file = library->file[scan->platform];
     struct entry *entry = NEW(struct entry);
@@ -117,20 +112,6 @@ static struct entry *add_entry(struct platform_scan *scan, struct library *libra
             *map_at(&scan->by_alias, alias) = library;
     if (library->is_list)
         PUSH(scan->lists, entry);
-    return entry;
-}
-
-static void add_consumers(struct platform_scan *scan, const struct consumers *consumers)
-{
-    struct entry *entry = map_get(&scan->by_library, consumers->list);
-
-    if (!entry) {
-        entry = add_entry(scan, new_list(consumers->list));
-        entry->is_new = true;
-    }
-    FOR_EACH (const struct binary *, binary, consumers->binaries)
-        if (binary->platform == scan->platform)
-            entry->consumers = consumers;
 }
 
 /* An entry has one package, so it cannot leave one that still has its file for the other platform.
@@ -165,17 +146,18 @@ void match_entries(struct platform_scan *scan, consumers_vector consumers)
     FOR_EACH (struct library *, list, scan->manifest->lists)
         add_entry(scan, list);
     FOR_EACH (const struct consumers *, list, consumers)
-        add_consumers(scan, list);
+        if (list->platforms & ONLY(scan->platform))
+            entry_of(scan, list->list)->consumers = list;
     for (size_t pass = 0; pass < ROCLOAD_COUNT(passes); pass++) {
         FOR_EACH (struct library *, library, libraries) {
-            struct entry *entry = entry_of(scan, library);
+            struct entry *entry = entry_of(scan, library->name);
 
             if (library->derived != YES && !has_any_file(&entry->match))
                 set_match(scan, entry, passes[pass](scan, library));
         }
     }
     FOR_EACH (struct library *, library, libraries) {
-        struct entry *entry = entry_of(scan, library);
+        struct entry *entry = entry_of(scan, library->name);
 
         if (!entry->match.file && !entry->match.unusable && entry->match.elsewhere)
             set_match(scan, entry, follow_move(scan, entry->library, entry->match));
@@ -246,7 +228,7 @@ struct entry *entry_for_alias(struct platform_scan *scan, const char *name, stru
     const struct file *file;
 
     if (owner && owner->derived != YES)
-        declared = entry_of(scan, owner);
+        declared = entry_of(scan, owner->name);
     else if (owner && library_has_exact_file(owner, PLATFORM_LINUX))
         declared = find_by_file(scan, owner->file[PLATFORM_LINUX]);
     if (declared || scan->platform != PLATFORM_LINUX)

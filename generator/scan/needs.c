@@ -195,13 +195,12 @@ string_vector list_needs(const struct manifest *manifest, string_vector paths, u
                          bool imports_only)
 {
     struct needs needs = {.manifest = manifest, .consumers = new_consumers(NULL)};
-    string_vector folders = {0};
     size_t read = 0;
 
     FOR_PLATFORMS (platform, ALL_PLATFORMS)
         index_files(&needs, platform);
     FOR_EACH (const char *, path, paths)
-        add_consumer_path(&needs.tree, needs.consumers, path, &folders);
+        add_consumer_path(&needs.tree, needs.consumers, path);
     FOR_EACH (const struct binary *, binary, needs.consumers->binaries) {
         if (!(ONLY(binary->platform) & platforms))
             continue;

@@ -4,28 +4,23 @@
 #include "files.h"
 #include "overlay.h"
 
-static struct location location_of(const struct entry *entry)
-{
-    return entry->library ? entry->library->location : NOWHERE;
-}
-
 static void report_ambiguous(const struct platform_scan *scan, const struct entry *entry)
 {
     const struct match *match = &entry->match;
     const char *first = file_label(match->file);
     const char *second = file_label(match->other_copy);
     const char *name = entry->library ? entry->library->name : stem_of(match->file->name);
+    struct location location = entry->library ? entry->library->location : NOWHERE;
 
     if (entry->is_unasked)
         warn_at(NOWHERE, "%s and %s are different files of one name; the first is used", first,
                 second);
     else if (!rocload_same_name(format_of(scan->platform), match->file->name,
                                 match->other_copy->name))
-        error_at(location_of(entry),
-                 "\"%s\" could be %s or %s; remove one, or write the exact \"%s\"", name, first,
-                 second, platform_words[scan->platform].file_key);
+        error_at(location, "\"%s\" could be %s or %s; remove one, or write the exact \"%s\"", name,
+                 first, second, platform_words[scan->platform].file_key);
     else
-        error_at(location_of(entry),
+        error_at(location,
                  "%s and %s are different files of one name; choose with \"%s\" in %s entry \"%s\"",
                  first, second,
                  match->file->folder == match->other_copy->folder ? "directory" : "package",
@@ -58,7 +53,7 @@ static const char *nearest_stem(const struct platform_scan *scan, const char *na
     return suggestion.best ? format_string(" (the nearest is \"%s\")", suggestion.best) : "";
 }
 
-static void report_missing(const struct platform_scan *scan, const struct entry *entry)
+void report_missing(const struct platform_scan *scan, const struct entry *entry)
 {
     const struct library *library = entry->library;
     const struct package *package = library->package;
@@ -137,12 +132,4 @@ void report_files(const struct platform_scan *scan)
         report(scan->options->load_severity, NOWHERE,
                "none of the manifest's libraries is among the %s ones in %s",
                platform_words[scan->platform].name, scan->tree->label);
-}
-
-void report_nameless(const struct platform_scan *scan, const struct library *library)
-{
-    const struct entry *entry = entry_of(scan, library);
-
-    if (!entry->match.unusable && !entry->match.elsewhere)
-        report_missing(scan, entry);
 }

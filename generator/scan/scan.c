@@ -7,31 +7,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-static unsigned platforms_in_tree(const struct tree *tree)
-{
-    unsigned platforms = 0;
-
-    FOR_EACH (struct folder *, folder, tree->folders)
-        FOR_EACH (const struct file *, file, folder->libraries)
-            platforms |= ONLY(file->binary->platform);
-    return platforms;
-}
-
 /* The platforms on which the tree has something that was asked for; a stray DLL in a Linux tree
  * must not make every Windows name an error. If there is none, any that it has at all. */
 static unsigned choose_platforms(struct tree *tree, const struct manifest *manifest,
                                  const struct scan_options *options, consumers_vector consumers)
 {
-    unsigned present = platforms_in_tree(tree);
+    unsigned present = 0;
     unsigned asked = 0;
 
+    FOR_EACH (struct folder *, folder, tree->folders)
+        FOR_EACH (const struct file *, file, folder->libraries)
+            present |= ONLY(file->binary->platform);
     if (options->has_no_manifest)
         return present & (options->platforms ? options->platforms : ALL_PLATFORMS);
     if (options->platforms)
         return options->platforms;
     FOR_EACH (const struct consumers *, list, consumers)
-        FOR_EACH (const struct binary *, binary, list->binaries)
-            asked |= present & ONLY(binary->platform);
+        asked |= present & list->platforms;
     FOR_EACH (const struct library *, library, manifest->libraries)
         FOR_PLATFORMS (platform, library->derived == YES ? 0 : ALL_PLATFORMS & ~asked)
             FOR_EACH (struct folder *, folder, tree->folders)
@@ -41,7 +33,7 @@ static unsigned choose_platforms(struct tree *tree, const struct manifest *manif
 }
 
 /* The first line of .info/version, in the root or in a package. */
-static const char *read_version(struct tree *tree, string_vector *inputs)
+static const char *read_version(struct tree *tree)
 {
     for (size_t i = 0; i <= tree->folders.count; i++) {
         const char *path = overlay_source(
@@ -52,7 +44,7 @@ static const char *read_version(struct tree *tree, string_vector *inputs)
 
         if (!file_identity(path) || read_file(path, MAX_TEXT, &text))
             continue;
-        PUSH(*inputs, path);
+        PUSH(tree->inputs, path);
         read_binary(&tree->files_read, path); /* so that it is among the files that were read */
         length = strcspn(text.text, "\r\n");
         version = trim_name(text.text, &length);
@@ -128,7 +120,7 @@ static void set_version(struct scan_result *result, const struct manifest *befor
                         struct tree *tree)
 {
     struct manifest *manifest = result->manifest;
-    const char *version = read_version(tree, &result->inputs);
+    const char *version = read_version(tree);
 
     if (version && !is_more_exact(before->version, version))
         manifest->version = version;
@@ -145,8 +137,9 @@ static void set_version(struct scan_result *result, const struct manifest *befor
 }
 
 /* A folder's time changes when a file in it is added or renamed. */
-static void add_inputs(const struct platform_scan *scan, string_vector *inputs)
+static void add_inputs(const struct platform_scan *scan)
 {
+    struct tree *tree = scan->tree;
     struct map folders = {0};
 
     FOR_EACH (struct entry *, entry, scan->reached) {
@@ -155,12 +148,12 @@ static void add_inputs(const struct platform_scan *scan, string_vector *inputs)
         if (!file)
             continue;
         if (map_add(&folders, file_directory(file))) {
-            PUSH(*inputs, file_directory(file));
-            add_link_folders(file_directory(file), inputs);
+            PUSH(tree->inputs, file_directory(file));
+            add_link_folders(tree, file_directory(file));
         }
-        PUSH(*inputs, file_path(file));
+        PUSH(tree->inputs, file_path(file));
         if (entry->library->targets.is_given)
-            add_target_inputs(scan, entry, inputs);
+            add_target_inputs(scan, entry);
     }
 }
 
@@ -175,24 +168,21 @@ static void scan_platform(struct platform_scan *scan, consumers_vector consumers
     if (!scan->options->has_no_manifest && scan->manifest->all != YES)
         describe_unlisted(scan, &result->unlisted);
     apply_scan(scan, result->manifest);
-    add_inputs(scan, &result->inputs);
+    add_inputs(scan);
     result->scans[scan->platform] = scan;
 }
 
 struct scan_result scan_tree(const struct manifest *manifest, const struct scan_options *options)
 {
     struct scan_result result = {0};
-    struct tree *tree = NEW(struct tree);
     size_t errors = error_count();
+    struct tree *tree = read_tree(manifest, options);
     consumers_vector consumers;
 
-    if (!list_roots(tree, manifest, options->roots))
+    if (!tree)
         return result;
     result.roots = tree->label;
-    FOR_EACH (const char *, root, options->roots)
-        add_link_folders(root, &result.inputs);
-    list_packages(tree, manifest, options);
-    consumers = list_consumers(tree, manifest, options, &result.inputs);
+    consumers = list_consumers(tree, manifest, options);
     if (error_count() > errors)
         return result;
     result.platforms = choose_platforms(tree, manifest, options, consumers);
@@ -203,6 +193,9 @@ struct scan_result scan_tree(const struct manifest *manifest, const struct scan_
     }
 
     result.manifest = manifest_copy(manifest);
+    FOR_EACH (const struct consumers *, list, consumers)
+        if (!map_get(&manifest->by_name, list->list))
+            PUSH(result.manifest->lists, new_list(list->list));
     FOR_PLATFORMS (platform, result.platforms) {
         struct platform_scan *scan = NEW(struct platform_scan);
 
@@ -220,8 +213,7 @@ struct scan_result scan_tree(const struct manifest *manifest, const struct scan_
     else
         set_version(&result, manifest, tree);
     result.files_read = tree->files_read;
-    if (options->roots.count > 1)
-        result.inputs = sources_of(result.inputs);
+    result.inputs = list_inputs(tree);
     return result;
 }
 

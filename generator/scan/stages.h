@@ -26,6 +26,7 @@ struct consumers {
     const char *list;
     VECTOR(const struct binary *) binaries;
     struct map paths;                     /* of those */
+    unsigned platforms;                   /* of those */
     struct map own_files[PLATFORM_COUNT]; /* what they ship, and so do not need from the tree */
 };
 typedef VECTOR(struct consumers *) consumers_vector;
@@ -48,7 +49,6 @@ struct entry {
     const struct consumers *consumers; /* of a list whose members they decide, or NULL */
     const char *new_alias;             /* a name by which it is opened, or NULL */
     bool is_alias_asked;               /* by a library that is not `is_unasked` */
-    bool is_new;                       /* a consumer's list that the manifest does not have yet */
     bool is_unasked;                   /* it is reached only for being in the tree */
     bool is_offered;             /* derived, but public in a scan of all: programs may ask for it */
     bool is_declared;            /* a person's `dependencies` or list names it */
@@ -73,15 +73,21 @@ struct platform_scan {
     entry_vector reached; /* in the order of discovery */
 };
 
+/* Of the library or the list of this name. */
+static inline struct entry *entry_of(const struct platform_scan *scan, const char *name)
+{
+    return map_get(&scan->by_library, name);
+}
+
 /* list_roots.c */
 
-/* Sets the tree's `root` and `label`, and mounts several roots as one. Reports a root that is no
- * folder, or is not what would be installed, and returns whether there was none. */
-bool list_roots(struct tree *tree, const struct manifest *manifest, string_vector roots);
-/* Adds the folder of each link on the way to `path`. */
-void add_link_folders(const char *path, string_vector *inputs);
-/* What these paths of the tree stand for in each of its roots. */
-string_vector sources_of(string_vector paths);
+/* Mounts several roots as one, and lists the packages. Reports a root that is no folder, or is not
+ * what would be installed, and then returns NULL. */
+struct tree *read_tree(const struct manifest *manifest, const struct scan_options *options);
+/* Adds to the tree's inputs the folder of each link on the way to `path`. */
+void add_link_folders(struct tree *tree, const char *path);
+/* What the tree's inputs stand for in each of its roots. */
+string_vector list_inputs(const struct tree *tree);
 
 /* list_packages.c */
 
@@ -95,11 +101,10 @@ void list_packages(struct tree *tree, const struct manifest *manifest,
 
 /* `list` is NULL if they are for no list. */
 struct consumers *new_consumers(const char *list);
-/* Adds a binary, or all that are under a folder; and to `inputs`, the folders. */
-void add_consumer_path(struct tree *tree, struct consumers *consumers, const char *path,
-                       string_vector *inputs);
+/* Adds a binary, or all that are under a folder; and to the tree's inputs, the folders. */
+void add_consumer_path(struct tree *tree, struct consumers *consumers, const char *path);
 consumers_vector list_consumers(struct tree *tree, const struct manifest *manifest,
-                                const struct scan_options *options, string_vector *inputs);
+                                const struct scan_options *options);
 
 /* list_others.c: libraries that are not the tree's to supply */
 
@@ -107,7 +112,6 @@ consumers_vector list_consumers(struct tree *tree, const struct manifest *manife
 const char *last_component(const char *import);
 /* The OS's own, which never becomes an entry. */
 bool is_system_library(const struct manifest *manifest, enum platform platform, const char *name);
-bool is_prerequisite(const struct manifest *manifest, enum platform platform, const char *name);
 /* One that comes from the machine, unless the tree has it. */
 bool is_from_machine(const struct manifest *manifest, enum platform platform, const char *name);
 /* That of the interpreter for which the importer, in a file of that name, is an extension. */
@@ -170,7 +174,6 @@ bool folder_may_hold(struct folder *folder, const struct library *library, enum 
 void match_machine(const struct platform_scan *scan);
 /* Finds the files of the hand-written entries. A derived one is matched once something needs it. */
 void match_entries(struct platform_scan *scan, consumers_vector consumers);
-struct entry *entry_of(const struct platform_scan *scan, const struct library *library);
 /* The entry that an import of `name` means, new if need be; NULL if the tree has no such library.
  */
 struct entry *entry_for_name(struct platform_scan *scan, const char *name);
@@ -214,8 +217,8 @@ void report_files(const struct platform_scan *scan);
 bool report_doubtful_match(const struct platform_scan *scan, const struct entry *entry);
 /* Whether an entry keeps its file name although the tree does not have the file. */
 bool may_stay_missing(const struct platform_scan *scan, const struct entry *entry);
-/* Reports that nothing was found for an entry that has no file name on any platform. */
-void report_nameless(const struct platform_scan *scan, const struct library *library);
+/* Reports that nothing was found for an entry. */
+void report_missing(const struct platform_scan *scan, const struct entry *entry);
 
 /* apply.c */
 
@@ -232,8 +235,7 @@ void keep_all_entries(const struct scan_result *result);
 /* For apply.c */
 void update_targets(const struct platform_scan *scan, const struct entry *entry);
 /* Adds the folders whose files decide its targets. */
-void add_target_inputs(const struct platform_scan *scan, const struct entry *entry,
-                       string_vector *inputs);
+void add_target_inputs(const struct platform_scan *scan, const struct entry *entry);
 /* Reports each library that cannot run on one of the options' GPUs. */
 void check_gpus(const struct platform_scan *scan);
 

@@ -51,17 +51,16 @@ static void add_input(void *inputs, const char *path, int is_shared)
          real_path(rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? path : folder_of(path)));
 }
 
-void add_target_inputs(const struct platform_scan *scan, const struct entry *entry,
-                       string_vector *inputs)
+void add_target_inputs(const struct platform_scan *scan, const struct entry *entry)
 {
     const struct file *file = entry->match.file;
 
-    visit_companions(file_path(file), add_input, inputs);
+    visit_companions(file_path(file), add_input, &scan->tree->inputs);
     for (const rocload_data *data = data_of_entry(scan, entry); data->key; data++) {
         const char *path = join_path(file->folder->path, data->path);
 
         if (rocload_os_probe(path) == ROCLOAD_OS_FOLDER)
-            add_input(inputs, path, false);
+            add_input(&scan->tree->inputs, path, false);
     }
 }
 
