@@ -31,9 +31,9 @@ rocload_layer(device STANDARD 11 SOURCES device.c USES rocload_model)
 include(cmake/zstd.cmake)
 
 rocload_layer(scan STANDARD 11
-  SOURCES apply.c check_bundle.c check_loads.c check_tree.c exports.c follow_edges.c list_binaries.c
-          list_consumers.c list_files.c list_others.c list_packages.c list_roots.c manual_edits.c
-          match_data.c match_entries.c match_files.c needs.c report_files.c scan.c targets.c
+  SOURCES apply.c check_loads.c data.c exports.c follow_edges.c list_binaries.c list_consumers.c
+          list_files.c list_others.c list_packages.c list_roots.c manual_edits.c match_entries.c
+          match_files.c needs.c report_files.c scan.c
   USES rocload_model
   HIDES rocload_device rocload_simulate)
 

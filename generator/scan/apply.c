@@ -159,45 +159,6 @@ static void replace_references(struct entry *entry, enum platform platform, unsi
     }
 }
 
-/* The item of `data_patterns` for a key, added if it is new. */
-static struct data *patterns_for(struct library *library, const char *key)
-{
-    FOR_EACH_ADDRESS (struct data *, data, library->data_patterns.paths)
-        if (strcmp(data->key, key) == 0)
-            return data;
-    PUSH(library->data_patterns.paths, ((struct data){.key = key}));
-    return &library->data_patterns.paths.items[library->data_patterns.paths.count - 1];
-}
-
-/* The manifest from before the scan shares the keys. */
-static void unshare_data(struct data_paths *data)
-{
-    struct data_paths old = *data;
-
-    *data = (struct data_paths){.comment = old.comment};
-    PUSH_ALL(data->paths, old.paths);
-}
-
-static void set_data(const struct platform_scan *scan, const struct entry *entry)
-{
-    struct library *library = entry->library;
-
-    unshare_data(&library->data);
-    unshare_data(&library->data_patterns);
-    FOR_EACH_ADDRESS (struct data *, data, library->data.paths) {
-        const char *key = data->key;
-        string_vector *paths = &data->on[scan->platform];
-        const char *found = choose_data(scan, entry, key, *paths);
-
-        if (!found)
-            continue;
-        if (has_choice(*paths))
-            patterns_for(library, key)->on[scan->platform] = *paths;
-        *paths = (string_vector){0};
-        PUSH(*paths, found);
-    }
-}
-
 /* A pattern stays, so that the next scan chooses again. */
 static void set_file(struct library *library, enum platform platform, const char *file)
 {
@@ -240,7 +201,7 @@ static void update_found(const struct platform_scan *scan, struct manifest *mani
     const struct file *file = entry->match.file;
 
     set_directory(library, scan->platform, &entry->match);
-    set_data(scan, entry);
+    update_data(scan, entry);
     add_alias(entry);
     update_targets(scan, entry);
     set_file(library, scan->platform, file->name);

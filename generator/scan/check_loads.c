@@ -1,10 +1,74 @@
-/* Asking the runtime whether a scanned tree loads. No rule of the loader's is written here. */
+/* What is wrong with a tree or a bundle although every file is there. The runtime is asked whether
+ * it loads: no rule of the loader's is written here. */
 #include "stages.h"
 
 #include "files.h"
 #include "overlay.h"
+#include "simulate.h"
 
 #include <string.h>
+
+/* What some simulated preloads have reported. */
+struct load_report {
+    enum severity severity;    /* of what would break a load */
+    bool allows_newer_machine; /* a need for a newer glibc than this machine's is only a warning */
+    struct map reported;
+};
+
+static bool is_first_time(struct load_report *log, bool is_error, const char *text)
+{
+    return map_add(&log->reported, format_string("%d%s", is_error, text));
+}
+
+/* Many preloads share a library, and so its faults; and many faults share their advice. */
+static void report_once(struct load_report *log, bool is_error, const char *text,
+                        const char *advice)
+{
+    if (!is_first_time(log, is_error, text))
+        return;
+    if (*advice && is_first_time(log, is_error, advice))
+        text = format_string("%s; %s", text, advice);
+    report(is_error ? log->severity : SEVERITY_WARNING, NOWHERE, "%s", text);
+}
+
+static const char *print_part(size_t (*print)(const rocload_finding *, char *, size_t),
+                              const rocload_finding *finding)
+{
+    size_t size = print(finding, NULL, 0) + 1;
+    char *text = arena_allocate(size);
+
+    print(finding, text, size);
+    return text;
+}
+
+/* Has the explainer simulate one preload, and reports what it has not reported yet. */
+static void simulate_load(struct load_report *log, rocload_plan *plan, const rocload_gate *gate)
+{
+    rocload_analysis *analysis = require_memory(
+        rocload_analysis_new((uint64_t)ROCLOAD_USUAL_FUEL * (1 + plan->steps.count / 50)));
+    const rocload_finding *finding;
+    bool is_for_newer_machine = false;
+
+    rocload_analyze_preload(analysis, plan, gate);
+    for (size_t i = 0; (finding = rocload_analysis_finding(analysis, i)) != NULL; i++) {
+        bool is_excused;
+
+        is_for_newer_machine |=
+            log->allows_newer_machine && finding->id == ROCLOAD_FINDING_NEWER_GLIBC;
+        is_excused = is_for_newer_machine && (finding->id == ROCLOAD_FINDING_NEWER_GLIBC ||
+                                              finding->id == ROCLOAD_FINDING_NEWER_RUNTIME);
+        report_once(log, finding->is_error && !is_excused,
+                    print_part(rocload_finding_line, finding),
+                    print_part(rocload_finding_advice, finding));
+    }
+    if (!rocload_analysis_is_complete(analysis))
+        report(log->severity, NOWHERE,
+               "cannot tell whether \"%s\" loads: its files reach the limit of time or memory",
+               plan->target->name);
+    rocload_analysis_free(analysis);
+}
+
+/* A scanned tree */
 
 struct load_check {
     const struct platform_scan *scan;
@@ -67,58 +131,6 @@ static const char *importer_at(void *context, const char *name, size_t index)
         }
     }
     return NULL;
-}
-
-static bool is_first_time(struct load_report *log, bool is_error, const char *text)
-{
-    return map_add(&log->reported, format_string("%d%s", is_error, text));
-}
-
-/* Many preloads share a library, and so its faults; and many faults share their advice. */
-static void report_once(struct load_report *log, bool is_error, const char *text,
-                        const char *advice)
-{
-    if (!is_first_time(log, is_error, text))
-        return;
-    if (*advice && is_first_time(log, is_error, advice))
-        text = format_string("%s; %s", text, advice);
-    report(is_error ? log->severity : SEVERITY_WARNING, NOWHERE, "%s", text);
-}
-
-static const char *print_part(size_t (*print)(const rocload_finding *, char *, size_t),
-                              const rocload_finding *finding)
-{
-    size_t size = print(finding, NULL, 0) + 1;
-    char *text = arena_allocate(size);
-
-    print(finding, text, size);
-    return text;
-}
-
-void simulate_load(struct load_report *log, rocload_plan *plan, const rocload_gate *gate)
-{
-    rocload_analysis *analysis = require_memory(
-        rocload_analysis_new((uint64_t)ROCLOAD_USUAL_FUEL * (1 + plan->steps.count / 50)));
-    const rocload_finding *finding;
-    bool is_for_newer_machine = false;
-
-    rocload_analyze_preload(analysis, plan, gate);
-    for (size_t i = 0; (finding = rocload_analysis_finding(analysis, i)) != NULL; i++) {
-        bool is_excused;
-
-        is_for_newer_machine |=
-            log->allows_newer_machine && finding->id == ROCLOAD_FINDING_NEWER_GLIBC;
-        is_excused = is_for_newer_machine && (finding->id == ROCLOAD_FINDING_NEWER_GLIBC ||
-                                              finding->id == ROCLOAD_FINDING_NEWER_RUNTIME);
-        report_once(log, finding->is_error && !is_excused,
-                    print_part(rocload_finding_line, finding),
-                    print_part(rocload_finding_advice, finding));
-    }
-    if (!rocload_analysis_is_complete(analysis))
-        report(log->severity, NOWHERE,
-               "cannot tell whether \"%s\" loads: its files reach the limit of time or memory",
-               plan->target->name);
-    rocload_analysis_free(analysis);
 }
 
 /* The table's edges are those of the file that the scan has read. */
@@ -184,16 +196,10 @@ static void check_preload(struct load_check *check, unsigned number)
         report_once(&check->report, true, error.message, "");
 }
 
-const struct file *first_file(const struct platform_scan *scan)
-{
-    for (size_t i = 0; i < scan->reached.count; i++)
-        if (scan->reached.items[i]->match.file)
-            return scan->reached.items[i]->match.file;
-    return NULL;
-}
-
-void check_loads(const struct platform_scan *scan, const rocload_table *table, number_vector nodes,
-                 bool bind)
+/* Has the runtime resolve each of these nodes, and the explainer simulate its preload. Without
+ * `bind`, symbols are left alone. */
+static void check_loads(const struct platform_scan *scan, const rocload_table *table,
+                        number_vector nodes, bool bind)
 {
     const struct file *first = first_file(scan);
     struct load_check check = {scan,
@@ -224,4 +230,205 @@ void check_loads(const struct platform_scan *scan, const rocload_table *table, n
         if (!is_done[nodes.items[i]])
             check_preload(&check, nodes.items[i]);
     }
+}
+
+static void check_search_path(const struct file *file)
+{
+    const char *path = file->binary->search_path;
+
+    for (const char *element = path && *path ? path : NULL; element;) {
+        int length = (int)strcspn(element, ":");
+
+        if (element[0] != '$')
+            warn_at(NOWHERE,
+                    "%s has %s RPATH element \"%.*s\", so it can load from %s; make it start "
+                    "with $ORIGIN, or remove it with patchelf",
+                    file_label(file),
+                    length == 0         ? "an empty"
+                    : element[0] == '/' ? "an absolute"
+                                        : "a relative",
+                    length, element,
+                    element[0] == '/' ? "outside the tree" : "the working directory");
+        element = element[length] ? element + length + 1 : NULL;
+    }
+}
+
+static bool check_machine(const struct file *first, const struct file *file)
+{
+    if (same_machine(file->binary, first->binary))
+        return true;
+    error_at(NOWHERE,
+             "mixed machine types: %s is %u-bit %s and %s is %u-bit %s; install one build of both",
+             file_label(first), 8 * first->binary->word,
+             rocload_machine_name(first->binary->machine), file_label(file), 8 * file->binary->word,
+             rocload_machine_name(file->binary->machine));
+    return false;
+}
+
+/* Dependents come first, since a preload that succeeds vouches for most of what it loads. */
+static number_vector choose_nodes(const struct platform_scan *scan, const struct graph *graph,
+                                  bool (*is_chosen)(const struct entry *))
+{
+    number_vector nodes = {0};
+
+    for (unsigned rank = graph->count; rank-- > 0;) {
+        const struct entry *entry = entry_of(scan, graph_library(graph, graph->order[rank])->name);
+
+        if (entry && is_chosen(entry))
+            PUSH(nodes, graph->order[rank]);
+    }
+    return nodes;
+}
+
+/* A derived entry is there for the sake of others, and need not load without them. One that is only
+ * there for being in the tree may have none. */
+static bool may_be_asked_for(const struct entry *entry)
+{
+    return entry->library->is_list ||
+           (entry->match.file &&
+            (entry->library->derived != YES || entry->is_offered || entry->is_unasked));
+}
+
+static bool has_unsatisfied_import(const struct entry *entry)
+{
+    return entry->has_unsatisfied_import;
+}
+
+void warn_of_imports(const struct scan_result *result, struct graph *graph)
+{
+    const struct platform_scan *scan = result->scans[graph->platform];
+    number_vector nodes = choose_nodes(
+        scan, graph, scan->tree->has_rejected_folder ? may_be_asked_for : has_unsatisfied_import);
+    const rocload_table *table = nodes.count ? table_build(graph, &nodes) : NULL;
+
+    if (table)
+        check_loads(scan, table, nodes, false);
+}
+
+void check_tree(const struct scan_result *result, struct graph *graph)
+{
+    const struct platform_scan *scan = result->scans[graph->platform];
+    const rocload_table *table = table_build(graph, NULL);
+    const struct file *first = first_file(scan);
+    bool is_one_machine = true;
+
+    FOR_EACH (const struct entry *, entry, scan->reached) {
+        if (!entry->match.file)
+            continue;
+        check_search_path(entry->match.file);
+        check_data(scan, entry);
+        is_one_machine &= check_machine(first, entry->match.file);
+    }
+    check_gpus(scan);
+    if (table && is_one_machine)
+        check_loads(scan, table, choose_nodes(scan, graph, may_be_asked_for), true);
+}
+
+/* Whether some of a tree's libraries would load without the rest of it */
+
+struct bundle_check {
+    const struct manifest *manifest;
+    enum platform platform;
+    struct map files_read;
+    struct map paths;   /* from the name of each file of the bundle */
+    struct map entries; /* the names of all the table's files */
+    struct map from_machine;
+    string_vector machine_libraries;
+    struct load_report log;
+    rocload_gate gate;
+};
+
+static void check_import(struct bundle_check *check, const struct binary *binary,
+                         const rocload_library *importer, size_t index)
+{
+    const char *name = last_component(binary->imports.items[index]);
+
+    if (map_get(&check->paths, name) || rocload_is_system(format_of(check->platform), name) ||
+        is_from_host(binary, importer->file, name) ||
+        (map_get(&check->entries, name) &&
+         index >= binary->needed_count)) /* it is delayed, and optional */
+        return;
+    if (!is_system_library(check->manifest, check->platform, name) &&
+        !is_from_machine(check->manifest, check->platform, name))
+        error_at(NOWHERE,
+                 "%s imports %s, which the bundle would lack; scan the manifest against a tree "
+                 "that has it, or list it under \"system\" if every machine has it",
+                 binary->path, name);
+    else if (map_add(&check->from_machine, name))
+        PUSH(check->machine_libraries, name);
+}
+
+static const char *find_in_bundle(void *check, const char *name, int for_consumer)
+{
+    (void)for_consumer;
+    return map_get(&((struct bundle_check *)check)->paths, name);
+}
+
+/* Returns the last in load order, whose machine counts; or NULL if there is none. */
+static const struct binary *check_files(struct bundle_check *check, step_vector libraries)
+{
+    const struct binary *top = NULL;
+
+    for (size_t i = 0; i < libraries.count; i++)
+        *map_at(&check->paths, libraries.items[i].library->file) =
+            (void *)overlay_source(libraries.items[i].path);
+    for (size_t i = libraries.count; i-- > 0;) {
+        const rocload_library *library = libraries.items[i].library;
+        const struct binary *binary =
+            read_binary(&check->files_read, map_get(&check->paths, library->file));
+
+        if (binary->fault)
+            error_at(NOWHERE, "%s is %s; install it again", binary->path, binary->fault);
+        for (size_t j = 0; !binary->fault && j < binary->imports.count; j++)
+            check_import(check, binary, library, j);
+        top = top ? top : binary;
+    }
+    return top;
+}
+
+/* The bundle may leave out what is for another GPU. */
+static void simulate_bundled(rocload_plan *plan, void *context)
+{
+    struct bundle_check *check = context;
+
+    for (size_t i = 0; i < plan->steps.count; i++) {
+        rocload_step *step = rocload_step_at(&plan->steps, i);
+
+        step->path = map_get(&check->paths, step->file);
+        step->status = step->path ? ROCLOAD_OK : ROCLOAD_MISSING_FILE;
+    }
+    simulate_load(&check->log, plan, &check->gate);
+}
+
+string_vector check_bundle(const struct graph *graph, const rocload_table *table,
+                           number_vector names, step_vector libraries, const char *root,
+                           const char *family)
+{
+    struct bundle_check check = {.manifest = graph->manifest,
+                                 .platform = graph->platform,
+                                 .log = {.severity = SEVERITY_ERROR, .allows_newer_machine = true},
+                                 .gate = {.format = format_of(graph->platform),
+                                          .find_provider = find_in_bundle,
+                                          .context = &check,
+                                          .loads_alone = NEW_ARRAY(unsigned char, table->count),
+                                          .is_for_copy = 1}};
+    const struct binary *top;
+
+    check.paths.ignore_case = check.entries.ignore_case = check.from_machine.ignore_case =
+        graph->platform == PLATFORM_WINDOWS;
+    for (size_t i = 0; i < table->count; i++)
+        if (table->libraries[i].file)
+            map_add(&check.entries, table->libraries[i].file);
+    top = check_files(&check, libraries);
+    if (!top || error_count() > 0)
+        return check.machine_libraries;
+    check.gate.machine = top->machine;
+    check.gate.word = top->word;
+    for (size_t i = 0; i < names.count; i++) {
+        rocload_error error;
+
+        table_plan(table, names.items[i], root, family, &error, simulate_bundled, &check);
+    }
+    SORT(check.machine_libraries, compare_strings);
+    return check.machine_libraries;
 }

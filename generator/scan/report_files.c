@@ -117,6 +117,14 @@ bool may_stay_missing(const struct platform_scan *scan, const struct entry *entr
     return library->derived == YES && !entry->is_declared;
 }
 
+const struct file *first_file(const struct platform_scan *scan)
+{
+    for (size_t i = 0; i < scan->reached.count; i++)
+        if (scan->reached.items[i]->match.file)
+            return scan->reached.items[i]->match.file;
+    return NULL;
+}
+
 void report_files(const struct platform_scan *scan)
 {
     FOR_EACH (const struct entry *, entry, scan->reached) {

@@ -5,7 +5,6 @@
 
 #include "list_files.h"
 #include "scan.h"
-#include "simulate.h"
 
 /* Which file of the tree a name or an entry means. */
 struct match {
@@ -190,20 +189,6 @@ const char *key_of_entry(const struct entry *entry);
 /* Maps each such key to the entry that has it, or to something else if several do. */
 struct map owners_of_stems(entry_vector entries);
 
-/* match_data.c */
-
-/* The path inside the package that a library's data has in this tree, or NULL. */
-const char *match_data(const struct file *library, string_vector alternatives);
-/* The same for the `paths` that an entry with a file has under a key of its `data`. If they are an
- * earlier scan's choice, it chooses again among the key's `data_patterns`. */
-const char *choose_data(const struct platform_scan *scan, const struct entry *entry,
-                        const char *key, string_vector paths);
-/* Whether they are alternatives or a pattern, and not one path. */
-bool has_choice(string_vector paths);
-/* As match_data(), for a path whose last numbered folder has another number, as rocblas/5 may; or
- * NULL. */
-const char *match_renumbered_data(const struct file *library, const char *path);
-
 /* follow_edges.c */
 
 /* Reaches all that the hand-written entries, the lists and the consumers need. */
@@ -211,6 +196,8 @@ void follow_edges(struct platform_scan *scan);
 
 /* report_files.c */
 
+/* The file of the first entry that has one, or NULL. All are taken to be for its machine. */
+const struct file *first_file(const struct platform_scan *scan);
 /* Reports entries whose file is missing, unusable or in doubt. */
 void report_files(const struct platform_scan *scan);
 /* Reports a match that is one of two, unusable or in another package, and returns whether it is. */
@@ -230,10 +217,13 @@ void prune_manifest(const struct scan_result *result, const struct manifest *bef
 /* Makes the derived entries hand-written ones. */
 void keep_all_entries(const struct scan_result *result);
 
-/* targets.c: an entry that is given to these has a file, and its data has been chosen */
+/* data.c: an entry that is given to these has a file */
 
-/* For apply.c */
+/* For apply.c. The others here take the data for chosen. */
+void update_data(const struct platform_scan *scan, const struct entry *entry);
 void update_targets(const struct platform_scan *scan, const struct entry *entry);
+/* Warns of data that is absent. */
+void check_data(const struct platform_scan *scan, const struct entry *entry);
 /* Adds the folders whose files decide its targets. */
 void add_target_inputs(const struct platform_scan *scan, const struct entry *entry);
 /* Reports each library that cannot run on one of the options' GPUs. */
@@ -245,24 +235,5 @@ void check_gpus(const struct platform_scan *scan);
 void seed_entry(struct library *library, const char *file, enum platform platform);
 /* The first key of an entry that a person has set otherwise, or NULL. */
 const char *find_edited_key(const struct library *library);
-
-/* check_loads.c */
-
-/* What some simulated preloads have reported. */
-struct load_report {
-    enum severity severity;    /* of what would break a load */
-    bool allows_newer_machine; /* a need for a newer glibc than this machine's is only a warning */
-    struct map reported;
-};
-
-/* Has the explainer simulate one preload, and reports what it has not reported yet. */
-void simulate_load(struct load_report *log, rocload_plan *plan, const rocload_gate *gate);
-
-/* Has the runtime resolve each of these nodes, and the explainer simulate its preload. Without
- * `bind`, symbols are left alone. */
-void check_loads(const struct platform_scan *scan, const rocload_table *table, number_vector nodes,
-                 bool bind);
-/* The file of the first entry that has one, or NULL. All are taken to be for its machine. */
-const struct file *first_file(const struct platform_scan *scan);
 
 #endif

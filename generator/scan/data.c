@@ -1,0 +1,235 @@
+/* What goes with a library: which of the paths that a manifest gives for its data is the one of this release, and which GPUs it is for. */
+#include "stages.h"
+
+#include "contents.h"
+#include "device.h"
+#include "files.h"
+#include "overlay.h"
+
+#include <string.h>
+
+static bool fits_manifest(const char *path)
+{
+    bool fits = strlen(path) <= MAX_NAME;
+
+    while (fits && *path)
+        fits = is_plain_name(take_component(&path));
+    return fits;
+}
+
+/* Of the paths that a pattern has matched, that which a portable table would choose too, from the
+ * library's package down; or NULL. */
+static const char *choose_match(const struct file *library, string_vector paths)
+{
+    const char *package = library->folder->path;
+    string_vector usable = {0};
+    const char *best;
+
+    FOR_EACH (const char *, path, paths)
+        if (fits_manifest(path_inside(path, package)))
+            PUSH(usable, path);
+    best = rocload_choose_data(usable.items, usable.count, package, file_path(library));
+    return best ? join_path(".", path_inside(best, package)) : NULL;
+}
+
+/* The path inside the package that a library's data has in this tree, or NULL. */
+static const char *match_data(const struct file *library, string_vector alternatives)
+{
+    const char *found = NULL;
+
+    for (size_t i = 0; !found && i < alternatives.count; i++)
+        found = choose_match(
+            library, find_paths(rocload_glob, library->folder->path, alternatives.items[i]));
+    return found;
+}
+
+static bool is_number(const char *name)
+{
+    return name[0] != '.' && !name[strspn(name, "0123456789.")];
+}
+
+/* The same for a path whose last numbered folder has another number, as rocblas/5 may. */
+static const char *match_renumbered_data(const struct file *library, const char *path)
+{
+    const char *parent = NULL; /* of the last part that is a number */
+    const char *below = NULL;
+    string_vector paths = {0};
+    string_vector siblings;
+
+    for (const char *rest = path; *rest;) {
+        const char *above = arena_copy(path, (size_t)(rest - path));
+
+        if (is_number(take_component(&rest))) {
+            parent = above;
+            below = rest;
+        }
+    }
+    if (!parent)
+        return NULL;
+    siblings = find_paths(rocload_glob, library->folder->path, format_string("%s*", parent));
+    FOR_EACH (const char *, sibling, siblings)
+        if (is_number(rocload_path_name(sibling)) &&
+            rocload_os_probe(join_path(sibling, below)) != ROCLOAD_OS_ABSENT)
+            PUSH(paths, join_path(sibling, below));
+    return choose_match(library, paths);
+}
+
+/* Whether they are alternatives or a pattern, and not one path. */
+static bool has_choice(string_vector paths)
+{
+    return paths.count > 1 || (paths.count == 1 && strchr(paths.items[0], '*'));
+}
+
+/* The item of `data_patterns` for a key, or NULL. */
+static struct data *find_patterns(const struct library *library, const char *key)
+{
+    FOR_EACH_ADDRESS (struct data *, data, library->data_patterns.paths)
+        if (strcmp(data->key, key) == 0)
+            return data;
+    return NULL;
+}
+
+/* If the path is an earlier scan's choice, it chooses again among the key's `data_patterns`. */
+static const char *choose_data(const struct platform_scan *scan, const struct entry *entry, const struct data *data)
+{
+    string_vector paths = data->on[scan->platform];
+    const struct data *kept = find_patterns(entry->library, data->key);
+    const char *found = match_data(entry->match.file, paths);
+    const char *chosen = NULL;
+
+    if (paths.count == 0 || has_choice(paths))
+        return found;
+    /* A path that is there, and that fits none of them, is a person's own choice. */
+    if (kept && (!found || matches_any(kept->on[scan->platform], scan->platform, found)))
+        chosen = match_data(entry->match.file, kept->on[scan->platform]);
+    if (!chosen && !found && scan->manifest->all == YES)
+        chosen = match_renumbered_data(entry->match.file, paths.items[0]);
+    return chosen ? chosen : found;
+}
+
+/* The manifest from before the scan shares the keys. */
+static void unshare_data(struct data_paths *data)
+{
+    struct data_paths old = *data;
+
+    *data = (struct data_paths){.comment = old.comment};
+    PUSH_ALL(data->paths, old.paths);
+}
+
+void update_data(const struct platform_scan *scan, const struct entry *entry)
+{
+    struct library *library = entry->library;
+
+    unshare_data(&library->data);
+    unshare_data(&library->data_patterns);
+    FOR_EACH_ADDRESS (struct data *, data, library->data.paths) {
+        string_vector *paths = &data->on[scan->platform];
+        const char *found = choose_data(scan, entry, data);
+
+        if (!found)
+            continue;
+        if (has_choice(*paths)) {
+            if (!find_patterns(library, data->key))
+                PUSH(library->data_patterns.paths, ((struct data){.key = data->key}));
+            find_patterns(library, data->key)->on[scan->platform] = *paths;
+        }
+        *paths = (string_vector){0};
+        PUSH(*paths, found);
+    }
+}
+
+void check_data(const struct platform_scan *scan, const struct entry *entry)
+{
+    const struct library *library = entry->library;
+
+    FOR_EACH_ADDRESS (const struct data *, data, library->data.paths) {
+        string_vector paths = data->on[scan->platform];
+        const char *moved;
+
+        if (paths.count == 0 || match_data(entry->match.file, paths))
+            continue;
+        moved = match_renumbered_data(entry->match.file, paths.items[0]);
+        warn_at(library->location,
+                "the data \"%s\" of \"%s\" is absent: there is no %s; install it, or correct "
+                "\"data\"%s%s",
+                data->key, library->name,
+                join_path(overlay_source(entry->match.file->folder->path),
+                          join_strings(paths, ", nor ")),
+                moved ? " to " : "", moved ? moved : "");
+    }
+}
+
+/* The GPUs that its code and its data are for */
+
+static const rocload_data *data_of_entry(const struct platform_scan *scan,
+                                         const struct entry *entry)
+{
+    const struct data_paths *declared = &entry->library->data;
+    rocload_data *data = NEW_ARRAY(rocload_data, declared->paths.count + 1);
+    size_t count = 0;
+
+    FOR_EACH_ADDRESS (const struct data *, item, declared->paths)
+        if (item->on[scan->platform].count > 0) /* one is chosen, if there was any to find */
+            data[count++] = (rocload_data){item->key, item->on[scan->platform].items[0]};
+    return data;
+}
+
+static const rocload_gpu_library *read_entry(const struct platform_scan *scan,
+                                             const struct entry *entry)
+{
+    const struct file *file = entry->match.file;
+
+    return read_device_code(file_path(file), file->folder->path, data_of_entry(scan, entry));
+}
+
+void update_targets(const struct platform_scan *scan, const struct entry *entry)
+{
+    struct platform_names *targets = &entry->library->targets;
+    const rocload_gpu_library *library;
+
+    if (!targets->is_given && !scan->options->targets)
+        return;
+    library = read_entry(scan, entry);
+    if (library->code.unknown) {
+        warn_at(entry->library->location, "the \"targets\" of \"%s\" are left as they were: %s",
+                entry->library->name, library->code.unknown);
+        return;
+    }
+    if (list_target_ids(library, &targets->on[scan->platform]) != ROCLOAD_ANY_GPU)
+        targets->is_given = true;
+    entry->library->code_hash.on[scan->platform] =
+        library->code.hash[0] ? arena_string(library->code.hash) : NULL;
+}
+
+static void add_input(void *inputs, const char *path, int is_shared)
+{
+    (void)is_shared;
+    PUSH(*(string_vector *)inputs,
+         real_path(rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? path : folder_of(path)));
+}
+
+void add_target_inputs(const struct platform_scan *scan, const struct entry *entry)
+{
+    const struct file *file = entry->match.file;
+
+    visit_companions(file_path(file), add_input, &scan->tree->inputs);
+    for (const rocload_data *data = data_of_entry(scan, entry); data->key; data++) {
+        const char *path = join_path(file->folder->path, data->path);
+
+        if (rocload_os_probe(path) == ROCLOAD_OS_FOLDER)
+            add_input(&scan->tree->inputs, path, false);
+    }
+}
+
+void check_gpus(const struct platform_scan *scan)
+{
+    gpu_vector gpus = scan->options->gpus;
+
+    for (size_t i = 0; gpus.count > 0 && i < scan->reached.count; i++) {
+        const struct entry *entry = scan->reached.items[i];
+
+        if (entry->match.file)
+            report_entry_support(read_entry(scan, entry), entry->library->name, gpus,
+                                 SEVERITY_ERROR);
+    }
+}
