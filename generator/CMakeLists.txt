@@ -13,7 +13,7 @@ target_link_libraries(rocload_tree INTERFACE "$<LINK_ONLY:rocload_support>")
 rocload_layer(reader STANDARD 11 SOURCES exports.c names.c USES rocload_image)
 
 rocload_layer(simulate STANDARD 11
-  SOURCES check_mode.c one_file.c print.c runtime_loads.c tool.c
+  SOURCES print.c runtime_loads.c simulate.c tool.c
   USES rocload_explain
   HIDES rocload_reader rocload_doctor)
 target_compile_definitions(rocload_simulate PRIVATE ROCLOAD_GENERATOR_VERSION="${PROJECT_VERSION}")

@@ -1,4 +1,5 @@
-/* What goes with a library: which of the paths that a manifest gives for its data is the one of this release, and which GPUs it is for. */
+/* What goes with a library: which of the paths that a manifest gives for its data is the one of
+ * this release, and which GPUs it is for. */
 #include "stages.h"
 
 #include "contents.h"
@@ -90,7 +91,8 @@ static struct data *find_patterns(const struct library *library, const char *key
 }
 
 /* If the path is an earlier scan's choice, it chooses again among the key's `data_patterns`. */
-static const char *choose_data(const struct platform_scan *scan, const struct entry *entry, const struct data *data)
+static const char *choose_data(const struct platform_scan *scan, const struct entry *entry,
+                               const struct data *data)
 {
     string_vector paths = data->on[scan->platform];
     const struct data *kept = find_patterns(entry->library, data->key);

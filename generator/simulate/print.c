@@ -97,17 +97,14 @@ static void put_problem(rocload_output *out, const rocload_analysis *analysis,
                         const rocload_finding *finding)
 {
     const char *names[ROCLOAD_CHAIN_MAX];
-    size_t count = rocload_chain(finding, names);
+    rocload_list chain = {(void **)names, rocload_chain(finding, names), 0};
 
-    put_json(
-        out,
-        "\n    {\n      \"kind\": %s,\n      \"severity\": %s,\n      \"message\": %s,\n"
-        "      \"name\": %s,\n      \"path\": %s,\n      \"other_path\": %s,\n      \"chain\": [",
-        rocload_type_of(finding->id)->kind, finding->is_error ? "error" : "warning",
-        finding->message, finding->name, finding->path, finding->other_path);
-    for (size_t i = 0; i < count; i++)
-        put_json(out, i ? ", %s" : "%s", names[i]);
-    put_json(out, "]");
+    put_json(out,
+             "\n    {\n      \"kind\": %s,\n      \"severity\": %s,\n      \"message\": %s,\n"
+             "      \"name\": %s,\n      \"path\": %s,\n      \"other_path\": %s",
+             rocload_type_of(finding->id)->kind, finding->is_error ? "error" : "warning",
+             finding->message, finding->name, finding->path, finding->other_path);
+    put_strings(out, "chain", &chain);
     put_strings(out, "symbols", &finding->symbols);
     put_json(out, ",\n      \"more_symbols\": %u,\n      \"searched\": [",
              (unsigned)finding->more_symbols);

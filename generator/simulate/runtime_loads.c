@@ -23,7 +23,7 @@ static void add_name(void *context, const char *name)
 
 static rocload_list list_names(rocload_module *module)
 {
-    enum { WINDOW = 128 * 1024 };
+    static unsigned char window[128 * 1024];
     rocload_analysis *analysis = module->analysis;
     const rocload_gate *gate = analysis->gate;
     struct opener opener = {analysis, {NULL, 0, 0}};
@@ -35,12 +35,9 @@ static rocload_list list_names(rocload_module *module)
                                    module->path, i)) != NULL;
          i++)
         rocload_append(analysis->work, &opener.names, opened);
-    if (analysis->root && !analysis->plan) { /* a table knows its run-time loads */
-        if (!tool_of(analysis)->window)
-            tool_of(analysis)->window = rocload_allocate(analysis->work, WINDOW);
-        rocload_binary_find_runtime_loads(&module->binary, tool_of(analysis)->window, WINDOW,
-                                          add_name, &opener);
-    }
+    if (analysis->root && !analysis->plan) /* a table knows its run-time loads */
+        rocload_binary_find_runtime_loads(&module->binary, window, sizeof window, add_name,
+                                          &opener);
     return opener.names;
 }
 

@@ -4,12 +4,186 @@
 
 #include <string.h>
 
-struct tool_facts *facts_of(rocload_module *module)
+/* Of one module; each is read once, when it is needed. */
+struct tool_facts {
+    const rocload_language *language; /* if it is an extension module */
+    int is_language_known, is_copy_known;
+    rocload_module *machine_copy; /* of one that check mode takes on trust */
+    rocload_list machine_scope;
+};
+
+static struct tool_facts *facts_of(rocload_module *module)
 {
     if (!module->tool_facts)
         module->tool_facts = rocload_allocate(module->analysis->work, sizeof *module->tool_facts);
     return module->tool_facts;
 }
+
+/* Check mode maps only the tree. This machine's copies of what it takes on trust are asked whether
+ * they exist, and for their symbols and versions. */
+
+rocload_module *machine_copy(rocload_module *module, const char *name)
+{
+    rocload_list dirs = rocload_deferred_dirs(module);
+    rocload_via via = ROCLOAD_VIA_PATH;
+    rocload_module *copy = rocload_search(module->analysis, &dirs, name, &via);
+
+    if (!copy || copy->state != ROCLOAD_READABLE)
+        return NULL;
+    if (!copy->is_mapped && !copy->is_by_path)
+        copy->via = via;
+    return copy;
+}
+
+static rocload_module *copy_of_assumed(rocload_module *assumed)
+{
+    rocload_analysis *analysis = assumed->analysis;
+
+    if (!facts_of(assumed)->is_copy_known && assumed->state == ROCLOAD_ASSUMED && analysis->gate &&
+        analysis->glibc.version) {
+        /* Every process has these, whatever its importer's flags say. */
+        rocload_module *importer = rocload_is_always_loaded(assumed->name)
+                                       ? rocload_new_module(analysis, "", ROCLOAD_ASSUMED)
+                                       : assumed->parent;
+
+        facts_of(assumed)->machine_copy = importer ? machine_copy(importer, assumed->name) : NULL;
+    }
+    facts_of(assumed)->is_copy_known = 1;
+    return facts_of(assumed)->machine_copy;
+}
+
+static void add_once(rocload_analysis *analysis, rocload_list *modules, rocload_module *module)
+{
+    rocload_spend(analysis->work, modules->count);
+    for (size_t i = 0; i < modules->count; i++)
+        if (modules->items[i] == module)
+            return;
+    rocload_append(analysis->work, modules, module);
+}
+
+/* What is loaded by now stands for the machine's file of that name. */
+static rocload_module *find_machine_import(rocload_module *importer, const char *name)
+{
+    rocload_module *loaded = rocload_find_module(importer->analysis, name);
+
+    return loaded && loaded->state == ROCLOAD_READABLE ? loaded : machine_copy(importer, name);
+}
+
+/* The machine's copy and all that it imports; empty if some of that cannot be found. */
+static const rocload_list *machine_scope(rocload_module *assumed)
+{
+    rocload_list *scope = &facts_of(assumed)->machine_scope;
+    rocload_import import;
+
+    if (scope->items || !copy_of_assumed(assumed))
+        return scope;
+    rocload_append(assumed->analysis->work, scope, facts_of(assumed)->machine_copy);
+    for (size_t i = 0; i < scope->count; i++) {
+        rocload_module *module = rocload_module_at(scope, i);
+
+        memset(&import, 0, sizeof import);
+        while (scope->count > 0 && rocload_elf_next_import(&module->binary, &import)) {
+            rocload_module *needed = find_machine_import(module, import.name);
+
+            if (needed)
+                add_once(assumed->analysis, scope, needed);
+            else
+                scope->count = 0;
+        }
+    }
+    return scope;
+}
+
+/* Whether this machine's copy of a module that is taken on trust, or what that imports, has the
+ * symbol: 1 or 0, or -1 if they are not there to ask. */
+static int machine_defines(rocload_module *assumed, const rocload_symbol *symbol)
+{
+    rocload_module *copy = copy_of_assumed(assumed);
+    const rocload_list *scope;
+
+    if (copy && rocload_defines(copy, symbol))
+        return 1;
+    scope = machine_scope(assumed);
+    for (size_t i = 0; i < scope->count; i++)
+        if (rocload_defines(rocload_module_at(scope, i), symbol))
+            return 1;
+    return scope->count > 0 ? 0 : -1;
+}
+
+static rocload_module *assume_import(rocload_module *importer, const char *name)
+{
+    rocload_analysis *analysis = importer->analysis;
+    const rocload_gate *gate = analysis->gate;
+    int has_slash = strchr(name, '/') != NULL;
+    rocload_module *module;
+
+    /* A system DLL comes this far only if another file stands in for it. */
+    if ((has_slash && !importer->is_consumer) ||
+        (analysis->format == ROCLOAD_PE && rocload_is_system(ROCLOAD_PE, name)))
+        return NULL;
+    /* A consumer's path from $ORIGIN leads somewhere only once it is installed. */
+    if (!(has_slash && name[0] == '$') &&
+        gate->find_provider(gate->context, has_slash ? rocload_path_name(name) : name,
+                            importer->is_consumer))
+        return NULL;
+    module = rocload_new_module(analysis, name, ROCLOAD_ASSUMED);
+    /* A name that looks like glibc's or the compiler's need not be one that this machine has. */
+    if (!analysis->glibc.version || importer->is_consumer || rocload_is_always_loaded(name) ||
+        !(rocload_is_libc(name) || rocload_is_compiler_runtime(ROCLOAD_ELF, name)))
+        return module;
+    rocload_map(module, importer);
+    if (!copy_of_assumed(module)) {
+        module->state = ROCLOAD_BROKEN;
+        rocload_report_missing(module, rocload_deferred_dirs(importer));
+    }
+    return module;
+}
+
+static void bind_assumed(rocload_module *assumed)
+{
+    const rocload_list *scope;
+
+    if (!assumed->parent || assumed->parent->is_consumer ||
+        rocload_is_system(ROCLOAD_ELF, assumed->name))
+        return;
+    scope = machine_scope(assumed);
+    for (size_t i = 0; i < scope->count; i++)
+        if (!rocload_module_at(scope, i)->is_mapped)
+            rocload_check_versions(rocload_module_at(scope, i));
+}
+
+/* A step loads alone if all that it imports is taken on trust or is a step that it links to, and
+ * each of those loads alone, and it finds its symbols in them. */
+static void note_mapped(rocload_module *module)
+{
+    rocload_analysis *analysis = module->analysis;
+    const rocload_step *step = module->step;
+    unsigned long mark = ++analysis->mark;
+
+    if (!analysis->gate->loads_alone || module->loads_alone || !module->is_mapped ||
+        module->state != ROCLOAD_READABLE)
+        return;
+    for (size_t i = 0; i < step->links.count; i++) {
+        const rocload_step *to = rocload_link_at(step, i)->to;
+
+        if (!to->path || (rocload_link_at(step, i)->flags & ROCLOAD_IS_OPENED))
+            continue;
+        if (!to->module->loads_alone)
+            return;
+        if (rocload_preload_satisfies(analysis->format, to->module->soname, to->file))
+            to->module->mark = mark;
+    }
+    for (size_t i = 0; i < module->imports.count; i++)
+        if (rocload_module_at(&module->imports, i)->state != ROCLOAD_ASSUMED &&
+            rocload_module_at(&module->imports, i)->mark != mark)
+            return;
+    if (module->skips_binding || analysis->format == ROCLOAD_PE || rocload_binds_alone(module))
+        module->loads_alone =
+            analysis->gate
+                ->loads_alone[rocload_index_of(analysis->plan->request->table, step->library)] = 1;
+}
+
+/* Interpreters, and systems that cannot be seen */
 
 /* The language of the extension module that `module` is, or is loaded for; or NULL. */
 static const rocload_language *host_language(rocload_module *module)

@@ -1,0 +1,222 @@
+/* One file or one preload, as a new process would load it. */
+#include "tool.h"
+
+#include <string.h>
+
+/* The format and the machine are this machine's, unless the file is of the other format. */
+static void choose_target(rocload_analysis *analysis)
+{
+    rocload_block block;
+    rocload_cache cache = {&block, 1, ROCLOAD_USUAL_FUEL, 0};
+    rocload_image image;
+    rocload_os_file file;
+
+    rocload_use_host(analysis);
+    if (rocload_os_open(analysis->subject, &file))
+        return;
+    block.owner = 0;
+    rocload_image_open(&image, rocload_os_read, &file, file.size, &cache);
+    rocload_os_close(&file);
+    if (image.format == ROCLOAD_NO_FORMAT || image.format == analysis->format)
+        return;
+    analysis->native = 0;
+    analysis->format = image.format;
+    analysis->machine = image.machine;
+    analysis->word = image.word;
+}
+
+static void start_program(rocload_module *program)
+{
+    rocload_analysis *analysis = program->analysis;
+    char path[ROCLOAD_PATH_MAX];
+    const char *fault;
+
+    rocload_start_program(program);
+    if (!analysis->native ||
+        !rocload_binary_string(&program->binary, program->demands.interpreter, path, sizeof path))
+        return;
+    fault = rocload_os_probe(path) == ROCLOAD_OS_ABSENT
+                ? "missing"
+                : rocload_open_module(analysis, path)->fault;
+    if (fault)
+        rocload_add_finding(analysis, ROCLOAD_FINDING_MISSING_LOADER, program,
+                            rocload_asprintf(analysis->work, "its loader, %s, is %s", path, fault));
+}
+
+/* It is opened with RTLD_NOW, by a program that has libc and nothing else. */
+static void open_library(rocload_module *library)
+{
+    rocload_analysis *analysis = library->analysis;
+    size_t first;
+
+    analysis->is_secure = 0;
+    rocload_start_empty_process(analysis);
+    first = analysis->mapped.count;
+    rocload_map_by_path(library);
+    rocload_complete_load(library, first, 0);
+}
+
+/* A bare name that the working directory lacks means the tree's file. */
+static void find_subject_in_tree(rocload_analysis *analysis)
+{
+    const char *name = analysis->subject;
+    const char *path;
+
+    if (!analysis->root || rocload_path_name(name) != name ||
+        rocload_os_probe(name) != ROCLOAD_OS_ABSENT)
+        return;
+    analysis->format = rocload_format_of_name(name);
+    path = analysis->format ? rocload_find_in_tree(analysis, name) : NULL;
+    if (path)
+        analysis->subject = path;
+}
+
+static void simulate_file(void *context)
+{
+    rocload_analysis *analysis = context;
+    char folder[ROCLOAD_PATH_MAX];
+    rocload_module *module;
+
+    start_with_tool(analysis);
+    find_subject_in_tree(analysis);
+    /* The name itself stays as it is: a link's own folder is its $ORIGIN. */
+    if (rocload_os_resolve(rocload_folder_of(analysis, analysis->subject), folder) > 0 &&
+        rocload_path_join(folder, folder, rocload_path_name(analysis->subject)))
+        analysis->subject = rocload_strdup(analysis->work, folder);
+    choose_target(analysis);
+    analysis->is_secure = analysis->native && rocload_host_runs_securely(analysis->subject);
+    rocload_read_environment(analysis);
+    module = rocload_open_module(analysis, analysis->subject);
+    module->is_checked = module->is_by_path = 1;
+    if (module->state == ROCLOAD_READABLE && module->binary.image.program)
+        start_program(module);
+    else
+        open_library(module);
+    finish_with_tool(analysis);
+}
+
+void rocload_analyze_file(rocload_analysis *analysis, const char *path, const char *const *folders,
+                          size_t folder_count, const char *root, const char *family)
+{
+    analysis->subject = path;
+    analysis->folders = folders;
+    analysis->folder_count = folder_count;
+    analysis->root = root;
+    analysis->family = family;
+    rocload_run_analysis(analysis, simulate_file, analysis);
+}
+
+/* Check mode: a preload, and then the consumers that count on it */
+
+static void load_consumer(rocload_module *module)
+{
+    rocload_analysis *analysis = module->analysis;
+    size_t first = analysis->mapped.count;
+
+    if (module->is_mapped)
+        return;
+    module->is_consumer = 1;
+    module->skips_binding = !analysis->gate->loads_alone;
+    rocload_map(module, NULL);
+    rocload_complete_load(module, first, 0);
+}
+
+/* Steps `version`, from zero, to the next that `module` needs of the library `name` and that
+ * `provider` lacks; and describes it in `symbol`. */
+static int next_lacking_version(rocload_module *module, const char *name, rocload_module *provider,
+                                rocload_version *version, rocload_symbol *symbol)
+{
+    while (rocload_elf_next_version(&module->binary, version)) {
+        rocload_elf_name_version(&module->binary, version, symbol);
+        if (strcmp(symbol->provider, name) == 0 && rocload_lacks_version(provider, symbol))
+            return 1;
+    }
+    return 0;
+}
+
+/* `importer` needs a `version` of the tree's `own` C++ runtime that the `consumer`'s copy lacks. */
+static void report_old_runtime(const rocload_module *consumer, const rocload_module *copy,
+                               const rocload_module *own, const rocload_module *importer,
+                               const char *version)
+{
+    rocload_analysis *analysis = copy->analysis;
+    int is_new;
+    rocload_finding *finding =
+        rocload_find_or_add(ROCLOAD_FINDING_NEWER_THAN_CONSUMER, copy, &is_new);
+
+    if (is_new) {
+        finding->message = rocload_asprintf(
+            analysis->work,
+            "%s may load this machine's %s before the preload, and that lacks a version that %s "
+            "needs",
+            consumer->name, own->name, importer->name);
+        finding->importer = importer;
+        finding->other_path = own->path;
+        finding->advice_from = rocload_type_of(ROCLOAD_FINDING_SHADOWED_IN_CXX_PROGRAM);
+    }
+    rocload_add_symbol(analysis, finding, version, finding->importer == importer ? NULL : importer);
+}
+
+/* A consumer that links the C++ runtime may have the machine's loaded before the tree's can be. */
+static void check_runtime(rocload_module *consumer, const rocload_module *own)
+{
+    rocload_analysis *analysis = consumer->analysis;
+    rocload_module *copy = machine_copy(consumer, own->name);
+
+    for (size_t i = 0; copy && copy != own && i < analysis->mapped.count; i++) {
+        rocload_module *module = rocload_module_at(&analysis->mapped, i);
+        rocload_version version = {0, 0, 0, 0};
+        rocload_symbol symbol;
+
+        while (module->step && module->state == ROCLOAD_READABLE &&
+               next_lacking_version(module, own->name, copy, &version, &symbol))
+            report_old_runtime(consumer, copy, own, module, symbol.version);
+    }
+}
+
+/* Any consumer may ask for any preload, whatever its own list is. */
+static void check_runtimes(rocload_analysis *analysis)
+{
+    const rocload_gate *gate = analysis->gate;
+
+    for (size_t i = 0; i < analysis->mapped.count; i++) {
+        const rocload_module *own = rocload_module_at(&analysis->mapped, i);
+        const char *path;
+
+        if (!own->step || !rocload_is_compiler_runtime(ROCLOAD_ELF, own->name))
+            continue;
+        for (size_t j = 0; (path = gate->importer_at(gate->context, own->name, j)) != NULL; j++)
+            check_runtime(rocload_open_module(analysis, path), own);
+    }
+}
+
+static void simulate_check(void *context)
+{
+    rocload_analysis *analysis = context;
+
+    start_with_tool(analysis);
+    rocload_read_environment(analysis);
+    rocload_open_steps(analysis);
+    rocload_simulate_preload(analysis);
+    for (size_t i = 0; i < analysis->gate->consumer_count; i++)
+        load_consumer(rocload_open_module(analysis, analysis->gate->consumers[i]));
+    if (analysis->glibc.version && analysis->gate->loads_alone && analysis->gate->importer_at)
+        check_runtimes(analysis);
+    finish_with_tool(analysis);
+}
+
+void rocload_analyze_preload(rocload_analysis *analysis, rocload_plan *plan,
+                             const rocload_gate *gate)
+{
+    analysis->subject = plan->target->name;
+    analysis->format = gate->format;
+    analysis->machine = gate->machine;
+    analysis->word = gate->word;
+    analysis->gate = gate;
+    analysis->is_for_builder = 1;
+    analysis->plan = plan;
+    analysis->root = plan->root->path;
+    plan->work = analysis->work;
+    analysis->family = plan->request->options.family;
+    rocload_run_analysis(analysis, simulate_check, analysis);
+}
