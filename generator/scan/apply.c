@@ -93,45 +93,31 @@ static void set_directory(struct library *library, enum platform platform,
         match->contested || strcmp(found, platform_words[platform].directory) != 0 ? found : NULL;
 }
 
-/* Returns the platforms on which a reference is to stay. */
-typedef unsigned reference_filter(const void *context, const struct reference *reference);
+/* Sets of the kinds of edges */
+enum { IMPORTS = 1 << EDGE_IMPORT, DEPENDENCIES = 1 << EDGE_DEPENDENCY, OPENS = 1 << EDGE_OPEN };
 
-static void filter_library(struct library *library, reference_filter *keep, const void *context)
+/* Those to the names in `targets`; or to any, if that is NULL. */
+static void remove_references(struct library *library, unsigned platforms, unsigned kinds,
+                              const struct map *targets)
 {
     size_t kept = 0;
 
     FOR_EACH (struct reference, reference, library->references) {
-        reference.platforms &= (unsigned char)keep(context, &reference);
+        if ((kinds & 1U << reference.kind) && (!targets || map_get(targets, reference.name)))
+            reference.platforms &= (unsigned char)~platforms;
         if (reference.platforms)
             library->references.items[kept++] = reference;
     }
     library->references.count = kept;
 }
 
-static void filter_references(struct manifest *manifest, reference_filter *keep,
-                              const void *context)
+static void remove_references_to(struct manifest *manifest, unsigned platforms, unsigned kinds,
+                                 const struct map *targets)
 {
     FOR_EACH (struct library *, library, manifest->libraries)
-        filter_library(library, keep, context);
+        remove_references(library, platforms, kinds, targets);
     FOR_EACH (struct library *, list, manifest->lists)
-        filter_library(list, keep, context);
-}
-
-struct removal {
-    enum platform platform;
-    unsigned kinds;
-};
-
-static unsigned keep_other_kinds(const void *context, const struct reference *reference)
-{
-    const struct removal *removal = context;
-
-    return removal->kinds & 1U << reference->kind ? ~ONLY(removal->platform) : ALL_PLATFORMS;
-}
-
-static void remove_references(struct library *library, enum platform platform, unsigned kinds)
-{
-    filter_library(library, keep_other_kinds, &(struct removal){platform, kinds});
+        remove_references(list, platforms, kinds, targets);
 }
 
 static int compare_edges(const void *a, const void *b)
@@ -144,7 +130,7 @@ static void replace_references(struct entry *entry, enum platform platform, unsi
 {
     struct library *library = entry->library;
 
-    remove_references(library, platform, kinds);
+    remove_references(library, ONLY(platform), kinds, NULL);
     SORT(entry->edges, compare_edges);
     for (size_t i = 0; i < entry->edges.count; i++) {
         struct found_edge edge = entry->edges.items[i];
@@ -208,7 +194,7 @@ static void update_found(const struct platform_scan *scan, struct manifest *mani
     if (!library->package || package_folder(scan->tree, library->package) != file->folder)
         set_package(scan, library, manifest_package(manifest, file->folder->package));
     replace_references(entry, scan->platform,
-                       1U << EDGE_IMPORT | (scan->options->imports_only ? 0 : 1U << EDGE_OPEN));
+                       scan->options->imports_only ? IMPORTS : IMPORTS | OPENS);
 }
 
 /* Takes away its file there, and what a scan has derived from that. `file` is NULL or
@@ -224,18 +210,7 @@ static void remove_from_platform(struct entry *entry, enum platform platform, co
     library->directory.on[platform] = NULL;
     library->targets.on[platform] = (string_vector){0};
     library->code_hash.on[platform] = NULL;
-    remove_references(library, platform, 1U << EDGE_IMPORT | 1U << EDGE_OPEN);
-}
-
-/* What a person wrote stays unless --drop-missing has taken its target away. */
-static unsigned keep_unless_file_lost(const void *context, const struct reference *reference)
-{
-    const struct platform_scan *scan = context;
-    const struct entry *target = entry_of(scan, reference->target->name);
-
-    return target->has_lost_file && (target->reached || reference->kind != EDGE_DEPENDENCY)
-               ? ~ONLY(scan->platform)
-               : ALL_PLATFORMS;
+    remove_references(library, ONLY(platform), IMPORTS | OPENS, NULL);
 }
 
 /* A list that is right already keeps the order and the form that a person gave it. */
@@ -263,6 +238,9 @@ static void declare_core_as_root(struct manifest *manifest)
 
 void apply_scan(struct platform_scan *scan, struct manifest *manifest)
 {
+    struct map lost = {0};
+    struct map dropped = {0};
+
     if (scan->tree->is_core_the_root && manifest->packages.count == 0)
         declare_core_as_root(manifest);
     add_new_entries(scan, manifest);
@@ -275,19 +253,18 @@ void apply_scan(struct platform_scan *scan, struct manifest *manifest)
             update_found(scan, manifest, entry);
         else if (scan->options->drop_missing && !may_stay_missing(scan, entry))
             remove_from_platform(entry, scan->platform, not_on_platform);
+        if (entry->has_lost_file)
+            map_add(entry->reached ? &dropped : &lost, library->name);
     }
     FOR_EACH (struct entry *, list, scan->lists)
         if (list->consumers && !lists_the_same(list, scan->platform))
-            replace_references(list, scan->platform, 1U << EDGE_DEPENDENCY);
-    filter_references(manifest, keep_unless_file_lost, scan);
+            replace_references(list, scan->platform, DEPENDENCIES);
+    /* What a person wrote stays unless --drop-missing has taken its target away. */
+    remove_references_to(manifest, ONLY(scan->platform), IMPORTS | OPENS, &lost);
+    remove_references_to(manifest, ONLY(scan->platform), IMPORTS | OPENS | DEPENDENCIES, &dropped);
 }
 
 /* After the last platform: which entries stay in the manifest. */
-
-static unsigned keep_unless_removed(const void *context, const struct reference *reference)
-{
-    return map_get(context, reference->name) ? 0 : ALL_PLATFORMS;
-}
 
 /* The scan, if any, that looked for the file of an entry that has none. */
 static const struct platform_scan *find_scan_that_searched(const struct scan_result *result,
@@ -341,17 +318,16 @@ void prune_manifest(const struct scan_result *result, const struct manifest *bef
         } else if (library->derived == YES) {
             PUSH(derived, library);
         } else {
-            const struct entry *entry = searcher ? entry_of(searcher, library->name) : NULL;
-
-            if (entry && library->optional != YES && !has_any_file(&entry->match))
-                report_missing(searcher, entry);
+            if (searcher && library->optional != YES &&
+                !has_any_file(&entry_of(searcher, library->name)->match))
+                report_missing(searcher, entry_of(searcher, library->name));
             PUSH(kept, library);
         }
     }
     SORT(derived, compare_libraries);
     PUSH_ALL(kept, derived);
     manifest->libraries = kept;
-    filter_references(manifest, keep_unless_removed, &removed);
+    remove_references_to(manifest, ALL_PLATFORMS, IMPORTS | OPENS | DEPENDENCIES, &removed);
 }
 
 void keep_all_entries(const struct scan_result *result)
