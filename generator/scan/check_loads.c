@@ -78,7 +78,6 @@ struct load_check {
     bool *is_covered;                  /* by library: it needs no preload of its own */
     bool *is_simulated;                /* by library: it has been part of some preload */
     struct load_report report;
-    bool is_tree_whole;
 };
 
 static const char *find_provider(void *context, const char *name, int for_consumer)
@@ -167,8 +166,8 @@ static void check_plan(rocload_plan *plan, void *context)
 
     if (plan->status != ROCLOAD_OK)
         return;
-    for (size_t i = 0; i < plan->steps.count;
-         i++) { /* so that a finding names a file that is there */
+    /* So that a finding names a file that is there. */
+    for (size_t i = 0; i < plan->steps.count; i++) {
         rocload_step *step = rocload_step_at(&plan->steps, i);
 
         step->path = step->path ? overlay_source(step->path) : NULL;
@@ -184,30 +183,16 @@ static void check_plan(rocload_plan *plan, void *context)
     }
 }
 
-static void check_preload(struct load_check *check, unsigned number)
-{
-    const struct platform_scan *scan = check->scan;
-    rocload_error error;
-
-    table_plan(check->table, number, scan->tree->root, scan->options->family, &error, check_plan,
-               check);
-    if (error.status != ROCLOAD_OK &&
-        check->is_tree_whole) /* or the scan has said what is missing */
-        report_once(&check->report, true, error.message, "");
-}
-
 /* Has the runtime resolve each of these nodes, and the explainer simulate its preload. Without
  * `bind`, symbols are left alone. */
 static void check_loads(const struct platform_scan *scan, const rocload_table *table,
                         number_vector nodes, bool bind)
 {
     const struct file *first = first_file(scan);
-    struct load_check check = {scan,
-                               table,
-                               .is_covered = NEW_ARRAY(bool, table->count),
+    struct load_check check = {scan, table, .is_covered = NEW_ARRAY(bool, table->count),
                                .is_simulated = NEW_ARRAY(bool, table->count),
-                               .report.severity = scan->options->load_severity,
-                               .is_tree_whole = error_count() == 0};
+                               .report.severity = scan->options->load_severity};
+    bool is_tree_whole = error_count() == 0; /* or the scan has said what is missing */
 
     if (!first)
         return;
@@ -225,10 +210,15 @@ static void check_loads(const struct platform_scan *scan, const rocload_table *t
         const bool *is_done = entry->library->derived == YES && !entry->is_offered
                                   ? check.is_simulated
                                   : check.is_covered;
+        rocload_error error;
 
         progress(i, nodes.count, "simulating preloads");
-        if (!is_done[nodes.items[i]])
-            check_preload(&check, nodes.items[i]);
+        if (is_done[nodes.items[i]])
+            continue;
+        table_plan(table, nodes.items[i], scan->tree->root, scan->options->family, &error,
+                   check_plan, &check);
+        if (error.status != ROCLOAD_OK && is_tree_whole)
+            report_once(&check.report, true, error.message, "");
     }
 }
 

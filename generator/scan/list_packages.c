@@ -22,7 +22,7 @@ struct finder {
     const struct scan_options *options;
     struct map walked;       /* a path to its folder */
     struct map claimed;      /* the paths that belong to some package, GPU family or release */
-    struct map by_name;      /* to a candidate */
+    struct map names;        /* of the packages so far */
     struct candidate *known; /* the manifest's */
     const struct candidate *package; /* the one being looked for */
     bool any_library;                /* a folder need not hold one of its entries */
@@ -33,13 +33,10 @@ struct finder {
 static const struct candidate *suggest_package(struct finder *finder, const char *name)
 {
     struct candidate *package = NEW(struct candidate);
-    void **slot = map_at(&finder->by_name, name);
 
-    if (*slot)
-        return NULL;
     package->name = name;
     package->directories = package_directories(&(struct package){.name = name});
-    return *slot = package;
+    return map_add(&finder->names, name) ? package : NULL;
 }
 
 static struct folder *walk_once(struct finder *finder, const char *path)
@@ -56,11 +53,9 @@ static struct folder *walk_once(struct finder *finder, const char *path)
 
 static bool holds_member(const struct finder *finder, struct folder *folder)
 {
-    library_vector members = finder->package->members;
-
-    for (size_t i = 0; i < members.count; i++)
+    FOR_EACH (const struct library *, member, finder->package->members)
         FOR_PLATFORMS (platform, ALL_PLATFORMS)
-            if (folder_may_hold(folder, members.items[i], platform))
+            if (folder_may_hold(folder, member, platform))
                 return true;
     return false;
 }
@@ -69,12 +64,11 @@ static bool holds_member(const struct finder *finder, struct folder *folder)
  * have their folders. */
 static bool root_holds_member(const struct finder *finder)
 {
-    library_vector members = finder->package->members;
     string_vector directories = {0};
 
-    for (size_t i = 0; i < members.count; i++) {
+    FOR_EACH (const struct library *, member, finder->package->members) {
         FOR_PLATFORMS (platform, ALL_PLATFORMS) {
-            const char *own = members.items[i]->directory.on[platform];
+            const char *own = member->directory.on[platform];
             const char *usual = platform_words[platform].directory;
             const char *directory;
 
@@ -254,10 +248,9 @@ static void mark_fallback_files(const struct candidate *package, const struct fo
     for (size_t i = position_of_root(package) + 1; i < package->directories.count; i++) {
         const char *below = format_string("%s/*", package->directories.items[i]);
 
-        for (size_t j = 0; j < root->files.count; j++)
-            root->files.items[j]->is_fallback |=
-                rocload_match(package->directories.items[i], root->files.items[j]->directory, 0) ||
-                rocload_match(below, root->files.items[j]->directory, 0);
+        FOR_EACH (struct file *, file, root->files)
+            file->is_fallback |= rocload_match(package->directories.items[i], file->directory, 0) ||
+                                 rocload_match(below, file->directory, 0);
     }
 }
 
@@ -335,7 +328,7 @@ void list_packages(struct tree *tree, const struct manifest *manifest,
     for (size_t i = 0; i < manifest->packages.count; i++) {
         finder.known[i].name = manifest->packages.items[i]->name;
         finder.known[i].directories = package_directories(manifest->packages.items[i]);
-        *map_at(&finder.by_name, finder.known[i].name) = &finder.known[i];
+        map_add(&finder.names, finder.known[i].name);
     }
     for (size_t i = 0; i < manifest->libraries.count; i++)
         add_member(&finder, manifest->libraries.items[i]);
