@@ -94,14 +94,16 @@ string_vector find_exports(const struct manifest *manifest, const struct scan_op
 {
     struct tree *tree = read_tree(manifest, options);
 
-    FOR_PLATFORMS (platform, tree && error_count() == 0 ? options->platforms : 0) {
+    if (!tree)
+        return (string_vector){0};
+    FOR_PLATFORMS (platform, error_count() > 0 ? 0 : options->platforms) {
         struct platform_scan scan = {tree, manifest, options, .platform = platform};
 
         match_machine(&scan);
         FOR_EACH_ADDRESS (struct stubbed_library *, stubbed, libraries)
             find_on_platform(&scan, stubbed);
     }
-    if (!tree || error_count() > 0)
+    if (error_count() > 0)
         return (string_vector){0};
     FOR_EACH_ADDRESS (struct stubbed_library *, stubbed, libraries) {
         if (stubbed->paths.count == 0)

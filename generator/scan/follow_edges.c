@@ -150,8 +150,7 @@ static bool follow_opened(struct platform_scan *scan, struct entry *opener, cons
     return is_checked;
 }
 
-/* `binary` is the entry's file, or one of its consumers. Returns the names that are to be checked.
- */
+/* Of the entry's file, or of one of its consumers. Returns the names that are to be checked. */
 static string_vector *follow_runtime_loads(struct platform_scan *scan, struct entry *entry,
                                            const struct binary *binary)
 {

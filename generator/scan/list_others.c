@@ -101,8 +101,8 @@ static bool is_of_sdk(const struct platform_scan *scan, const struct folder *fol
     return !is_devel(folder) && (package || rocload_is_wheel(rocload_path_name(folder->path)));
 }
 
-/* Two kinds of library are not for dlopen: a sanitizer's runtime must come first in a process, and
- * the other is for the GPU. */
+/* A sanitizer's runtime is not for dlopen, since it must come first in a process; nor is a library
+ * for the GPU. */
 static bool may_become_entry(const struct file *file)
 {
     return file->stem && !file->is_fallback && !rocload_match("*clang_rt.*", file->name, 1) &&

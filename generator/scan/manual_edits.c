@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define KEY_OF_ENTRY "the \"%s\" of \"%s\""
-
 void seed_entry(struct library *library, const char *file, enum platform platform)
 {
     if (rocload_is_common(format_of(platform), file))
@@ -46,6 +44,11 @@ static size_t count_inner_comments(const struct library *library)
            !!library->code_hash.comment;
 }
 
+static const char *describe_key(const struct library *library, const char *key)
+{
+    return format_string("the \"%s\" of \"%s\"", key, library->name);
+}
+
 const char *find_dropped_work(const struct manifest *before, const struct manifest *after)
 {
     FOR_EACH (const struct library *, old, before->sorted) {
@@ -60,7 +63,7 @@ const char *find_dropped_work(const struct manifest *before, const struct manife
         if (!key && count_inner_comments(old) > count_inner_comments(kept))
             key = "comment";
         if (key)
-            return format_string(KEY_OF_ENTRY, key, old->name);
+            return describe_key(old, key);
     }
     return NULL;
 }
@@ -201,7 +204,7 @@ const char *find_manual_edit(const struct manifest *old, const struct manifest *
                                 find_key(&entry_type, "aliases")))
             key = "aliases";
         if (key)
-            return format_string(KEY_OF_ENTRY, key, library->name);
+            return describe_key(library, key);
     }
     return !source && is_selection(old, fresh) ? "its choice of libraries" : NULL;
 }

@@ -219,7 +219,7 @@ void keep_all_entries(const struct scan_result *result);
 
 /* data.c: an entry that is given to these has a file */
 
-/* For apply.c. The others here take the data for chosen. */
+/* For apply.c, in this order. The rest need the data to have been chosen. */
 void update_data(const struct platform_scan *scan, const struct entry *entry);
 void update_targets(const struct platform_scan *scan, const struct entry *entry);
 /* Warns of data that is absent. */
