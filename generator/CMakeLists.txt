@@ -64,8 +64,7 @@ add_custom_command(
 target_sources(rocload_emit PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 
 rocload_layer(cli STANDARD 11
-  SOURCES bundle.c check.c commands.c doctor.c explain.c generate.c graph.c load.c needs.c options.c
-          order.c scan.c stubs.c targets.c
+  SOURCES bundle.c commands.c explain.c generate.c options.c order.c scan.c targets.c
   USES rocload_device rocload_bundle rocload_manifest rocload_scan rocload_emit rocload_doctor
        rocload_simulate)
 

@@ -21,23 +21,6 @@ const char *place_under(const char *root, const char *path)
     return place && *place ? place : ".";
 }
 
-/* The steps of all the names, by their libraries' numbers. Returns the first failure, or NULL. */
-static const char *resolve_names(const struct bundle_request *request, const char *root,
-                                 rocload_step *steps)
-{
-    for (size_t i = 0; i < request->names.count; i++) {
-        rocload_error error;
-        step_vector found =
-            table_resolve(request->table, request->names.items[i], root, request->family, &error);
-
-        if (error.status != ROCLOAD_OK)
-            return arena_string(error.message);
-        for (size_t j = 0; j < found.count; j++)
-            steps[rocload_index_of(request->table, found.items[j].library)] = found.items[j];
-    }
-    return NULL;
-}
-
 /* Another GPU's library is left out, with what only it needs, if a preload can do without it. */
 static bool *reach_for_gpus(const struct bundle_request *request, const rocload_step *steps)
 {
@@ -45,8 +28,7 @@ static bool *reach_for_gpus(const struct bundle_request *request, const rocload_
     bool *is_reached = NEW_ARRAY(bool, table->count);
     number_vector waiting = {0};
 
-    for (size_t i = 0; i < request->names.count; i++)
-        PUSH(waiting, request->names.items[i]);
+    PUSH_ALL(waiting, request->names);
     while (waiting.count > 0) {
         unsigned number = waiting.items[--waiting.count];
         const rocload_library *library = &table->libraries[number];
@@ -68,14 +50,15 @@ static bool *reach_for_gpus(const struct bundle_request *request, const rocload_
 step_vector bundle_libraries(const struct bundle_request *request)
 {
     number_vector order = graph_closure(request->graph, request->names.items, request->names.count);
-    rocload_step *steps = NEW_ARRAY(rocload_step, request->table->count);
-    const char *failure = resolve_names(request, request->root, steps);
+    struct resolution found =
+        table_resolve(request->table, request->names, request->root, request->family);
+    const rocload_step *steps = found.by_node;
     const bool *is_reached = reach_for_gpus(request, steps);
     step_vector libraries = {0};
 
-    if (failure)
-        error_at(NOWHERE, "%s", failure);
-    for (size_t i = 0; !failure && i < order.count; i++)
+    if (found.failures.count > 0)
+        error_at(NOWHERE, "%s", found.failures.items[0]);
+    for (size_t i = 0; found.failures.count == 0 && i < order.count; i++)
         if (is_reached[order.items[i]] && steps[order.items[i]].path)
             PUSH(libraries, steps[order.items[i]]);
     return libraries;
@@ -96,8 +79,9 @@ bool is_found_in_place(const struct update *update)
     const struct bundle_request *request = update->request;
     step_vector libraries = update->libraries;
     const char *root = real_path(update->out);
-    rocload_step *steps = NEW_ARRAY(rocload_step, request->table->count);
-    const char *failure = resolve_names(request, root, steps);
+    struct resolution found = table_resolve(request->table, request->names, root, request->family);
+    const rocload_step *steps = found.by_node;
+    const char *failure = found.failures.count > 0 ? found.failures.items[0] : NULL;
 
     for (size_t i = 0; !failure && i < libraries.count; i++) {
         const char *place = place_under(request->root, libraries.items[i].path);

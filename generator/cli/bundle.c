@@ -15,24 +15,6 @@ static const char *mount_roots(string_vector roots)
     return real.count > 0 ? real.items[0] : NULL;
 }
 
-static bool read_request(const struct arguments *arguments, struct bundle_request *request)
-{
-    enum platform platform = one_platform(arguments);
-    struct input input = {0};
-
-    if (!read_input(&input, arguments->operands.items[0], ONLY(platform), NULL))
-        return false;
-    request->graph = input.graphs[platform];
-    request->names = named_nodes(input.manifest, arguments);
-    request->family = flag_value(arguments, FLAG_FAMILY);
-    request->force = flag_value(arguments, FLAG_FORCE);
-    request->root = mount_roots(arguments->values[FLAG_ROOTS]);
-    manifest_require_files(input.manifest, ONLY(platform));
-    if (error_count() == 0)
-        request->table = table_build(request->graph, &request->names);
-    return request->table != NULL;
-}
-
 static const char *spell_size(uint64_t bytes)
 {
     static const char *const units[] = {"KiB", "MiB", "GiB"};
@@ -44,20 +26,26 @@ static const char *spell_size(uint64_t bytes)
     return format_string("%.1f %s", size, units[unit]);
 }
 
-static int run_bundle(const struct arguments *arguments)
+static void run_bundle(const struct arguments *arguments)
 {
+    enum platform platform = one_platform(arguments);
     const char *out = flag_value(arguments, FLAG_OUT);
-    struct bundle_request request = {0};
+    struct bundle_request request = {.family = flag_value(arguments, FLAG_FAMILY),
+                                     .gpus = read_gpus(arguments),
+                                     .force = flag_value(arguments, FLAG_FORCE)};
     struct bundle_totals totals;
     step_vector libraries;
     bundle_contents contents;
     string_vector from_machine = {0};
     const char *overlap;
 
-    if (!read_gpus(arguments, &request.gpus))
-        return EXIT_USAGE;
-    if (!read_request(arguments, &request))
-        return EXIT_INPUT;
+    request.graph = read_input(arguments, ONLY(platform)).graphs[platform];
+    request.names = named_nodes(request.graph->manifest, arguments);
+    request.root = mount_roots(arguments->values[FLAG_ROOTS]);
+    manifest_require_files(request.graph->manifest, ONLY(platform));
+    stop_on_error();
+    request.table = table_build(request.graph, &request.names);
+    stop_on_error();
     check_family(request.table, request.names, request.root, chosen_family(arguments));
     warn_of_unchosen_data(request.graph);
     libraries = bundle_libraries(&request);
@@ -66,21 +54,20 @@ static int run_bundle(const struct arguments *arguments)
         from_machine = check_bundle(request.graph, request.table, request.names, libraries,
                                     request.root, request.family);
     bundle_check_gpus(&request, libraries);
-    if (!has_passed(arguments))
-        return EXIT_INPUT;
+    stop_unless_passed(arguments);
     overlap = bundle_find_overlap(request.root, contents, out);
     if (overlap)
-        return usage_error(arguments->command,
-                           "one of %s and the source %s lies in the other; choose another folder",
-                           out, overlap);
+        usage_error(arguments->command,
+                    "one of %s and the source %s lies in the other; choose another folder", out,
+                    overlap);
     if (!bundle_write(&request, libraries, contents, out, &totals))
-        return EXIT_INPUT;
+        return;
     if (from_machine.count > 0)
         note("rocload: note: the user's machine must have %s", join_strings(from_machine, ", "));
     print_line("%s: %s, %s; %lu copied, %lu removed", out, count_of(totals.files, "file"),
                spell_size(totals.bytes), (unsigned long)totals.copied,
                (unsigned long)totals.removed);
-    return has_passed(arguments) ? EXIT_OK : EXIT_INPUT;
+    stop_unless_passed(arguments);
 }
 
 const struct command bundle_command = {

@@ -1,4 +1,5 @@
-/* The commands, one to a file, and the steps that they share. */
+/* The commands, and the steps that they share. A command that reports an error has failed. Those
+ * steps that give nothing to go on with end the program themselves. */
 #ifndef COMMANDS_H
 #define COMMANDS_H
 
@@ -21,16 +22,17 @@ struct input {
     const rocload_table *tables[PLATFORM_COUNT]; /* from build_tables() */
 };
 
-/* Reports every fault, cycles on `platforms` too, and returns whether there was none. `rescan` is
- * NULL, or the scan that is about to rewrite the manifest. */
-bool read_input(struct input *input, const char *path, unsigned platforms,
-                const struct scan_options *rescan);
-/* Warns of import cycles if `warn` is set. A graph with an error is left out. */
-bool build_graphs(struct input *input, unsigned platforms, bool warn);
+/* Reads and links. It returns even after errors, unless nothing could be read. `rescan` is NULL, or
+ * the scan that is about to rewrite the manifest. */
+struct manifest *read_manifest(const char *path, const struct scan_options *rescan);
+/* Warns of import cycles. A graph with an error is left out. */
+struct input build_graphs(struct manifest *manifest, unsigned platforms);
+/* Both of those for the first operand. Reports every fault, and then stops if there was one. */
+struct input read_input(const struct arguments *arguments, unsigned platforms);
 
 /* Makes the tables of `platforms`, portable ones with --portable. `wanted` is as for table_build().
- * Reports every fault, and returns whether there was none. */
-bool build_tables(struct input *input, const struct arguments *arguments, unsigned platforms,
+ * Reports every fault, and then stops if there was one. */
+void build_tables(struct input *input, const struct arguments *arguments, unsigned platforms,
                   const number_vector *wanted);
 
 /* The nodes of the operands after the first. Reports unknown names. */
@@ -56,34 +58,12 @@ bool wants_json(const struct arguments *arguments);
 /* The GPU family of --family, or else the environment's, or "". */
 const char *chosen_family(const struct arguments *arguments);
 
-/* That of --prefix, or the default. NULL if it will not do, which it reports as wrong usage. */
-const char *read_prefix(const struct arguments *arguments);
+/* Each --gpu, once. */
+gpu_vector read_gpus(const struct arguments *arguments);
 
-/* Reads each --gpu. Returns false if one is no GPU's target, which it reports as wrong usage. */
-bool read_gpus(const struct arguments *arguments, gpu_vector *gpus);
-
-/* Fills in what `scan` and `check` have in common. Returns -1, or the status to exit with. */
-int read_scan_options(const struct arguments *arguments, string_vector roots,
-                      struct scan_options *options);
-
-/* How a command ends */
-
-/* Whether there has been no error; and with --strict, no warning, which it then reports as one. */
-bool has_passed(const struct arguments *arguments);
-
-/* Writes the outputs, unless one is among `inputs` or is the `manifest`, which may be NULL. Returns
- * the status to exit with. */
-int finish_outputs(const struct arguments *arguments, output_vector outputs, struct map inputs,
+/* Writes the outputs. It stops if there has been an error, if the writing fails, or if one of them
+ * is among `inputs` or is the `manifest`, which may be NULL. */
+void write_or_stop(const struct arguments *arguments, output_vector outputs, struct map inputs,
                    const char *manifest);
-
-/* The same for files of the folder --out, with a --depfile that makes its file `target`
- * from `inputs` and the first operand. */
-int finish_folder(const struct arguments *arguments, output_vector outputs, const char *target,
-                  string_vector inputs);
-
-/* Prints an analysis's report, as JSON or as text with colour where that is wanted. */
-void print_analysis(rocload_analysis *analysis, bool json, bool all, FILE *stream);
-/* An analysis, or the end of the program. */
-rocload_analysis *new_analysis(void);
 
 #endif

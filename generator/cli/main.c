@@ -26,56 +26,41 @@ static void print_overview(FILE *stream)
           stream);
 }
 
-static int run_command(char **words, bool help)
+static const struct command *find_command(const char *word)
 {
-    struct suggestion suggestion = {.word = words[0]};
+    struct suggestion suggestion = {.word = word};
 
     for (size_t i = 0; i < ROCLOAD_COUNT(commands); i++) {
-        struct arguments arguments = {.command = commands[i]};
-        int status;
-
+        if (strcmp(word, commands[i]->name) == 0)
+            return commands[i];
         suggestion_offer(&suggestion, commands[i]->name);
-        if (strcmp(words[0], commands[i]->name) != 0)
-            continue;
-        status = parse_arguments(help ? (char *[]){"--help", NULL} : words + 1, &arguments);
-        return status < 0 ? commands[i]->run(&arguments) : status;
     }
     suggestion_offer(&suggestion, "--help");
     suggestion_offer(&suggestion, "--version");
-    return usage_error(NULL, "unknown %s \"%s\"%s", words[0][0] == '-' ? "option" : "command",
-                       words[0], suggestion_text(&suggestion));
-}
-
-static int run(char **words)
-{
-    bool help;
-
-    if (!words[0]) {
-        print_overview(stderr);
-        return EXIT_USAGE;
-    }
-    if (strcmp(words[0], "--version") == 0) {
-        puts("rocload " ROCLOAD_GENERATOR_VERSION);
-        return EXIT_OK;
-    }
-    help = strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 ||
-           strcmp(words[0], "help") == 0;
-    if (help && !words[1]) {
-        print_overview(stdout);
-        return EXIT_OK;
-    }
-    return run_command(words + help, help);
+    usage_error(NULL, "unknown %s \"%s\"%s", word[0] == '-' ? "option" : "command", word,
+                suggestion_text(&suggestion));
 }
 
 int main(int argc, char **argv)
 {
     char **words = system_start(&argc, argv);
-    int status = run(argc > 0 ? words + 1 : words);
+    bool help;
 
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        cannot("write to", "standard output");
-        status = EXIT_INPUT;
+    if (argc < 2) {
+        print_overview(stderr);
+        finish(EXIT_USAGE);
     }
-    diag_finish();
-    return status;
+    help = strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0 ||
+           strcmp(words[1], "help") == 0;
+    if (strcmp(words[1], "--version") == 0) {
+        puts("rocload " ROCLOAD_GENERATOR_VERSION);
+    } else if (help && argc == 2) {
+        print_overview(stdout);
+    } else {
+        struct arguments arguments = {.command = find_command(words[help ? 2 : 1])};
+
+        parse_arguments(help ? (char *[]){"--help", NULL} : words + 2, &arguments);
+        arguments.command->run(&arguments);
+    }
+    finish(error_count() > 0 ? EXIT_INPUT : EXIT_OK);
 }

@@ -1,8 +1,9 @@
 #include "options.h"
 
 #include "diag.h"
+#include "output.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A value with "|" in it lists the choices. */
@@ -48,7 +49,31 @@ static const struct {
     [FLAG_REPORT] = {"--format", "text|json", "the default is text", false},
 };
 
-int usage_error(const struct command *command, const char *format, ...)
+_Noreturn void finish(int status)
+{
+    unlock_outputs();
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        cannot("write to", "standard output");
+        status = EXIT_INPUT;
+    }
+    diag_finish();
+    exit(status);
+}
+
+void stop_on_error(void)
+{
+    if (error_count() > 0)
+        finish(EXIT_INPUT);
+}
+
+void stop_unless_passed(const struct arguments *arguments)
+{
+    if (flag_value(arguments, FLAG_STRICT) && warning_count() > 0 && error_count() == 0)
+        error_at(NOWHERE, "%s, and --strict allows none", count_of(warning_count(), "warning"));
+    stop_on_error();
+}
+
+_Noreturn void usage_error(const struct command *command, const char *format, ...)
 {
     struct buffer message = {0};
     va_list arguments;
@@ -58,7 +83,7 @@ int usage_error(const struct command *command, const char *format, ...)
     va_end(arguments);
     error_at(NOWHERE, "%s", message.text);
     note("Try: rocload %s%s--help", command ? command->name : "", command ? " " : "");
-    return EXIT_USAGE;
+    finish(EXIT_USAGE);
 }
 
 static const char *spell_flag(enum flag flag)
@@ -110,78 +135,74 @@ int flag_choice(const struct arguments *arguments, enum flag flag)
     return value ? find_choice(flag, &(struct suggestion){.word = value}) : -1;
 }
 
-static int set_flag(struct arguments *arguments, enum flag flag, const char *value)
+static void set_flag(struct arguments *arguments, enum flag flag, const char *value)
 {
     const struct command *command = arguments->command;
     struct suggestion suggestion = {.word = value};
 
     if (!flags[flag].value && value)
-        return usage_error(command, "%s takes no value", flags[flag].name);
+        usage_error(command, "%s takes no value", flags[flag].name);
     if (flags[flag].value && (!value || !*value))
-        return usage_error(command, "%s needs a value: %s", flags[flag].name, spell_flag(flag));
+        usage_error(command, "%s needs a value: %s", flags[flag].name, spell_flag(flag));
     if (flags[flag].value && strchr(flags[flag].value, '|') && find_choice(flag, &suggestion) < 0)
-        return usage_error(command, "%s takes %s, not \"%s\"%s", flags[flag].name,
-                           flags[flag].value, value, suggestion_text(&suggestion));
+        usage_error(command, "%s takes %s, not \"%s\"%s", flags[flag].name, flags[flag].value,
+                    value, suggestion_text(&suggestion));
     if (flags[flag].value && arguments->values[flag].count && !flags[flag].repeats)
-        return usage_error(command, "%s is given twice", flags[flag].name);
+        usage_error(command, "%s is given twice", flags[flag].name);
     PUSH(arguments->values[flag], value ? value : "");
-    return -1;
 }
 
-/* Reads the flag at `*word`, as --name, --name VALUE or --name=VALUE. */
-static int parse_flag(struct arguments *arguments, char ***word)
+static enum flag find_flag(const struct command *command, const char *name)
 {
-    const struct command *command = arguments->command;
-    const char *value = strchr(**word, '=');
-    const char *name = arena_copy(**word, strcspn(**word, "="));
     struct suggestion suggestion = {.word = name};
 
     suggestion_offer(&suggestion, "--help");
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
         if (!(command->flags & HAS(flag)))
             continue;
-        if (strcmp(name, flags[flag].name) != 0)
-            suggestion_offer(&suggestion, flags[flag].name);
-        else if (value || !flags[flag].value || !(*word)[1] || strncmp((*word)[1], "--", 2) == 0)
-            return set_flag(arguments, flag, value ? value + 1 : NULL);
-        else
-            return set_flag(arguments, flag, *++*word);
+        if (strcmp(name, flags[flag].name) == 0)
+            return flag;
+        suggestion_offer(&suggestion, flags[flag].name);
     }
-    return usage_error(command, "%s has no option \"%s\"%s", command->name, name,
-                       suggestion_text(&suggestion));
+    usage_error(command, "%s has no option \"%s\"%s", command->name, name,
+                suggestion_text(&suggestion));
 }
 
-static int check_arguments(const struct arguments *arguments)
+static void check_arguments(const struct arguments *arguments)
 {
     const struct command *command = arguments->command;
 
     if (arguments->operands.count < command->required_operands)
-        return usage_error(command, "%s needs %s", command->name, command->operands);
+        usage_error(command, "%s needs %s", command->name, command->operands);
     if (arguments->operands.count > command->required_operands && !strstr(command->operands, "..."))
-        return usage_error(command, "unexpected argument \"%s\"",
-                           arguments->operands.items[command->required_operands]);
+        usage_error(command, "unexpected argument \"%s\"",
+                    arguments->operands.items[command->required_operands]);
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
         if ((command->required_flags & HAS(flag)) && !flag_value(arguments, flag))
-            return usage_error(command, "%s needs %s", command->name, spell_flag(flag));
-    return -1;
+            usage_error(command, "%s needs %s", command->name, spell_flag(flag));
 }
 
-int parse_arguments(char **words, struct arguments *arguments)
+void parse_arguments(char **words, struct arguments *arguments)
 {
     bool only_operands = false;
-    int status = -1;
 
-    for (char **word = words; *word && status < 0; word++) {
+    for (char **word = words; *word; word++) {
         if (only_operands || (*word)[0] != '-' || (*word)[1] == '\0') {
             PUSH(arguments->operands, *word);
         } else if (strcmp(*word, "--") == 0) {
             only_operands = true;
         } else if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0) {
             print_help(arguments->command);
-            status = EXIT_OK;
-        } else {
-            status = parse_flag(arguments, &word);
+            finish(EXIT_OK);
+        } else { /* --name, --name VALUE or --name=VALUE */
+            enum flag flag = find_flag(arguments->command, arena_copy(*word, strcspn(*word, "=")));
+            const char *equals = strchr(*word, '=');
+
+            if (equals || !flags[flag].value || !word[1] || strncmp(word[1], "--", 2) == 0)
+                set_flag(arguments, flag, equals ? equals + 1 : NULL);
+            else
+                set_flag(arguments, flag, *++word);
         }
     }
-    return status < 0 ? check_arguments(arguments) : status;
+    check_arguments(arguments);
 }

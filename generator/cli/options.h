@@ -1,4 +1,4 @@
-/* The command line: commands, flags and help. */
+/* The command line: commands, flags, help and the exit status. */
 #ifndef OPTIONS_H
 #define OPTIONS_H
 
@@ -54,19 +54,25 @@ struct command {
     size_t required_operands;
     unsigned flags, required_flags;
     const char *summary, *example;
-    int (*run)(const struct arguments *arguments);
+    void (*run)(const struct arguments *arguments);
 };
 
-/* Reads the words after the command, up to a NULL. Returns -1 if the command should run, or else
- * the status to exit with. */
-int parse_arguments(char **words, struct arguments *arguments);
+/* Reads the words after the command, up to a NULL. Returns only if the command should run. */
+void parse_arguments(char **words, struct arguments *arguments);
 
 /* NULL if the flag was not given. */
 const char *flag_value(const struct arguments *arguments, enum flag flag);
 /* The position of the flag's value among its choices, or -1 if it was not given. */
 int flag_choice(const struct arguments *arguments, enum flag flag);
 
-/* Reports wrong usage, and returns EXIT_USAGE. `command` may be NULL. */
-int usage_error(const struct command *command, const char *format, ...) ROCLOAD_PRINTF(2, 3);
+/* Gives up any lock, and ends the program: with `status`, unless standard output has failed. */
+_Noreturn void finish(int status);
+/* Finishes with EXIT_INPUT if any error has been reported. */
+void stop_on_error(void);
+/* The same; but first, with --strict, it reports any warnings as an error. */
+void stop_unless_passed(const struct arguments *arguments);
+/* Reports wrong usage, and finishes with EXIT_USAGE. `command` may be NULL. */
+_Noreturn void usage_error(const struct command *command, const char *format, ...)
+    ROCLOAD_PRINTF(2, 3);
 
 #endif

@@ -1,54 +1,44 @@
+/* order and graph: the commands that show what some names need. */
 #include "commands.h"
 
+#include "emit.h"
 #include "linking.h"
-#include "table.h"
 
 /* Asks the runtime where each file is, so that the paths are the ones that it would load. */
-static void print_paths(struct graph *graph, number_vector names, const struct arguments *arguments)
+static const rocload_step *find_steps(struct graph *graph, number_vector names,
+                                      const struct arguments *arguments)
 {
-    number_vector order = graph_closure(graph, names.items, names.count);
-    const rocload_table *table = table_build(graph, &names);
-    const char **paths = NEW_ARRAY(const char *, graph->count);
+    const char *root = flag_value(arguments, FLAG_ROOT);
+    const rocload_table *table;
+    struct resolution found;
 
-    if (table)
-        check_family(table, names, flag_value(arguments, FLAG_ROOT), chosen_family(arguments));
-    for (size_t i = 0; table && i < names.count; i++) {
-        rocload_error error;
-        step_vector steps = table_resolve(table, names.items[i], flag_value(arguments, FLAG_ROOT),
-                                          flag_value(arguments, FLAG_FAMILY), &error);
-
-        if (error.status != ROCLOAD_OK)
-            error_at(NOWHERE, "%s", error.message);
-        for (size_t j = 0; j < steps.count; j++)
-            paths[rocload_index_of(table, steps.items[j].library)] = steps.items[j].path;
-    }
-    for (size_t i = 0; error_count() == 0 && i < order.count; i++)
-        if (paths[order.items[i]])
-            print_line("%s", paths[order.items[i]]);
+    manifest_require_files(graph->manifest, ONLY(graph->platform));
+    stop_on_error();
+    table = table_build(graph, &names);
+    stop_on_error();
+    check_family(table, names, root, chosen_family(arguments));
+    found = table_resolve(table, names, root, flag_value(arguments, FLAG_FAMILY));
+    FOR_EACH (const char *, failure, found.failures)
+        error_at(NOWHERE, "%s", failure);
+    return found.by_node;
 }
 
-static int run_order(const struct arguments *arguments)
+static void run_order(const struct arguments *arguments)
 {
     enum platform platform = one_platform(arguments);
-    struct input input = {0};
-    number_vector names;
-    number_vector order;
+    struct graph *graph = read_input(arguments, ONLY(platform)).graphs[platform];
+    number_vector names = named_nodes(graph->manifest, arguments);
+    number_vector order = graph_closure(graph, names.items, names.count);
+    const rocload_step *steps =
+        flag_value(arguments, FLAG_ROOT) ? find_steps(graph, names, arguments) : NULL;
 
-    if (!read_input(&input, arguments->operands.items[0], ONLY(platform), NULL))
-        return EXIT_INPUT;
-    names = named_nodes(input.manifest, arguments);
-    if (flag_value(arguments, FLAG_ROOT))
-        manifest_require_files(input.manifest, ONLY(platform));
-    if (error_count() > 0)
-        return EXIT_INPUT;
-    if (flag_value(arguments, FLAG_ROOT)) {
-        print_paths(input.graphs[platform], names, arguments);
-        return error_count() > 0 ? EXIT_INPUT : EXIT_OK;
+    stop_on_error();
+    FOR_EACH (unsigned, node, order) {
+        if (!steps) /* the reader lets no control character into a name */
+            puts(graph_library(graph, node)->name);
+        else if (steps[node].path)
+            print_line("%s", steps[node].path);
     }
-    order = graph_closure(input.graphs[platform], names.items, names.count);
-    for (size_t i = 0; i < order.count; i++) /* the reader lets no control character into a name */
-        puts(input.manifest->sorted.items[order.items[i]]->name);
-    return EXIT_OK;
 }
 
 const struct command order_command = {
@@ -59,4 +49,44 @@ const struct command order_command = {
     .summary = "Print the preload order, a name a line; with --root, absolute paths",
     .example = "rocm-6.5.json miopen --platform windows",
     .run = run_order,
+};
+
+static bool has_library_on(const struct manifest *manifest, enum platform platform)
+{
+    FOR_EACH (struct library *, library, manifest->libraries)
+        if (library_is_on(library, platform))
+            return true;
+    return false;
+}
+
+static void print_piece(struct buffer *piece)
+{
+    fwrite(piece->text, 1, piece->length, stdout);
+}
+
+static void run_graph(const struct arguments *arguments)
+{
+    enum platform platform = one_platform(arguments);
+    int format = flag_choice(arguments, FLAG_DRAWING);
+    struct input input = read_input(arguments, ONLY(platform));
+    struct buffer out = {.drain = print_piece};
+    number_vector names = named_nodes(input.manifest, arguments);
+
+    stop_on_error();
+    if (!has_library_on(input.manifest, platform))
+        warn_at(NOWHERE, "the manifest has no %s library; try --platform %s",
+                platform_words[platform].name, platform_words[!platform].name);
+    emit_drawing(input.graphs[platform], names, format < 0 ? DRAW_TREE : (enum drawing)format,
+                 &out);
+    buffer_drain(&out);
+}
+
+const struct command graph_command = {
+    .name = "graph",
+    .operands = "MANIFEST [NAME...]",
+    .required_operands = 1,
+    .flags = HAS(FLAG_PLATFORM) | HAS(FLAG_DRAWING),
+    .summary = "Draw the graph, with the kind of each edge",
+    .example = "rocm-6.3.3.json hiprtc --format dot | dot -Tsvg > hiprtc.svg",
+    .run = run_graph,
 };

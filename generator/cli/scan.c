@@ -1,33 +1,54 @@
+/* scan, check and needs: the commands that hold a manifest against binaries. */
 #include "commands.h"
 
 #include "emit.h"
 #include "files.h"
 #include "keys.h"
 #include "manifest.h"
-#include "output.h"
 
 #include <string.h>
 
-/* The files that the command line names. Any may be NULL. */
-struct scan_files {
-    const char *source, *out, *depfile;
-    bool is_update; /* `out` is `source` */
-};
+/* Fills in what `scan` and `check` have in common. */
+static struct scan_options read_scan_options(const struct arguments *arguments, string_vector roots)
+{
+    struct scan_options options = {.roots = roots,
+                                   .family = chosen_family(arguments),
+                                   .version = flag_value(arguments, FLAG_SDK_VERSION),
+                                   .platforms = platform_set(arguments, 0),
+                                   .all = flag_value(arguments, FLAG_ALL_LIBRARIES),
+                                   .targets = flag_value(arguments, FLAG_TARGETS),
+                                   .gpus = read_gpus(arguments),
+                                   .drop_missing = flag_value(arguments, FLAG_DROP_MISSING),
+                                   .imports_only = flag_value(arguments, FLAG_IMPORTS_ONLY)};
 
-/* The manifest that a scan is about to write. */
-struct scan_output {
-    const struct scan_files *files;
-    const struct manifest *source; /* empty if there is none */
-    const struct scan_result *result;
+    if (options.version && (!is_printable(options.version) || strlen(options.version) > MAX_TEXT))
+        usage_error(arguments->command, "--sdk-version takes a short line of text");
+    FOR_EACH (const char *, text, arguments->values[FLAG_CONSUMER]) {
+        size_t length = strcspn(text, "=");
+
+        if (length == 0 || !text[length] || !text[length + 1])
+            usage_error(arguments->command, "--consumer takes LIST=FILE, not \"%s\"", text);
+        PUSH(options.consumers, ((struct consumer){arena_copy(text, length), text + length + 1}));
+    }
+    return options;
+}
+
+/* One run of `scan`. */
+struct scan_run {
+    const char *source, *out, *depfile; /* the files that the command line names, or NULL */
+    bool is_update;                     /* `out` is `source` */
+    struct manifest *before;            /* empty if there is no `source` */
+    struct scan_result result;
+    string_vector changes;
 };
 
 static const char *test_update(const void *context, const char *path)
 {
-    const struct scan_output *output = context;
-    const char *loss = find_dropped_work(output->source, output->result->manifest);
+    const struct scan_run *run = context;
+    const char *loss = find_dropped_work(run->before, run->result.manifest);
 
     (void)path;
-    if (output->source->has_loose_comments)
+    if (run->before->has_loose_comments)
         return "it has // or /* */ comments, which would be lost; move them into \"comment\" keys, "
                "write to another file";
     return loss ? format_string("%s would be lost; delete it yourself, write to another file", loss)
@@ -36,15 +57,14 @@ static const char *test_update(const void *context, const char *path)
 
 static const char *test_earlier_scan(const void *context, const char *path)
 {
-    const struct scan_output *output = context;
+    const struct scan_run *run = context;
     enum checksum checksum = read_checksum(path);
     const struct manifest *old = checksum == CHECKSUM_ABSENT ? manifest_read_canonical(path) : NULL;
     const char *edit =
-        old ? find_manual_edit(old, output->files->source ? output->source : NULL, output->result)
-            : NULL;
+        old ? find_manual_edit(old, run->source ? run->before : NULL, &run->result) : NULL;
 
-    if (checksum == CHECKSUM_OF_TREE ||
-        (checksum == CHECKSUM_OF_MANIFEST && output->files->source) || (old && !edit))
+    if (checksum == CHECKSUM_OF_TREE || (checksum == CHECKSUM_OF_MANIFEST && run->source) ||
+        (old && !edit))
         return NULL;
     return format_string("%s; choose another path, update it as the --manifest, remove it",
                          edit ? format_string("%s may be a person's, and would be lost", edit)
@@ -52,86 +72,56 @@ static const char *test_earlier_scan(const void *context, const char *path)
                                                             : "it is not as a scan leaves it");
 }
 
-static int write_result(const struct arguments *arguments, const struct scan_files *files,
-                        const struct manifest *source, struct scan_result *result, bool has_changed)
+static void write_result(const struct arguments *arguments, struct scan_run *run)
 {
-    struct scan_output output = {files, source, result};
+    struct manifest *manifest = run->result.manifest;
     /* With nothing to change, an update need not cost its comments. */
-    bool stays = files->is_update && source->has_loose_comments && !has_changed;
+    bool stays = run->is_update && run->before->has_loose_comments && run->changes.count == 0;
     output_vector outputs = {0};
     const char *text;
 
-    if (has_changed)
-        result->manifest->checksum = NULL;
-    if (files->out && !files->is_update && !is_stream(target_of(files->out)))
-        text = manifest_write_with_checksum(result->manifest, files->source ? CHECKSUM_OF_MANIFEST
-                                                                            : CHECKSUM_OF_TREE);
+    if (run->changes.count > 0)
+        manifest->checksum = NULL;
+    if (run->out && !run->is_update && !is_stream(target_of(run->out)))
+        text = manifest_write_with_checksum(manifest,
+                                            run->source ? CHECKSUM_OF_MANIFEST : CHECKSUM_OF_TREE);
     else
-        text = manifest_write(result->manifest).text;
-    if (source->has_loose_comments && !files->is_update)
+        text = manifest_write(manifest).text;
+    if (run->before->has_loose_comments && !run->is_update)
         warn_at(NOWHERE,
                 "the // and /* */ comments of %s are not in the output; \"comment\" keys are kept",
-                source->source);
-    if (!files->out)
+                run->before->source);
+    if (!run->out)
         fputs(text, stdout);
     else if (!stays)
-        PUSH(outputs, ((struct output){files->out, text, NULL,
-                                       files->is_update ? test_update : test_earlier_scan, &output,
-                                       files->is_update}));
-    if (files->source && !files->is_update && strcmp(files->source, "-") != 0)
-        PUSH(result->inputs, files->source);
-    if (files->depfile && !emit_depfile(files->depfile, files->out, result->inputs,
-                                        !flag_value(arguments, FLAG_NOT_FOR_MAKE), &outputs))
-        return EXIT_INPUT;
-    return finish_outputs(arguments, outputs, result->files_read, files->source);
+        PUSH(outputs, ((struct output){run->out, text, NULL,
+                                       run->is_update ? test_update : test_earlier_scan, run,
+                                       run->is_update}));
+    if (run->source && !run->is_update && strcmp(run->source, "-") != 0)
+        PUSH(run->result.inputs, run->source);
+    if (run->depfile)
+        emit_depfile(run->depfile, run->out, run->result.inputs,
+                     !flag_value(arguments, FLAG_NOT_FOR_MAKE), &outputs);
+    write_or_stop(arguments, outputs, run->result.files_read, run->source);
 }
 
-/* `changes` is NULL if there was no manifest to change. */
-static void summarise(const struct scan_result *result, const string_vector *changes)
+static void summarise(const struct scan_run *run)
 {
+    const struct scan_result *result = &run->result;
     unsigned long libraries = (unsigned long)result->manifest->libraries.count;
-    size_t count = changes ? changes->count : 0;
-    const char *tally = changes ? ", no changes" : "";
+    const char *tally = run->source ? ", no changes" : "";
 
-    for (size_t i = 0; i < count; i++)
-        note("%s", changes->items[i]);
+    FOR_EACH (const char *, change, run->changes)
+        note("%s", change);
     for (size_t i = 0; result->manifest->all != YES && i < result->unlisted.count; i++)
         note("rocload: note: %s", result->unlisted.items[i]);
-    if (count > 0)
-        tally = format_string(", %s", count_of(count, "change"));
+    if (run->changes.count > 0)
+        tally = format_string(", %s", count_of(run->changes.count, "change"));
     note("rocload: scanned %s: %lu %s%s",
          result->platforms == ALL_PLATFORMS
              ? "linux and windows"
              : platform_words[result->platforms == ONLY(PLATFORM_WINDOWS)].name,
          libraries, libraries == 1 ? "library" : "libraries", tally);
-}
-
-static int scan_and_write(const struct arguments *arguments, const struct scan_files *files,
-                          const struct scan_options *options)
-{
-    struct input input = {.manifest = NEW(struct manifest)};
-    struct input scanned = {0};
-    struct scan_result result;
-    string_vector changes = {0};
-    int status;
-
-    if (files->source && !read_input(&input, files->source, 0, options))
-        return EXIT_INPUT;
-    result = scan_tree(input.manifest, options);
-    scanned.manifest = result.manifest;
-    if (error_count() > 0 || !build_graphs(&scanned, result.platforms, true))
-        return EXIT_INPUT;
-    FOR_PLATFORMS (platform, result.platforms)
-        warn_of_imports(&result, scanned.graphs[platform]);
-    scan_finish();
-    if (!has_passed(arguments))
-        return EXIT_INPUT;
-    if (files->source)
-        changes = describe_changes(input.manifest, result.manifest);
-    status = write_result(arguments, files, input.manifest, &result, changes.count > 0);
-    if (status == EXIT_OK)
-        summarise(&result, files->source ? &changes : NULL);
-    return status;
 }
 
 static bool is_same_manifest(const char *source, const char *out)
@@ -147,28 +137,38 @@ static bool is_same_manifest(const char *source, const char *out)
     return input && output && strcmp(input, output) == 0;
 }
 
-static int run_scan(const struct arguments *arguments)
+static void run_scan(const struct arguments *arguments)
 {
-    struct scan_files files = {flag_value(arguments, FLAG_MANIFEST),
-                               flag_value(arguments, FLAG_OUT_FILE),
-                               flag_value(arguments, FLAG_DEPFILE), false};
-    struct scan_options options;
-    int status = read_scan_options(arguments, arguments->operands, &options);
+    struct scan_options options = read_scan_options(arguments, arguments->operands);
+    struct scan_run run = {.source = flag_value(arguments, FLAG_MANIFEST),
+                           .out = flag_value(arguments, FLAG_OUT_FILE),
+                           .depfile = flag_value(arguments, FLAG_DEPFILE)};
+    struct input scanned;
 
-    if (status >= 0)
-        return status;
-    options.drop_missing = flag_value(arguments, FLAG_DROP_MISSING);
-    options.has_no_manifest = !files.source;
-    if (files.out && strcmp(files.out, "-") == 0)
-        files.out = NULL;
-    if (files.depfile && (!files.out || is_same_output(files.depfile, files.out)))
-        return usage_error(arguments->command, "--depfile needs --out, and a file of its own");
-    files.is_update = files.source && files.out && is_same_manifest(files.source, files.out);
-    if (files.is_update) /* from before it is read, or another scan's changes could be lost */
-        lock_outputs(files.out);
-    status = scan_and_write(arguments, &files, &options);
-    unlock_outputs();
-    return status;
+    options.has_no_manifest = !run.source;
+    if (run.out && strcmp(run.out, "-") == 0)
+        run.out = NULL;
+    if (run.depfile && (!run.out || is_same_output(run.depfile, run.out)))
+        usage_error(arguments->command, "--depfile needs --out, and a file of its own");
+    run.is_update = run.source && run.out && is_same_manifest(run.source, run.out);
+    if (run.is_update) /* from before it is read, or another scan's changes could be lost */
+        lock_outputs(run.out);
+    run.before = run.source ? read_manifest(run.source, &options) : NEW(struct manifest);
+    stop_on_error();
+
+    run.result = scan_tree(run.before, &options);
+    stop_on_error();
+    scanned = build_graphs(run.result.manifest, run.result.platforms);
+    stop_on_error();
+    FOR_PLATFORMS (platform, run.result.platforms)
+        warn_of_imports(&run.result, scanned.graphs[platform]);
+    scan_finish();
+    stop_unless_passed(arguments);
+
+    if (run.source)
+        run.changes = describe_changes(run.before, run.result.manifest);
+    write_result(arguments, &run);
+    summarise(&run);
 }
 
 const struct command scan_command = {
@@ -182,4 +182,99 @@ const struct command scan_command = {
     .summary = "Print or write a manifest that matches the binaries under the roots",
     .example = "/opt/rocm --manifest mine.json --out mine.json",
     .run = run_scan,
+};
+
+static void check_against_tree(const struct arguments *arguments)
+{
+    struct scan_options options = read_scan_options(arguments, arguments->values[FLAG_ROOTS]);
+    struct manifest *manifest = read_input(arguments, 0).manifest;
+    struct scan_result result;
+    struct input scanned;
+    string_vector changes;
+
+    options.load_severity = SEVERITY_ERROR;
+    result = scan_tree(manifest, &options);
+    if (!result.manifest)
+        finish(EXIT_INPUT);
+    scanned = build_graphs(result.manifest, result.platforms);
+    FOR_PLATFORMS (platform, result.platforms)
+        if (scanned.graphs[platform])
+            check_tree(&result, scanned.graphs[platform]);
+    /* A library that loads is no fault for having no entry, unless the manifest is to have all. */
+    if (options.all && manifest->all != YES) {
+        forget_other_libraries(&result, manifest);
+        FOR_EACH (const char *, sentence, result.unlisted)
+            warn_at(NOWHERE, "%s", sentence);
+    }
+
+    changes = describe_changes(manifest, result.manifest);
+    FOR_EACH (const char *, change, changes)
+        print_line("%s", change);
+    if (changes.count > 0)
+        error_at(NOWHERE,
+                 "%s differs from the binaries in %s; bring it up to date with rocload scan",
+                 manifest->source, result.roots);
+}
+
+static void check_alone(const struct arguments *arguments)
+{
+    unsigned platforms = platform_set(arguments, ALL_PLATFORMS);
+    struct input input;
+
+    if (flag_value(arguments, FLAG_CONSUMER))
+        usage_error(arguments->command, "--consumer needs --root");
+    if (flag_value(arguments, FLAG_ALL_LIBRARIES))
+        usage_error(arguments->command, "--all needs --root");
+    if (flag_value(arguments, FLAG_GPU))
+        usage_error(arguments->command, "--gpu needs --root");
+    input = read_input(arguments, platforms);
+    FOR_PLATFORMS (platform, platforms)
+        if (!table_build(input.graphs[platform], NULL))
+            return;
+}
+
+static void run_check(const struct arguments *arguments)
+{
+    if (flag_value(arguments, FLAG_ROOTS))
+        check_against_tree(arguments);
+    else
+        check_alone(arguments);
+    stop_unless_passed(arguments);
+}
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "MANIFEST",
+    .required_operands = 1,
+    .flags = HAS(FLAG_ROOTS) | HAS(FLAG_ALL_LIBRARIES) | HAS(FLAG_STRICT) | HAS(FLAG_FAMILY) |
+             HAS(FLAG_PLATFORM) | HAS(FLAG_CONSUMER) | HAS(FLAG_SDK_VERSION) |
+             HAS(FLAG_IMPORTS_ONLY) | HAS(FLAG_GPU),
+    .summary = "Validate a manifest; with --root, fail if it has drifted or the tree cannot load",
+    .example = "mine.json --root /opt/rocm --consumer torch=libtorch_hip.so",
+    .run = run_check,
+};
+
+static void run_needs(const struct arguments *arguments)
+{
+    string_vector paths = {0};
+    struct input input = read_input(arguments, 0);
+    string_vector names;
+
+    for (size_t i = 1; i < arguments->operands.count; i++)
+        PUSH(paths, arguments->operands.items[i]);
+    names = list_needs(input.manifest, paths, platform_set(arguments, ALL_PLATFORMS),
+                       flag_value(arguments, FLAG_IMPORTS_ONLY));
+    FOR_EACH (const char *, name, names)
+        print_line("%s", name);
+    stop_unless_passed(arguments);
+}
+
+const struct command needs_command = {
+    .name = "needs",
+    .operands = "MANIFEST FILE...",
+    .required_operands = 2,
+    .flags = HAS(FLAG_PLATFORM) | HAS(FLAG_IMPORTS_ONLY) | HAS(FLAG_STRICT),
+    .summary = "Print the entries that these binaries or folders need directly, a name a line",
+    .example = "rocm_sdk.json torch/lib > preloads.txt",
+    .run = run_needs,
 };

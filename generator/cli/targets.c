@@ -152,14 +152,12 @@ static void add_operand(file_targets_vector *files, const char *path, gpu_vector
         error_at(NOWHERE, "there is no library or code object under %s", path);
 }
 
-static int run_targets(const struct arguments *arguments)
+static void run_targets(const struct arguments *arguments)
 {
     bool is_json = wants_json(arguments);
     file_targets_vector files = {0};
-    gpu_vector gpus = {0};
+    gpu_vector gpus = read_gpus(arguments);
 
-    if (!read_gpus(arguments, &gpus))
-        return EXIT_USAGE;
     FOR_EACH (const char *, operand, arguments->operands)
         add_operand(&files, operand, gpus);
     fputs(is_json ? "[" : "", stdout);
@@ -170,7 +168,7 @@ static int run_targets(const struct arguments *arguments)
             print_text(&files.items[i]);
     }
     fputs(is_json ? "\n]\n" : "", stdout);
-    return has_passed(arguments) ? EXIT_OK : EXIT_INPUT;
+    stop_unless_passed(arguments);
 }
 
 const struct command targets_command = {

@@ -64,7 +64,7 @@ static const char *test_depfile(const void *rule, const char *path)
 }
 
 /* Make and Ninja share no escape for any of the characters that are `misread`. */
-static bool add_path(struct scope *scope, const char *key, const char *path, const char *misread)
+static void add_path(struct scope *scope, const char *key, const char *path, const char *misread)
 {
     const char *found = strpbrk(path, misread);
 
@@ -76,7 +76,6 @@ static bool add_path(struct scope *scope, const char *key, const char *path, con
                  "--not-for-make if Ninja or CMake will read it",
                  *found, path);
     scope_text(scope, key, portable_path(path));
-    return error_count() == 0;
 }
 
 /* To Make, an = in the target or in the first input makes the rule an assignment. */
@@ -90,23 +89,18 @@ static void put_plain_input_first(string_vector inputs)
     }
 }
 
-bool emit_depfile(const char *path, const char *target, string_vector inputs, bool is_for_make,
+void emit_depfile(const char *path, const char *target, string_vector inputs, bool is_for_make,
                   output_vector *outputs)
 {
     struct scope scope = {0};
     scope_vector items = {0};
     struct buffer text = {0};
-    bool ok = add_path(&scope, "target", target, is_for_make ? ";|=%" : "");
 
+    add_path(&scope, "target", target, is_for_make ? ";|=%" : "");
     put_plain_input_first(inputs);
-    for (size_t i = 0; ok && i < inputs.count; i++)
-        ok = add_path(add_scope(&items), "path", inputs.items[i],
-                      !is_for_make ? ""
-                      : i          ? ";|"
-                                   : ";|=");
+    for (size_t i = 0; error_count() == 0 && i < inputs.count; i++)
+        add_path(add_scope(&items), "path", inputs.items[i], !is_for_make ? "" : i ? ";|" : ";|=");
     scope_list(&scope, "inputs", items);
-    if (!ok || !render_embedded("depfile.in", &scope, escape_make, &text))
-        return false;
+    render_embedded("depfile.in", &scope, escape_make, &text);
     PUSH(*outputs, ((struct output){path, text.text, NULL, test_depfile, text.text, false}));
-    return true;
 }

@@ -14,18 +14,19 @@ struct folder_options {
     bool only_python; /* one that needs no C, and no other file */
 };
 
-/* Adds the folder's files, and those of an earlier run to remove. A NULL table is a platform that
- * was left out. Reports a fault in a template, and returns false. */
-bool emit_folder(const struct manifest *manifest, const rocload_table *const tables[PLATFORM_COUNT],
-                 const struct folder_options *options, output_vector *outputs);
+/* The folder's files, and those of an earlier run to remove. A NULL table is a platform that was
+ * left out. Reports a fault in a template. */
+output_vector emit_folder(const struct manifest *manifest,
+                          const rocload_table *const tables[PLATFORM_COUNT],
+                          const struct folder_options *options);
 
 /* The same for the two files of the link stubs, which emit_folder() leaves alone. */
-bool emit_stubs(const struct manifest *manifest, stubbed_vector libraries, const char *folder,
-                const char *prefix, output_vector *outputs);
+output_vector emit_stubs(const struct manifest *manifest, stubbed_vector libraries,
+                         const char *folder, const char *prefix);
 
 /* Adds a file with a Make rule that says `target` is made from `inputs`. Reports a path that Make
  * would misread, if it is for Make: Ninja and CMake read more. */
-bool emit_depfile(const char *path, const char *target, string_vector inputs, bool is_for_make,
+void emit_depfile(const char *path, const char *target, string_vector inputs, bool is_for_make,
                   output_vector *outputs);
 
 enum drawing { DRAW_TREE, DRAW_DOT, DRAW_MERMAID };

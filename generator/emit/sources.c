@@ -92,29 +92,27 @@ static bool is_public(const char *name)
 }
 
 /* Adds a source to `out`, unless the folder has it already. The headers that it needs go first. */
-static bool paste(struct amalgam *amalgam, const char *name, const char *includer,
+static void paste(struct amalgam *amalgam, const char *name, const char *includer,
                   struct buffer *out)
 {
     const struct embedded_file *file = find_source(name, includer);
     struct buffer body = {0};
 
     if (!file || !map_add(&amalgam->pasted, file->path))
-        return file != NULL;
+        return;
     buffer_add(&body, "");
     for (const char *text = (const char *)file->text; *text;) {
         struct include include = next_include(text);
 
         add_renamed(&body, text, include.start, amalgam->prefix);
-        if (include.name && !is_public(include.name) &&
-            !paste(amalgam, include.name, file->path, &amalgam->headers))
-            return false;
+        if (include.name && !is_public(include.name))
+            paste(amalgam, include.name, file->path, &amalgam->headers);
         text = include.end + (*include.end == '\n');
     }
     if (is_public(name))
         buffer_add(out, body.text);
     else
         buffer_format(out, "/* ---- %s ---- */\n\n%s\n", strchr(file->path, '/') + 1, body.text);
-    return true;
 }
 
 const char *amalgamate(struct amalgam *amalgam, const char *name, const char *text)
@@ -131,8 +129,8 @@ const char *amalgamate(struct amalgam *amalgam, const char *name, const char *te
             out = &after;
         else if (!include.name || !strchr(include.name, '/'))
             buffer_append(out, include.start, (size_t)(include.end - include.start));
-        else if (!paste(amalgam, include.name, join_path("templates", name), out))
-            return NULL;
+        else
+            paste(amalgam, include.name, join_path("templates", name), out);
         text = include.end;
     }
     if (out == &after) {

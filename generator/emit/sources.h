@@ -28,7 +28,7 @@ struct amalgam {
  *
  * Headers leave the #if that they were reached under, so one that is for one OS tests that itself.
  * A public header, whose name starts with "rocload", is pasted only where a template names it.
- * Reports a file that does not exist, and returns NULL. */
+ * Reports a file that does not exist. */
 const char *amalgamate(struct amalgam *amalgam, const char *name, const char *text);
 
 /* Adds each Python source to `scope` under its path, such as "runtime/python/x.py", without its

@@ -309,23 +309,31 @@ void table_plan(const rocload_table *table, unsigned number, const char *root, c
         rocload_end_early(error, job.work.status, problem);
 }
 
-static void keep_steps(rocload_plan *plan, void *steps)
+static void keep_steps(rocload_plan *plan, void *context)
 {
+    struct resolution *found = context;
+
     for (size_t i = 0; i < plan->steps.count; i++) {
         const rocload_step *step = rocload_step_at(&plan->steps, i);
         rocload_step copy = {.library = step->library, .data = step->data};
 
         copy.folder = step->folder ? arena_string(step->folder) : NULL;
         copy.path = step->path ? arena_string(step->path) : NULL;
-        PUSH(*(step_vector *)steps, copy);
+        PUSH(found->steps, copy);
+        found->by_node[rocload_index_of(plan->request->table, step->library)] = copy;
     }
 }
 
-step_vector table_resolve(const rocload_table *table, unsigned number, const char *root,
-                          const char *family, rocload_error *error)
+struct resolution table_resolve(const rocload_table *table, number_vector nodes, const char *root,
+                                const char *family)
 {
-    step_vector steps = {0};
+    struct resolution found = {.by_node = NEW_ARRAY(rocload_step, table->count)};
+    rocload_error error;
 
-    table_plan(table, number, root, family, error, keep_steps, &steps);
-    return steps;
+    FOR_EACH (unsigned, node, nodes) {
+        table_plan(table, node, root, family, &error, keep_steps, &found);
+        if (error.status != ROCLOAD_OK)
+            PUSH(found.failures, arena_string(error.message));
+    }
+    return found;
 }

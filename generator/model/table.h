@@ -40,8 +40,14 @@ void table_plan(const rocload_table *table, unsigned number, const char *root, c
 
 typedef VECTOR(rocload_step) step_vector;
 
-/* The same, and returns a copy of each step's row, folder, path and data. */
-step_vector table_resolve(const rocload_table *table, unsigned number, const char *root,
-                          const char *family, rocload_error *error);
+/* Where the files of some preloads are. Of each step it keeps the row, the folder, the path and the
+ * data. */
+struct resolution {
+    step_vector steps;      /* of each preload in turn */
+    rocload_step *by_node;  /* the last of those for each row of the table, or a zeroed one */
+    string_vector failures; /* a message for each preload that has no whole plan */
+};
+struct resolution table_resolve(const rocload_table *table, number_vector nodes, const char *root,
+                                const char *family);
 
 #endif
