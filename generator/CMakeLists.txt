@@ -19,7 +19,7 @@ rocload_layer(simulate STANDARD 11
 target_compile_definitions(rocload_simulate PRIVATE ROCLOAD_GENERATOR_VERSION="${PROJECT_VERSION}")
 
 rocload_layer(model STANDARD 11
-  SOURCES graph.c keys.c linking.c model.c order.c portable.c steps.c stubs.c table.c
+  SOURCES graph.c keys.c linking.c model.c portable.c stubs.c table.c
   USES rocload_support rocload_core rocload_discover rocload_gpu rocload_reader)
 
 rocload_layer(manifest STANDARD 11
@@ -38,7 +38,7 @@ rocload_layer(scan STANDARD 11
   HIDES rocload_device rocload_simulate)
 
 rocload_layer(bundle STANDARD 11
-  SOURCES bundle.c contents.c libraries.c record.c
+  SOURCES bundle.c contents.c
   USES rocload_model
   HIDES rocload_device)
 

@@ -1,88 +1,306 @@
-/* Writing a bundle, under the lock of its folder. */
-#include "stages.h"
+/* Writing a bundle, under the lock of its folder. It is compared with the folder, staged and
+ * committed; only the last of those changes what the folder has. */
+#include "bundle.h"
 
+#include "files.h"
 #include "output.h"
-#include "overlay.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-/* Whether writing a bundle would change its source. Folders are told apart by their inodes, since a
- * bind mount or another letter case gives one folder two real paths. */
+/* A bundle's record of what rocload wrote there. It is text, with a line for each file or folder:
+ *
+ *     STAMP SOURCE PLACE
+ *
+ * Anyone may have written it, so a place is only ever a plain path down from the bundle's top. */
 
-struct destination {
-    const char *identity; /* NULL if it does not exist yet */
-    struct map around;    /* the identities of it and of the folders above it */
+/* The names that a bundle keeps for itself, at its top. */
+#define RECORD_NAME ".rocload-bundle"   /* it is there only while the bundle is complete */
+#define JOURNAL_NAME ".rocload-journal" /* in an update: the old lines and the new */
+#define STAGING_NAME ".rocload-staging"
+
+#define FOLDER_STAMP "folder"
+#define HEADER "rocload bundle 1\n"
+enum { MAX_RECORD_BYTES = 256 << 20 };
+
+struct record_line {
+    const char *stamp;  /* copy_stamp() of what was written */
+    const char *source; /* source_stamp() of what that was copied from */
+    const char *place;
+};
+typedef VECTOR(struct record_line) line_vector;
+
+/* Changes whenever someone writes to a file, but not when the bundle is moved. */
+static const char *copy_stamp(struct file_status status)
+{
+    return status.kind == ROCLOAD_OS_FOLDER
+               ? FOLDER_STAMP
+               : format_string("%" PRIx64 "-%" PRIx64, status.size, status.modified);
+}
+
+/* Changes too when the file is replaced by one of the same size and time. The device is left out:
+ * its number may differ after a restart, or in the next container. */
+static const char *source_stamp(struct file_status status)
+{
+    return status.kind == ROCLOAD_OS_FOLDER
+               ? FOLDER_STAMP
+               : format_string("%s-%" PRIx64 "-%" PRIx64, copy_stamp(status), status.changed,
+                               status.inode);
+}
+
+/* Takes the text up to `end` off `*text`. Returns NULL if the line has no `end`. */
+static const char *take_field(const char **text, char end)
+{
+    const char *start = *text;
+    size_t length = strcspn(start, end == ' ' ? " \n" : "\n");
+
+    if (start[length] != end)
+        return NULL;
+    *text += length + 1;
+    return arena_copy(start, length);
+}
+
+static bool parse_lines(const struct buffer *content, line_vector *lines)
+{
+    const char *text = content->text;
+
+    if (content->length > MAX_RECORD_BYTES || strlen(text) != content->length ||
+        strncmp(text, HEADER, strlen(HEADER)) != 0)
+        return false;
+    for (text += strlen(HEADER); *text;) {
+        struct record_line line;
+
+        line.stamp = take_field(&text, ' ');
+        line.source = take_field(&text, ' ');
+        line.place = take_field(&text, '\n');
+        if (!line.stamp || !line.source || !line.place || !is_valid_place(line.place))
+            return false;
+        PUSH(*lines, line);
+    }
+    return true;
+}
+
+/* Adds the lines of a record or a journal, and sets `*text`, if the file is there. One that is
+ * damaged vouches for no file, and is reported unless `force` is set. */
+static bool read_record(const char *path, bool force, line_vector *lines, const char **text)
+{
+    rocload_os_kind kind = system_link_status(path).kind;
+    struct buffer content = {0};
+    const char *reason = kind == ROCLOAD_OS_UNKNOWN ? system_error() : "not a regular file";
+    size_t known = lines->count;
+
+    if (kind == ROCLOAD_OS_ABSENT)
+        return true;
+    if (kind == ROCLOAD_OS_FILE)
+        reason = read_file(path, MAX_RECORD_BYTES, &content);
+    if (kind != ROCLOAD_OS_FILE || reason) {
+        error_at(NOWHERE, "cannot read %s: %s", path, reason);
+        return false;
+    }
+    *text = content.text;
+    if (parse_lines(&content, lines))
+        return true;
+    lines->count = known;
+    *text = "";
+    if (!force)
+        error_at(NOWHERE,
+                 "%s is damaged, or is not this rocload's; remove it with the files of the old "
+                 "bundle, choose another folder, or pass --force",
+                 path);
+    return force;
+}
+
+static const char *record_text(line_vector lines)
+{
+    struct buffer text = {0};
+
+    buffer_add(&text, HEADER);
+    FOR_EACH_ADDRESS (const struct record_line *, line, lines)
+        buffer_format(&text, "%s %s %s\n", line->stamp, line->source, line->place);
+    return text.text;
+}
+
+/* Reports a failure. It does not wait for the disk, since the files that it lists have not. */
+static bool write_record(const char *path, line_vector lines)
+{
+    FILE *stream = system_open_output(path);
+    bool written = stream && fputs(record_text(lines), stream) >= 0;
+
+    return (stream && fclose(stream) == 0 && written) || cannot("write", path);
+}
+
+/* What the folder has, against what it should have. Nothing here writes. */
+
+/* What is to become of one item. */
+enum action {
+    ACTION_WRITE, /* it is absent or out of date */
+    ACTION_KEEP,  /* an earlier run wrote it, and it will do */
+    ACTION_SHARE  /* it is someone else's, and it will do */
 };
 
-static const char *identity_at(const char *path)
+struct task {
+    const struct bundle_item *item;
+    enum action action;
+    const char *stamp; /* of the copy, once there is one */
+    bool is_staged;    /* it waits in the staging folder */
+    bool has_library;  /* it is one, or one lies in it */
+};
+
+struct update {
+    const struct bundle_request *request;
+    const char *out;     /* the request's, with its links followed */
+    bool is_new;         /* `out` does not exist */
+    const char *staging; /* this run's own folder, on the same file system */
+    line_vector lines;   /* the record's, and then the journal's; a place may have several */
+    const char *record, *journal; /* their texts, or NULL; only a killed run leaves a journal */
+    line_vector owned; /* those of the record's lines that are still as they were written, and
+                           other files that may be replaced */
+    struct map recorded_by_place, owned_by_place; /* both lead into `lines` */
+    VECTOR(struct task) tasks;
+    struct map tasks_by_place;
+    struct map folders; /* the file_status of each place in `out` that another lies in */
+};
+
+static struct file_status status_in(struct update *update, const char *place);
+
+static bool is_real_folder(struct update *update, const char *place)
 {
-    struct file_status status = system_status(path);
+    struct file_status *status = map_get(&update->folders, place);
 
-    return status.kind == ROCLOAD_OS_FOLDER ? inode_identity(status.device, status.inode, path)
-                                            : NULL;
-}
-
-/* NULL above the top. */
-static const char *folder_above(const char *path)
-{
-    const char *folder = parent_of(path);
-
-    return strcmp(folder, path) == 0 ? NULL : folder;
-}
-
-static struct destination find_destination(const char *out)
-{
-    const char *path = target_of(out);
-    struct destination destination = {.identity = identity_at(system_final_path(path))};
-
-    while (path && !identity_at(path))
-        path = folder_above(path);
-    for (path = path ? system_final_path(path) : NULL; path; path = folder_above(path))
-        if (identity_at(path))
-            map_add(&destination.around, identity_at(path));
-    return destination;
-}
-
-static bool lies_within(const struct destination *destination, const char *folder)
-{
-    for (folder = system_final_path(folder); folder; folder = folder_above(folder))
-        if (destination->identity && identity_at(folder) &&
-            strcmp(identity_at(folder), destination->identity) == 0)
-            return true;
-    return false;
-}
-
-/* With several roots, a folder is in each of those that has it. */
-static const char *find_overlap(const struct destination *destination, const char *folder)
-{
-    string_vector paths = overlay_sources(folder);
-
-    FOR_EACH (const char *, path, paths) {
-        const char *identity = identity_at(system_final_path(path));
-
-        if ((identity && map_get(&destination->around, identity)) || lies_within(destination, path))
-            return path;
+    if (!status) {
+        status = NEW(struct file_status);
+        *status = status_in(update, place);
+        *map_at(&update->folders, place) = status;
     }
-    return NULL;
+    return status->kind == ROCLOAD_OS_FOLDER;
 }
 
-const char *bundle_find_overlap(const char *root, bundle_contents contents, const char *out)
+/* What lies behind a link is not in the folder, and counts as absent. */
+static struct file_status status_in(struct update *update, const char *place)
 {
-    struct destination destination = find_destination(out);
-    const char *found = find_overlap(&destination, root);
-    const char *last_folder = "";
+    const char *parent = parent_of(place);
 
-    for (size_t i = 0; !found && i < contents.count; i++) {
-        const char *source = contents.items[i].source;
+    if (strcmp(parent, ".") != 0 && !is_real_folder(update, parent))
+        return (struct file_status){.kind = ROCLOAD_OS_ABSENT};
+    return system_link_status(join_path(update->out, place));
+}
 
-        if (contents.items[i].status.kind == ROCLOAD_OS_FOLDER) {
-            found = find_overlap(&destination, source);
-        } else if (strcmp(folder_of(source), last_folder) != 0) { /* a link may lead anywhere */
-            last_folder = folder_of(source);
-            found = lies_within(&destination, last_folder) ? source : NULL;
+/* Whether what the line names is as it was written, with no link on the way to it. */
+static bool is_untouched(struct update *update, const struct record_line *line)
+{
+    struct file_status status = status_in(update, line->place);
+
+    return (status.kind == ROCLOAD_OS_FILE || status.kind == ROCLOAD_OS_FOLDER) &&
+           strcmp(copy_stamp(status), line->stamp) == 0;
+}
+
+static void index_record(struct update *update)
+{
+    FOR_EACH_ADDRESS (struct record_line *, line, update->lines) {
+        *map_at(&update->recorded_by_place, line->place) = line;
+        if (!map_get(&update->owned_by_place, line->place) && is_untouched(update, line)) {
+            *map_at(&update->owned_by_place, line->place) = line;
+            PUSH(update->owned, *line);
         }
     }
-    return found;
+}
+
+/* A copy shows nothing of who made it. The record does, and does not vouch for this one. */
+static const char *test_unowned(const void *recorded, const char *path)
+{
+    (void)path;
+    return recorded ? "it has changed since rocload wrote it; remove it, choose another folder"
+                    : "rocload did not write it; remove it, choose another folder";
+}
+
+/* `recorded` is the record's line for that place, or NULL. */
+static void clear_way(struct update *update, const char *place, struct file_status status,
+                      const struct record_line *recorded)
+{
+    const char *path = join_path(update->out, place);
+
+    if (status.kind == ROCLOAD_OS_UNKNOWN)
+        cannot("read", path);
+    else if (status.kind != ROCLOAD_OS_FILE)
+        error_at(NOWHERE, "%s is in the way: %s; remove it, or choose another folder", path,
+                 status.kind == ROCLOAD_OS_LINK ? "it is a link, and a bundle has none"
+                                                : "rocload did not write it");
+    else if (may_replace(path, test_unowned, recorded, update->request->force))
+        PUSH(update->owned, ((struct record_line){copy_stamp(status), "unknown", place}));
+}
+
+static struct task plan_task(struct update *update, const struct bundle_item *item)
+{
+    const char *path = join_path(update->out, item->place);
+    const struct record_line *owned = map_get(&update->owned_by_place, item->place);
+    const struct record_line *recorded = map_get(&update->recorded_by_place, item->place);
+    struct file_status status = status_in(update, item->place);
+    bool is_same_kind = status.kind == item->status.kind;
+    struct task task = {.item = item, .action = ACTION_WRITE, .stamp = copy_stamp(status)};
+
+    if (is_same_kind && status.kind == ROCLOAD_OS_FOLDER) {
+        task.action = owned ? ACTION_KEEP : ACTION_SHARE;
+    } else if (owned) {
+        /* After a kill, a stamp may fit the file of either release. */
+        if (is_same_kind && !update->journal &&
+            strcmp(owned->source, source_stamp(item->status)) == 0)
+            task.action = ACTION_KEEP;
+    } else if (is_same_kind && files_are_equal(item->source, path)) {
+        /* A copy of the whole bundle has its record, but may not have its times. */
+        task.action = recorded ? ACTION_KEEP : ACTION_SHARE;
+    } else if (status.kind != ROCLOAD_OS_ABSENT) {
+        clear_way(update, item->place, status, recorded);
+    }
+    return task;
+}
+
+static void warn_of_changed_files(struct update *update)
+{
+    FOR_EACH_ADDRESS (const struct record_line *, line, update->lines)
+        if (map_get(&update->recorded_by_place, line->place) == line &&
+            !map_get(&update->owned_by_place, line->place) &&
+            !map_get(&update->tasks_by_place, line->place) &&
+            status_in(update, line->place).kind != ROCLOAD_OS_ABSENT)
+            warn_at(NOWHERE,
+                    "%s is no longer needed, but stays: it has changed since rocload "
+                    "wrote it",
+                    join_path(update->out, line->place));
+}
+
+static void mark_library(const struct update *update, struct task *task)
+{
+    for (; task; task = map_get(&update->tasks_by_place, parent_of(task->item->place)))
+        task->has_library = true;
+}
+
+/* Sets `owned` and the tasks. Reports whatever is in the way. */
+static bool compare_with_folder(struct update *update)
+{
+    item_vector contents = update->request->contents;
+    size_t errors = error_count();
+
+    index_record(update);
+    FOR_EACH_ADDRESS (const struct bundle_item *, item, contents)
+        PUSH(update->tasks, plan_task(update, item));
+    for (size_t i = 0; i < contents.count; i++) {
+        *map_at(&update->tasks_by_place, contents.items[i].place) = &update->tasks.items[i];
+        if (contents.items[i].is_library)
+            mark_library(update, &update->tasks.items[i]);
+    }
+    warn_of_changed_files(update);
+    return error_count() == errors;
+}
+
+/* The record of the finished bundle. Every task that is not shared must have its stamp. */
+static line_vector new_lines(const struct update *update)
+{
+    line_vector lines = {0};
+
+    FOR_EACH_ADDRESS (const struct task *, task, update->tasks)
+        if (task->action != ACTION_SHARE)
+            PUSH(lines, ((struct record_line){task->stamp, source_stamp(task->item->status),
+                                              task->item->place}));
+    return lines;
 }
 
 /* Copying into the staging folder, which is all of the work that takes time or room. */
@@ -120,6 +338,11 @@ static void show_progress(void *context, uint64_t copied)
     const struct copier *copier = context;
 
     progress((size_t)((copier->done + copied) >> 20), (size_t)(copier->total >> 20), "MiB copied");
+}
+
+static const char *source_identity(const struct bundle_item *item)
+{
+    return inode_identity(item->status.device, item->status.inode, item->source);
 }
 
 static void **copy_of(struct copier *copier, const struct bundle_item *item)
@@ -290,13 +513,40 @@ static bool put_in_place(const struct update *update, const struct task *task, m
 static bool exchange_files(struct update *update, move_vector *done)
 {
     const char *record = join_path(update->out, RECORD_NAME);
-    bool ok = !update->record.text || move_out(done, record, discarded_path(update, done));
+    bool ok = !update->record || move_out(done, record, discarded_path(update, done));
 
     for (size_t i = update->owned.count; ok && i-- > 0;)
         ok = withdraw(update, &update->owned.items[i], done);
     for (size_t i = 0; ok && i < update->tasks.count; i++)
         ok = put_in_place(update, &update->tasks.items[i], done);
     return ok && move_in(done, staged_path(update, RECORD_NAME), record);
+}
+
+/* Whether a preload in `out` would take the bundle's own libraries. Reports it if not. */
+static bool is_found_in_place(const struct update *update)
+{
+    const struct bundle_request *request = update->request;
+    step_vector libraries = request->libraries;
+    const char *root = real_path(update->out);
+    struct resolution found = table_resolve(request->table, request->names, root, request->family);
+    const rocload_step *steps = found.by_node;
+    const char *failure = found.failures.count > 0 ? found.failures.items[0] : NULL;
+
+    for (size_t i = 0; !failure && i < libraries.count; i++) {
+        const char *place = place_under(request->root, libraries.items[i].path);
+        const char *path = steps[rocload_index_of(request->table, libraries.items[i].library)].path;
+
+        if (!path)
+            failure = format_string("it does not find %s", place);
+        else if (strcmp(place_under(root, path), place) != 0)
+            failure = format_string("it takes %s for %s", place_under(root, path), place);
+    }
+    if (failure)
+        error_at(NOWHERE,
+                 "other files in %s would lead a preload away from the bundle (%s); remove the "
+                 "libraries there that rocload did not write, or choose another folder",
+                 update->out, failure);
+    return !failure;
 }
 
 static bool write_journal(const struct update *update, const char *path)
@@ -326,7 +576,7 @@ static bool commit_files(struct update *update)
     }
     if (!undo(done))
         error_at(NOWHERE, "%s has no complete bundle now; make it again", update->out);
-    else if (!update->record.is_interrupted)
+    else if (!update->journal)
         system_remove(journal);
     return false;
 }
@@ -369,8 +619,8 @@ static bool is_up_to_date(const struct update *update)
     FOR_EACH_ADDRESS (struct task *, task, update->tasks)
         if (task->action == ACTION_WRITE)
             return false;
-    return update->record.text && !update->record.is_interrupted &&
-           strcmp(update->record.text, record_text(new_lines(update))) == 0;
+    return update->record && !update->journal &&
+           strcmp(update->record, record_text(new_lines(update))) == 0;
 }
 
 static struct bundle_totals add_up(const struct update *update)
@@ -394,12 +644,15 @@ static struct bundle_totals add_up(const struct update *update)
     return totals;
 }
 
-static bool update_folder(struct update *update, bundle_contents contents)
+static bool update_folder(struct update *update)
 {
+    bool force = update->request->force;
     bool ok;
 
-    if (!read_record(update->out, update->request->force, &update->record) ||
-        !compare_with_folder(update, contents))
+    if (!read_record(join_path(update->out, RECORD_NAME), force, &update->lines, &update->record) ||
+        !read_record(join_path(update->out, JOURNAL_NAME), force, &update->lines,
+                     &update->journal) ||
+        !compare_with_folder(update))
         return false;
     if (!remove_staging(update->staging) && !is_up_to_date(update)) /* that of a killed run */
         return cannot("remove", update->staging);
@@ -410,11 +663,13 @@ static bool update_folder(struct update *update, bundle_contents contents)
     return ok;
 }
 
-bool bundle_write(const struct bundle_request *request, step_vector libraries,
-                  bundle_contents contents, const char *out, struct bundle_totals *totals)
+bool bundle_write(const struct bundle_request *request, struct bundle_totals *totals)
 {
-    struct update update = {request, libraries, .out = system_final_path(target_of(out))};
-    bool ok = lock_destination(&update) && update_folder(&update, contents);
+    struct update update = {request, .out = system_final_path(target_of(request->out)),
+                            .recorded_by_place.ignore_case = ROCLOAD_OS_WINDOWS,
+                            .owned_by_place.ignore_case = ROCLOAD_OS_WINDOWS,
+                            .tasks_by_place.ignore_case = ROCLOAD_OS_WINDOWS};
+    bool ok = lock_destination(&update) && update_folder(&update);
 
     unlock_outputs();
     *totals = add_up(&update);

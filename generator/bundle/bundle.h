@@ -5,16 +5,6 @@
 #include "system.h"
 #include "table.h"
 
-struct bundle_request {
-    struct graph *graph;
-    const rocload_table *table;
-    number_vector names;
-    const char *root;   /* a real_path(), which may be the first of an overlay */
-    const char *family; /* or NULL */
-    gpu_vector gpus;    /* none: every GPU */
-    bool force;         /* as for may_replace() */
-};
-
 /* A file or a folder of a bundle. */
 struct bundle_item {
     const char *place;         /* its path in the bundle, with "/" */
@@ -23,27 +13,45 @@ struct bundle_item {
     bool is_library;
 };
 
-/* In the order in which a bundle is put together: folders from the top down, then data, then the
- * libraries in load order. So no library is there before what it needs. */
-typedef VECTOR(struct bundle_item) bundle_contents;
+typedef VECTOR(struct bundle_item) item_vector;
+
+struct bundle_request {
+    struct graph *graph;
+    const rocload_table *table;
+    number_vector names;
+    const char *root; /* a real_path(), which may be the first of an overlay */
+    const char *out;
+    const char *family; /* or NULL */
+    gpu_vector gpus;    /* none: every GPU */
+    bool force;         /* as for may_replace() */
+
+    /* From bundle_list() */
+    step_vector libraries; /* what a preload of the names would load for these GPUs, in order */
+    /* In the order in which a bundle is put together: folders from the top down, then data, then
+     * the libraries in load order. So no library is there before what it needs. */
+    item_vector contents;
+};
 
 struct bundle_totals {
     size_t files, copied, removed;
     uint64_t bytes; /* a file with two names counts once */
 };
 
-/* What a preload of the names would load for these GPUs, in load order. Reports what is missing. */
-step_vector bundle_libraries(const struct bundle_request *request);
-/* Warns of each of them that may not run on one of the GPUs. */
-void bundle_check_gpus(const struct bundle_request *request, step_vector libraries);
-/* Those libraries with their data. Reports what cannot be read. */
-bundle_contents bundle_list(const struct bundle_request *request, step_vector libraries);
+/* As folder_of(), but with "/" on every host. */
+const char *parent_of(const char *path);
+/* The path of a step's file or folder under the root, or ".". */
+const char *place_under(const char *root, const char *path);
+/* Whether a bundle's record can hold it. */
+bool is_valid_place(const char *place);
 
+/* Finds the libraries and their data. Reports what is missing, or cannot be read. */
+void bundle_list(struct bundle_request *request);
+/* Warns of each library that may not run on one of the GPUs. */
+void bundle_check_gpus(const struct bundle_request *request);
 /* A source that lies in `out`, or that `out` lies in; or NULL. */
-const char *bundle_find_overlap(const char *root, bundle_contents contents, const char *out);
+const char *bundle_find_overlap(const struct bundle_request *request);
 /* Makes `out` hold the contents, unless other files there would lead a preload away from the
  * libraries. Reports any failure, and then leaves it as it was. */
-bool bundle_write(const struct bundle_request *request, step_vector libraries,
-                  bundle_contents contents, const char *out, struct bundle_totals *totals);
+bool bundle_write(const struct bundle_request *request, struct bundle_totals *totals);
 
 #endif

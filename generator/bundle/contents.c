@@ -1,17 +1,115 @@
-/* From libraries to all the files and folders of their bundle. Links are followed, so that each
- * becomes a real file or folder in the place where it is looked for. */
-#include "stages.h"
+/* What a bundle has: which libraries, and all their files and folders. Links are followed, so that
+ * each becomes a real file or folder in the place where it is looked for. */
+#include "bundle.h"
 
 #include "device.h"
+#include "files.h"
+#include "output.h"
 #include "overlay.h"
 
 #include <string.h>
+
+const char *parent_of(const char *path)
+{
+    return portable_path(folder_of(path));
+}
+
+const char *place_under(const char *root, const char *path)
+{
+    const char *place = path_inside(portable_path(path), root);
+
+    return place && *place ? place : ".";
+}
+
+/* Whether it is one of the bundle's own names, or lies in one. */
+static bool is_reserved(const char *place)
+{
+    return rocload_match(".rocload-*", place, 1) || rocload_match(".rocload.lock*", place, 1);
+}
+
+bool is_valid_place(const char *place)
+{
+    if (strlen(place) >= ROCLOAD_PATH_MAX || is_reserved(place) ||
+        strpbrk(place, ROCLOAD_OS_WINDOWS ? "\n\\:" : "\n"))
+        return false;
+    for (const char *part = place;; part++) {
+        size_t length = strcspn(part, "/");
+
+        if (leaves_folder(arena_copy(part, length)))
+            return false;
+        part += length;
+        if (!*part)
+            return true;
+    }
+}
+
+/* The libraries. The runtime says where each one is. */
+
+/* False only if the last part of `path` is for none of the request's GPUs. */
+static bool is_for_gpus(const struct bundle_request *request, const char *path)
+{
+    for (size_t i = 0; i < request->gpus.count; i++)
+        if (rocload_name_is_for(rocload_path_name(path), &request->gpus.items[i]))
+            return true;
+    return request->gpus.count == 0;
+}
+
+/* Another GPU's library is left out, with what only it needs, if a preload can do without it. */
+static bool *reach_for_gpus(const struct bundle_request *request, const rocload_step *steps)
+{
+    const rocload_table *table = request->table;
+    bool *is_reached = NEW_ARRAY(bool, table->count);
+    number_vector waiting = {0};
+
+    PUSH_ALL(waiting, request->names);
+    while (waiting.count > 0) {
+        unsigned number = waiting.items[--waiting.count];
+        const rocload_library *library = &table->libraries[number];
+
+        if (is_reached[number] || (library->file && !steps[number].path))
+            continue;
+        is_reached[number] = true;
+        for (size_t i = 0; i < library->edge_count; i++) {
+            const rocload_edge *edge = &library->edges[i];
+
+            if (!(rocload_edge_flags(table, edge) & (ROCLOAD_IS_OPTIONAL | ROCLOAD_IS_OPENED)) ||
+                is_for_gpus(request, table->libraries[edge->library].file))
+                PUSH(waiting, edge->library);
+        }
+    }
+    return is_reached;
+}
+
+static void list_libraries(struct bundle_request *request)
+{
+    number_vector order = graph_closure(request->graph, request->names);
+    struct resolution found =
+        table_resolve(request->table, request->names, request->root, request->family);
+    const rocload_step *steps = found.by_node;
+    const bool *is_reached = reach_for_gpus(request, steps);
+
+    if (found.failures.count > 0)
+        error_at(NOWHERE, "%s", found.failures.items[0]);
+    for (size_t i = 0; found.failures.count == 0 && i < order.count; i++)
+        if (is_reached[order.items[i]] && steps[order.items[i]].path)
+            PUSH(request->libraries, steps[order.items[i]]);
+}
+
+void bundle_check_gpus(const struct bundle_request *request)
+{
+    FOR_EACH_ADDRESS (const rocload_step *, step, request->libraries)
+        if (request->gpus.count > 0)
+            report_entry_support(read_device_code(step->path, step->folder, step->library->data),
+                                 step->library->name, request->gpus, SEVERITY_WARNING);
+}
+
+/* The files and folders */
 
 enum { MAX_ITEMS = 1000000 }; /* links between folders can multiply a small tree without end */
 
 struct listing {
     const struct bundle_request *request;
-    bundle_contents folders, data, libraries;
+    item_vector folders, data, libraries;
     struct map listed;  /* places that have an item */
     struct map visited; /* places that have been looked at as data */
     string_vector open; /* the real paths of the folders that are being listed, outermost first */
@@ -210,19 +308,98 @@ static void add_library(struct listing *listing, const rocload_step *step)
                  item.status.kind == ROCLOAD_OS_UNKNOWN ? system_error() : "not a regular file");
 }
 
-bundle_contents bundle_list(const struct bundle_request *request, step_vector libraries)
+void bundle_list(struct bundle_request *request)
 {
     struct listing listing = {.request = request,
                               .listed.ignore_case = ROCLOAD_OS_WINDOWS,
                               .visited.ignore_case = ROCLOAD_OS_WINDOWS};
-    bundle_contents contents;
 
-    for (size_t i = 0; i < libraries.count; i++)
-        add_library(&listing, &libraries.items[i]);
-    for (size_t i = 0; i < libraries.count && error_count() == 0; i++)
-        add_data_of(&listing, &libraries.items[i]);
-    contents = listing.folders;
-    PUSH_ALL(contents, listing.data);
-    PUSH_ALL(contents, listing.libraries);
-    return contents;
+    list_libraries(request);
+    FOR_EACH_ADDRESS (const rocload_step *, step, request->libraries)
+        add_library(&listing, step);
+    for (size_t i = 0; i < request->libraries.count && error_count() == 0; i++)
+        add_data_of(&listing, &request->libraries.items[i]);
+    request->contents = listing.folders;
+    PUSH_ALL(request->contents, listing.data);
+    PUSH_ALL(request->contents, listing.libraries);
+}
+
+/* Whether writing a bundle would change its source. Folders are told apart by their inodes, since a
+ * bind mount or another letter case gives one folder two real paths. */
+
+struct destination {
+    const char *identity; /* NULL if it does not exist yet */
+    struct map around;    /* the identities of it and of the folders above it */
+};
+
+static const char *identity_at(const char *path)
+{
+    struct file_status status = system_status(path);
+
+    return status.kind == ROCLOAD_OS_FOLDER ? inode_identity(status.device, status.inode, path)
+                                            : NULL;
+}
+
+/* NULL above the top. */
+static const char *folder_above(const char *path)
+{
+    const char *folder = parent_of(path);
+
+    return strcmp(folder, path) == 0 ? NULL : folder;
+}
+
+static struct destination find_destination(const char *out)
+{
+    const char *path = target_of(out);
+    struct destination destination = {.identity = identity_at(system_final_path(path))};
+
+    while (path && !identity_at(path))
+        path = folder_above(path);
+    for (path = path ? system_final_path(path) : NULL; path; path = folder_above(path))
+        if (identity_at(path))
+            map_add(&destination.around, identity_at(path));
+    return destination;
+}
+
+static bool lies_within(const struct destination *destination, const char *folder)
+{
+    for (folder = system_final_path(folder); folder; folder = folder_above(folder))
+        if (destination->identity && identity_at(folder) &&
+            strcmp(identity_at(folder), destination->identity) == 0)
+            return true;
+    return false;
+}
+
+/* With several roots, a folder is in each of those that has it. */
+static const char *find_overlap(const struct destination *destination, const char *folder)
+{
+    string_vector paths = overlay_sources(folder);
+
+    FOR_EACH (const char *, path, paths) {
+        const char *identity = identity_at(system_final_path(path));
+
+        if ((identity && map_get(&destination->around, identity)) || lies_within(destination, path))
+            return path;
+    }
+    return NULL;
+}
+
+const char *bundle_find_overlap(const struct bundle_request *request)
+{
+    item_vector contents = request->contents;
+    struct destination destination = find_destination(request->out);
+    const char *found = find_overlap(&destination, request->root);
+    const char *last_folder = "";
+
+    for (size_t i = 0; !found && i < contents.count; i++) {
+        const char *source = contents.items[i].source;
+
+        if (contents.items[i].status.kind == ROCLOAD_OS_FOLDER) {
+            found = find_overlap(&destination, source);
+        } else if (strcmp(folder_of(source), last_folder) != 0) { /* a link may lead anywhere */
+            last_folder = folder_of(source);
+            found = lies_within(&destination, last_folder) ? source : NULL;
+        }
+    }
+    return found;
 }

@@ -29,13 +29,11 @@ static const char *spell_size(uint64_t bytes)
 static void run_bundle(const struct arguments *arguments)
 {
     enum platform platform = one_platform(arguments);
-    const char *out = flag_value(arguments, FLAG_OUT);
-    struct bundle_request request = {.family = flag_value(arguments, FLAG_FAMILY),
+    struct bundle_request request = {.out = flag_value(arguments, FLAG_OUT),
+                                     .family = flag_value(arguments, FLAG_FAMILY),
                                      .gpus = read_gpus(arguments),
                                      .force = flag_value(arguments, FLAG_FORCE)};
     struct bundle_totals totals;
-    step_vector libraries;
-    bundle_contents contents;
     string_vector from_machine = {0};
     const char *overlap;
 
@@ -48,23 +46,22 @@ static void run_bundle(const struct arguments *arguments)
     stop_on_error();
     check_family(request.table, request.names, request.root, chosen_family(arguments));
     warn_of_unchosen_data(request.graph);
-    libraries = bundle_libraries(&request);
-    contents = bundle_list(&request, libraries);
+    bundle_list(&request);
     if (error_count() == 0)
-        from_machine = check_bundle(request.graph, request.table, request.names, libraries,
+        from_machine = check_bundle(request.graph, request.table, request.names, request.libraries,
                                     request.root, request.family);
-    bundle_check_gpus(&request, libraries);
+    bundle_check_gpus(&request);
     stop_unless_passed(arguments);
-    overlap = bundle_find_overlap(request.root, contents, out);
+    overlap = bundle_find_overlap(&request);
     if (overlap)
         usage_error(arguments->command,
-                    "one of %s and the source %s lies in the other; choose another folder", out,
-                    overlap);
-    if (!bundle_write(&request, libraries, contents, out, &totals))
+                    "one of %s and the source %s lies in the other; choose another folder",
+                    request.out, overlap);
+    if (!bundle_write(&request, &totals))
         return;
     if (from_machine.count > 0)
         note("rocload: note: the user's machine must have %s", join_strings(from_machine, ", "));
-    print_line("%s: %s, %s; %lu copied, %lu removed", out, count_of(totals.files, "file"),
+    print_line("%s: %s, %s; %lu copied, %lu removed", request.out, count_of(totals.files, "file"),
                spell_size(totals.bytes), (unsigned long)totals.copied,
                (unsigned long)totals.removed);
     stop_unless_passed(arguments);

@@ -28,7 +28,7 @@ static void run_order(const struct arguments *arguments)
     enum platform platform = one_platform(arguments);
     struct graph *graph = read_input(arguments, ONLY(platform)).graphs[platform];
     number_vector names = named_nodes(graph->manifest, arguments);
-    number_vector order = graph_closure(graph, names.items, names.count);
+    number_vector order = graph_closure(graph, names);
     const rocload_step *steps =
         flag_value(arguments, FLAG_ROOT) ? find_steps(graph, names, arguments) : NULL;
 

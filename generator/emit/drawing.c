@@ -197,7 +197,7 @@ void emit_drawing(struct graph *graph, number_vector starts, enum drawing drawin
     struct sketch sketch = {
         graph, NEW_ARRAY(struct node_views, graph->count), NEW_ARRAY(bool, graph->count), {0}};
 
-    graph_closure(graph, starts.items, starts.count);
+    graph_closure(graph, starts);
     for (unsigned i = 0; i < graph->count; i++)
         drawn[i] = graph->has[i] && (!starts.count || graph->nodes[i].seen == graph->walk);
     if (drawing == DRAW_TREE)

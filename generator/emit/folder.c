@@ -2,9 +2,7 @@
 
 #include "files.h"
 #include "sources.h"
-#include "view.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum part {
@@ -71,74 +69,6 @@ static bool starts_as(const char *text, const char *start)
         if (!*text || *text++ == '\n')
             return false;
     return true;
-}
-
-/* A hash of the table's text, which names the generator's version too. It fits an int. */
-static const char *digest_table(const struct scope *scope)
-{
-    struct buffer text = {0};
-
-    if (!render_embedded("rocload_table.c.in", scope, escape_c, &text))
-        return NULL;
-    return format_string("0x%08lx", (unsigned long)(hash_string(text.text, false) >> 1));
-}
-
-/* The generator's version as one number, so that the files of two versions do not compile together.
- */
-static const char *table_format(void)
-{
-    char *end;
-    size_t number = strtoul(ROCLOAD_GENERATOR_VERSION, &end, 10);
-
-    while (*end == '.')
-        number = number * 100 + strtoul(end + 1, &end, 10);
-    return spell_number(number);
-}
-
-/* What the templates of the C files need, but for the table's. */
-static struct scope *view_common(const struct manifest *manifest,
-                                 const struct folder_options *options)
-{
-    struct scope *scope = NEW(struct scope);
-
-    scope_text(scope, "source", manifest->source);
-    scope_code(scope, "generator", ROCLOAD_GENERATOR_VERSION);
-    scope_code(scope, "table_format", table_format());
-    scope_code(scope, "PREFIX", upper_case(options->prefix));
-    scope_code(scope, "prefix", options->prefix);
-    scope_flag(scope, "native", options->python);
-    scope_flag(scope, "portable", options->portable);
-    scope_flag(scope, "gpu", options->gpu);
-    scope_flag(scope, "with_linux", true);
-    scope_flag(scope, "with_windows", true);
-    return scope;
-}
-
-static const struct scope *view_folder(const struct manifest *manifest,
-                                       const rocload_table *const *tables,
-                                       const struct folder_options *options)
-{
-    struct scope *scope = view_common(manifest, options);
-    const char *macro_prefix = upper_case(options->prefix);
-    scope_vector platforms = {0};
-    scope_vector included = {0};
-
-    FOR_PLATFORMS (platform, ALL_PLATFORMS) {
-        PUSH(platforms, view_table(manifest, tables[platform], platform, macro_prefix));
-        if (tables[platform])
-            PUSH(included, platforms.items[platform]);
-    }
-    scope_list(scope, "included_platforms", included);
-    scope_list(scope, "platforms", platforms);
-    scope_flag(scope, "with_linux", tables[PLATFORM_LINUX]);
-    scope_flag(scope, "with_windows", tables[PLATFORM_WINDOWS]);
-    scope_code(scope, "LICENSE", embedded_text("LICENSE"));
-    add_python_sources(scope, options->prefix);
-    scope_text(scope, "version", manifest->version ? manifest->version : "");
-    scope_code(scope, "digest", NULL);
-    if (options->python)
-        scope_code(scope, "digest", digest_table(scope));
-    return scope;
 }
 
 struct rendering {
@@ -214,8 +144,6 @@ output_vector emit_stubs(const struct manifest *manifest, stubbed_vector librari
                          const char *folder, const char *prefix)
 {
     const struct folder_options options = {.folder = folder, .prefix = prefix};
-    struct scope *scope = view_common(manifest, &options);
 
-    view_stubs(libraries, scope);
-    return list_files(scope, &options, STUBS, 0);
+    return list_files(view_stubs(manifest, libraries, &options), &options, STUBS, 0);
 }

@@ -1,8 +1,9 @@
-/* The runtime's sources, pasted into the generated files with their names given a prefix. */
+/* What goes into the generated files: the runtime's sources, pasted in with their names given a
+ * prefix, and the values that the templates see. */
 #ifndef SOURCES_H
 #define SOURCES_H
 
-#include "map.h"
+#include "emit.h"
 #include "template.h"
 
 /* The templates, the runtime's sources, the licence and rocm.json are built into the executable. */
@@ -43,5 +44,12 @@ bool render_embedded(const char *name, const struct scope *scope, rocload_escape
                      struct buffer *out);
 
 const char *upper_case(const char *text);
+
+/* view.c: all that the templates of emit_folder() and of emit_stubs() need */
+
+const struct scope *view_folder(const struct manifest *manifest, const rocload_table *const *tables,
+                                const struct folder_options *options);
+const struct scope *view_stubs(const struct manifest *manifest, stubbed_vector libraries,
+                               const struct folder_options *options);
 
 #endif

@@ -62,12 +62,11 @@ struct piece {
     char kind; /* one of "#^/!", 'v' for a value, or 0 at the end of the template */
     const char *key;
     size_t end; /* a section's closing piece */
-    unsigned line;
 };
 
 struct template
 {
-    const char *name;
+    const char *name, *text;
     VECTOR(struct piece) pieces;
     rocload_escaper *escape;
     struct buffer *out;
@@ -75,7 +74,11 @@ struct template
 
 static bool fail(const struct template *template, const struct piece *piece, const char *fault)
 {
-    error_at((struct location){template->name, piece->line, 1}, "{{%s}} %s", piece->key, fault);
+    unsigned line = 1;
+
+    for (const char *c = template->text; c < piece->literal + piece->literal_length; c++)
+        line += *c == '\n';
+    error_at((struct location){template->name, line, 1}, "{{%s}} %s", piece->key, fault);
     return false;
 }
 
@@ -110,28 +113,17 @@ static const char *read_piece(const char *text, const char *at, struct piece *pi
     return close + 3;
 }
 
-static unsigned count_lines(const char *text, size_t length)
-{
-    unsigned count = 0;
-
-    for (size_t i = 0; i < length; i++)
-        count += text[i] == '\n';
-    return count;
-}
-
-static bool parse(struct template *template, const char *text)
+static bool parse(struct template *template)
 {
     VECTOR(size_t) open = {0};
-    unsigned line = 1;
 
-    for (const char *at = text;;) {
+    for (const char *at = template->text;;) {
         struct piece piece = {0};
-        const char *next = read_piece(text, at, &piece);
         struct piece *section =
             open.count ? &template->pieces.items[open.items[open.count - 1]] : NULL;
 
-        piece.line = line + count_lines(at, piece.literal_length);
-        if (!next)
+        at = read_piece(template->text, at, &piece);
+        if (!at)
             return fail(template, &piece, "has no closing braces");
         if (piece.kind == 0 && section)
             return fail(template, section, "opens a section that is never closed");
@@ -146,8 +138,6 @@ static bool parse(struct template *template, const char *text)
         PUSH(template->pieces, piece);
         if (piece.kind == 0)
             return true;
-        line += count_lines(at, (size_t)(next - at));
-        at = next;
     }
 }
 
@@ -218,9 +208,9 @@ static bool render(const struct template *template, size_t first, const struct f
 bool template_render(const char *name, const char *text, const struct scope *scope,
                      rocload_escaper *escape, struct buffer *out)
 {
-    struct template template = {.name = name, .escape = escape, .out = out};
+    struct template template = {.name = name, .text = text, .escape = escape, .out = out};
 
-    return parse(&template, text) && render(&template, 0, &(struct frame){scope, NULL, false});
+    return parse(&template) && render(&template, 0, &(struct frame){scope, NULL, false});
 }
 
 const char *escape_c(const char *text, char *out)

@@ -1,18 +1,72 @@
-#include "view.h"
+/* Tables and stubs as the templates see them. */
+#include "sources.h"
 
-#include "os.h"
-#include "plan.h"
 #include "portable.h"
-#include "steps.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+/* The preload lists are also for a loader that has no graph, such as one in another language. It
+ * goes through a list once. Where it comes to an optional or an opened library whose file is there,
+ * it goes through that one's own list, which has the indirect ones. */
+enum need {
+    NEED_REQUIRED,
+    NEED_OPTIONAL, /* it may be absent */
+    NEED_OPENED,   /* it may be absent, or fail */
+    NEED_INDIRECT, /* only an optional or an opened library leads to it */
+    NEED_COUNT
+};
+static const char *const need_names[NEED_COUNT] = {"required", "optional", "opened", "indirect"};
+
+/* Returns whether that has made any of them required. */
+static bool classify_edges(const rocload_table *table, const rocload_library *from,
+                           enum need *needs)
+{
+    bool has_added = false;
+
+    for (size_t i = 0; i < from->edge_count; i++) {
+        unsigned flags = rocload_edge_flags(table, &from->edges[i]);
+        enum need *old = &needs[from->edges[i].library];
+        enum need need = flags & ROCLOAD_IS_OPENED     ? NEED_OPENED
+                         : flags & ROCLOAD_IS_OPTIONAL ? NEED_OPTIONAL
+                                                       : NEED_REQUIRED;
+
+        if (need < *old) {
+            *old = need;
+            has_added |= need == NEED_REQUIRED;
+        }
+    }
+    return has_added;
+}
+
+/* Sets `needs`, which has an item for each row of the table, for the steps of the target's list.
+ * The target itself is required. */
+static void classify_steps(const rocload_table *table, const rocload_library *target,
+                           enum need *needs)
+{
+    bool has_added = true;
+
+    for (size_t i = 0; i < target->order_count; i++)
+        needs[target->order[i]] = NEED_INDIRECT;
+    needs[rocload_index_of(table, target)] = NEED_REQUIRED;
+    classify_edges(table, target, needs);
+    /* Backwards, a library comes before what it needs, so only a cycle takes a third round. */
+    while (has_added) {
+        has_added = false;
+        for (size_t i = target->order_count; i-- > 0;)
+            if (needs[target->order[i]] == NEED_REQUIRED)
+                has_added |= classify_edges(table, &table->libraries[target->order[i]], needs);
+    }
+}
+
 struct view {
+    const struct manifest *manifest;
+    enum platform platform;
     const rocload_table *table;
     const char *macro_prefix;
-    struct scope *libraries;    /* one for each row, shared by every list that names it */
-    const struct scope **steps; /* for each row and each need, made when it is first used */
-    enum need *needs;           /* for each row, in the list that is being filled in */
+    struct scope *libraries; /* one for each row, shared by every list that names it */
+    struct scope *steps;     /* for each row and each need, filled in when it is first used */
+    enum need *needs;        /* for each row, in the list that is being filled in */
 };
 
 /* By bit */
@@ -31,7 +85,7 @@ static const char *spell_flags(const struct view *view, const char *const *names
     return flags ? text.text : "0";
 }
 
-const char *spell_number(size_t number)
+static const char *spell_number(size_t number)
 {
     return format_string("%lu", (unsigned long)number);
 }
@@ -113,28 +167,21 @@ static void add_entry(const struct view *view, struct scope *scope, const rocloa
     scope_code(scope, "entry_flags", spell_flags(view, entry_flags, entry->flags));
 }
 
-static const struct scope *view_step(const struct view *view, unsigned number)
-{
-    enum need need = view->needs[number];
-    const struct scope **shared = &view->steps[(size_t)number * NEED_COUNT + need];
-
-    if (!*shared) {
-        struct scope *step = NEW(struct scope);
-
-        step->base = &view->libraries[number];
-        scope_code(step, "need", need_names[need]);
-        *shared = step;
-    }
-    return *shared;
-}
-
 static void add_order(const struct view *view, struct scope *scope, const rocload_library *row)
 {
     scope_vector order = {0};
 
     classify_steps(view->table, row, view->needs);
-    for (size_t i = 0; i < row->order_count; i++)
-        PUSH(order, view_step(view, row->order[i]));
+    for (size_t i = 0; i < row->order_count; i++) {
+        size_t number = row->order[i];
+        struct scope *step = &view->steps[number * NEED_COUNT + view->needs[number]];
+
+        if (!step->base) {
+            step->base = &view->libraries[number];
+            scope_code(step, "need", need_names[view->needs[number]]);
+        }
+        PUSH(order, step);
+    }
     scope_list(scope, "order", order);
     scope_code(scope, "order_count", order.count ? spell_number(order.count) : NULL);
 }
@@ -176,6 +223,15 @@ static void add_flag_words(struct scope *scope, unsigned flags)
     scope_list(scope, "flag_words", items);
 }
 
+static void add_targets(struct scope *scope, const struct library *library, enum platform platform)
+{
+    const char *hash = library->code_hash.on[platform];
+
+    scope_flag(scope, "has_targets", library->targets.on[platform].count > 0);
+    scope_text(scope, "code_hash", hash ? hash : "");
+    add_strings(scope, "targets", terminated(library->targets.on[platform]));
+}
+
 static void fill_library(const struct view *view, size_t number)
 {
     const rocload_library *row = &view->table->libraries[number];
@@ -190,28 +246,14 @@ static void fill_library(const struct view *view, size_t number)
     scope_flag(scope, "has_aliases", row->aliases);
     if (as_portable(view->table))
         add_entry(view, scope, &as_portable(view->table)->entries[number]);
+    else
+        add_targets(scope, view->manifest->sorted.items[number], view->platform);
     scope_code(scope, "flags", spell_flags(view, row_flags, row->flags));
     scope_text(scope, "directory", row->directory);
     scope_text(scope, "file", row->file);
     add_paths(view, scope, row);
     scope_code(scope, "number", spell_number(number));
     scope_text(scope, "name", row->name);
-}
-
-/* A portable table names no one release, so it has none. */
-static void add_targets(const struct view *view, const struct manifest *manifest,
-                        enum platform platform)
-{
-    for (size_t i = 0; !as_portable(view->table) && i < view->table->count; i++) {
-        string_vector targets = manifest->sorted.items[i]->targets.on[platform];
-        const char *hash = manifest->sorted.items[i]->code_hash.on[platform];
-
-        if (targets.count == 0)
-            continue;
-        scope_flag(&view->libraries[i], "has_targets", true);
-        scope_text(&view->libraries[i], "code_hash", hash ? hash : "");
-        add_strings(&view->libraries[i], "targets", terminated(targets));
-    }
 }
 
 static void add_libraries(const struct view *view, struct scope *scope)
@@ -231,11 +273,12 @@ static void add_libraries(const struct view *view, struct scope *scope)
     scope_code(scope, "count", all.count ? spell_number(all.count) : NULL);
 }
 
-const struct scope *view_table(const struct manifest *manifest, const rocload_table *table,
-                               enum platform platform, const char *macro_prefix)
+/* `table` is NULL for a platform that was left out. */
+static const struct scope *view_table(const struct manifest *manifest, const rocload_table *table,
+                                      enum platform platform, const char *macro_prefix)
 {
     struct scope *scope = NEW(struct scope);
-    struct view view = {.table = table, .macro_prefix = macro_prefix};
+    struct view view = {.manifest = manifest, platform, table, macro_prefix};
 
     scope_text(scope, "platform", platform_words[platform].name);
     scope_flag(scope, "windows", platform == PLATFORM_WINDOWS);
@@ -243,7 +286,7 @@ const struct scope *view_table(const struct manifest *manifest, const rocload_ta
     if (!table)
         return scope;
     view.libraries = NEW_ARRAY(struct scope, table->count);
-    view.steps = NEW_ARRAY(const struct scope *, NEED_COUNT * table->count);
+    view.steps = NEW_ARRAY(struct scope, NEED_COUNT * table->count);
     view.needs = NEW_ARRAY(enum need, table->count);
     scope_text(scope, "default_directory", table->directory);
     scope_code(scope, "edge_flags", "0");
@@ -252,11 +295,77 @@ const struct scope *view_table(const struct manifest *manifest, const rocload_ta
     if (as_portable(table)) {
         add_strings(scope, "all_directories", as_portable(table)->directories);
         add_strings(scope, "system", as_portable(table)->system);
+        scope_flag(scope, "has_targets", false); /* it names no one release */
     }
     add_packages(&view, scope);
     add_libraries(&view, scope);
-    scope_flag(scope, "has_targets", false);
-    add_targets(&view, manifest, platform);
+    return scope;
+}
+
+/* A hash of the table's text, which names the generator's version too. It fits an int. */
+static const char *digest_table(const struct scope *scope)
+{
+    struct buffer text = {0};
+
+    if (!render_embedded("rocload_table.c.in", scope, escape_c, &text))
+        return NULL;
+    return format_string("0x%08lx", (unsigned long)(hash_string(text.text, false) >> 1));
+}
+
+/* The generator's version as one number, so that the files of two versions do not compile together.
+ */
+static const char *table_format(void)
+{
+    char *end;
+    size_t number = strtoul(ROCLOAD_GENERATOR_VERSION, &end, 10);
+
+    while (*end == '.')
+        number = number * 100 + strtoul(end + 1, &end, 10);
+    return spell_number(number);
+}
+
+/* What the templates of the C files need, but for the table's. */
+static struct scope *view_common(const struct manifest *manifest,
+                                 const struct folder_options *options)
+{
+    struct scope *scope = NEW(struct scope);
+
+    scope_text(scope, "source", manifest->source);
+    scope_code(scope, "generator", ROCLOAD_GENERATOR_VERSION);
+    scope_code(scope, "table_format", table_format());
+    scope_code(scope, "PREFIX", upper_case(options->prefix));
+    scope_code(scope, "prefix", options->prefix);
+    scope_flag(scope, "native", options->python);
+    scope_flag(scope, "portable", options->portable);
+    scope_flag(scope, "gpu", options->gpu);
+    scope_flag(scope, "with_linux", true);
+    scope_flag(scope, "with_windows", true);
+    return scope;
+}
+
+const struct scope *view_folder(const struct manifest *manifest, const rocload_table *const *tables,
+                                const struct folder_options *options)
+{
+    struct scope *scope = view_common(manifest, options);
+    const char *macro_prefix = upper_case(options->prefix);
+    scope_vector platforms = {0};
+    scope_vector included = {0};
+
+    FOR_PLATFORMS (platform, ALL_PLATFORMS) {
+        PUSH(platforms, view_table(manifest, tables[platform], platform, macro_prefix));
+        if (tables[platform])
+            PUSH(included, platforms.items[platform]);
+    }
+    scope_list(scope, "included_platforms", included);
+    scope_list(scope, "platforms", platforms);
+    scope_flag(scope, "with_linux", tables[PLATFORM_LINUX]);
+    scope_flag(scope, "with_windows", tables[PLATFORM_WINDOWS]);
+    scope_code(scope, "LICENSE", embedded_text("LICENSE"));
+    add_python_sources(scope, options->prefix);
+    scope_text(scope, "version", manifest->version ? manifest->version : "");
+    scope_code(scope, "digest", NULL);
+    if (options->python)
+        scope_code(scope, "digest", digest_table(scope));
     return scope;
 }
 
@@ -360,8 +469,10 @@ static void view_library(struct stubs_view *view, const struct stubbed_library *
     view_functions(view, stubbed, scope);
 }
 
-void view_stubs(stubbed_vector libraries, struct scope *scope)
+const struct scope *view_stubs(const struct manifest *manifest, stubbed_vector libraries,
+                               const struct folder_options *options)
 {
+    struct scope *scope = view_common(manifest, options);
     struct stubs_view view = {0};
     scope_vector scopes = {0};
 
@@ -370,4 +481,5 @@ void view_stubs(stubbed_vector libraries, struct scope *scope)
     scope_list(scope, "libraries", scopes);
     scope_list(scope, "results", view.results);
     scope_flag(scope, "has_stand_ins", view.has_stand_ins);
+    return scope;
 }

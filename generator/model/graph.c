@@ -1,6 +1,258 @@
+/* The load order: dependencies first, ties by name, the members of an import cycle together. In any
+ * other cycle, imports outrank `dependencies`, which outrank `opens`. */
 #include "graph.h"
 
 #include <stdlib.h>
+
+static unsigned *node_array(const struct graph *graph)
+{
+    return NEW_ARRAY(unsigned, graph->count);
+}
+
+/* Tarjan's algorithm, with its stacks on the heap so that a long chain cannot overflow. */
+struct tarjan {
+    unsigned *component; /* the graph's `count` while the node is in `open` */
+    unsigned *visit, *low, *next_edge;
+    unsigned *path, *open;
+    unsigned path_count, open_count, visits;
+};
+
+static void enter_node(struct tarjan *state, const struct graph *graph, unsigned node)
+{
+    state->visit[node] = state->low[node] = ++state->visits;
+    state->component[node] = graph->count;
+    state->path[state->path_count++] = node;
+    state->open[state->open_count++] = node;
+}
+
+static void leave_node(struct tarjan *state, unsigned node)
+{
+    unsigned start = state->open_count;
+    unsigned first = node;
+
+    if (--state->path_count > 0) {
+        unsigned *low = &state->low[state->path[state->path_count - 1]];
+
+        *low = state->low[node] < *low ? state->low[node] : *low;
+    }
+    if (state->low[node] != state->visit[node])
+        return;
+    while (state->open[--start] != node)
+        first = state->open[start] < first ? state->open[start] : first;
+    while (state->open_count > start)
+        state->component[state->open[--state->open_count]] = first;
+}
+
+/* For each node, the first node of its strongly connected component over the edges of one kind; of
+ * any kind, for EDGE_KINDS. */
+static unsigned *find_components(const struct graph *graph, enum edge_kind kind)
+{
+    struct tarjan state = {.component = node_array(graph),
+                           .visit = node_array(graph),
+                           .low = node_array(graph),
+                           .next_edge = node_array(graph),
+                           .path = node_array(graph),
+                           .open = node_array(graph)};
+
+    for (unsigned start = 0; start < graph->count; start++) {
+        if (!state.visit[start])
+            enter_node(&state, graph, start);
+        while (state.path_count > 0) {
+            unsigned at = state.path[state.path_count - 1];
+            const struct edge *edge;
+
+            if (state.next_edge[at] == graph->nodes[at].edge_count) {
+                leave_node(&state, at);
+                continue;
+            }
+            edge = &graph->nodes[at].edges[state.next_edge[at]++];
+            if (kind != EDGE_KINDS && edge->kind != kind)
+                continue;
+            if (!state.visit[edge->to])
+                enter_node(&state, graph, edge->to);
+            else if (state.component[edge->to] == graph->count &&
+                     state.visit[edge->to] < state.low[at])
+                state.low[at] = state.visit[edge->to];
+        }
+    }
+    return state.component;
+}
+
+/* Whether a node has an edge of this kind into its own component, and so lies on a cycle. */
+static bool is_on_cycle(const struct graph *graph, unsigned node, enum edge_kind kind,
+                        const unsigned *components)
+{
+    for (size_t i = 0; i < graph->nodes[node].edge_count; i++) {
+        const struct edge *edge = &graph->nodes[node].edges[i];
+
+        if (edge->kind == kind && components[edge->to] == components[node])
+            return true;
+    }
+    return false;
+}
+
+/* Decides whether one more edge can order its ends, by looking for a way back. */
+struct way_search {
+    const unsigned *component;
+    unsigned *stack;
+    size_t budget;
+};
+
+static bool has_way(struct graph *graph, struct way_search *search, unsigned from, unsigned to)
+{
+    size_t count = 0;
+
+    graph->nodes[from].seen = ++graph->walk;
+    search->stack[count++] = from;
+    while (count > 0) {
+        const struct graph_node *node = &graph->nodes[search->stack[--count]];
+
+        /* Once the budget is spent, assume there is one: the edge still selects its target. */
+        if (node == &graph->nodes[to] || search->budget <= node->edge_count)
+            return true;
+        search->budget -= node->edge_count + 1;
+        for (size_t i = 0; i < node->edge_count; i++) {
+            unsigned next = node->edges[i].to;
+
+            if (node->edges[i].orders && search->component[next] == search->component[to] &&
+                graph->nodes[next].seen != graph->walk) {
+                graph->nodes[next].seen = graph->walk;
+                search->stack[count++] = next;
+            }
+        }
+    }
+    return false;
+}
+
+/* Takes every weak edge inside a cycle out of the order, and puts back those that fit: stronger
+ * kinds first, and by name within a kind. */
+static void demote_weak_edges(struct graph *graph)
+{
+    enum { BUDGET = 50 * 1000 * 1000 };
+    struct way_search search = {find_components(graph, EDGE_KINDS), node_array(graph), BUDGET};
+
+    for (int kind = EDGE_IMPORT; kind < EDGE_KINDS; kind++) {
+        for (unsigned i = 0; i < graph->count; i++) {
+            for (size_t j = 0; j < graph->nodes[i].edge_count; j++) {
+                struct edge *edge = &graph->nodes[i].edges[j];
+
+                if (search.component[edge->to] != search.component[i])
+                    continue;
+                if (kind == EDGE_IMPORT)
+                    edge->orders = edge->kind == EDGE_IMPORT;
+                else if ((int)edge->kind == kind)
+                    edge->orders = !has_way(graph, &search, edge->to, i);
+            }
+        }
+    }
+}
+
+static void group_import_cycles(struct graph *graph)
+{
+    const unsigned *imports = find_components(graph, EDGE_IMPORT);
+
+    for (unsigned i = 0; i < graph->count; i++) {
+        graph->nodes[i].group = imports[i];
+        graph->nodes[i].in_cycle = is_on_cycle(graph, i, EDGE_IMPORT, imports);
+    }
+}
+
+/* Kahn's algorithm, on groups: it always takes the first by name of those that are ready. */
+
+struct heap {
+    unsigned *items;
+    size_t count;
+};
+
+static void heap_push(struct heap *heap, unsigned item)
+{
+    size_t at = heap->count++;
+
+    for (; at > 0 && heap->items[(at - 1) / 2] > item; at = (at - 1) / 2)
+        heap->items[at] = heap->items[(at - 1) / 2];
+    heap->items[at] = item;
+}
+
+static unsigned heap_pop(struct heap *heap)
+{
+    unsigned least = heap->items[0];
+    unsigned last = heap->items[--heap->count];
+    size_t at = 0;
+
+    for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
+        child += child + 1 < heap->count && heap->items[child + 1] < heap->items[child];
+        if (heap->items[child] >= last)
+            break;
+        heap->items[at] = heap->items[child];
+    }
+    heap->items[at] = last;
+    return least;
+}
+
+/* An edge that keeps a group waiting, in a list of those that lead to one group. */
+struct waiter {
+    unsigned group;
+    const struct waiter *next;
+};
+
+struct group {
+    const struct waiter *waiters;
+    size_t waiting; /* this one's edges to groups that are not placed yet */
+    unsigned last;  /* its last member */
+};
+
+/* Also chains each group's members through `next_member`, with 0 for the end. */
+static struct group *make_groups(const struct graph *graph, unsigned *next_member)
+{
+    struct group *groups = NEW_ARRAY(struct group, graph->count);
+
+    for (unsigned i = 0; i < graph->count; i++) {
+        const struct graph_node *node = &graph->nodes[i];
+        struct group *group = &groups[node->group];
+        struct waiter *waiters = NEW_ARRAY(struct waiter, node->edge_count);
+
+        if (node->group != i)
+            next_member[group->last] = i;
+        group->last = i;
+        for (size_t j = 0; j < node->edge_count; j++) {
+            unsigned needed = graph->nodes[node->edges[j].to].group;
+
+            if (node->edges[j].orders && needed != node->group) {
+                waiters[j].group = node->group;
+                waiters[j].next = groups[needed].waiters;
+                groups[needed].waiters = &waiters[j];
+                group->waiting++;
+            }
+        }
+    }
+    return groups;
+}
+
+/* Sets `rank` and `order`, once the cycles are broken. */
+static void rank_nodes(struct graph *graph)
+{
+    unsigned *next_member = node_array(graph);
+    struct group *groups = make_groups(graph, next_member);
+    struct heap ready = {node_array(graph), 0};
+    unsigned placed = 0;
+
+    for (unsigned i = 0; i < graph->count; i++)
+        if (graph->nodes[i].group == i && groups[i].waiting == 0)
+            heap_push(&ready, i);
+    while (ready.count > 0) {
+        unsigned member = heap_pop(&ready);
+        const struct waiter *waiter = groups[member].waiters;
+
+        do {
+            graph->nodes[member].rank = placed;
+            graph->order[placed++] = member;
+            member = next_member[member];
+        } while (member != 0);
+        for (; waiter; waiter = waiter->next)
+            if (--groups[waiter->group].waiting == 0)
+                heap_push(&ready, waiter->group);
+    }
+}
 
 /* "a -> b -> a". A breadth-first search from `start` back to itself. Each step remembers the one
  * before it. */
@@ -102,15 +354,15 @@ struct graph *graph_build(const struct manifest *manifest, enum platform platfor
                             NEW_ARRAY(struct graph_node, count),
                             count,
                             .order = NEW_ARRAY(unsigned, count)};
-    for (unsigned i = 0; i < count; i++) {
+    for (unsigned i = 0; i < count; i++)
         graph->has[i] = library_is_on(graph_library(graph, i), platform);
-        graph->nodes[i].group = i;
-    }
     for (unsigned i = 0; i < count; i++)
         if (graph->has[i])
             collect_edges(graph, i);
-    if (order_graph(graph))
-        report_dependency_cycles(graph);
+    group_import_cycles(graph);
+    demote_weak_edges(graph);
+    rank_nodes(graph);
+    report_dependency_cycles(graph);
     return graph;
 }
 
@@ -128,14 +380,14 @@ static void reach_node(struct graph *graph, number_vector *ranks, unsigned numbe
 }
 
 /* A closure holds all that its members need, so its own order is the whole graph's with gaps. */
-number_vector graph_closure(struct graph *graph, const unsigned *starts, size_t count)
+number_vector graph_closure(struct graph *graph, number_vector starts)
 {
     number_vector ranks = {0};
     number_vector order;
 
     graph->walk++;
-    for (size_t i = 0; i < count; i++)
-        reach_node(graph, &ranks, starts[i]);
+    FOR_EACH (unsigned, start, starts)
+        reach_node(graph, &ranks, start);
     for (size_t i = 0; i < ranks.count; i++) {
         const struct graph_node *node = &graph->nodes[graph->order[ranks.items[i]]];
 

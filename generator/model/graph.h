@@ -1,8 +1,35 @@
-/* From a linked manifest to the graph of one platform, and the preload lists in that. */
+/* From a linked manifest to the graph of one platform, and the preload lists in that. Nodes are
+ * numbered as in the manifest's `sorted`, so comparing numbers compares names. */
 #ifndef GRAPH_H
 #define GRAPH_H
 
-#include "order.h"
+#include "model.h"
+
+struct edge {
+    unsigned to;
+    enum edge_kind kind;
+    bool optional;
+    bool orders; /* false if it would close a cycle, and so only selects its target */
+};
+
+struct graph_node {
+    struct edge *edges; /* by target */
+    size_t edge_count;
+    unsigned group; /* the first node of its import cycle, or else itself */
+    bool in_cycle;
+    unsigned rank; /* its position in the order of the whole graph */
+    unsigned seen; /* for walks */
+};
+
+struct graph {
+    const struct manifest *manifest;
+    enum platform platform;
+    bool *has; /* by node: whether it counts on the platform */
+    struct graph_node *nodes;
+    unsigned count;
+    unsigned *order; /* the nodes by rank */
+    unsigned walk;   /* the `seen` of the latest walk */
+};
 
 typedef VECTOR(unsigned) number_vector;
 
@@ -15,7 +42,7 @@ static inline const struct library *graph_library(const struct graph *graph, uns
 struct graph *graph_build(const struct manifest *manifest, enum platform platform);
 
 /* The libraries that `starts` need, themselves included and lists left out, in load order. */
-number_vector graph_closure(struct graph *graph, const unsigned *starts, size_t count);
+number_vector graph_closure(struct graph *graph, number_vector starts);
 
 /* Warns of each cycle of imports. */
 void warn_of_import_cycles(const struct graph *graph);

@@ -140,7 +140,7 @@ static size_t add_preload_list(struct graph *graph, rocload_library *rows, unsig
 
     if (!row->file && !(row->flags & ROCLOAD_IS_LIST))
         return 0;
-    order = graph_closure(graph, &number, 1);
+    order = graph_closure(graph, (number_vector){&number, 1, 1});
     row->order = order.items;
     row->order_count = 0;
     for (size_t i = 0; i < order.count; i++)
