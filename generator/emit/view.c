@@ -69,16 +69,16 @@ struct view {
     enum need *needs;        /* for each row, in the list that is being filled in */
 };
 
-/* By bit */
-static const char *const row_flags[] = {"OPTIONAL", "OPENED",   "GLOBAL",
-                                        "REUSABLE", "IN_CYCLE", "LIST"};
-static const char *const entry_flags[] = {"DERIVED", "STRICT"};
+/* By bit, up to a NULL */
+static const char *const row_flags[] = {"OPTIONAL", "OPENED", "GLOBAL", "REUSABLE",
+                                        "IN_CYCLE", "LIST",   NULL};
+static const char *const entry_flags[] = {"DERIVED", "STRICT", NULL};
 
 static const char *spell_flags(const struct view *view, const char *const *names, unsigned flags)
 {
     struct buffer text = {0};
 
-    for (size_t bit = 0; flags >> bit; bit++)
+    for (size_t bit = 0; names[bit]; bit++)
         if (flags & 1U << bit)
             buffer_format(&text, "%s%s_IS_%s", text.length ? " | " : "", view->macro_prefix,
                           names[bit]);
