@@ -9,16 +9,15 @@
 typedef struct rocload_analysis rocload_analysis;
 
 typedef struct rocload_finding {
+    rocload_analysis *analysis;
     rocload_finding_id id;
     const rocload_finding_type *advice_from; /* if it is not that of `id` */
-    int is_for_builder;
-    int is_error; /* or else the load succeeds in spite of it */
+    int is_error;                            /* or else the load succeeds in spite of it */
     const char *message;
-    const char *name;               /* of the library at fault, or NULL */
-    const char *path;               /* its file, or NULL */
-    const char *other_path;         /* a second copy, near name or provider, or NULL */
-    const char *paths;              /* as LD_PRELOAD takes them, where there are several; or NULL */
-    const rocload_package *package; /* or NULL */
+    const char *name;                      /* of the library at fault, or NULL */
+    const char *path;                      /* its file, or NULL */
+    const char *other_path;                /* a second copy, near name or provider, or NULL */
+    const rocload_package *package;        /* or NULL */
     const struct rocload_module *importer; /* the end of the chain that leads to it, or NULL */
     rocload_list searched;                 /* of rocload_search_dir */
     rocload_list symbols;                  /* of text: the first few */

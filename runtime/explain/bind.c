@@ -170,13 +170,6 @@ int rocload_bind_elf(rocload_module *loaded, size_t first, int lazily)
 /* Blame: one finding for each library. `is_lazy` is set for a symbol that is bound at its first
  * call, and so fails no load. */
 
-typedef enum rocload_lack {
-    ROCLOAD_LACKS_VERSION,
-    ROCLOAD_LACKS_SYMBOL,
-    ROCLOAD_LACKS_UNVERSIONED_SYMBOL,
-    ROCLOAD_LACKS_EXPORT
-} rocload_lack;
-
 /* Check mode refuses a tree of mixed releases even where the load would succeed. */
 static void set_severity(rocload_finding *finding, const rocload_module *importer, int is_lazy,
                          int is_mixed_release)
@@ -192,7 +185,7 @@ static void set_severity(rocload_finding *finding, const rocload_module *importe
         note = "a function that is bound lazily fails only at its first call";
     finding->is_error |= analysis->gate ? !note || is_mixed_release : !note && !importer->may_fail;
     if (note && finding->notes.count == 0)
-        rocload_append(analysis->work, &finding->notes, note);
+        rocload_add_note(finding, "%s", note);
 }
 
 /* A consumer may ship its own copy of the provider, or take a common one from the machine. */
@@ -227,29 +220,24 @@ static rocload_finding_id choose_advice(const rocload_module *provider, rocload_
 }
 
 /* Adds `symbol` to the one finding of its kind about `provider`. */
-static void report_lack(rocload_lack lack, const rocload_module *provider,
+static void report_lack(rocload_finding_id id, const rocload_module *provider,
                         const rocload_module *importer, const char *symbol, int is_lazy)
 {
-    /* In the order of rocload_lack. */
-    static const struct {
-        const char *what;
-        rocload_finding_id id;
-    } lacks[] = {{"a symbol version", ROCLOAD_FINDING_NO_VERSION},
-                 {"a symbol", ROCLOAD_FINDING_NO_SYMBOL},
-                 {"a symbol", ROCLOAD_FINDING_NO_UNVERSIONED_SYMBOL},
-                 {"an export", ROCLOAD_FINDING_NO_EXPORT}};
+    const char *what = id == ROCLOAD_FINDING_NO_VERSION  ? "a symbol version"
+                       : id == ROCLOAD_FINDING_NO_EXPORT ? "an export"
+                                                         : "a symbol";
     rocload_analysis *analysis = provider->analysis;
     int is_foreign =
         provider->via >= ROCLOAD_VIA_ENVIRONMENT && (provider->other_copy || !provider->is_by_path);
     int is_glibc =
         analysis->format == ROCLOAD_ELF && rocload_is_system(ROCLOAD_ELF, provider->name);
-    rocload_finding_id id =
-        is_glibc && lack == ROCLOAD_LACKS_VERSION ? ROCLOAD_FINDING_NEWER_GLIBC : lacks[lack].id;
     rocload_finding *finding;
     int is_new;
 
     if (may_get_other_copy(importer, provider))
         return;
+    if (is_glibc && id == ROCLOAD_FINDING_NO_VERSION)
+        id = ROCLOAD_FINDING_NEWER_GLIBC;
     finding = rocload_find_or_add(id, provider, &is_new);
     if (is_new) {
         const char *source = is_foreign
@@ -257,9 +245,8 @@ static void report_lack(rocload_lack lack, const rocload_module *provider,
                                                     rocload_via_words(analysis, provider->via))
                                  : "";
 
-        finding->message =
-            rocload_asprintf(analysis->work, "%s%s lacks %s that %s needs", provider->name, source,
-                             lacks[lack].what, importer->name);
+        finding->message = rocload_asprintf(analysis->work, "%s%s lacks %s that %s needs",
+                                            provider->name, source, what, importer->name);
         finding->importer = importer;
         finding->other_path = provider->is_replaced ? NULL : provider->other_copy;
         finding->advice_from =
@@ -326,9 +313,7 @@ void rocload_report_undefined(const rocload_module *module, const char *symbol,
     finding->message = rocload_asprintf(
         analysis->work, "%s needs a symbol that none of its libraries has", module->name);
     for (size_t i = 0; i < candidates.count; i++)
-        rocload_append(
-            analysis->work, &finding->notes,
-            rocload_asprintf(analysis->work, "not in %s", rocload_text_at(&candidates, i)));
+        rocload_add_note(finding, "not in %s", rocload_text_at(&candidates, i));
 }
 
 /* For an ELF symbol. `provider`, if not NULL, has it, but was out of scope when it was bound. */
@@ -342,15 +327,15 @@ static void report_unresolved(rocload_module *module, const rocload_symbol *symb
         char label[ROCLOAD_STRING_MAX + ROCLOAD_NAME_MAX];
 
         snprintf(label, sizeof label, "%s@%s", symbol->name, symbol->version);
-        report_lack(ROCLOAD_LACKS_SYMBOL, find_version_provider(module, symbol->provider), module,
-                    label, is_lazy);
+        report_lack(ROCLOAD_FINDING_NO_SYMBOL, find_version_provider(module, symbol->provider),
+                    module, label, is_lazy);
         return;
     }
     if (!provider && analysis->tool && analysis->tool->report_undefined(module, symbol, is_lazy))
         return;
     culprit = provider ? NULL : find_lacking_import(module, symbol);
     if (culprit)
-        report_lack(ROCLOAD_LACKS_UNVERSIONED_SYMBOL, culprit, module, symbol->name, is_lazy);
+        report_lack(ROCLOAD_FINDING_NO_UNVERSIONED_SYMBOL, culprit, module, symbol->name, is_lazy);
     else
         rocload_report_undefined(module, symbol->name, provider, is_lazy);
 }
@@ -366,7 +351,7 @@ void rocload_check_versions(rocload_module *module)
         rocload_elf_name_version(&module->binary, &version, &symbol);
         provider = find_version_provider(module, symbol.provider);
         if (provider && rocload_lacks_version(provider, &symbol))
-            report_lack(ROCLOAD_LACKS_VERSION, provider, module, symbol.version, 0);
+            report_lack(ROCLOAD_FINDING_NO_VERSION, provider, module, symbol.version, 0);
     }
 }
 
@@ -428,7 +413,7 @@ static void bind_symbol(rocload_module *module, const rocload_import *import,
             if (hops)
                 snprintf(library, sizeof library, "%s (which %.255s forwards %s to)", label,
                          first->name, asked);
-            report_lack(ROCLOAD_LACKS_EXPORT, provider, module, hops ? library : label,
+            report_lack(ROCLOAD_FINDING_NO_EXPORT, provider, module, hops ? library : label,
                         import->kind == ROCLOAD_DELAYED);
             return;
         }

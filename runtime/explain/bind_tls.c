@@ -20,21 +20,7 @@ static uint64_t static_size(const rocload_module *module)
     return (module->demands.tls_size + alignment - 1) / alignment * alignment;
 }
 
-/* What the libraries that this process opened earlier have taken, as far as their flags tell. */
-static uint64_t taken_by_loaded(const rocload_analysis *analysis)
-{
-    uint64_t total = 0;
-
-    for (size_t i = 0; i < analysis->loaded.count; i++) {
-        const rocload_module *module = rocload_module_at(&analysis->loaded, i);
-
-        if (module->demands.static_tls && !module->is_from_start)
-            total += static_size(module);
-    }
-    return total;
-}
-
-static uint64_t taken_by_mapped(rocload_analysis *analysis, int only_optional)
+static uint64_t tls_taken(rocload_analysis *analysis, int only_optional)
 {
     uint64_t total = 0;
 
@@ -43,6 +29,13 @@ static uint64_t taken_by_mapped(rocload_analysis *analysis, int only_optional)
         const rocload_module *module = rocload_module_at(&analysis->mapped, i);
 
         total += !only_optional || module->is_tls_optional ? module->static_tls : 0;
+    }
+    /* What the libraries that this process opened earlier have taken, as far as their flags tell */
+    for (size_t i = 0; !only_optional && i < analysis->loaded.count; i++) {
+        const rocload_module *module = rocload_module_at(&analysis->loaded, i);
+
+        if (module->demands.static_tls && !module->is_from_start)
+            total += static_size(module);
     }
     return total;
 }
@@ -54,8 +47,8 @@ static void offer_static_tls(rocload_module *owner)
     uint64_t size = static_size(owner);
 
     if (owner->demands.tls_alignment > BLOCK_ALIGNMENT ||
-        taken_by_mapped(analysis, 1) + size > analysis->optional_tls ||
-        taken_by_loaded(analysis) + taken_by_mapped(analysis, 0) + size > analysis->tls_surplus)
+        tls_taken(analysis, 1) + size > analysis->optional_tls ||
+        tls_taken(analysis, 0) + size > analysis->tls_surplus)
         return;
     owner->has_asked_for_tls = owner->is_tls_optional = 1;
     owner->static_tls = size;
@@ -63,29 +56,25 @@ static void offer_static_tls(rocload_module *owner)
 
 static void take_static_tls(rocload_module *owner)
 {
-    rocload_analysis *analysis = owner->analysis;
-    uint64_t before = taken_by_loaded(analysis) + taken_by_mapped(analysis, 0);
+    uint64_t before = tls_taken(owner->analysis, 0);
     uint64_t size = static_size(owner);
-    uint64_t surplus = analysis->tls_surplus;
+    uint64_t surplus = owner->analysis->tls_surplus;
     int is_aligned = owner->demands.tls_alignment <= BLOCK_ALIGNMENT;
-    int may_fit;
+    int may_fit = is_aligned && before + size < surplus + BLOCK_ALIGNMENT;
 
-    may_fit = is_aligned && before + size < surplus + BLOCK_ALIGNMENT;
     owner->has_asked_for_tls = 1;
     owner->static_tls = may_fit ? size : 0;
-    if (may_fit && before + size <= surplus)
-        return;
-    rocload_add_finding(
-        analysis, may_fit ? ROCLOAD_FINDING_STATIC_TLS_TIGHT : ROCLOAD_FINDING_STATIC_TLS, owner,
-        is_aligned ? rocload_asprintf(analysis->work,
-                                      "%s needs %lu bytes of static TLS, and a running process "
-                                      "has about %lu left",
-                                      owner->name, (unsigned long)size,
-                                      (unsigned long)(before < surplus ? surplus - before : 0))
-                   : rocload_asprintf(analysis->work,
-                                      "%s needs static TLS with a larger alignment than a running "
-                                      "process can give",
-                                      owner->name));
+    if (!is_aligned)
+        rocload_report_on(
+            owner, ROCLOAD_FINDING_STATIC_TLS,
+            "%s needs static TLS with a larger alignment than a running process can give",
+            owner->name);
+    else if (before + size > surplus)
+        rocload_report_on(
+            owner, may_fit ? ROCLOAD_FINDING_STATIC_TLS_TIGHT : ROCLOAD_FINDING_STATIC_TLS,
+            "%s needs %lu bytes of static TLS, and a running process has about %lu left",
+            owner->name, (unsigned long)size,
+            (unsigned long)(before < surplus ? surplus - before : 0));
 }
 
 static void relocate(rocload_module *module)

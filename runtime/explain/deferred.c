@@ -140,18 +140,13 @@ static int are_one_library(rocload_module *a, rocload_module *b)
 
 static void report_copies(const rocload_module *first, const rocload_module *second)
 {
-    rocload_analysis *analysis = first->analysis;
-    rocload_finding *finding = rocload_add_finding(
-        analysis, ROCLOAD_FINDING_TWO_COPIES, second,
-        rocload_asprintf(analysis->work,
-                         "%s and %s are two copies of one library, and both are loaded",
-                         first->name, second->name));
+    rocload_finding *finding = rocload_report_on(
+        second, ROCLOAD_FINDING_TWO_COPIES,
+        "%s and %s are two copies of one library, and both are loaded", first->name, second->name);
 
     finding->other_path = first->path;
     if (first->parent && first->parent->name[0])
-        rocload_append(analysis->work, &finding->notes,
-                       rocload_asprintf(analysis->work, "%s is needed by %s", first->name,
-                                        first->parent->name));
+        rocload_add_note(finding, "%s is needed by %s", first->name, first->parent->name);
 }
 
 /* A conflict has been reported as that. */
@@ -195,20 +190,15 @@ static void check_copies(rocload_analysis *analysis)
 /* One LD_PRELOAD must name all the libraries for which there is no room. */
 static void join_tls_advice(rocload_analysis *analysis)
 {
-    rocload_list findings = {NULL, 0, 0};
-    const char *paths = NULL;
-
     for (size_t i = 0; i < analysis->findings.count; i++) {
         const rocload_finding *finding = rocload_analysis_finding(analysis, i);
+        const char *paths = analysis->tls_paths;
 
-        if (finding->id != ROCLOAD_FINDING_STATIC_TLS)
-            continue;
-        paths =
-            paths ? rocload_asprintf(analysis->work, "%s:%s", paths, finding->path) : finding->path;
-        rocload_append(analysis->work, &findings, finding);
+        if (finding->id == ROCLOAD_FINDING_STATIC_TLS)
+            analysis->tls_paths =
+                paths ? rocload_asprintf(analysis->work, "%s:%s", paths, finding->path)
+                      : finding->path;
     }
-    for (size_t i = 0; i < findings.count; i++)
-        ((rocload_finding *)findings.items[i])->paths = paths;
 }
 
 static void list_importers(rocload_analysis *analysis)

@@ -5,8 +5,6 @@
 
 static const char too_early_note[] =
     "the program's own imports are loaded before main(), too early for any preload";
-static const char stubs_note[] =
-    "the program could start without it, if its maker would " ROCLOAD_ADVISE_STUBS;
 
 /* A file that differs from `name` only in its version, "lib" or letter case. */
 static const char *find_near_name(rocload_analysis *analysis, const rocload_list *searched,
@@ -25,24 +23,18 @@ static const char *find_near_name(rocload_analysis *analysis, const rocload_list
 rocload_finding *rocload_report_soname(rocload_finding_id id, const rocload_module *provider,
                                        const char *name, const rocload_module *importer)
 {
-    rocload_analysis *analysis = provider->analysis;
-    rocload_finding *finding = rocload_add_finding(
-        analysis, id, importer,
-        rocload_asprintf(analysis->work,
-                         "preloading cannot satisfy %s, which imports %s: that has %s%s",
-                         importer->name, name, provider->soname ? "the SONAME " : "no SONAME",
-                         provider->soname ? provider->soname : ""));
+    rocload_finding *finding = rocload_report_on(
+        importer, id, "preloading cannot satisfy %s, which imports %s: that has %s%s",
+        importer->name, name, provider->soname ? "the SONAME " : "no SONAME",
+        provider->soname ? provider->soname : "");
 
-    finding->name = rocload_strdup(analysis->work, name);
+    finding->name = rocload_strdup(importer->analysis->work, name);
     finding->path = provider->path;
     finding->importer = importer;
     if (provider->soname)
-        rocload_append(
-            analysis->work, &finding->notes,
-            rocload_asprintf(
-                analysis->work,
-                "its SONAME is %s, and glibc finds a preloaded library again by that only",
-                provider->soname));
+        rocload_add_note(finding,
+                         "its SONAME is %s, and glibc finds a preloaded library again by that only",
+                         provider->soname);
     return finding;
 }
 
@@ -69,33 +61,26 @@ static rocload_finding *report_unreachable(const rocload_module *module, const c
     } else if (file->step) {
         id = ROCLOAD_FINDING_PRELOADED_TOO_LATE;
     }
-    finding = rocload_add_finding(
-        analysis, id, module,
-        rocload_asprintf(analysis->work, "%s is in the tree, but not where it is looked for",
-                         module->name));
+    finding = rocload_report_on(module, id, "%s is in the tree, but not where it is looked for",
+                                module->name);
     finding->path = path;
     return finding;
 }
 
 static rocload_finding *report_near_name(const rocload_module *module, const char *other_path)
 {
-    rocload_analysis *analysis = module->analysis;
-    const char *soname = rocload_open_module(analysis, other_path)->soname;
-    const char *message = rocload_asprintf(analysis->work, "%s is missing, but %s is there",
-                                           module->name, rocload_path_name(other_path));
-    rocload_finding *finding;
+    const char *soname = rocload_open_module(module->analysis, other_path)->soname;
+    rocload_finding *finding = rocload_report_on(
+        module,
+        module->step ? ROCLOAD_FINDING_TABLE_OF_OTHER_RELEASE : ROCLOAD_FINDING_OTHER_RELEASE,
+        "%s is missing, but %s is there", module->name, rocload_path_name(other_path));
 
-    if (!soname || strcmp(soname, module->name) != 0)
-        return rocload_add_finding(analysis,
-                                   module->step ? ROCLOAD_FINDING_TABLE_OF_OTHER_RELEASE
-                                                : ROCLOAD_FINDING_OTHER_RELEASE,
-                                   module, message);
-    finding = rocload_add_finding(analysis,
-                                  module->step ? ROCLOAD_FINDING_LOST_SYMLINK_OF_TABLE
-                                               : ROCLOAD_FINDING_LOST_SYMLINK,
-                                  module, message);
-    rocload_append(analysis->work, &finding->notes,
-                   "by its SONAME that is the right library, and only a link is missing");
+    if (soname && strcmp(soname, module->name) == 0) {
+        finding->id =
+            module->step ? ROCLOAD_FINDING_LOST_SYMLINK_OF_TABLE : ROCLOAD_FINDING_LOST_SYMLINK;
+        rocload_add_note(finding,
+                         "by its SONAME that is the right library, and only a link is missing");
+    }
     return finding;
 }
 
@@ -115,28 +100,22 @@ static rocload_finding *report_absent(const rocload_module *module, const char *
 
     /* From another OS, System32 cannot be seen. */
     if (analysis->format == ROCLOAD_PE && rocload_is_compiler_runtime(ROCLOAD_PE, name))
-        return rocload_add_finding(
-            analysis,
-            analysis->native ? ROCLOAD_FINDING_MSVC_RUNTIME : ROCLOAD_FINDING_MSVC_RUNTIME_UNSEEN,
-            module,
-            rocload_asprintf(analysis->work,
-                             "%s %s; it is the MSVC runtime, which is not part of Windows", name,
-                             analysis->native ? "is missing" : "is not in these folders"));
+        return rocload_report_on(module,
+                                 analysis->native ? ROCLOAD_FINDING_MSVC_RUNTIME
+                                                  : ROCLOAD_FINDING_MSVC_RUNTIME_UNSEEN,
+                                 "%s %s; it is the MSVC runtime, which is not part of Windows",
+                                 name, analysis->native ? "is missing" : "is not in these folders");
     if (comes_with_visual_studio(name))
-        return rocload_add_finding(
-            analysis, ROCLOAD_FINDING_VISUAL_STUDIO_ONLY, module,
-            rocload_asprintf(analysis->work, "%s is missing; it comes only with Visual Studio",
-                             name));
+        return rocload_report_on(module, ROCLOAD_FINDING_VISUAL_STUDIO_ONLY,
+                                 "%s is missing; it comes only with Visual Studio", name);
     if (module->parent && module->parent->demands.no_default_folders &&
         rocload_find_cached(analysis, name, 0))
-        return rocload_add_finding(
-            analysis, ROCLOAD_FINDING_NO_DEFAULT_FOLDERS, module,
-            rocload_asprintf(analysis->work, "%s is in a default folder, which %s does not search",
-                             name, module->parent->name));
+        return rocload_report_on(module, ROCLOAD_FINDING_NO_DEFAULT_FOLDERS,
+                                 "%s is in a default folder, which %s does not search", name,
+                                 module->parent->name);
     if (near_path)
         return report_near_name(module, near_path);
-    return rocload_add_finding(analysis, id, module,
-                               rocload_asprintf(analysis->work, "%s is missing", name));
+    return rocload_report_on(module, id, "%s is missing", name);
 }
 
 rocload_finding *rocload_report_missing(rocload_module *module, rocload_list searched)
@@ -153,23 +132,24 @@ rocload_finding *rocload_report_missing(rocload_module *module, rocload_list sea
         finding = report_absent(module, near_path);
         finding->other_path = near_path;
         if (path)
-            rocload_append(analysis->work, &finding->notes,
-                           rocload_asprintf(analysis->work, "%s is a link to nothing", path));
+            rocload_add_note(finding, "%s is a link to nothing", path);
     }
     finding->searched = rocload_distinct_dirs(analysis, &searched);
     if (analysis->variable_changed && !module->step)
-        rocload_append(analysis->work, &finding->notes,
-                       "LD_LIBRARY_PATH has changed, but the loader keeps the value that the "
-                       "process started with");
+        rocload_add_note(finding,
+                         "LD_LIBRARY_PATH has changed, but the loader keeps the value that the "
+                         "process started with");
     if (module->is_from_start && !analysis->in_process && finding->is_error) {
-        rocload_append(analysis->work, &finding->notes, too_early_note);
+        rocload_add_note(finding, "%s", too_early_note);
         if (finding->path)
             finding->id = analysis->format == ROCLOAD_ELF ? ROCLOAD_FINDING_ELF_TOO_EARLY
                                                           : ROCLOAD_FINDING_PE_TOO_EARLY;
         else if (module->parent && !module->parent->parent &&
                  !rocload_is_system(analysis->format, module->name) &&
                  !rocload_is_compiler_runtime(analysis->format, module->name))
-            rocload_append(analysis->work, &finding->notes, stubs_note);
+            rocload_add_note(
+                finding,
+                "the program could start without it, if its maker would " ROCLOAD_ADVISE_STUBS);
     }
     return finding;
 }
@@ -219,9 +199,8 @@ static void suspect_root(rocload_analysis *analysis, rocload_finding *finding)
         finding->path = finding->path ? finding->path : finding->other_path;
         finding->other_path = NULL;
     } else {
-        rocload_append(
-            analysis->work, &finding->notes,
-            "if it is installed elsewhere, set the variable ROCLOAD_ROOT to that folder");
+        rocload_add_note(
+            finding, "if it is installed elsewhere, set the variable ROCLOAD_ROOT to that folder");
     }
 }
 
@@ -241,8 +220,7 @@ void rocload_report_missing_step(rocload_module *module, const rocload_step *ste
     if (module->may_fail) {
         finding->id = step->folder ? ROCLOAD_FINDING_RUNTIME_LOAD_NO_FILE
                                    : ROCLOAD_FINDING_RUNTIME_LOAD_NO_PACKAGE;
-        rocload_append(analysis->work, &finding->notes,
-                       "it is needed only by a run-time load, which will fail later");
+        rocload_add_note(finding, "it is needed only by a run-time load, which will fail later");
     } else {
         finding->id =
             step->folder ? ROCLOAD_FINDING_MISSING_FROM_PACKAGE : ROCLOAD_FINDING_MISSING_PACKAGE;
@@ -257,10 +235,8 @@ int rocload_stands_in_for_system(const rocload_module *module)
 
 void rocload_report_unusable(const rocload_module *module)
 {
-    rocload_analysis *analysis = module->analysis;
-    rocload_finding *finding = rocload_add_finding(
-        analysis, module->fault_id, module,
-        rocload_asprintf(analysis->work, "%s is %s", module->name, module->fault));
+    rocload_finding *finding =
+        rocload_report_on(module, module->fault_id, "%s is %s", module->name, module->fault);
 
     if (rocload_stands_in_for_system(module))
         finding->advice_from = rocload_type_of(ROCLOAD_FINDING_IN_PLACE_OF_SYSTEM);
@@ -278,14 +254,12 @@ void rocload_report_path_import(const rocload_module *module, const char *name,
         id = module->path ? ROCLOAD_FINDING_RELATIVE_IMPORT_FOUND : ROCLOAD_FINDING_RELATIVE_IMPORT;
         what = "depends on the working directory";
     }
-    finding = rocload_add_finding(analysis, id, module,
-                                  rocload_asprintf(analysis->work, "%s needs %s, a path that %s",
-                                                   importer->name, name, what));
+    finding =
+        rocload_report_on(module, id, "%s needs %s, a path that %s", importer->name, name, what);
     finding->name = rocload_strdup(analysis->work, name);
     finding->importer = importer;
     if (module->path)
-        rocload_append(analysis->work, &finding->notes,
-                       "it is found from this working directory, but not from others");
+        rocload_add_note(finding, "it is found from this working directory, but not from others");
     else
         finding->path = rocload_find_in_tree(analysis, rocload_path_name(name));
 }
@@ -317,24 +291,20 @@ void rocload_report_conflict(rocload_module *module, const char *name, const cha
 
     module->is_in_conflict = 1;
     if (module->is_replaced) {
-        finding = rocload_add_finding(
-            analysis, ROCLOAD_FINDING_REPLACED, module,
-            rocload_asprintf(analysis->work, "%s has been replaced since this process loaded it",
-                             name));
+        finding = rocload_report_on(module, ROCLOAD_FINDING_REPLACED,
+                                    "%s has been replaced since this process loaded it", name);
         finding->is_error = 1;
         return;
     }
-    finding = rocload_add_finding(
-        analysis, is_loaded ? ROCLOAD_FINDING_CONFLICT : ROCLOAD_FINDING_CONFLICT_WITHIN_PRELOAD,
-        module,
-        rocload_asprintf(analysis->work, "%s is shadowed: another copy wins (%s)", name,
-                         module->via == ROCLOAD_VIA_PATH
-                             ? "preloaded with that SONAME"
-                             : rocload_via_words(analysis, module->via)));
+    finding = rocload_report_on(
+        module, is_loaded ? ROCLOAD_FINDING_CONFLICT : ROCLOAD_FINDING_CONFLICT_WITHIN_PRELOAD,
+        "%s is shadowed: another copy wins (%s)", name,
+        module->via == ROCLOAD_VIA_PATH ? "preloaded with that SONAME"
+                                        : rocload_via_words(analysis, module->via));
     finding->is_error = 1; /* even for a library that may otherwise fail */
     finding->other_path = path;
     if (is_loaded || module->via == ROCLOAD_VIA_PRELOAD)
         finding->advice_from = rocload_type_of(rocload_shadow_finding(module));
     if (module->is_from_start)
-        rocload_append(analysis->work, &finding->notes, too_early_note);
+        rocload_add_note(finding, "%s", too_early_note);
 }

@@ -1,6 +1,7 @@
 /* Findings: making them, filling in their advice, and printing them as text. */
 #include "internal.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -25,9 +26,9 @@ rocload_finding *rocload_add_finding(rocload_analysis *analysis, rocload_finding
     if (analysis->findings.count == MOST_FINDINGS && !analysis->gate)
         rocload_stop(analysis->work, ROCLOAD_LOAD_FAILED, "");
     finding = ROCLOAD_NEW(analysis->work, rocload_finding, 1);
+    finding->analysis = analysis;
     finding->id = id;
     finding->is_error = rocload_type_of(id)->severity != ROCLOAD_SEVERITY_WARNING && !is_forgiven;
-    finding->is_for_builder = analysis->is_for_builder;
     finding->message = message;
     if (culprit) {
         finding->name = culprit->name;
@@ -37,6 +38,43 @@ rocload_finding *rocload_add_finding(rocload_analysis *analysis, rocload_finding
     }
     rocload_append(analysis->work, &analysis->findings, finding);
     return finding;
+}
+
+ROCLOAD_PRINTF(2, 0)
+static const char *format_words(rocload_work *work, const char *format, va_list arguments)
+{
+    va_list copy;
+    size_t size;
+    char *text;
+
+    va_copy(copy, arguments);
+    size = (size_t)vsnprintf(NULL, 0, format, copy) + 1;
+    va_end(copy);
+    text = ROCLOAD_NEW(work, char, size);
+    vsnprintf(text, size, format, arguments);
+    return text;
+}
+
+rocload_finding *rocload_report_on(const rocload_module *culprit, rocload_finding_id id,
+                                   const char *format, ...)
+{
+    va_list arguments;
+    const char *message;
+
+    va_start(arguments, format);
+    message = format_words(culprit->analysis->work, format, arguments);
+    va_end(arguments);
+    return rocload_add_finding(culprit->analysis, id, culprit, message);
+}
+
+void rocload_add_note(rocload_finding *finding, const char *format, ...)
+{
+    rocload_work *work = finding->analysis->work;
+    va_list arguments;
+
+    va_start(arguments, format);
+    rocload_append(work, &finding->notes, format_words(work, format, arguments));
+    va_end(arguments);
 }
 
 rocload_finding *rocload_find_or_add(rocload_finding_id id, const rocload_module *culprit,
@@ -108,7 +146,8 @@ const char *rocload_advice_of(const rocload_finding *finding)
     const rocload_finding_type *type =
         finding->advice_from ? finding->advice_from : rocload_type_of(finding->id);
 
-    return finding->is_for_builder && type->builder_advice ? type->builder_advice : type->advice;
+    return finding->analysis->is_for_builder && type->builder_advice ? type->builder_advice
+                                                                     : type->advice;
 }
 
 int rocload_analysis_loads(const rocload_analysis *analysis)
@@ -124,10 +163,11 @@ int rocload_analysis_loads(const rocload_analysis *analysis)
 static const char *fill_field(const rocload_finding *finding, const char *text, char *buffer)
 {
     const rocload_package *package = finding->package;
+    const char *tls_paths = finding->analysis->tls_paths;
     const char *path = rocload_match("other*", text, 0) ? finding->other_path : finding->path;
 
     if (rocload_match("paths}*", text, 0) && path)
-        return finding->paths ? finding->paths : path;
+        return finding->id == ROCLOAD_FINDING_STATIC_TLS && tls_paths ? tls_paths : path;
     if (rocload_match("name}*", text, 0) && finding->name)
         return finding->name;
     if (rocload_match("file}*", text, 0) && finding->name)

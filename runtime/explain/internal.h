@@ -162,6 +162,7 @@ struct rocload_analysis {
     rocload_list scope; /* the modules that symbols are being looked up in */
     unsigned long mark;
     rocload_list findings;
+    const char *tls_paths; /* as LD_PRELOAD takes them, of all that static TLS has no room for */
 
     /* Each read once, when it is needed */
     rocload_list tree;           /* the paths of the libraries under `root` */
@@ -234,7 +235,9 @@ ROCLOAD_PRIVATE rocload_module *rocload_open_module(rocload_analysis *analysis, 
 ROCLOAD_PRIVATE rocload_module *rocload_open_loaded(rocload_analysis *analysis, const char *path);
 /* A module opens its file again when it is next read. */
 ROCLOAD_PRIVATE void rocload_close_files(rocload_analysis *analysis);
-/* Makes a module BROKEN, for a fault in its format. */
+/* Makes a module BROKEN. The second is for a fault in its format. */
+ROCLOAD_PRIVATE void rocload_refuse(rocload_module *module, rocload_finding_id id,
+                                    const char *fault);
 ROCLOAD_PRIVATE void rocload_set_fault(rocload_module *module, rocload_fault fault);
 ROCLOAD_PRIVATE const char *rocload_folder_of(rocload_analysis *analysis, const char *path);
 
@@ -379,6 +382,12 @@ ROCLOAD_PRIVATE rocload_finding *rocload_add_finding(rocload_analysis *analysis,
                                                      rocload_finding_id id,
                                                      const rocload_module *culprit,
                                                      const char *message);
+/* The same for a `culprit` that is not NULL, with the message as printf() makes it. */
+ROCLOAD_PRIVATE rocload_finding *rocload_report_on(const rocload_module *culprit,
+                                                   rocload_finding_id id, const char *format, ...)
+    ROCLOAD_PRINTF(3, 4);
+ROCLOAD_PRIVATE void rocload_add_note(rocload_finding *finding, const char *format, ...)
+    ROCLOAD_PRINTF(2, 3);
 /* The finding of this kind about `culprit`, which is new and no error yet if `*is_new` is set. */
 ROCLOAD_PRIVATE rocload_finding *rocload_find_or_add(rocload_finding_id id,
                                                      const rocload_module *culprit, int *is_new);

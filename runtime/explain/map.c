@@ -5,13 +5,6 @@
 
 /* The loader's reasons to refuse a file that it has found and could read */
 
-static void refuse(rocload_module *module, rocload_finding_id id, const char *fault)
-{
-    module->state = ROCLOAD_BROKEN;
-    module->fault = fault;
-    module->fault_id = id;
-}
-
 /* AddressSanitizer's initialiser ends a process that did not load it first. */
 static int is_late_sanitizer(const rocload_module *module)
 {
@@ -31,20 +24,22 @@ static void verify_elf(rocload_module *module)
                            glibc->version ? glibc->page_size : (uint64_t)USUAL_PAGE_SIZE);
 
     if (words)
-        refuse(module, ROCLOAD_FINDING_MALFORMED,
-               rocload_asprintf(analysis->work, "not a valid library: %s", words));
+        rocload_refuse(module, ROCLOAD_FINDING_MALFORMED,
+                       rocload_asprintf(analysis->work, "not a valid library: %s", words));
     else if (module->demands.no_open && !analysis->is_starting)
-        refuse(module, ROCLOAD_FINDING_NO_DLOPEN, "marked so that dlopen refuses it");
+        rocload_refuse(module, ROCLOAD_FINDING_NO_DLOPEN, "marked so that dlopen refuses it");
     else if (glibc->checks_isa_level && module->demands.isa_level > glibc->isa_level)
-        refuse(module, ROCLOAD_FINDING_NEWER_PROCESSOR,
-               rocload_asprintf(analysis->work,
-                                "built for x86-64-v%u, and this processor is x86-64-v%u",
-                                module->demands.isa_level, glibc->isa_level));
+        rocload_refuse(module, ROCLOAD_FINDING_NEWER_PROCESSOR,
+                       rocload_asprintf(analysis->work,
+                                        "built for x86-64-v%u, and this processor is x86-64-v%u",
+                                        module->demands.isa_level, glibc->isa_level));
     else if (analysis->native && rocload_host_is_noexec(module->path))
-        refuse(module, ROCLOAD_FINDING_NOEXEC_MOUNT, "on a file system that is mounted noexec");
+        rocload_refuse(module, ROCLOAD_FINDING_NOEXEC_MOUNT,
+                       "on a file system that is mounted noexec");
     else if (is_late_sanitizer(module))
-        refuse(module, ROCLOAD_FINDING_LATE_SANITIZER,
-               "AddressSanitizer's runtime, which ends a process that has not started with it");
+        rocload_refuse(
+            module, ROCLOAD_FINDING_LATE_SANITIZER,
+            "AddressSanitizer's runtime, which ends a process that has not started with it");
 }
 
 static void verify_pe(rocload_module *module)
@@ -52,8 +47,8 @@ static void verify_pe(rocload_module *module)
     const char *words = rocload_pe_verify(&module->binary);
 
     if (words)
-        refuse(module, ROCLOAD_FINDING_DAMAGED,
-               rocload_asprintf(module->analysis->work, "damaged: %s", words));
+        rocload_refuse(module, ROCLOAD_FINDING_DAMAGED,
+                       rocload_asprintf(module->analysis->work, "damaged: %s", words));
 }
 
 /* From 2.41 on, glibc makes the stack executable only as a process starts. */
@@ -68,11 +63,10 @@ static void check_stack(const rocload_module *module)
     if (analysis->is_stack_executable || (rule == ROCLOAD_STACK_ALWAYS && !is_refused))
         return;
     is_refused |= analysis->glibc.has_stack_tunable;
-    rocload_add_finding(
-        analysis, is_refused ? ROCLOAD_FINDING_STACK_REFUSED : ROCLOAD_FINDING_STACK_ALLOWED,
-        module,
-        rocload_asprintf(analysis->work, "%s wants an executable stack, which %s", module->name,
-                         is_refused ? "this system refuses" : "glibc 2.41 and later refuse"));
+    rocload_report_on(module,
+                      is_refused ? ROCLOAD_FINDING_STACK_REFUSED : ROCLOAD_FINDING_STACK_ALLOWED,
+                      "%s wants an executable stack, which %s", module->name,
+                      is_refused ? "this system refuses" : "glibc 2.41 and later refuse");
 }
 
 /* Reports what is wrong with the file itself, which may make it BROKEN. */
@@ -129,12 +123,10 @@ static void verify_version_records(rocload_module *module)
          rocload_elf_next_versioned(&module->binary, &cursor, name, sizeof name);) {
         rocload_spend(analysis->work, analysis->mapped.count);
         if (!rocload_elf_imports(&module->binary, name) && !is_asked_for(module, name))
-            rocload_add_finding(
-                analysis, ROCLOAD_FINDING_UNIMPORTED_VERSIONS, module,
-                rocload_asprintf(analysis->work,
-                                 "%s wants symbol versions of %s, which it does not "
-                                 "import; the loader would end the process",
-                                 module->name, name));
+            rocload_report_on(module, ROCLOAD_FINDING_UNIMPORTED_VERSIONS,
+                              "%s wants symbol versions of %s, which it does not import; "
+                              "the loader would end the process",
+                              module->name, name);
     }
 }
 
@@ -201,10 +193,9 @@ static void check_shadow(rocload_module *importer, rocload_module *module, const
     module->other_copy = meant->path;
     if (rocload_is_common(analysis->format, name)) /* harmless, unless a symbol is missing */
         return;
-    finding = rocload_add_finding(analysis, rocload_shadow_finding(module), module,
-                                  rocload_asprintf(analysis->work,
-                                                   "%s is shadowed: another copy wins (%s)", name,
-                                                   rocload_via_words(analysis, module->via)));
+    finding = rocload_report_on(module, rocload_shadow_finding(module),
+                                "%s is shadowed: another copy wins (%s)", name,
+                                rocload_via_words(analysis, module->via));
     finding->importer = importer;
     finding->other_path = meant->path;
 }
@@ -239,15 +230,13 @@ static int is_other_libc(const rocload_analysis *analysis, const char *name)
 
 static rocload_module *import_other_libc(rocload_module *importer, const char *name)
 {
-    rocload_analysis *analysis = importer->analysis;
-    rocload_module *module = rocload_new_module(analysis, name, ROCLOAD_BROKEN);
+    rocload_module *module = rocload_new_module(importer->analysis, name, ROCLOAD_BROKEN);
     int is_musl = rocload_host_is_musl();
 
     rocload_map(module, importer);
-    rocload_add_finding(analysis, ROCLOAD_FINDING_OTHER_LIBC, module,
-                        rocload_asprintf(analysis->work,
-                                         "%s is %s's C library, and this machine has %s", name,
-                                         is_musl ? "glibc" : "musl", is_musl ? "musl" : "glibc"));
+    rocload_report_on(module, ROCLOAD_FINDING_OTHER_LIBC,
+                      "%s is %s's C library, and this machine has %s", name,
+                      is_musl ? "glibc" : "musl", is_musl ? "musl" : "glibc");
     return module;
 }
 

@@ -141,13 +141,18 @@ static rocload_finding_id finding_of_fault(rocload_fault fault)
     }
 }
 
+void rocload_refuse(rocload_module *module, rocload_finding_id id, const char *fault)
+{
+    module->state = ROCLOAD_BROKEN;
+    module->fault = fault;
+    module->fault_id = id;
+}
+
 void rocload_set_fault(rocload_module *module, rocload_fault fault)
 {
     if (module->binary.image.is_unreadable)
         fault = ROCLOAD_FAULT_READ_ERROR;
-    module->state = ROCLOAD_BROKEN;
-    module->fault = rocload_fault_text(fault);
-    module->fault_id = finding_of_fault(fault);
+    rocload_refuse(module, finding_of_fault(fault), rocload_fault_text(fault));
 }
 
 static int is_for_another_machine(const rocload_analysis *analysis, const rocload_image *image)
@@ -193,8 +198,8 @@ static int check_header(rocload_module *module)
             describe_machine(analysis, image->format, image->machine, image->word),
             describe_machine(analysis, analysis->format, analysis->machine, analysis->word));
     } else if (is_elf && !rocload_elf_is_for_linux(image)) {
-        module->fault_id = ROCLOAD_FINDING_WRONG_OS;
-        module->fault = "built for another OS than Linux, by its ELF header";
+        rocload_refuse(module, ROCLOAD_FINDING_WRONG_OS,
+                       "built for another OS than Linux, by its ELF header");
     } else if (words) {
         module->fault_id = ROCLOAD_FINDING_DAMAGED;
         module->fault = rocload_asprintf(analysis->work, "damaged: %s", words);

@@ -102,13 +102,12 @@ static void report_status(rocload_analysis *analysis, const rocload_error *error
         rocload_finding *finding = rocload_add_finding(analysis, ROCLOAD_FINDING_NO_CAUSE, module,
                                                        "no cause was found in the files");
 
-        rocload_append(analysis->work, &finding->notes,
-                       rocload_asprintf(analysis->work, "the call said: %s", error->message));
+        rocload_add_note(finding, "the call said: %s", error->message);
     }
 }
 
 /* The call's message has the particulars. */
-static int report_plain_failure(rocload_analysis *analysis, rocload_status status)
+static void report_plain_failure(rocload_analysis *analysis, rocload_status status)
 {
     static const struct {
         rocload_status status;
@@ -135,25 +134,9 @@ static int report_plain_failure(rocload_analysis *analysis, rocload_status statu
         {ROCLOAD_CANNOT_TELL, ROCLOAD_FINDING_CALL_CANNOT_TELL,
          "the files do not say whether it runs on the GPU"}};
 
-    for (size_t i = 0; i < ROCLOAD_COUNT(failures); i++) {
-        if (failures[i].status == status) {
+    for (size_t i = 0; i < ROCLOAD_COUNT(failures); i++)
+        if (failures[i].status == status)
             rocload_add_finding(analysis, failures[i].id, NULL, failures[i].message);
-            return 1;
-        }
-    }
-    return 0;
-}
-
-/* A portable table has looked at files to come to these. */
-static int report_search_failure(rocload_analysis *analysis, const rocload_error *error)
-{
-    if (error->status == ROCLOAD_VERSION_MISMATCH && error->library)
-        rocload_add_finding(analysis, ROCLOAD_FINDING_CALL_OTHER_RELEASE, NULL,
-                            "the installed release is not one that this program can use");
-    else if (error->status == ROCLOAD_NO_ROOT)
-        rocload_add_finding(analysis, ROCLOAD_FINDING_CALL_NOT_INSTALLED, NULL,
-                            "no installation was found");
-    return !rocload_analysis_loads(analysis);
 }
 
 /* Reports a failure that comes before any file is loaded, and returns whether it is one. */
@@ -163,10 +146,17 @@ static int report_early_failure(rocload_analysis *analysis, const rocload_table 
     /* The loader would take such a file, so no simulation shows it. */
     if (error->status == ROCLOAD_UNREADABLE && error->trust != ROCLOAD_TRUST_ALL &&
         strstr(error->message, ROCLOAD_UNTRUSTED))
-        return rocload_add_finding(analysis, ROCLOAD_FINDING_UNTRUSTED, NULL, error->message) !=
-               NULL;
-    return (table->finder && report_search_failure(analysis, error)) ||
-           report_plain_failure(analysis, error->status);
+        rocload_add_finding(analysis, ROCLOAD_FINDING_UNTRUSTED, NULL, error->message);
+    /* A portable table has looked at files to come to these two. */
+    else if (table->finder && error->status == ROCLOAD_VERSION_MISMATCH && error->library)
+        rocload_add_finding(analysis, ROCLOAD_FINDING_CALL_OTHER_RELEASE, NULL,
+                            "the installed release is not one that this program can use");
+    else if (table->finder && error->status == ROCLOAD_NO_ROOT)
+        rocload_add_finding(analysis, ROCLOAD_FINDING_CALL_NOT_INSTALLED, NULL,
+                            "no installation was found");
+    else
+        report_plain_failure(analysis, error->status);
+    return analysis->findings.count > 0;
 }
 
 /* A repeated call was answered from the table, before any root was chosen; so one is chosen now. */
