@@ -30,12 +30,8 @@ void rocload_doctor_free(rocload_doctor *doctor)
 
 void rocload_advise(rocload_doctor *doctor, const char *text)
 {
-    if (!text)
-        return;
-    for (size_t i = 0; i < doctor->advice.count; i++)
-        if (strcmp(rocload_text_at(&doctor->advice, i), text) == 0)
-            return;
-    rocload_append(&doctor->work, &doctor->advice, text);
+    if (text && !rocload_has_text(&doctor->advice, text))
+        rocload_append(&doctor->work, &doctor->advice, text);
 }
 
 rocload_request *rocload_ask_about(rocload_doctor *doctor, const rocload_library *library,
@@ -73,7 +69,7 @@ static const char *keep_part(rocload_doctor *doctor,
 struct examination {
     rocload_doctor *doctor;
     rocload_analysis *analysis;
-    rocload_installation *installation;
+    rocload_list *problems;
 };
 
 /* The errors come first. */
@@ -81,7 +77,7 @@ static void keep_findings(void *context)
 {
     const struct examination *exam = (const struct examination *)context;
     rocload_doctor *doctor = exam->doctor;
-    rocload_list *problems = &exam->installation->problems;
+    rocload_list *problems = exam->problems;
     const rocload_finding *finding;
 
     for (int is_error = 1; is_error >= 0; is_error--) {
@@ -104,22 +100,23 @@ static void keep_findings(void *context)
     }
 }
 
-/* Has the explainer say what follows from the doctor's `error`. */
-static void explain_error(rocload_doctor *doctor, rocload_installation *installation,
-                          rocload_process process)
+/* Has the explainer say what follows from the doctor's `error`. Returns whether it would load. */
+static int explain_error(rocload_doctor *doctor, rocload_list *problems, rocload_process process)
 {
-    struct examination exam = {doctor, rocload_analysis_new(ROCLOAD_USUAL_FUEL), installation};
+    struct examination exam = {doctor, rocload_analysis_new(ROCLOAD_USUAL_FUEL), problems};
+    int loads;
 
     doctor->is_incomplete |= !exam.analysis;
     if (!exam.analysis)
-        return;
+        return 0;
     doctor->error.passed_over[0] = '\0'; /* each of those has its own place in the report */
     rocload_analyze_root(exam.analysis, doctor->table, &doctor->error, process);
     doctor->is_incomplete |= !rocload_analysis_is_complete(exam.analysis);
-    installation->loads = rocload_analysis_loads(exam.analysis);
+    loads = rocload_analysis_loads(exam.analysis);
     rocload_run(&doctor->work, keep_findings, &exam);
     rocload_analysis_free(exam.analysis);
     rocload_spend(&doctor->work, 0);
+    return loads;
 }
 
 static rocload_installation *examine_plan(rocload_doctor *doctor, rocload_plan *plan,
@@ -146,7 +143,7 @@ static rocload_installation *examine_plan(rocload_doctor *doctor, rocload_plan *
     alone.pin = plan->root->name;
     alone.is_final = 1;
     rocload_conclude(&alone, &doctor->error);
-    explain_error(doctor, installation, process);
+    installation->loads = explain_error(doctor, &installation->problems, process);
     return installation;
 }
 
@@ -170,7 +167,7 @@ static rocload_installation *find_installation(const rocload_list *installations
     const rocload_facts *file = plan->target && *plan->pin ? plan->target->facts : NULL;
 
     for (size_t i = 0; i < installations->count; i++) {
-        rocload_installation *each = (rocload_installation *)installations->items[i];
+        rocload_installation *each = rocload_installation_at(installations, i);
         const rocload_step *target = each->plan->target;
 
         if (strcmp(each->root, plan->root->name) == 0 ||
@@ -220,31 +217,27 @@ static const char *reason_for_choice(const rocload_plan *plan)
 static void find_installations(rocload_doctor *doctor)
 {
     const rocload_library *library = rocload_look_up(doctor->table, doctor->name, &doctor->error);
-    rocload_installation none;
     rocload_request *request;
     rocload_plan *chosen;
     rocload_list tried;
 
-    memset(&none, 0, sizeof none);
     if (library && !library->order_count)
         rocload_set_error(&doctor->error, ROCLOAD_SKIPPED, library->name,
                           "%s: it is not on this platform", library->name);
     if (doctor->error.status != ROCLOAD_OK) {
-        explain_error(doctor, &none, doctor->process);
-        doctor->problems = none.problems;
+        explain_error(doctor, &doctor->problems, doctor->process);
         return;
     }
     request = rocload_ask_about(doctor, library, NULL);
     request->is_exhaustive = 1;
     chosen = rocload_search_roots(request, try_installation, doctor);
     tried = doctor->installations;
-    doctor->installations = none.problems;
+    memset(&doctor->installations, 0, sizeof doctor->installations);
     doctor->reason = reason_for_choice(chosen);
     doctor->chosen = list_installation(doctor, &tried, chosen, doctor->process);
     if (!doctor->chosen) {
         rocload_conclude(chosen, &doctor->error);
-        explain_error(doctor, &none, doctor->process);
-        doctor->problems = none.problems;
+        explain_error(doctor, &doctor->problems, doctor->process);
     }
     if (request->source != ROCLOAD_BY_OPTION && request->source != ROCLOAD_BY_SEARCH) {
         request->options.root = "";
@@ -297,16 +290,6 @@ static void note_root_variable(rocload_doctor *doctor, const char *root)
                                         name + 1));
 }
 
-/* A library that it brings in is seen only through what that lacks. */
-static void note_search_variable(rocload_doctor *doctor)
-{
-    const char *value = note_variable(doctor, "LD_LIBRARY_PATH");
-
-    if (value && *value && doctor->chosen && !doctor->chosen->loads && !ROCLOAD_OS_WINDOWS)
-        rocload_advise(doctor,
-                       "try without LD_LIBRARY_PATH, which may bring in other copies of libraries");
-}
-
 /* Those that are set, of the ones that change what the report says. */
 static void find_variables(rocload_doctor *doctor)
 {
@@ -323,10 +306,16 @@ static void find_variables(rocload_doctor *doctor)
         "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "HSA_XNACK",
         "HSA_ENABLE_SRAMECC", ROCLOAD_OVERRIDE_VARIABLE};
     /* clang-format on */
+    const char *search_path;
 
     for (const char *const *root = doctor->table->roots; *root; root++)
         note_root_variable(doctor, *root);
-    note_search_variable(doctor);
+    /* A library that it brings in is seen only through what that lacks. */
+    search_path = note_variable(doctor, "LD_LIBRARY_PATH");
+    if (search_path && *search_path && doctor->chosen && !doctor->chosen->loads &&
+        !ROCLOAD_OS_WINDOWS)
+        rocload_advise(doctor,
+                       "try without LD_LIBRARY_PATH, which may bring in other copies of libraries");
     for (size_t i = 0; i < ROCLOAD_COUNT(names); i++)
         note_variable(doctor, names[i]);
     for (unsigned node = 0; node < ROCLOAD_MOST_NODES; node++)
@@ -335,18 +324,6 @@ static void find_variables(rocload_doctor *doctor)
 }
 
 /* The rest */
-
-static const rocload_installation *first_loadable(const rocload_doctor *doctor)
-{
-    for (size_t i = 0; i < doctor->installations.count; i++) {
-        const rocload_installation *each =
-            (const rocload_installation *)doctor->installations.items[i];
-
-        if (each->loads)
-            return each;
-    }
-    return NULL;
-}
 
 static const char *describe_system(rocload_doctor *doctor)
 {
@@ -362,31 +339,31 @@ static const char *describe_system(rocload_doctor *doctor)
                             machine, glibc.version / 100, glibc.version % 100);
 }
 
-/* A person who has installed it may not know that it is passed over. */
-static void advise_on_other(rocload_doctor *doctor, const rocload_installation *other)
-{
-    const rocload_problem *first =
-        other->problems.count ? (const rocload_problem *)other->problems.items[0] : NULL;
-
-    if (!other->loads && first && first->fix)
-        rocload_advise(doctor, rocload_asprintf(&doctor->work, "if %s is the one that you mean: %s",
-                                                other->folder, first->fix));
-}
-
 static void advise_on_loading(rocload_doctor *doctor)
 {
-    const rocload_installation *loadable = first_loadable(doctor);
     const rocload_list *problems = doctor->chosen ? &doctor->chosen->problems : &doctor->problems;
+    const rocload_installation *loadable = NULL;
 
+    for (size_t i = 0; !loadable && i < doctor->installations.count; i++)
+        if (rocload_installation_at(&doctor->installations, i)->loads)
+            loadable = rocload_installation_at(&doctor->installations, i);
     if (loadable && loadable != doctor->chosen)
         rocload_advise(doctor, rocload_asprintf(&doctor->work,
                                                 "start the program with ROCLOAD_ROOT set to %s",
                                                 loadable->root));
     for (size_t i = 0; i < problems->count && i < ROCLOAD_PROBLEMS_SHOWN; i++)
         rocload_advise(doctor, ((const rocload_problem *)problems->items[i])->fix);
-    for (size_t i = 0; i < doctor->installations.count; i++)
-        if (doctor->installations.items[i] != doctor->chosen)
-            advise_on_other(doctor, (const rocload_installation *)doctor->installations.items[i]);
+    /* A person who has installed another may not know that it is passed over. */
+    for (size_t i = 0; i < doctor->installations.count; i++) {
+        const rocload_installation *other = rocload_installation_at(&doctor->installations, i);
+        const char *fix =
+            other->problems.count ? ((const rocload_problem *)other->problems.items[0])->fix : NULL;
+
+        if (other != doctor->chosen && !other->loads && fix)
+            rocload_advise(doctor,
+                           rocload_asprintf(&doctor->work, "if %s is the one that you mean: %s",
+                                            other->folder, fix));
+    }
 }
 
 static void find_gpus(rocload_doctor *doctor)

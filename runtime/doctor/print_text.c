@@ -82,8 +82,7 @@ static void put_installation_lines(struct report_text *report, const rocload_doc
     rocload_put(&report->out,
                 doctor->installations.count ? "\ninstallations:" : "\ninstallations: none");
     for (size_t i = 0; i < doctor->installations.count; i++) {
-        const rocload_installation *each =
-            (const rocload_installation *)doctor->installations.items[i];
+        const rocload_installation *each = rocload_installation_at(&doctor->installations, i);
 
         put_part(report, "\n  ", each->folder);
         rocload_put(&report->out, each->loads ? ": would load" : ": would not load");
