@@ -5,34 +5,30 @@
 
 int rocload_is_system(rocload_format format, const char *name)
 {
+    /* Besides the known DLLs */
     static const char *const pe[] = {
-        "api-ms-*", "ext-ms-*", "activeds.dll", "advapi32.dll", "apphelp.dll", "authz.dll",
-        "avicap32.dll", "avrt.dll", "bcrypt.dll", "bcryptprimitives.dll", "bluetoothapis.dll",
-        "cabinet.dll", "cfgmgr32.dll", "clusapi.dll", "combase.dll", "comctl32.dll", "comdlg32.dll",
-        "comsvcs.dll", "coremessaging.dll", "credui.dll", "crtdll.dll", "crypt32.dll",
-        "cryptbase.dll", "cryptnet.dll", "cryptsp.dll", "cryptui.dll", "d2d1.dll", "d3d10.dll",
-        "d3d10_1.dll", "d3d11.dll", "d3d12.dll", "d3d8.dll", "d3d9.dll", "d3dcompiler_47.dll",
-        "dbgcore.dll", "dbgeng.dll", "dbghelp.dll", "dcomp.dll", "ddraw.dll", "devobj.dll",
-        "dhcpcsvc.dll", "dinput8.dll", "dnsapi.dll", "dsound.dll", "dwmapi.dll", "dwrite.dll",
-        "dxcore.dll", "dxgi.dll", "dxva2.dll", "esent.dll", "fltlib.dll", "fwpuclnt.dll",
-        "gdi32.dll", "gdiplus.dll", "glu32.dll", "hid.dll", "httpapi.dll", "imagehlp.dll",
-        "imm32.dll", "iphlpapi.dll", "kernel32.dll", "kernelbase.dll", "ktmw32.dll", "loadperf.dll",
-        "mf.dll", "mfplat.dll", "mfreadwrite.dll", "mmdevapi.dll", "mpr.dll", "msacm32.dll",
-        "msasn1.dll", "mscms.dll", "mscoree.dll", "msctf.dll", "msi.dll", "msimg32.dll",
-        "msvcp_win.dll", "msvcrt.dll", "mswsock.dll", "ncrypt.dll", "netapi32.dll", "newdev.dll",
-        "normaliz.dll", "ntdll.dll", "ntdsapi.dll", "odbc32.dll", "ole32.dll", "oleacc.dll",
-        "oleaut32.dll", "oledlg.dll", "opengl32.dll", "pdh.dll", "powrprof.dll", "profapi.dll",
-        "propsys.dll", "psapi.dll", "rasapi32.dll", "rpcrt4.dll", "rstrtmgr.dll", "sechost.dll",
-        "secur32.dll", "setupapi.dll", "sfc.dll", "shcore.dll", "shell32.dll", "shlwapi.dll",
-        "slc.dll", "sspicli.dll", "tdh.dll", "ucrtbase.dll", "uiautomationcore.dll", "urlmon.dll",
-        "user32.dll", "userenv.dll", "usp10.dll", "uxtheme.dll", "version.dll", "virtdisk.dll",
-        "webservices.dll", "wer.dll", "wevtapi.dll", "win32u.dll", "windowscodecs.dll",
-        "winhttp.dll", "wininet.dll", "winmm.dll", "winscard.dll", "winspool.drv", "winsta.dll",
-        "wintrust.dll", "winusb.dll", "wlanapi.dll", "wldap32.dll", "wldp.dll", "ws2_32.dll",
-        "wsock32.dll", "wtsapi32.dll", "xinput1_4.dll", "xmllite.dll", NULL};
+        "activeds.dll", "apphelp.dll", "authz.dll", "avicap32.dll", "avrt.dll", "bcrypt.dll",
+        "bluetoothapis.dll", "cabinet.dll", "clusapi.dll", "comsvcs.dll", "coremessaging.dll",
+        "credui.dll", "crtdll.dll", "cryptbase.dll", "cryptnet.dll", "cryptsp.dll", "cryptui.dll",
+        "d2d1.dll", "d3d10.dll", "d3d10_1.dll", "d3d11.dll", "d3d12.dll", "d3d8.dll", "d3d9.dll",
+        "d3dcompiler_47.dll", "dbgcore.dll", "dbgeng.dll", "dbghelp.dll", "dcomp.dll", "ddraw.dll",
+        "devobj.dll", "dhcpcsvc.dll", "dinput8.dll", "dnsapi.dll", "dsound.dll", "dwmapi.dll",
+        "dwrite.dll", "dxcore.dll", "dxgi.dll", "dxva2.dll", "esent.dll", "fltlib.dll",
+        "fwpuclnt.dll", "glu32.dll", "hid.dll", "httpapi.dll", "iphlpapi.dll", "ktmw32.dll",
+        "loadperf.dll", "mf.dll", "mfplat.dll", "mfreadwrite.dll", "mmdevapi.dll", "mpr.dll",
+        "msacm32.dll", "msasn1.dll", "mscms.dll", "mscoree.dll", "msi.dll", "msimg32.dll",
+        "mswsock.dll", "ncrypt.dll", "netapi32.dll", "newdev.dll", "ntdsapi.dll", "odbc32.dll",
+        "oleacc.dll", "oledlg.dll", "opengl32.dll", "pdh.dll", "powrprof.dll", "profapi.dll",
+        "propsys.dll", "rasapi32.dll", "rstrtmgr.dll", "secur32.dll", "sfc.dll", "slc.dll",
+        "sspicli.dll", "tdh.dll", "uiautomationcore.dll", "urlmon.dll", "userenv.dll", "usp10.dll",
+        "uxtheme.dll", "version.dll", "virtdisk.dll", "webservices.dll", "wer.dll", "wevtapi.dll",
+        "windowscodecs.dll", "winhttp.dll", "wininet.dll", "winmm.dll", "winscard.dll",
+        "winspool.drv", "winsta.dll", "winusb.dll", "wlanapi.dll", "wldp.dll", "wsock32.dll",
+        "wtsapi32.dll", "xinput1_4.dll", "xmllite.dll", NULL};
 
-    return format == ROCLOAD_PE ? rocload_is_listed(format, name, NULL, pe)
-                                : rocload_is_libc(name);
+    return format == ROCLOAD_PE
+               ? rocload_is_known_dll(name) || rocload_is_listed(format, name, NULL, pe)
+               : rocload_is_libc(name);
 }
 
 int rocload_is_always_loaded(const char *name)
