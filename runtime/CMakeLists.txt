@@ -45,8 +45,8 @@ endif()
 rocload_layer(stubs STANDARD 99 SOURCES bind.c hip_startup.c USES rocload_core)
 
 rocload_layer(explain STANDARD 99
-  SOURCES analysis.c bind.c bind_tls.c deferred.c diagnose_file.c findings.c map.c
-          modules.c process.c search.c search_tree.c simulate_call.c simulate_preload.c writer.c
+  SOURCES analysis.c bind.c bind_tls.c deferred.c diagnose_file.c map.c modules.c
+          process.c search.c search_tree.c simulate_call.c simulate_preload.c writer.c
   USES rocload_core rocload_image)
 
 rocload_layer(doctor STANDARD 99

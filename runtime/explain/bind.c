@@ -65,7 +65,7 @@ static int has_unread_source(const rocload_analysis *analysis, const rocload_lis
         if (other->state == ROCLOAD_BROKEN || (!analysis->tool && !rocload_is_libc(other->name)))
             return 1;
     }
-    return analysis->native && rocload_host_is_musl();
+    return analysis->native && ROCLOAD_HOST_MUSL;
 }
 
 /* What is asked for the versions of an import. Check mode asks this machine's copy, if any. */

@@ -67,7 +67,7 @@ static void check_delay_imports(rocload_module *module)
  * other's symbols, or both register the same thing. */
 
 struct module_by_stem {
-    const char *stem;
+    char stem[ROCLOAD_NAME_MAX];
     rocload_module *module;
     size_t position;
 };
@@ -84,14 +84,6 @@ static int compare_stems(const void *a, const void *b)
 static const char *linked_name(const rocload_module *module)
 {
     return module->soname ? rocload_path_name(module->soname) : module->name;
-}
-
-static const char *stem_of_module(rocload_module *module)
-{
-    char *stem = (char *)rocload_allocate(module->analysis->work, ROCLOAD_NAME_MAX);
-
-    rocload_stem(linked_name(module), stem);
-    return stem;
 }
 
 /* The Windows driver's HIP has a comgr of its own, which is meant to be loaded beside the SDK's. */
@@ -154,22 +146,23 @@ static size_t add_stems(struct module_by_stem *all, size_t count, const rocload_
 {
     for (size_t i = 0; i < modules->count; i++) {
         rocload_module *module = rocload_module_at(modules, i);
-        struct module_by_stem item = {NULL, module, count};
 
         if (module->mark == module->analysis->mark || module->state != ROCLOAD_READABLE ||
             module->binary.image.program || module->is_consumer || module->is_in_conflict)
             continue;
         module->mark = module->analysis->mark;
-        item.stem = stem_of_module(module);
-        all[count++] = item;
+        rocload_stem(linked_name(module), all[count].stem);
+        all[count].module = module;
+        all[count].position = count;
+        count++;
     }
     return count;
 }
 
 static void check_copies(rocload_analysis *analysis)
 {
-    struct module_by_stem *all = (struct module_by_stem *)rocload_allocate(
-        analysis->work, (analysis->loaded.count + analysis->mapped.count) * sizeof *all);
+    struct module_by_stem *all = ROCLOAD_NEW(analysis->work, struct module_by_stem,
+                                             analysis->loaded.count + analysis->mapped.count);
     size_t count;
 
     analysis->mark++;

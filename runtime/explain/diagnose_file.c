@@ -242,28 +242,6 @@ void rocload_report_unusable(const rocload_module *module)
         finding->advice_from = rocload_type_of(ROCLOAD_FINDING_IN_PLACE_OF_SYSTEM);
 }
 
-void rocload_report_path_import(const rocload_module *module, const char *name,
-                                const rocload_module *importer)
-{
-    rocload_analysis *analysis = module->analysis;
-    rocload_finding_id id = ROCLOAD_FINDING_ABSOLUTE_IMPORT;
-    const char *what = analysis->gate && name[0] == '/' ? "is absolute" : "does not exist";
-    rocload_finding *finding;
-
-    if (name[0] != '/' && name[0] != '$') {
-        id = module->path ? ROCLOAD_FINDING_RELATIVE_IMPORT_FOUND : ROCLOAD_FINDING_RELATIVE_IMPORT;
-        what = "depends on the working directory";
-    }
-    finding =
-        rocload_report_on(module, id, "%s needs %s, a path that %s", importer->name, name, what);
-    finding->name = rocload_strdup(analysis->work, name);
-    finding->importer = importer;
-    if (module->path)
-        rocload_add_note(finding, "it is found from this working directory, but not from others");
-    else
-        finding->path = rocload_find_in_tree(analysis, rocload_path_name(name));
-}
-
 rocload_finding_id rocload_shadow_finding(const rocload_module *winner)
 {
     rocload_format format = winner->analysis->format;

@@ -134,7 +134,6 @@ struct rocload_analysis {
     const rocload_gate *gate; /* in check mode, which has a `tool`; or NULL */
     rocload_plan *plan;       /* or NULL */
     int is_for_builder;       /* its reader has the manifest */
-    int stack_refused;
     const char *const *folders;
     size_t folder_count;
     const char *root;
@@ -156,8 +155,8 @@ struct rocload_analysis {
     rocload_list mapped;     /* every module, breadth first from each load */
     size_t followed;         /* how many of those have had their imports mapped */
     rocload_list globals;    /* the modules whose symbols, and whose imports', all can see */
-    rocload_list cycle_dirs; /* the folders that a preload has given to AddDllDirectory */
-    rocload_list aliases;    /* every name that leads to a module, oldest first */
+    const char *const *cycle_folders; /* that a preload has given to AddDllDirectory, or NULL */
+    rocload_list aliases;             /* every name that leads to a module, oldest first */
     struct rocload_alias *buckets[ROCLOAD_BUCKETS];
     rocload_list scope; /* the modules that symbols are being looked up in */
     unsigned long mark;
@@ -201,6 +200,38 @@ ROCLOAD_PRIVATE void rocload_run_analysis(rocload_analysis *analysis, void (*tas
                                           void *context);
 /* Makes this machine's loader the one in question. */
 ROCLOAD_PRIVATE void rocload_use_host(rocload_analysis *analysis);
+
+/* A new finding about `culprit`, which may be NULL. */
+ROCLOAD_PRIVATE rocload_finding *rocload_add_finding(rocload_analysis *analysis,
+                                                     rocload_finding_id id,
+                                                     const rocload_module *culprit,
+                                                     const char *message);
+/* The same for a `culprit` that is not NULL, with the message as printf() makes it. */
+ROCLOAD_PRIVATE rocload_finding *rocload_report_on(const rocload_module *culprit,
+                                                   rocload_finding_id id, const char *format, ...)
+    ROCLOAD_PRINTF(3, 4);
+ROCLOAD_PRIVATE void rocload_add_note(rocload_finding *finding, const char *format, ...)
+    ROCLOAD_PRINTF(2, 3);
+/* The finding of this kind about `culprit`, which is new and no error yet if `*is_new` is set. */
+ROCLOAD_PRIVATE rocload_finding *rocload_find_or_add(rocload_finding_id id,
+                                                     const rocload_module *culprit, int *is_new);
+/* `importer` is NULL for the one that the finding names already. */
+ROCLOAD_PRIVATE void rocload_add_symbol(rocload_analysis *analysis, rocload_finding *finding,
+                                        const char *symbol, const rocload_module *importer);
+/* With its fields not filled in; or NULL. */
+ROCLOAD_PRIVATE const char *rocload_advice_of(const rocload_finding *finding);
+/* Only for a finding that has advice. */
+ROCLOAD_PRIVATE void rocload_put_advice(rocload_output *out, const rocload_finding *finding,
+                                        rocload_escaper *escape);
+/* All of them as text, errors first. */
+ROCLOAD_PRIVATE void rocload_put_findings(rocload_output *out, const rocload_analysis *analysis,
+                                          int colour);
+
+enum { ROCLOAD_CHAIN_MAX = 24 };
+
+/* Stores the names from the top down to the finding's library, and returns how many. The middle of
+ * a longer chain becomes "...". */
+ROCLOAD_PRIVATE size_t rocload_chain(const rocload_finding *finding, const char **names);
 
 /* process.c */
 
@@ -301,15 +332,6 @@ ROCLOAD_PRIVATE void rocload_map_imports(rocload_analysis *analysis);
  * wrong is a finding. */
 ROCLOAD_PRIVATE int rocload_complete_load(rocload_module *loaded, size_t first, int lazily);
 
-/* The process and the findings at one moment. */
-typedef struct rocload_checkpoint {
-    size_t mapped, aliases, findings;
-} rocload_checkpoint;
-
-ROCLOAD_PRIVATE rocload_checkpoint rocload_save(const rocload_analysis *analysis);
-/* Undoes what has been mapped and found since, as a failed dlopen does. */
-ROCLOAD_PRIVATE void rocload_restore(rocload_analysis *analysis, rocload_checkpoint checkpoint);
-
 /* bind.c and bind_tls.c */
 
 ROCLOAD_PRIVATE int rocload_defines(rocload_module *module, const rocload_symbol *symbol);
@@ -366,49 +388,10 @@ ROCLOAD_PRIVATE rocload_finding *rocload_report_soname(rocload_finding_id id,
                                                        const rocload_module *provider,
                                                        const char *name,
                                                        const rocload_module *importer);
-/* A DT_NEEDED with a slash, which may have been found. */
-ROCLOAD_PRIVATE void rocload_report_path_import(const rocload_module *module, const char *name,
-                                                const rocload_module *importer);
 /* The finding for a module that keeps out another copy, by how it came to win. */
 ROCLOAD_PRIVATE rocload_finding_id rocload_shadow_finding(const rocload_module *winner);
 /* `module` keeps out the file at `path`, which a preload wants to load as `name`. */
 ROCLOAD_PRIVATE void rocload_report_conflict(rocload_module *module, const char *name,
                                              const char *path);
-
-/* findings.c */
-
-/* A new finding about `culprit`, which may be NULL. */
-ROCLOAD_PRIVATE rocload_finding *rocload_add_finding(rocload_analysis *analysis,
-                                                     rocload_finding_id id,
-                                                     const rocload_module *culprit,
-                                                     const char *message);
-/* The same for a `culprit` that is not NULL, with the message as printf() makes it. */
-ROCLOAD_PRIVATE rocload_finding *rocload_report_on(const rocload_module *culprit,
-                                                   rocload_finding_id id, const char *format, ...)
-    ROCLOAD_PRINTF(3, 4);
-ROCLOAD_PRIVATE void rocload_add_note(rocload_finding *finding, const char *format, ...)
-    ROCLOAD_PRINTF(2, 3);
-/* The finding of this kind about `culprit`, which is new and no error yet if `*is_new` is set. */
-ROCLOAD_PRIVATE rocload_finding *rocload_find_or_add(rocload_finding_id id,
-                                                     const rocload_module *culprit, int *is_new);
-/* `importer` is NULL for the one that the finding names already. */
-ROCLOAD_PRIVATE void rocload_add_symbol(rocload_analysis *analysis, rocload_finding *finding,
-                                        const char *symbol, const rocload_module *importer);
-/* Puts the causes before the other findings. */
-ROCLOAD_PRIVATE void rocload_order_findings(rocload_analysis *analysis);
-/* With its fields not filled in; or NULL. */
-ROCLOAD_PRIVATE const char *rocload_advice_of(const rocload_finding *finding);
-/* Only for a finding that has advice. */
-ROCLOAD_PRIVATE void rocload_put_advice(rocload_output *out, const rocload_finding *finding,
-                                        rocload_escaper *escape);
-/* All of them as text, errors first. */
-ROCLOAD_PRIVATE void rocload_put_findings(rocload_output *out, const rocload_analysis *analysis,
-                                          int colour);
-
-enum { ROCLOAD_CHAIN_MAX = 24 };
-
-/* Stores the names from the top down to the finding's library, and returns how many. The middle of
- * a longer chain becomes "...". */
-ROCLOAD_PRIVATE size_t rocload_chain(const rocload_finding *finding, const char **names);
 
 #endif

@@ -55,14 +55,13 @@ static void verify_pe(rocload_module *module)
 static void check_stack(const rocload_module *module)
 {
     rocload_analysis *analysis = module->analysis;
-    rocload_stack_rule rule = analysis->stack_rule;
-    int is_refused = analysis->stack_refused || rule == ROCLOAD_STACK_NEVER;
+    int is_refused =
+        analysis->stack_rule == ROCLOAD_STACK_NEVER || analysis->glibc.has_stack_tunable;
 
-    if (analysis->is_starting && !is_refused)
+    if (analysis->is_starting && analysis->stack_rule != ROCLOAD_STACK_NEVER)
         analysis->is_stack_executable = 1;
-    if (analysis->is_stack_executable || (rule == ROCLOAD_STACK_ALWAYS && !is_refused))
+    if (analysis->is_stack_executable || analysis->stack_rule == ROCLOAD_STACK_ALWAYS)
         return;
-    is_refused |= analysis->glibc.has_stack_tunable;
     rocload_report_on(module,
                       is_refused ? ROCLOAD_FINDING_STACK_REFUSED : ROCLOAD_FINDING_STACK_ALLOWED,
                       "%s wants an executable stack, which %s", module->name,
@@ -200,6 +199,29 @@ static void check_shadow(rocload_module *importer, rocload_module *module, const
     finding->other_path = meant->path;
 }
 
+/* A DT_NEEDED with a slash, which may have been found. */
+static void report_path_import(const rocload_module *module, const char *name,
+                               const rocload_module *importer)
+{
+    rocload_analysis *analysis = module->analysis;
+    rocload_finding_id id = ROCLOAD_FINDING_ABSOLUTE_IMPORT;
+    const char *what = analysis->gate && name[0] == '/' ? "is absolute" : "does not exist";
+    rocload_finding *finding;
+
+    if (name[0] != '/' && name[0] != '$') {
+        id = module->path ? ROCLOAD_FINDING_RELATIVE_IMPORT_FOUND : ROCLOAD_FINDING_RELATIVE_IMPORT;
+        what = "depends on the working directory";
+    }
+    finding =
+        rocload_report_on(module, id, "%s needs %s, a path that %s", importer->name, name, what);
+    finding->name = rocload_strdup(analysis->work, name);
+    finding->importer = importer;
+    if (module->path)
+        rocload_add_note(finding, "it is found from this working directory, but not from others");
+    else
+        finding->path = rocload_find_in_tree(analysis, rocload_path_name(name));
+}
+
 static rocload_module *import_by_path(rocload_module *importer, const char *name)
 {
     rocload_analysis *analysis = importer->analysis;
@@ -215,7 +237,7 @@ static rocload_module *import_by_path(rocload_module *importer, const char *name
         module->loader = importer;
     rocload_map(module, importer);
     if (!module->path || (name[0] != '/' && name[0] != '$'))
-        rocload_report_path_import(module, name, importer);
+        report_path_import(module, name, importer);
     return module;
 }
 
@@ -223,7 +245,7 @@ static int is_other_libc(const rocload_analysis *analysis, const char *name)
 {
     if (!(analysis->native || analysis->glibc.version) || analysis->format != ROCLOAD_ELF)
         return 0;
-    return rocload_host_is_musl()
+    return ROCLOAD_HOST_MUSL
                ? strcmp(name, "libc.so.6") == 0
                : strcmp(name, "libc.so") == 0 || rocload_match("libc.musl-*", name, 0);
 }
@@ -231,12 +253,11 @@ static int is_other_libc(const rocload_analysis *analysis, const char *name)
 static rocload_module *import_other_libc(rocload_module *importer, const char *name)
 {
     rocload_module *module = rocload_new_module(importer->analysis, name, ROCLOAD_BROKEN);
-    int is_musl = rocload_host_is_musl();
 
     rocload_map(module, importer);
     rocload_report_on(module, ROCLOAD_FINDING_OTHER_LIBC,
                       "%s is %s's C library, and this machine has %s", name,
-                      is_musl ? "glibc" : "musl", is_musl ? "musl" : "glibc");
+                      ROCLOAD_HOST_MUSL ? "glibc" : "musl", ROCLOAD_HOST_MUSL ? "musl" : "glibc");
     return module;
 }
 
@@ -288,7 +309,7 @@ static int is_assumed_present(rocload_module *importer, const char *name)
     if (importer->via == ROCLOAD_VIA_LOADED && !importer->is_checked)
         return 1;
     return !analysis->gate && rocload_is_system(analysis->format, name) &&
-           (!analysis->native || rocload_host_is_musl());
+           (!analysis->native || ROCLOAD_HOST_MUSL);
 }
 
 static rocload_module *find_import(rocload_module *importer, const char *name)
@@ -398,28 +419,4 @@ int rocload_complete_load(rocload_module *loaded, size_t first, int lazily)
     }
     rocload_bind_static_tls(analysis, first);
     return rocload_bind_elf(loaded, first, lazily);
-}
-
-rocload_checkpoint rocload_save(const rocload_analysis *analysis)
-{
-    rocload_checkpoint checkpoint = {analysis->mapped.count, analysis->aliases.count,
-                                     analysis->findings.count};
-
-    return checkpoint;
-}
-
-void rocload_restore(rocload_analysis *analysis, rocload_checkpoint checkpoint)
-{
-    while (analysis->mapped.count > checkpoint.mapped) {
-        rocload_module *module = rocload_module_at(&analysis->mapped, --analysis->mapped.count);
-
-        module->is_mapped = module->is_relocated = 0;
-        module->has_asked_for_tls = module->is_tls_optional = 0;
-        module->static_tls = 0;
-        module->loader = NULL;
-        module->imports.count = module->dirs.count = module->failed_scope.count = 0;
-    }
-    analysis->followed = checkpoint.mapped;
-    analysis->findings.count = checkpoint.findings;
-    rocload_drop_names(analysis, checkpoint.aliases);
 }

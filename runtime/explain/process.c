@@ -1,5 +1,4 @@
 /* The start of a process, and what its loader takes from the machine and the environment. */
-#include "contents.h"
 #include "internal.h"
 
 #include <stdlib.h>

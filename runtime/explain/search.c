@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <string.h>
+
 const char *rocload_via_words(const rocload_analysis *analysis, rocload_via via)
 {
     static const char *const words[] = {
@@ -49,8 +50,7 @@ int rocload_is_in_default_folder(const char *path)
     char folder[ROCLOAD_PATH_MAX];
 
     for (unsigned i = 0; rocload_host_system_folder(i, folder); i++)
-        if (strncmp(path, folder, strlen(folder)) == 0 &&
-            (path[strlen(folder)] == '/' || path[strlen(folder)] == '\0'))
+        if (rocload_is_within(path, folder))
             return 1;
     return 0;
 }
@@ -388,9 +388,8 @@ static void add_flagged_dirs(const rocload_module *dll, unsigned flags, rocload_
     if (flags & SEARCH_USER_DIRS) {
         add_dll_directory(analysis, dirs);
         add_extra_folders(analysis, dirs);
-        for (size_t i = 0; i < analysis->cycle_dirs.count; i++)
-            rocload_add_dir(analysis, dirs, rocload_dir_at(&analysis->cycle_dirs, i)->folder,
-                            ROCLOAD_VIA_PACKAGE);
+        for (const char *const *folder = analysis->cycle_folders; folder && *folder; folder++)
+            rocload_add_dir(analysis, dirs, *folder, ROCLOAD_VIA_PACKAGE);
     }
     if (flags & SEARCH_SYSTEM32)
         add_system_folders(analysis, dirs, 1);
@@ -443,13 +442,6 @@ static void add_pe_import_dirs(rocload_module *module, rocload_list *dirs)
         add_flagged_dirs(top, SEARCH_DLL_LOAD_DIR | SEARCH_DEFAULT_DIRS, dirs);
 }
 
-static void add_pe_deferred_dirs(rocload_module *module, rocload_list *dirs)
-{
-    if (module->analysis->program)
-        add_redirections(module->analysis->program, dirs);
-    add_standard_dirs(module->analysis, dirs, 0);
-}
-
 /* Going through a list of directories, for either loader */
 
 const rocload_list *rocload_import_dirs(rocload_module *module)
@@ -463,12 +455,16 @@ const rocload_list *rocload_import_dirs(rocload_module *module)
 
 rocload_list rocload_deferred_dirs(rocload_module *module)
 {
+    rocload_analysis *analysis = module->analysis;
     rocload_list dirs = {NULL, 0, 0};
 
-    if (module->analysis->format == ROCLOAD_PE)
-        add_pe_deferred_dirs(module, &dirs);
-    else
-        add_elf_dirs(module, &dirs, module->analysis->native || module->analysis->glibc.version);
+    if (analysis->format == ROCLOAD_PE) {
+        if (analysis->program)
+            add_redirections(analysis->program, &dirs);
+        add_standard_dirs(analysis, &dirs, 0);
+    } else {
+        add_elf_dirs(module, &dirs, analysis->native || analysis->glibc.version);
+    }
     return dirs;
 }
 

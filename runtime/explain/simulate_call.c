@@ -13,7 +13,7 @@ struct past_call {
 
 struct collector {
     rocload_analysis *analysis;
-    rocload_list paths;
+    rocload_list paths; /* the program's is the first */
 };
 
 static void collect_loaded(void *context, const char *path, const char *name)
@@ -28,21 +28,10 @@ static void collect_loaded(void *context, const char *path, const char *name)
         rocload_collect(collector->analysis->work, &collector->paths, path);
 }
 
-/* The program's is the first. */
-static rocload_list list_loaded_paths(rocload_analysis *analysis)
+static void start_as_this_process(rocload_analysis *analysis, const rocload_list *paths)
 {
-    struct collector loaded = {analysis, {NULL, 0, 0}};
-
-    rocload_host_modules(collect_loaded, &loaded);
-    return loaded.paths;
-}
-
-static void start_as_this_process(rocload_analysis *analysis)
-{
-    rocload_list paths = list_loaded_paths(analysis);
-
-    for (size_t i = 0; i < paths.count; i++) {
-        rocload_module *module = rocload_open_loaded(analysis, rocload_text_at(&paths, i));
+    for (size_t i = 0; i < paths->count; i++) {
+        rocload_module *module = rocload_open_loaded(analysis, rocload_text_at(paths, i));
 
         if (module->soname || analysis->format == ROCLOAD_PE)
             rocload_add_name(analysis, module->soname ? module->soname : module->name, module);
@@ -58,15 +47,15 @@ static void start_as_this_process(rocload_analysis *analysis)
 
 static void start_process(rocload_analysis *analysis, rocload_process process)
 {
-    rocload_list paths = {NULL, 0, 0};
+    struct collector loaded = {analysis, {NULL, 0, 0}};
     rocload_module *program = NULL;
 
-    if (process == ROCLOAD_THIS_PROGRAM)
-        paths = list_loaded_paths(analysis);
-    if (paths.count > 0)
-        program = rocload_open_module(analysis, rocload_text_at(&paths, 0));
+    if (process != ROCLOAD_EMPTY_PROGRAM)
+        rocload_host_modules(collect_loaded, &loaded);
+    if (process == ROCLOAD_THIS_PROGRAM && loaded.paths.count > 0)
+        program = rocload_open_module(analysis, rocload_text_at(&loaded.paths, 0));
     if (process == ROCLOAD_THIS_PROCESS)
-        start_as_this_process(analysis);
+        start_as_this_process(analysis, &loaded.paths);
     else if (program && program->state == ROCLOAD_READABLE)
         rocload_start_program(program);
     else
@@ -94,7 +83,7 @@ static void report_status(rocload_analysis *analysis, const rocload_error *error
                analysis->plan->request->table->finder &&
                rocload_analysis_loads(analysis)) { /* the loader would take both */
         rocload_add_finding(analysis, ROCLOAD_FINDING_CALL_SECOND_VERSION, NULL, error->message);
-    } else if (rocload_host_is_musl() && error->status >= ROCLOAD_MISSING_DEPENDENCY) {
+    } else if (ROCLOAD_HOST_MUSL && error->status >= ROCLOAD_MISSING_DEPENDENCY) {
         rocload_add_finding(
             analysis, ROCLOAD_FINDING_MUSL_PROCESS, NULL,
             "this process uses musl, whose loader never matches a preloaded library by name");
@@ -202,6 +191,8 @@ static void simulate_call(void *context)
         analysis->work->status = ROCLOAD_OK;
     if (analysis->plan) {
         rocload_read_environment(analysis);
+        if (error->status == ROCLOAD_EXECUTABLE_STACK) /* whatever the tunable says */
+            analysis->stack_rule = ROCLOAD_STACK_NEVER;
         start_process(analysis, call->process);
         rocload_open_steps(analysis);
     }
@@ -225,7 +216,6 @@ void rocload_analyze_root(rocload_analysis *analysis, const rocload_table *table
     rocload_use_host(analysis);
     analysis->in_process = process == ROCLOAD_THIS_PROCESS;
     analysis->subject = error->request ? error->request : "";
-    analysis->stack_refused = error->status == ROCLOAD_EXECUTABLE_STACK;
     rocload_run_analysis(analysis, simulate_call, &call);
 }
 

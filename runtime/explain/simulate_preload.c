@@ -2,8 +2,6 @@
  * failure, to show all that is wrong. */
 #include "internal.h"
 
-#include <string.h>
-
 /* What the core would have read of the file. */
 static void give_facts(rocload_step *step, rocload_module *module)
 {
@@ -151,7 +149,8 @@ static int load_scope(rocload_analysis *analysis, const rocload_scope *scope)
 {
     const rocload_list *steps = &scope->steps;
     const rocload_list *in_order = analysis->format == ROCLOAD_ELF ? &analysis->plan->steps : steps;
-    rocload_checkpoint before = rocload_save(analysis);
+    size_t mapped = analysis->mapped.count;
+    size_t findings = analysis->findings.count;
     rocload_module *helper = rocload_new_module(analysis, "", ROCLOAD_ASSUMED);
 
     for (size_t i = 0; i < steps->count; i++)
@@ -163,19 +162,37 @@ static int load_scope(rocload_analysis *analysis, const rocload_scope *scope)
     for (size_t i = 0; analysis->gate && i < in_order->count; i++)
         if (rocload_step_at(in_order, i)->path && rocload_step_at(in_order, i)->module)
             analysis->tool->note_mapped(rocload_step_at(in_order, i)->module);
-    return rocload_complete_load(helper, before.mapped, 0) &&
-           !has_fatal_finding(analysis, before.findings);
+    return rocload_complete_load(helper, mapped, 0) && !has_fatal_finding(analysis, findings);
+}
+
+/* Takes the modules from `first` on out of the process. */
+static void unmap_modules(rocload_analysis *analysis, size_t first)
+{
+    while (analysis->mapped.count > first) {
+        rocload_module *module = rocload_module_at(&analysis->mapped, --analysis->mapped.count);
+
+        module->is_mapped = module->is_relocated = 0;
+        module->has_asked_for_tls = module->is_tls_optional = 0;
+        module->static_tls = 0;
+        module->loader = NULL;
+        module->imports.count = module->dirs.count = module->failed_scope.count = 0;
+    }
+    analysis->followed = first;
 }
 
 /* A failure that the preload gets over leaves no trace, as a failed dlopen leaves none. */
 static int try_scope(void *context, const rocload_scope *scope)
 {
     rocload_analysis *analysis = (rocload_analysis *)context;
-    rocload_checkpoint before = rocload_save(analysis);
+    size_t mapped = analysis->mapped.count;
+    size_t names = analysis->aliases.count;
+    size_t findings = analysis->findings.count;
     int is_loaded = load_scope(analysis, scope);
 
     if (!is_loaded && (scope->has_opened || !(scope->top->need & ROCLOAD_MUST_LOAD))) {
-        rocload_restore(analysis, before);
+        unmap_modules(analysis, mapped);
+        rocload_drop_names(analysis, names);
+        analysis->findings.count = findings;
         if (!scope->has_opened)
             scope->top->status = ROCLOAD_LOAD_FAILED;
         return 0;
@@ -193,14 +210,11 @@ static int try_scope(void *context, const rocload_scope *scope)
 /* What a Windows load is given, or else the step's whole scope. */
 static rocload_scope scope_to_load(rocload_analysis *analysis, rocload_step *step)
 {
-    const char *const *folders;
     rocload_scope alone = {step, {NULL, 0, 0}, 0, 0};
 
     if (analysis->format == ROCLOAD_ELF)
         return rocload_scope_of(analysis->plan, step, 0);
-    folders = rocload_folders_of_cycle(analysis->plan, step);
-    for (analysis->cycle_dirs.count = 0; folders && *folders; folders++)
-        rocload_add_dir(analysis, &analysis->cycle_dirs, *folders, ROCLOAD_VIA_PACKAGE);
+    analysis->cycle_folders = rocload_folders_of_cycle(analysis->plan, step);
     rocload_append(analysis->work, &alone.steps, step);
     return alone;
 }

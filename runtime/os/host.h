@@ -6,6 +6,12 @@
 
 #include <stdio.h>
 
+#if defined __linux__ && !defined __GLIBC__
+#define ROCLOAD_HOST_MUSL 1
+#else
+#define ROCLOAD_HOST_MUSL 0
+#endif
+
 /* Spells a key that is the same for every name of a file, and that starts with a slash. Returns 0
  * where there is none: some network file systems give every file the number 0, or all ones. */
 enum { ROCLOAD_IDENTITY_MAX = 48 };
@@ -34,7 +40,6 @@ ROCLOAD_PRIVATE int rocload_host_is_empty_variable(const char *name);
 ROCLOAD_PRIVATE int rocload_host_has_symbol(const char *name);
 /* Whether glibc has this symbol: 1 or 0, or -1 if this machine has no glibc to ask. */
 ROCLOAD_PRIVATE int rocload_host_glibc_has(const char *name);
-ROCLOAD_PRIVATE int rocload_host_is_musl(void);
 
 /* What this machine's glibc goes by. */
 typedef struct rocload_glibc {

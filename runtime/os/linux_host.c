@@ -72,34 +72,13 @@ int rocload_host_has_symbol(const char *name)
     return program && dlsym(program, name);
 }
 
-#ifdef __GLIBC__
-
 int rocload_host_glibc_has(const char *name)
 {
-    void *math = dlopen("libm.so.6", RTLD_LAZY); /* its handle reaches libc too */
+    /* Its handle reaches libc too. */
+    void *math = ROCLOAD_HOST_MUSL ? NULL : dlopen("libm.so.6", RTLD_LAZY);
 
     return math ? dlsym(math, name) != NULL : -1;
 }
-
-int rocload_host_is_musl(void)
-{
-    return 0;
-}
-
-#else
-
-int rocload_host_glibc_has(const char *name)
-{
-    (void)name;
-    return -1;
-}
-
-int rocload_host_is_musl(void)
-{
-    return 1;
-}
-
-#endif
 
 int rocload_host_is_empty_variable(const char *name)
 {

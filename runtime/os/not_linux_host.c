@@ -24,11 +24,6 @@ int rocload_host_glibc_has(const char *name)
     return -1;
 }
 
-int rocload_host_is_musl(void)
-{
-    return 0;
-}
-
 void rocload_host_glibc(rocload_glibc *glibc, const char *masked)
 {
     (void)masked;
