@@ -65,7 +65,7 @@ struct view {
     const rocload_table *table;
     const char *macro_prefix;
     struct scope *libraries; /* one for each row, shared by every list that names it */
-    struct scope *steps;     /* for each row and each need, filled in when it is first used */
+    struct scope **steps;    /* for each row and each need, made when it is first used */
     enum need *needs;        /* for each row, in the list that is being filled in */
 };
 
@@ -174,13 +174,14 @@ static void add_order(const struct view *view, struct scope *scope, const rocloa
     classify_steps(view->table, row, view->needs);
     for (size_t i = 0; i < row->order_count; i++) {
         size_t number = row->order[i];
-        struct scope *step = &view->steps[number * NEED_COUNT + view->needs[number]];
+        struct scope **step = &view->steps[number * NEED_COUNT + view->needs[number]];
 
-        if (!step->base) {
-            step->base = &view->libraries[number];
-            scope_code(step, "need", need_names[view->needs[number]]);
+        if (!*step) {
+            *step = NEW(struct scope);
+            (*step)->base = &view->libraries[number];
+            scope_code(*step, "need", need_names[view->needs[number]]);
         }
-        PUSH(order, step);
+        PUSH(order, *step);
     }
     scope_list(scope, "order", order);
     scope_code(scope, "order_count", order.count ? spell_number(order.count) : NULL);
@@ -286,7 +287,7 @@ static const struct scope *view_table(const struct manifest *manifest, const roc
     if (!table)
         return scope;
     view.libraries = NEW_ARRAY(struct scope, table->count);
-    view.steps = NEW_ARRAY(struct scope, NEED_COUNT * table->count);
+    view.steps = NEW_ARRAY(struct scope *, NEED_COUNT * table->count);
     view.needs = NEW_ARRAY(enum need, table->count);
     scope_text(scope, "default_directory", table->directory);
     scope_code(scope, "edge_flags", "0");
