@@ -5,7 +5,7 @@ rocload_layer(support STANDARD 11
   USES rocload_os)
 
 # support/overlay.c takes the place of these, for the runtime's layers too.
-foreach(function probe stat resolve list open)
+foreach(function stat resolve list open)
   target_compile_definitions(rocload_os PRIVATE rocload_os_${function}=rocload_real_${function})
 endforeach()
 target_link_libraries(rocload_tree INTERFACE "$<LINK_ONLY:rocload_support>")

@@ -74,9 +74,8 @@ static int preload_would_do(const rocload_module *meant, const rocload_opened *o
 
 static int module_imports(rocload_module *module, const char *name)
 {
-    for (size_t i = 0; i < module->imports.count; i++)
-        if (rocload_same_name(module->analysis->format,
-                              rocload_module_at(&module->imports, i)->name, name))
+    ROCLOAD_FOR_EACH (rocload_module *, each, module->imports)
+        if (rocload_same_name(module->analysis->format, each->name, name))
             return 1;
     return 0;
 }

@@ -179,8 +179,7 @@ static void check_runtimes(rocload_analysis *analysis)
 {
     const rocload_gate *gate = analysis->gate;
 
-    for (size_t i = 0; i < analysis->mapped.count; i++) {
-        const rocload_module *own = rocload_module_at(&analysis->mapped, i);
+    ROCLOAD_FOR_EACH (const rocload_module *, own, analysis->mapped) {
         const char *path;
 
         if (!own->step || !rocload_is_compiler_runtime(ROCLOAD_ELF, own->name))

@@ -78,9 +78,7 @@ static const rocload_list *machine_scope(rocload_module *assumed)
     if (scope->items || !copy_of_assumed(assumed))
         return scope;
     rocload_append(assumed->analysis->work, scope, facts_of(assumed)->machine_copy);
-    for (size_t i = 0; i < scope->count; i++) {
-        rocload_module *module = rocload_module_at(scope, i);
-
+    ROCLOAD_FOR_EACH (rocload_module *, module, *scope) {
         memset(&import, 0, sizeof import);
         while (scope->count > 0 && rocload_elf_next_import(&module->binary, &import)) {
             rocload_module *needed = find_machine_import(module, import.name);
@@ -104,8 +102,8 @@ static int machine_defines(rocload_module *assumed, const rocload_symbol *symbol
     if (copy && rocload_defines(copy, symbol))
         return 1;
     scope = machine_scope(assumed);
-    for (size_t i = 0; i < scope->count; i++)
-        if (rocload_defines(rocload_module_at(scope, i), symbol))
+    ROCLOAD_FOR_EACH (rocload_module *, module, *scope)
+        if (rocload_defines(module, symbol))
             return 1;
     return scope->count > 0 ? 0 : -1;
 }
@@ -147,9 +145,9 @@ static void bind_assumed(rocload_module *assumed)
         rocload_is_system(ROCLOAD_ELF, assumed->name))
         return;
     scope = machine_scope(assumed);
-    for (size_t i = 0; i < scope->count; i++)
-        if (!rocload_module_at(scope, i)->is_mapped)
-            rocload_check_versions(rocload_module_at(scope, i));
+    ROCLOAD_FOR_EACH (rocload_module *, module, *scope)
+        if (!module->is_mapped)
+            rocload_check_versions(module);
 }
 
 /* A step loads alone if all that it imports is taken on trust or is a step that it links to, and
@@ -163,19 +161,18 @@ static void note_mapped(rocload_module *module)
     if (!analysis->gate->loads_alone || module->loads_alone || !module->is_mapped ||
         module->state != ROCLOAD_READABLE)
         return;
-    for (size_t i = 0; i < step->links.count; i++) {
-        const rocload_step *to = rocload_link_at(step, i)->to;
+    ROCLOAD_FOR_EACH (const rocload_link *, link, step->links) {
+        const rocload_step *to = link->to;
 
-        if (!to->path || (rocload_link_at(step, i)->flags & ROCLOAD_IS_OPENED))
+        if (!to->path || (link->flags & ROCLOAD_IS_OPENED))
             continue;
         if (!to->module->loads_alone)
             return;
         if (rocload_preload_satisfies(analysis->format, to->module->soname, to->file))
             to->module->mark = mark;
     }
-    for (size_t i = 0; i < module->imports.count; i++)
-        if (rocload_module_at(&module->imports, i)->state != ROCLOAD_ASSUMED &&
-            rocload_module_at(&module->imports, i)->mark != mark)
+    ROCLOAD_FOR_EACH (rocload_module *, each, module->imports)
+        if (each->state != ROCLOAD_ASSUMED && each->mark != mark)
             return;
     if (module->skips_binding || analysis->format == ROCLOAD_PE || rocload_binds_alone(module))
         module->loads_alone =
@@ -281,8 +278,7 @@ static int is_defined_unseen(rocload_module *importer, const rocload_list *scope
                machine_defines(rocload_find_module(analysis, symbol->provider), symbol) != 0;
     /* Linking to glibc or libstdc++ gives their symbols versions, but a library may use them
      * without linking. */
-    for (size_t i = 0; i < scope->count; i++) {
-        rocload_module *other = rocload_module_at(scope, i);
+    ROCLOAD_FOR_EACH (rocload_module *, other, *scope) {
         int is_defined;
 
         if (other->state != ROCLOAD_ASSUMED || !other->name[0])
@@ -298,8 +294,8 @@ static int is_defined_unseen(rocload_module *importer, const rocload_list *scope
 
 static int imports_same_stem(const rocload_module *module, const rocload_module *other)
 {
-    for (size_t i = 0; i < module->imports.count; i++)
-        if (rocload_same_stem(rocload_module_at(&module->imports, i)->name, other->name))
+    ROCLOAD_FOR_EACH (rocload_module *, each, module->imports)
+        if (rocload_same_stem(each->name, other->name))
             return 1;
     return 0;
 }

@@ -8,7 +8,6 @@
 #include <string.h>
 
 /* The os layer is compiled with its own under these names. */
-rocload_os_kind rocload_real_probe(const char *path);
 rocload_os_kind rocload_real_stat(const char *path, uintptr_t *identity);
 int rocload_real_resolve(const char *path, char *resolved);
 int rocload_real_list(const char *folder, rocload_os_visitor *visit, void *context);
@@ -71,7 +70,7 @@ static const struct node *node_at(const char *inside)
         const char *path = join_path(mounted.items[i], inside);
         const char *link = system_read_link(path);
 
-        if (!link && rocload_real_probe(path) == ROCLOAD_OS_ABSENT)
+        if (!link && rocload_real_stat(path, &(uintptr_t){0}) == ROCLOAD_OS_ABSENT)
             continue;
         if (node->sources.count == 0) {
             node->folder = mounted.items[i];
@@ -158,12 +157,6 @@ string_vector overlay_sources(const char *path)
 const char *overlay_source(const char *path)
 {
     return mounted.count ? overlay_sources(path).items[0] : path;
-}
-
-rocload_os_kind rocload_os_probe(const char *path)
-{
-    follow(&path);
-    return rocload_real_probe(path);
 }
 
 rocload_os_kind rocload_os_stat(const char *path, uintptr_t *identity)

@@ -20,13 +20,10 @@ static void add_device(struct code_check *check, const rocload_device *device)
     char id[ROCLOAD_TARGET_MAX];
     char other_id[ROCLOAD_TARGET_MAX];
 
-    for (size_t i = 0; i < check->devices.count; i++) {
-        const rocload_device *other = (const rocload_device *)check->devices.items[i];
-
+    ROCLOAD_FOR_EACH (const rocload_device *, other, check->devices)
         if (strcmp(rocload_target_id(&device->target, id),
                    rocload_target_id(&other->target, other_id)) == 0)
             return;
-    }
     rocload_append(&check->doctor->work, &check->devices, device);
 }
 
@@ -74,12 +71,9 @@ static void check_own_file(struct code_check *check, const rocload_step *step)
     rocload_read_step(&check->reader, check->doctor->table, check->query->recorded, step,
                       &check->library);
     reach = rocload_list_targets(&check->reader, &check->library, &check->targets);
-    for (size_t i = 0; i < check->devices.count; i++) {
-        const rocload_device *device = (const rocload_device *)check->devices.items[i];
-
+    ROCLOAD_FOR_EACH (const rocload_device *, device, check->devices)
         if (rocload_name_is_for(step->file, &device->target))
             check_on_device(check, step->name, device, reach == ROCLOAD_ANY_GPU);
-    }
 }
 
 static void check_entry(struct code_check *check, const rocload_library *library)

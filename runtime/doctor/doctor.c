@@ -166,8 +166,7 @@ static rocload_installation *find_installation(const rocload_list *installations
 {
     const rocload_facts *file = plan->target && *plan->pin ? plan->target->facts : NULL;
 
-    for (size_t i = 0; i < installations->count; i++) {
-        rocload_installation *each = rocload_installation_at(installations, i);
+    ROCLOAD_FOR_EACH (rocload_installation *, each, *installations) {
         const rocload_step *target = each->plan->target;
 
         if (strcmp(each->root, plan->root->name) == 0 ||
@@ -246,9 +245,9 @@ static void find_installations(rocload_doctor *doctor)
     }
     /* Once the process has files of one installation, it can have another only by starting again.
      */
-    for (size_t i = 0; i < request->plans.count; i++)
-        if (((rocload_plan *)request->plans.items[i])->root->pattern)
-            list_installation(doctor, &tried, (rocload_plan *)request->plans.items[i],
+    ROCLOAD_FOR_EACH (rocload_plan *, each, request->plans)
+        if (each->root->pattern)
+            list_installation(doctor, &tried, each,
                               request->source == ROCLOAD_BY_PIN ? ROCLOAD_THIS_PROGRAM
                                                                 : doctor->process);
 }
@@ -264,8 +263,8 @@ static const char *note_variable(rocload_doctor *doctor, const char *name)
 
     if (length == 0 && !rocload_host_is_empty_variable(name)) /* which to ROCm is not unset */
         return NULL;
-    for (size_t i = 0; i < doctor->variables.count; i++)
-        if (strcmp(((const rocload_variable *)doctor->variables.items[i])->name, name) == 0)
+    ROCLOAD_FOR_EACH (const rocload_variable *, each, doctor->variables)
+        if (strcmp(each->name, name) == 0)
             return NULL;
     variable = ROCLOAD_NEW(&doctor->work, rocload_variable, 1);
     variable->name = rocload_strdup(&doctor->work, name);
@@ -344,9 +343,9 @@ static void advise_on_loading(rocload_doctor *doctor)
     const rocload_list *problems = doctor->chosen ? &doctor->chosen->problems : &doctor->problems;
     const rocload_installation *loadable = NULL;
 
-    for (size_t i = 0; !loadable && i < doctor->installations.count; i++)
-        if (rocload_installation_at(&doctor->installations, i)->loads)
-            loadable = rocload_installation_at(&doctor->installations, i);
+    ROCLOAD_FOR_EACH (const rocload_installation *, each, doctor->installations)
+        if (each->loads && !loadable)
+            loadable = each;
     if (loadable && loadable != doctor->chosen)
         rocload_advise(doctor, rocload_asprintf(&doctor->work,
                                                 "start the program with ROCLOAD_ROOT set to %s",
@@ -354,8 +353,7 @@ static void advise_on_loading(rocload_doctor *doctor)
     for (size_t i = 0; i < problems->count && i < ROCLOAD_PROBLEMS_SHOWN; i++)
         rocload_advise(doctor, ((const rocload_problem *)problems->items[i])->fix);
     /* A person who has installed another may not know that it is passed over. */
-    for (size_t i = 0; i < doctor->installations.count; i++) {
-        const rocload_installation *other = rocload_installation_at(&doctor->installations, i);
+    ROCLOAD_FOR_EACH (const rocload_installation *, other, doctor->installations) {
         const char *fix =
             other->problems.count ? ((const rocload_problem *)other->problems.items[0])->fix : NULL;
 

@@ -28,11 +28,6 @@ typedef struct rocload_installation {
     rocload_list problems; /* errors first */
 } rocload_installation;
 
-ROCLOAD_INLINE rocload_installation *rocload_installation_at(const rocload_list *list, size_t index)
-{
-    return (rocload_installation *)list->items[index];
-}
-
 /* One library of the chosen installation, on one GPU. */
 typedef struct rocload_gpu_result {
     const char *library, *path;

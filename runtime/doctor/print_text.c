@@ -81,9 +81,7 @@ static void put_installation_lines(struct report_text *report, const rocload_doc
 {
     rocload_put(&report->out,
                 doctor->installations.count ? "\ninstallations:" : "\ninstallations: none");
-    for (size_t i = 0; i < doctor->installations.count; i++) {
-        const rocload_installation *each = rocload_installation_at(&doctor->installations, i);
-
+    ROCLOAD_FOR_EACH (const rocload_installation *, each, doctor->installations) {
         put_part(report, "\n  ", each->folder);
         rocload_put(&report->out, each->loads ? ": would load" : ": would not load");
         put_part(report, ", version ", each->version);
@@ -175,15 +173,13 @@ size_t rocload_doctor_text(const rocload_doctor *doctor, char *text, size_t size
     put_code_lines(&report, doctor);
     rocload_put(&report.out,
                 doctor->variables.count ? "\nvariables:" : "\nvariables: none that matters is set");
-    for (size_t i = 0; i < doctor->variables.count; i++) {
-        const rocload_variable *variable = (const rocload_variable *)doctor->variables.items[i];
-
+    ROCLOAD_FOR_EACH (const rocload_variable *, variable, doctor->variables) {
         put_part(&report, "\n  ", variable->name);
         put_part(&report, "=", variable->value);
     }
     rocload_put(&report.out, doctor->advice.count ? "\nwhat to do:" : "");
-    for (size_t i = 0; i < doctor->advice.count; i++)
-        put_part(&report, "\n  - ", rocload_text_at(&doctor->advice, i));
+    ROCLOAD_FOR_EACH (const char *, each, doctor->advice)
+        put_part(&report, "\n  - ", each);
     if (doctor->is_incomplete)
         rocload_put(&report.out,
                     "\nerror: this report is incomplete: it has reached a limit of time, "

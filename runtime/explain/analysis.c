@@ -1,7 +1,6 @@
 /* An analysis and its findings: making them, filling in their advice, and printing them as text. */
 #include "internal.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -106,21 +105,6 @@ rocload_finding *rocload_add_finding(rocload_analysis *analysis, rocload_finding
     return finding;
 }
 
-ROCLOAD_PRINTF(2, 0)
-static const char *format_words(rocload_work *work, const char *format, va_list arguments)
-{
-    va_list copy;
-    size_t size;
-    char *text;
-
-    va_copy(copy, arguments);
-    size = (size_t)vsnprintf(NULL, 0, format, copy) + 1;
-    va_end(copy);
-    text = ROCLOAD_NEW(work, char, size);
-    vsnprintf(text, size, format, arguments);
-    return text;
-}
-
 rocload_finding *rocload_report_on(const rocload_module *culprit, rocload_finding_id id,
                                    const char *format, ...)
 {
@@ -128,7 +112,7 @@ rocload_finding *rocload_report_on(const rocload_module *culprit, rocload_findin
     const char *message;
 
     va_start(arguments, format);
-    message = format_words(culprit->analysis->work, format, arguments);
+    message = rocload_vasprintf(culprit->analysis->work, format, arguments);
     va_end(arguments);
     return rocload_add_finding(culprit->analysis, id, culprit, message);
 }
@@ -139,7 +123,7 @@ void rocload_add_note(rocload_finding *finding, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    rocload_append(work, &finding->notes, format_words(work, format, arguments));
+    rocload_append(work, &finding->notes, rocload_vasprintf(work, format, arguments));
     va_end(arguments);
 }
 
@@ -151,12 +135,10 @@ rocload_finding *rocload_find_or_add(rocload_finding_id id, const rocload_module
 
     *is_new = 0;
     rocload_spend(analysis->work, analysis->findings.count);
-    for (size_t i = 0; i < analysis->findings.count; i++) {
-        finding = (rocload_finding *)analysis->findings.items[i];
-        if (finding->path == culprit->path &&
-            strcmp(rocload_type_of(finding->id)->kind, rocload_type_of(id)->kind) == 0)
-            return finding;
-    }
+    ROCLOAD_FOR_EACH (rocload_finding *, each, analysis->findings)
+        if (each->path == culprit->path &&
+            strcmp(rocload_type_of(each->id)->kind, rocload_type_of(id)->kind) == 0)
+            return each;
     *is_new = 1;
     finding = rocload_add_finding(analysis, id, culprit, "");
     finding->is_error = 0;
@@ -169,12 +151,9 @@ void rocload_add_symbol(rocload_analysis *analysis, rocload_finding *finding, co
     enum { SHOWN = 8 };
     size_t length = strlen(symbol);
 
-    for (size_t i = 0; i < finding->symbols.count; i++) {
-        const char *listed = rocload_text_at(&finding->symbols, i);
-
+    ROCLOAD_FOR_EACH (const char *, listed, finding->symbols)
         if (strncmp(listed, symbol, length) == 0 && (!listed[length] || listed[length] == ' '))
             return;
-    }
     if (finding->symbols.count == SHOWN)
         finding->more_symbols++;
     else

@@ -9,9 +9,7 @@
 static void add_modules_to_scope(rocload_analysis *analysis, const rocload_list *modules)
 {
     rocload_spend(analysis->work, modules->count);
-    for (size_t i = 0; i < modules->count; i++) {
-        rocload_module *module = rocload_module_at(modules, i);
-
+    ROCLOAD_FOR_EACH (rocload_module *, module, *modules) {
         if (module->mark != analysis->mark)
             rocload_append(analysis->work, &analysis->scope, module);
         module->mark = analysis->mark;
@@ -31,8 +29,8 @@ static void gather_scope(rocload_module *module, int with_importers)
     for (size_t i = 0; with_importers && i < scope->count; i++)
         add_modules_to_scope(analysis, &rocload_module_at(scope, i)->importers);
     add_modules_to_scope(analysis, &analysis->globals);
-    for (size_t i = 0; i < scope->count; i++)
-        add_modules_to_scope(analysis, &rocload_module_at(scope, i)->imports);
+    ROCLOAD_FOR_EACH (rocload_module *, each, *scope)
+        add_modules_to_scope(analysis, &each->imports);
 }
 
 int rocload_defines(rocload_module *module, const rocload_symbol *symbol)
@@ -45,21 +43,16 @@ static const rocload_module *find_definition(const rocload_module *importer,
                                              const rocload_list *scope,
                                              const rocload_symbol *symbol)
 {
-    for (size_t i = 0; i < scope->count; i++) {
-        rocload_module *module = rocload_module_at(scope, i);
-
+    ROCLOAD_FOR_EACH (rocload_module *, module, *scope)
         if (!(symbol->is_copy && module == importer) && rocload_defines(module, symbol))
             return module;
-    }
     return NULL;
 }
 
 /* Whether a library that is not read could be the source of a symbol with no version. */
 static int has_unread_source(const rocload_analysis *analysis, const rocload_list *scope)
 {
-    for (size_t i = 0; i < scope->count; i++) {
-        const rocload_module *other = rocload_module_at(scope, i);
-
+    ROCLOAD_FOR_EACH (const rocload_module *, other, *scope) {
         if (other->state == ROCLOAD_READABLE || !other->name[0])
             continue;
         if (other->state == ROCLOAD_BROKEN || (!analysis->tool && !rocload_is_libc(other->name)))
@@ -272,9 +265,7 @@ static const rocload_module *find_lacking_import(rocload_module *module,
     size_t candidates = 0;
 
     rocload_spend(module->analysis->work, 10 * module->imports.count);
-    for (size_t i = 0; i < module->imports.count; i++) {
-        const rocload_module *import = rocload_module_at(&module->imports, i);
-
+    ROCLOAD_FOR_EACH (const rocload_module *, import, module->imports) {
         if (import->other_copy &&
             rocload_defines(rocload_open_module(module->analysis, import->other_copy), symbol))
             return import;
@@ -312,8 +303,8 @@ void rocload_report_undefined(const rocload_module *module, const char *symbol,
         return;
     finding->message = rocload_asprintf(
         analysis->work, "%s needs a symbol that none of its libraries has", module->name);
-    for (size_t i = 0; i < candidates.count; i++)
-        rocload_add_note(finding, "not in %s", rocload_text_at(&candidates, i));
+    ROCLOAD_FOR_EACH (const char *, each, candidates)
+        rocload_add_note(finding, "not in %s", each);
 }
 
 /* For an ELF symbol. `provider`, if not NULL, has it, but was out of scope when it was bound. */

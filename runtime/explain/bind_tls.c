@@ -7,9 +7,9 @@ enum { BLOCK_ALIGNMENT = 64 };
 
 static rocload_module *find_owner(rocload_analysis *analysis, const rocload_symbol *symbol)
 {
-    for (size_t i = 0; i < analysis->mapped.count; i++)
-        if (rocload_defines(rocload_module_at(&analysis->mapped, i), symbol))
-            return rocload_module_at(&analysis->mapped, i);
+    ROCLOAD_FOR_EACH (rocload_module *, module, analysis->mapped)
+        if (rocload_defines(module, symbol))
+            return module;
     return NULL;
 }
 
@@ -25,11 +25,8 @@ static uint64_t tls_taken(rocload_analysis *analysis, int only_optional)
     uint64_t total = 0;
 
     rocload_spend(analysis->work, analysis->mapped.count + analysis->loaded.count);
-    for (size_t i = 0; i < analysis->mapped.count; i++) {
-        const rocload_module *module = rocload_module_at(&analysis->mapped, i);
-
+    ROCLOAD_FOR_EACH (const rocload_module *, module, analysis->mapped)
         total += !only_optional || module->is_tls_optional ? module->static_tls : 0;
-    }
     /* What the libraries that this process opened earlier have taken, as far as their flags tell */
     for (size_t i = 0; !only_optional && i < analysis->loaded.count; i++) {
         const rocload_module *module = rocload_module_at(&analysis->loaded, i);
@@ -95,12 +92,9 @@ static void relocate(rocload_module *module)
 
 static int waits_for_import(const rocload_module *module)
 {
-    for (size_t i = 0; i < module->imports.count; i++) {
-        const rocload_module *import = rocload_module_at(&module->imports, i);
-
+    ROCLOAD_FOR_EACH (const rocload_module *, import, module->imports)
         if (!import->is_relocated && rocload_is_newly_loaded(import))
             return 1;
-    }
     return 0;
 }
 

@@ -144,9 +144,7 @@ static void report_copies(const rocload_module *first, const rocload_module *sec
 /* A conflict has been reported as that. */
 static size_t add_stems(struct module_by_stem *all, size_t count, const rocload_list *modules)
 {
-    for (size_t i = 0; i < modules->count; i++) {
-        rocload_module *module = rocload_module_at(modules, i);
-
+    ROCLOAD_FOR_EACH (rocload_module *, module, *modules) {
         if (module->mark == module->analysis->mark || module->state != ROCLOAD_READABLE ||
             module->binary.image.program || module->is_consumer || module->is_in_conflict)
             continue;
@@ -196,28 +194,21 @@ static void join_tls_advice(rocload_analysis *analysis)
 
 static void list_importers(rocload_analysis *analysis)
 {
-    for (size_t i = 0; i < analysis->mapped.count; i++) {
-        const rocload_module *module = rocload_module_at(&analysis->mapped, i);
-
+    ROCLOAD_FOR_EACH (const rocload_module *, module, analysis->mapped)
         for (size_t j = 0; j < module->imports.count && !module->is_consumer; j++)
             rocload_append(analysis->work, &rocload_module_at(&module->imports, j)->importers,
                            module);
-    }
 }
 
 void rocload_finish(rocload_analysis *analysis)
 {
     list_importers(analysis);
-    for (size_t i = 0; i < analysis->mapped.count; i++) {
-        rocload_module *module = rocload_module_at(&analysis->mapped, i);
-
+    ROCLOAD_FOR_EACH (rocload_module *, module, analysis->mapped) {
         rocload_map_imports(analysis); /* a forwarder may have added a module */
         if (rocload_needs_binding(module))
             (analysis->format == ROCLOAD_ELF ? rocload_finish_elf : rocload_bind_pe)(module);
     }
-    for (size_t i = 0; i < analysis->mapped.count; i++) {
-        rocload_module *module = rocload_module_at(&analysis->mapped, i);
-
+    ROCLOAD_FOR_EACH (rocload_module *, module, analysis->mapped) {
         if (rocload_needs_binding(module) && analysis->format == ROCLOAD_PE)
             check_delay_imports(module);
         if (analysis->tool)

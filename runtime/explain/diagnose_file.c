@@ -183,9 +183,8 @@ static rocload_list dirs_of_step(rocload_analysis *analysis, const rocload_step 
 
 static int has_found_any(const rocload_plan *plan)
 {
-    for (size_t i = 0; i < plan->steps.count; i++)
-        if (rocload_step_at(&plan->steps, i)->path &&
-            (rocload_step_at(&plan->steps, i)->need & ROCLOAD_MUST_LOAD))
+    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps)
+        if (step->path && (step->need & ROCLOAD_MUST_LOAD))
             return 1;
     return 0;
 }

@@ -103,12 +103,9 @@ static int is_asked_for(rocload_module *module, const char *name)
         return 1;
     if (named && named->is_preloaded_by_name && !analysis->plan)
         return 1;
-    for (size_t i = 0; i < analysis->mapped.count; i++) {
-        rocload_module *other = rocload_module_at(&analysis->mapped, i);
-
+    ROCLOAD_FOR_EACH (rocload_module *, other, analysis->mapped)
         if (other->state == ROCLOAD_READABLE && rocload_elf_imports(&other->binary, name))
             return 1;
-    }
     return 0;
 }
 

@@ -37,9 +37,9 @@ rocload_list rocload_distinct_dirs(rocload_analysis *analysis, const rocload_lis
 {
     rocload_list distinct = {NULL, 0, 0};
 
-    for (size_t i = 0; i < dirs->count; i++)
-        if (!rocload_dir_at(dirs, i)->is_repeat)
-            rocload_append(analysis->work, &distinct, rocload_dir_at(dirs, i));
+    ROCLOAD_FOR_EACH (const rocload_search_dir *, dir, *dirs)
+        if (!dir->is_repeat)
+            rocload_append(analysis->work, &distinct, dir);
     return distinct;
 }
 
@@ -512,8 +512,7 @@ rocload_module *rocload_search(rocload_analysis *analysis, const rocload_list *d
     rocload_module *skipped = NULL;
     const char *abandoned = NULL;
 
-    for (size_t i = 0; i < dirs->count; i++) {
-        const rocload_search_dir *dir = rocload_dir_at(dirs, i);
+    ROCLOAD_FOR_EACH (const rocload_search_dir *, dir, *dirs) {
         const char *path;
         rocload_module *module;
         int is_last;

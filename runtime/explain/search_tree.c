@@ -97,11 +97,9 @@ const rocload_list *rocload_list_folder(rocload_analysis *analysis, const char *
     struct folder_listing *listing;
 
     rocload_spend(analysis->work, 2 * analysis->listings.count);
-    for (size_t i = 0; i < analysis->listings.count; i++) {
-        listing = (struct folder_listing *)analysis->listings.items[i];
-        if (strcmp(listing->folder, folder) == 0)
-            return &listing->paths;
-    }
+    ROCLOAD_FOR_EACH (struct folder_listing *, each, analysis->listings)
+        if (strcmp(each->folder, folder) == 0)
+            return &each->paths;
     listing = ROCLOAD_NEW(analysis->work, struct folder_listing, 1);
     listing->folder = rocload_strdup(analysis->work, folder);
     list_libraries(analysis, listing->folder, 0, &listing->paths);
@@ -147,23 +145,23 @@ static rocload_list list_other_families(rocload_analysis *analysis)
                           : analysis->subject_in_root;
     rocload_list others = {NULL, 0, 0};
 
-    for (size_t i = 0; i < wheels.count; i++)
-        if (!rocload_is_within(own, rocload_text_at(&wheels, i)))
-            rocload_append(analysis->work, &others, wheels.items[i]);
-    others.count = others.count < wheels.count ? others.count : 0; /* or none counts for more */
+    ROCLOAD_FOR_EACH (const char *, wheel, wheels)
+        if (!rocload_is_within(own, wheel))
+            rocload_append(analysis->work, &others, wheel);
+    if (others.count == wheels.count) /* nothing chooses among them */
+        others.count = 0;
     return others;
 }
 
 static void drop_folders(rocload_analysis *analysis, rocload_list folders)
 {
-    for (size_t i = 0; i < folders.count; i++) {
+    ROCLOAD_FOR_EACH (const char *, folder, folders) {
         size_t kept = 0;
 
         rocload_spend(analysis->work, analysis->tree.count);
-        for (size_t j = 0; j < analysis->tree.count; j++)
-            if (!rocload_is_within(rocload_text_at(&analysis->tree, j),
-                                   rocload_text_at(&folders, i)))
-                analysis->tree.items[kept++] = analysis->tree.items[j];
+        ROCLOAD_FOR_EACH (char *, path, analysis->tree)
+            if (!rocload_is_within(path, folder))
+                analysis->tree.items[kept++] = path;
         analysis->tree.count = kept;
     }
 }
@@ -202,13 +200,10 @@ const char *rocload_find_name(rocload_analysis *analysis, const rocload_list *pa
     const char *best = NULL;
 
     rocload_spend(analysis->work, 8 * paths->count);
-    for (size_t i = 0; i < paths->count; i++) {
-        const char *path = rocload_text_at(paths, i);
-
+    ROCLOAD_FOR_EACH (const char *, path, *paths)
         if (rocload_same_name(analysis->format, rocload_path_name(path), name) &&
             (!best || closeness(analysis, path) > closeness(analysis, best)))
             best = path;
-    }
     return best;
 }
 
@@ -219,8 +214,7 @@ const char *rocload_find_near_in(rocload_analysis *analysis, const rocload_list 
     unsigned least = 0;
 
     rocload_spend(analysis->work, 20 * paths->count);
-    for (size_t i = 0; i < paths->count; i++) {
-        const char *path = rocload_text_at(paths, i);
+    ROCLOAD_FOR_EACH (const char *, path, *paths) {
         const char *other = rocload_path_name(path);
 
         if (!rocload_same_stem(name, other) || rocload_same_name(analysis->format, other, name) ||

@@ -79,12 +79,8 @@ void rocload_open_steps(rocload_analysis *analysis)
     else
         target->module = rocload_new_module(analysis, target->name, ROCLOAD_ASSUMED);
     rocload_append(analysis->work, &queue, target);
-    for (size_t i = 0; i < queue.count; i++) {
-        const rocload_step *step = rocload_step_at(&queue, i);
-
-        for (size_t j = 0; j < step->links.count; j++) {
-            const rocload_link *link = rocload_link_at(step, j);
-
+    ROCLOAD_FOR_EACH (const rocload_step *, step, queue) {
+        ROCLOAD_FOR_EACH (const rocload_link *, link, step->links) {
             if (link->to->need && !link->to->module && plays_part(link->to, link->flags)) {
                 open_module_of(analysis, link->to, step->module);
                 rocload_append(analysis->work, &queue, link->to);
@@ -136,8 +132,8 @@ static int has_fatal_finding(const rocload_analysis *analysis, size_t first)
 /* For as long as the helper is loaded, its files inherit the RPATH that it has from the `top`. */
 static void set_loader(const rocload_list *steps, rocload_module *top)
 {
-    for (size_t i = 0; i < steps->count; i++) {
-        rocload_module *module = rocload_step_at(steps, i)->module;
+    ROCLOAD_FOR_EACH (rocload_step *, step, *steps) {
+        rocload_module *module = step->module;
 
         if (module && module != top && module->analysis->format == ROCLOAD_ELF)
             module->loader = top;
@@ -153,9 +149,9 @@ static int load_scope(rocload_analysis *analysis, const rocload_scope *scope)
     size_t findings = analysis->findings.count;
     rocload_module *helper = rocload_new_module(analysis, "", ROCLOAD_ASSUMED);
 
-    for (size_t i = 0; i < steps->count; i++)
-        if (rocload_step_at(steps, i)->module)
-            rocload_append(analysis->work, &helper->imports, map_step(rocload_step_at(steps, i)));
+    ROCLOAD_FOR_EACH (rocload_step *, step, *steps)
+        if (step->module)
+            rocload_append(analysis->work, &helper->imports, map_step(step));
     set_loader(steps, scope->top->module);
     rocload_map_imports(analysis);
     set_loader(steps, NULL);
@@ -197,9 +193,7 @@ static int try_scope(void *context, const rocload_scope *scope)
             scope->top->status = ROCLOAD_LOAD_FAILED;
         return 0;
     }
-    for (size_t i = 0; i < scope->steps.count; i++) {
-        rocload_step *step = rocload_step_at(&scope->steps, i);
-
+    ROCLOAD_FOR_EACH (rocload_step *, step, scope->steps) {
         if (!step->is_loaded && step->module && (step->flags & ROCLOAD_IS_GLOBAL))
             rocload_append(analysis->work, &analysis->globals, step->module);
         step->is_loaded = 1;
@@ -245,8 +239,8 @@ void rocload_simulate_preload(rocload_analysis *analysis)
 {
     rocload_plan *plan = analysis->plan;
 
-    for (size_t i = 0; i < plan->steps.count; i++)
-        check_simulated_step(analysis, rocload_step_at(&plan->steps, i));
+    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps)
+        check_simulated_step(analysis, step);
     rocload_skip_dependents(plan);
     if (analysis->format == ROCLOAD_ELF)
         rocload_hand_over(plan, try_scope, analysis);
@@ -260,8 +254,8 @@ void rocload_simulate_preload(rocload_analysis *analysis)
                 rocload_skip_dependents(plan);
         }
     }
-    for (size_t i = 0; i < plan->steps.count; i++)
-        finish_simulated_step(analysis, rocload_step_at(&plan->steps, i));
+    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps)
+        finish_simulated_step(analysis, step);
     /* What has been left out is loaded once the preload is over, to show what is wrong with it. */
     for (size_t i = plan->steps.count; i-- > 0;) {
         rocload_step *step = rocload_step_at(&plan->steps, i);

@@ -53,10 +53,8 @@ typedef void rocload_os_visitor(void *context, const char *name, rocload_os_kind
 ROCLOAD_PRIVATE const char *rocload_os_reason(void);
 /* Whether that says more of the moment than of the file, as a lack of descriptors does. */
 ROCLOAD_PRIVATE int rocload_os_is_transient(void);
-/* What is at `path`, following links. UNKNOWN if the OS will not say. */
-ROCLOAD_PRIVATE rocload_os_kind rocload_os_probe(const char *path);
-/* The same, with its rocload_os_identity(). That is 0 if nothing is there, and always on Windows,
- * which gives it only for an open file. */
+/* What is at `path`, following links; UNKNOWN if the OS will not say. Its rocload_os_identity() is
+ * 0 if nothing is there, and always on Windows, which gives it only for an open file. */
 ROCLOAD_PRIVATE rocload_os_kind rocload_os_stat(const char *path, uintptr_t *identity);
 /* Makes `path` absolute and normal. Returns 1; or 0 if nothing is there; or -1 if too long. */
 ROCLOAD_PRIVATE int rocload_os_resolve(const char *path, char *resolved);
@@ -67,6 +65,13 @@ ROCLOAD_PRIVATE const char *rocload_os_open(const char *path, rocload_os_file *f
 /* Reads from a rocload_os_file; fewer than `size` bytes means its end, or an error. */
 ROCLOAD_PRIVATE size_t rocload_os_read(void *file, uint64_t offset, void *buffer, size_t size);
 ROCLOAD_PRIVATE void rocload_os_close(const rocload_os_file *file);
+
+ROCLOAD_INLINE rocload_os_kind rocload_os_probe(const char *path)
+{
+    uintptr_t unused;
+
+    return rocload_os_stat(path, &unused);
+}
 
 /* The device and the inode in one word, to tell a file from one that has taken its place. */
 ROCLOAD_INLINE uintptr_t rocload_os_identity(const rocload_os_file *file)

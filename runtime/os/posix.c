@@ -35,13 +35,6 @@ rocload_os_kind rocload_os_stat(const char *path, uintptr_t *identity)
     return ROCLOAD_OS_UNKNOWN;
 }
 
-rocload_os_kind rocload_os_probe(const char *path)
-{
-    uintptr_t unused;
-
-    return rocload_os_stat(path, &unused);
-}
-
 int rocload_os_resolve(const char *path, char *resolved)
 {
     if (realpath(path, resolved))

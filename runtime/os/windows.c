@@ -91,11 +91,12 @@ int rocload_os_is_transient(void)
            code == ERROR_NO_SYSTEM_RESOURCES || code == ERROR_COMMITMENT_LIMIT;
 }
 
-rocload_os_kind rocload_os_probe(const char *path)
+rocload_os_kind rocload_os_stat(const char *path, uintptr_t *identity)
 {
     wchar_t wide[ROCLOAD_WIDE_PATH];
     DWORD attributes;
 
+    *identity = 0;
     if (!rocload_widen_path(path, wide))
         return ROCLOAD_OS_ABSENT;
     if (wcsncmp(wide, L"\\\\.\\", 4) == 0) /* NUL, CON and pipes */
@@ -104,12 +105,6 @@ rocload_os_kind rocload_os_probe(const char *path)
     if (attributes == INVALID_FILE_ATTRIBUTES)
         return is_absence() ? ROCLOAD_OS_ABSENT : ROCLOAD_OS_UNKNOWN;
     return attributes & FILE_ATTRIBUTE_DIRECTORY ? ROCLOAD_OS_FOLDER : ROCLOAD_OS_FILE;
-}
-
-rocload_os_kind rocload_os_stat(const char *path, uintptr_t *identity)
-{
-    *identity = 0;
-    return rocload_os_probe(path);
 }
 
 int rocload_os_resolve(const char *path, char *resolved)

@@ -1,6 +1,5 @@
 #include "work.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -102,18 +101,27 @@ char *rocload_strdup(rocload_work *work, const char *text)
     return (char *)memcpy(rocload_allocate(work, size), text, size);
 }
 
-char *rocload_asprintf(rocload_work *work, const char *format, ...)
+char *rocload_vasprintf(rocload_work *work, const char *format, va_list arguments)
 {
-    va_list arguments;
+    va_list copy;
     size_t size;
     char *text;
 
-    va_start(arguments, format);
-    size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
+    va_copy(copy, arguments);
+    size = (size_t)vsnprintf(NULL, 0, format, copy) + 1;
+    va_end(copy);
     text = ROCLOAD_NEW(work, char, size);
-    va_start(arguments, format);
     vsnprintf(text, size, format, arguments);
+    return text;
+}
+
+char *rocload_asprintf(rocload_work *work, const char *format, ...)
+{
+    va_list arguments;
+    char *text;
+
+    va_start(arguments, format);
+    text = rocload_vasprintf(work, format, arguments);
     va_end(arguments);
     return text;
 }

@@ -7,6 +7,7 @@
 #include "os.h"
 
 #include <setjmp.h>
+#include <stdarg.h>
 
 typedef struct rocload_work {
     char *free; /* zeroed memory, which may at first be the caller's own */
@@ -53,6 +54,8 @@ ROCLOAD_PRIVATE void *rocload_allocate(rocload_work *work, size_t size);
 ROCLOAD_PRIVATE char *rocload_strdup(rocload_work *work, const char *text);
 ROCLOAD_PRIVATE char *rocload_asprintf(rocload_work *work, const char *format, ...)
     ROCLOAD_PRINTF(2, 3);
+ROCLOAD_PRIVATE char *rocload_vasprintf(rocload_work *work, const char *format, va_list arguments)
+    ROCLOAD_PRINTF(2, 0);
 /* The items are always followed by a NULL, once there is one. */
 ROCLOAD_PRIVATE void rocload_append(rocload_work *work, rocload_list *list, const void *item);
 ROCLOAD_PRIVATE int rocload_has_text(const rocload_list *list, const char *text);
