@@ -65,7 +65,7 @@ struct view {
     const rocload_table *table;
     const char *macro_prefix;
     struct scope *libraries; /* one for each row, shared by every list that names it */
-    struct scope **steps;    /* for each row and each need, made when it is first used */
+    struct scope *steps;     /* for each row and each need, filled in when it is first used */
     enum need *needs;        /* for each row, in the list that is being filled in */
 };
 
@@ -174,14 +174,13 @@ static void add_order(const struct view *view, struct scope *scope, const rocloa
     classify_steps(view->table, row, view->needs);
     for (size_t i = 0; i < row->order_count; i++) {
         size_t number = row->order[i];
-        struct scope **step = &view->steps[number * NEED_COUNT + view->needs[number]];
+        struct scope *step = &view->steps[number * NEED_COUNT + view->needs[number]];
 
-        if (!*step) {
-            *step = NEW(struct scope);
-            (*step)->base = &view->libraries[number];
-            scope_code(*step, "need", need_names[view->needs[number]]);
+        if (!step->base) {
+            step->base = &view->libraries[number];
+            scope_code(step, "need", need_names[view->needs[number]]);
         }
-        PUSH(order, *step);
+        PUSH(order, step);
     }
     scope_list(scope, "order", order);
     scope_code(scope, "order_count", order.count ? spell_number(order.count) : NULL);
@@ -228,7 +227,9 @@ static void add_targets(struct scope *scope, const struct library *library, enum
 {
     const char *hash = library->code_hash.on[platform];
 
-    scope_flag(scope, "has_targets", library->targets.on[platform].count > 0);
+    if (library->targets.on[platform].count == 0)
+        return;
+    scope_flag(scope, "has_targets", true);
     scope_text(scope, "code_hash", hash ? hash : "");
     add_strings(scope, "targets", terminated(library->targets.on[platform]));
 }
@@ -247,7 +248,7 @@ static void fill_library(const struct view *view, size_t number)
     scope_flag(scope, "has_aliases", row->aliases);
     if (as_portable(view->table))
         add_entry(view, scope, &as_portable(view->table)->entries[number]);
-    else
+    else /* only a fixed table is of one release */
         add_targets(scope, view->manifest->sorted.items[number], view->platform);
     scope_code(scope, "flags", spell_flags(view, row_flags, row->flags));
     scope_text(scope, "directory", row->directory);
@@ -287,16 +288,16 @@ static const struct scope *view_table(const struct manifest *manifest, const roc
     if (!table)
         return scope;
     view.libraries = NEW_ARRAY(struct scope, table->count);
-    view.steps = NEW_ARRAY(struct scope *, NEED_COUNT * table->count);
+    view.steps = NEW_ARRAY(struct scope, NEED_COUNT * table->count);
     view.needs = NEW_ARRAY(enum need, table->count);
     scope_text(scope, "default_directory", table->directory);
     scope_code(scope, "edge_flags", "0");
     scope_code(scope, "edge_need", "REQUIRED");
+    scope_flag(scope, "has_targets", false);
     add_strings(scope, "roots", table->roots);
     if (as_portable(table)) {
         add_strings(scope, "all_directories", as_portable(table)->directories);
         add_strings(scope, "system", as_portable(table)->system);
-        scope_flag(scope, "has_targets", false); /* it names no one release */
     }
     add_packages(&view, scope);
     add_libraries(&view, scope);
