@@ -77,8 +77,8 @@ static void sort_highest_first(rocload_work *work, rocload_list *names)
                  at -= gap)
                 names->items[at] = names->items[at - gap];
             names->items[at] = name;
-            rocload_spend(work, 10 + 10 * (i - at) / gap);
         }
+        rocload_spend(work, 20 * names->count);
     }
 }
 

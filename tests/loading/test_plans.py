@@ -68,6 +68,15 @@ def test_the_target_s_rpath_is_inherited(linux, portable, element, directory):
     assert "root: would not load" in middle.text and "root: would load" in top.text
 
 
+def test_an_import_s_handle_reaches_all_that_it_needs(linux, portable):
+    """Without a handle on it, the helper's unloading would leave it only its direct imports."""
+    chain = [linux.library("core/leaf")]
+    for name in "low", "high", "top":
+        chain.append(linux.library(f"core/{name}", chain[-1:]))
+    program = program_for(linux, linux.scan().manifest, portable=portable)
+    assert program(("preload", "top"), ("call", "high", "leaf_value"))[1].text == "1"
+
+
 def test_a_look_at_a_loaded_file_does_not_hold_it(roots):
     first, _, program = roots
     *_, modules = program(("plain", first.dep.path), ("report", "dep"), ("find", "dep"),
