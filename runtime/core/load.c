@@ -144,12 +144,10 @@ void rocload_check_plan(rocload_plan *plan, void *unused)
 void rocload_hand_over(rocload_plan *plan, rocload_loader *load, void *context)
 {
     rocload_scope all = rocload_scope_of(plan, plan->target, 1);
-    rocload_scope required;
+    /* Before any load, since a step that has failed would be left out. */
+    rocload_scope required = all.has_opened ? rocload_scope_of(plan, plan->target, 0) : all;
 
-    if (load(context, &all) || !all.has_opened)
-        return;
-    required = rocload_scope_of(plan, plan->target, 0);
-    if (!load(context, &required))
+    if ((all.has_opened && load(context, &all)) || !load(context, &required))
         return;
     for (size_t i = plan->steps.count; i-- > 0;) {
         rocload_step *step = rocload_step_at(&plan->steps, i);

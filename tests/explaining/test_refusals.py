@@ -142,6 +142,19 @@ def test_a_version_record_that_a_dependency_answers_for(linux, loads, explain):
     assert linux.check(manifest) == in_process(linux, manifest, "a", status="OK") == ""
 
 
+@pytest.mark.parametrize("name", ["B", "A"])
+def test_a_version_record_in_a_plan_with_an_opened_library(linux, name):
+    """The load is tried again without what is opened, and must be refused again."""
+    old = linux.versioned("../builder/C", "C_1", file="libold.so.1")
+    new, plugin = linux.versioned("core/C", "C_1"), linux.library("core/plugin")
+    b = linux.library("core/B", [old], flags=rpath("$ORIGIN"))
+    a = linux.library("core/A", [b], flags=rpath("$ORIGIN"))
+    elf.rename_import_only(b.path, old.file, new.file)
+    manifest = [linux.entry(a, imports=["B"]), linux.entry(b, imports=["C"], opens=["plugin"]),
+                linux.entry(new), linux.entry(plugin)]
+    assert_mentions(in_process(linux, manifest, name, status="LOAD_FAILED"), "does not import")
+
+
 def test_a_version_record_in_a_cycle(linux):
     old = linux.versioned("../builder/C", "C_1", file="libold.so.1")
     new = linux.versioned("core/C", "C_1")
