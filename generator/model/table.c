@@ -260,8 +260,8 @@ static void keep_paths(void *context)
     const char *unused = NULL;
     rocload_list paths = job->find(&job->work, job->folder, job->detail, &unused);
 
-    for (size_t i = 0; i < paths.count; i++)
-        PUSH(job->paths, portable_path(paths.items[i]));
+    ROCLOAD_FOR_EACH (const char *, path, paths)
+        PUSH(job->paths, portable_path(path));
 }
 
 string_vector find_paths(path_finder *find, const char *folder, const char *detail)
@@ -313,8 +313,7 @@ static void keep_steps(rocload_plan *plan, void *context)
 {
     struct resolution *found = context;
 
-    for (size_t i = 0; i < plan->steps.count; i++) {
-        const rocload_step *step = rocload_step_at(&plan->steps, i);
+    ROCLOAD_FOR_EACH (const rocload_step *, step, plan->steps) {
         rocload_step copy = {.library = step->library, .data = step->data};
 
         copy.folder = step->folder ? arena_string(step->folder) : NULL;

@@ -167,17 +167,14 @@ static void check_plan(rocload_plan *plan, void *context)
     if (plan->status != ROCLOAD_OK)
         return;
     /* So that a finding names a file that is there. */
-    for (size_t i = 0; i < plan->steps.count; i++) {
-        rocload_step *step = rocload_step_at(&plan->steps, i);
-
+    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps)
         step->path = step->path ? overlay_source(step->path) : NULL;
-    }
     set_consumers(check, entry ? entry->consumers : NULL);
     simulate_load(&check->report, plan, &check->gate);
-    for (size_t i = 0; i < plan->steps.count; i++) {
-        size_t index = rocload_index_of(check->table, rocload_step_at(&plan->steps, i)->library);
+    ROCLOAD_FOR_EACH (rocload_step *, each, plan->steps) {
+        size_t index = rocload_index_of(check->table, each->library);
 
-        compare_with_scan(check, rocload_step_at(&plan->steps, i));
+        compare_with_scan(check, each);
         check->is_simulated[index] = true;
         check->is_covered[index] = !check->gate.loads_alone || check->gate.loads_alone[index];
     }
@@ -381,9 +378,7 @@ static void simulate_bundled(rocload_plan *plan, void *context)
 {
     struct bundle_check *check = context;
 
-    for (size_t i = 0; i < plan->steps.count; i++) {
-        rocload_step *step = rocload_step_at(&plan->steps, i);
-
+    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps) {
         step->path = map_get(&check->paths, step->file);
         step->status = step->path ? ROCLOAD_OK : ROCLOAD_MISSING_FILE;
     }

@@ -18,18 +18,37 @@ static bool fits_manifest(const char *path)
     return fits;
 }
 
-/* Of the paths that a pattern has matched, that which a portable table would choose too, from the
- * library's package down; or NULL. */
+/* The paths in the library's package that fit a pattern. Letter case counts as on the library's
+ * platform, which may not be the host's; so each part with a star first matches every name. */
+static string_vector expand(const struct file *library, const char *pattern)
+{
+    const char *package = library->folder->path;
+    const char *wide = ".";
+    string_vector paths = {0};
+    string_vector all;
+
+    for (const char *rest = pattern; *rest;) {
+        const char *part = take_component(&rest);
+
+        wide = join_path(wide, strchr(part, '*') ? "*" : part);
+    }
+    all = find_paths(rocload_glob, package, wide);
+    FOR_EACH (const char *, path, all) {
+        const char *inside = path_inside(path, package);
+
+        if (fits_manifest(inside) && rocload_match(pattern, *inside ? inside : ".",
+                                                   library->binary->platform == PLATFORM_WINDOWS))
+            PUSH(paths, path);
+    }
+    return paths;
+}
+
+/* That which a portable table would choose too, from the library's package down; or NULL. */
 static const char *choose_match(const struct file *library, string_vector paths)
 {
     const char *package = library->folder->path;
-    string_vector usable = {0};
-    const char *best;
+    const char *best = rocload_choose_data(paths.items, paths.count, package, file_path(library));
 
-    FOR_EACH (const char *, path, paths)
-        if (fits_manifest(path_inside(path, package)))
-            PUSH(usable, path);
-    best = rocload_choose_data(usable.items, usable.count, package, file_path(library));
     return best ? join_path(".", path_inside(best, package)) : NULL;
 }
 
@@ -39,8 +58,7 @@ static const char *match_data(const struct file *library, string_vector alternat
     const char *found = NULL;
 
     for (size_t i = 0; !found && i < alternatives.count; i++)
-        found = choose_match(
-            library, find_paths(rocload_glob, library->folder->path, alternatives.items[i]));
+        found = choose_match(library, expand(library, alternatives.items[i]));
     return found;
 }
 
@@ -67,7 +85,7 @@ static const char *match_renumbered_data(const struct file *library, const char 
     }
     if (!parent)
         return NULL;
-    siblings = find_paths(rocload_glob, library->folder->path, format_string("%s*", parent));
+    siblings = expand(library, format_string("%s*", parent));
     FOR_EACH (const char *, sibling, siblings)
         if (is_number(rocload_path_name(sibling)) &&
             rocload_os_probe(join_path(sibling, below)) != ROCLOAD_OS_ABSENT)

@@ -62,16 +62,15 @@ static int needs_no_place(const char *name)
 static void add_import_to_scope(struct scope_walk *walk, const rocload_facts *importer,
                                 const char *name)
 {
-    rocload_step *step;
+    rocload_step *step = step_named(&walk->others, name);
 
-    if (needs_no_place(name))
-        return;
-    step = step_named(&walk->others, name);
     step = step ? step : step_named(&walk->plan->steps, name);
     if (!step) {
         step = ROCLOAD_NEW(walk->plan->work, rocload_step, 1);
         step->file = name;
-        step->status = may_list_by_name(walk, importer, name) ? ROCLOAD_OK : ROCLOAD_SKIPPED;
+        step->status = !needs_no_place(name) && may_list_by_name(walk, importer, name)
+                           ? ROCLOAD_OK
+                           : ROCLOAD_SKIPPED;
         rocload_append(walk->plan->work, &walk->others, step);
     }
     add_to_scope(walk, step);

@@ -79,13 +79,15 @@ class _File:
             raise _Damage("a program, not a library")
 
     def folders(self) -> "list[str]":
-        """Its search path, with $ORIGIN spelled out. A relative element is ""."""
+        """Its search path, with a leading $ORIGIN spelled out. A relative element is ""."""
         folders = []
         for element in self.search_path:
-            first, slash, rest = element.partition("/")
-            if first in ("$ORIGIN", "${ORIGIN}"):
-                first = self.path.rpartition("/")[0]
-            folders.append(first + slash + rest if first[:1] in ("", "/") else "")
+            for token in "$ORIGIN", "${ORIGIN}":
+                rest = element[len(token):]
+                is_other_token = token == "$ORIGIN" and (rest[:1].isalnum() or rest[:1] == "_")
+                if element.startswith(token) and not is_other_token:
+                    element = self.path.rpartition("/")[0] + rest
+            folders.append(element if element.startswith("/") else "")
         return folders
 
     def may_find(self, name: str) -> bool:

@@ -20,9 +20,19 @@ static int ends_in_number(const void *unused, const char *name)
     return *name && strchr("0123456789", name[strlen(name) - 1]) && !rocload_format_of_name(name);
 }
 
+/* The same once its links are followed. */
+static const char *real_top_folder_of(rocload_work *work, const char *root, const char *path)
+{
+    char real[ROCLOAD_PATH_MAX];
+
+    rocload_spend(work, 1000);
+    return rocload_os_resolve(path, real) > 0 ? top_folder_of(work, root, real) : "";
+}
+
 struct link_listing {
     rocload_work *work;
-    const char *root, *folder;
+    const char *folder;
+    int takes_any; /* or else only libraries, and their folders */
     rocload_list paths;
 };
 
@@ -32,39 +42,37 @@ static void collect_link(void *context, const char *name, rocload_os_kind kind)
     char path[ROCLOAD_PATH_MAX];
 
     if ((kind == ROCLOAD_OS_LINK || kind == ROCLOAD_OS_UNKNOWN) &&
-        (links->folder == links->root || rocload_format_of_name(name)) &&
+        (links->takes_any || rocload_format_of_name(name) || rocload_is_library_folder(name)) &&
         rocload_path_join(path, links->folder, name))
         rocload_collect(links->work, &links->paths, path);
 }
 
-/* The names of the folders that the root's links lead into, and those of its libraries. */
-static rocload_list list_linked_folders(rocload_work *work, const char *root)
+/* The names of the root's folders that a link leads into from elsewhere. */
+static rocload_list list_linked_folders(rocload_work *work, const char *root, int takes_any)
 {
-    struct link_listing links = {work, root, root, {NULL, 0, 0}};
+    struct link_listing links = {work, root, takes_any, {NULL, 0, 0}};
     rocload_list names = {NULL, 0, 0};
-    char real[ROCLOAD_PATH_MAX];
 
     rocload_os_list(root, collect_link, &links);
-    for (size_t i = 0; i < ROCLOAD_COUNT(rocload_library_folders); i++) {
+    for (size_t i = 0; !takes_any && i < ROCLOAD_COUNT(rocload_library_folders); i++) {
         links.folder = rocload_join(work, root, rocload_library_folders[i]);
         rocload_os_list(links.folder, collect_link, &links);
     }
     ROCLOAD_FOR_EACH (const char *, path, links.paths) {
-        rocload_spend(work, 1000);
-        if (rocload_os_resolve(path, real) > 0 && strcmp(real, path) != 0 &&
-            !rocload_has_text(&names, top_folder_of(work, root, real)))
-            rocload_append(work, &names, top_folder_of(work, root, real));
+        const char *name = real_top_folder_of(work, root, path);
+
+        if (*name && strcmp(name, top_folder_of(work, root, path)) != 0 &&
+            !rocload_has_text(&names, name))
+            rocload_append(work, &names, name);
     }
     return names;
 }
 
-static int is_other_release(const void *context, const char *name)
+static int has_stem_of_any(const void *names, const char *name)
 {
-    const rocload_list *chosen = (const rocload_list *)context;
-
-    ROCLOAD_FOR_EACH (const char *, each, *chosen)
-        if (rocload_same_stem(name, each))
-            return !rocload_has_text(chosen, name) && !rocload_format_of_name(name);
+    ROCLOAD_FOR_EACH (const char *, other, *(const rocload_list *)names)
+        if (rocload_same_stem(name, other))
+            return !rocload_format_of_name(name);
     return 0;
 }
 
@@ -73,14 +81,24 @@ rocload_list rocload_list_other_releases(rocload_work *work, const char *root, c
 {
     const char *own = top_folder_of(work, root, subject);
     rocload_list chosen = {NULL, 0, 0};
-    rocload_list others;
+    rocload_list others = {NULL, 0, 0};
+    rocload_list alike;
 
-    if (ends_in_number(NULL, own) && rocload_match("*-*.*", own, 0))
+    if (rocload_list_names(work, root, ends_in_number, NULL, problem).count == 0)
+        return others;
+    if (ends_in_number(NULL, own) && rocload_match("*-*.*", own, 0)) {
         rocload_append(work, &chosen, own);
-    else if (rocload_list_names(work, root, ends_in_number, NULL, problem).count > 0)
-        chosen = list_linked_folders(work, root);
-    others = rocload_list_names(work, root, is_other_release, &chosen, problem);
-    for (size_t i = 0; i < others.count; i++)
-        others.items[i] = rocload_join(work, root, rocload_text_at(&others, i));
+    } else { /* a link such as core-7 counts only if those of the libraries say nothing */
+        chosen = list_linked_folders(work, root, 0);
+        chosen = chosen.count ? chosen : list_linked_folders(work, root, 1);
+    }
+    alike = rocload_list_names(work, root, has_stem_of_any, &chosen, problem);
+    ROCLOAD_FOR_EACH (const char *, name, alike) {
+        const char *path = rocload_join(work, root, name);
+
+        if (!rocload_has_text(&chosen, name) &&
+            !rocload_has_text(&chosen, real_top_folder_of(work, root, path)))
+            rocload_append(work, &others, path);
+    }
     return others;
 }

@@ -35,8 +35,8 @@ ROCLOAD_PRIVATE rocload_list rocload_glob(rocload_work *work, const char *parent
                                           const char *pattern, const char **problem);
 /* The length of $NAME or ${NAME} at `text`, as glibc reads it; or 0. */
 ROCLOAD_PRIVATE size_t rocload_token_length(const char *text, const char *name);
-/* The elements of the RPATH or RUNPATH of the file at `path`, with $ORIGIN spelled out. One may
- * still be relative, or have a token such as $LIB. `text` may be NULL. */
+/* The elements of the RPATH or RUNPATH of the file at `path`, with a leading $ORIGIN spelled out.
+ * One may still be relative, or have a token such as $LIB. `text` may be NULL. */
 ROCLOAD_PRIVATE rocload_list rocload_search_path(rocload_work *work, const char *text,
                                                  const char *path);
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from harness import elf
-from harness.loader import (LAST_PARTS, NO_FILES, NO_PROC, UNDEFINED, inheriting_pair, injecting,
+from harness.loader import (INHERITED, NO_FILES, NO_PROC, UNDEFINED, inheriting_pair, injecting,
                             insist_on, needs_a_newer_version, ordered_by_hand, sharing_pair)
 from harness.python import PRELUDE, python
 from harness.tools import assert_mentions, rocload, run
@@ -95,9 +95,9 @@ def test_a_declared_dependency_is_initialised_first(linux, package, name):
     assert started.split()[:3] == ["first", "base", "user"]
 
 
-@pytest.mark.parametrize("element, directory", LAST_PARTS)
-def test_the_target_s_rpath_is_inherited(linux, package, element, directory):
-    package(linux, inheriting_pair(linux, element, directory))
+@pytest.mark.parametrize("element, folder", INHERITED)
+def test_the_target_s_rpath_is_inherited(linux, package, element, folder):
+    package(linux, inheriting_pair(linux, element, folder))
     python(linux.root, 'rocm_sdk.preload_libraries("top"); assert ctypes.CDLL(None).top_value()')
 
 

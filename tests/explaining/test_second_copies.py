@@ -131,6 +131,7 @@ def test_links_choose_among_releases(linux, explain, links):
     if links == "folder":
         (linux.root / "core").symlink_to("core-7.14")
         (linux.root / "lib").symlink_to("core/lib")
+        (linux.root / "core-7").symlink_to("core-7.13")  # which counts for less than lib
     else:
         (linux.root / "lib").mkdir()
         for library in a, z:
@@ -153,6 +154,14 @@ def test_a_release_that_no_link_leads_into_is_never_advised(linux, explain):
     (linux.root / "lib").symlink_to("core-7.14/lib")
     problem, = explain(linux.root / "lib/libA.so.1", "--root", linux.root)
     assert problem["kind"] == "missing" and "7.13" not in str(problem)
+
+
+def test_advice_goes_by_the_link_that_chooses_a_release(linux, explain):
+    user = linux.library("../app/user", [linux.library("core-7.13/A")])
+    linux.library("core-7.14/A")
+    (linux.root / "core").symlink_to("core-7.13")
+    problem, = explain(user.path, "--root", linux.root)
+    assert str(linux.root / "core/lib") in str(problem) and "core-7" not in str(problem)
 
 
 def test_numbered_folders_are_no_releases(linux, explain):

@@ -65,14 +65,15 @@ def ordered_by_hand(tree):
         tree.entry(base, [first]), tree.entry(user, [base]), tree.entry(plugin, imports=["user"])]}
 
 
-LAST_PARTS = [("lib", "lib"), ("$LIB", "lib/x86_64-linux-gnu")]  # in an RPATH, and on the disk
+# An element of an RPATH in core/lib, and the folder that it means
+INHERITED = [("$ORIGIN/../../../private/lib", "../private/lib"), ("$ORIGIN.d", "core/lib.d"),
+             ("$ORIGIN/../../../private/$LIB", "../private/lib/x86_64-linux-gnu")]
 
 
-def inheriting_pair(tree, element="lib", directory="lib"):
+def inheriting_pair(tree, element=INHERITED[0][0], folder=INHERITED[0][1]):
     """The entries of top and middle. Only top's long RPATH leads to what middle imports."""
-    middle = tree.library("core/middle", [tree.library("../private/outside", directory=directory)])
-    folders = [*(f"$ORIGIN/{number:060}" for number in range(90)),
-               f"$ORIGIN/../../../private/{element}"]
+    middle = tree.library("core/middle", [tree.library("./outside", directory=folder)])
+    folders = [*(f"$ORIGIN/{number:060}" for number in range(90)), element]
     top = tree.library("core/top", [middle], flags=rpath(*folders, tags="disable"))
     return {"system": ["liboutside.so.1"],
             "libraries": [tree.entry(top, imports=["middle"]), tree.entry(middle)]}

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness.loader import (LAST_PARTS, NO_FILES, NO_LEAK_CHECK, NO_PROC, UNDEFINED,
+from harness.loader import (INHERITED, NO_FILES, NO_LEAK_CHECK, NO_PROC, UNDEFINED,
                             inheriting_pair, injecting, insist_on, needs_a_newer_version,
                             ordered_by_hand, sharing_pair)
 from harness.programs import Program, program_for
@@ -59,9 +59,9 @@ def test_a_declared_dependency_is_initialised_first(linux, portable, name):
     assert program.last.stderr.split()[:3] == ["first", "base", "user"]
 
 
-@pytest.mark.parametrize("element, directory", LAST_PARTS)
-def test_the_target_s_rpath_is_inherited(linux, portable, element, directory):
-    program = program_for(linux, inheriting_pair(linux, element, directory), portable=portable)
+@pytest.mark.parametrize("element, folder", INHERITED)
+def test_the_target_s_rpath_is_inherited(linux, portable, element, folder):
+    program = program_for(linux, inheriting_pair(linux, element, folder), portable=portable)
     call, explanation = program(("call", "top", "top_value"), ("explain",))
     assert (call.text, explanation.text) == ("3", "")
     middle, top = program(("report", "middle"), ("report", "top"))

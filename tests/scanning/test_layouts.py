@@ -211,6 +211,14 @@ def test_numbered_data_goes_with_its_own_release(linux, tmp_path, major, number)
         top / "a" / number / "library")
 
 
+def test_a_star_in_data_goes_by_the_case_of_the_tree_s_platform(tree):
+    tree.library("core/a")
+    (tree.root / "core/share/DB1").mkdir(parents=True)
+    data = tree.scan([{"name": "a", "data": {"k": "share/db*"}}]).manifest["libraries"][0]["data"]
+    assert data["k"] == ({"linux": "share/db*", "windows": "share/DB1"} if tree.windows
+                         else "share/db*")
+
+
 def test_data_is_never_a_path_that_a_manifest_cannot_hold(linux):
     top = linux.library("core/a").path.parent
     for name in "1", "9\n", "8" * 255:
