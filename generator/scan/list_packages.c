@@ -318,7 +318,9 @@ void list_packages(struct tree *tree, const struct manifest *manifest,
     struct finder finder = {tree, manifest, options,
                             .known = NEW_ARRAY(struct candidate, manifest->packages.count)};
     string_vector names = list_folders(tree, tree->root);
-    string_vector releases = find_paths(rocload_list_other_releases, tree->root, "");
+    string_vector releases = names.count > 1
+                                 ? find_paths(rocload_list_other_releases, tree->root, "")
+                                 : (string_vector){0};
     size_t known_folders;
 
     FOR_EACH (const char *, path, releases)

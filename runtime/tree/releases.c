@@ -32,7 +32,7 @@ static const char *real_top_folder_of(rocload_work *work, const char *root, cons
 struct link_listing {
     rocload_work *work;
     const char *folder;
-    int takes_any; /* or else only libraries, and their folders */
+    int of_libraries; /* and their folders; or else all the other links */
     rocload_list paths;
 };
 
@@ -42,19 +42,19 @@ static void collect_link(void *context, const char *name, rocload_os_kind kind)
     char path[ROCLOAD_PATH_MAX];
 
     if ((kind == ROCLOAD_OS_LINK || kind == ROCLOAD_OS_UNKNOWN) &&
-        (links->takes_any || rocload_format_of_name(name) || rocload_is_library_folder(name)) &&
+        links->of_libraries == (rocload_format_of_name(name) || rocload_is_library_folder(name)) &&
         rocload_path_join(path, links->folder, name))
         rocload_collect(links->work, &links->paths, path);
 }
 
 /* The names of the root's folders that a link leads into from elsewhere. */
-static rocload_list list_linked_folders(rocload_work *work, const char *root, int takes_any)
+static rocload_list list_linked_folders(rocload_work *work, const char *root, int of_libraries)
 {
-    struct link_listing links = {work, root, takes_any, {NULL, 0, 0}};
+    struct link_listing links = {work, root, of_libraries, {NULL, 0, 0}};
     rocload_list names = {NULL, 0, 0};
 
     rocload_os_list(root, collect_link, &links);
-    for (size_t i = 0; !takes_any && i < ROCLOAD_COUNT(rocload_library_folders); i++) {
+    for (size_t i = 0; of_libraries && i < ROCLOAD_COUNT(rocload_library_folders); i++) {
         links.folder = rocload_join(work, root, rocload_library_folders[i]);
         rocload_os_list(links.folder, collect_link, &links);
     }
@@ -68,11 +68,14 @@ static rocload_list list_linked_folders(rocload_work *work, const char *root, in
     return names;
 }
 
-static int has_stem_of_any(const void *names, const char *name)
+/* Whether it is no library's name, and `names` has another of the same stem. */
+static int shares_stem(const void *names, const char *name)
 {
+    if (rocload_format_of_name(name))
+        return 0;
     ROCLOAD_FOR_EACH (const char *, other, *(const rocload_list *)names)
-        if (rocload_same_stem(name, other))
-            return !rocload_format_of_name(name);
+        if (strcmp(name, other) != 0 && rocload_same_stem(name, other))
+            return 1;
     return 0;
 }
 
@@ -80,20 +83,21 @@ rocload_list rocload_list_other_releases(rocload_work *work, const char *root, c
                                          const char **problem)
 {
     const char *own = top_folder_of(work, root, subject);
+    rocload_list numbered = rocload_list_names(work, root, ends_in_number, NULL, problem);
     rocload_list chosen = {NULL, 0, 0};
     rocload_list others = {NULL, 0, 0};
-    rocload_list alike;
+    rocload_list rivals;
 
-    if (rocload_list_names(work, root, ends_in_number, NULL, problem).count == 0)
+    if (!numbered.count || !rocload_list_names(work, root, shares_stem, &numbered, problem).count)
         return others;
     if (ends_in_number(NULL, own) && rocload_match("*-*.*", own, 0)) {
         rocload_append(work, &chosen, own);
     } else { /* a link such as core-7 counts only if those of the libraries say nothing */
-        chosen = list_linked_folders(work, root, 0);
-        chosen = chosen.count ? chosen : list_linked_folders(work, root, 1);
+        chosen = list_linked_folders(work, root, 1);
+        chosen = chosen.count ? chosen : list_linked_folders(work, root, 0);
     }
-    alike = rocload_list_names(work, root, has_stem_of_any, &chosen, problem);
-    ROCLOAD_FOR_EACH (const char *, name, alike) {
+    rivals = rocload_list_names(work, root, shares_stem, &chosen, problem);
+    ROCLOAD_FOR_EACH (const char *, name, rivals) {
         const char *path = rocload_join(work, root, name);
 
         if (!rocload_has_text(&chosen, name) &&
