@@ -217,7 +217,7 @@ static struct group *make_groups(const struct graph *graph, unsigned *next_membe
         for (size_t j = 0; j < node->edge_count; j++) {
             unsigned needed = graph->nodes[node->edges[j].to].group;
 
-            if (node->edges[j].orders && needed != node->group) {
+            if (node->edges[j].orders && (needed != node->group || node->edges[j].to == i)) {
                 waiters[j].group = node->group;
                 waiters[j].next = groups[needed].waiters;
                 groups[needed].waiters = &waiters[j];
