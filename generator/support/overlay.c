@@ -184,6 +184,7 @@ int rocload_os_resolve(const char *path, char *resolved)
 }
 
 struct merged_listing {
+    const struct node *folder;
     rocload_os_visitor *visit;
     void *context;
     struct map seen;
@@ -195,12 +196,14 @@ static void visit_once(void *context, const char *name, rocload_os_kind kind)
 
     if (map_add(&listing->seen, arena_string(name)))
         listing->visit(listing->context, name, kind);
+    else if (kind == ROCLOAD_OS_FOLDER) /* which reports a link that would hide it */
+        node_at(join_path(listing->folder->inside, arena_string(name)));
 }
 
 int rocload_os_list(const char *folder, rocload_os_visitor *visit, void *context)
 {
     const struct node *node = follow(&folder);
-    struct merged_listing listing = {visit, context, {.ignore_case = ROCLOAD_OS_WINDOWS}};
+    struct merged_listing listing = {node, visit, context, {.ignore_case = ROCLOAD_OS_WINDOWS}};
     int is_whole = 1;
 
     if (!node)

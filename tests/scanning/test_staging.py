@@ -117,6 +117,14 @@ def test_links_that_clash_or_leave_their_root(tmp_path):
     assert_mentions(rocload("scan", one.root, two.root, status=1).stderr, "not the same link")
 
 
+def test_a_link_of_one_root_hides_no_folder_of_another(tmp_path):
+    one, two = Tree(tmp_path / "one", "linux"), Tree(tmp_path / "two", "linux")
+    one.library("./A").path.with_name("plugins").symlink_to(".")
+    two.library("./B", directory="lib/plugins")
+    for roots in (one.root, two.root), (two.root, one.root):
+        assert_mentions(rocload("scan", *roots, status=1).stderr, "not the same link")
+
+
 def test_looking_for_staged_wheels_changes_no_walk(linux):
     """A package's own lib may be a link, and no link below that is followed."""
     a, b = linux.library("../a/A"), linux.library("../b/B")
