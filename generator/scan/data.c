@@ -80,16 +80,20 @@ static const char *match_renumbered_data(const struct file *library, const char 
 
         if (is_number(take_component(&rest))) {
             parent = above;
-            below = rest;
+            below = *rest ? rest : ".";
         }
     }
     if (!parent)
         return NULL;
     siblings = expand(library, format_string("%s*", parent));
-    FOR_EACH (const char *, sibling, siblings)
-        if (is_number(rocload_path_name(sibling)) &&
-            rocload_os_probe(join_path(sibling, below)) != ROCLOAD_OS_ABSENT)
-            PUSH(paths, join_path(sibling, below));
+    FOR_EACH (const char *, sibling, siblings) {
+        const char *inside = path_inside(sibling, library->folder->path);
+        string_vector found = is_number(rocload_path_name(inside))
+                                  ? expand(library, join_path(inside, below))
+                                  : (string_vector){0};
+
+        PUSH_ALL(paths, found);
+    }
     return choose_match(library, paths);
 }
 

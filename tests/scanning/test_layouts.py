@@ -219,6 +219,17 @@ def test_a_star_in_data_goes_by_the_case_of_the_tree_s_platform(tree):
                          else "share/db*")
 
 
+@pytest.mark.parametrize("below", ["", "/" + "x" * 247])
+def test_a_renumbered_folder_is_named_as_a_manifest_has_it(linux, below):
+    """With the longer tail, the higher number makes a path of more than 255 bytes."""
+    top = linux.library("core/a").path.parent
+    for number in "6", "100":
+        (top / f"a/{number}{below}").mkdir(parents=True)
+    start = {"all": True, "libraries": [{"name": "a", "data": {"k": f"lib/a/5{below}"}}]}
+    data = linux.scan(start).manifest["libraries"][0]["data"]
+    assert data["k"]["linux"] == f"lib/a/{6 if below else 100}{below}"
+
+
 def test_data_is_never_a_path_that_a_manifest_cannot_hold(linux):
     top = linux.library("core/a").path.parent
     for name in "1", "9\n", "8" * 255:
