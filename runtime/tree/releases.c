@@ -14,12 +14,6 @@ static const char *top_folder_of(rocload_work *work, const char *root, const cha
     return rocload_asprintf(work, "%.*s", (int)strcspn(inside, "/\\"), inside);
 }
 
-static int ends_in_number(const void *unused, const char *name)
-{
-    (void)unused;
-    return *name && strchr("0123456789", name[strlen(name) - 1]) && !rocload_format_of_name(name);
-}
-
 /* The same once its links are followed. */
 static const char *real_top_folder_of(rocload_work *work, const char *root, const char *path)
 {
@@ -29,36 +23,37 @@ static const char *real_top_folder_of(rocload_work *work, const char *root, cons
     return rocload_os_resolve(path, real) > 0 ? top_folder_of(work, root, real) : "";
 }
 
-struct link_listing {
+struct root_listing {
     rocload_work *work;
-    const char *folder;
-    int of_libraries; /* and their folders; or else all the other links */
-    rocload_list paths;
+    const char *root, *folder;
+    rocload_list names;         /* of what may be a folder of the root */
+    rocload_list library_links; /* the paths of links to libraries, and to their folders */
+    rocload_list other_links;   /* of the root's other links */
 };
 
-static void collect_link(void *context, const char *name, rocload_os_kind kind)
+static void collect_folder_or_link(void *context, const char *name, rocload_os_kind kind)
 {
-    struct link_listing *links = (struct link_listing *)context;
+    struct root_listing *listing = (struct root_listing *)context;
+    int is_library = rocload_format_of_name(name) != ROCLOAD_NO_FORMAT;
     char path[ROCLOAD_PATH_MAX];
 
-    if ((kind == ROCLOAD_OS_LINK || kind == ROCLOAD_OS_UNKNOWN) &&
-        links->of_libraries == (rocload_format_of_name(name) || rocload_is_library_folder(name)) &&
-        rocload_path_join(path, links->folder, name))
-        rocload_collect(links->work, &links->paths, path);
+    if (kind == ROCLOAD_OS_FILE || (!is_library && listing->folder != listing->root))
+        return;
+    if (!is_library)
+        rocload_collect(listing->work, &listing->names, name);
+    if (kind != ROCLOAD_OS_FOLDER && rocload_path_join(path, listing->folder, name))
+        rocload_collect(listing->work,
+                        is_library || rocload_is_library_folder(name) ? &listing->library_links
+                                                                      : &listing->other_links,
+                        path);
 }
 
-/* The names of the root's folders that a link leads into from elsewhere. */
-static rocload_list list_linked_folders(rocload_work *work, const char *root, int of_libraries)
+/* The names of the root's folders that one of the links leads into from elsewhere. */
+static rocload_list list_linked_folders(rocload_work *work, const char *root, rocload_list links)
 {
-    struct link_listing links = {work, root, of_libraries, {NULL, 0, 0}};
     rocload_list names = {NULL, 0, 0};
 
-    rocload_os_list(root, collect_link, &links);
-    for (size_t i = 0; of_libraries && i < ROCLOAD_COUNT(rocload_library_folders); i++) {
-        links.folder = rocload_join(work, root, rocload_library_folders[i]);
-        rocload_os_list(links.folder, collect_link, &links);
-    }
-    ROCLOAD_FOR_EACH (const char *, path, links.paths) {
+    ROCLOAD_FOR_EACH (const char *, path, links) {
         const char *name = real_top_folder_of(work, root, path);
 
         if (*name && strcmp(name, top_folder_of(work, root, path)) != 0 &&
@@ -68,12 +63,29 @@ static rocload_list list_linked_folders(rocload_work *work, const char *root, in
     return names;
 }
 
-/* Whether it is no library's name, and `names` has another of the same stem. */
-static int shares_stem(const void *names, const char *name)
+/* A link such as core-7 counts only if those of the libraries say nothing. */
+static rocload_list list_chosen_by_links(struct root_listing *listing)
 {
-    if (rocload_format_of_name(name))
-        return 0;
-    ROCLOAD_FOR_EACH (const char *, other, *(const rocload_list *)names)
+    rocload_list chosen;
+
+    for (size_t i = 0; i < ROCLOAD_COUNT(rocload_library_folders); i++) {
+        listing->folder = rocload_join(listing->work, listing->root, rocload_library_folders[i]);
+        rocload_os_list(listing->folder, collect_folder_or_link, listing);
+    }
+    chosen = list_linked_folders(listing->work, listing->root, listing->library_links);
+    return chosen.count ? chosen
+                        : list_linked_folders(listing->work, listing->root, listing->other_links);
+}
+
+static int ends_in_number(const char *name)
+{
+    return *name && strchr("0123456789", name[strlen(name) - 1]);
+}
+
+/* Whether `names` has another of the same stem. */
+static int shares_stem(const rocload_list *names, const char *name)
+{
+    ROCLOAD_FOR_EACH (const char *, other, *names)
         if (strcmp(name, other) != 0 && rocload_same_stem(name, other))
             return 1;
     return 0;
@@ -82,25 +94,26 @@ static int shares_stem(const void *names, const char *name)
 rocload_list rocload_list_other_releases(rocload_work *work, const char *root, const char *subject,
                                          const char **problem)
 {
+    struct root_listing listing = {work, root, root, {NULL, 0, 0}, {NULL, 0, 0}, {NULL, 0, 0}};
     const char *own = top_folder_of(work, root, subject);
-    rocload_list numbered = rocload_list_names(work, root, ends_in_number, NULL, problem);
     rocload_list chosen = {NULL, 0, 0};
     rocload_list others = {NULL, 0, 0};
-    rocload_list rivals;
+    int has_releases = 0;
 
-    if (!numbered.count || !rocload_list_names(work, root, shares_stem, &numbered, problem).count)
+    if (!rocload_os_list(root, collect_folder_or_link, &listing))
+        rocload_note_unreadable(work, root, rocload_os_reason(), problem);
+    ROCLOAD_FOR_EACH (const char *, name, listing.names)
+        has_releases = has_releases || (ends_in_number(name) && shares_stem(&listing.names, name));
+    if (!has_releases)
         return others;
-    if (ends_in_number(NULL, own) && rocload_match("*-*.*", own, 0)) {
+    if (ends_in_number(own) && rocload_match("*-*.*", own, 0) && !rocload_format_of_name(own))
         rocload_append(work, &chosen, own);
-    } else { /* a link such as core-7 counts only if those of the libraries say nothing */
-        chosen = list_linked_folders(work, root, 1);
-        chosen = chosen.count ? chosen : list_linked_folders(work, root, 0);
-    }
-    rivals = rocload_list_names(work, root, shares_stem, &chosen, problem);
-    ROCLOAD_FOR_EACH (const char *, name, rivals) {
+    else
+        chosen = list_chosen_by_links(&listing);
+    ROCLOAD_FOR_EACH (const char *, name, listing.names) {
         const char *path = rocload_join(work, root, name);
 
-        if (!rocload_has_text(&chosen, name) &&
+        if (shares_stem(&chosen, name) && !rocload_has_text(&chosen, name) &&
             !rocload_has_text(&chosen, real_top_folder_of(work, root, path)))
             rocload_append(work, &others, path);
     }
