@@ -33,7 +33,11 @@ def _trace(event: str, name: str, detail: str) -> None:
 
 
 class _Installation:
-    """One root. It remembers what it has found, and looks again for what it has not."""
+    """One root. It remembers what it has found, and looks again for what it has not.
+
+    Threads share the pinned one with no lock. So each answer is stored whole and read once, and
+    only a copy of a dict is iterated over.
+    """
 
     is_named = False
 
@@ -51,23 +55,22 @@ class _Installation:
         return is_distrusted
 
     def forget_absences(self) -> None:
-        self.places = {name: places for name, places in self.places.items() if len(places) == 1}
-        self.paths = {name: path for name, path in self.paths.items() if path}
+        self.places = {name: each for name, each in self.places.copy().items() if len(each) == 1}
+        self.paths = {name: path for name, path in self.paths.copy().items() if path}
         self.closed = set()
 
     def places_of(self, name: str) -> "list[_Place]":
         package = _ENTRIES[name].package
-        if package not in self.places:
-            self.places[package] = _find_package(package, self.root, self.distrusts)
-        return self.places[package]
+        if (places := self.places.get(package)) is None:
+            places = self.places[package] = _find_package(package, self.root, self.distrusts)
+        return places
 
     def find(self, name: str) -> str:
         """The library's path, or "". Of several GPU families it may be any one's."""
-        if name not in self.paths:
-            self.paths[name] = ""
-            for place in self.places_of(name):
-                self.paths[name] = self.paths[name] or place.find(_ENTRIES[name], self.distrusts)
-        return self.paths[name]
+        if (path := self.paths.get(name)) is None:
+            paths = (place.find(_ENTRIES[name], self.distrusts) for place in self.places_of(name))
+            path = self.paths[name] = next(filter(None, paths), "")
+        return path
 
     def find_untrusted(self, name: str) -> str:
         """The file that find() would give, if somebody had named the root; or ""."""
@@ -112,8 +115,8 @@ class _Installation:
 
     def require(self, name: str) -> str:
         """Its path, if there is just one."""
-        if self.find(name) and len(self.places_of(name)) == 1:
-            return self.paths[name]
+        if (path := self.find(name)) and len(self.places_of(name)) == 1:
+            return path
         entry, folders = _ENTRIES[name], [place.folder for place in self.places_of(name)]
         if len(folders) > 1:
             reason = f"set ROCM_SDK_TARGET_FAMILY to choose among {', '.join(sorted(folders))}"

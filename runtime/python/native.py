@@ -114,19 +114,24 @@ def _exception(error: _Error) -> Exception:
 
 
 def _share_package_roots() -> None:
-    """Tells the runtime of the packages that Python imports from elsewhere than $ORIGIN/.."""
-    before = dict(_package_roots)
-    for package in _PACKAGES.keys() - (_package_roots.keys() - _unchosen.keys()):
+    """Tells the runtime of the packages that Python imports from elsewhere than $ORIGIN/..
+
+    Other threads see a package in `_package_roots` only once the runtime has been told of it.
+    """
+    before = _package_roots.copy()
+    roots = before.copy()
+    for package in (each for each in _PACKAGES if before.get(each, os.devnull) == os.devnull):
         places = _find_package(package, _HOME, _is_planted)
-        _unchosen.pop(package, None)
-        if len({place.root for place in places}) > 1:  # the runtime would see only one of them
-            _unchosen[package] = ", ".join(place.folder for place in places)
+        is_unchosen = len({place.root for place in places}) > 1  # the runtime would see only one
+        _unchosen[package] = ", ".join(place.folder for place in places if is_unchosen)
         if places:
-            _package_roots[package] = os.devnull if package in _unchosen else places[0].root
-    if _package_roots != before and (_kept or set(_package_roots.values()) != {_HOME}):
-        texts = [_HOME, *(text for pair in _package_roots.items() for text in pair)]
-        _kept.append((ctypes.c_char_p * (len(texts) + 1))(*map(_encode, texts)))
-        _function("set_package_roots", None)(_kept[-1])
+            roots[package] = os.devnull if is_unchosen else places[0].root
+    if roots != before and (_kept or set(roots.values()) != {_HOME}):
+        texts = [_HOME, *(text for pair in roots.items() for text in pair)]
+        array = (ctypes.c_char_p * (len(texts) + 1))(*map(_encode, texts))
+        _kept.append(array)
+        _function("set_package_roots", None)(array)
+    _package_roots.update(roots)
 
 
 def _find_in(root: bytes, name: str, error: _Error) -> str:

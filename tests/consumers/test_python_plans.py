@@ -377,13 +377,21 @@ def test_a_program_closes_the_descriptors_of_aliases(linux, aliased):
 
 
 def test_threads_preload_at_once(linux, package):
+    """Each thread gives way to the others after every line."""
     base = linux.library("core/base")
     for number in range(8):
         linux.library(f"core/n{number}", [base])
     package(linux)
     python(linux.root, """
         from concurrent.futures import ThreadPoolExecutor
-        sys.setswitchinterval(1e-6)
-        names = [f"n{number}" for number in range(8)] * 2
-        list(ThreadPoolExecutor(16).map(rocm_sdk.preload_libraries, names))
+        import threading, time
+        def give_way(frame, event, argument):
+            time.sleep(1e-6)
+            return give_way if frame.f_globals is vars(rocm_sdk) else None
+        def use(name):
+            rocm_sdk.preload_libraries(name)
+            assert [path.name for path in rocm_sdk.find_libraries(name)] == [f"lib{name}.so.1"]
+        threading.settrace(give_way)
+        names = [f"n{number}" for number in range(8)] * 4
+        list(ThreadPoolExecutor(16).map(use, names))
         assert all(is_global(name + "_value") for name in names) and not is_mapped("memfd:")""")
