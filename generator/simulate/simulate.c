@@ -1,28 +1,42 @@
 /* One file or one preload, as a new process would load it. */
 #include "tool.h"
 
+#include <stdbool.h>
 #include <string.h>
 
-/* The format and the machine are this machine's, unless the file is of the other format. */
+/* x86-64 runs 32-bit programs too, on both systems. */
+static bool is_for_32_bit_mode(const rocload_analysis *analysis, const rocload_image *image)
+{
+    return image->program && strcmp(rocload_machine_name(analysis->machine), "x86-64") == 0 &&
+           strcmp(rocload_machine_name(image->machine), "x86") == 0;
+}
+
+/* The format and the machine are this machine's, unless the file is of the other format or mode. */
 static void choose_target(rocload_analysis *analysis)
 {
     rocload_block block;
     rocload_cache cache = {&block, 1, ROCLOAD_USUAL_FUEL, 0};
-    rocload_image image;
+    rocload_binary binary;
+    const rocload_image *image = &binary.image;
     rocload_os_file file;
 
     rocload_use_host(analysis);
     if (rocload_os_open(analysis->subject, &file))
         return;
     block.owner = 0;
-    rocload_image_open(&image, rocload_os_read, &file, file.size, &cache);
+    /* Only its dynamic section tells a position-independent program from a library. */
+    if (!rocload_image_open(&binary.image, rocload_os_read, &file, file.size, &cache) &&
+        image->format == ROCLOAD_ELF)
+        rocload_elf_open(&binary);
     rocload_os_close(&file);
-    if (image.format == ROCLOAD_NO_FORMAT || image.format == analysis->format)
+    if (image->format == ROCLOAD_NO_FORMAT ||
+        (image->format == analysis->format && !is_for_32_bit_mode(analysis, image)))
         return;
-    analysis->native = 0;
-    analysis->format = image.format;
-    analysis->machine = image.machine;
-    analysis->word = image.word;
+    /* glibc's cache serves both modes, but Windows has other system folders for each. */
+    analysis->native = image->format == ROCLOAD_ELF && analysis->format == ROCLOAD_ELF;
+    analysis->format = image->format;
+    analysis->machine = image->machine;
+    analysis->word = image->word;
 }
 
 static void start_program(rocload_module *program)
@@ -71,6 +85,40 @@ static void find_subject_in_tree(rocload_analysis *analysis)
         analysis->subject = path;
 }
 
+static bool is_in_wheel(const char *path)
+{
+    return rocload_match("*" ROCLOAD_WHEEL_START "*", path, 0);
+}
+
+/* A binding may bring its own build of one of the root's libraries. Whichever loads first then
+ * stands in for the other. In a root such as site-packages, the binding may lie beside the wheels.
+ */
+static void check_own_copy(const rocload_module *own)
+{
+    rocload_analysis *analysis = own->analysis;
+    const char *name = own->soname ? own->soname : rocload_path_name(own->path);
+    const rocload_list *tree = rocload_tree(analysis);
+    bool is_in_root = rocload_is_within(own->path, analysis->root);
+
+    if (own->other_copy || rocload_is_common(analysis->format, name) || is_in_wheel(own->path))
+        return;
+    ROCLOAD_FOR_EACH (const char *, path, *tree) {
+        const rocload_module *other =
+            rocload_same_name(analysis->format, rocload_path_name(path), name) &&
+                    (!is_in_root || is_in_wheel(path))
+                ? rocload_open_module(analysis, path)
+                : own;
+
+        if (other != own && !other->fault) {
+            rocload_report_on(
+                own, ROCLOAD_FINDING_OWN_COPY,
+                "%s is another build than the root's, and a process can have only one", name)
+                ->other_path = path;
+            return;
+        }
+    }
+}
+
 static void simulate_file(void *context)
 {
     rocload_analysis *analysis = context;
@@ -92,6 +140,10 @@ static void simulate_file(void *context)
         start_program(module);
     else
         open_library(module);
+    ROCLOAD_FOR_EACH (const rocload_module *, each, analysis->mapped)
+        if (analysis->root && each->is_checked && each->state == ROCLOAD_READABLE &&
+            each != analysis->program)
+            check_own_copy(each);
     finish_with_tool(analysis);
 }
 

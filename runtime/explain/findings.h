@@ -158,6 +158,8 @@
     ROW(REPLACED, "shadowed", CAUSE, "start the program again", NULL) \
     ROW(TWO_COPIES, "two-copies", WARNING, \
         "install builds of their importers that use the same one", NULL) \
+    ROW(OWN_COPY, "two-copies", WARNING, \
+        "build against the root's copy and ship none, or give this one another name", NULL) \
     /* Binding */ \
     ROW(NO_VERSION, "missing-version", ERROR, ROCLOAD_ADVISE_SAME_RELEASE, NULL) \
     ROW(NEWER_GLIBC, "missing-version", CAUSE, \

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from harness.programs import in_process
-from harness.tools import DEBIAN_LIBRARIES, assert_mentions, rocload, run
-from harness.trees import rpath
+from harness.tools import DEBIAN_LIBRARIES, assert_mentions, rocload, run, windows_path
+from harness.trees import cross_elf, cross_pe, rpath
 
 ANY_ORDER = {"ASAN_OPTIONS": "verify_asan_link_order=0"}  # for a rocload built with ASan
 
@@ -172,3 +172,26 @@ def test_a_copy_is_shadowed_even_if_ld_library_path_has_it_too(linux, explain):
     env = {"LD_LIBRARY_PATH": f"{foreign.path.parent}:{b.path.parent}"}
     assert chosen_file(a.path, b.file, env=env) == foreign.path
     assert explain(a.path, env=env, status=0)[0]["other_path"] == str(b.path)
+
+
+def test_a_32_bit_program_is_judged_as_this_machine_runs_it(explain, tmp_path):
+    library = cross_elf(tmp_path / "libown.so", "i686-linux-gnu")
+    program = tmp_path / "app"
+    run("clang", "--target=i686-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-x", "c", "-", "-x", "none",
+        library, "/lib32/libc.so.6", "-o", program, "-Wl,-dynamic-linker,/lib/ld-linux.so.2",
+        "-Wl,-rpath,$ORIGIN",
+        stdin="void _exit(int); int value(void); void _start(void) { _exit(value() - 1); }")
+    run(program)
+    assert explain(program, status=0) == []
+    assert explain(library)[0]["kind"] == "wrong-machine"
+    library.unlink()
+    assert [(each["kind"], each["chain"]) for each in explain(program)] == [
+        ("missing", ["app", "libown.so"])]
+
+
+def test_a_32_bit_windows_program(rocload_exe, tmp_path):
+    program, library = tmp_path / "app.exe", cross_pe(tmp_path / "own.dll", "i686")
+    run("clang", "--target=i686-w64-mingw32", "-fuse-ld=lld", "-nostdlib", "-Wl,-e,_start", "-x", "c",
+        "-", "-x", "none", library, "-o", program,
+        stdin="int value(void); int start(void) { return value(); }")
+    assert "nothing found" in rocload_exe("explain", windows_path(program)).stdout

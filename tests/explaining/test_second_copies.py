@@ -183,3 +183,15 @@ def test_a_vendored_table_is_no_run_time_load(tree, explain):
         assert [problem["name"] for problem in problems] == expected
         scanned = tree.scan(manifest, "--consumer", f"app={program}").manifest
         assert sum(name in str(scanned["lists"]) for name in names) == len(expected)
+
+
+@pytest.mark.parametrize("place", ["../binding", "binding"])
+def test_a_binding_s_own_build_of_a_library_of_the_root(tree, explain, place):
+    """The binding lies outside the root, or beside the wheels."""
+    roots, own = tree.library("_rocm_sdk_core/blas"), tree.library(f"{place}/blas")
+    top = tree.library(f"{place}/top", [own], flags=[] if tree.windows else rpath("$ORIGIN"))
+    for subject in top, own:
+        problem, = explain(subject.path, "--root", tree.root, status=0)
+        assert (problem["kind"], problem["path"], problem["other_path"]) == (
+            "two-copies", str(own.path.resolve()), str(roots.path))
+    assert explain(roots.path, "--root", tree.root, status=0) == []
