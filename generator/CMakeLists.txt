@@ -23,7 +23,7 @@ rocload_layer(model STANDARD 11
   USES rocload_support rocload_core rocload_discover rocload_gpu rocload_reader)
 
 rocload_layer(manifest STANDARD 11
-  SOURCES json.c read.c values.c write.c
+  SOURCES extends.c json.c read.c values.c write.c
   USES rocload_model
   HIDES rocload_cjson)
 
@@ -61,7 +61,7 @@ add_custom_command(
   DEPENDS ${embedded} "${CMAKE_CURRENT_BINARY_DIR}/embedded.txt" cmake/embed.cmake
   COMMENT "Embedding the templates and the runtime"
   VERBATIM)
-target_sources(rocload_emit PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
+target_sources(rocload_support PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 
 rocload_layer(cli STANDARD 11
   SOURCES bundle.c commands.c explain.c generate.c options.c order.c scan.c targets.c

@@ -5,9 +5,9 @@ rocload_layer(base STANDARD 99 SOURCES escape.c text.c)
 
 if(WIN32)
   set(os_sources not_linux.c not_linux_host.c windows.c windows_host.c windows_loader.c
-                 windows_modules.c windows_symbols.c)
+                 windows_folders.c windows_symbols.c)
 else()
-  set(os_sources linux.c linux_glibc.c linux_host.c linux_loader.c linux_modules.c posix.c
+  set(os_sources linux.c linux_glibc.c linux_host.c linux_loader.c linux_folders.c posix.c
                  posix_host.c posix_symbols.c)
 endif()
 set(THREADS_PREFER_PTHREAD_FLAG ON)
@@ -27,10 +27,12 @@ rocload_layer(tree STANDARD 99
   USES rocload_os rocload_image)
 
 rocload_layer(core STANDARD 99
-  SOURCES api.c fixed.c load.c pin.c plan.c scope.c search.c
+  SOURCES api.c check.c fixed.c load.c pin.c plan.c scope.c search.c
   USES rocload_tree)
 
-rocload_layer(discover STANDARD 99 SOURCES follow.c layout.c match.c release.c USES rocload_core)
+rocload_layer(discover STANDARD 99
+  SOURCES api.c follow.c judge.c layout.c match.c system.c
+  USES rocload_core)
 
 rocload_layer(gpu STANDARD 99
   SOURCES api.c code.c kpack.c library.c miopen.c processors.c step.c target.c targets.c tensile.c

@@ -6,7 +6,6 @@
 #include "linking.h"
 #include "manifest.h"
 #include "portable.h"
-#include "sources.h"
 #include "system.h"
 
 static rocload_analysis *new_analysis(void)
@@ -73,8 +72,8 @@ static const rocload_table *build_shipped_table(enum platform platform)
     struct manifest *manifest;
     string_vector roots = {0};
 
-    buffer_add(&text, embedded_text("manifests/rocm.json"));
-    manifest = manifest_parse("rocm.json", text);
+    buffer_add(&text, "{\"extends\": \"rocm\"}");
+    manifest = manifest_parse("doctor", text);
     for (size_t i = 0; i < manifest->roots.count; i++)
         if (!rocload_match("$ORIGIN*", manifest->roots.items[i], 0))
             PUSH(roots, manifest->roots.items[i]);

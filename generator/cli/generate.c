@@ -22,8 +22,8 @@ static const char *read_prefix(const struct arguments *arguments)
 
 /* Writes files of the folder --out, with a --depfile that makes its file `target` from `inputs` and
  * the manifest. */
-static void write_folder(const struct arguments *arguments, output_vector outputs,
-                         const char *target, string_vector inputs)
+static void write_folder(const struct arguments *arguments, string_vector bases,
+                         output_vector outputs, const char *target, string_vector inputs)
 {
     const char *manifest = arguments->operands.items[0];
     const char *depfile = flag_value(arguments, FLAG_DEPFILE);
@@ -32,6 +32,7 @@ static void write_folder(const struct arguments *arguments, output_vector output
     for (size_t i = 0; depfile && i < outputs.count; i++)
         if (is_written(&outputs.items[i]) && is_same_output(outputs.items[i].path, depfile))
             usage_error(arguments->command, "--depfile needs a file of its own");
+    PUSH_ALL(inputs, bases);
     FOR_EACH (const char *, input, inputs) {
         const char *identity = file_identity(input);
 
@@ -40,9 +41,11 @@ static void write_folder(const struct arguments *arguments, output_vector output
     }
     if (strcmp(manifest, "-") != 0)
         PUSH(inputs, manifest);
+    target = flag_value(arguments, FLAG_DEPFILE_TARGET)
+                 ? flag_value(arguments, FLAG_DEPFILE_TARGET)
+                 : join_path(flag_value(arguments, FLAG_OUT), target);
     if (depfile)
-        emit_depfile(depfile, join_path(flag_value(arguments, FLAG_OUT), target), inputs,
-                     !flag_value(arguments, FLAG_NOT_FOR_MAKE), &outputs);
+        emit_depfile(depfile, target, inputs, !flag_value(arguments, FLAG_NOT_FOR_MAKE), &outputs);
     write_or_stop(arguments, outputs, identities, manifest);
 }
 
@@ -85,7 +88,8 @@ static void run_generate(const struct arguments *arguments)
     build_tables(&input, arguments, platforms, NULL);
     FOR_PLATFORMS (platform, options.portable ? 0 : platforms)
         warn_of_unchosen_data(input.graphs[platform]);
-    write_folder(arguments, emit_folder(input.manifest, input.tables, &options),
+    write_folder(arguments, input.manifest->bases,
+                 emit_folder(input.manifest, input.tables, &options),
                  options.only_python ? "__init__.py" : format_string("%s_table.c", prefix),
                  (string_vector){0});
 }
@@ -96,32 +100,46 @@ const struct command generate_command = {
     .required_operands = 1,
     .flags = HAS(FLAG_OUT) | HAS(FLAG_PLATFORM) | HAS(FLAG_PREFIX) | HAS(FLAG_PORTABLE) |
              HAS(FLAG_GPU_CHECK) | HAS(FLAG_NO_EXPLAIN) | HAS(FLAG_PYTHON) | HAS(FLAG_LANGUAGE) |
-             HAS(FLAG_DEPFILE) | HAS(FLAG_NOT_FOR_MAKE) | HAS(FLAG_FORCE),
+             HAS(FLAG_DEPFILE) | HAS(FLAG_DEPFILE_TARGET) | HAS(FLAG_NOT_FOR_MAKE) |
+             HAS(FLAG_FORCE),
     .required_flags = HAS(FLAG_OUT),
     .summary = "Write the table and the runtime into a self-contained folder",
     .example = "rocm-6.3.3.json --out generated && cc -I generated app.c generated/*.c",
     .run = run_generate,
 };
 
-/* Names with white space between them. A # starts a comment. */
+/* An undefined symbol as nm prints it. It may have a version, or Windows' prefix for an import. */
+static const char *name_of_import(const char *symbol)
+{
+    symbol += rocload_match("__imp_*", symbol, 0) ? strlen("__imp_") : 0;
+    return arena_copy(symbol, strcspn(symbol, "@"));
+}
+
+/* Names with white space between them, where a # starts a comment; or what `nm -u` prints. */
 static wanted_vector parse_wanted(const char *file, const char *text)
 {
     wanted_vector wanted = {0};
+    wanted_vector imports = {0};
     unsigned line = 1;
+    const char *last = "";
 
     while (*text) {
         size_t span = strcspn(text, " \t#\r\n");
         size_t length = span;
         const char *name = trim_name(text, &length);
 
+        name = arena_copy(name, length);
+        if (length > 0 && strlen(last) == 1 && strchr("Uwv", *last))
+            PUSH(imports, ((struct wanted_function){name_of_import(name), {file, line, 1}, true}));
         if (length > 0)
-            PUSH(wanted, ((struct wanted_function){arena_copy(name, length), {file, line, 1}}));
+            PUSH(wanted, ((struct wanted_function){name, {file, line, 1}, false}));
         text += span;
         text += *text == '#' ? strcspn(text, "\r\n") : 0;
+        last = *text == ' ' ? name : "";
         line += text[0] == '\n' || (text[0] == '\r' && text[1] != '\n');
         text += *text != '\0';
     }
-    return wanted;
+    return imports.count > 0 ? imports : wanted;
 }
 
 static wanted_vector read_wanted(const char *path)
@@ -136,7 +154,9 @@ static wanted_vector read_wanted(const char *path)
     if (strlen(text.text) == text.length)
         wanted = parse_wanted(file, text.text);
     if (wanted.count == 0)
-        error_at(NOWHERE, "%s is no list of functions; --only takes a name a line", file);
+        error_at(NOWHERE,
+                 "%s is no list of functions; --only takes a name a line, or what nm -u prints",
+                 file);
     return wanted;
 }
 
@@ -157,25 +177,56 @@ static stubbed_vector named_libraries(const struct manifest *manifest, string_ve
     return libraries;
 }
 
+/* C++'s, and the marks that clang gives each file with device code. */
+static bool is_compilers_name(const char *symbol)
+{
+    return is_mangled(symbol) || rocload_match("__hip_*", symbol, 0);
+}
+
 /* A line for each reason. The generated source names them all. */
 static void name_omissions(const struct stubbed_library *stubbed)
 {
-    enum { SHOWN = 50 };
+    enum { SHOWN = 10 };
     struct map reasons = {0};
+    size_t unnamed = 0;
 
-    for (size_t i = 0; i < stubbed->omissions.count; i++) {
-        const char *reason = stubbed->omissions.items[i].reason;
+    FOR_EACH (struct omission, first, stubbed->omissions) {
         string_vector names = {0};
         unsigned long count = 0;
 
-        if (!map_add(&reasons, reason))
+        unnamed += is_compilers_name(first.name);
+        if (is_compilers_name(first.name) || !map_add(&reasons, first.reason))
             continue;
-        for (size_t j = i; j < stubbed->omissions.count; j++)
-            if (strcmp(stubbed->omissions.items[j].reason, reason) == 0 && count++ < SHOWN)
-                PUSH(names, stubbed->omissions.items[j].name);
+        FOR_EACH (struct omission, each, stubbed->omissions)
+            if (!is_compilers_name(each.name) && !strcmp(each.reason, first.reason) &&
+                count++ < SHOWN)
+                PUSH(names, each.name);
         note("rocload: note: \"%s\" gets no stub for what is %s: %s%s", stubbed->library->name,
-             reason, join_strings(names, ", "),
+             first.reason, join_strings(names, ", "),
              count > SHOWN ? format_string(" and %lu more", count - SHOWN) : "");
+    }
+    if (unnamed > 0)
+        note("rocload: note: \"%s\" gets no stub for %s of C++ or of the compiler; the generated "
+             "source lists them",
+             stubbed->library->name, count_of(unnamed, "symbol"));
+}
+
+/* A folder has one file of stubs, and each run writes all of it. */
+static void warn_of_lost_stubs(const struct manifest *manifest, stubbed_vector libraries,
+                               const char *source)
+{
+    const char *earlier = read_lines(source, (size_t)MAX_MANIFEST_MIB << 20);
+
+    FOR_EACH (const struct library *, library, manifest->libraries) {
+        bool is_named = false;
+
+        FOR_EACH (struct stubbed_library, stubbed, libraries)
+            is_named |= stubbed.library == library;
+        if (!is_named && strstr(earlier, format_string("\n/* \"%s\", from ", library->name)))
+            warn_at(NOWHERE,
+                    "this replaces the stubs of \"%s\" in %s; to keep them, name every library in "
+                    "one run",
+                    library->name, source);
     }
 }
 
@@ -234,10 +285,12 @@ static void run_stubs(const struct arguments *arguments)
     const struct manifest *manifest = read_input(arguments, 0).manifest;
     stubbed_vector libraries = named_libraries(manifest, arguments->operands);
     string_vector inputs = choose_functions(arguments, manifest, libraries);
+    const char *source = format_string("%s_stubs.c", prefix);
 
     stop_on_error();
-    write_folder(arguments, emit_stubs(manifest, libraries, folder, prefix),
-                 format_string("%s_stubs.c", prefix), inputs);
+    warn_of_lost_stubs(manifest, libraries, join_path(folder, source));
+    write_folder(arguments, manifest->bases, emit_stubs(manifest, libraries, folder, prefix),
+                 source, inputs);
     summarise(libraries, folder, prefix);
 }
 

@@ -48,6 +48,8 @@ static const char *test_update(const void *context, const char *path)
     const char *loss = find_dropped_work(run->before, run->result.manifest);
 
     (void)path;
+    if (run->before->is_extension)
+        return "a scan's output is whole, so its \"extends\" would be lost; write to another file";
     if (run->before->has_loose_comments)
         return "it has // or /* */ comments, which would be lost; move them into \"comment\" keys, "
                "write to another file";
@@ -76,7 +78,8 @@ static void write_result(const struct arguments *arguments, struct scan_run *run
 {
     struct manifest *manifest = run->result.manifest;
     /* With nothing to change, an update need not cost its comments. */
-    bool stays = run->is_update && run->before->has_loose_comments && run->changes.count == 0;
+    bool stays = run->is_update && run->before->has_loose_comments && !run->before->is_extension &&
+                 run->changes.count == 0;
     output_vector outputs = {0};
     const char *text;
 
@@ -99,6 +102,11 @@ static void write_result(const struct arguments *arguments, struct scan_run *run
                                        run->is_update}));
     if (run->source && !run->is_update && strcmp(run->source, "-") != 0)
         PUSH(run->result.inputs, run->source);
+    FOR_EACH (const char *, base, run->before->bases) {
+        PUSH(run->result.inputs, base);
+        if (file_identity(base))
+            map_add(&run->result.files_read, file_identity(base));
+    }
     if (run->depfile)
         emit_depfile(run->depfile, run->out, run->result.inputs,
                      !flag_value(arguments, FLAG_NOT_FOR_MAKE), &outputs);

@@ -15,5 +15,5 @@ foreach(name IN LISTS names)
   string(APPEND rows "    {\"${name}\", ${array}},\n")
 endforeach()
 
-file(WRITE "${OUTPUT}" "#include \"sources.h\"\n\n${arrays}"
+file(WRITE "${OUTPUT}" "#include \"files.h\"\n\n${arrays}"
      "const struct embedded_file embedded_files[] = {\n${rows}    {0, 0}};\n")

@@ -188,12 +188,17 @@ function(rocload_generate target)
 
   # The stamp comes first: Make ties the command to the first output, and the rest may stay old.
   set(stamp "${work}/${target}.stamp")
+  set(depfile "${work}/${target}.d") # for the files that the manifest extends
+  _rocload_forget_depfiles(forget)
   add_custom_command(
     OUTPUT "${stamp}" ${sources} ${others}
     COMMAND "${generator}" generate "${manifest}" --out "${folder}" --platform ${platform}
-            --prefix ${arg_PREFIX} ${flags}
+            --prefix ${arg_PREFIX} --depfile "${depfile}" --depfile-target "${stamp}"
+            --not-for-make ${flags}
     COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
+    COMMAND ${forget}
     DEPENDS "${manifest}" "${generator}"
+    DEPFILE "${depfile}"
     COMMENT "Generating ${target}"
     VERBATIM)
 
@@ -215,6 +220,13 @@ function(rocload_generate target)
     ROCLOAD_PLATFORM ${platform})
   if(NOT WIN32) # before glibc 2.34, these were libraries of their own
     target_link_libraries(${target} PUBLIC ${CMAKE_DL_LIBS} pthread)
+  endif()
+
+  # CMake's HIP language and hip::host link the real library too. The stubs must come before that on
+  # the command line, so that nothing needs it, and then the linker must drop it.
+  if(arg_STUBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+    target_link_options(${target} INTERFACE "LINKER:--as-needed" "LINKER:-u,${arg_PREFIX}_bind"
+                        "$<TARGET_FILE:${target}>")
   endif()
 
   if(arg_PYTHON)

@@ -165,14 +165,6 @@ void add_python_sources(struct scope *scope, const char *prefix)
     }
 }
 
-const char *embedded_text(const char *path)
-{
-    for (const struct embedded_file *file = embedded_files; file->path; file++)
-        if (strcmp(file->path, path) == 0)
-            return (const char *)file->text;
-    return NULL;
-}
-
 bool render_embedded(const char *name, const struct scope *scope, rocload_escaper *escape,
                      struct buffer *out)
 {

@@ -6,15 +6,6 @@
 #include "emit.h"
 #include "template.h"
 
-/* The templates, the runtime's sources, the licence and rocm.json are built into the executable. */
-struct embedded_file {
-    const char *path; /* from the top of the source tree */
-    const unsigned char *text;
-};
-
-/* Ends with a NULL path. */
-extern const struct embedded_file embedded_files[];
-
 /* What has been pasted into one folder. Zero it, and set the prefix. */
 struct amalgam {
     const char *prefix;
@@ -35,9 +26,6 @@ const char *amalgamate(struct amalgam *amalgam, const char *name, const char *te
 /* Adds each Python source to `scope` under its path, such as "runtime/python/x.py", without its
  * imports. */
 void add_python_sources(struct scope *scope, const char *prefix);
-
-/* The text of an embedded file, or NULL. */
-const char *embedded_text(const char *path);
 
 /* Renders templates/`name`. */
 bool render_embedded(const char *name, const struct scope *scope, rocload_escaper *escape,

@@ -1,6 +1,7 @@
 /* Tables and stubs as the templates see them. */
 #include "sources.h"
 
+#include "files.h"
 #include "portable.h"
 
 #include <stdlib.h>
@@ -298,6 +299,7 @@ static const struct scope *view_table(const struct manifest *manifest, const roc
     if (as_portable(table)) {
         add_strings(scope, "all_directories", as_portable(table)->directories);
         add_strings(scope, "system", as_portable(table)->system);
+        scope_text(scope, "min_version", as_portable(table)->min_version);
     }
     add_packages(&view, scope);
     add_libraries(&view, scope);
@@ -390,8 +392,9 @@ static const struct stand_in {
 
 struct stubs_view {
     scope_vector results;
-    struct map targets; /* from a result to the function that returns it */
-    size_t count;       /* of stubs so far */
+    struct map targets;              /* from a result to the function that returns it */
+    size_t count;                    /* of stubs so far */
+    const char *device_count_target; /* what hipGetDeviceCount returns by, or NULL */
     bool has_stand_ins;
 };
 
@@ -430,12 +433,16 @@ static void view_functions(struct stubs_view *view, const struct stubbed_library
     FOR_EACH (const char *, name, stubbed->functions) {
         const struct stand_in *stand_in = find_stand_in(name);
         struct scope *function = add_scope(&functions);
+        const char *target =
+            stand_in ? stand_in->target : target_for(view, unbound_result(stubbed->library, name));
 
+        if (strcmp(name, "hipGetDeviceCount") == 0) {
+            view->device_count_target = target;
+            target = "count_no_devices";
+        }
         scope_code(function, "function", name);
         scope_code(function, "index", spell_number(view->count++));
-        scope_code(function, "target",
-                   stand_in ? stand_in->target
-                            : target_for(view, unbound_result(stubbed->library, name)));
+        scope_code(function, "target", target);
         scope_flag(function, "is_relayed", stand_in && stand_in->is_relayed);
         has_relays |= stand_in && stand_in->is_relayed;
         view->has_stand_ins |= stand_in != NULL;
@@ -482,6 +489,7 @@ const struct scope *view_stubs(const struct manifest *manifest, stubbed_vector l
         view_library(&view, stubbed, add_scope(&scopes));
     scope_list(scope, "libraries", scopes);
     scope_list(scope, "results", view.results);
+    scope_code(scope, "device_count_target", view.device_count_target);
     scope_flag(scope, "has_stand_ins", view.has_stand_ins);
     return scope;
 }

@@ -94,6 +94,7 @@ enum { MAX_DEPTH = 32, MAX_TOKENS = 4000000 };
 
 struct lexer {
     struct json *json;
+    const char *file;
     char *at;
     const char *end;
     unsigned line;
@@ -102,7 +103,7 @@ struct lexer {
 
 static struct location here(const struct lexer *lexer)
 {
-    return (struct location){lexer->json->file, lexer->line,
+    return (struct location){lexer->file, lexer->line,
                              (unsigned)(lexer->at - lexer->line_start) + 1};
 }
 
@@ -306,13 +307,11 @@ static bool lex_word(struct lexer *lexer)
 
 static bool mark_token(struct lexer *lexer)
 {
-    struct location location = here(lexer);
-
-    if (lexer->json->positions.count == MAX_TOKENS) {
-        error_at(location, "too many keys and values: the limit is %d", MAX_TOKENS);
+    if (lexer->json->locations.count == MAX_TOKENS) {
+        error_at(here(lexer), "too many keys and values: the limit is %d", MAX_TOKENS);
         return false;
     }
-    PUSH(lexer->json->positions, ((struct position){location.line, location.column}));
+    PUSH(lexer->json->locations, here(lexer));
     return true;
 }
 
@@ -375,14 +374,14 @@ static bool lex_value(struct lexer *lexer, unsigned depth)
 
 /* Checks `text` and turns it into strict JSON in place, blanking comments and trailing commas.
  * Reports every fault; returns false after one that leaves no structure to go on with. */
-static bool check_syntax(struct json *json, struct buffer text)
+static bool check_syntax(struct json *json, const char *file, struct buffer text)
 {
-    struct lexer lexer = {json, text.text, text.text + text.length, 1, text.text};
+    struct lexer lexer = {json, file, text.text, text.text + text.length, 1, text.text};
 
     if (!skip_space(&lexer))
         return false;
     if (lexer.at == lexer.end) {
-        error_at((struct location){json->file, 1, 1},
+        error_at((struct location){file, 1, 1},
                  "the file is empty; the smallest manifest is {\"libraries\": []}");
         return false;
     }
@@ -393,21 +392,14 @@ static bool check_syntax(struct json *json, struct buffer text)
 
 /* The tree */
 
-static struct location location_of_token(const struct json *json, int token)
-{
-    struct position position = json->positions.items[token];
-
-    return (struct location){json->file, position.line, position.column};
-}
-
 struct location json_location(const struct json *json, const cJSON *value)
 {
-    return location_of_token(json, value->valueint);
+    return json->locations.items[value->valueint];
 }
 
 struct location json_key_location(const struct json *json, const cJSON *member)
 {
-    return location_of_token(json, member->valueint - 1);
+    return json->locations.items[member->valueint - 1];
 }
 
 static void check_duplicate_keys(const struct json *json, cJSON *object)
@@ -433,7 +425,7 @@ static void check_duplicate_keys(const struct json *json, cJSON *object)
     }
 }
 
-/* Walks in the order of the text, which is the order of the positions. */
+/* Walks in the order of the text, which is the order of the locations. */
 static int number_tokens(const struct json *json, cJSON *value, int next)
 {
     value->valueint = next++;
@@ -449,24 +441,23 @@ static void keep(void *memory)
     (void)memory;
 }
 
-bool json_parse(struct json *json, const char *file, struct buffer text)
+cJSON *json_parse(struct json *json, const char *file, struct buffer text)
 {
     cJSON_Hooks hooks = {arena_allocate, keep};
+    int first = (int)json->locations.count;
     cJSON *root;
 
-    *json = (struct json){.file = file};
-    if (!check_syntax(json, text))
-        return false;
+    if (!check_syntax(json, file, text))
+        return NULL;
     cJSON_InitHooks(&hooks);
     root = cJSON_ParseWithLengthOpts(text.text, text.length + 1, NULL, true);
     if (!root) { /* some versions of cJSON refuse a number of 64 characters */
         error_at((struct location){file, 1, 1}, "cannot parse the JSON at '%.20s'",
                  cJSON_GetErrorPtr());
-        return false;
+        return NULL;
     }
-    number_tokens(json, root, 0);
-    json->root = root;
-    return true;
+    number_tokens(json, root, first);
+    return root;
 }
 
 const char *json_describe(const cJSON *value)

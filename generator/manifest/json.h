@@ -6,20 +6,15 @@
 
 #include <cJSON.h>
 
-struct position {
-    unsigned line, column;
-};
-
+/* One for all the files whose trees may be merged. Zero it. */
 struct json {
-    const char *file;
-    VECTOR(struct position) positions; /* of every key and value, in the order of the text */
+    VECTOR(struct location) locations; /* of every key and value, in the order of the texts */
     bool has_comments;
-    const cJSON *root;
 };
 
-/* Parses UTF-8 `text`, changing it, and reports faults and duplicate keys. Returns false if there
- * is no tree. The tree is in the arena, and its `valueint`s are taken for positions. */
-bool json_parse(struct json *json, const char *file, struct buffer text);
+/* Parses UTF-8 `text`, changing it, and reports faults and duplicate keys. Returns NULL if there is
+ * no tree. The tree is in the arena, and its `valueint`s are taken for locations. */
+cJSON *json_parse(struct json *json, const char *file, struct buffer text);
 
 struct location json_location(const struct json *json, const cJSON *value);
 /* The location of an object member's key. */

@@ -1,11 +1,10 @@
 /* JSON to the model, by the tables of keys.c. */
 #include "manifest.h"
 
-#include "files.h"
+#include "extends.h"
 #include "os.h"
 #include "values.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct reader {
@@ -259,6 +258,9 @@ static void read_value(const struct reader *reader, const cJSON *value, const st
     case KEY_INTEGER:
         *text = read_integer(json, value, NULL);
         break;
+    case KEY_RELEASE:
+        *text = read_release(json, value, NULL);
+        break;
     case KEY_BOOLEAN:
         *(enum setting *)field = read_boolean(json, value);
         break;
@@ -321,7 +323,8 @@ static void read_value(const struct reader *reader, const cJSON *value, const st
     case KEY_ENTRIES:
         read_entries(reader, value);
         break;
-    case KEY_FORMAT: /* check_format() has seen to it */
+    case KEY_FORMAT: /* parse_with_bases() has seen to these two */
+    case KEY_EXTENDS:
     case KEY_ON_PLATFORM:
         break;
     }
@@ -347,69 +350,20 @@ static void read_object(const struct reader *reader, const cJSON *value,
     }
 }
 
-/* This comes before all else: a later format's keys would only give misleading errors. */
-static bool check_format(const struct json *json)
-{
-    const cJSON *format = find_member(json->root, "format");
-    const char *text = cJSON_GetStringValue(format); /* some scripts quote every value */
-    double number = text && !text[strspn(text, "0123456789")] ? strtod(text, NULL)
-                                                              : cJSON_GetNumberValue(format);
-
-    if (!format || cJSON_IsNull(format) || number == MANIFEST_FORMAT)
-        return true;
-    if (number >= MANIFEST_FORMAT + 1) {
-        error_at(json_location(json, format),
-                 "this manifest has format %s and this rocload reads format %d; upgrade rocload",
-                 json_describe(format), MANIFEST_FORMAT);
-        return false;
-    }
-    error_at(json_location(json, format), "\"format\" is %s, but must be the number %d",
-             json_describe(format), MANIFEST_FORMAT);
-    return true;
-}
-
 struct manifest *manifest_parse(const char *file, struct buffer bytes)
 {
-    struct json json;
+    struct json json = {0};
     struct reader reader = {&json, NEW(struct manifest)};
     size_t errors = error_count();
-    const cJSON *root;
+    const cJSON *root = parse_with_bases(&json, file, bytes, reader.manifest);
 
-    if (!json_parse(&json, file, decode_text(bytes)))
+    if (!root)
         return NULL;
-    root = json.root;
     reader.manifest->source = rocload_path_name(file);
     reader.manifest->has_loose_comments = json.has_comments;
-    if (!cJSON_IsArray(root) && !cJSON_IsObject(root)) {
-        error_at(json_location(&json, root), "a manifest is an object or an array, but this is %s",
-                 json_describe(root));
-        return NULL;
-    }
-    /* A manifest has no "name" of its own, so that is one entry alone. */
-    if (cJSON_IsArray(root) || (find_member(root, "name") && !find_member(root, "libraries")))
-        read_entries(&reader, root);
-    else if (check_format(&json))
-        read_object(&reader, root, &manifest_type, reader.manifest);
-    else
-        return NULL;
+    read_object(&reader, root, &manifest_type, reader.manifest);
     /* With no entry read, every name in a list would be one more error. */
     return reader.manifest->libraries.count == 0 && error_count() > errors ? NULL : reader.manifest;
-}
-
-const char *read_input_file(const char *path, struct buffer *bytes)
-{
-    const size_t max_bytes = (size_t)MAX_MANIFEST_MIB << 20;
-    const char *file = strcmp(path, "-") == 0 ? "<stdin>" : path;
-    const char *reason = read_file(path, max_bytes, bytes);
-
-    if (reason)
-        error_at(NOWHERE, "cannot read %s: %s", file, reason);
-    else if (bytes->length > max_bytes)
-        error_at((struct location){file, 1, 1}, "the file is too large: the limit is %d MiB",
-                 MAX_MANIFEST_MIB);
-    else
-        return file;
-    return NULL;
 }
 
 struct manifest *manifest_read(const char *path)

@@ -81,7 +81,7 @@ const char *read_file_pattern(const struct json *json, const cJSON *value, const
     return read_name(json, value, what) ? read_file_name(json, value, what) : NULL;
 }
 
-static char *with_slashes(const char *text)
+char *with_slashes(const char *text)
 {
     char *path = arena_string(text);
 
@@ -143,7 +143,8 @@ const char *read_root(const struct json *json, const cJSON *value, const char *w
     const char *root = text ? with_slashes(text) : NULL;
     size_t length;
 
-    if (!root || strcmp(root, ROCLOAD_SYSTEM_ROOT) == 0 || root[0] == '/' ||
+    if (!root || strcmp(root, ROCLOAD_SYSTEM_ROOT) == 0 ||
+        strcmp(root, ROCLOAD_VARIABLE_ROOT) == 0 || root[0] == '/' ||
         (root[0] && root[1] == ':' && root[2] == '/'))
         return root;
     if (strncmp(root, "${", 2) == 0 && root[2 + strspn(root + 2, letters)] == '}') {
@@ -155,7 +156,7 @@ const char *read_root(const struct json *json, const cJSON *value, const char *w
         return root;
     return wrong(json, value, what,
                  "must be an absolute path, or start with $ORIGIN or a $VARIABLE, or "
-                 "be " ROCLOAD_SYSTEM_ROOT);
+                 "be " ROCLOAD_SYSTEM_ROOT " or " ROCLOAD_VARIABLE_ROOT);
 }
 
 static const char *read_function_name(const struct json *json, const cJSON *value, const char *what)
@@ -163,6 +164,16 @@ static const char *read_function_name(const struct json *json, const cJSON *valu
     const char *name = read_text(json, value, what);
 
     return name && !is_identifier(name) ? wrong(json, value, what, "must be a C identifier") : name;
+}
+
+/* As a number, 6.10 would be 6.1. */
+const char *read_release(const struct json *json, const cJSON *value, const char *what)
+{
+    const char *text = read_name(json, value, what);
+
+    if (text && (text[strspn(text, "0123456789.")] || strstr(format_string(".%s.", text), "..")))
+        return wrong(json, value, what, "must be a release's number, such as \"6.2\"");
+    return text;
 }
 
 const char *read_integer(const struct json *json, const cJSON *value, const char *what)

@@ -17,9 +17,13 @@ text_reader read_file_pattern;   /* the same, and not empty */
 text_reader read_folder;         /* inside its package; comes back with "/" and no "." parts */
 text_reader read_package_folder; /* the same, with `*` allowed in one component */
 text_reader read_data_path;      /* the same, with `*` allowed in three */
-text_reader read_root;           /* absolute, from a $VARIABLE, or @system */
+text_reader read_root;           /* absolute, from a $VARIABLE, or one with an @ */
 text_reader read_target;         /* the ID of a GPU target, in its usual form */
+text_reader read_release;        /* such as "6.2" */
 text_reader read_integer;        /* a number, which comes back in decimal */
+
+/* With "/" for each backslash. */
+char *with_slashes(const char *text);
 
 /* A member's key, read as a value. */
 const char *read_key(const struct json *json, const cJSON *member, const char *what,

@@ -287,6 +287,7 @@ static void write_member(struct writer *writer, const struct key *key, const voi
     switch (key->type) {
     case KEY_TEXT:
     case KEY_NAME:
+    case KEY_RELEASE:
         write_string(writer, key->name, *text);
         break;
     case KEY_FILE:
@@ -353,6 +354,7 @@ static void write_member(struct writer *writer, const struct key *key, const voi
     case KEY_ENTRIES:
         write_entries(writer, key->name, object);
         break;
+    case KEY_EXTENDS: /* what is written is whole */
     case KEY_ON_PLATFORM:
         break;
     }

@@ -15,8 +15,10 @@ static const struct key manifest_keys[] = {
     {"$schema",       KEY_TEXT,     OWNER_PERSON, FIELD(schema)},
     {"comment",       KEY_COMMENT,  OWNER_PERSON, FIELD(comment)},
     {"format",        KEY_FORMAT,   OWNER_SCAN,   .defaults = {"1"}},
+    {"extends",       KEY_EXTENDS,  OWNER_PERSON, .offset = 0},
     {"checksum",      KEY_TEXT,     OWNER_SCAN,   FIELD(checksum)},
     {"version",       KEY_TEXT,     OWNER_SCAN,   FIELD(version)},
+    {"min_version",   KEY_RELEASE,  OWNER_PERSON, FIELD(min_version)},
     {"packages",      KEY_PACKAGES, OWNER_PERSON, FIELD(packages_comment)},
     {"roots",         KEY_ROOTS,    OWNER_PERSON, FIELD(roots),
      .defaults = {"$ORIGIN", "$ORIGIN/.."}},
@@ -224,6 +226,7 @@ string_vector key_values(const void *object, const struct key *key, enum platfor
     case KEY_FILE:
     case KEY_COMMENT:
     case KEY_INTEGER:
+    case KEY_RELEASE:
         return single(*KEY_FIELD(const char *, object, key));
     case KEY_BOOLEAN:
     case KEY_CHOICE:
@@ -259,6 +262,7 @@ string_vector key_values(const void *object, const struct key *key, enum platfor
     case KEY_LISTS:
         return list_names(object);
     case KEY_FORMAT:
+    case KEY_EXTENDS:
     case KEY_ENTRIES: /* each is an object of its own */
     case KEY_ON_PLATFORM:
         break;

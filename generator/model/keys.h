@@ -12,6 +12,7 @@ enum key_type {
     KEY_FILE,            /* const char *: a file name or pattern, or not_on_platform */
     KEY_COMMENT,         /* const char *, as JSON text */
     KEY_INTEGER,         /* const char *, in decimal */
+    KEY_RELEASE,         /* const char *: numbers with dots between them */
     KEY_BOOLEAN,         /* enum setting */
     KEY_CHOICE,          /* enum setting: NO for the first of its `words`, and YES for the second */
     KEY_NAMES,           /* string_vector */
@@ -29,6 +30,7 @@ enum key_type {
     KEY_DEPENDENCIES, /* an entry's references, each a name or a struct dependency */
     KEY_EDGES,        /* an entry's references of one `kind`, by platform */
     KEY_FORMAT,
+    KEY_EXTENDS,
     KEY_ROOTS,
     KEY_PACKAGES,
     KEY_LISTS,

@@ -18,6 +18,14 @@ static const char *suggest_name(const struct manifest *manifest, const char *nam
     return suggestion_text(&suggestion);
 }
 
+/* "line 3", or with the file if one manifest extends the other. */
+static const char *line_of(struct location other, struct location here)
+{
+    return other.file && here.file && strcmp(other.file, here.file) != 0
+               ? format_string("line %u of %s", other.line, other.file)
+               : format_string("line %u", other.line);
+}
+
 static void index_names(struct manifest *manifest, library_vector entries)
 {
     FOR_EACH (struct library *, library, entries) {
@@ -25,8 +33,9 @@ static void index_names(struct manifest *manifest, library_vector entries)
         const struct library *first = *slot;
 
         if (first) {
-            error_at(library->location, "duplicate name \"%s\": the %s on line %u has it too%s",
-                     library->name, first->is_list ? "list" : "library", first->location.line,
+            error_at(library->location, "duplicate name \"%s\": the %s on %s has it too%s",
+                     library->name, first->is_list ? "list" : "library",
+                     line_of(first->location, library->location),
                      first->derived == YES || library->derived == YES
                          ? "; to make a derived entry your own, delete its \"derived\""
                          : "");
@@ -76,9 +85,9 @@ static void check_files(const struct manifest *manifest, enum platform platform)
             *slot = library;
         else if (compare_libraries(&first, &library) != 0)
             error_at(library->location,
-                     "\"%s\" (%s) and \"%s\" (%s, line %u) are one file; keep one entry",
-                     library->name, library->file[platform], first->name, first->file[platform],
-                     first->location.line);
+                     "\"%s\" (%s) and \"%s\" (%s, %s) are one file; keep one entry", library->name,
+                     library->file[platform], first->name, first->file[platform],
+                     line_of(first->location, library->location));
     }
     for (size_t i = 0; platform == PLATFORM_LINUX && i < manifest->libraries.count; i++)
         if (library_is_on(manifest->libraries.items[i], platform))

@@ -134,8 +134,11 @@ typedef VECTOR(struct library *) library_vector;
 struct manifest {
     const char *source;      /* the file's name without its folder */
     bool has_loose_comments; /* of the // kind, which cannot be written again */
+    bool is_extension;       /* it has "extends", which is not written again either */
+    string_vector bases;     /* the paths of the files that it extends */
 
-    const char *schema, *comment, *checksum, *version, *packages_comment, *lists_comment;
+    const char *schema, *comment, *checksum, *version, *min_version, *packages_comment,
+        *lists_comment;
     package_vector packages;
     string_vector roots, system, prerequisites;
     enum setting all;

@@ -126,7 +126,8 @@ const rocload_table *portable_table_build(const struct manifest *manifest, enum 
     if (!table)
         return NULL;
     *portable = (rocload_portable_table){*table, entries, terminated(all_directories(copy)),
-                                         terminated(copy->system)};
+                                         terminated(copy->system),
+                                         copy->min_version ? copy->min_version : ""};
     portable->table.finder = &rocload_portable_finder;
     return &portable->table;
 }

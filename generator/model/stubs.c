@@ -52,15 +52,29 @@ struct result unbound_result(const struct library *library, const char *function
     return (struct result){.number = stub_error(library)};
 }
 
+bool is_mangled(const char *name)
+{
+    return rocload_match("_Z*", name, 0);
+}
+
 static const char *why_no_stub(const struct exported *symbol)
 {
     if (is_toolchain_symbol(symbol->name))
         return "the toolchain's own";
     if (symbol->kind == ROCLOAD_EXPORTS_DATA)
         return "data, which cannot be stubbed";
-    if (symbol->kind == ROCLOAD_EXPORTS_WEAK_FUNCTION && rocload_match("_Z*", symbol->name, 0))
+    if (symbol->kind == ROCLOAD_EXPORTS_WEAK_FUNCTION && is_mangled(symbol->name))
         return "inline or a template's, so the program has its own";
     return is_identifier(symbol->name) ? NULL : "not named by a C identifier";
+}
+
+/* ROCm's interfaces are C, but for a few overloads and such namespaces as hipblaslt_ext. Its
+ * libraries export much else by accident, or for each other. */
+static bool is_cxx_internal(const char *name)
+{
+    if (!is_mangled(name) || strstr(name, "internal"))
+        return is_mangled(name);
+    return name[2] == 'N' && strncmp(name + 3 + strspn(name + 3, "K0123456789"), "hip", 3) != 0;
 }
 
 bool is_named_for(const char *function, const struct library *library)
@@ -125,7 +139,10 @@ static void mark_wanted(const struct wanted_function *wanted, const struct map *
 {
     struct definition *definition = map_get(definitions, wanted->name);
 
-    if (!definition) {
+    if (wanted->is_import) { /* most are of other libraries */
+        if (definition && !why_no_stub(definition->symbol))
+            definition->is_wanted |= rocload_host_glibc_has(wanted->name) <= 0;
+    } else if (!definition) {
         struct suggestion suggestion = nearest_of(names, wanted->name);
 
         error_at(wanted->location, "none of these libraries exports \"%s\"%s", wanted->name,
@@ -168,15 +185,22 @@ void choose_stubs(stubbed_vector libraries, wanted_vector wanted)
 {
     struct map definitions = {0};
     string_vector names = gather_definitions(libraries, &definitions);
+    bool has_imports = false;
 
-    FOR_EACH_ADDRESS (const struct wanted_function *, function, wanted)
+    FOR_EACH_ADDRESS (const struct wanted_function *, function, wanted) {
         mark_wanted(function, &definitions, names);
+        has_imports |= function->is_import;
+    }
     FOR_EACH (const char *, name, names) {
-        const struct definition *definition = map_get(&definitions, name);
+        struct definition *definition = map_get(&definitions, name);
         const char *reason = why_no_stub(definition->symbol);
 
+        /* With -fgpu-rdc, no object calls these until the link. */
+        definition->is_wanted |= has_imports && rocload_match("__hip*egister*", name, 0);
         if (wanted.count > 0 && !definition->is_wanted)
             continue;
+        if (!reason && !definition->is_wanted && is_cxx_internal(name))
+            reason = "internal to the library; --only can ask for one";
         if (!reason && !definition->is_wanted && rocload_host_glibc_has(name) > 0)
             reason = "also the C library's, which a stub would hide; --only can ask for one";
         if (reason)

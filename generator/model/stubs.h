@@ -34,9 +34,12 @@ typedef VECTOR(struct stubbed_library) stubbed_vector;
 struct wanted_function {
     const char *name;
     struct location location;
+    bool is_import; /* of the program's, as nm lists them; it may be any library's */
 };
 typedef VECTOR(struct wanted_function) wanted_vector;
 
+/* As C++ names are on Linux, and with MinGW. */
+bool is_mangled(const char *name);
 /* Whether a function starts with an entry's name, as hiprtcVersion does with "hiprtc". */
 bool is_named_for(const char *function, const struct library *library);
 

@@ -149,16 +149,28 @@ static size_t add_preload_list(struct graph *graph, rocload_library *rows, unsig
     return order.count + (row->file ? 0 : set_members(graph, number, row));
 }
 
-/* A star and "@system" take discovery. */
-static string_vector table_roots(const struct manifest *manifest)
+/* A star and an "@" take discovery. */
+static bool is_for_table(const struct manifest *manifest, const char *root)
+{
+    return manifest->is_portable || (!strchr(root, '*') && root[0] != '@');
+}
+
+/* Only the other OS has these, so no message should name them. */
+static bool is_foreign(const char *root, enum platform platform)
+{
+    return platform == PLATFORM_WINDOWS
+               ? strcmp(root, ROCLOAD_VARIABLE_ROOT) == 0
+               : rocload_match("$ProgramFiles*", root, 1) || rocload_match("$SystemRoot*", root, 1);
+}
+
+static string_vector table_roots(const struct manifest *manifest, enum platform platform)
 {
     string_vector all = manifest_roots(manifest);
     string_vector roots = {0};
 
-    for (size_t i = 0; i < all.count; i++)
-        if (manifest->is_portable ||
-            (!strchr(all.items[i], '*') && strcmp(all.items[i], ROCLOAD_SYSTEM_ROOT) != 0))
-            PUSH(roots, all.items[i]);
+    FOR_EACH (const char *, root, all)
+        if (is_for_table(manifest, root) && !is_foreign(root, platform))
+            PUSH(roots, root);
     return roots;
 }
 
@@ -183,7 +195,12 @@ void warn_of_unchosen_data(const struct graph *graph)
 
 void warn_of_lost_roots(const struct manifest *manifest)
 {
-    if (manifest_roots(manifest).count > 0 && table_roots(manifest).count == 0)
+    string_vector roots = manifest_roots(manifest);
+
+    FOR_EACH (const char *, root, roots)
+        if (is_for_table(manifest, root))
+            return;
+    if (roots.count > 0)
         warn_at(NOWHERE,
                 "no root is left, since \"" ROCLOAD_SYSTEM_ROOT "\" and roots with a * need "
                 "--portable; pass that, or add a plain root");
@@ -226,7 +243,7 @@ const rocload_table *table_build(struct graph *graph, const number_vector *wante
     }
     *table = (rocload_table){manifest->version ? manifest->version : "",
                              platform_words[graph->platform].directory,
-                             terminated(table_roots(manifest)),
+                             terminated(table_roots(manifest, graph->platform)),
                              rows,
                              graph->count,
                              NEW_ARRAY(rocload_state, graph->count),

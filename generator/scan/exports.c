@@ -83,7 +83,8 @@ static void find_on_platform(const struct platform_scan *scan, struct stubbed_li
 
 static void report_no_file(const struct tree *tree, const struct library *library)
 {
-    const char *hint = library->package ? library->package->hint : NULL;
+    const char *hint =
+        rocload_fit_hint(library->package ? library->package->hint : NULL, tree->root, false);
 
     error_at(library->location, "there is no file for \"%s\" in %s; install it%s%s", library->name,
              tree->label, hint ? ", or try: " : "", hint ? hint : "");

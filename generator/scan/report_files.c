@@ -70,7 +70,8 @@ void report_missing(const struct platform_scan *scan, const struct entry *entry)
         error_at(
             library->location,
             "\"%s\"%s is missing: package \"%s\" is not in %s; try: %s, or pass --drop-missing",
-            library->name, dependent, package->name, scan->tree->label, package->hint);
+            library->name, dependent, package->name, scan->tree->label,
+            rocload_fit_hint(package->hint, scan->tree->root, false));
     else if (file)
         error_at(
             library->location,

@@ -58,6 +58,14 @@ static bool open_files_are_equal(rocload_os_file *a, rocload_os_file *b)
     return true;
 }
 
+const char *embedded_text(const char *path)
+{
+    for (const struct embedded_file *file = embedded_files; file->path; file++)
+        if (strcmp(file->path, path) == 0)
+            return (const char *)file->text;
+    return NULL;
+}
+
 bool files_are_equal(const char *a, const char *b)
 {
     rocload_os_file left;

@@ -17,6 +17,18 @@ const char *plain_lines(struct buffer text);
 /* The same of a file's start, soon past `limit` bytes. "" if it cannot be read. */
 const char *read_lines(const char *path, size_t limit);
 
+/* The templates, the runtime's sources, the licence and rocm.json are built into the executable. */
+struct embedded_file {
+    const char *path; /* from the top of the source tree */
+    const unsigned char *text;
+};
+
+/* Ends with a NULL path. */
+extern const struct embedded_file embedded_files[];
+
+/* The text of one of those, or NULL. */
+const char *embedded_text(const char *path);
+
 /* Whether both can be read, and have the same bytes. */
 bool files_are_equal(const char *a, const char *b);
 

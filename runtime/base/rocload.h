@@ -47,7 +47,7 @@ typedef enum rocload_status {
     ROCLOAD_UNREADABLE,         /* a file or a folder will not open, or is not trusted */
     ROCLOAD_NOT_A_LIBRARY,      /* truncated, empty, or some other kind of file */
     ROCLOAD_WRONG_MACHINE,      /* built for another processor or OS */
-    ROCLOAD_CONFLICT,           /* another file of this name is already loaded */
+    ROCLOAD_CONFLICT,           /* another copy of this library is already loaded */
     ROCLOAD_MISSING_DEPENDENCY, /* the loader wants a library that the table did not load */
     ROCLOAD_MISSING_SYMBOL,     /* a symbol, export or symbol version */
     ROCLOAD_EXECUTABLE_STACK,   /* the library wants one and the system refuses */
@@ -85,12 +85,13 @@ typedef struct rocload_error {
     const char *library;   /* the name of the library at fault, or NULL */
     unsigned long os_code; /* GetLastError() of a failed load, or 0 */
 
-    /* These six are what rocload_explain() needs to simulate the call. */
+    /* These seven are what rocload_explain() needs to simulate the call. */
     const char *request;
     int reuse, trust;
     char family[64];
     char root[ROCLOAD_PATH_MAX];
-    char passed_over[2048]; /* a line for each installation that came before that root */
+    char passed_over[2048];      /* a line for each installation that came before that root */
+    char file[ROCLOAD_PATH_MAX]; /* of a call that takes a path, and so has no `request` */
 
     char message[2 * ROCLOAD_PATH_MAX]; /* one line; "" after success */
 } rocload_error;
@@ -166,7 +167,7 @@ typedef struct rocload_state {
     uintptr_t handle;
     uintptr_t done[2];
     uintptr_t identity; /* on Windows, that of the file which `handle` was loaded from */
-    uintptr_t major;    /* the text of the major version that the last load insisted on, or 0 */
+    uintptr_t major;    /* the text of the major version that its link stubs are for, or 0 */
 } rocload_state;
 
 typedef struct rocload_table {

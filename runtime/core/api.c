@@ -130,7 +130,9 @@ static uintptr_t bits_of_plan(const rocload_plan *plan)
 }
 
 struct preloading {
-    const char *major;
+    const char *file;
+    int is_for_stubs;
+    void *handle;
     int must_wait; /* for other threads, and then choose again */
     uintptr_t done;
 };
@@ -157,37 +159,39 @@ static void search_and_load(rocload_request *request, rocload_error *error, void
     struct preloading *preload = (struct preloading *)context;
     const rocload_plan *plan;
 
-    request->major = preload->major;
+    if (preload->file)
+        rocload_aim_at_file(request, preload->file);
+    request->is_for_stubs = preload->is_for_stubs;
     request->is_traced = 1;
     plan = rocload_search_roots(request, try_to_load, preload);
     rocload_conclude(plan, error);
+    preload->handle = plan->status == ROCLOAD_OK ? plan->target->handle : NULL;
     preload->done = plan->status == ROCLOAD_OK ? bits_of_plan(plan) : 0;
     preload->must_wait |= plan->status != ROCLOAD_OK && request->source == ROCLOAD_BY_OTHER_THREAD;
 }
 
-/* Returns the target's handle, if it has one. */
-static void *preload_library(const rocload_library *target, const char *major,
-                             const rocload_options *options, rocload_error *error)
+void *rocload_load(const rocload_library *target, const char *file, int is_for_stubs,
+                   const rocload_options *options, rocload_error *error)
 {
     static const rocload_options defaults = {NULL, NULL, 0, 0, NULL, NULL};
-    const rocload_table *table = rocload_get_table();
-    rocload_state *state = &table->states[rocload_index_of(table, target)];
-    uintptr_t *done = &state->done[options && options->global];
+    rocload_state *state = rocload_state_of(rocload_get_table(), target);
+    uintptr_t *done = state ? &state->done[options && options->global] : NULL;
 
     options = options ? options : &defaults;
     error->reuse = options->reuse;
-    /* An earlier preload may have taken any version. */
-    if (!major && is_repeated(options, rocload_os_get(done)))
+    /* An earlier preload may have taken another version than the stubs are for, and somebody else
+     * may have brought in a second HIP since. */
+    if (done && !is_for_stubs && is_repeated(options, rocload_os_get(done)) &&
+        !rocload_has_two_singletons())
         return (void *)rocload_os_get(&state->handle);
-    rocload_os_set(&state->major, (uintptr_t)major);
     for (int pauses = 0;; pauses++) {
-        struct preloading preload = {major, 0, 0};
+        struct preloading preload = {file, is_for_stubs, NULL, 0, 0};
 
         rocload_serve(target, options, error, search_and_load, &preload);
-        if (preload.done)
+        if (done && preload.done)
             rocload_os_set(done, hash_options(options) | preload.done);
         if (!preload.must_wait || pauses == ROCLOAD_OS_MOST_PAUSES)
-            return error->status == ROCLOAD_OK ? (void *)rocload_os_get(&state->handle) : NULL;
+            return error->status == ROCLOAD_OK ? preload.handle : NULL;
         rocload_os_hold_forks();
         rocload_os_pause();
         rocload_os_release_forks();
@@ -202,23 +206,17 @@ rocload_status rocload_preload(const char *name, const rocload_options *options,
         rocload_look_up(rocload_get_table(), name, error = error ? error : &spare);
 
     if (target && target->order_count)
-        preload_library(target, NULL, options, error);
+        rocload_load(target, NULL, 0, options, error);
     return error->status == ROCLOAD_SKIPPED ? rocload_set_error(error, ROCLOAD_OK, NULL, "%s", "")
                                             : error->status;
 }
 
-void *rocload_open_major(const char *name, const char *major, const rocload_options *options,
-                         rocload_error *error)
+void *rocload_open(const char *name, const rocload_options *options, rocload_error *error)
 {
     rocload_error spare;
     const rocload_library *target = look_up_file(name, error = error ? error : &spare);
 
-    return target ? preload_library(target, major, options, error) : NULL;
-}
-
-void *rocload_open(const char *name, const rocload_options *options, rocload_error *error)
-{
-    return rocload_open_major(name, NULL, options, error);
+    return target ? rocload_load(target, NULL, 0, options, error) : NULL;
 }
 
 /* Finding */

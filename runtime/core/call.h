@@ -20,6 +20,8 @@ ROCLOAD_PRIVATE void rocload_leave_turn(const rocload_plan *plan, int pins_root)
 ROCLOAD_PRIVATE rocload_request *rocload_new_request(rocload_work *work, const rocload_table *table,
                                                      const rocload_library *target,
                                                      const rocload_options *options);
+/* Makes a request that has no target one for the caller's own file. The table is portable. */
+ROCLOAD_PRIVATE void rocload_aim_at_file(rocload_request *request, const char *path);
 /* The roots that an item of `roots` stands for. Those with no folder say why. */
 ROCLOAD_PRIVATE rocload_list rocload_list_roots(rocload_request *request, const char *pattern);
 /* What a search does with a plan that has all its files. It may fail the plan. */
@@ -27,6 +29,9 @@ typedef void rocload_trial(rocload_plan *plan, void *context);
 /* The first plan that passes the trial, which may be NULL; or else the nearest. */
 ROCLOAD_PRIVATE rocload_plan *rocload_search_roots(rocload_request *request, rocload_trial *trial,
                                                    void *context);
+/* "roots tried: $ROCM_PATH (not set), ..." for the search that has ended in a plan, or "". A brief
+ * list has only the other installations. */
+ROCLOAD_PRIVATE const char *rocload_list_roots_tried(const rocload_plan *nearest, int is_brief);
 /* Fills in `error` from the plan that a search has given. */
 ROCLOAD_PRIVATE void rocload_conclude(const rocload_plan *plan, rocload_error *error);
 ROCLOAD_PRIVATE void rocload_trace(const rocload_request *request, rocload_event event,
@@ -60,7 +65,7 @@ typedef struct rocload_scope {
 ROCLOAD_PRIVATE rocload_scope rocload_scope_of(rocload_plan *plan, rocload_step *top,
                                                int with_opened);
 
-/* load.c */
+/* check.c */
 
 /* Whether it is yet to be loaded, and nothing is known to be in the way. */
 ROCLOAD_INLINE int rocload_is_pending(const rocload_step *step)
@@ -74,15 +79,28 @@ ROCLOAD_INLINE int rocload_may_reuse(const rocload_plan *plan, const rocload_ste
     return plan->request->options.reuse || (step->flags & ROCLOAD_IS_REUSABLE);
 }
 
+/* Whether this process has two of HIP, of the HSA runtime or of comgr. */
+ROCLOAD_PRIVATE int rocload_has_two_singletons(void);
+/* If the step is one of those three, returns the paths of the process's copies, and sets its
+ * `rival` if they have another name. It has its `facts`. */
+ROCLOAD_PRIVATE rocload_list rocload_find_rival(const rocload_plan *plan, rocload_step *step);
 /* Sets the step's `event` and `copy` by what this process has loaded. It has its `facts`. */
 ROCLOAD_PRIVATE void rocload_find_copy(const rocload_plan *plan, rocload_step *step);
 /* A trial: fails what the loader would not survive, or would not notice. */
 ROCLOAD_PRIVATE void rocload_check_plan(rocload_plan *plan, void *unused);
+/* For a step that is loaded by itself. */
+ROCLOAD_PRIVATE void rocload_check_step_again(rocload_plan *plan, rocload_step *step);
+/* `scope` is what is loaded together with the step. */
+ROCLOAD_PRIVATE void rocload_check_version_needs(rocload_plan *plan, rocload_step *step,
+                                                 const rocload_list *scope);
 /* Gives a step a problem, which fails the plan unless that can do without the step. */
 ROCLOAD_PRIVATE void rocload_fail_step(rocload_plan *plan, rocload_step *step,
                                        rocload_status status, const char *problem);
 /* Fails each step that is pending, need not load, and needs one that is absent or has failed. */
 ROCLOAD_PRIVATE void rocload_skip_dependents(rocload_plan *plan);
+
+/* load.c */
+
 /* No order suits an import cycle, so Windows is told where the later members are. The list ends
  * with NULL, or is NULL. */
 ROCLOAD_PRIVATE const char *const *rocload_folders_of_cycle(rocload_plan *plan, rocload_step *step);
@@ -110,9 +128,10 @@ ROCLOAD_PRIVATE rocload_status rocload_serve(const rocload_library *target,
                                              rocload_task *task, void *context);
 /* The plan that a preload would try first. It loads and pins nothing. */
 ROCLOAD_PRIVATE rocload_plan *rocload_find_plan(rocload_request *request);
-/* As rocload_open(). With a portable table, a file whose name shows another major version will not
- * do, unless `major` is NULL. */
-ROCLOAD_PRIVATE void *rocload_open_major(const char *name, const char *major,
-                                         const rocload_options *options, rocload_error *error);
+/* Preloads a row, or else the caller's `file`. Returns the handle, if it has one. No argument but
+ * `options` and one of the first two may be NULL. */
+ROCLOAD_PRIVATE void *rocload_load(const rocload_library *target, const char *file,
+                                   int is_for_stubs, const rocload_options *options,
+                                   rocload_error *error);
 
 #endif

@@ -4,141 +4,6 @@
 
 #include <string.h>
 
-void rocload_fail_step(rocload_plan *plan, rocload_step *step, rocload_status status,
-                       const char *problem)
-{
-    step->status = status;
-    step->problem = problem;
-    if (plan->status == ROCLOAD_OK &&
-        (step->need & ROCLOAD_MUST_LOAD || status == ROCLOAD_CONFLICT))
-        rocload_fail_plan(plan, step);
-}
-
-static rocload_state *state_of(const rocload_plan *plan, const rocload_step *step)
-{
-    const rocload_table *table = plan->request->table;
-
-    return step->library ? &table->states[rocload_index_of(table, step->library)] : NULL;
-}
-
-/* The checks */
-
-void rocload_find_copy(const rocload_plan *plan, rocload_step *step)
-{
-    rocload_state *state = state_of(plan, step);
-    void *known = state ? (void *)rocload_os_get(&state->handle) : NULL;
-    rocload_os_copy copy;
-
-    copy.path = step->path;
-    copy.name = step->rival ? step->rival : step->file;
-    copy.soname = step->rival ? step->rival : step->facts->soname;
-    copy.identity = step->facts->identity;
-    copy.handle = plan->request->table->finder ? NULL : known; /* a fixed row has one version */
-    if (!rocload_os_find_copy(&copy))
-        return;
-    /* Unlike glibc, Windows does not remember which file a module came from. */
-    if (ROCLOAD_OS_WINDOWS && copy.handle == known && rocload_os_get(&state->identity))
-        copy.is_same_file &= rocload_os_get(&state->identity) == copy.identity;
-    step->event = copy.is_same_file ? ROCLOAD_EVENT_PRESENT : ROCLOAD_EVENT_REUSED;
-    step->copy = rocload_strdup(plan->work, copy.loaded);
-}
-
-/* The loader would take both files of one SONAME, and bind every import to the first. */
-static void find_copy_in_plan(const rocload_plan *plan, rocload_step *step)
-{
-    for (size_t i = 0; !step->copy && plan->steps.items[i] != step; i++) {
-        const rocload_step *other = rocload_step_at(&plan->steps, i);
-
-        if (other->status == ROCLOAD_OK && other->facts->identity != step->facts->identity &&
-            strcmp(other->facts->soname, step->facts->soname) == 0) {
-            step->event = ROCLOAD_EVENT_REUSED;
-            step->copy = other->copy ? other->copy : other->path;
-        }
-    }
-}
-
-static void refuse_copy(rocload_plan *plan, rocload_step *step, const char *copy)
-{
-    rocload_fail_step(
-        plan, step, ROCLOAD_CONFLICT,
-        strcmp(copy, step->path) == 0
-            ? rocload_asprintf(plan->work,
-                               "%s conflicts with the file that it has replaced, which is in use",
-                               copy)
-            : rocload_asprintf(plan->work, "%s conflicts with %s, which is already loaded",
-                               step->path, copy));
-}
-
-static void check_step(rocload_plan *plan, rocload_step *step)
-{
-    if (!step->facts) {
-        step->facts = ROCLOAD_NEW(plan->work, rocload_facts, 1);
-        step->facts->path = step->path;
-        rocload_read_facts(plan->work, step->facts, NULL);
-    }
-    rocload_find_copy(plan, step);
-    find_copy_in_plan(plan, step);
-    if (step->event == ROCLOAD_EVENT_PRESENT || (step->copy && rocload_may_reuse(plan, step)))
-        return;
-    if (step->copy && step->facts->status != ROCLOAD_UNREADABLE) /* or it may be that very file */
-        refuse_copy(plan, step, step->copy);
-    else if (step->facts->status != ROCLOAD_OK)
-        rocload_fail_step(plan, step, step->facts->status, step->facts->problem);
-}
-
-/* glibc ends the process, on an assertion, if a file needs symbol versions of a library that
- * nothing imports. `scope` is what is loaded together with it. */
-static void check_version_needs(rocload_plan *plan, rocload_step *step, const rocload_list *scope)
-{
-    for (size_t i = 0; !step->copy && step->facts && i < step->facts->unimported.count; i++) {
-        const char *name = rocload_text_at(&step->facts->unimported, i);
-        int is_imported = rocload_os_is_imported(name);
-
-        ROCLOAD_FOR_EACH (rocload_step *, other, *scope)
-            is_imported |= rocload_has_import(other, name);
-        if (!is_imported)
-            rocload_fail_step(plan, step, ROCLOAD_LOAD_FAILED,
-                              rocload_asprintf(plan->work,
-                                               "%s did not load (it wants versions of %s, which it "
-                                               "does not import)",
-                                               step->path, name));
-    }
-}
-
-static int lacks_dependency(const rocload_step *step)
-{
-    ROCLOAD_FOR_EACH (const rocload_link *, link, step->links)
-        if (link->to->status != ROCLOAD_OK && !(link->flags & ROCLOAD_IS_OPENED) &&
-            !(rocload_is_absent(link->to) && (link->flags & ROCLOAD_IS_OPTIONAL)))
-            return 1;
-    return 0;
-}
-
-/* The loader might find a damaged file, or a foreign one, for what such a step lacks. */
-void rocload_skip_dependents(rocload_plan *plan)
-{
-    for (int has_skipped = 1; has_skipped;) {
-        has_skipped = 0;
-        ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps) {
-            if (!rocload_is_pending(step) || step->copy || (step->need & ROCLOAD_MUST_LOAD) ||
-                !lacks_dependency(step))
-                continue;
-            rocload_fail_step(plan, step, ROCLOAD_MISSING_DEPENDENCY,
-                              "it needs a library that was skipped");
-            has_skipped = 1;
-        }
-    }
-}
-
-void rocload_check_plan(rocload_plan *plan, void *unused)
-{
-    (void)unused;
-    for (size_t i = 0; i < plan->steps.count && plan->status == ROCLOAD_OK; i++)
-        if (rocload_step_at(&plan->steps, i)->path)
-            check_step(plan, rocload_step_at(&plan->steps, i));
-    rocload_skip_dependents(plan);
-}
-
 /* What is only opened at run time is there for the constructors that open it. But if anything
  * fails, each such library is tried by itself. */
 void rocload_hand_over(rocload_plan *plan, rocload_loader *load, void *context)
@@ -178,7 +43,7 @@ static const char *path_to_load(const rocload_step *step)
 static int open_step(struct loading *loading, rocload_step *step, const char *const *folders)
 {
     rocload_plan *plan = loading->plan;
-    rocload_state *state = state_of(plan, step);
+    rocload_state *state = rocload_state_of(plan->request->table, step->library);
     int global = (step->flags & ROCLOAD_IS_GLOBAL) ||
                  (plan->request->options.global && (step->need & ROCLOAD_ASKED_FOR));
     void *handle = rocload_os_load(path_to_load(step), global, folders, &loading->failure);
@@ -187,6 +52,7 @@ static int open_step(struct loading *loading, rocload_step *step, const char *co
     if (!handle)
         return 0;
     step->is_loaded = 1;
+    step->handle = handle;
     plan->has_loaded |= is_own;
     if (state && (step == plan->target || !rocload_os_get(&state->handle))) {
         rocload_os_set(&state->identity, is_own ? step->facts->identity : 0);
@@ -267,7 +133,7 @@ static int load_together(void *context, const rocload_scope *scope)
     rocload_step *culprit;
 
     ROCLOAD_FOR_EACH (rocload_step *, step, scope->steps) {
-        check_version_needs(plan, step, &scope->steps);
+        rocload_check_version_needs(plan, step, &scope->steps);
         if (step->status != ROCLOAD_OK) {
             rocload_skip_dependents(plan);
             return 0;
@@ -303,20 +169,14 @@ const char *const *rocload_folders_of_cycle(rocload_plan *plan, rocload_step *st
     return (const char *const *)folders.items;
 }
 
-/* Each file is checked again at its turn: the loads before it have run code, and have let the
- * loader search. After an upgrade meanwhile, what is loaded by now may be of the old release. */
 static void load_alone(struct loading *loading, rocload_step *step)
 {
     static const char one_by_one[] = "; without /proc or a memfd, files load one by one";
     rocload_plan *plan = loading->plan;
-    uintptr_t identity = step->facts->identity;
     const rocload_list nothing = {NULL, 0, 0};
 
-    step->facts = NULL;
-    check_step(plan, step);
-    if (step->facts->identity != identity)
-        refuse_copy(plan, step, step->path);
-    check_version_needs(plan, step, &nothing);
+    rocload_check_step_again(plan, step);
+    rocload_check_version_needs(plan, step, &nothing);
     if (step->status == ROCLOAD_OK &&
         !open_step(loading, step, rocload_folders_of_cycle(plan, step))) {
         rocload_fail_step(plan, step, loading->failure.status,

@@ -13,8 +13,11 @@ enum {
 };
 #define ROCLOAD_UNTRUSTED "another user's files are not trusted where everyone may write"
 
-/* In a portable table, the OS loader's own search. A root of that is named "@system:FOLDER". */
+/* The roots of a portable table that are made of the loader's folders: all that it searches, those
+ * of the variable, and those that it has loaded from. Each such root is named "@system:FOLDER". */
 #define ROCLOAD_SYSTEM_ROOT "@system"
+#define ROCLOAD_VARIABLE_ROOT "@LD_LIBRARY_PATH"
+#define ROCLOAD_LOADED_ROOT "@loaded"
 
 typedef struct rocload_root {
     const char *name;    /* as options.root takes it; "" if there is no folder */
@@ -38,10 +41,11 @@ typedef struct rocload_request {
     rocload_work *work;
     const rocload_table *table;
     const rocload_library *target;
+    const char *file; /* NULL; or the path of the caller's own file, and `target` is no row */
     rocload_options options; /* with the root and the family that count, or "" */
     rocload_source source;
-    int trust;         /* of that root */
-    const char *major; /* the only major version that will do for the target, or NULL */
+    int trust;        /* of that root */
+    int is_for_stubs; /* a library will do only in the `major` version of its rocload_state */
     int wants_data;
     int is_traced;
     int is_exhaustive;  /* the search makes a plan for every root, even after it has chosen */
@@ -92,6 +96,7 @@ typedef struct rocload_step {
     rocload_event event;
     const char *copy; /* the path of the loaded file that stands for it, or NULL */
     int is_loaded;
+    void *handle;
     struct rocload_module *module; /* in a simulation */
     size_t mark;
 } rocload_step;
@@ -104,6 +109,7 @@ typedef struct rocload_link {
 /* How near a root comes to serving a request. Of roots that fail, the nearest is told of. */
 enum {
     ROCLOAD_HAS_NOTHING,
+    ROCLOAD_HAS_NO_HIP,     /* other parts of ROCm, as for OpenCL: it is passed over, but no more */
     ROCLOAD_IS_LAST_RESORT, /* the plan with no root */
     ROCLOAD_HAS_FOLDER,     /* for a fixed table, any root that exists says more than that */
     ROCLOAD_MAY_HAVE_SOME,  /* from here on, the root is an installation, and is passed over */
@@ -134,8 +140,8 @@ typedef struct rocload_plan {
 /* What a portable table has in place of the core's own. */
 typedef struct rocload_finder {
     void (*make_plan)(rocload_plan *plan);
-    /* The roots that "@system" stands for; or only that of `folder`, unless it is NULL. */
-    rocload_list (*list_system_roots)(rocload_request *request, const char *folder);
+    /* The roots that one of the names with an "@" stands for. */
+    rocload_list (*list_system_roots)(rocload_request *request, const char *name);
     /* The installed release, or "" if the files do not say. NULL sets the plan that says why. */
     const char *(*read_release)(const rocload_request *request, const rocload_plan **plan);
 } rocload_finder;
@@ -155,6 +161,13 @@ ROCLOAD_INLINE size_t rocload_index_of(const rocload_table *table, const rocload
     return (size_t)(library - table->libraries);
 }
 
+/* NULL for a step that has no row. */
+ROCLOAD_INLINE rocload_state *rocload_state_of(const rocload_table *table,
+                                               const rocload_library *library)
+{
+    return library ? &table->states[rocload_index_of(table, library)] : NULL;
+}
+
 /* An edge's own flags, and those of the library that it leads to. */
 ROCLOAD_INLINE unsigned rocload_edge_flags(const rocload_table *table, const rocload_edge *edge)
 {
@@ -170,12 +183,19 @@ ROCLOAD_INLINE const char *rocload_directory_at(const char *own, const char *usu
     return index == 1 && !own ? "." : NULL;
 }
 
-/* The name of the nearest step that the table has, since no other outlasts the call. */
+/* The name of the nearest step that the table has, since no other outlasts the call; or NULL. */
 ROCLOAD_INLINE const char *rocload_entry_name(const rocload_step *step)
 {
-    while (!step->library)
+    while (step && !step->library)
         step = step->dependent;
-    return step->name;
+    return step ? step->name : NULL;
+}
+
+/* Whether a person should hear that its root is passed over. */
+ROCLOAD_INLINE int rocload_is_installation(const rocload_plan *plan)
+{
+    return (plan->nearness >= ROCLOAD_MAY_HAVE_SOME || plan->nearness == ROCLOAD_HAS_NO_HIP) &&
+           plan->status != ROCLOAD_SKIPPED;
 }
 
 ROCLOAD_INLINE int rocload_is_absent(const rocload_step *step)

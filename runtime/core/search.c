@@ -47,6 +47,23 @@ rocload_request *rocload_new_request(rocload_work *work, const rocload_table *ta
     return request;
 }
 
+/* The name itself stays as it is: a link's own folder is its $ORIGIN. */
+void rocload_aim_at_file(rocload_request *request, const char *path)
+{
+    rocload_work *work = request->work;
+    rocload_library *target = ROCLOAD_NEW(work, rocload_library, 1);
+    char folder[ROCLOAD_PATH_MAX];
+
+    target->name = target->file = rocload_strdup(work, rocload_path_name(path));
+    request->target = target;
+    request->file =
+        rocload_os_resolve(
+            rocload_asprintf(work, "%.*s.", (int)(rocload_path_name(path) - path), path), folder) >
+                0
+            ? rocload_join(work, folder, target->file)
+            : rocload_join(work, path, "");
+}
+
 /* Roots */
 
 static rocload_root *new_root(rocload_work *work, const char *path, const char *problem)
@@ -117,14 +134,17 @@ static void add_origin_roots(rocload_work *work, rocload_list *roots, char *modu
         add_roots(work, roots, folder, rest, strlen(folder));
 }
 
-/* A module that was opened by a link has a second $ORIGIN. */
-static void add_both_origins(rocload_work *work, rocload_list *roots, const char *rest)
+/* A module that was opened by a link has a second $ORIGIN. The caller's file comes before both. */
+static void add_origins(const rocload_request *request, rocload_list *roots, const char *rest)
 {
+    rocload_work *work = request->work;
     char real[ROCLOAD_PATH_MAX];
     char opened[ROCLOAD_PATH_MAX];
     const char *reason = rocload_os_own_file(real, opened);
     int has_second = *opened && strcmp(opened, real) != 0;
 
+    if (*real && request->file)
+        add_origin_roots(work, roots, rocload_strdup(work, request->file), rest);
     if (*real)
         add_origin_roots(work, roots, real, rest);
     else
@@ -141,10 +161,10 @@ rocload_list rocload_list_roots(rocload_request *request, const char *pattern)
     const char *rest = pattern + strlen(first) + (pattern[strlen(first)] == '/');
     rocload_list roots = {NULL, 0, 0};
 
-    if (finder && strcmp(pattern, ROCLOAD_SYSTEM_ROOT) == 0) {
-        roots = finder->list_system_roots(request, NULL);
+    if (finder && pattern[0] == '@') {
+        roots = finder->list_system_roots(request, pattern);
     } else if (strcmp(first, "$ORIGIN") == 0) {
-        add_both_origins(work, &roots, rest);
+        add_origins(request, &roots, rest);
     } else if (first[0] == '$') { /* whose own text is no pattern */
         const char *value = read_path_variable(work, first + 1);
 
@@ -159,19 +179,40 @@ rocload_list rocload_list_roots(rocload_request *request, const char *pattern)
         add_roots(work, &roots, "", pattern, 0);
     }
     ROCLOAD_FOR_EACH (rocload_root *, root, roots)
-        root->pattern = pattern;
+        root->pattern = root->pattern ? root->pattern : pattern;
     return roots;
 }
 
 static const rocload_root *named_root(rocload_request *request)
 {
-    const size_t length = sizeof ROCLOAD_SYSTEM_ROOT;
     const char *name = request->options.root;
 
-    if (request->table->finder && strncmp(name, ROCLOAD_SYSTEM_ROOT ":", length) == 0)
-        return (rocload_root *)request->table->finder->list_system_roots(request, name + length)
-            .items[0];
+    if (request->table->finder && rocload_match(ROCLOAD_SYSTEM_ROOT ":*", name, 0))
+        return (rocload_root *)request->table->finder->list_system_roots(request, name).items[0];
     return root_at(request->work, name, request->trust);
+}
+
+/* AMD's packages install each release in /opt/rocm/core-X.Y. `core` leads to the default one, and
+ * says nothing new if the root is an installation itself. */
+static rocload_list list_inner_roots(const rocload_plan *plan)
+{
+    const rocload_root *outer = plan->root;
+    size_t trusted = outer->trust == ROCLOAD_TRUST_ALL ? 0 : strlen(outer->path);
+    rocload_list all = {NULL, 0, 0};
+    rocload_list roots = {NULL, 0, 0};
+
+    if (!plan->request->table->finder || outer->problem || !*outer->name ||
+        outer->trust == ROCLOAD_TRUST_NONE)
+        return roots;
+    if (!rocload_is_installation(plan))
+        add_roots(plan->work, &all, outer->path, ROCLOAD_DEFAULT_RELEASE, trusted);
+    add_roots(plan->work, &all, outer->path, ROCLOAD_ANY_RELEASE, trusted);
+    ROCLOAD_FOR_EACH (rocload_root *, root, all) {
+        root->pattern = outer->pattern ? outer->pattern : outer->path;
+        if (!root->problem)
+            rocload_append(plan->work, &roots, root);
+    }
+    return roots;
 }
 
 /* The search */
@@ -233,9 +274,17 @@ static const char *describe_passing(const rocload_plan *plan)
                             outcome_of(plan));
 }
 
-static int is_worth_telling(const rocload_plan *plan)
+/* "$ROCM_PATH = /opt/rocm (no HIP there)"; or NULL if nothing is to be said of the root. */
+static const char *describe_root(const rocload_plan *plan)
 {
-    return plan->nearness >= ROCLOAD_MAY_HAVE_SOME && plan->status != ROCLOAD_SKIPPED;
+    const rocload_root *root = plan->root;
+    int has_value = root->path && root->pattern && strcmp(root->path, root->pattern) != 0;
+
+    if (!root->pattern || !plan->absence)
+        return NULL;
+    return rocload_asprintf(plan->work, "%s%s%s (%s)", root->pattern, has_value ? " = " : "",
+                            has_value ? root->path : "",
+                            rocload_is_installation(plan) ? outcome_of(plan) : plan->absence);
 }
 
 struct root_search {
@@ -244,12 +293,13 @@ struct root_search {
     rocload_plan *best;
 };
 
-static void try_root(rocload_request *request, struct root_search *search, const rocload_root *root)
+static rocload_plan *try_root(rocload_request *request, struct root_search *search,
+                              const rocload_root *root)
 {
     rocload_plan *plan = make_plan(request, root);
 
     if (search->best && search->best->is_final)
-        return;
+        return plan;
     if (plan->status == ROCLOAD_OK && search->trial)
         search->trial(plan, search->context);
     /* The rest of an SDK never comes from another installation, of whatever release. */
@@ -257,48 +307,90 @@ static void try_root(rocload_request *request, struct root_search *search, const
                       (!request->table->finder && !root->problem && rocload_has_wheel(plan));
     if (!search->best || plan->nearness > search->best->nearness || (plan->is_final && *root->name))
         search->best = plan;
-    if (!plan->is_final && is_worth_telling(plan))
+    if (!plan->is_final && rocload_is_installation(plan))
         rocload_trace(request, ROCLOAD_EVENT_SKIPPED, request->target->name,
                       describe_passing(plan));
+    return plan;
+}
+
+static int is_over(const rocload_request *request, const struct root_search *search)
+{
+    return search->best && search->best->is_final && !request->is_exhaustive;
+}
+
+static void try_roots(rocload_request *request, struct root_search *search, rocload_list roots)
+{
+    ROCLOAD_FOR_EACH (const rocload_root *, root, roots) {
+        const rocload_plan *plan = is_over(request, search) || is_tried(request, root)
+                                       ? NULL
+                                       : try_root(request, search, root);
+        rocload_list inner = {NULL, 0, 0};
+
+        if (plan && !is_over(request, search))
+            inner = list_inner_roots(plan);
+        for (size_t i = 0; i < inner.count && !is_over(request, search); i++)
+            if (!is_tried(request, (const rocload_root *)inner.items[i]))
+                try_root(request, search, (const rocload_root *)inner.items[i]);
+    }
+}
+
+/* Only if it is no installation itself does it stand for the releases inside it. */
+static rocload_plan *try_named_root(rocload_request *request, struct root_search *search)
+{
+    rocload_plan *plan = try_root(request, search, named_root(request));
+
+    if (!*plan->root->name)
+        plan->problem = rocload_asprintf(request->work,
+                                         "it is to be loaded from %s, but there is no such folder",
+                                         request->options.root);
+    if (plan->status == ROCLOAD_OK || plan->nearness >= ROCLOAD_MAY_HAVE_SOME)
+        return plan;
+    search->best = NULL;
+    try_roots(request, search, list_inner_roots(plan));
+    return search->best && search->best->nearness ? search->best : plan;
+}
+
+/* A message that there is no installation is short, so the trace says where none was. */
+static void trace_absences(const rocload_request *request)
+{
+    ROCLOAD_FOR_EACH (const rocload_plan *, plan, request->plans) {
+        const char *text = rocload_is_installation(plan) ? NULL : describe_root(plan);
+
+        if (text)
+            rocload_trace(request, ROCLOAD_EVENT_SKIPPED, request->target->name, text);
+    }
 }
 
 rocload_plan *rocload_search_roots(rocload_request *request, rocload_trial *trial, void *context)
 {
     static const char *const only_system[] = {ROCLOAD_SYSTEM_ROOT, NULL};
+    const rocload_finder *finder = request->table->finder;
     const char *const *patterns = request->table->roots;
     struct root_search search = {trial, context, NULL};
     rocload_root *none = new_root(request->work, "", NULL);
+    rocload_plan *last;
 
     if (!ROCLOAD_OS_LINUX && !ROCLOAD_OS_WINDOWS) {
         none->problem = "ROCm runs only on Linux and Windows";
         return make_plan(request, none);
     }
-    if (request->table->finder && strcmp(request->options.root, ROCLOAD_SYSTEM_ROOT) == 0) {
+    if (finder && strcmp(request->options.root, ROCLOAD_SYSTEM_ROOT) == 0)
         patterns = only_system;
-    } else if (*request->options.root) {
-        try_root(request, &search, named_root(request));
-        if (!*search.best->root->name)
-            search.best->problem = rocload_asprintf(
-                request->work, "it is to be loaded from %s, but there is no such folder",
-                request->options.root);
+    else if (*request->options.root)
+        return try_named_root(request, &search);
+    else if (finder)
+        try_roots(request, &search, rocload_list_roots(request, ROCLOAD_LOADED_ROOT));
+    for (; *patterns && !is_over(request, &search); patterns++)
+        try_roots(request, &search, rocload_list_roots(request, *patterns));
+    if (is_over(request, &search))
         return search.best;
-    }
-    for (; *patterns; patterns++) {
-        rocload_list roots = rocload_list_roots(request, *patterns);
-
-        ROCLOAD_FOR_EACH (rocload_root *, root, roots) {
-            if (!is_tried(request, root))
-                try_root(request, &search, root);
-            if (search.best && search.best->is_final && !request->is_exhaustive)
-                return search.best;
-        }
-    }
     /* A portable table's packages may have roots of their own, which can do alone. */
-    if (!request->table->finder)
+    if (!finder)
         none->problem = "there is no root folder; set options.root or ROCLOAD_ROOT";
-    try_root(request, &search, none);
-    return search.best->nearness ? search.best
-                                 : (rocload_plan *)request->plans.items[request->plans.count - 1];
+    last = try_root(request, &search, none);
+    if (finder && search.best->status == ROCLOAD_NO_ROOT)
+        trace_absences(request);
+    return search.best->nearness ? search.best : last;
 }
 
 /* Messages */
@@ -336,30 +428,30 @@ rocload_status rocload_end_early(rocload_error *error, rocload_status status, co
     error->request = error->library = NULL;
     error->os_code = 0;
     error->reuse = error->trust = 0;
-    error->root[0] = error->family[0] = error->passed_over[0] = error->message[0] = '\0';
+    error->root[0] = error->family[0] = error->passed_over[0] = '\0';
+    error->file[0] = error->message[0] = '\0';
     return *message ? rocload_set_error(error, status, NULL, "%s", message) : status;
 }
 
-/* Of a plan that has all its files, the reader needs only to know its rivals. */
-static const char *list_roots_tried(const rocload_plan *nearest)
+/* Two roots may lead to one installation, which then has the same outcome. */
+static int is_other_installation(const rocload_plan *plan, const rocload_plan *nearest)
+{
+    return plan->nearness >= ROCLOAD_MAY_HAVE_SOME && plan->status != ROCLOAD_SKIPPED &&
+           plan->problem && (!nearest->problem || strcmp(plan->problem, nearest->problem) != 0);
+}
+
+const char *rocload_list_roots_tried(const rocload_plan *nearest, int is_brief)
 {
     const rocload_request *request = nearest->request;
     const char *list = "";
 
     ROCLOAD_FOR_EACH (const rocload_plan *, plan, request->plans) {
-        const rocload_root *root = plan->root;
-        int has_value = root->path && root->pattern && strcmp(root->path, root->pattern) != 0;
-        const char *item;
+        const char *item =
+            !is_brief || is_other_installation(plan, nearest) ? describe_root(plan) : NULL;
 
-        if (!root->pattern || !plan->absence ||
-            (nearest->nearness == ROCLOAD_HAS_ALL && (plan == nearest || !is_worth_telling(plan))))
-            continue;
-        item = rocload_asprintf(request->work, "%s%s%s (%s)", root->pattern, has_value ? " = " : "",
-                                has_value ? root->path : "",
-                                is_worth_telling(plan) ? outcome_of(plan) : plan->absence);
-        if (!strstr(list, item))
+        if (item && !strstr(list, item))
             list = rocload_asprintf(request->work, "%s%s %s", list,
-                                    *list ? "," : "; roots tried:", item);
+                                    *list ? "," : "roots tried:", item);
     }
     return list;
 }
@@ -372,9 +464,11 @@ void rocload_conclude(const rocload_plan *plan, rocload_error *error)
     const char *problem = plan->problem
                               ? plan->problem
                               : "it is not on this platform, or is optional and not installed";
+    const char *tried = "";
     size_t used = 0;
 
-    error->request = request->target->name;
+    error->request = request->file ? NULL : request->target->name;
+    rocload_path_copy(error->file, request->file ? request->file : "");
     error->reuse = request->options.reuse;
     error->trust = plan->root->trust;
     rocload_path_copy(error->family, request->options.family);
@@ -384,7 +478,7 @@ void rocload_conclude(const rocload_plan *plan, rocload_error *error)
 
         if (earlier == plan)
             break;
-        if (is_worth_telling(earlier) && used + 2 < sizeof error->passed_over) {
+        if (rocload_is_installation(earlier) && used + 2 < sizeof error->passed_over) {
             snprintf(error->passed_over + used, sizeof error->passed_over - used - 1, "%s",
                      describe_passing(earlier));
             blank_controls(error->passed_over + used);
@@ -399,12 +493,17 @@ void rocload_conclude(const rocload_plan *plan, rocload_error *error)
     }
     if (plan->status != ROCLOAD_MISSING_PACKAGE && plan->status != ROCLOAD_NO_ROOT)
         hint = NULL;
-    rocload_set_error(error, plan->status, culprit ? rocload_entry_name(culprit) : error->request,
-                      "%s%s%s%s",
-                      culprit ? describe_step(plan->work, culprit, problem)
-                              : rocload_asprintf(plan->work, "%s: %s", error->request, problem),
-                      plan->is_final && plan->root->pattern ? "" : list_roots_tried(plan),
-                      hint ? "; try: " : "", hint ? hint : "");
+    hint = rocload_fit_hint(hint, plan->root->path, request->table->finder != NULL);
+    /* Of a plan that has all its files, the reader needs only to know its rivals. So too with a
+     * portable table, which has many roots and whose reader has not chosen them. */
+    if (!plan->is_final || !plan->root->pattern)
+        tried = rocload_list_roots_tried(plan, plan->nearness == ROCLOAD_HAS_ALL ||
+                                                   request->table->finder);
+    rocload_set_error(
+        error, plan->status, culprit ? rocload_entry_name(culprit) : error->request, "%s%s%s%s%s",
+        culprit ? describe_step(plan->work, culprit, problem)
+                : rocload_asprintf(plan->work, "%s: %s", request->target->name, problem),
+        *tried ? "; " : "", tried, hint ? "; try: " : "", hint ? hint : "");
     error->os_code = plan->os_code;
 }
 

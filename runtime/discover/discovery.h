@@ -1,6 +1,6 @@
-/* Discovery makes a plan from what is installed: the folders of a root (layout.c), a file for each
- * entry (match.c), and then the imports, breadth first (follow.c). Each of those uses only the ones
- * before it. */
+/* Discovery makes a plan from what is installed: the folders of a root (layout.c, system.c), a file
+ * for each entry (match.c), the imports, breadth first (follow.c), and then a verdict on the root
+ * (judge.c). Each of those uses only the ones before it. */
 #ifndef ROCLOAD_DISCOVERY_H
 #define ROCLOAD_DISCOVERY_H
 
@@ -24,11 +24,14 @@ typedef struct rocload_folder {
 typedef struct rocload_layout {
     const rocload_request *request;
     const rocload_root *root;
+    const char *top;       /* the folder that has the packages' */
     rocload_list wheels;   /* of text: their names */
     rocload_list packages; /* a folder for each package */
     rocload_list folders;  /* those that may hold libraries, in the order of a search */
-    rocload_list unchosen; /* the same, of GPU families among which there is no choosing */
-    const char *ambiguity; /* says so */
+    size_t own_count;      /* for "@system", those after these are other folders of the loader's */
+    struct rocload_layout *outside; /* has the folders elsewhere that search paths have led to */
+    rocload_list unchosen;          /* the same, of GPU families among which there is no choosing */
+    const char *ambiguity;          /* says so */
     int family_fits;
     const char *problem;  /* what cannot be read, or NULL */
     const char *unlisted; /* the same of the root itself, which is often no installation at all */
@@ -39,6 +42,7 @@ typedef struct rocload_candidate {
     rocload_facts facts; /* first, so that a step's `facts` lead to the rest */
     rocload_folder *folder;
     int is_untrusted;
+    rocload_list search_folders; /* where its RPATH or RUNPATH leads, once it is a step's */
 } rocload_candidate;
 
 ROCLOAD_INLINE const rocload_entry *rocload_entry_of(const rocload_table *table,
@@ -50,6 +54,12 @@ ROCLOAD_INLINE const rocload_entry *rocload_entry_of(const rocload_table *table,
 ROCLOAD_INLINE rocload_folder *rocload_folder_at(const rocload_list *list, size_t index)
 {
     return (rocload_folder *)list->items[index];
+}
+
+/* Whether the root is made of the loader's folders. */
+ROCLOAD_INLINE int rocload_is_system_root(const rocload_root *root)
+{
+    return root->folders.count > 0;
 }
 
 /* layout.c */
@@ -64,11 +74,17 @@ ROCLOAD_PRIVATE const rocload_library *rocload_owner_of(const rocload_table *tab
 /* Whether it is a part of ROCm itself, and so is never left to the OS loader. It may be NULL. */
 ROCLOAD_PRIVATE int rocload_is_own(const rocload_table *table, const rocload_library *library);
 
+/* The first has no folders. */
+ROCLOAD_PRIVATE rocload_layout *rocload_empty_layout(const rocload_request *request,
+                                                     const rocload_root *root);
 ROCLOAD_PRIVATE rocload_layout *rocload_new_layout(const rocload_request *request,
                                                    const rocload_root *root);
 /* A folder of the same package as `beside`; NULL if there is none at `path`. */
 ROCLOAD_PRIVATE rocload_folder *rocload_new_folder(const rocload_folder *beside, const char *path,
                                                    const char **problem);
+/* Adds one that belongs to no package, and returns it; or NULL if it is absent or is there. */
+ROCLOAD_PRIVATE rocload_folder *rocload_add_folder(rocload_layout *layout, rocload_list *folders,
+                                                   const char *path);
 /* The one of `folders` that is `folder`, by whatever name; or NULL. */
 ROCLOAD_PRIVATE rocload_folder *rocload_same_folder_in(const rocload_list *folders,
                                                        const rocload_folder *folder);
@@ -80,10 +96,22 @@ ROCLOAD_PRIVATE const rocload_folder *rocload_find_folder_with(const rocload_lis
                                                                const rocload_package *package);
 /* The installation that a folder such as /usr/lib64 belongs to; any other folder is its own. */
 ROCLOAD_PRIVATE const char *rocload_prefix_of(rocload_work *work, const char *folder);
+
+/* system.c */
+
+/* The modules in this process that an entry accepts, oldest first. */
+typedef struct rocload_loaded {
+    const rocload_request *request;
+    rocload_list names, paths;
+} rocload_loaded;
+
+ROCLOAD_PRIVATE rocload_loaded rocload_list_loaded(const rocload_request *request);
 /* The loader's last resorts, such as /usr/lib or System32. */
 ROCLOAD_PRIVATE rocload_list rocload_list_os_folders(rocload_layout *layout);
-ROCLOAD_PRIVATE rocload_list rocload_list_system_roots(rocload_request *request,
-                                                       const char *folder);
+/* These two add to a layout's folders: LD_LIBRARY_PATH, and what the loader searches after that. */
+ROCLOAD_PRIVATE void rocload_add_variable_folders(rocload_layout *layout);
+ROCLOAD_PRIVATE void rocload_add_later_folders(rocload_layout *layout);
+ROCLOAD_PRIVATE rocload_list rocload_list_system_roots(rocload_request *request, const char *name);
 
 /* match.c */
 
@@ -101,11 +129,15 @@ typedef struct rocload_query {
  * untrusted, for another machine or not of the request's major version only if all are. */
 ROCLOAD_PRIVATE rocload_candidate *rocload_match_file(rocload_layout *layout,
                                                       const rocload_query *query);
-/* The folders of its root to which a file's search path leads, and then its own. */
-ROCLOAD_PRIVATE rocload_list rocload_folders_near(const rocload_candidate *file);
+/* The file at `path`, which need not exist. */
+ROCLOAD_PRIVATE rocload_candidate *rocload_read_candidate(rocload_folder *folder, const char *path);
+/* Sets a file's `search_folders`. Those that are not under its root go to the `outside` too. */
+ROCLOAD_PRIVATE void rocload_read_search_path(rocload_candidate *file);
+/* The release that the installation says it is, or else that the file's name does; or "". */
+ROCLOAD_PRIVATE const char *rocload_release_of(const rocload_candidate *file, int trusts_name);
 /* Whether a file fits one of the entry's `accept`: by its name, its SONAME or its link's target. */
 ROCLOAD_PRIVATE int rocload_accepts_file(const rocload_entry *entry, const rocload_facts *file);
-/* Whether it is the target's, and not of the major version that the request insists on. */
+/* Whether the request is for link stubs, and the library's are for another major version. */
 ROCLOAD_PRIVATE int rocload_is_other_major(const rocload_request *request,
                                            const rocload_library *library, const char *soname);
 /* "found HIP 5 in /usr; this program needs 6 or 7". `importer` wants the file `imported`; both are
@@ -121,9 +153,49 @@ ROCLOAD_PRIVATE const rocload_data *rocload_match_data(const rocload_library *li
 
 /* follow.c */
 
+/* The making of one plan. */
+typedef struct rocload_discovery {
+    rocload_plan *plan;
+    rocload_work *work;
+    const rocload_table *table;
+    rocload_layout *layout;
+    rocload_layout *callers;  /* of the request's `file`, and of the libraries that come with it */
+    rocload_layout *variable; /* LD_LIBRARY_PATH; NULL until it is needed */
+    rocload_layout *everywhere;   /* the loader's whole search; the same */
+    rocload_list package_layouts; /* of the packages' own roots */
+    rocload_list os_folders;
+    rocload_loaded loaded;
+    /* A root may hold two versions of a library. This is the name of the one that is loaded or is
+     * imported, for each row; or NULL. */
+    const char **versions;
+    int must_restart; /* another version has been taken already */
+} rocload_discovery;
+
+ROCLOAD_INLINE const rocload_candidate *rocload_file_of(const rocload_step *step)
+{
+    return (const rocload_candidate *)step->facts;
+}
+
+ROCLOAD_INLINE int rocload_is_callers(const rocload_discovery *discovery, const rocload_step *step)
+{
+    return step->facts && rocload_file_of(step)->folder->layout == discovery->callers;
+}
+
 /* The first row with this stem, or NULL. */
 ROCLOAD_PRIVATE const rocload_library *rocload_row_with_stem(const rocload_table *table,
                                                              const char *stem);
+/* The name, or the path, of the version of a library that is loaded, by anyone; or NULL. */
+ROCLOAD_PRIVATE const char *rocload_find_loaded(const rocload_discovery *discovery,
+                                                const rocload_library *library, int wants_path);
+/* Adds the layouts of the roots that are for a library's package alone. */
+ROCLOAD_PRIVATE void rocload_add_package_layouts(rocload_discovery *discovery,
+                                                 rocload_list *layouts,
+                                                 const rocload_library *library);
+/* Gives the plan its target and its steps, in load order. */
+ROCLOAD_PRIVATE void rocload_follow(rocload_discovery *discovery);
+
+/* judge.c */
+
 ROCLOAD_PRIVATE void rocload_discover_plan(rocload_plan *plan);
 
 #endif

@@ -1,41 +1,20 @@
 /* From the target to all that it needs under one root: what the files import, and what the table
  * declares. */
 #include "discovery.h"
-#include "modules.h"
-#include "versions.h"
 
 #include <string.h>
 
 enum { IS_DECLARED = 64 }; /* a link's flag: the table has it, and not the file */
 
-struct discovery {
-    rocload_plan *plan;
-    rocload_work *work;
-    const rocload_table *table;
-    rocload_layout *layout;
-    rocload_list package_layouts; /* of the packages' own roots */
-    rocload_list os_folders;
-    rocload_list in_process; /* of text: the names of the loaded modules that have an entry */
-    /* A root may hold two versions of a library. This is the name of the one that is loaded or is
-     * imported, for each row; or NULL. */
-    const char **versions;
-    int must_restart; /* another version has been taken already */
-};
-
-static const rocload_entry *entry_of(const struct discovery *discovery,
+static const rocload_entry *entry_of(const rocload_discovery *discovery,
                                      const rocload_library *library)
 {
     return rocload_entry_of(discovery->table, library);
 }
 
-static const char **version_of(const struct discovery *discovery, const rocload_library *library)
+static const char **version_of(const rocload_discovery *discovery, const rocload_library *library)
 {
     return &discovery->versions[rocload_index_of(discovery->table, library)];
-}
-
-static const rocload_candidate *file_of(const rocload_step *step)
-{
-    return (const rocload_candidate *)step->facts;
 }
 
 static int is_same_name(const char *a, const char *b)
@@ -51,11 +30,21 @@ const rocload_library *rocload_row_with_stem(const rocload_table *table, const c
     return NULL;
 }
 
-/* Roots */
+const char *rocload_find_loaded(const rocload_discovery *discovery, const rocload_library *library,
+                                int wants_path)
+{
+    const rocload_loaded *loaded = &discovery->loaded;
 
-/* The layouts of the roots that are for a library's package alone. */
-static void add_package_layouts(struct discovery *discovery, rocload_list *layouts,
-                                const rocload_library *library)
+    for (size_t i = 0; i < loaded->names.count; i++)
+        if (rocload_owner_of(discovery->table, rocload_text_at(&loaded->names, i)) == library)
+            return rocload_text_at(wants_path ? &loaded->paths : &loaded->names, i);
+    return NULL;
+}
+
+/* Where to look */
+
+void rocload_add_package_layouts(rocload_discovery *discovery, rocload_list *layouts,
+                                 const rocload_library *library)
 {
     rocload_list *known = &discovery->package_layouts;
 
@@ -78,26 +67,137 @@ static void add_package_layouts(struct discovery *discovery, rocload_list *layou
     }
 }
 
-/* A file's own root comes first. Only what it cannot do without may come from another. */
-static rocload_list layouts_to_search(struct discovery *discovery, const rocload_library *library,
-                                      const rocload_step *dependent, int may_leave_root)
+static void add_all_loader_folders(rocload_layout *layout)
 {
-    rocload_layout *own = dependent->facts ? file_of(dependent)->folder->layout : discovery->layout;
-    rocload_list layouts = {NULL, 0, 0};
+    rocload_add_variable_folders(layout);
+    rocload_add_later_folders(layout);
+}
 
-    rocload_append(discovery->work, &layouts, own);
-    if (may_leave_root && own != discovery->layout)
-        rocload_append(discovery->work, &layouts, discovery->layout);
+/* `*layout` is made when it is first needed. */
+static rocload_layout *loaders_layout(rocload_discovery *discovery, rocload_layout **layout,
+                                      void (*add_folders)(rocload_layout *))
+{
+    if (!*layout) {
+        *layout = rocload_empty_layout(discovery->plan->request, discovery->plan->root);
+        (*layout)->outside = discovery->layout->outside;
+        add_folders(*layout);
+    }
+    return *layout;
+}
+
+static void append_all(rocload_work *work, rocload_list *list, const rocload_list *more)
+{
+    ROCLOAD_FOR_EACH (const void *, item, *more)
+        rocload_append(work, list, item);
+}
+
+/* As the loader searches for what a file needs. But a folder of LD_LIBRARY_PATH that has another
+ * copy of the file itself is another release, and no override. */
+static rocload_list loaders_order(rocload_discovery *discovery, const rocload_step *dependent)
+{
+    const rocload_candidate *file = rocload_file_of(dependent);
+    rocload_layout *variable =
+        loaders_layout(discovery, &discovery->variable, rocload_add_variable_folders);
+    rocload_list folders = {NULL, 0, 0};
+
+    if (!file->facts.has_runpath)
+        append_all(discovery->work, &folders, &file->search_folders);
+    for (size_t i = 0; i < variable->folders.count; i++) {
+        rocload_list one = {variable->folders.items + i, 1, 1};
+        const rocload_folder *folder = rocload_folder_at(&one, 0);
+        const rocload_folder *roots = rocload_same_folder_in(&discovery->layout->folders, folder);
+
+        if (roots || !dependent->library ||
+            !rocload_find_folder_with(&one, dependent->library, NULL))
+            rocload_append(discovery->work, &folders, roots ? roots : folder);
+    }
+    append_all(discovery->work, &folders, &file->search_folders);
+    return folders;
+}
+
+/* What is tried first for a file's dependency. In a root that the loader has led to, ROCm's own
+ * come as from the loader. In any other, the file's search path counts as far as it stays inside.
+ */
+static rocload_list folders_near(rocload_discovery *discovery, const rocload_step *dependent,
+                                 const rocload_library *library)
+{
+    const rocload_candidate *file = rocload_file_of(dependent);
+    rocload_layout *layout = file->folder->layout;
+    rocload_list folders = {NULL, 0, 0};
+
+    if (rocload_is_system_root(layout->root) && rocload_is_own(discovery->table, library)) {
+        const char *loaded = rocload_find_loaded(discovery, library, 1);
+        rocload_list searched = loaders_order(discovery, dependent);
+
+        if (loaded)
+            rocload_add_folder(layout, &folders,
+                               rocload_path_up(rocload_strdup(discovery->work, loaded)));
+        append_all(discovery->work, &folders, &searched);
+    }
+    ROCLOAD_FOR_EACH (const rocload_folder *, folder, file->search_folders)
+        if (folder->layout == layout)
+            rocload_append(discovery->work, &folders, folder);
+    rocload_append(discovery->work, &folders, file->folder);
+    return folders;
+}
+
+/* The searches for one library, in order. */
+struct places {
+    rocload_list first; /* folders, for the first of the layouts */
+    rocload_list layouts;
+    int ends_with_loader; /* and then the loader's whole search */
+};
+
+/* A file's own root comes first. For ROCm's own, what the search paths of its files lead to
+ * follows: that is their builder's word on what belongs together, as in Spack and Nix. Only what
+ * the file cannot do without may come from another root. */
+static struct places places_for(rocload_discovery *discovery, const rocload_library *library,
+                                const rocload_step *dependent, int may_leave_root)
+{
+    int is_own = rocload_is_own(discovery->table, library);
+    int is_in_root = dependent->facts && !rocload_is_callers(discovery, dependent);
+    rocload_layout *own =
+        is_in_root ? rocload_file_of(dependent)->folder->layout : discovery->layout;
+    struct places places = {{NULL, 0, 0}, {NULL, 0, 0}, 0};
+
+    if (is_in_root) {
+        places.first = folders_near(discovery, dependent, library);
+    } else if (dependent->facts && !is_own) { /* a plugin's own libraries may import ROCm too */
+        rocload_list searched = loaders_order(discovery, dependent);
+
+        ROCLOAD_FOR_EACH (const rocload_folder *, folder, searched)
+            rocload_add_folder(discovery->callers, &places.first, folder->path);
+        rocload_append(discovery->work, &places.layouts, discovery->callers);
+    }
+    rocload_append(discovery->work, &places.layouts, own);
+    if (own != discovery->layout && (may_leave_root || own->root == discovery->plan->root))
+        rocload_append(discovery->work, &places.layouts, discovery->layout);
+    if (is_in_root && is_own && own->outside->folders.count > 0)
+        rocload_append(discovery->work, &places.layouts, own->outside);
     if (may_leave_root)
-        add_package_layouts(discovery, &layouts, library);
-    return layouts;
+        rocload_add_package_layouts(discovery, &places.layouts, library);
+    places.ends_with_loader = may_leave_root && is_in_root && rocload_is_system_root(own->root);
+    return places;
+}
+
+/* The layout for the search at `index`, or NULL past the last. */
+static rocload_layout *next_layout(rocload_discovery *discovery, const struct places *places,
+                                   size_t index, rocload_query *query)
+{
+    query->first = places->first;
+    query->first.count *= index == 0;
+    if (index < places->layouts.count)
+        return (rocload_layout *)places->layouts.items[index];
+    return index == places->layouts.count && places->ends_with_loader
+               ? loaders_layout(discovery, &discovery->everywhere, add_all_loader_folders)
+               : NULL;
 }
 
 /* Steps */
 
 /* The step of `library`, which may be NULL, whose file the loader knows by `name`; or NULL. With no
  * name, any that has no file. */
-static rocload_step *find_step(const struct discovery *discovery, const rocload_library *library,
+static rocload_step *find_step(const rocload_discovery *discovery, const rocload_library *library,
                                const char *name)
 {
     const rocload_list *steps = &discovery->plan->steps;
@@ -111,12 +211,15 @@ static rocload_step *find_step(const struct discovery *discovery, const rocload_
     return NULL;
 }
 
-/* Whether a process may well have a copy already, which will do as well. */
-static int is_reusable(struct discovery *discovery, const char *name)
+/* Whether a process may well have a copy already, which will do as well. What the loader's own
+ * search has led to, it would not look for then. */
+static int is_reusable(rocload_discovery *discovery, const rocload_step *step)
 {
+    const char *name = step->file;
     const char *unused = NULL;
 
-    return rocload_is_common(ROCLOAD_HOST_FORMAT, name) ||
+    return rocload_is_common(ROCLOAD_HOST_FORMAT, name) || rocload_is_callers(discovery, step) ||
+           rocload_is_system_root(discovery->plan->root) ||
            (ROCLOAD_OS_WINDOWS && discovery->os_folders.count > 0 &&
             rocload_probe(discovery->work,
                           rocload_join(discovery->work,
@@ -124,7 +227,7 @@ static int is_reusable(struct discovery *discovery, const char *name)
                           &unused) == ROCLOAD_OS_FILE);
 }
 
-static rocload_step *step_for_file(struct discovery *discovery, const rocload_library *library,
+static rocload_step *step_for_file(rocload_discovery *discovery, const rocload_library *library,
                                    const rocload_step *dependent, rocload_candidate *file)
 {
     rocload_step *step = find_step(discovery, library, file->facts.soname);
@@ -139,9 +242,9 @@ static rocload_step *step_for_file(struct discovery *discovery, const rocload_li
         step->name = rocload_strdup(discovery->work, rocload_stem(step->file, stem));
         step->package = dependent->package;
     }
-    if (!rocload_is_own(discovery->table, library) && is_reusable(discovery, step->file))
-        step->flags |= ROCLOAD_IS_REUSABLE;
     step->facts = &file->facts;
+    if (!rocload_is_own(discovery->table, library) && is_reusable(discovery, step))
+        step->flags |= ROCLOAD_IS_REUSABLE;
     step->folder = "";
     step->path = file->is_untrusted ? NULL : file->facts.path;
     step->status = file->is_untrusted ? ROCLOAD_UNREADABLE : ROCLOAD_OK;
@@ -152,7 +255,7 @@ static rocload_step *step_for_file(struct discovery *discovery, const rocload_li
 }
 
 /* Says what the root has instead. `is_required` is for a step that must not be taken for absent. */
-static void explain_absence(struct discovery *discovery, rocload_step *step, int is_imported,
+static void explain_absence(rocload_discovery *discovery, rocload_step *step, int is_imported,
                             int is_required)
 {
     const rocload_layout *layout = discovery->layout;
@@ -163,7 +266,7 @@ static void explain_absence(struct discovery *discovery, rocload_step *step, int
         const rocload_step *other = rocload_step_at(&discovery->plan->steps, i);
 
         if (other->path && other->library && other->package == step->package)
-            folder = file_of(other)->folder;
+            folder = rocload_file_of(other)->folder;
     }
     if (rocload_find_folder_with(&layout->unchosen, step->library, NULL)) {
         step->status = ROCLOAD_AMBIGUOUS_FAMILY;
@@ -189,7 +292,7 @@ static void explain_absence(struct discovery *discovery, rocload_step *step, int
 
 /* `other` is a version that will not do, or NULL. `importer` wants the file `imported`, which says
  * more than the table can; both are NULL if it is the table that insists. */
-static rocload_step *step_for_absence(struct discovery *discovery, const rocload_library *library,
+static rocload_step *step_for_absence(rocload_discovery *discovery, const rocload_library *library,
                                       rocload_candidate *other, const rocload_step *importer,
                                       const char *imported, int is_required)
 {
@@ -216,7 +319,7 @@ static rocload_step *step_for_absence(struct discovery *discovery, const rocload
 /* HIP and hiprtc belong together, though neither imports the other. This is the name of the file
  * whose release the library should be of, or NULL. HIP sets the release, unless it comes from a
  * package's own root: the Windows driver has one for each SDK. */
-static const char *name_of_partner(struct discovery *discovery, const rocload_layout *layout,
+static const char *name_of_partner(rocload_discovery *discovery, const rocload_layout *layout,
                                    const rocload_library *library)
 {
     int is_hip = strcmp(entry_of(discovery, library)->stem, ROCLOAD_HIP_STEM) == 0;
@@ -238,22 +341,23 @@ static const char *name_of_partner(struct discovery *discovery, const rocload_la
 }
 
 /* `dependent` has no file for what the call asks for. */
-static rocload_step *step_for_entry(struct discovery *discovery, const rocload_library *library,
+static rocload_step *step_for_entry(rocload_discovery *discovery, const rocload_library *library,
                                     const rocload_step *dependent, int may_leave_root,
                                     int is_required)
 {
     const rocload_request *request = discovery->plan->request;
     const rocload_entry *entry = entry_of(discovery, library);
-    rocload_list layouts = layouts_to_search(discovery, library, dependent, may_leave_root);
+    struct places places = places_for(discovery, library, dependent, may_leave_root);
     rocload_query query = {library, entry->accept,   {NULL, 0, 0}, *version_of(discovery, library),
                            NULL,    dependent->facts};
     /* The name in a derived entry is no promise, but only what the builder had. */
     int takes_any = library != request->target && entry->flags == ROCLOAD_IS_DERIVED;
     rocload_step *step = query.soname ? find_step(discovery, library, query.soname) : NULL;
     rocload_candidate *other = NULL;
+    rocload_layout *layout;
 
-    for (size_t i = 0; !step && i < layouts.count; i++) {
-        rocload_layout *layout = (rocload_layout *)layouts.items[i];
+    for (size_t i = 0; !step && (layout = next_layout(discovery, &places, i, &query)) != NULL;
+         i++) {
         rocload_candidate *file;
 
         query.partner = name_of_partner(discovery, layout, library);
@@ -271,7 +375,7 @@ static rocload_step *step_for_entry(struct discovery *discovery, const rocload_l
     return step ? step : step_for_absence(discovery, library, other, NULL, NULL, is_required);
 }
 
-static void follow_declared(struct discovery *discovery, rocload_step *step)
+static void follow_declared(rocload_discovery *discovery, rocload_step *step)
 {
     int is_hiprtc = strcmp(entry_of(discovery, step->library)->stem, ROCLOAD_HIPRTC_STEM) == 0;
 
@@ -295,13 +399,14 @@ static void follow_declared(struct discovery *discovery, rocload_step *step)
 /* Imports */
 
 /* A file that another cannot be loaded without. An `accept` holds for it too. */
-static rocload_step *step_for_linked(struct discovery *discovery, const rocload_library *library,
+static rocload_step *step_for_linked(rocload_discovery *discovery, const rocload_library *library,
                                      const rocload_step *importer, rocload_candidate *file)
 {
     int is_accepted = library && rocload_accepts_file(entry_of(discovery, library), &file->facts);
     rocload_step *step;
 
-    if (library && !is_accepted && (entry_of(discovery, library)->flags & ROCLOAD_IS_STRICT))
+    if ((library && !is_accepted && (entry_of(discovery, library)->flags & ROCLOAD_IS_STRICT)) ||
+        rocload_is_other_major(discovery->plan->request, library, file->facts.soname))
         return step_for_absence(discovery, library, file, NULL, NULL, 1);
     step = step_for_file(discovery, library, importer, file);
     if (is_accepted && !*version_of(discovery, library)) {
@@ -313,7 +418,7 @@ static rocload_step *step_for_linked(struct discovery *discovery, const rocload_
 }
 
 /* Whether it is the OS's own, by rule or by the manifest's `system`; or is a path. */
-static int is_system_import(const struct discovery *discovery, const char *name)
+static int is_system_import(const rocload_discovery *discovery, const char *name)
 {
     const char *const *pattern = ((const rocload_portable_table *)discovery->table)->system;
 
@@ -325,22 +430,22 @@ static int is_system_import(const struct discovery *discovery, const char *name)
 }
 
 /* glibc knows a loaded file only by its SONAME. For any other name it searches, and might come to
- * another release. `nearby` is as from rocload_folders_near(). */
-static int is_out_of_reach(const rocload_candidate *file, const char *name, rocload_list nearby)
+ * another release. */
+static int is_out_of_reach(const rocload_candidate *file, const char *name,
+                           const rocload_step *importer)
 {
     int has_soname = file->facts.soname != rocload_path_name(file->facts.path);
 
-    nearby.count--;
     return !ROCLOAD_OS_WINDOWS && file->facts.status == ROCLOAD_OK &&
            (!has_soname || strcmp(file->facts.soname, name) != 0) &&
-           !file->folder->layout->root->folders.count &&
-           !rocload_same_folder_in(&nearby, file->folder);
+           !rocload_is_system_root(file->folder->layout->root) &&
+           !rocload_same_folder_in(&rocload_file_of(importer)->search_folders, file->folder);
 }
 
 /* NULL if the import is left to the OS loader. ROCm's own never are, but for those that are
  * deferred: the loader might find another release. */
-static rocload_step *step_for_import(struct discovery *discovery, const rocload_step *importer,
-                                     rocload_list nearby, const char *name, int is_deferred)
+static rocload_step *step_for_import(rocload_discovery *discovery, const rocload_step *importer,
+                                     const char *name, int is_deferred)
 {
     const rocload_library *library = rocload_owner_of(discovery->table, name);
     int is_own = rocload_is_own(discovery->table, library);
@@ -348,13 +453,13 @@ static rocload_step *step_for_import(struct discovery *discovery, const rocload_
     rocload_query query = {library, patterns, {NULL, 0, 0}, name, NULL, NULL};
     rocload_step *step = find_step(discovery, library, name);
     rocload_candidate *file = step && step->path ? (rocload_candidate *)step->facts : NULL;
-    rocload_list layouts = layouts_to_search(discovery, library, importer, is_own && !is_deferred);
+    struct places places = places_for(discovery, library, importer, is_own && !is_deferred);
     rocload_candidate *other = NULL;
+    rocload_layout *layout;
 
-    for (size_t i = 0; !file && i < layouts.count; i++) {
-        query.first = nearby;
-        query.first.count *= i == 0;
-        file = rocload_match_file((rocload_layout *)layouts.items[i], &query);
+    for (size_t i = 0; !file && (layout = next_layout(discovery, &places, i, &query)) != NULL;
+         i++) {
+        file = rocload_match_file(layout, &query);
         if (file && !is_same_name(rocload_path_name(file->facts.path), name) &&
             !is_same_name(file->facts.soname, name)) {
             other = other ? other : file;
@@ -367,7 +472,7 @@ static rocload_step *step_for_import(struct discovery *discovery, const rocload_
     if (!file || (!step && !is_own && rocload_same_folder_in(&discovery->os_folders, file->folder)))
         return NULL;
     step = step_for_linked(discovery, library, importer, file);
-    if (is_own && discovery->plan->root->pattern && is_out_of_reach(file, name, nearby)) {
+    if (is_own && discovery->plan->root->pattern && is_out_of_reach(file, name, importer)) {
         step->status = ROCLOAD_MISSING_DEPENDENCY;
         step->problem = rocload_asprintf(
             discovery->work,
@@ -378,11 +483,10 @@ static rocload_step *step_for_import(struct discovery *discovery, const rocload_
     return step;
 }
 
-static void follow_imports(struct discovery *discovery, rocload_step *step)
+static void follow_imports(rocload_discovery *discovery, rocload_step *step)
 {
     const rocload_library *owner =
         step->library ? rocload_owner_of(discovery->table, step->file) : NULL;
-    rocload_list nearby = {NULL, 0, 0};
 
     /* Two entries end at one file, as hiprtc and HIP 5 do. What the owner declares holds for both.
      */
@@ -397,32 +501,58 @@ static void follow_imports(struct discovery *discovery, rocload_step *step)
 
         if (is_system_import(discovery, name))
             continue;
-        if (nearby.count == 0)
-            nearby = rocload_folders_near(file_of(step));
-        to = step_for_import(discovery, step, nearby, name, is_deferred);
+        to = step_for_import(discovery, step, name, is_deferred);
         if (to && to != step)
             rocload_add_link(discovery->plan, step, to, is_deferred ? ROCLOAD_IS_OPTIONAL : 0);
     }
 }
 
-static void follow_all(struct discovery *discovery)
+/* The caller has named it, so it is trusted. Windows looks for its imports beside it. */
+static rocload_step *step_for_callers_file(rocload_discovery *discovery)
+{
+    const char *path = discovery->plan->request->file;
+    rocload_layout *callers = discovery->callers;
+    rocload_folder *folder = ROCLOAD_NEW(discovery->work, rocload_folder, 1);
+    rocload_step *step;
+
+    folder->path = folder->package_folder = rocload_path_up(rocload_strdup(discovery->work, path));
+    folder->layout = callers;
+    if (ROCLOAD_OS_WINDOWS)
+        rocload_add_folder(callers, &callers->folders, folder->path);
+    step = rocload_add_step(discovery->plan, NULL);
+    step->name = step->file = rocload_path_name(path);
+    step->facts = &rocload_read_candidate(folder, path)->facts;
+    step->path = path;
+    step->folder = "";
+    return step;
+}
+
+static void follow_all(rocload_discovery *discovery)
 {
     rocload_plan *plan = discovery->plan;
     const rocload_library *target = plan->request->target;
     const rocload_step *caller = ROCLOAD_NEW(plan->work, rocload_step, 1);
+    size_t outside = discovery->layout->outside->folders.count;
 
     discovery->must_restart = 0;
     plan->steps.count = 0;
-    plan->target = target->file ? step_for_entry(discovery, target, caller, 1, 1)
-                                : rocload_add_step(plan, target);
+    plan->target = plan->request->file ? step_for_callers_file(discovery)
+                   : target->file      ? step_for_entry(discovery, target, caller, 1, 1)
+                                       : rocload_add_step(plan, target);
     if (!target->file)
         follow_declared(discovery, plan->target);
     ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps) {
-        if (step->path && step->facts->status == ROCLOAD_OK)
+        if (step->path && step->facts->status == ROCLOAD_OK) {
+            rocload_read_search_path((rocload_candidate *)step->facts);
             follow_imports(discovery, step);
+        }
         if (step->path && step->library)
             follow_declared(discovery, step);
     }
+    /* A later file's search path may lead to what an earlier one lacked. */
+    ROCLOAD_FOR_EACH (const rocload_step *, step, plan->steps)
+        discovery->must_restart |=
+            rocload_is_absent(step) && discovery->layout->outside->folders.count > outside;
 }
 
 /* The order */
@@ -464,157 +594,10 @@ static void order_steps(rocload_plan *plan)
     plan->steps = ordered;
 }
 
-/* The process */
-
-static void note_module(void *context, const char *path, const char *name)
+void rocload_follow(rocload_discovery *discovery)
 {
-    struct discovery *discovery = (struct discovery *)context;
-
-    if (*path && rocload_owner_of(discovery->table, name))
-        rocload_collect(discovery->work, &discovery->in_process, name);
-}
-
-/* The accepted version of an entry that is loaded, by anyone: the program may link HIP itself. */
-static const char *loaded_version_of(const struct discovery *discovery,
-                                     const rocload_library *library)
-{
-    ROCLOAD_FOR_EACH (const char *, name, discovery->in_process)
-        if (rocload_accepts_name(entry_of(discovery, library), name) &&
-            rocload_owner_of(discovery->table, name) == library)
-            return name;
-    return NULL;
-}
-
-/* A process has one version of an entry that is asked for or that has an `accept`. What only an
- * optional edge leads to does not count: the Windows driver has a comgr beside the SDK's. */
-static void find_rival(const struct discovery *discovery, rocload_step *step)
-{
-    const char *loaded =
-        step->library && step->path ? loaded_version_of(discovery, step->library) : NULL;
-
-    if (!loaded || is_same_name(loaded, step->facts->soname) ||
-        (step->dependent && rocload_may_reuse(discovery->plan, step))) /* it will have no other */
-        return;
-    if ((step->need & ROCLOAD_ASKED_FOR) ||
-        ((step->need & ROCLOAD_MUST_EXIST) &&
-         (entry_of(discovery, step->library)->flags & ROCLOAD_IS_STRICT)))
-        step->rival = loaded;
-}
-
-/* The verdict on the root */
-
-/* Whether the root itself has a step with this need, in whatever state. */
-static int holds_any(struct discovery *discovery, unsigned need)
-{
-    ROCLOAD_FOR_EACH (const rocload_step *, step, discovery->plan->steps) {
-        int is_held = step->status == ROCLOAD_AMBIGUOUS_FAMILY ||
-                      (step->facts && !file_of(step)->is_untrusted);
-        rocload_list layouts = {NULL, 0, 0};
-
-        if (!step->library || !(step->need & need) || !is_held)
-            continue;
-        add_package_layouts(discovery, &layouts, step->library);
-        for (size_t j = 0; step->facts && j < layouts.count; j++) {
-            const char *path = ((rocload_layout *)layouts.items[j])->root->path;
-
-            is_held &= !is_same_name(path, file_of(step)->folder->layout->root->path);
-        }
-        if (is_held)
-            return 1;
-    }
-    return 0;
-}
-
-static void judge_root(struct discovery *discovery, int found)
-{
-    rocload_plan *plan = discovery->plan;
-    const rocload_layout *layout = discovery->layout;
-    const rocload_step *culprit = plan->culprit;
-
-    if (plan->status == ROCLOAD_OK) {
-        if (!plan->root->pattern || holds_any(discovery, ROCLOAD_MUST_LOAD))
-            return;
-        /* All of it comes from its package's own roots. The root may have chosen the version; but
-         * nothing of it is loaded, so it is not to be pinned. */
-        plan->pin = "";
-        if (!rocload_find_folder_with(&layout->folders, NULL, NULL))
-            plan->status = ROCLOAD_SKIPPED;
-    } else if (!*plan->root->name) {
-        plan->nearness = ROCLOAD_IS_LAST_RESORT;
-        if (plan->status == ROCLOAD_MISSING_PACKAGE) {
-            plan->status = ROCLOAD_NO_ROOT;
-            plan->problem = rocload_asprintf(
-                plan->work, "%s is not installed; if it is, set ROCLOAD_ROOT to its folder",
-                entry_of(discovery, culprit->library)->title);
-        }
-    } else if (culprit && culprit->facts && file_of(culprit)->is_untrusted) {
-        plan->nearness = ROCLOAD_MAY_HAVE_SOME;
-    } else if (holds_any(discovery, ROCLOAD_ASKED_FOR)) {
-        plan->nearness = ROCLOAD_HAS_SOME + 1;
-    } else if (culprit && !culprit->facts && found == 0) { /* or the fault is not this root's */
-        if (rocload_find_folder_with(&layout->folders, NULL, NULL))
-            plan->nearness = ROCLOAD_HAS_SOME;
-        else if (layout->problem)
-            plan->nearness = ROCLOAD_MAY_HAVE_SOME;
-    }
-}
-
-/* For a program in /usr/bin, "$ORIGIN/.." is no copy of its own, and must not outrank ROCM_PATH. */
-static int is_left_to_system(const struct discovery *discovery)
-{
-    const char *pattern = discovery->plan->root->pattern;
-    const char *const *each = discovery->table->roots;
-    const rocload_list *folders = &discovery->layout->folders;
-
-    while (*each && strcmp(*each, ROCLOAD_SYSTEM_ROOT) != 0)
-        each++;
-    for (size_t i = 0;
-         *each && pattern && rocload_match("$ORIGIN*", pattern, 0) && i < folders->count; i++)
-        if (rocload_same_folder_in(&discovery->os_folders, rocload_folder_at(folders, i)))
-            return 1;
-    return 0;
-}
-
-void rocload_discover_plan(rocload_plan *plan)
-{
-    const rocload_request *request = plan->request;
-    struct discovery *discovery = ROCLOAD_NEW(plan->work, struct discovery, 1);
-    const char *title = rocload_entry_of(request->table, request->target)->title;
-    const char *loaded;
-    int found;
-
-    discovery->plan = plan;
-    discovery->work = plan->work;
-    discovery->table = request->table;
-    discovery->layout = rocload_new_layout(request, plan->root);
-    discovery->os_folders = rocload_list_os_folders(discovery->layout);
-    discovery->versions = ROCLOAD_NEW(plan->work, const char *, request->table->count);
-    rocload_host_modules(note_module, discovery);
-    for (size_t i = 0; i < request->table->count; i++)
-        discovery->versions[i] = loaded_version_of(discovery, &request->table->libraries[i]);
-    loaded = *version_of(discovery, request->target);
-    if (loaded && rocload_has_other_major(loaded, request->major)) {
-        plan->status = ROCLOAD_VERSION_MISMATCH;
-        plan->problem =
-            rocload_asprintf(plan->work, "%s is loaded already; this program needs %s %s", loaded,
-                             title, request->major);
-        plan->is_final = 1;
-        return;
-    }
-    if (is_left_to_system(discovery)) {
-        plan->status = ROCLOAD_NO_ROOT;
-        return;
-    }
-    do /* each further round has one more version settled */
+    do /* each further round has one more version settled, or one more folder */
         follow_all(discovery);
     while (discovery->must_restart);
-    order_steps(plan);
-    found = rocload_select(plan);
-    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps)
-        find_rival(discovery, step);
-    plan->family_fits = discovery->layout->family_fits;
-    plan->absence = plan->status == ROCLOAD_UNREADABLE
-                        ? plan->problem
-                        : rocload_asprintf(plan->work, "no %s there", title);
-    judge_root(discovery, found);
+    order_steps(discovery->plan);
 }

@@ -1,8 +1,6 @@
 /* The folders under a root that may hold libraries, and which entries they hold. */
-#include "contents.h"
 #include "discovery.h"
-#include "loader_cache.h"
-#include "modules.h"
+#include "folders.h"
 
 #include <string.h>
 
@@ -153,16 +151,19 @@ static rocload_folder *add_folder(rocload_list *folders, const rocload_folder *b
     return folder;
 }
 
+/* `folder` may be NULL. */
+static void add_private_folders(rocload_list *folders, const rocload_folder *folder)
+{
+    if (folder && strcmp(rocload_path_name(folder->path), "lib") == 0)
+        for (size_t i = 0; i < ROCLOAD_COUNT(private_folders); i++)
+            add_folder(folders, folder, folder->path, private_folders[i]);
+}
+
 static void add_library_folders(rocload_list *folders, const rocload_folder *package)
 {
-    for (size_t i = 0; i < ROCLOAD_COUNT(library_folders); i++) {
-        const rocload_folder *folder =
-            add_folder(folders, package, package->package_folder, library_folders[i]);
-
-        if (folder && strcmp(rocload_path_name(folder->path), "lib") == 0)
-            for (size_t j = 0; j < ROCLOAD_COUNT(private_folders); j++)
-                add_folder(folders, folder, folder->path, private_folders[j]);
-    }
+    for (size_t i = 0; i < ROCLOAD_COUNT(library_folders); i++)
+        add_private_folders(
+            folders, add_folder(folders, package, package->package_folder, library_folders[i]));
 }
 
 static int is_library_name(const void *unused, const char *name)
@@ -216,7 +217,7 @@ static void add_package(rocload_layout *layout, const char *directory)
 
     if (!may_have_folder(layout, directory))
         return;
-    status = rocload_choose_folder(request->work, &choice, layout->root->path, directory);
+    status = rocload_choose_folder(request->work, &choice, layout->top, directory);
     layout->family_fits |= choice.family_fits;
     package.package_folder = choice.folder;
     if (status == ROCLOAD_AMBIGUOUS_FAMILY)
@@ -245,8 +246,7 @@ const char *rocload_prefix_of(rocload_work *work, const char *folder)
     return rocload_is_library_folder(rocload_path_name(prefix)) ? rocload_path_up(prefix) : folder;
 }
 
-static rocload_folder *add_loader_folder(rocload_layout *layout, rocload_list *folders,
-                                         const char *path)
+rocload_folder *rocload_add_folder(rocload_layout *layout, rocload_list *folders, const char *path)
 {
     rocload_folder model = {NULL, 0, NULL, NULL, layout, NULL};
 
@@ -254,18 +254,10 @@ static rocload_folder *add_loader_folder(rocload_layout *layout, rocload_list *f
     return add_folder(folders, &model, path, "");
 }
 
-rocload_layout *rocload_new_layout(const rocload_request *request, const rocload_root *root)
+static void add_packages(rocload_layout *layout, const char *top, const char *const *directories)
 {
-    const char *const *directories = ((const rocload_portable_table *)request->table)->directories;
-    rocload_layout *layout = ROCLOAD_NEW(request->work, rocload_layout, 1);
-
-    layout->request = request;
-    layout->root = root;
-    ROCLOAD_FOR_EACH (const char *, folder, root->folders)
-        add_loader_folder(layout, &layout->folders, folder);
-    if (root->folders.count > 0 || !*root->name)
-        return layout;
-    layout->wheels = rocload_list_names(request->work, root->path, rocload_fits_pattern,
+    layout->top = top;
+    layout->wheels = rocload_list_names(layout->request->work, top, rocload_fits_pattern,
                                         ROCLOAD_ANY_WHEEL, &layout->unlisted);
     for (const char *const *each = directories; *each; each++)
         if (strcmp(*each, ".") != 0)
@@ -275,128 +267,44 @@ rocload_layout *rocload_new_layout(const rocload_request *request, const rocload
             add_package(layout, *each);
     if (!layout->ambiguity)
         add_package(layout, ROCLOAD_DEVEL_WHEEL);
-    add_package(layout, ".");
+}
+
+/* One of the loader's folders brings its private ones along, and a wheel's the other wheels. */
+static void add_loaders_folders(rocload_layout *layout)
+{
+    const rocload_root *root = layout->root;
+    rocload_work *work = layout->request->work;
+    char *package = rocload_strdup(work, rocload_prefix_of(work, root->path));
+
+    add_private_folders(&layout->folders, rocload_add_folder(layout, &layout->folders, root->path));
+    if (rocload_is_wheel(rocload_path_name(package)))
+        add_packages(layout, rocload_path_up(package), wheel_folders);
+    layout->own_count = layout->folders.count;
+    ROCLOAD_FOR_EACH (const char *, folder, root->folders)
+        rocload_add_folder(layout, &layout->folders, folder);
+}
+
+rocload_layout *rocload_empty_layout(const rocload_request *request, const rocload_root *root)
+{
+    rocload_layout *layout = ROCLOAD_NEW(request->work, rocload_layout, 1);
+
+    layout->request = request;
+    layout->root = root;
+    layout->outside = layout;
     return layout;
 }
 
-/* The root "@system". The loader's folders may hold several releases, so each that has a part of
- * ROCm is a root of its own, together with those that have only other parts. */
-
-/* On Windows only System32 counts: a preload never searches the others. */
-rocload_list rocload_list_os_folders(rocload_layout *layout)
+rocload_layout *rocload_new_layout(const rocload_request *request, const rocload_root *root)
 {
-    rocload_list folders = {NULL, 0, 0};
-    char path[ROCLOAD_PATH_MAX];
+    rocload_layout *layout = rocload_empty_layout(request, root);
 
-    for (unsigned i = 0; (i == 0 || !ROCLOAD_OS_WINDOWS) && rocload_host_system_folder(i, path);
-         i++)
-        add_loader_folder(layout, &folders, rocload_strdup(layout->request->work, path));
-    return folders;
-}
-
-/* One that depends on the working directory is left out. */
-static void add_real_folder(rocload_layout *search, const char *path)
-{
-    char real[ROCLOAD_PATH_MAX];
-
-    rocload_spend(search->request->work, 500);
-    if (rocload_path_is_absolute(path) && rocload_os_resolve(path, real) > 0)
-        add_loader_folder(search, &search->folders, rocload_strdup(search->request->work, real));
-}
-
-static void add_variable_folders(rocload_layout *search)
-{
-    char first[1];
-    size_t size = rocload_os_variable("LD_LIBRARY_PATH", first, sizeof first) + 1;
-    char *list = ROCLOAD_NEW(search->request->work, char, size + 1);
-
-    rocload_os_variable("LD_LIBRARY_PATH", list, size);
-    for (char *end = list + size - 1; list < end; list += strlen(list) + 1) {
-        list[strcspn(list, ":;")] = '\0';
-        add_real_folder(search, list);
+    layout->outside = rocload_empty_layout(request, root);
+    if (rocload_is_system_root(root)) {
+        add_loaders_folders(layout);
+    } else if (*root->name) {
+        add_packages(layout, root->path,
+                     ((const rocload_portable_table *)request->table)->directories);
+        add_package(layout, ".");
     }
-}
-
-/* The cache goes by name, but was made with the default folders last. */
-static void add_cache_folders(rocload_layout *search, const rocload_list *defaults)
-{
-    enum { LARGEST = 4 * 1024 * 1024 };
-    const rocload_table *table = search->request->table;
-    rocload_work *work = search->request->work;
-    rocload_cached entry = {0, NULL, NULL, 0};
-    rocload_list seen = *defaults;
-    size_t size;
-    const char *bytes = rocload_read_start(work, ROCLOAD_LOADER_CACHE_PATH, LARGEST, &size);
-
-    while (rocload_next_cached(bytes, size, &entry)) {
-        const rocload_folder *folder =
-            !entry.hwcap && rocload_is_own(table, rocload_owner_of(table, entry.name))
-                ? add_loader_folder(search, &seen,
-                                    rocload_path_up(rocload_strdup(work, entry.path)))
-                : NULL;
-
-        if (folder)
-            add_real_folder(search, folder->path);
-    }
-}
-
-/* Adds a folder to a root if it has a part of ROCm, and none that the root `holds` already. */
-static void join_root(rocload_root *root, unsigned char *holds, rocload_folder *folder)
-{
-    const rocload_request *request = folder->layout->request;
-    const rocload_list *names = rocload_names_in(folder);
-    unsigned char *own = ROCLOAD_NEW(request->work, unsigned char, request->table->count);
-    int has_rocm = 0;
-
-    ROCLOAD_FOR_EACH (const char *, name, *names) {
-        const rocload_library *library = rocload_owner_of(request->table, name);
-
-        if (!rocload_is_own(request->table, library))
-            continue;
-        if (holds[rocload_index_of(request->table, library)])
-            return;
-        has_rocm = own[rocload_index_of(request->table, library)] = 1;
-    }
-    for (size_t i = 0; i < request->table->count; i++)
-        holds[i] |= own[i];
-    if (has_rocm)
-        rocload_append(request->work, &root->folders, folder->path);
-}
-
-rocload_list rocload_list_system_roots(rocload_request *request, const char *folder)
-{
-    rocload_work *work = request->work;
-    rocload_root *none = ROCLOAD_NEW(work, rocload_root, 1);
-    rocload_list roots = {NULL, 0, 0};
-    rocload_layout *search;
-    rocload_list defaults;
-
-    none->name = none->path = "";
-    search = rocload_new_layout(request, none);
-    defaults = rocload_list_os_folders(search);
-    add_real_folder(search, folder ? folder : "");
-    if (!ROCLOAD_OS_WINDOWS) {
-        add_variable_folders(search);
-        add_cache_folders(search, &defaults);
-    }
-    ROCLOAD_FOR_EACH (rocload_folder *, each, defaults)
-        add_real_folder(search, each->path);
-    ROCLOAD_FOR_EACH (rocload_folder *, own, search->folders) {
-        rocload_root *root = ROCLOAD_NEW(work, rocload_root, 1);
-        unsigned char *holds = ROCLOAD_NEW(work, unsigned char, request->table->count);
-
-        root->path = own->path;
-        root->name = rocload_asprintf(work, ROCLOAD_SYSTEM_ROOT ":%s", root->path);
-        if (!folder || strcmp(folder, root->path) == 0)
-            join_root(root, holds, own);
-        for (size_t j = 0; root->folders.count > 0 && j < search->folders.count; j++)
-            join_root(root, holds, rocload_folder_at(&search->folders, j));
-        if (root->folders.count > 0)
-            rocload_append(work, &roots, root);
-    }
-    none->path = NULL;
-    none->problem = "not in the system's library folders";
-    if (roots.count == 0)
-        rocload_append(work, &roots, none);
-    return roots;
+    return layout;
 }

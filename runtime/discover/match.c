@@ -1,4 +1,5 @@
-/* Which of a root's files will do for an entry or for an import, and where its data is. */
+/* Which of a root's files will do for an entry or for an import, of which release it is, and
+ * where its data is. */
 #include "contents.h"
 #include "discovery.h"
 #include "pe_imports.h"
@@ -24,10 +25,18 @@ int rocload_accepts_file(const rocload_entry *entry, const rocload_facts *file)
             rocload_accepts_name(entry, rocload_path_name(real)));
 }
 
+/* That which the library must have, or NULL. */
+static const char *major_of(const rocload_request *request, const rocload_library *library)
+{
+    return library && request->is_for_stubs
+               ? (const char *)rocload_os_get(&rocload_state_of(request->table, library)->major)
+               : NULL;
+}
+
 int rocload_is_other_major(const rocload_request *request, const rocload_library *library,
                            const char *soname)
 {
-    return library == request->target && rocload_has_other_major(soname, request->major);
+    return rocload_has_other_major(soname, major_of(request, library));
 }
 
 static rocload_fault read_pe_imports(rocload_work *work, rocload_binary *binary,
@@ -49,7 +58,7 @@ static rocload_fault read_pe_imports(rocload_work *work, rocload_binary *binary,
     return fault;
 }
 
-static rocload_candidate *read_candidate(rocload_folder *folder, const char *path)
+rocload_candidate *rocload_read_candidate(rocload_folder *folder, const char *path)
 {
     const rocload_layout *layout = folder->layout;
     rocload_work *work = layout->request->work;
@@ -136,7 +145,7 @@ static int consider_file(struct file_search *search, rocload_folder *folder, con
     if (search->best_fit > 0 && identity && identity == best->identity &&
         strcmp(name, best->soname) != 0)
         return 1;
-    file = read_candidate(folder, path);
+    file = rocload_read_candidate(folder, path);
     fit = fit_of_file(search, file);
     if (fit > search->best_fit ||
         (fit == search->best_fit && fit > 0 &&
@@ -228,29 +237,68 @@ rocload_candidate *rocload_match_file(rocload_layout *layout, const rocload_quer
     return search.best;
 }
 
-rocload_list rocload_folders_near(const rocload_candidate *file)
+void rocload_read_search_path(rocload_candidate *file)
 {
     const rocload_layout *layout = file->folder->layout;
+    rocload_layout *outside = layout->outside;
     rocload_work *work = layout->request->work;
     rocload_list paths = rocload_search_path(work, file->facts.search_path, file->facts.path);
-    rocload_list folders = {NULL, 0, 0};
 
+    file->search_folders.count = 0; /* two entries may end at one file */
     ROCLOAD_FOR_EACH (const char *, path, paths) {
         const char *unused = NULL; /* the builder's own folders are often there, and unreadable */
         rocload_folder *folder =
             *path == '/' ? rocload_new_folder(file->folder, path, &unused) : NULL;
-        const rocload_folder *known =
-            folder ? rocload_same_folder_in(&layout->folders, folder) : NULL;
+        rocload_folder *known = folder ? rocload_same_folder_in(&layout->folders, folder) : NULL;
 
-        if (folder && !known) {
+        if (folder && !known && !(known = rocload_same_folder_in(&outside->folders, folder))) {
             folder->path = real_path_of(work, folder->path);
-            known = rocload_is_within(folder->path, layout->root->path) ? folder : NULL;
+            known = layout != outside && rocload_is_within(folder->path, layout->root->path)
+                        ? folder
+                        : rocload_add_folder(outside, &outside->folders, folder->path);
         }
         if (known)
-            rocload_append(work, &folders, known);
+            rocload_append(work, &file->search_folders, known);
     }
-    rocload_append(work, &folders, file->folder);
-    return folders;
+}
+
+/* Releases */
+
+/* The first line of .info/version, or "". */
+static const char *release_in_info(const rocload_layout *layout, const char *folder)
+{
+    rocload_work *work = layout->request->work;
+    const char *path = rocload_join(work, folder, ".info/version");
+    size_t size;
+    const char *text = rocload_distrust(work, layout->root->trust, layout->root->path, path)
+                           ? ""
+                           : rocload_read_start(work, path, 256, &size);
+    int length = 0;
+
+    text += strspn(text, "\xef\xbb\xbf \t"); /* a byte order mark too */
+    for (int i = 0; (unsigned char)text[i] >= ' '; i++)
+        length = text[i] == ' ' ? length : i + 1;
+    return rocload_asprintf(work, "%.*s", length, text);
+}
+
+const char *rocload_release_of(const rocload_candidate *file, int trusts_name)
+{
+    const rocload_layout *layout = file->folder->layout;
+    rocload_work *work = layout->request->work;
+    const char *release = release_in_info(layout, file->folder->package_folder);
+    char *in_name = ROCLOAD_NEW(work, char, ROCLOAD_VERSION_MAX);
+
+    if (!*release && *layout->root->path)
+        release = release_in_info(layout, layout->root->path);
+    if (!*release)
+        release = release_in_info(layout,
+                                  rocload_prefix_of(work, real_path_of(work, file->folder->path)));
+    if (*release || !trusts_name)
+        return release;
+    rocload_release_in_name(rocload_path_name(real_path_of(work, file->facts.path)), in_name);
+    if (!*in_name)
+        rocload_release_in_name(file->facts.soname, in_name);
+    return in_name;
 }
 
 /* Messages */
@@ -294,7 +342,7 @@ const char *rocload_describe_mismatch(const rocload_library *library,
     const char *const only[] = {imported ? imported : library->file, NULL};
     const char *const *names = imported || !entry->accept[0] ? only : entry->accept;
     const char *wanted = rocload_is_other_major(request, library, found->facts.soname)
-                             ? request->major
+                             ? major_of(request, library)
                              : list_versions(work, names);
     const char *name = found->facts.soname;
     char version[ROCLOAD_VERSION_MAX] = "";
@@ -309,7 +357,8 @@ const char *rocload_describe_mismatch(const rocload_library *library,
     return rocload_asprintf(
         work, "found %s in %s; %s needs %s",
         *version ? rocload_asprintf(work, "%s %s", entry->title, version) : name,
-        layout->root->folders.count ? found->folder->package_folder : layout->root->path,
+        rocload_is_system_root(layout->root) ? found->folder->package_folder
+                                             : rocload_prefix_of(work, layout->root->path),
         importer ? importer : "this program", wanted ? wanted : rocload_list_choices(work, names));
 }
 

@@ -17,6 +17,11 @@ extern "C" {
 ROCLOAD_API rocload_status rocload_installed_version(const rocload_options *options, char *text,
                                                      size_t size, rocload_error *error);
 
+/* Loads the caller's own plugin, with the installation that its imports ask for, and returns its
+ * handle or NULL. Unlike rocload_open()'s, each handle may be closed; ROCm then stays loaded. */
+ROCLOAD_API void *rocload_open_file(const char *path, const rocload_options *options,
+                                    rocload_error *error);
+
 /* The rest is for the generated table. Every list of texts ends with NULL. */
 
 enum {
@@ -39,6 +44,7 @@ typedef struct rocload_portable_table {
     const rocload_entry *entries;   /* one for each row */
     const char *const *directories; /* of all packages */
     const char *const *system;      /* names and patterns that are left to the OS */
+    const char *min_version;        /* or "" */
 } rocload_portable_table;
 
 extern ROCLOAD_API const struct rocload_finder rocload_portable_finder;

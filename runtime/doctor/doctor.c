@@ -40,9 +40,7 @@ rocload_request *rocload_ask_about(rocload_doctor *doctor, const rocload_library
     rocload_request *request =
         rocload_new_request(&doctor->work, doctor->table, library, &doctor->options);
 
-    if (library) /* so that a report after a failed bind goes by its version */
-        request->major = (const char *)rocload_os_get(
-            &doctor->table->states[rocload_index_of(doctor->table, library)].major);
+    request->is_for_stubs = 1; /* so that a report after a failed bind goes by its version */
     if (where && *where->root) {
         request->options.root = where->root;
         request->trust = where->plan->root->trust;
@@ -93,6 +91,9 @@ static void keep_findings(void *context)
             problem->message = problems->count == 0 && doctor->error.status != ROCLOAD_OK
                                    ? rocload_strdup(&doctor->work, doctor->error.message)
                                    : keep_part(doctor, rocload_finding_line, finding);
+            if (finding->id == ROCLOAD_FINDING_CALL_NOT_INSTALLED && finding->notes.count > 0)
+                problem->message = rocload_asprintf(&doctor->work, "%s; %s", problem->message,
+                                                    rocload_text_at(&finding->notes, 0));
             if (finding->id != ROCLOAD_FINDING_STACK_ALLOWED) /* nothing to do on this machine */
                 problem->fix = keep_part(doctor, rocload_finding_advice, finding);
             rocload_append(&doctor->work, problems, problem);
@@ -170,7 +171,8 @@ static rocload_installation *find_installation(const rocload_list *installations
         const rocload_step *target = each->plan->target;
 
         if (strcmp(each->root, plan->root->name) == 0 ||
-            (file && target && target->facts && strcmp(target->facts->path, file->path) == 0))
+            (file && target && target->facts && target->facts->identity == file->identity &&
+             file->identity))
             return each;
     }
     return NULL;
@@ -186,7 +188,7 @@ static rocload_installation *list_installation(rocload_doctor *doctor, const roc
     if (installation) {
         installation->found_by =
             installation->found_by ? installation->found_by : plan->root->pattern;
-    } else if (plan->nearness >= ROCLOAD_MAY_HAVE_SOME && plan->status != ROCLOAD_SKIPPED) {
+    } else if (rocload_is_installation(plan)) {
         installation = find_installation(tried, plan);
         if (!installation || installation->plan != plan)
             installation = examine_plan(doctor, plan, process);

@@ -213,8 +213,12 @@ static const char *fill_field(const rocload_finding *finding, const char *text, 
         return buffer;
     }
     if (rocload_match("package}*", text, 0) && package) {
-        snprintf(buffer, ROCLOAD_PATH_MAX, "\"%s\"%s%s", package->name, package->hint ? ": " : "",
-                 package->hint ? package->hint : "");
+        const rocload_analysis *analysis = finding->analysis;
+        const char *hint = rocload_fit_hint(package->hint, analysis->root,
+                                            analysis->plan->request->table->finder != NULL);
+
+        snprintf(buffer, ROCLOAD_PATH_MAX, "\"%s\"%s%s", package->name, hint ? ": " : "",
+                 hint ? hint : "");
         return buffer;
     }
     return "?";

@@ -24,8 +24,7 @@ static void collect_loaded(void *context, const char *path, const char *name)
     (void)name;
     if (!*path && rocload_host_program(program))
         path = program;
-    if (!rocload_match("/proc/*/fd/*", path, 0)) /* the helper of an alias */
-        rocload_collect(collector->analysis->work, &collector->paths, path);
+    rocload_collect(collector->analysis->work, &collector->paths, path);
 }
 
 static void start_as_this_process(rocload_analysis *analysis, const rocload_list *paths)
@@ -51,7 +50,7 @@ static void start_process(rocload_analysis *analysis, rocload_process process)
     rocload_module *program = NULL;
 
     if (process != ROCLOAD_EMPTY_PROGRAM)
-        rocload_host_modules(collect_loaded, &loaded);
+        rocload_os_modules(collect_loaded, &loaded);
     if (process == ROCLOAD_THIS_PROGRAM && loaded.paths.count > 0)
         program = rocload_open_module(analysis, rocload_text_at(&loaded.paths, 0));
     if (process == ROCLOAD_THIS_PROCESS)
@@ -80,7 +79,6 @@ static void report_status(rocload_analysis *analysis, const rocload_error *error
     } else if (error->status == ROCLOAD_UNREADABLE && rocload_analysis_loads(analysis)) {
         rocload_add_finding(analysis, ROCLOAD_FINDING_UNREADABLE_THEN, NULL, error->message);
     } else if (error->status == ROCLOAD_CONFLICT && analysis->plan &&
-               analysis->plan->request->table->finder &&
                rocload_analysis_loads(analysis)) { /* the loader would take both */
         rocload_add_finding(analysis, ROCLOAD_FINDING_CALL_SECOND_VERSION, NULL, error->message);
     } else if (ROCLOAD_HOST_MUSL && error->status >= ROCLOAD_MISSING_DEPENDENCY) {
@@ -136,37 +134,57 @@ static int report_early_failure(rocload_analysis *analysis, const rocload_table 
     if (error->status == ROCLOAD_UNREADABLE && error->trust != ROCLOAD_TRUST_ALL &&
         strstr(error->message, ROCLOAD_UNTRUSTED))
         rocload_add_finding(analysis, ROCLOAD_FINDING_UNTRUSTED, NULL, error->message);
-    /* A portable table has looked at files to come to these two. */
-    else if (table->finder && error->status == ROCLOAD_VERSION_MISMATCH && error->library)
+    /* A portable table has looked at files to come to this. */
+    else if (table->finder && error->status == ROCLOAD_VERSION_MISMATCH &&
+             (error->library || *error->file))
         rocload_add_finding(analysis, ROCLOAD_FINDING_CALL_OTHER_RELEASE, NULL,
                             "the installed release is not one that this program can use");
-    else if (table->finder && error->status == ROCLOAD_NO_ROOT)
-        rocload_add_finding(analysis, ROCLOAD_FINDING_CALL_NOT_INSTALLED, NULL,
-                            "no installation was found");
     else
         report_plain_failure(analysis, error->status);
     return analysis->findings.count > 0;
 }
 
-/* A repeated call was answered from the table, before any root was chosen; so one is chosen now. */
+/* A repeated call was answered from the table, before any root was chosen; so one is chosen now.
+ * NULL if the call was about nothing that has a plan. */
+static rocload_plan *search_again(const struct past_call *call)
+{
+    const rocload_error *error = call->error;
+    rocload_options options = {error->root, error->family, 0, error->reuse, NULL, NULL};
+    const rocload_library *target = rocload_find_library(call->table, error->request);
+    rocload_request *request;
+
+    if (!*error->file && (!target || !target->order_count))
+        return NULL;
+    request = rocload_new_request(call->analysis->work, call->table, target, &options);
+    if (*error->file)
+        rocload_aim_at_file(request, error->file);
+    return rocload_search_roots(request, NULL, NULL);
+}
+
 static void plan_again(void *context)
 {
     const struct past_call *call = (const struct past_call *)context;
-    const rocload_error *error = call->error;
     rocload_analysis *analysis = call->analysis;
-    rocload_options options = {error->root, error->family, 0, error->reuse, NULL, NULL};
-    const rocload_library *target = rocload_find_library(call->table, error->request);
-    rocload_plan *plan;
+    rocload_plan *plan = search_again(call);
 
-    if (!target || !target->order_count)
-        return;
-    plan = rocload_search_roots(rocload_new_request(analysis->work, call->table, target, &options),
-                                NULL, NULL);
-    if (!plan->target || (!*plan->root->name && plan->status != ROCLOAD_OK))
+    if (!plan || !plan->target ||
+        (!*plan->root->name && plan->status != ROCLOAD_OK && !plan->request->file))
         return;
     analysis->plan = plan;
     analysis->root = *plan->root->name ? plan->root->path : NULL; /* packages may have their own */
     analysis->family = plan->request->options.family;
+}
+
+/* The call's message has no room for where it has looked. */
+static void report_no_installation(const struct past_call *call)
+{
+    rocload_finding *finding = rocload_add_finding(
+        call->analysis, ROCLOAD_FINDING_CALL_NOT_INSTALLED, NULL, "no installation was found");
+    const rocload_plan *last = search_again(call);
+    const char *tried = last ? rocload_list_roots_tried(last, 0) : "";
+
+    if (*tried)
+        rocload_add_note(finding, "%s", tried);
 }
 
 static const rocload_module *module_named(const rocload_plan *plan, const char *name)
@@ -183,6 +201,10 @@ static void simulate_call(void *context)
     const rocload_error *error = call->error;
     rocload_analysis *analysis = call->analysis;
 
+    if (call->table->finder && error->status == ROCLOAD_NO_ROOT) {
+        report_no_installation(call);
+        return;
+    }
     if (report_early_failure(analysis, call->table, error))
         return;
     /* If the files still cannot be read, the call's own message has said so. */
@@ -215,7 +237,7 @@ void rocload_analyze_root(rocload_analysis *analysis, const rocload_table *table
 
     rocload_use_host(analysis);
     analysis->in_process = process == ROCLOAD_THIS_PROCESS;
-    analysis->subject = error->request ? error->request : "";
+    analysis->subject = error->request ? error->request : error->file;
     rocload_run_analysis(analysis, simulate_call, &call);
 }
 

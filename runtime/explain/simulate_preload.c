@@ -23,6 +23,7 @@ static rocload_module *prefer_loaded_copy(rocload_module *own, rocload_step *ste
 
     if (own->fault_id == ROCLOAD_FINDING_UNREADABLE && own->fault)
         return own;
+    rocload_find_rival(analysis->plan, step);
     if (!rocload_may_reuse(analysis->plan, step)) /* the loader would take both versions */
         step->rival = NULL;
     rocload_close_files(analysis); /* the loader needs a descriptor to compare files */

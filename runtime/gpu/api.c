@@ -80,14 +80,21 @@ static void conclude(struct gpu_check *check, rocload_error *error)
                       message->text);
 }
 
-/* `context` is the GPU that the caller has named, or NULL. */
+struct gpu_question {
+    const char *file;          /* the caller's own, or NULL */
+    const rocload_target *gpu; /* that the caller has named, or NULL */
+};
+
 static void check_plan_code(rocload_request *request, rocload_error *error, void *context)
 {
+    const struct gpu_question *question = (const struct gpu_question *)context;
     struct gpu_check *check = ROCLOAD_NEW(request->work, struct gpu_check, 1);
     rocload_status status = ROCLOAD_OK;
     rocload_plan *plan;
 
-    request->wants_data = 1;
+    if (question->file)
+        rocload_aim_at_file(request, question->file);
+    request->wants_data = request->is_for_stubs = 1;
     plan = rocload_find_plan(request);
     if (plan->nearness == ROCLOAD_HAS_ALL ||
         (plan->status == ROCLOAD_SKIPPED && !request->target->file))
@@ -95,9 +102,9 @@ static void check_plan_code(rocload_request *request, rocload_error *error, void
     rocload_conclude(plan, error);
     if (plan->status != ROCLOAD_OK)
         return;
-    check->is_named = context != NULL;
-    if (context)
-        check->machine.gpus[check->machine.count++].device.target = *(rocload_target *)context;
+    check->is_named = question->gpu != NULL;
+    if (question->gpu)
+        check->machine.gpus[check->machine.count++].device.target = *question->gpu;
     else
         status = rocload_read_machine(&check->machine);
     if (status != ROCLOAD_OK) {
@@ -116,16 +123,21 @@ static void check_plan_code(rocload_request *request, rocload_error *error, void
 rocload_status rocload_check_gpu(const char *name, const char *target,
                                  const rocload_options *options, rocload_error *error)
 {
+    const rocload_table *table = rocload_get_table();
     const rocload_library *library;
     rocload_target gpu;
+    struct gpu_question question = {NULL, target ? &gpu : NULL};
     rocload_error spare;
 
     if (target && !rocload_parse_gpu(target, &gpu))
         return rocload_end_early(error, ROCLOAD_BAD_ARGUMENT,
                                  "the target is not one GPU's, such as gfx1100 or gfx90a:xnack-");
-    library = rocload_look_up(rocload_get_table(), name, error = error ? error : &spare);
-    if (library && library->order_count)
-        return rocload_serve(library, options, error, check_plan_code, target ? &gpu : NULL);
+    library = rocload_look_up(table, name, error = error ? error : &spare);
+    if (name && !library && table->finder &&
+        (rocload_path_name(name) != name || rocload_os_probe(name) == ROCLOAD_OS_FILE))
+        question.file = name;
+    if (question.file || (library && library->order_count))
+        return rocload_serve(library, options, error, check_plan_code, &question);
     if (library && !(library->flags & ROCLOAD_IS_LIST))
         return rocload_find(name, options, NULL, 0, error); /* which fails, and says why */
     return error->status;

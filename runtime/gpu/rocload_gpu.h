@@ -14,6 +14,7 @@ extern "C" {
 #endif
 
 /* Checks a library or a list, and all that it needs, under the root that a preload would use.
+ * With a portable table, `name` may be the path of a plugin, as for rocload_open_file().
  * `target` is a GPU such as "gfx1100" or "gfx90a:xnack-"; NULL means each that HIP would see.
  *
  *     OK               each has code and data for it, or needs none. `error->message` is "", or

@@ -2,7 +2,7 @@
 #ifndef ROCLOAD_HOST_H
 #define ROCLOAD_HOST_H
 
-#include "modules.h"
+#include "folders.h"
 
 #include <stdio.h>
 
@@ -27,7 +27,7 @@ ROCLOAD_INLINE int rocload_host_identity(uint64_t device, uint64_t inode, char *
     return inode != 0 && inode != UINT32_MAX && inode != UINT64_MAX;
 }
 
-/* The program's path, where rocload_host_modules() gives none. Returns 0 if it is not known. */
+/* The program's path, where rocload_os_modules() gives none. Returns 0 if it is not known. */
 ROCLOAD_PRIVATE int rocload_host_program(char *path);
 /* The folder that this process has given to SetDllDirectory. Returns 0 if there is none. */
 ROCLOAD_PRIVATE int rocload_host_dll_directory(char *folder);

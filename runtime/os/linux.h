@@ -16,8 +16,5 @@ extern const ElfW(Ehdr) rocload_own_header __asm__("__ehdr_start") ROCLOAD_PRIVA
  * the C library, and needs no freeing. */
 #define ROCLOAD_C_LOCALE newlocale(LC_ALL_MASK, "C", (locale_t)0)
 
-/* A loaded module's SONAME, or else its file's name. */
-ROCLOAD_PRIVATE const char *rocload_name_of_module(const struct dl_phdr_info *module);
-
 #endif
 #endif

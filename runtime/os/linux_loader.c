@@ -42,12 +42,53 @@ static const char *next_string(struct dynamic_walk *walk, int kind)
     return NULL;
 }
 
-const char *rocload_name_of_module(const struct dl_phdr_info *module)
+/* Its SONAME, or else its file's name. */
+static const char *name_of_module(const struct dl_phdr_info *module)
 {
     struct dynamic_walk walk = walk_dynamic(module);
     const char *soname = next_string(&walk, DT_SONAME);
 
     return soname ? soname : rocload_path_name(module->dlpi_name);
+}
+
+struct module_walk {
+    rocload_module_visitor *visit;
+    void *context;
+    int count;
+};
+
+static int visit_module(struct dl_phdr_info *module, size_t size, void *context)
+{
+    struct module_walk *walk = (struct module_walk *)context;
+    const char *path = module->dlpi_name;
+
+    (void)size;
+    if (walk->count++ == 0 || (strchr(path, '/') && /* the vDSO has no file */
+                               !rocload_match("/*proc/*/fd/*", path, 0)))
+        walk->visit(walk->context, path, name_of_module(module));
+    return 0;
+}
+
+void rocload_os_modules(rocload_module_visitor *visit, void *context)
+{
+    struct module_walk walk = {visit, context, 0};
+
+    dl_iterate_phdr(visit_module, &walk);
+}
+
+static int read_load_count(struct dl_phdr_info *module, size_t size, void *count)
+{
+    (void)size;
+    *(uintptr_t *)count = (uintptr_t)module->dlpi_adds;
+    return 1;
+}
+
+uintptr_t rocload_os_load_count(void)
+{
+    uintptr_t count = 0;
+
+    dl_iterate_phdr(read_load_count, &count);
+    return count;
 }
 
 static int imports_name(struct dl_phdr_info *module, size_t size, void *name)
@@ -71,7 +112,7 @@ int rocload_os_is_imported(const char *name)
 static int is_in_the_way(struct dl_phdr_info *module, size_t size, void *context)
 {
     rocload_os_copy *copy = (rocload_os_copy *)context;
-    const char *name = rocload_name_of_module(module);
+    const char *name = name_of_module(module);
 
     (void)size;
     return (strcmp(name, copy->name) == 0 || strcmp(name, copy->soname) == 0 ||

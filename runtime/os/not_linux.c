@@ -1,6 +1,11 @@
 /* What is done only on Linux, for every other system. */
 #include "os.h"
 
+uintptr_t rocload_os_load_count(void)
+{
+    return 0;
+}
+
 int rocload_os_is_imported(const char *name)
 {
     (void)name;

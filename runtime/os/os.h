@@ -141,6 +141,12 @@ typedef struct rocload_os_helper {
     int has_runpath;            /* one that leads nowhere, so that it inherits no RPATH */
 } rocload_os_helper;
 
+/* Visits each loaded module but the helpers, oldest first, with the name by which it is imported.
+ * The first is the program, whose path is "" on Linux. */
+typedef void rocload_module_visitor(void *context, const char *path, const char *name);
+ROCLOAD_PRIVATE void rocload_os_modules(rocload_module_visitor *visit, void *context);
+/* A number that changes whenever a module is loaded; or 0 if the loader keeps none. */
+ROCLOAD_PRIVATE uintptr_t rocload_os_load_count(void);
 /* Returns whether there is such a module. */
 ROCLOAD_PRIVATE int rocload_os_find_copy(rocload_os_copy *copy);
 /* Whether some loaded ELF module has this DT_NEEDED. */

@@ -30,6 +30,11 @@ unsigned rocload_os_machine(void)
     return 0;
 }
 
+void rocload_os_modules(rocload_module_visitor *visit, void *context)
+{
+    (void)visit, (void)context;
+}
+
 int rocload_os_find_copy(rocload_os_copy *copy)
 {
     (void)copy;

@@ -20,6 +20,17 @@ size_t rocload_list_modules(HMODULE *modules)
     return 0;
 }
 
+void rocload_os_modules(rocload_module_visitor *visit, void *context)
+{
+    HMODULE modules[ROCLOAD_WIDE_MODULES];
+    size_t count = rocload_list_modules(modules);
+    char path[ROCLOAD_PATH_MAX];
+
+    for (size_t i = 0; i < count; i++)
+        if (rocload_module_path(modules[i], path))
+            visit(context, path, rocload_path_name(path));
+}
+
 /* Windows keeps a module's path and not its file's identity, and a loaded DLL can be renamed to
  * make way for another. Then the headers in memory are no longer those at the path. */
 static int is_loaded_from(const char *path, uintptr_t identity)

@@ -50,6 +50,7 @@ class _Error(ctypes.Structure):
         ("family", ctypes.c_char * 64),
         ("root", ctypes.c_char * _PATH_MAX),
         ("passed_over", ctypes.c_char * 2048),
+        ("file", ctypes.c_char * _PATH_MAX),
         ("message", ctypes.c_char * (2 * _PATH_MAX)),
     ]
 

@@ -6,7 +6,8 @@ from .elf import _DT_RPATH, _DT_RUNPATH, _DT_SONAME, _Damage, _File, _identity
 from .entry import _OPENED, _REQUIRED, _WINDOWS, _asked_for
 from .installation import _Failure, _Installation, _trace
 from .packages import _raise_if_transient
-from .process import _loaded, _loaded_copy, _open, _open_helper, _Refusal
+from .process import _loaded, _loaded_copy, _loaded_singletons, _open, _open_helper, _Refusal
+from .process import _singleton_of
 from .table import _ENTRIES
 
 _held: "dict[str, _File]" = {}  # the pinned root's files that are loaded, by entry
@@ -34,6 +35,9 @@ class _Plan:
         self.skipped: "dict[str, str]" = {}  # why, for each that is there and cannot be used
         self.paths: "dict[str, str]" = {}  # of those that have been loaded
         self.globals: "list[str]" = []  # at the caller's wish
+        self.rivals: "dict[str, str]" = {}  # the path of another version that is to stand in
+        self.singletons = _loaded_singletons() if any(
+            _singleton_of(_ENTRIES[name].file) for name in needs) else []
         for name in installation.required(needs):
             installation.require(name)
         for name in filter(installation.has, self.needs):
@@ -41,6 +45,11 @@ class _Plan:
                 self.files[name], self.events[name] = self.check(name, reuse)
             except _Failure as failure:
                 self.skip(failure)
+        for name, path in self.rivals.items():  # the loader would find a second one for a new file
+            if any(name in _ENTRIES[user].needs and self.events[user] == "loaded"
+                   for user in self.files):
+                reason = f"{installation.find(name)} conflicts with {path}, which is already loaded"
+                raise _Conflict(OSError, name, reason)
         self.skip_dependents()
 
     def check(self, name: str, reuse: bool) -> "tuple[_File, str]":
@@ -48,6 +57,11 @@ class _Plan:
         entry, file = _ENTRIES[name], _File(self.installation.require(name))
         may_reuse, fault = reuse or "reuse" in entry.flags, ""
         held = _held.get(name)  # once, since another thread may be loading it
+        stem = _singleton_of(entry.file)
+        copies = [path for path in self.singletons if _singleton_of(os.path.basename(path)) == stem]
+        if len(copies) > 1:
+            raise _Conflict(OSError, name, f"two copies are loaded already, {copies[0]} and "
+                            f"{copies[1]}; a process has room for one")
         try:
             if held and held.identity == _identity(os.stat(file.path)):
                 return held, "present"
@@ -64,6 +78,8 @@ class _Plan:
             other = held.path
         elif is_same:
             return file, "present"
+        elif copies and not other:
+            other = self.rivals[name] = copies[0]
         rivals = [each.path for each in self.files.values()
                   if file.soname and each.soname == file.soname and each.identity != file.identity]
         if may_reuse and (other or rivals):

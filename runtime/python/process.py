@@ -6,11 +6,19 @@ import sys
 from typing import Callable
 
 from .elf import _DT_SONAME, _HOST, _File, _helper_image, _libc
-from .packages import _TRANSIENT, _raise_if_transient
+from .packages import _TRANSIENT, _matches, _raise_if_transient
 
 
 class _Refusal(Exception):
     """The loader's own words. A transient error is an OSError instead."""
+
+
+def _singleton_of(file: str) -> str:
+    """Its stem, if it is a library that a process has room for one of, in whatever version."""
+    if sys.platform == "win32":  # the driver's comgr is meant to run beside the SDK's
+        return "amdhip64" * _matches("amdhip64*.dll", file.lower())
+    stems = "libamdhip64", "libhsa-runtime64", "libamd_comgr"
+    return next((stem for stem in stems if file.startswith((stem + ".so", stem + "-"))), "")
 
 
 if sys.platform == "win32":
@@ -20,13 +28,19 @@ if sys.platform == "win32":
     def _loaded(name: str) -> int:
         return int(_kernel32.GetModuleHandleW(name) or 0)
 
-    def _loaded_copy(name: str, file: _File) -> "tuple[str, bool]":
-        """The path of the loaded library of this name, or ""; and whether that is the file."""
-        if not (handle := _loaded(name)):
-            return "", False
+    def _path_of(handle: int) -> str:
         path = ctypes.create_unicode_buffer(32768)
         _kernel32.GetModuleFileNameW(ctypes.c_void_p(handle), path, len(path))
-        return path.value, os.path.exists(path.value) and os.path.samefile(path.value, file.path)
+        return path.value
+
+    def _loaded_copy(name: str, file: _File) -> "tuple[str, bool]":
+        """The path of the loaded library of this name, or ""; and whether that is the file."""
+        path = _path_of(handle) if (handle := _loaded(name)) else ""
+        return path, os.path.exists(path) and os.path.samefile(path, file.path)
+
+    def _loaded_singletons() -> "list[str]":
+        names = ["amdhip64.dll", *(f"amdhip64_{major}.dll" for major in range(6, 20))]
+        return [_path_of(handle) for handle in map(_loaded, names) if handle]
 
     def _open(path: str, is_global: bool = False, must_be_loaded: bool = False) -> int:
         try:
@@ -63,6 +77,18 @@ else:
         prefix = f"{file.identity[1]:b}".replace("0", "/").replace("1", "/.")
         is_same = file.is_regular and _loaded(prefix + file.path) == handle
         return os.fsdecode(l_name or name), is_same
+
+    def _loaded_singletons() -> "list[str]":
+        """Their paths. A callback from the loader's own list could deadlock against the GIL."""
+        try:
+            with open("/proc/self/maps", "rb") as maps:
+                lines = [line for line in maps.read().splitlines()
+                         if b"/libamd" in line or b"/libhsa" in line]
+        except OSError as error:
+            _raise_if_transient(error)
+            return []
+        paths = (os.fsdecode(line.split(None, 5)[5]) for line in lines if b"x" in line.split()[1])
+        return [path for path in dict.fromkeys(paths) if _singleton_of(os.path.basename(path))]
 
     def _open(path: str, is_global: bool = False, must_be_loaded: bool = False) -> int:
         try:

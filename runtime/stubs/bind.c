@@ -23,20 +23,10 @@ static rocload_status refuse_unstubbed(const char *name, rocload_error *error)
                              "\"%.255s\" has no stubs; they were generated for: %s", name, names);
 }
 
-/* A portable table searches for the version. A fixed one has only the one file. */
-static void *open_version(const char *name, const char *major, const rocload_options *options,
-                          rocload_error *error)
+static rocload_status refuse_at_exit(rocload_error *error)
 {
-    const rocload_table *table = rocload_get_table();
-    const rocload_library *library = rocload_look_up(table, name, error);
-
-    if (table->finder || !library || !library->file ||
-        !rocload_has_other_major(library->file, major))
-        return rocload_open_major(name, table->finder ? major : NULL, options, error);
-    rocload_set_error(error, ROCLOAD_VERSION_MISMATCH, library->name,
-                      "%s: this table has %s, but the stubs are for version %s", name,
-                      library->file, major);
-    return NULL;
+    return rocload_end_early(error, ROCLOAD_LOAD_FAILED,
+                             "the exit handlers are running, and have unbound the stubs");
 }
 
 static void bind_stub(rocload_stub *stub, void *handle)
@@ -100,36 +90,123 @@ static rocload_status bind_library(rocload_stubbed_library *library, void *handl
     return ROCLOAD_OK;
 }
 
-rocload_status rocload_bind(const char *name, const rocload_options *options, rocload_error *error)
+static rocload_stubbed_library *find_stubbed(const char *name)
 {
     rocload_stubbed_library *library = rocload_stubbed_libraries;
-    rocload_error spare;
-    rocload_status status;
-    const char *major;
-    void *handle;
 
-    if (!name)
-        return rocload_end_early(error, ROCLOAD_BAD_ARGUMENT, "an argument is NULL");
     while (library->name && strcmp(library->name, name) != 0)
         library++;
-    if (!library->name)
-        return refuse_unstubbed(name, error);
-    if (rocload_os_get(&library->state) == LIBRARY_IS_SHUT_DOWN)
-        return rocload_end_early(error, ROCLOAD_LOAD_FAILED,
-                                 "the exit handlers are running, and have unbound the stubs");
-    error = error ? error : &spare;
-    major = rocload_os_get(&library->state) == LIBRARY_IS_UNBOUND
-                ? library->majors[ROCLOAD_OS_WINDOWS]
-                : NULL;
-    handle = open_version(name, major, options, error);
-    if (error->status == ROCLOAD_SKIPPED && library->host) /* a fixed table gives a file one name */
-        handle = open_version(library->host, major, options, error);
-    if (!handle || rocload_os_get(&library->state) != LIBRARY_IS_UNBOUND)
-        return error->status;
+    return library->name ? library : NULL;
+}
+
+/* The row whose file has its functions, or NULL. A fixed table gives a file only one name. */
+static const rocload_library *row_of(const rocload_stubbed_library *library)
+{
+    const rocload_library *row = rocload_find_library(rocload_get_table(), library->name);
+
+    return row && !row->file && library->host
+               ? rocload_find_library(rocload_get_table(), library->host)
+               : row;
+}
+
+/* A portable table searches for the versions that the stubs are for. A fixed one has only the one
+ * file, so this fails if that of a library in the target's order is another. */
+static rocload_status insist_on_versions(const rocload_library *target, rocload_error *error)
+{
+    const rocload_table *table = rocload_get_table();
+
+    for (const rocload_stubbed_library *each = rocload_stubbed_libraries; each->name; each++) {
+        const rocload_library *row = row_of(each);
+        const char *major = each->majors[ROCLOAD_OS_WINDOWS];
+
+        if (row && table->finder)
+            rocload_os_set(&rocload_state_of(table, row)->major, (uintptr_t)major);
+        for (size_t i = 0; !table->finder && i < target->order_count; i++)
+            if (row == &table->libraries[target->order[i]] &&
+                rocload_has_other_major(row->file, major))
+                return rocload_set_error(error, ROCLOAD_VERSION_MISMATCH, row->name,
+                                         "%s: this table has %s, but the stubs are for version %s",
+                                         row->name, row->file, major);
+    }
+    return ROCLOAD_OK;
+}
+
+struct listener {
+    const rocload_options *callers;
+    int has_stubs;    /* of a library of the plan */
+    int is_shut_down; /* one of those is */
+};
+
+/* The trace tells which libraries the plan has. */
+static void note_loaded(void *context, rocload_event event, const char *name, const char *detail)
+{
+    struct listener *listener = (struct listener *)context;
+
+    for (rocload_stubbed_library *each = rocload_stubbed_libraries; each->name; each++) {
+        const rocload_library *row = row_of(each);
+
+        if (event != ROCLOAD_EVENT_SKIPPED && row && strcmp(row->name, name) == 0) {
+            rocload_os_set(&each->is_loaded, 1);
+            listener->has_stubs = 1;
+            listener->is_shut_down |= rocload_os_get(&each->state) == LIBRARY_IS_SHUT_DOWN;
+        }
+    }
+    if (listener->callers && listener->callers->trace)
+        listener->callers->trace(listener->callers->trace_context, event, name, detail);
+}
+
+static rocload_status bind_loaded(rocload_error *error)
+{
+    rocload_status status = ROCLOAD_OK;
+
     rocload_os_hold_forks();
-    status = bind_library(library, handle, error);
+    for (rocload_stubbed_library *each = rocload_stubbed_libraries;
+         each->name && status == ROCLOAD_OK; each++)
+        if (rocload_os_get(&each->is_loaded) && rocload_os_get(&each->state) == LIBRARY_IS_UNBOUND)
+            status = bind_library(each,
+                                  (void *)rocload_os_get(
+                                      &rocload_state_of(rocload_get_table(), row_of(each))->handle),
+                                  error);
     rocload_os_release_forks();
     return status;
+}
+
+static rocload_status load_and_bind(const rocload_library *target, const rocload_options *options,
+                                    rocload_error *error)
+{
+    struct listener listener = {options, 0, 0};
+    rocload_options own = {NULL, NULL, 0, 0, NULL, NULL};
+
+    own = options ? *options : own;
+    own.trace = note_loaded;
+    own.trace_context = &listener;
+    if (target->order_count && insist_on_versions(target, error) == ROCLOAD_OK)
+        rocload_load(target, NULL, 1, &own, error);
+    if (error->status != ROCLOAD_OK)
+        return error->status;
+    if (listener.is_shut_down)
+        return refuse_at_exit(error);
+    return listener.has_stubs ? bind_loaded(error) : refuse_unstubbed(target->name, error);
+}
+
+rocload_status rocload_bind(const char *name, const rocload_options *options, rocload_error *error)
+{
+    rocload_stubbed_library *library = name ? find_stubbed(name) : NULL;
+    rocload_error spare;
+    const rocload_library *target =
+        rocload_look_up(rocload_get_table(), name, error = error ? error : &spare);
+
+    if (name && !library && !(target && (target->flags & ROCLOAD_IS_LIST)))
+        return refuse_unstubbed(name, error);
+    if (library && rocload_os_get(&library->state) == LIBRARY_IS_SHUT_DOWN)
+        return refuse_at_exit(error);
+    if (target && library && row_of(library))
+        target = row_of(library);
+    if (target && library && (!target->file || rocload_os_get(&library->state) == LIBRARY_IS_BOUND))
+        rocload_open(target->name, options, error);
+    else if (target)
+        load_and_bind(target, options, error);
+    return error->status;
 }
 
 static int compare_with_stub(const void *name, const void *stub)

@@ -39,6 +39,7 @@ typedef struct rocload_stubbed_library {
     size_t count;
     /* NULL, or what must succeed before the first stub is bound */
     rocload_status (*prepare)(void *handle, rocload_error *error);
+    uintptr_t is_loaded; /* by a bind, and so in the right version */
     uintptr_t state;
     struct rocload_stubbed_library *bound_before;
 } rocload_stubbed_library;

@@ -14,6 +14,8 @@
 #define ROCLOAD_LIBRARIES_WHEEL ROCLOAD_SDK_WHEEL_START "libraries*"
 #define ROCLOAD_DEVEL_WHEEL ROCLOAD_SDK_WHEEL_START "devel*"
 #define ROCLOAD_PROFILER_WHEEL ROCLOAD_WHEEL_START "profiler*"
+#define ROCLOAD_DEFAULT_RELEASE "core" /* these two are in /opt/rocm */
+#define ROCLOAD_ANY_RELEASE "core-*"
 
 /* Where a prefix such as /usr has its libraries, on one platform or another. */
 static const char rocload_library_folders[][sizeof "lib64"] = {"lib", "lib64", "bin"};

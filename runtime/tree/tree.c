@@ -170,6 +170,46 @@ rocload_list rocload_search_path(rocload_work *work, const char *text, const cha
     return folders;
 }
 
+static void note_wheel(void *has_wheel, const char *name, rocload_os_kind kind)
+{
+    (void)kind;
+    *(int *)has_wheel |= rocload_is_wheel(name);
+}
+
+static int has_conda_meta(const char *root, const char *part)
+{
+    char path[ROCLOAD_PATH_MAX];
+
+    return rocload_path_join(path, root, part) && rocload_os_probe(path) == ROCLOAD_OS_FOLDER;
+}
+
+const char *rocload_fit_hint(const char *hint, const char *root, int any_user)
+{
+    static const char from_distribution[] = "this distribution's packages, by apt, dnf or the like";
+    static const struct {
+        const char *root, *advice;
+    } kinds[] = {{"*/opt/rocm*", "AMD's packages for that release, by apt or dnf"},
+                 {"*\\AMD\\ROCm*", "the installer of AMD's HIP SDK"},
+                 {"*\\System32", "the installer of AMD's HIP SDK"},
+                 {"*/usr", from_distribution},
+                 {"/usr/lib*", from_distribution}};
+    int has_wheel = 0;
+
+    if (!hint || !strstr(hint, "pip install"))
+        return hint;
+    if (!root || !*root)
+        return any_user ? NULL : hint;
+    rocload_os_list(root, note_wheel, &has_wheel);
+    if (has_wheel || strstr(root, "site-packages") || strstr(root, "dist-packages"))
+        return hint;
+    if (has_conda_meta(root, "conda-meta") || has_conda_meta(root, "../conda-meta"))
+        return "conda install, in that environment";
+    for (size_t i = 0; i < ROCLOAD_COUNT(kinds); i++)
+        if (rocload_match(kinds[i].root, root, ROCLOAD_OS_WINDOWS))
+            return kinds[i].advice;
+    return any_user ? NULL : hint;
+}
+
 static int is_gap(char c)
 {
     return c == '_' || c == '-' || c == '.' || c == '\0';

@@ -104,6 +104,26 @@ def test_find_package_takes_a_request_for_this_release_or_an_earlier_one(project
     assert_mentions(result.stdout + result.stderr, "found 0.2.0" if is_found else "version: 0.2.0")
 
 
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+@pytest.mark.parametrize("options", ["PORTABLE", 'ROOT "sdk root"'])
+def test_a_change_to_a_base_manifest_is_seen(project, installed, generator, options):
+    set_up(project, "find_package(rocload CONFIG REQUIRED)")
+    lists, base = project / "CMakeLists.txt", json.loads((project / "my.json").read_text())
+    lists.write_text(lists.read_text().replace('ROOT "sdk root"', options + " NO_EXPLAIN"))
+    write_manifest(project / "my.json", {"extends": "base.json"})
+    configure(project, f"-DCMAKE_PREFIX_PATH={installed}", generator=generator)
+    base["packages"] = {"libs": {}, "core": {}}
+    for count in 0, 2:
+        write_manifest(project / "base.json", {**base, "lists": {f"l{n}": [] for n in range(count)}})
+        build(project)
+        assert int(run(project / "b" / "app").stdout) == count + (1 if "P" in options else 2)
+        assert_idle(project)
+    write_manifest(project / "my.json", base)
+    (project / "base.json").unlink()
+    build(project)
+    assert_idle(project)
+
+
 def test_the_other_options(project, installed):
     tree = set_up(project, "find_package(rocload CONFIG REQUIRED)", "NO_EXPLAIN", language="CXX",
                   after="""

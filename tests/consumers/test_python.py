@@ -274,6 +274,16 @@ def test_real_rocm(linux, package):
     """, env={"PYTHONPATH": rocm_wheels()}) == "60342134\n"
 
 
+def test_one_hip_with_windows_python(project, package):
+    tree = Tree(project / "site", "windows")
+    hosts = tree.library("../hosts/amdhip64", file="amdhip64_6.dll")
+    package(tree, [tree.entry(tree.library("core/amdhip64", file="amdhip64_7.dll"))])
+    assert_mentions(python(tree.root, f"""
+        ctypes.CDLL({tree.native(hosts.path.resolve())!r})
+        print(raises(OSError, rocm_sdk.preload_libraries, "amdhip64"))
+    """, "windows"), "amdhip64_7.dll conflicts with", hosts.file)
+
+
 def test_miopen_with_windows_python(project, package, form):
     tree, user = Tree(project / "site", "windows"), Tree(project / "user", "windows")
     miopen, _, comgr = miopen_tree(tree)

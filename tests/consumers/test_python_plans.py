@@ -313,6 +313,26 @@ def test_a_loaded_copy_is_known_by_its_soname(linux, package, own, foreign, edge
         assert not is_mapped({str(dep.path)!r})"""), dep.path, other.path)
 
 
+def test_a_process_gets_one_hip(linux, package):
+    """With reuse another version stands in, but not for an import."""
+    own, five, six = (linux.library(f"{place}/amdhip64", file=f"libamdhip64.so.{major}")
+                      for place, major in (("core", 7), ("../five", 5), ("../six", 6)))
+    blas = linux.library("core/blas", [own], flags=rpath("$ORIGIN"))
+    package(linux, [linux.entry(own), linux.entry(blas, [own])])
+    said = python(linux.root, f"""
+        def refusal(name, **options):
+            print(raises(OSError, rocm_sdk.preload_libraries, name, **options).splitlines()[0])
+        ctypes.CDLL({str(six.path)!r})
+        refusal("amdhip64")
+        rocm_sdk.preload_libraries("amdhip64", reuse=True)
+        refusal("blas", reuse=True)
+        ctypes.CDLL({str(five.path)!r})
+        refusal("amdhip64", reuse=True)
+        assert not is_mapped({str(own.path)!r})""").splitlines()
+    for line, other in zip(said, (own, own, five), strict=True):
+        assert_mentions(line, six.file, other.file)
+
+
 def test_a_file_that_something_else_has_loaded(linux, package):
     dep = linux.library("core/dep")
     linux.library("core/top", [dep])

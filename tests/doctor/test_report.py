@@ -26,7 +26,7 @@ def portable(tmp_path_factory):
 def test_with_no_rocm(portable):
     text = portable(REPORT)[0].text
     assert_mentions(text, "installations: none", "HIP is not installed", "$ROCM_PATH (not set)",
-                    "pip install rocm")
+                    "install it, or set")
 
 
 def test_it_loads_and_pins_nothing_and_is_cut_as_by_snprintf(portable, tmp_path):

@@ -118,6 +118,21 @@ def test_a_program_for_the_second_api(tree, tmp_path, flags):
     assert program(**env, HIP_VISIBLE_DEVICES="-1") == ""
 
 
+def test_a_program_for_the_third_api(tree, tmp_path):
+    """The first root is too old, and its library lacks the function."""
+    folder, manifest = tmp_path / "generated", HERE / "format-1-extends.json"
+    for name, version, code in ("sdk-b", "2.2", ""), ("sdk-a", "2.3", CALLS):
+        sdk = Tree(tree.root / name, tree.platform)
+        calls = sdk.library("core/calls", code=code)
+        (sdk.root / ".info").mkdir()
+        (sdk.root / ".info/version").write_text(version)
+    plugin = Tree(tmp_path / "plugins", tree.platform).library("./plugin", [calls])
+    rocload("generate", manifest, "--out", folder, "--gpu-check", "--portable")
+    rocload("stubs", manifest, "calls", "--root", sdk.root, "--out", folder)
+    assert build(tree, folder, "api-3.c")(tree.native(plugin.path),
+                                          FROZEN_ROOT=tree.native(tree.root)) == ""
+
+
 def objects_of(manifest):
     """Each object of a manifest, with the name that its kind has in the table of keys."""
     yield "manifest", manifest

@@ -129,9 +129,8 @@ static const char *outcome(rocload_status status)
     return rocload_status_name(status);
 }
 
-static const char *call(const char *library, const char *name)
+static const char *call_in(void *handle, const char *name)
 {
-    void *handle = rocload_open(library, &options, &error);
     function found = handle ? find_function(handle, name) : NULL;
 
     if (found)
@@ -176,7 +175,7 @@ static const char *obey(const char *verb, const char *first, const char *second)
         return outcome(error.status);
     }
     if (strcmp(verb, "call") == 0)
-        return call(first, second);
+        return call_in(rocload_open(first, &options, &error), second);
     if (strcmp(verb, "find") == 0)
         return outcome(rocload_find(first, &options, text,
                                     *second ? strtoul(second, NULL, 10) : sizeof text, &error));
@@ -185,6 +184,8 @@ static const char *obey(const char *verb, const char *first, const char *second)
     if (strcmp(verb, "version") == 0)
         return outcome(rocload_check_version(first, &error));
 #ifdef ROCLOAD_PORTABLE
+    if (strcmp(verb, "plugin") == 0)
+        return call_in(rocload_open_file(first, &options, &error), second);
     if (strcmp(verb, "installed") == 0)
         return outcome(rocload_installed_version(
             &options, text, *first ? strtoul(first, NULL, 10) : sizeof text, &error));

@@ -23,8 +23,9 @@ def file_of_page(page, name):
 
 
 def run_page(page, folder, scenes, prefix=None):
-    """`scenes` has a function of the working folder for each mark. With `prefix`, the page has
-    the rocload that is installed there and an empty folder; else this build and manifests/."""
+    """`scenes` has a function of the working folder for each mark, which may return variables.
+    With `prefix`, the page has the rocload that is installed there and an empty folder; else this
+    build and manifests/."""
     if prefix:
         folder.mkdir()
     else:
@@ -34,8 +35,8 @@ def run_page(page, folder, scenes, prefix=None):
     env = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "ROCM_PATH": DEBIAN_LIBRARIES}
     for block in BLOCK.finditer(page.read_text()):
         mark = block["mark"] or ""
-        if mark in scenes:
-            scenes[mark](folder)
+        if mark in scenes and isinstance(variables := scenes[mark](folder), dict):
+            env.update(variables)
         if mark.startswith("file: "):
             (folder / mark[6:]).write_text(block["text"])
         elif block["kind"] == "sh" and mark != "not run":

@@ -6,7 +6,7 @@ import re
 import shutil
 import unittest
 
-from .tools import BUILD, MINGW_CMAKE, SOURCE, cached, locked, need, run
+from .tools import BUILD, DEBIAN_LIBRARIES, MINGW_CMAKE, SOURCE, cached, locked, need, run
 
 # The dependencies are pinned as far as their SONAMEs go, which manifests/rocm-6.3.3.json records.
 PINNED = {"6.3.3": ["icu=78", "libxml2-16"]}
@@ -106,6 +106,25 @@ def debian_hip_7_headers():
 
     debian_rocm_7()
     return cached("rocm-7-headers", make) / "usr/include"
+
+
+def hip_toolchain(folder):
+    """Returns the variables with which CMake's HIP language uses clang and Debian's HIP.
+
+    Debian 12's hip-lang package is not where CMake looks, and wants files that Debian does not have.
+    So this takes only its targets.
+    """
+    package = folder / "rocm/lib/cmake/hip-lang"
+    package.mkdir(parents=True)
+    (package / "hip-lang-config.cmake").write_text(f"""
+        include({DEBIAN_LIBRARIES}/cmake/hip-lang/hip-lang-targets.cmake)
+        set(_CMAKE_HIP_DEVICE_RUNTIME_TARGET hip-lang::device)""")
+    (folder / "hip.cmake").write_text(f"""
+        set(CMAKE_HIP_COMPILER clang++)
+        set(CMAKE_HIP_COMPILER_ROCM_ROOT "{folder}/rocm")
+        set(CMAKE_HIP_ARCHITECTURES gfx900)
+        set(CMAKE_HIP_FLAGS_INIT "-nogpulib --rocm-path=/usr -O1")""")
+    return {"CMAKE_TOOLCHAIN_FILE": folder / "hip.cmake"}
 
 
 def cjson_source():

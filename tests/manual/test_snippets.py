@@ -6,6 +6,7 @@ import re
 import pytest
 
 from harness.pages import run_page
+from harness.real import hip_toolchain
 from harness.tools import MANIFESTS, SOURCE, assert_mentions, copy_checkout, rocload, run
 
 PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted((SOURCE / "docs").glob("*.md"))]
@@ -14,7 +15,8 @@ PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted((SOURCE / "docs"
 @pytest.mark.parametrize("page", [page for page in PAGES if page.stem != "releasing" and re.search(
     "(?<!not run -->\n)```sh", page.read_text())], ids=lambda page: page.name)
 def test_a_page(page, tmp_path):
-    run_page(page, tmp_path / "work", {"in a checkout": copy_checkout})
+    run_page(page, tmp_path / "work",
+             {"in a checkout": copy_checkout, "with a HIP compiler": hip_toolchain})
 
 
 def test_the_quickstart(tmp_path):

@@ -12,7 +12,7 @@ SHIPPED = json.loads((MANIFESTS / "rocm.json").read_text())
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
     """The shipped manifest's program, less the roots where this machine may have a real ROCm."""
-    roots = [root for root in SHIPPED["roots"] if root.startswith("$")]
+    roots = [root for root in SHIPPED["roots"] if root.startswith(("$", "@LD"))]
     return Program(tmp_path_factory.mktemp("built"), "linux", {**SHIPPED, "roots": roots},
                    portable=True)
 

@@ -31,10 +31,12 @@ def test_a_second_release_is_a_conflict(app, tmp_path, major):
 def test_the_root_whose_files_the_host_has_loaded_is_taken(app, tmp_path):
     bundle, hosts = linux_release(tmp_path / "app"), linux_release(tmp_path / "hosts")
     commands = ("plain", hosts.hsa.path), HIP, MODULES
+    for env in {}, {"ROCM_PATH": hosts.root}:
+        _, preload, modules = app(*commands, env=env)
+        assert "present hsa-runtime64\n" in preload.text
+        assert mapped_under(bundle.root, modules) == set()
+    hosts.hip.path.unlink()
     assert app(*commands)[1].status == "CONFLICT"
-    _, preload, modules = app(*commands, env={"ROCM_PATH": hosts.root})
-    assert "present hsa-runtime64\n" in preload.text
-    assert mapped_under(bundle.root, modules) == set()
 
 
 def test_a_failure_can_be_tried_again(app, tmp_path):

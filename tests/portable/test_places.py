@@ -9,6 +9,7 @@ from harness.tools import POWERLESS, assert_mentions, rocload, run, write_manife
 from harness.trees import DAMAGES, Tree, damage, rpath
 
 HIP, FIND, MODULES = ("preload", "amdhip64"), ("find", "amdhip64"), ("modules",)
+NO_HIP = "amdhip64: HIP is not installed; if it is, set ROCLOAD_ROOT to its folder"
 SITE = "lib/python3.12/site-packages"
 
 
@@ -76,9 +77,7 @@ def test_a_release_that_is_not_accepted(program, tmp_path):
         {"name": "amdhip64", "title": "HIP", "accept": ["libamdhip64.so.6"]}])
     preload, modules, report = app(HIP, MODULES, ("explain",), env={"ROCM_PATH": seven.root})
     sentence = f"found HIP 7 in {seven.root}; this program needs 6"
-    assert (preload.status, preload.text) == ("VERSION_MISMATCH", (
-        f"amdhip64: {sentence}; roots tried: $ROCM_PATH = {seven.root} ({sentence}), "
-        "$HIP_PATH (not set), /no/such/* (no such folder)"))
+    assert (preload.status, preload.text) == ("VERSION_MISMATCH", f"amdhip64: {sentence}")
     assert mapped_under(seven.root, modules) == set()
     assert_mentions(report.text, "error: the installed release")
     assert app(FIND, env={"ROCM_PATH": seven.root, "HIP_PATH": six.root})[0].text == str(
@@ -86,11 +85,13 @@ def test_a_release_that_is_not_accepted(program, tmp_path):
 
 
 def test_no_rocm_is_a_quiet_status(app):
-    preload, find, installed, report = app(HIP, FIND, ("installed",), ("explain",))
+    installed, find, preload, report = app(("installed",), FIND, HIP, ("explain",))
     assert {preload.status, find.status, installed.status} == {"NO_ROOT"}
-    assert preload.text.startswith("amdhip64: HIP is not installed")
-    assert_mentions(preload.text, "$ROCM_PATH (not set)", "try: pip install rocm")
+    assert preload.text == NO_HIP
     assert app.last.stderr == "" and report.status == "OK"
+    assert "$ROCM_PATH (not set)" in report.text and "ProgramFiles" not in report.text
+    app(HIP, env={"ROCLOAD_TRACE": 1})
+    assert "skipped amdhip64: $ROCM_PATH (not set)\n" in app.last.stderr
 
 
 def test_rocm_s_own_libraries_never_come_from_two_roots(app, tmp_path):
@@ -177,7 +178,7 @@ def test_the_roots_are_listed_by_the_names_that_people_know(program, tmp_path):
     (tmp_path / "rocm-7").mkdir()
     (tmp_path / "rocm").symlink_to("rocm-7")
     app = program(roots=[f"{tmp_path}/rocm"])
-    assert f"{tmp_path}/rocm = {tmp_path}/rocm-7 (no HIP there)" in app(HIP)[0].text
+    assert f"{tmp_path}/rocm = {tmp_path}/rocm-7 (no HIP there)" in app(HIP, ("explain",))[1].text
     named, = app(HIP, env={"ROCLOAD_ROOT": tmp_path / "nope"})
     assert named.status == "NO_ROOT" and f"{tmp_path}/nope, but there is no such" in named.text
 

@@ -149,10 +149,10 @@ def test_miopen_with_names_that_the_manifest_never_saw(app, windows):
 
 def test_neither_the_working_directory_nor_path_is_searched(app, windows):
     _, hip = add_hip(windows)
-    preload, = app(HIP, cwd=hip.path.parent,
-                   env={"WINEPATH": windows.native(hip.path.parent), "HIP_PATH": "."})
+    preload, report = app(HIP, ("explain",), cwd=hip.path.parent,
+                          env={"WINEPATH": windows.native(hip.path.parent), "HIP_PATH": "."})
     assert preload.status == "NO_ROOT"
-    assert_mentions(preload.text, "$HIP_PATH (not an absolute path)")
+    assert_mentions(report.text, "$HIP_PATH (not an absolute path)")
 
 
 def run_doctor(*flags, status=0, **env):

@@ -98,8 +98,7 @@ def test_hip_5_is_refused_in_words_that_need_no_manual(tmp_path):
         {"name": "amdhip64", "title": "HIP",
          "accept": ["libamdhip64.so.7", "libamdhip64.so.6"]}]}'''
     failed = rocload("load", "-", "amdhip64", "--portable", stdin=manifest, status=1)
-    assert_mentions(failed.stderr, "found HIP 5 in /usr; this program needs 6 or 7; roots tried: "
-                    f"$ROCM_PATH (not set), @system = {DEBIAN_LIBRARIES} (found HIP 5")
+    assert_mentions(failed.stderr, "found HIP 5 in /usr; this program needs 6 or 7\n")
 
 
 def test_the_doctor_finds_three_real_releases():

@@ -123,10 +123,10 @@ def test_a_portable_table_with_a_prefix_and_a_library_that_splits(tree, tmp_path
             return !my_has("hip_value");
         }""")
     run(MINGW if tree.windows else "gcc", *folder.glob("*.c"), "-o", folder / "app.exe")
-    for release, version in (tree, 5), (new, 6):
+    for release, version, with_hiprtc in (tree, 5, 1), (new, 6, 100):
         output = (wine if tree.windows else run)(
             folder / "app.exe", "hiprtc", "hip", env={"ROCLOAD_ROOT": tree.native(release.root)})
-        assert output.stdout == f"100 11 100 {version} 1 {version} "
+        assert output.stdout == f"100 11 {with_hiprtc} {version} 1 {version} "
 
 
 def test_a_fixed_table_in_which_one_file_holds_both(linux):
@@ -139,7 +139,7 @@ def test_a_fixed_table_in_which_one_file_holds_both(linux):
             bind_to("hiprtc", NULL);
             return printf("%d %d", hip_value(), hiprtcVersion()) < 0;
         }""")
-    assert program().split() == ["OK", "-1", "5"]
+    assert program().split() == ["OK", "1", "5"]
 
 
 def test_stubs_that_were_read_on_linux_serve_on_windows(linux, tmp_path):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness.tools import assert_mentions, rocload, run
+from harness.tools import MINGW, assert_mentions, rocload, run
 from harness.trees import Tree, damage
 
 DATA = 'int counter = 1; int zeroed[99]; const char banner[] = "x";'
@@ -37,7 +37,7 @@ def test_data_is_left_out_and_named(tree):
 def test_many_omissions_are_all_in_the_source(linux):
     linux.library("core/A", code="".join(f"int v{i:02};" for i in range(60)))
     result = stubs(linux, [{"name": "A"}])
-    assert_mentions(result.stderr, "v49 and 10 more")
+    assert_mentions(result.stderr, "v09 and 50 more")
     assert result.source.count("No stub for v") == 60
 
 
@@ -63,6 +63,44 @@ def test_each_kind_of_elf_symbol(linux):
     assert dict(re.findall(r"No stub for (\S+): it is (\w+)", result.source)) == {
         "per_thread": "data", "untyped_data": "data", "_Z6inlinev": "inline", "malloc": "the",
         "_ZNSt6thread4joinEv": "the", "dotted.name": "not"}
+
+
+def test_cxx_internals_get_no_stub_and_no_name_in_the_notes(linux):
+    internal = ["_ZN6miopen6solver4FindEv", "_ZNK11TensileLite4sizeEv", "_Z18rocblas_internal_xv"]
+    public = ["_Z24hipExtModuleLaunchKernelv", "_ZN13hipblaslt_ext4Gemm3runEv"]
+    linux.library("core/A", code="int __hip_cuid_103f29bc = 1;" + "".join(
+        f"void {name}(void) {{}}" for name in internal + public))
+    result = stubs(linux, [{"name": "A"}])
+    assert result.functions == {"A": ["A_value", *public]}
+    assert "4 symbols of C++" in result.stderr and not re.search("_Z|__hip", result.stderr)
+    assert stubs(linux, [{"name": "A"}], "--only", "-", stdin=internal[0]).functions == {
+        "A": internal[:1]}
+
+
+def test_a_second_run_says_whose_stubs_it_replaces(linux):
+    entries = [linux.entry(linux.library(f"core/{name}")) for name in "AB"]
+    stubs(linux, entries)
+    assert 'this replaces the stubs of "A"' in stubs(linux, entries, names="B").stderr
+    assert "replaces" not in stubs(linux, entries, names="AB").stderr
+
+
+def test_only_takes_what_nm_prints(tree):
+    """An object has no call that registers its kernels, if they are linked as relocatable code."""
+    names = ["rocblas_sgemm", "hipMalloc", "hipFree", "__hipRegisterFatBinary", "weak"]
+    tree.library("core/A", code="".join(f"void {name}(void) {{}}" for name in names) + DATA)
+    imported = "__declspec(dllimport)" * tree.windows
+    objects = [tree.root / "a.o", tree.root / "b.o"]
+    for path, code in zip(objects, [
+            f"{imported} void rocblas_sgemm(void); void f(void) {{ rocblas_sgemm(); }}",
+            """#include <stdio.h>
+            extern int counter, __hip_fatbin;
+            void hipMalloc(void), hipMine(void), weak(void);
+            int g(void) { hipMalloc(), hipMine(), weak(); return puts("") + counter + __hip_fatbin; }
+            """ + "\n#pragma weak weak\n" * (not tree.windows)]):
+        run(MINGW if tree.windows else "gcc", "-c", "-x", "c", "-", "-o", path, stdin=code)
+    listing = run("nm", "-u", *objects).stdout
+    assert stubs(tree, [{"name": "A"}], "--only", "-", stdin=listing).functions == {
+        "A": ["__hipRegisterFatBinary", "hipMalloc", "rocblas_sgemm", "weak"]}
 
 
 def test_each_kind_of_dll_export(windows):

@@ -126,12 +126,21 @@ def test_a_stub_never_stands_in_for_what_a_library_imports(tree):
     a = tree.library("core/A")
     b = tree.library("core/B", [a])
     folder = generate_stubs(tree, [tree.entry(a), tree.entry(b, [a])])
-    program = link_program(tree, folder, HEAD + """int A_value(void), B_value(void);
+    program = link_program(tree, folder, HEAD + f"""
+        #include <{"windows.h" if tree.windows else "dlfcn.h"}>
+        """ + """int A_value(void), B_value(void);
         int main(void) {
+            void *b = rocload_open("B", NULL, NULL);
+#ifdef _WIN32
+            int (*real)(void) = (int (*)(void))(void (*)(void))GetProcAddress(b, "B_value");
+#else
+            int (*real)(void) = __extension__(int (*)(void))dlsym(b, "B_value");
+#endif
+            printf("%d %d ", A_value(), real());
             rocload_bind("B", NULL, NULL);
             return printf("%d %d", A_value(), B_value()) < 0;
         }""", *([] if tree.windows else ["-rdynamic"]))
-    assert program() == "-1 2"
+    assert program() == "-1 2 1 2"
 
 
 def test_a_shared_library_exports_none_of_them(tree):

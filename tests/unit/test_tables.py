@@ -34,9 +34,10 @@ def test_the_schema_has_each_key_with_its_default(kind):
     keys = keys_of(kind)
     for schema in OBJECTS[kind]:
         assert schema["additionalProperties"] is False
-        assert {name: (name in schema.get("required", []), as_texts(value.get("default", [])))
+        required = schema.get("anyOf", [schema])[0].get("required", [])  # else it has "extends"
+        assert {name: (name in required, as_texts(value.get("default", [])))
                 for name, value in schema["properties"].items()} == {
-            name: (required, defaults) for name, (_, required, defaults) in keys.items()}
+            name: (is_required, defaults) for name, (_, is_required, defaults) in keys.items()}
 
 
 @pytest.mark.parametrize("kind, heading", [("manifest", "Top level"), ("library", "Entries")])

@@ -159,7 +159,7 @@ const portable_table *portable_get_table(void)
     static const char *const system_names[] = {&"table:libvendor*.so.1"[6], &"table:vendor.dll"[6], NULL};
     static const portable_portable_table portable = {
         {"1.2.3", "lib", portable_roots, portable_libraries, 8, portable_states, &portable_portable_finder},
-        portable_entries, directories, system_names};
+        portable_entries, directories, system_names, ""};
 
     return &portable.table;
 }
@@ -299,7 +299,7 @@ const portable_table *portable_get_table(void)
     static const char *const system_names[] = {&"table:libvendor*.so.1"[6], &"table:vendor.dll"[6], NULL};
     static const portable_portable_table portable = {
         {"1.2.3", "bin", portable_roots, portable_libraries, 8, portable_states, &portable_portable_finder},
-        portable_entries, directories, system_names};
+        portable_entries, directories, system_names, ""};
 
     return &portable.table;
 }

@@ -1,30 +1,6 @@
-#include "linux.h"
-#include "modules.h"
+#include "folders.h"
 
 #include <string.h>
-
-struct module_walk {
-    rocload_module_visitor *visit;
-    void *context;
-    int count;
-};
-
-static int visit_module(struct dl_phdr_info *module, size_t size, void *context)
-{
-    struct module_walk *walk = (struct module_walk *)context;
-
-    (void)size;
-    if (walk->count++ == 0 || strchr(module->dlpi_name, '/')) /* the vDSO has no file */
-        walk->visit(walk->context, module->dlpi_name, rocload_name_of_module(module));
-    return 0;
-}
-
-void rocload_host_modules(rocload_module_visitor *visit, void *context)
-{
-    struct module_walk walk = {visit, context, 0};
-
-    dl_iterate_phdr(visit_module, &walk);
-}
 
 static void note_libc(void *folder, const char *path, const char *name)
 {
@@ -40,7 +16,7 @@ int rocload_host_system_folder(unsigned index, char *folder)
     char libc[ROCLOAD_PATH_MAX] = "/lib";
     const char *inside;
 
-    rocload_host_modules(note_libc, libc);
+    rocload_os_modules(note_libc, libc);
     inside = libc + (strncmp(libc, "/usr/", 5) == 0 ? 5 : 1);
     if (index < 2)
         return rocload_path_join(folder, index ? "/usr" : "/", inside);

@@ -1,10 +1,5 @@
 /* A system that is neither Linux nor Windows has no ROCm to look for. */
-#include "modules.h"
-
-void rocload_host_modules(rocload_module_visitor *visit, void *context)
-{
-    (void)visit, (void)context;
-}
+#include "folders.h"
 
 int rocload_host_system_folder(unsigned index, char *folder)
 {

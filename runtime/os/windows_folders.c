@@ -1,16 +1,5 @@
-#include "modules.h"
+#include "folders.h"
 #include "wide.h"
-
-void rocload_host_modules(rocload_module_visitor *visit, void *context)
-{
-    HMODULE modules[ROCLOAD_WIDE_MODULES];
-    size_t count = rocload_list_modules(modules);
-    char path[ROCLOAD_PATH_MAX];
-
-    for (size_t i = 0; i < count; i++)
-        if (rocload_module_path(modules[i], path))
-            visit(context, path, rocload_path_name(path));
-}
 
 int rocload_host_system_folder(unsigned index, char *folder)
 {

@@ -1,45 +1,7 @@
-/* Which release is installed; and discovery as the core sees it. */
-#include "contents.h"
+/* The public functions, and discovery as the core sees it. */
 #include "discovery.h"
-#include "versions.h"
 
 #include <string.h>
-
-/* The first line of .info/version, or "". */
-static const char *release_in_info(const rocload_layout *layout, const char *folder)
-{
-    rocload_work *work = layout->request->work;
-    const char *path = rocload_join(work, folder, ".info/version");
-    size_t size;
-    const char *text = rocload_distrust(work, layout->root->trust, layout->root->path, path)
-                           ? ""
-                           : rocload_read_start(work, path, 256, &size);
-    int length = 0;
-
-    text += strspn(text, "\xef\xbb\xbf \t"); /* a byte order mark too */
-    for (int i = 0; (unsigned char)text[i] >= ' '; i++)
-        length = text[i] == ' ' ? length : i + 1;
-    return rocload_asprintf(work, "%.*s", length, text);
-}
-
-static const char *release_of_file(const rocload_candidate *file)
-{
-    const rocload_layout *layout = file->folder->layout;
-    rocload_work *work = layout->request->work;
-    const char *release = release_in_info(layout, file->folder->package_folder);
-    char *in_name = ROCLOAD_NEW(work, char, ROCLOAD_VERSION_MAX);
-    char real[ROCLOAD_PATH_MAX];
-
-    if (!*release)
-        release = release_in_info(layout, layout->root->path);
-    if (!*release && rocload_os_resolve(file->folder->path, real) > 0)
-        release = release_in_info(layout, rocload_prefix_of(work, real));
-    if (!*release && rocload_os_resolve(file->facts.path, real) > 0)
-        rocload_release_in_name(rocload_path_name(real), in_name);
-    if (!*release && !*in_name)
-        rocload_release_in_name(file->facts.soname, in_name);
-    return *release ? release : in_name;
-}
 
 /* NULL if the library is not installed in any version. */
 static const char *release_of_library(const rocload_request *request,
@@ -53,7 +15,7 @@ static const char *release_of_library(const rocload_request *request,
     memset(&own->plans, 0, sizeof own->plans);
     *plan = rocload_find_plan(own);
     file = (*plan)->target ? (const rocload_candidate *)(*plan)->target->facts : NULL;
-    return file && !file->is_untrusted ? release_of_file(file) : NULL;
+    return file && !file->is_untrusted ? rocload_release_of(file, 1) : NULL;
 }
 
 /* HIP and hiprtc are named for the release. With neither in the table, any other entry may speak.
@@ -129,4 +91,15 @@ rocload_status rocload_installed_version(const rocload_options *options, char *t
         text[0] = '\0';
     rocload_end_early(error = error ? error : &spare, ROCLOAD_OK, "");
     return rocload_serve(NULL, options, error, store_release, &buffer);
+}
+
+void *rocload_open_file(const char *path, const rocload_options *options, rocload_error *error)
+{
+    rocload_error spare;
+
+    error = error ? error : &spare;
+    if (rocload_end_early(error, path ? ROCLOAD_OK : ROCLOAD_BAD_ARGUMENT,
+                          path ? "" : "an argument is NULL") != ROCLOAD_OK)
+        return NULL;
+    return rocload_load(NULL, path, 0, options, error);
 }
