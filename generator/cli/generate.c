@@ -119,27 +119,27 @@ static const char *name_of_import(const char *symbol)
 static wanted_vector parse_wanted(const char *file, const char *text)
 {
     wanted_vector wanted = {0};
-    wanted_vector imports = {0};
     unsigned line = 1;
-    const char *last = "";
+    bool is_import = false;
 
     while (*text) {
         size_t span = strcspn(text, " \t#\r\n");
         size_t length = span;
         const char *name = trim_name(text, &length);
+        /* nm has a letter before each symbol, and a colon after each file's name. */
+        bool is_kind = length == 1 && strchr("Uwv", *name) && text[span] == ' ';
 
         name = arena_copy(name, length);
-        if (length > 0 && strlen(last) == 1 && strchr("Uwv", *last))
-            PUSH(imports, ((struct wanted_function){name_of_import(name), {file, line, 1}, true}));
-        if (length > 0)
-            PUSH(wanted, ((struct wanted_function){name, {file, line, 1}, false}));
+        if (length > 0 && !is_kind && text[strcspn(text, ":#\r\n")] != ':')
+            PUSH(wanted, ((struct wanted_function){
+                             is_import ? name_of_import(name) : name, {file, line, 1}, is_import}));
+        is_import = is_kind;
         text += span;
         text += *text == '#' ? strcspn(text, "\r\n") : 0;
-        last = *text == ' ' ? name : "";
         line += text[0] == '\n' || (text[0] == '\r' && text[1] != '\n');
         text += *text != '\0';
     }
-    return imports.count > 0 ? imports : wanted;
+    return wanted;
 }
 
 static wanted_vector read_wanted(const char *path)

@@ -222,11 +222,17 @@ function(rocload_generate target)
     target_link_libraries(${target} PUBLIC ${CMAKE_DL_LIBS} pthread)
   endif()
 
-  # CMake's HIP language and hip::host link the real library too. The stubs must come before that on
-  # the command line, so that nothing needs it, and then the linker must drop it.
+  # CMake's HIP language, hip::host and hipcc link the real library too. The stubs must come before
+  # that on the command line, so that nothing needs it, and then the linker must drop it. The flag
+  # holds for the whole link, so it is kept from a program that cannot be linking ROCm.
   if(arg_STUBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
-    target_link_options(${target} INTERFACE "LINKER:--as-needed" "LINKER:-u,${arg_PREFIX}_bind"
-                        "$<TARGET_FILE:${target}>")
+    list(JOIN arg_STUBS "|" names)
+    set(linked "$<TARGET_PROPERTY:LINK_LIBRARIES>$<SEMICOLON>${CMAKE_CXX_COMPILER}")
+    set(may_link "$<OR:$<TARGET_EXISTS:hip::host>,$<TARGET_EXISTS:hip-lang::device>,\
+$<BOOL:$<FILTER:${linked},INCLUDE,hipcc|(^|lib|::|-l)(${names})([.]|$)>>>")
+    foreach(option LINKER:--as-needed LINKER:--undefined=${arg_PREFIX}_bind $<TARGET_FILE:${target}>)
+      target_link_options(${target} INTERFACE "$<${may_link}:${option}>")
+    endforeach()
   endif()
 
   if(arg_PYTHON)

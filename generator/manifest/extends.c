@@ -61,11 +61,13 @@ static cJSON *parse_one(struct json *json, const char *file, struct buffer bytes
     cJSON *root = json_parse(json, file, decode_text(bytes));
     cJSON *object;
 
-    if (root && !cJSON_IsArray(root) && !cJSON_IsObject(root))
+    if (!root)
+        return NULL;
+    if (!cJSON_IsArray(root) && !cJSON_IsObject(root)) {
         error_at(json_location(json, root), "a manifest is an object or an array, but this is %s",
                  json_describe(root));
-    if (!cJSON_IsArray(root) && !cJSON_IsObject(root))
         return NULL;
+    }
     /* A manifest has no "name" of its own. */
     if (cJSON_IsObject(root) && (!find_member(root, "name") || find_member(root, "libraries") ||
                                  find_member(root, "extends")))

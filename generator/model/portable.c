@@ -30,10 +30,26 @@ static void check_accept(const struct library *library)
                 library->name, name);
 }
 
+/* With "extends", a mistyped name makes a new entry, and leaves the one that was meant as it is. */
+static void check_name(const struct manifest *manifest, const struct library *library)
+{
+    char stem[ROCLOAD_NAME_MAX];
+    const char *best = library->accept.count ? library->accept.items[0] : "";
+    const struct library *other = map_get(&manifest->by_name, rocload_stem(best, stem));
+
+    if (other && other != library && matches_any(other->accept, PLATFORM_LINUX, best))
+        warn_at(
+            library->location,
+            "\"%s\" accepts %s, which is the file of \"%s\"; to narrow that entry, use its name",
+            library->name, best, other->name);
+}
+
 void manifest_check_portable(const struct manifest *manifest)
 {
-    FOR_EACH (struct library *, library, manifest->libraries)
+    FOR_EACH (struct library *, library, manifest->libraries) {
         check_accept(library);
+        check_name(manifest, library);
+    }
     check_stars(manifest->roots);
     FOR_EACH (struct package *, package, manifest->packages)
         check_stars(package->roots);

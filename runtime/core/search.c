@@ -256,6 +256,9 @@ static const char *describe_step(rocload_work *work, const rocload_step *step, c
 {
     if (step->need & ROCLOAD_ASKED_FOR || !step->dependent)
         return rocload_asprintf(work, "%s: %s", step->name, problem);
+    if (step->dependent->name == step->dependent->file) /* the caller's own */
+        return rocload_asprintf(work, "%s, needed by %s: %s", step->name, step->dependent->name,
+                                problem);
     return rocload_asprintf(work, "%s, needed by %s (%s): %s", step->name, step->dependent->name,
                             step->dependent->file, problem);
 }

@@ -99,7 +99,7 @@ ROCLOAD_PRIVATE const char *rocload_prefix_of(rocload_work *work, const char *fo
 
 /* system.c */
 
-/* The modules in this process that an entry accepts, oldest first. */
+/* The modules in this process that have an entry, in any version, oldest first. */
 typedef struct rocload_loaded {
     const rocload_request *request;
     rocload_list names, paths;
@@ -108,9 +108,10 @@ typedef struct rocload_loaded {
 ROCLOAD_PRIVATE rocload_loaded rocload_list_loaded(const rocload_request *request);
 /* The loader's last resorts, such as /usr/lib or System32. */
 ROCLOAD_PRIVATE rocload_list rocload_list_os_folders(rocload_layout *layout);
-/* These two add to a layout's folders: LD_LIBRARY_PATH, and what the loader searches after that. */
+/* These two add to a layout's folders: LD_LIBRARY_PATH; and where the loader searches after that,
+ * for the import `name`, or else for ROCm. */
 ROCLOAD_PRIVATE void rocload_add_variable_folders(rocload_layout *layout);
-ROCLOAD_PRIVATE void rocload_add_later_folders(rocload_layout *layout);
+ROCLOAD_PRIVATE void rocload_add_later_folders(rocload_layout *layout, const char *name);
 ROCLOAD_PRIVATE rocload_list rocload_list_system_roots(rocload_request *request, const char *name);
 
 /* match.c */
@@ -184,9 +185,11 @@ ROCLOAD_INLINE int rocload_is_callers(const rocload_discovery *discovery, const 
 /* The first row with this stem, or NULL. */
 ROCLOAD_PRIVATE const rocload_library *rocload_row_with_stem(const rocload_table *table,
                                                              const char *stem);
-/* The name, or the path, of the version of a library that is loaded, by anyone; or NULL. */
+/* The name of a library's version that is loaded, by anyone, or NULL; with its `path`, unless that
+ * is NULL. */
 ROCLOAD_PRIVATE const char *rocload_find_loaded(const rocload_discovery *discovery,
-                                                const rocload_library *library, int wants_path);
+                                                const rocload_library *library,
+                                                int must_be_accepted, const char **path);
 /* Adds the layouts of the roots that are for a library's package alone. */
 ROCLOAD_PRIVATE void rocload_add_package_layouts(rocload_discovery *discovery,
                                                  rocload_list *layouts,

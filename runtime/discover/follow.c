@@ -31,13 +31,16 @@ const rocload_library *rocload_row_with_stem(const rocload_table *table, const c
 }
 
 const char *rocload_find_loaded(const rocload_discovery *discovery, const rocload_library *library,
-                                int wants_path)
+                                int must_be_accepted, const char **path)
 {
-    const rocload_loaded *loaded = &discovery->loaded;
-
-    for (size_t i = 0; i < loaded->names.count; i++)
-        if (rocload_owner_of(discovery->table, rocload_text_at(&loaded->names, i)) == library)
-            return rocload_text_at(wants_path ? &loaded->paths : &loaded->names, i);
+    ROCLOAD_FOR_EACH (const char *, name, discovery->loaded.names) {
+        if (rocload_owner_of(discovery->table, name) != library ||
+            (must_be_accepted && !rocload_accepts_name(entry_of(discovery, library), name)))
+            continue;
+        if (path)
+            *path = rocload_text_at(&discovery->loaded.paths, name_at);
+        return name;
+    }
     return NULL;
 }
 
@@ -70,7 +73,7 @@ void rocload_add_package_layouts(rocload_discovery *discovery, rocload_list *lay
 static void add_all_loader_folders(rocload_layout *layout)
 {
     rocload_add_variable_folders(layout);
-    rocload_add_later_folders(layout);
+    rocload_add_later_folders(layout, NULL);
 }
 
 /* `*layout` is made when it is first needed. */
@@ -126,10 +129,10 @@ static rocload_list folders_near(rocload_discovery *discovery, const rocload_ste
     rocload_list folders = {NULL, 0, 0};
 
     if (rocload_is_system_root(layout->root) && rocload_is_own(discovery->table, library)) {
-        const char *loaded = rocload_find_loaded(discovery, library, 1);
+        const char *loaded;
         rocload_list searched = loaders_order(discovery, dependent);
 
-        if (loaded)
+        if (rocload_find_loaded(discovery, library, 1, &loaded))
             rocload_add_folder(layout, &folders,
                                rocload_path_up(rocload_strdup(discovery->work, loaded)));
         append_all(discovery->work, &folders, &searched);
@@ -138,6 +141,23 @@ static rocload_list folders_near(rocload_discovery *discovery, const rocload_ste
         if (folder->layout == layout)
             rocload_append(discovery->work, &folders, folder);
     rocload_append(discovery->work, &folders, file->folder);
+    return folders;
+}
+
+/* Where the loader would find one of a plugin's own libraries, which may import ROCm too. But the
+ * root's libstdc++, say, comes before the machine's. */
+static rocload_list folders_of_callers(rocload_discovery *discovery, const rocload_step *importer,
+                                       const char *name)
+{
+    rocload_layout *search = rocload_empty_layout(discovery->plan->request, discovery->plan->root);
+    rocload_list folders = {NULL, 0, 0};
+
+    search->folders = loaders_order(discovery, importer);
+    append_all(discovery->work, &search->folders, &discovery->callers->folders);
+    if (!rocload_is_common(ROCLOAD_HOST_FORMAT, name))
+        rocload_add_later_folders(search, name);
+    ROCLOAD_FOR_EACH (const rocload_folder *, folder, search->folders)
+        rocload_add_folder(discovery->callers, &folders, folder->path);
     return folders;
 }
 
@@ -152,23 +172,19 @@ struct places {
  * follows: that is their builder's word on what belongs together, as in Spack and Nix. Only what
  * the file cannot do without may come from another root. */
 static struct places places_for(rocload_discovery *discovery, const rocload_library *library,
-                                const rocload_step *dependent, int may_leave_root)
+                                const rocload_step *dependent, const char *name, int may_leave_root)
 {
+    const rocload_request *request = discovery->plan->request;
     int is_own = rocload_is_own(discovery->table, library);
     int is_in_root = dependent->facts && !rocload_is_callers(discovery, dependent);
     rocload_layout *own =
         is_in_root ? rocload_file_of(dependent)->folder->layout : discovery->layout;
     struct places places = {{NULL, 0, 0}, {NULL, 0, 0}, 0};
 
-    if (is_in_root) {
+    if (is_in_root)
         places.first = folders_near(discovery, dependent, library);
-    } else if (dependent->facts && !is_own) { /* a plugin's own libraries may import ROCm too */
-        rocload_list searched = loaders_order(discovery, dependent);
-
-        ROCLOAD_FOR_EACH (const rocload_folder *, folder, searched)
-            rocload_add_folder(discovery->callers, &places.first, folder->path);
-        rocload_append(discovery->work, &places.layouts, discovery->callers);
-    }
+    else if (dependent->facts && !is_own)
+        places.first = folders_of_callers(discovery, dependent, name);
     rocload_append(discovery->work, &places.layouts, own);
     if (own != discovery->layout && (may_leave_root || own->root == discovery->plan->root))
         rocload_append(discovery->work, &places.layouts, discovery->layout);
@@ -176,6 +192,9 @@ static struct places places_for(rocload_discovery *discovery, const rocload_libr
         rocload_append(discovery->work, &places.layouts, own->outside);
     if (may_leave_root)
         rocload_add_package_layouts(discovery, &places.layouts, library);
+    /* A plugin's search path may have what no root has, or what the pinned one lacks. */
+    if (request->file && (!*discovery->plan->root->name || request->source == ROCLOAD_BY_PIN))
+        rocload_append(discovery->work, &places.layouts, discovery->callers);
     places.ends_with_loader = may_leave_root && is_in_root && rocload_is_system_root(own->root);
     return places;
 }
@@ -347,7 +366,7 @@ static rocload_step *step_for_entry(rocload_discovery *discovery, const rocload_
 {
     const rocload_request *request = discovery->plan->request;
     const rocload_entry *entry = entry_of(discovery, library);
-    struct places places = places_for(discovery, library, dependent, may_leave_root);
+    struct places places = places_for(discovery, library, dependent, library->file, may_leave_root);
     rocload_query query = {library, entry->accept,   {NULL, 0, 0}, *version_of(discovery, library),
                            NULL,    dependent->facts};
     /* The name in a derived entry is no promise, but only what the builder had. */
@@ -442,6 +461,16 @@ static int is_out_of_reach(const rocload_candidate *file, const char *name,
            !rocload_same_folder_in(&rocload_file_of(importer)->search_folders, file->folder);
 }
 
+/* The loader has its own rules for its own folders, such as that a variable outranks them. But on
+ * Linux a plugin's library there may lead to ROCm. */
+static int is_left_to_loader(const rocload_discovery *discovery, const rocload_candidate *file,
+                             const char *name)
+{
+    return rocload_same_folder_in(&discovery->os_folders, file->folder) &&
+           (ROCLOAD_OS_WINDOWS || file->folder->layout != discovery->callers ||
+            rocload_is_common(ROCLOAD_HOST_FORMAT, name));
+}
+
 /* NULL if the import is left to the OS loader. ROCm's own never are, but for those that are
  * deferred: the loader might find another release. */
 static rocload_step *step_for_import(rocload_discovery *discovery, const rocload_step *importer,
@@ -453,7 +482,7 @@ static rocload_step *step_for_import(rocload_discovery *discovery, const rocload
     rocload_query query = {library, patterns, {NULL, 0, 0}, name, NULL, NULL};
     rocload_step *step = find_step(discovery, library, name);
     rocload_candidate *file = step && step->path ? (rocload_candidate *)step->facts : NULL;
-    struct places places = places_for(discovery, library, importer, is_own && !is_deferred);
+    struct places places = places_for(discovery, library, importer, name, is_own && !is_deferred);
     rocload_candidate *other = NULL;
     rocload_layout *layout;
 
@@ -468,8 +497,7 @@ static rocload_step *step_for_import(rocload_discovery *discovery, const rocload
     }
     if (!file && is_own && !is_deferred)
         return step_for_absence(discovery, library, other, importer, name, 1);
-    /* The loader has its own rules for its own folders, such as that a variable outranks them. */
-    if (!file || (!step && !is_own && rocload_same_folder_in(&discovery->os_folders, file->folder)))
+    if (!file || (!step && !is_own && is_left_to_loader(discovery, file, name)))
         return NULL;
     step = step_for_linked(discovery, library, importer, file);
     if (is_own && discovery->plan->root->pattern && is_out_of_reach(file, name, importer)) {

@@ -10,7 +10,7 @@
  * optional edge leads to does not count: the Windows driver has a comgr beside the SDK's. */
 static void find_other_version(const rocload_discovery *discovery, rocload_step *step)
 {
-    const char *loaded = step->library ? rocload_find_loaded(discovery, step->library, 0) : NULL;
+    const char *loaded = rocload_find_loaded(discovery, step->library, 1, NULL);
 
     if (!loaded || !step->path ||
         rocload_same_name(ROCLOAD_HOST_FORMAT, loaded, step->facts->soname) ||
@@ -26,7 +26,8 @@ static void find_other_version(const rocload_discovery *discovery, rocload_step 
 static int is_loaded_in_other_major(const rocload_discovery *discovery, const rocload_step *step)
 {
     rocload_plan *plan = discovery->plan;
-    const char *loaded = step->library ? rocload_find_loaded(discovery, step->library, 0) : NULL;
+    const char *loaded =
+        rocload_find_loaded(discovery, step->library, !rocload_may_reuse(plan, step), NULL);
 
     if (!loaded || !rocload_is_other_major(plan->request, step->library, loaded))
         return 0;
@@ -72,6 +73,9 @@ static void blame_release(const rocload_discovery *discovery, const rocload_libr
         plan->status = ROCLOAD_VERSION_MISMATCH;
         plan->problem = rocload_describe_mismatch(hip, file, NULL, NULL);
     }
+    if (plan->status == ROCLOAD_VERSION_MISMATCH && plan->request->source == ROCLOAD_BY_PIN)
+        plan->problem = rocload_asprintf(
+            plan->work, "%s, but an earlier call has loaded from there", plan->problem);
 }
 
 /* Only the numbers that both have count, so 6 is not older than 6.2. */
@@ -116,10 +120,19 @@ static void refuse_if_older(const rocload_discovery *discovery, const rocload_ca
 
 static void check_min_version(const rocload_discovery *discovery, const rocload_library *hip)
 {
+    const char *loaded;
     int has_hip = 0;
 
+    /* With `reuse`, that is the one that the program would get. */
+    if (rocload_find_loaded(discovery, hip, 0, &loaded)) {
+        rocload_list unused = {NULL, 0, 0};
+        rocload_folder *folder = rocload_add_folder(
+            discovery->callers, &unused, rocload_path_up(rocload_strdup(discovery->work, loaded)));
+
+        refuse_if_older(discovery, folder ? rocload_read_candidate(folder, loaded) : NULL);
+    }
     ROCLOAD_FOR_EACH (const rocload_step *, step, discovery->plan->steps) {
-        if (step->path && !rocload_is_callers(discovery, step))
+        if (step->path && (step->library || !rocload_is_callers(discovery, step)))
             refuse_if_older(discovery, rocload_file_of(step));
         has_hip |= step->path && step->library == hip;
     }
@@ -230,7 +243,7 @@ static void judge_failure(const rocload_discovery *discovery, const rocload_libr
 
     if (!*plan->root->name) {
         plan->nearness = ROCLOAD_IS_LAST_RESORT;
-        if (plan->status == ROCLOAD_MISSING_PACKAGE) {
+        if (culprit && plan->status == ROCLOAD_MISSING_PACKAGE) {
             plan->status = ROCLOAD_NO_ROOT;
             plan->problem = describe_no_installation(discovery, culprit->library);
         }
@@ -315,7 +328,8 @@ void rocload_discover_plan(rocload_plan *plan)
     discovery->loaded = rocload_list_loaded(request);
     discovery->versions = ROCLOAD_NEW(plan->work, const char *, request->table->count);
     for (size_t i = 0; i < request->table->count; i++)
-        discovery->versions[i] = rocload_find_loaded(discovery, &request->table->libraries[i], 0);
+        discovery->versions[i] =
+            rocload_find_loaded(discovery, &request->table->libraries[i], 1, NULL);
     if (is_left_to_system(discovery)) {
         plan->status = ROCLOAD_NO_ROOT;
         return;

@@ -251,7 +251,8 @@ void rocload_read_search_path(rocload_candidate *file)
             *path == '/' ? rocload_new_folder(file->folder, path, &unused) : NULL;
         rocload_folder *known = folder ? rocload_same_folder_in(&layout->folders, folder) : NULL;
 
-        if (folder && !known && !(known = rocload_same_folder_in(&outside->folders, folder))) {
+        known = folder && !known ? rocload_same_folder_in(&outside->folders, folder) : known;
+        if (folder && !known) {
             folder->path = real_path_of(work, folder->path);
             known = layout != outside && rocload_is_within(folder->path, layout->root->path)
                         ? folder

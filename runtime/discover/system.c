@@ -11,10 +11,8 @@
 static void note_module(void *context, const char *path, const char *name)
 {
     rocload_loaded *loaded = (rocload_loaded *)context;
-    const rocload_table *table = loaded->request->table;
-    const rocload_library *owner = *path ? rocload_owner_of(table, name) : NULL;
 
-    if (owner && rocload_accepts_name(rocload_entry_of(table, owner), name)) {
+    if (*path && rocload_owner_of(loaded->request->table, name)) {
         rocload_collect(loaded->request->work, &loaded->names, name);
         rocload_collect(loaded->request->work, &loaded->paths, path);
     }
@@ -63,8 +61,10 @@ static void add_loaded_folders(rocload_layout *search)
     for (size_t i = 0; i < loaded.paths.count; i++) {
         const char *name = rocload_text_at(&loaded.names, i);
         const char *path = rocload_text_at(&loaded.paths, i);
+        const rocload_library *owner = rocload_owner_of(request->table, name);
 
-        if (!rocload_is_own(request->table, rocload_owner_of(request->table, name)))
+        if (!rocload_is_own(request->table, owner) ||
+            !rocload_accepts_name(rocload_entry_of(request->table, owner), name))
             continue;
         add_real_folder(search, rocload_path_up(rocload_strdup(request->work, path)));
         if (rocload_os_resolve(path, real) > 0)
@@ -81,12 +81,12 @@ static void add_search_path(rocload_layout *search, const char *text, const char
         add_real_folder(search, folder);
 }
 
-/* Or "", where /proc is not mounted. */
-static const char *path_of_program(rocload_work *work)
+/* Or "". */
+static char *path_of_program(rocload_work *work)
 {
     char real[ROCLOAD_PATH_MAX];
 
-    return rocload_os_resolve("/proc/self/exe", real) > 0 ? rocload_strdup(work, real) : "";
+    return rocload_strdup(work, rocload_host_program(real) ? real : "");
 }
 
 void rocload_add_variable_folders(rocload_layout *layout)
@@ -134,7 +134,8 @@ static void add_module_folders(rocload_layout *search)
 }
 
 /* The cache goes by name, but was made with the default folders last. */
-static void add_cache_folders(rocload_layout *search, const rocload_list *defaults)
+static void add_cache_folders(rocload_layout *search, const rocload_list *defaults,
+                              const char *name)
 {
     enum { LARGEST = 4 * 1024 * 1024 };
     const rocload_table *table = search->request->table;
@@ -146,7 +147,8 @@ static void add_cache_folders(rocload_layout *search, const rocload_list *defaul
 
     while (rocload_next_cached(bytes, size, &entry)) {
         const rocload_folder *folder =
-            !entry.hwcap && rocload_is_own(table, rocload_owner_of(table, entry.name))
+            !entry.hwcap && (name ? strcmp(entry.name, name) == 0
+                                  : rocload_is_own(table, rocload_owner_of(table, entry.name)))
                 ? rocload_add_folder(search, &seen,
                                      rocload_path_up(rocload_strdup(work, entry.path)))
                 : NULL;
@@ -156,13 +158,15 @@ static void add_cache_folders(rocload_layout *search, const rocload_list *defaul
     }
 }
 
-void rocload_add_later_folders(rocload_layout *layout)
+void rocload_add_later_folders(rocload_layout *layout, const char *name)
 {
     rocload_list defaults = rocload_list_os_folders(layout);
 
     if (!ROCLOAD_OS_WINDOWS) {
         add_module_folders(layout);
-        add_cache_folders(layout, &defaults);
+        add_cache_folders(layout, &defaults, name);
+    } else if (name) {
+        add_real_folder(layout, rocload_path_up(path_of_program(layout->request->work)));
     }
     ROCLOAD_FOR_EACH (rocload_folder *, each, defaults)
         add_real_folder(layout, each->path);
@@ -247,7 +251,7 @@ rocload_list rocload_list_system_roots(rocload_request *request, const char *nam
         rocload_add_variable_folders(search);
     own = is_variable ? search->folders : own;
     if (!(is_loaded || is_variable) || rocload_find_folder_with(&own, NULL, NULL))
-        rocload_add_later_folders(search);
+        rocload_add_later_folders(search, NULL);
     own = named || is_loaded || is_variable ? own : search->folders;
     ROCLOAD_FOR_EACH (rocload_folder *, folder, own) {
         if (is_loaded)

@@ -1,4 +1,4 @@
-/* Where the loader looks last. The core does not need that. */
+/* What the loader's search depends on. The core does not need that. */
 #ifndef ROCLOAD_FOLDERS_H
 #define ROCLOAD_FOLDERS_H
 
@@ -11,6 +11,8 @@
 #define ROCLOAD_MULTIARCH "*-linux-*"
 #endif
 
+/* Returns 0 if the program's path is not known. */
+ROCLOAD_PRIVATE int rocload_host_program(char *path);
 /* The loader's last resorts, in order: the default folders; or System32, System and the Windows
  * folder. Returns 0 past the end. */
 ROCLOAD_PRIVATE int rocload_host_system_folder(unsigned index, char *folder);

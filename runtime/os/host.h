@@ -27,8 +27,6 @@ ROCLOAD_INLINE int rocload_host_identity(uint64_t device, uint64_t inode, char *
     return inode != 0 && inode != UINT32_MAX && inode != UINT64_MAX;
 }
 
-/* The program's path, where rocload_os_modules() gives none. Returns 0 if it is not known. */
-ROCLOAD_PRIVATE int rocload_host_program(char *path);
 /* The folder that this process has given to SetDllDirectory. Returns 0 if there is none. */
 ROCLOAD_PRIVATE int rocload_host_dll_directory(char *folder);
 /* As rocload_os_variable(), but the value that the loader goes by: glibc keeps that of the

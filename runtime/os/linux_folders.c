@@ -1,6 +1,18 @@
 #include "folders.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+
+int rocload_host_program(char *path)
+{
+    const char *name = (const char *)getauxval(AT_EXECFN);
+
+    if (getauxval(AT_BASE) == 0)
+        return realpath(program_invocation_name, path) != NULL;
+    return realpath("/proc/self/exe", path) || (name && realpath(name, path));
+}
 
 static void note_libc(void *folder, const char *path, const char *name)
 {

@@ -10,15 +10,6 @@
 #include <unistd.h>
 
 /* The kernel gives no interpreter's address after "ld.so ./app", where it knows only of ld.so. */
-int rocload_host_program(char *path)
-{
-    const char *name = (const char *)getauxval(AT_EXECFN);
-
-    if (getauxval(AT_BASE) == 0)
-        return realpath(program_invocation_name, path) != NULL;
-    return realpath("/proc/self/exe", path) || (name && realpath(name, path));
-}
-
 int rocload_host_is_noexec(const char *path)
 {
     struct statvfs status;

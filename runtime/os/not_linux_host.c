@@ -1,12 +1,6 @@
 /* The questions that are about Linux, on every other system. */
 #include "host.h"
 
-int rocload_host_program(char *path)
-{
-    (void)path;
-    return 0;
-}
-
 size_t rocload_host_loader_variable(const char *name, char *value, size_t size)
 {
     return rocload_os_variable(name, value, size);

@@ -1,6 +1,11 @@
 #include "folders.h"
 #include "wide.h"
 
+int rocload_host_program(char *path)
+{
+    return rocload_module_path(NULL, path);
+}
+
 int rocload_host_system_folder(unsigned index, char *folder)
 {
     wchar_t wide[MAX_PATH];

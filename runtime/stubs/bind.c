@@ -133,8 +133,7 @@ static rocload_status insist_on_versions(const rocload_library *target, rocload_
 
 struct listener {
     const rocload_options *callers;
-    int has_stubs;    /* of a library of the plan */
-    int is_shut_down; /* one of those is */
+    int is_shut_down; /* a library of the plan is */
 };
 
 /* The trace tells which libraries the plan has. */
@@ -147,7 +146,6 @@ static void note_loaded(void *context, rocload_event event, const char *name, co
 
         if (event != ROCLOAD_EVENT_SKIPPED && row && strcmp(row->name, name) == 0) {
             rocload_os_set(&each->is_loaded, 1);
-            listener->has_stubs = 1;
             listener->is_shut_down |= rocload_os_get(&each->state) == LIBRARY_IS_SHUT_DOWN;
         }
     }
@@ -155,7 +153,7 @@ static void note_loaded(void *context, rocload_event event, const char *name, co
         listener->callers->trace(listener->callers->trace_context, event, name, detail);
 }
 
-static rocload_status bind_loaded(rocload_error *error)
+static void bind_loaded(rocload_error *error)
 {
     rocload_status status = ROCLOAD_OK;
 
@@ -168,13 +166,12 @@ static rocload_status bind_loaded(rocload_error *error)
                                       &rocload_state_of(rocload_get_table(), row_of(each))->handle),
                                   error);
     rocload_os_release_forks();
-    return status;
 }
 
-static rocload_status load_and_bind(const rocload_library *target, const rocload_options *options,
-                                    rocload_error *error)
+static void load_and_bind(const rocload_library *target, const rocload_options *options,
+                          rocload_error *error)
 {
-    struct listener listener = {options, 0, 0};
+    struct listener listener = {options, 0};
     rocload_options own = {NULL, NULL, 0, 0, NULL, NULL};
 
     own = options ? *options : own;
@@ -182,11 +179,10 @@ static rocload_status load_and_bind(const rocload_library *target, const rocload
     own.trace_context = &listener;
     if (target->order_count && insist_on_versions(target, error) == ROCLOAD_OK)
         rocload_load(target, NULL, 1, &own, error);
-    if (error->status != ROCLOAD_OK)
-        return error->status;
-    if (listener.is_shut_down)
-        return refuse_at_exit(error);
-    return listener.has_stubs ? bind_loaded(error) : refuse_unstubbed(target->name, error);
+    if (error->status == ROCLOAD_OK && listener.is_shut_down)
+        refuse_at_exit(error);
+    else if (error->status == ROCLOAD_OK)
+        bind_loaded(error);
 }
 
 rocload_status rocload_bind(const char *name, const rocload_options *options, rocload_error *error)

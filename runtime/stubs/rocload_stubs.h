@@ -17,8 +17,8 @@ extern "C" {
 #endif
 
 /* Preloads a library or a list, and binds the stubs of each library that this loads, as far as it
- * has their functions. A failure binds nothing, and the call can be made again. A name that has no
- * stubs gives ROCLOAD_UNKNOWN_NAME. At exit the stubs are unbound, just before the library's
+ * has their functions. A failure binds nothing, and the call can be made again. A library that has
+ * no stubs gives ROCLOAD_UNKNOWN_NAME. At exit the stubs are unbound, just before the library's
  * destructors run.
  *
  * Only the major version that the stubs were read from will do, unless they were generated with

@@ -203,7 +203,7 @@ const char *rocload_fit_hint(const char *hint, const char *root, int any_user)
     if (has_wheel || strstr(root, "site-packages") || strstr(root, "dist-packages"))
         return hint;
     if (has_conda_meta(root, "conda-meta") || has_conda_meta(root, "../conda-meta"))
-        return "conda install, in that environment";
+        return "its package from conda-forge, by conda install";
     for (size_t i = 0; i < ROCLOAD_COUNT(kinds); i++)
         if (rocload_match(kinds[i].root, root, ROCLOAD_OS_WINDOWS))
             return kinds[i].advice;

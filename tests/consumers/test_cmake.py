@@ -8,7 +8,7 @@ import time
 import pytest
 
 from harness.gpu import fat_library
-from harness.real import cjson_source
+from harness.real import cjson_source, needed
 from harness.tools import (MINGW_CMAKE, SOURCE, TOOL, assert_mentions, copy_checkout, run, wine,
                            write_manifest)
 from harness.trees import Tree
@@ -322,6 +322,19 @@ def test_stubs_follow_the_library_and_the_list(project, installed, generator, ki
     assert_mentions(build(project, status=None), "Generating the stubs")
     tree.library("./A", file="libA.so.2", code="void added(void) {}")
     assert_rebuilds("0 1 1")
+
+
+def test_stubs_drop_the_real_library_and_no_other_program_s(project, installed):
+    """clang does not link --as-needed of itself. B stands for a library that has only a constructor."""
+    tree = set_up(project, "find_package(rocload CONFIG REQUIRED)", "NO_EXPLAIN STUBS a", after="""
+        add_executable(linker main.c)
+        target_link_libraries(linker PRIVATE "${CMAKE_SOURCE_DIR}/liba.so" table)
+        target_link_libraries(app PRIVATE "${CMAKE_SOURCE_DIR}/sdk root/core/lib/libB.so.1")""")
+    tree.library("../a", directory=".", file="liba.so", code="int A_value(void) { return 1; }")
+    (project / "main.c").write_text("int A_value(void); int main(void) { return A_value() > 0; }")
+    configure(project, f"-DCMAKE_PREFIX_PATH={installed}", "-DCMAKE_C_COMPILER=clang")
+    build(project)
+    assert "libB.so.1" in needed(project / "b/app") and "liba.so" not in needed(project / "b/linker")
 
 
 def test_stubs_need_a_root(project, installed):

@@ -84,6 +84,16 @@ def test_an_error_is_at_its_own_file_and_line(tmp_path, in_base, in_top, message
     assert failed.stderr.startswith(message) and failed.stderr.count("error:") == 1
 
 
+def test_a_mistyped_name_that_narrows_nothing(tmp_path):
+    def generate(name):
+        path = write_manifest(tmp_path / "m.json", {
+            "extends": "rocm", "libraries": [{"name": name, "accept": ["libamdhip64.so.6"]}]})
+        return rocload("generate", path, "--portable", "--out", tmp_path / "g").stderr
+
+    assert_mentions(generate("hip"), "warning", 'the file of "amdhip64"')
+    assert generate("amdhip64") == ""
+
+
 def test_no_command_replaces_it_or_its_base(linux, base, tmp_path):
     top = write_manifest(tmp_path / "top.json", {"extends": "shared/base.json"})
     before = top.read_text(), base.read_text()

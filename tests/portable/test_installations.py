@@ -245,6 +245,15 @@ def test_min_version(extension, tmp_path):
             f"amdhip64: found ROCm {found} in {release.root}; this program needs 6.2.4 or later")
 
 
+def test_reuse_takes_no_older_hip_than_min_version(extension, tmp_path):
+    app, good = extension(min_version="6.2", libraries=ONLY_6), linux_release(tmp_path / "good")
+    old = linux_release(tmp_path / "old", 5)
+    *_, preload, modules = app(("plain", old.hsa.path), ("plain", old.hip.path), ("reuse", 1), HIP,
+                               MODULES, env={"ROCM_PATH": good.root})
+    assert preload.status == "VERSION_MISMATCH" and f"found ROCm 5 in {old.root}" in preload.text
+    assert mapped_under(good.root, modules) == set()
+
+
 @pytest.mark.parametrize("value", [6.2, "6.x", "6.", "v6", ""])
 def test_a_wrong_min_version(tmp_path, value):
     path = write_manifest(tmp_path / "m.json", {"extends": "rocm", "min_version": value})

@@ -6,8 +6,8 @@ from harness.gpu import fat_library
 from harness.gpu_check import GpuCheck
 from harness.programs import Program
 from harness.releases import linux_release, mapped_under
-from harness.tools import assert_mentions
-from harness.trees import Tree, damage, rpath
+from harness.tools import DEBIAN_LIBRARIES, assert_mentions, run
+from harness.trees import Library, Tree, damage, rpath
 
 MODULES = ("modules",)
 
@@ -58,6 +58,42 @@ def test_its_own_libraries_are_followed(tree, host):
     plugin = tree.library("./plugin", [kernels], flags=[] if tree.windows else rpath("$ORIGIN"))
     call, modules = host(opening(plugin, tree), MODULES)
     assert call.text == "3" and host.hips[6].file in modules.text
+
+
+def test_so_are_those_that_the_host_s_search_finds(tree, host, tmp_path):
+    """By the program's RPATH, or beside it. A second HIP would be found there too."""
+    helper = Tree(tmp_path / "host", tree.platform).library("./helper", [host.hips[6]])
+    top, seven = tree.library("./top", [helper]), tree.library("./seven", [host.hips[7]])
+    if not tree.windows:
+        run("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../lib", host.path)
+    assert host(opening(top, tree))[0].text == "3"
+    _, refused, modules = host(opening(seven, tree), opening(top, tree), MODULES)
+    assert refused.status == "VERSION_MISMATCH" and host.hips[6].file not in modules.text
+    assert "an earlier call has loaded" in refused.text
+
+
+@pytest.mark.needs("Debian's HIP")
+def test_so_are_the_system_s(tmp_path):
+    """The table has no entry for Debian's rocRAND, which imports HIP 5."""
+    own = linux_release(tmp_path / "own")
+    host = Program(tmp_path / "own/bin", "linux", [{"name": "amdhip64"}], portable=True)
+    rand = Library("rocrand", DEBIAN_LIBRARIES / "librocrand.so.1", "")
+    plugin = Tree(tmp_path / "plugins", "linux").library("./plugin", [rand], calls=[])
+    _, refused, modules = host(("preload", "amdhip64"), opening(plugin), MODULES)
+    assert refused.status == "VERSION_MISMATCH" and "libamdhip64.so.5" not in modules.text
+    assert own.hip.file in modules.text
+
+
+def test_a_search_path_has_what_no_root_has(app, tmp_path):
+    release, plugins = linux_release(tmp_path / "store"), Tree(tmp_path / "plugins", "linux")
+    blas = Tree(tmp_path / "blas", "linux").library("./rocblas", [release.hip])
+    release.tree.library("./amdhip64", [release.hsa], file=release.hip.file, flags=rpath("$ORIGIN"))
+    helper = plugins.library("./helper", [release.hip], flags=rpath(release.hip.path.parent))
+    top = plugins.library("./top", [helper], flags=rpath("$ORIGIN"))
+    later = plugins.library("./later", [blas], flags=rpath(blas.path.parent))
+    for env in {}, {"ROCM_PATH": release.root}:
+        assert [each.text for each in app(opening(top), *[opening(later)] * len(env), env=env)] == [
+            "4", *["4"] * len(env)]
 
 
 def test_what_is_said_when_it_cannot_be_had(tree, host, tmp_path):

@@ -98,9 +98,9 @@ def test_only_takes_what_nm_prints(tree):
             int g(void) { hipMalloc(), hipMine(), weak(); return puts("") + counter + __hip_fatbin; }
             """ + "\n#pragma weak weak\n" * (not tree.windows)]):
         run(MINGW if tree.windows else "gcc", "-c", "-x", "c", "-", "-o", path, stdin=code)
-    listing = run("nm", "-u", *objects).stdout
+    listing = run("nm", "-u", *objects).stdout + "A_value # called through dlsym\n"
     assert stubs(tree, [{"name": "A"}], "--only", "-", stdin=listing).functions == {
-        "A": ["__hipRegisterFatBinary", "hipMalloc", "rocblas_sgemm", "weak"]}
+        "A": ["A_value", "__hipRegisterFatBinary", "hipMalloc", "rocblas_sgemm", "weak"]}
 
 
 def test_each_kind_of_dll_export(windows):

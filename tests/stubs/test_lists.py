@@ -4,7 +4,7 @@ import pytest
 
 from harness.stubs import HEAD, generate_stubs, link_program
 from harness.tools import rocload
-from harness.trees import Tree
+from harness.trees import Tree, rpath
 
 MAIN = HEAD + """int A_value(void), B_value(void), C_value(void);
     int main(int argc, char **argv) {
@@ -43,7 +43,7 @@ def build(request, tree, tmp_path):
 def test_each_library_of_the_plan_is_bound(tree, build):
     program = build(tree)
     assert [program(name) for name in ("both", "B", "mixed", "none", "D")] == [
-        "OK 1 2 1", "OK 1 2 -1", "OK -1 -1 1", "UNKNOWN_NAME -1 -1 -1", "UNKNOWN_NAME -1 -1 -1"]
+        "OK 1 2 1", "OK 1 2 -1", "OK -1 -1 1", "OK -1 -1 -1", "UNKNOWN_NAME -1 -1 -1"]
 
 
 def test_each_must_be_of_its_stubs_version(tree, build, tmp_path):
@@ -53,6 +53,21 @@ def test_each_must_be_of_its_stubs_version(tree, build, tmp_path):
     program = build(release)
     assert [program(name) for name in ("both", "B", "C")] == [
         "VERSION_MISMATCH -1 -1 -1", "VERSION_MISMATCH -1 -1 -1", "OK -1 -1 1"]
+
+
+def test_reuse_binds_no_version_that_the_table_does_not_accept(linux, tmp_path):
+    own, hosts = numbered(linux, "amdhip64", 6), numbered(Tree(tmp_path / "h", "linux"), "amdhip64", 5)
+    folder = tmp_path / "generated"
+    manifest = linux.manifest({"roots": [str(linux.root)], "libraries": [
+        {"name": "amdhip64", "accept": [own.file]}]})
+    rocload("generate", manifest, "--portable", "--out", folder)
+    rocload("stubs", manifest, "amdhip64", "--root", linux.root, "--out", folder)
+    program = link_program(linux, folder, HEAD + """int main(void) {
+        rocload_options options = {0};
+        options.reuse = 1;
+        return !printf("%s", rocload_status_name(rocload_bind("amdhip64", &options, NULL)));
+    }""", folder / "rocload_discover.c", "-Wl,--no-as-needed", hosts.path, *rpath(hosts.path.parent))
+    assert program() == "VERSION_MISMATCH"
 
 
 def test_an_unbound_hip_counts_no_devices(tree):
