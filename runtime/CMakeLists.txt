@@ -31,7 +31,7 @@ rocload_layer(core STANDARD 99
   USES rocload_tree)
 
 rocload_layer(discover STANDARD 99
-  SOURCES api.c follow.c judge.c layout.c match.c system.c
+  SOURCES api.c follow.c judge.c layout.c match.c places.c system.c
   USES rocload_core)
 
 rocload_layer(gpu STANDARD 99

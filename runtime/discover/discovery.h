@@ -1,6 +1,6 @@
 /* Discovery makes a plan from what is installed: the folders of a root (layout.c, system.c), a file
- * for each entry (match.c), the imports, breadth first (follow.c), and then a verdict on the root
- * (judge.c). Each of those uses only the ones before it. */
+ * for each entry (match.c, places.c), the imports, breadth first (follow.c), and then a verdict on
+ * the root (judge.c). Each of those uses only the ones before it. */
 #ifndef ROCLOAD_DISCOVERY_H
 #define ROCLOAD_DISCOVERY_H
 
@@ -152,7 +152,7 @@ ROCLOAD_PRIVATE const char *rocload_list_choices(rocload_work *work, const char 
 ROCLOAD_PRIVATE const rocload_data *rocload_match_data(const rocload_library *library,
                                                        const rocload_candidate *file);
 
-/* follow.c */
+/* places.c */
 
 /* The making of one plan. */
 typedef struct rocload_discovery {
@@ -182,9 +182,6 @@ ROCLOAD_INLINE int rocload_is_callers(const rocload_discovery *discovery, const 
     return step->facts && rocload_file_of(step)->folder->layout == discovery->callers;
 }
 
-/* The first row with this stem, or NULL. */
-ROCLOAD_PRIVATE const rocload_library *rocload_row_with_stem(const rocload_table *table,
-                                                             const char *stem);
 /* The name of a library's version that is loaded, by anyone, or NULL; with its `path`, unless that
  * is NULL. */
 ROCLOAD_PRIVATE const char *rocload_find_loaded(const rocload_discovery *discovery,
@@ -194,6 +191,29 @@ ROCLOAD_PRIVATE const char *rocload_find_loaded(const rocload_discovery *discove
 ROCLOAD_PRIVATE void rocload_add_package_layouts(rocload_discovery *discovery,
                                                  rocload_list *layouts,
                                                  const rocload_library *library);
+
+typedef struct rocload_places {
+    rocload_list first; /* folders, for the first of the layouts */
+    rocload_list layouts;
+    int ends_with_loader; /* and then the loader's whole search */
+} rocload_places;
+
+/* For the file `name` of `library`, which may be NULL. `dependent` has no file if it is the call.
+ */
+ROCLOAD_PRIVATE rocload_places rocload_places_for(rocload_discovery *discovery,
+                                                  const rocload_library *library,
+                                                  const rocload_step *dependent, const char *name,
+                                                  int may_leave_root);
+/* The layout for the search at `index`, with the query set for it; or NULL past the last. */
+ROCLOAD_PRIVATE rocload_layout *rocload_next_layout(rocload_discovery *discovery,
+                                                    const rocload_places *places, size_t index,
+                                                    rocload_query *query);
+
+/* follow.c */
+
+/* The first row with this stem, or NULL. */
+ROCLOAD_PRIVATE const rocload_library *rocload_row_with_stem(const rocload_table *table,
+                                                             const char *stem);
 /* Gives the plan its target and its steps, in load order. */
 ROCLOAD_PRIVATE void rocload_follow(rocload_discovery *discovery);
 

@@ -205,6 +205,7 @@ static void add_system_root(rocload_list *roots, const rocload_layout *search, r
     unsigned char *holds = ROCLOAD_NEW(request->work, unsigned char, request->table->count);
 
     root->path = own->path;
+    root->trust = search->root->trust;
     root->name = rocload_asprintf(request->work, ROCLOAD_SYSTEM_ROOT ":%s", root->path);
     join_root(root, holds, own);
     if (!rocload_is_system_root(root))
@@ -242,9 +243,11 @@ rocload_list rocload_list_system_roots(rocload_request *request, const char *nam
     rocload_list own; /* the folders that the name stands for */
 
     none->name = none->path = "";
+    /* Nobody has named the folder of a loaded file, where others may have put the rest. */
+    none->trust = is_loaded ? ROCLOAD_TRUST_OWNERS : named ? request->trust : ROCLOAD_TRUST_ALL;
     add_real_folder(search, named ? named + 1 : "");
     own = search->folders;
-    if (!is_variable)
+    if (named || is_loaded)
         add_loaded_folders(search);
     own = is_loaded ? search->folders : own;
     if (!is_loaded || own.count > 0)

@@ -114,7 +114,8 @@ def test_a_change_to_a_base_manifest_is_seen(project, installed, generator, opti
     configure(project, f"-DCMAKE_PREFIX_PATH={installed}", generator=generator)
     base["packages"] = {"libs": {}, "core": {}}
     for count in 0, 2:
-        write_manifest(project / "base.json", {**base, "lists": {f"l{n}": [] for n in range(count)}})
+        write_manifest(project / "base.json",
+                       {**base, "lists": {f"l{n}": [] for n in range(count)}})
         build(project)
         assert int(run(project / "b" / "app").stdout) == count + (1 if "P" in options else 2)
         assert_idle(project)
@@ -325,7 +326,7 @@ def test_stubs_follow_the_library_and_the_list(project, installed, generator, ki
 
 
 def test_stubs_drop_the_real_library_and_no_other_program_s(project, installed):
-    """clang does not link --as-needed of itself. B stands for a library that has only a constructor."""
+    """clang does not link --as-needed of itself. B stands for one that has only a constructor."""
     tree = set_up(project, "find_package(rocload CONFIG REQUIRED)", "NO_EXPLAIN STUBS a", after="""
         add_executable(linker main.c)
         target_link_libraries(linker PRIVATE "${CMAKE_SOURCE_DIR}/liba.so" table)
@@ -334,7 +335,8 @@ def test_stubs_drop_the_real_library_and_no_other_program_s(project, installed):
     (project / "main.c").write_text("int A_value(void); int main(void) { return A_value() > 0; }")
     configure(project, f"-DCMAKE_PREFIX_PATH={installed}", "-DCMAKE_C_COMPILER=clang")
     build(project)
-    assert "libB.so.1" in needed(project / "b/app") and "liba.so" not in needed(project / "b/linker")
+    assert "libB.so.1" in needed(project / "b/app")
+    assert "liba.so" not in needed(project / "b/linker")
 
 
 def test_stubs_need_a_root(project, installed):

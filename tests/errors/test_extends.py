@@ -35,7 +35,8 @@ def test_it_is_the_manifest_that_one_would_write_whole(linux, base, tmp_path):
         "lists": {"both": {"linux": ["C"]}, "one": ["B"], "new": ["A"]},
         "libraries": [{"name": " A", "ignore": ["z"], "title": None}]})
     whole = write_manifest(tmp_path / "whole.json", {
-        "version": "2", "roots": ["/c"], "packages": {"core": {"directories": ["core"], "hint": "new"}},
+        "version": "2", "roots": ["/c"],
+        "packages": {"core": {"directories": ["core"], "hint": "new"}},
         "lists": {"both": {"linux": ["C"], "windows": ["B"]}, "one": ["B"], "new": ["A"]},
         "libraries": [{"name": "A", "package": "core", "ignore": ["z"]}, BASE["libraries"][1],
                       {"name": "C", "package": "core"}]})

@@ -177,9 +177,9 @@ def test_a_copy_is_shadowed_even_if_ld_library_path_has_it_too(linux, explain):
 def test_a_32_bit_program_is_judged_as_this_machine_runs_it(explain, tmp_path):
     library = cross_elf(tmp_path / "libown.so", "i686-linux-gnu")
     program = tmp_path / "app"
-    run("clang", "--target=i686-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-x", "c", "-", "-x", "none",
-        library, "/lib32/libc.so.6", "-o", program, "-Wl,-dynamic-linker,/lib/ld-linux.so.2",
-        "-Wl,-rpath,$ORIGIN",
+    run("clang", "--target=i686-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-x", "c", "-",
+        "-x", "none", library, "/lib32/libc.so.6", "-o", program, "-Wl,-rpath,$ORIGIN",
+        "-Wl,-dynamic-linker,/lib/ld-linux.so.2",
         stdin="void _exit(int); int value(void); void _start(void) { _exit(value() - 1); }")
     run(program)
     assert explain(program, status=0) == []
@@ -191,7 +191,7 @@ def test_a_32_bit_program_is_judged_as_this_machine_runs_it(explain, tmp_path):
 
 def test_a_32_bit_windows_program(rocload_exe, tmp_path):
     program, library = tmp_path / "app.exe", cross_pe(tmp_path / "own.dll", "i686")
-    run("clang", "--target=i686-w64-mingw32", "-fuse-ld=lld", "-nostdlib", "-Wl,-e,_start", "-x", "c",
-        "-", "-x", "none", library, "-o", program,
+    run("clang", "--target=i686-w64-mingw32", "-fuse-ld=lld", "-nostdlib", "-Wl,-e,_start",
+        "-x", "c", "-", "-x", "none", library, "-o", program,
         stdin="int value(void); int start(void) { return value(); }")
     assert "nothing found" in rocload_exe("explain", windows_path(program)).stdout

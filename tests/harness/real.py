@@ -111,7 +111,7 @@ def debian_hip_7_headers():
 def hip_toolchain(folder):
     """Returns the variables with which CMake's HIP language uses clang and Debian's HIP.
 
-    Debian 12's hip-lang package is not where CMake looks, and wants files that Debian does not have.
+    Debian 12's hip-lang package is not where CMake looks, and wants files that Debian lacks.
     So this takes only its targets.
     """
     package = folder / "rocm/lib/cmake/hip-lang"

@@ -1,6 +1,7 @@
 """A process gets one HIP, one HSA runtime and one comgr, whoever loads first."""
 
 import itertools
+import os
 import shutil
 
 import pytest
@@ -59,6 +60,16 @@ def test_a_loaded_library_with_no_hip_beside_it_changes_no_rank(app, tmp_path):
     named, other = linux_release(tmp_path / "named"), linux_release(tmp_path / "other")
     env = {"ROCM_PATH": named.root, "LD_LIBRARY_PATH": other.hip.path.parent}
     assert app(("plain", smi.path), ("find", "amdhip64"), env=env)[1].text == str(named.hip.path)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another user")
+@pytest.mark.parametrize("first", [[], [HIP]])
+def test_another_user_s_file_beside_the_host_s_is_not_trusted(app, tmp_path, first):
+    hosts = linux_release(tmp_path / "shared")
+    hosts.hip.path.parent.chmod(0o1777)
+    shutil.chown(hosts.hiprtc.path, "nobody")
+    *_, preload, modules = app(*by_hand(hosts), *first, HIPRTC, MODULES)
+    assert preload.status == "UNREADABLE" and hosts.hiprtc.file not in modules.text
 
 
 def torch_lib(folder):

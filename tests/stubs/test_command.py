@@ -95,7 +95,8 @@ def test_only_takes_what_nm_prints(tree):
             """#include <stdio.h>
             extern int counter, __hip_fatbin;
             void hipMalloc(void), hipMine(void), weak(void);
-            int g(void) { hipMalloc(), hipMine(), weak(); return puts("") + counter + __hip_fatbin; }
+            int g(void) { hipMalloc(), hipMine(), weak();
+                return puts("") + counter + __hip_fatbin; }
             """ + "\n#pragma weak weak\n" * (not tree.windows)]):
         run(MINGW if tree.windows else "gcc", "-c", "-x", "c", "-", "-o", path, stdin=code)
     listing = run("nm", "-u", *objects).stdout + "A_value # called through dlsym\n"

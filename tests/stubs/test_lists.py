@@ -56,7 +56,8 @@ def test_each_must_be_of_its_stubs_version(tree, build, tmp_path):
 
 
 def test_reuse_binds_no_version_that_the_table_does_not_accept(linux, tmp_path):
-    own, hosts = numbered(linux, "amdhip64", 6), numbered(Tree(tmp_path / "h", "linux"), "amdhip64", 5)
+    own = numbered(linux, "amdhip64", 6)
+    hosts = numbered(Tree(tmp_path / "hosts", "linux"), "amdhip64", 5)
     folder = tmp_path / "generated"
     manifest = linux.manifest({"roots": [str(linux.root)], "libraries": [
         {"name": "amdhip64", "accept": [own.file]}]})
@@ -66,7 +67,8 @@ def test_reuse_binds_no_version_that_the_table_does_not_accept(linux, tmp_path):
         rocload_options options = {0};
         options.reuse = 1;
         return !printf("%s", rocload_status_name(rocload_bind("amdhip64", &options, NULL)));
-    }""", folder / "rocload_discover.c", "-Wl,--no-as-needed", hosts.path, *rpath(hosts.path.parent))
+    }""", folder / "rocload_discover.c", "-Wl,--no-as-needed", hosts.path,
+        *rpath(hosts.path.parent))
     assert program() == "VERSION_MISMATCH"
 
 
