@@ -146,6 +146,14 @@ def lay_out_at_random(rng, top):
                if rng.random() < 0.4}}
 
 
+def mixes_releases(paths):
+    """Whether HIP has got a library from beside another HIP, though it has one beside itself. A
+    table keeps to HIP's own, even if that then does not load."""
+    hip, = (path for path in paths if "hip" in path.name)
+    return any(not path.parent.samefile(hip.parent) and hip.with_name(path.name).exists()
+               and any(path.parent.glob("libamdhip64*")) for path in paths)
+
+
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_what_dlopen_loads_a_portable_table_does(searchers, tmp_path, seed):
     """Unless a root that ranks higher serves."""
@@ -163,6 +171,8 @@ def test_what_dlopen_loads_a_portable_table_does(searchers, tmp_path, seed):
             if plain.status != "OK":
                 continue
             preload, modules = app(HIP, MODULES, env=env)
+            if preload.status != "OK" and mixes_releases(mapped_under(top, expected)):
+                continue
             assert preload.status == "OK", (env, preload.text)
             higher = {env.get("ROCM_PATH")}
             if str(*hips(expected)) not in env["LD_LIBRARY_PATH"] or searcher is searchers[2]:

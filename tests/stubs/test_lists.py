@@ -63,12 +63,13 @@ def test_reuse_binds_no_version_that_the_table_does_not_accept(linux, tmp_path):
         {"name": "amdhip64", "accept": [own.file]}]})
     rocload("generate", manifest, "--portable", "--out", folder)
     rocload("stubs", manifest, "amdhip64", "--root", linux.root, "--out", folder)
-    program = link_program(linux, folder, HEAD + """int main(void) {
+    source = HEAD + """int main(void) {
         rocload_options options = {0};
         options.reuse = 1;
         return !printf("%s", rocload_status_name(rocload_bind("amdhip64", &options, NULL)));
-    }""", folder / "rocload_discover.c", "-Wl,--no-as-needed", hosts.path,
-        *rpath(hosts.path.parent))
+    }"""
+    program = link_program(linux, folder, source, folder / "rocload_discover.c",
+                           "-Wl,--no-as-needed", hosts.path, *rpath(hosts.path.parent))
     assert program() == "VERSION_MISMATCH"
 
 
