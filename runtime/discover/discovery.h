@@ -108,8 +108,9 @@ typedef struct rocload_loaded {
 ROCLOAD_PRIVATE rocload_loaded rocload_list_loaded(const rocload_request *request);
 /* The loader's last resorts, such as /usr/lib or System32. */
 ROCLOAD_PRIVATE rocload_list rocload_list_os_folders(rocload_layout *layout);
-/* These two add to a layout's folders: LD_LIBRARY_PATH; and where the loader searches after that,
- * for the import `name`, or else for ROCm. */
+/* These add to a layout's folders: the program's RPATH, which its libraries inherit;
+ * LD_LIBRARY_PATH; and the rest of the loader's search for the import `name`, or else for ROCm. */
+ROCLOAD_PRIVATE void rocload_add_program_folders(rocload_layout *layout);
 ROCLOAD_PRIVATE void rocload_add_variable_folders(rocload_layout *layout);
 ROCLOAD_PRIVATE void rocload_add_later_folders(rocload_layout *layout, const char *name);
 ROCLOAD_PRIVATE rocload_list rocload_list_system_roots(rocload_request *request, const char *name);
@@ -160,9 +161,9 @@ typedef struct rocload_discovery {
     rocload_work *work;
     const rocload_table *table;
     rocload_layout *layout;
-    rocload_layout *callers;  /* of the request's `file`, and of the libraries that come with it */
-    rocload_layout *variable; /* LD_LIBRARY_PATH; NULL until it is needed */
-    rocload_layout *everywhere;   /* the loader's whole search; the same */
+    rocload_layout *callers; /* of the request's `file`, and of the libraries that come with it */
+    /* The program's RPATH, LD_LIBRARY_PATH and the loader's whole search; NULL until needed */
+    rocload_layout *inherited, *variable, *everywhere;
     rocload_list package_layouts; /* of the packages' own roots */
     rocload_list os_folders;
     rocload_loaded loaded;

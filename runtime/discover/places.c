@@ -69,27 +69,43 @@ static void append_all(rocload_work *work, rocload_list *list, const rocload_lis
         rocload_append(work, list, item);
 }
 
-/* As the loader searches for what a file needs. But a folder of LD_LIBRARY_PATH that has another
- * copy of the file itself is another release, and no override. */
-static rocload_list loaders_order(rocload_discovery *discovery, const rocload_step *dependent)
+static int has_library(rocload_folder *folder, const rocload_library *library)
+{
+    void *item = folder;
+    rocload_list one = {&item, 1, 1};
+
+    return rocload_find_folder_with(&one, library, NULL) != NULL;
+}
+
+/* As the loader searches for what a file needs. But if the file has `library` beside it, a folder
+ * that has another copy of the file itself is another release, unless its own search path has it.
+ */
+static rocload_list loaders_order(rocload_discovery *discovery, const rocload_step *dependent,
+                                  const rocload_library *library)
 {
     const rocload_candidate *file = rocload_file_of(dependent);
-    rocload_layout *variable =
-        loaders_layout(discovery, &discovery->variable, rocload_add_variable_folders);
+    rocload_work *work = discovery->work;
+    int has_own = library && dependent->library && has_library(file->folder, library);
+    rocload_list all = {NULL, 0, 0};
     rocload_list folders = {NULL, 0, 0};
 
-    if (!file->facts.has_runpath)
-        append_all(discovery->work, &folders, &file->search_folders);
-    for (size_t i = 0; i < variable->folders.count; i++) {
-        rocload_list one = {variable->folders.items + i, 1, 1};
-        const rocload_folder *folder = rocload_folder_at(&one, 0);
+    if (!file->facts.has_runpath) {
+        append_all(work, &all, &file->search_folders);
+        append_all(work, &all,
+                   &loaders_layout(discovery, &discovery->inherited, rocload_add_program_folders)
+                        ->folders);
+    }
+    append_all(
+        work, &all,
+        &loaders_layout(discovery, &discovery->variable, rocload_add_variable_folders)->folders);
+    append_all(work, &all, &file->search_folders);
+    ROCLOAD_FOR_EACH (rocload_folder *, folder, all) {
         const rocload_folder *roots = rocload_same_folder_in(&discovery->layout->folders, folder);
 
-        if (roots || !dependent->library ||
-            !rocload_find_folder_with(&one, dependent->library, NULL))
-            rocload_append(discovery->work, &folders, roots ? roots : folder);
+        if (roots || !has_own || rocload_same_folder_in(&file->search_folders, folder) ||
+            !has_library(folder, dependent->library))
+            rocload_append(work, &folders, roots ? roots : folder);
     }
-    append_all(discovery->work, &folders, &file->search_folders);
     return folders;
 }
 
@@ -105,7 +121,7 @@ static rocload_list folders_near(rocload_discovery *discovery, const rocload_ste
 
     if (rocload_is_system_root(layout->root) && rocload_is_own(discovery->table, library)) {
         const char *loaded;
-        rocload_list searched = loaders_order(discovery, dependent);
+        rocload_list searched = loaders_order(discovery, dependent, library);
 
         if (rocload_find_loaded(discovery, library, 1, &loaded))
             rocload_add_folder(layout, &folders,
@@ -127,7 +143,7 @@ static rocload_list folders_of_callers(rocload_discovery *discovery, const roclo
     rocload_layout *search = rocload_empty_layout(discovery->plan->request, discovery->plan->root);
     rocload_list folders = {NULL, 0, 0};
 
-    search->folders = loaders_order(discovery, importer);
+    search->folders = loaders_order(discovery, importer, NULL);
     append_all(discovery->work, &search->folders, &discovery->callers->folders);
     if (!rocload_is_common(ROCLOAD_HOST_FORMAT, name))
         rocload_add_later_folders(search, name);

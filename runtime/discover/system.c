@@ -116,6 +116,16 @@ static int add_path_of_module(rocload_layout *search, const char *path, int only
     return facts->has_runpath;
 }
 
+void rocload_add_program_folders(rocload_layout *layout)
+{
+    char real[ROCLOAD_PATH_MAX];
+    char opened[ROCLOAD_PATH_MAX];
+
+    rocload_os_own_file(real, opened);
+    if (*real && !ROCLOAD_OS_WINDOWS)
+        add_path_of_module(layout, path_of_program(layout->request->work), 1);
+}
+
 /* What a dlopen from here would search, and what the caller's file would. A set-uid process has no
  * $ORIGIN, and so does without. */
 static void add_module_folders(rocload_layout *search)
@@ -130,7 +140,7 @@ static void add_module_folders(rocload_layout *search)
     if (request->file)
         add_path_of_module(search, request->file, 0);
     if (!add_path_of_module(search, rocload_strdup(request->work, *opened ? opened : real), 0))
-        add_path_of_module(search, path_of_program(request->work), 1);
+        rocload_add_program_folders(search);
 }
 
 /* The cache goes by name, but was made with the default folders last. */

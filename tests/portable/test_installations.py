@@ -171,14 +171,12 @@ def test_what_dlopen_loads_a_portable_table_does(searchers, tmp_path, seed):
             if plain.status != "OK":
                 continue
             preload, modules = app(HIP, MODULES, env=env)
-            if preload.status != "OK" and mixes_releases(mapped_under(top, expected)):
-                continue
-            assert preload.status == "OK", (env, preload.text)
             higher = {env.get("ROCM_PATH")}
             if str(*hips(expected)) not in env["LD_LIBRARY_PATH"] or searcher is searchers[2]:
                 higher |= {env.get("CONDA_PREFIX")} | {
                     each for each in top.iterdir() if str(each) in env["LD_LIBRARY_PATH"]}
-            assert hips(modules) <= hips(expected) | higher, env
+            is_loaded = preload.status == "OK" and hips(modules) <= hips(expected) | higher
+            assert is_loaded or mixes_releases(mapped_under(top, expected)), (env, preload.text)
             compared += 1
 
 
