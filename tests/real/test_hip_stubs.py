@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from harness.objects import compiled
+from harness.gpu import CLANG
+from harness.objects import compiled, object_of
 from harness.real import debian_hip_7_headers, debian_rocm_7, needed, rocm_prefix, rocm_wheels
-from harness.stubs import build_example, hip_folder
-from harness.tools import DEBIAN_LIBRARIES, MANIFESTS, entries, run
+from harness.stubs import KERNEL_HEAD, build_example, hip_folder
+from harness.tools import DEBIAN_LIBRARIES, MANIFESTS, entries, rocload, run
 
 # Each gives a root, the words that start a program, and the start of HIP's version number.
 RELEASES = {
@@ -124,6 +125,34 @@ def test_kernels_and_variables_reach_real_hip(kernels, name):
     assert first == "RegisterFatBinary" and int(handle, 16) != 0
     assert calls == [["RegisterFunction", handle, "twice"], ["RegisterVar", handle, "counter"],
                      ["RegisterTexture", handle, "image"], ["UnregisterFatBinary", handle]]
+
+
+@pytest.mark.parametrize("driver", ["--offload-new-driver", "--no-offload-new-driver"])
+def test_the_manual_s_nm_recipe_with_relocatable_device_code(tmp_path, driver):
+    (tmp_path / "k.hip").write_text(KERNEL_HEAD + """
+        extern "C" int rocload_bind(const char *, void *, void *), hipRuntimeGetVersion(int *);
+        extern "C" __attribute__((global)) void idle() {}
+        int main() {
+            int version = 0;
+            idle<<<1, 1>>>();
+            return rocload_bind("amdhip64", 0, 0) || hipRuntimeGetVersion(&version) || !version;
+        }""")
+    flags = ["-fgpu-rdc", driver, "--offload-arch=gfx900", "-nogpulib", "-fPIC"]
+    run(CLANG, "-x", "hip", *flags, "-nogpuinc", "-fno-exceptions", "-c", "k.hip", cwd=tmp_path)
+    (tmp_path / "only.txt").write_text(run("nm", "-u", tmp_path / "k.o").stdout)
+    folder = hip_folder(tmp_path / "g", flags=["--only", tmp_path / "only.txt"])
+    assert (folder / "rocload_stubs.c").read_text().count("\nROCLOAD_THUNK(") < 15
+    run(CLANG, "--hip-link", "-no-hip-rt", *flags, "k.o",
+        *(object_of(each, folder, "gcc") for each in folder.glob("*.c")), "-o", "app", cwd=tmp_path)
+    run(tmp_path / "app")
+
+
+def test_stubs_of_real_rocblas_take_a_few_lines(tmp_path):
+    said = rocload("stubs", MANIFESTS / "rocm.json", "rocblas", "--root", debian_rocm_7()[0],
+                   "--out", tmp_path).stderr
+    functions = re.findall(r"_THUNK\(\d+, (\w+)", (tmp_path / "rocload_stubs.c").read_text())
+    assert len(said) < 600 and "rocblas_sgemm" in functions
+    assert [name for name in functions if name.startswith("_Z")] == []
 
 
 HEADERS = """#include <hip/hip_runtime.h>
