@@ -54,8 +54,7 @@ static bool check_format(const struct json *json, const cJSON *root)
     return true;
 }
 
-/* Gives the short forms, an array of entries or one entry alone, as the object that they stand for.
- */
+/* Gives a short form, an array of entries or one entry alone, as the object that it stands for. */
 static cJSON *parse_one(struct json *json, const char *file, struct buffer bytes)
 {
     cJSON *root = json_parse(json, file, decode_text(bytes));

@@ -91,8 +91,7 @@ static bool is_in_wheel(const char *path)
 }
 
 /* A binding may bring its own build of one of the root's libraries. Whichever loads first then
- * stands in for the other. In a root such as site-packages, the binding may lie beside the wheels.
- */
+ * stands in for the other. In site-packages, the binding may lie beside the wheels. */
 static void check_own_copy(const rocload_module *own)
 {
     rocload_analysis *analysis = own->analysis;

@@ -193,8 +193,7 @@ void rocload_check_step_again(rocload_plan *plan, rocload_step *step)
         refuse_copy(plan, step, step->path);
 }
 
-/* Another version cannot stand in for what a new file needs: the loader would go and find a second.
- */
+/* Another version cannot stand in for what a new file needs: the loader would find a second. */
 static void refuse_rivals(rocload_plan *plan, const rocload_step *step)
 {
     ROCLOAD_FOR_EACH (const rocload_link *, link, step->links)

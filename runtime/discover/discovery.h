@@ -199,8 +199,7 @@ typedef struct rocload_places {
     int ends_with_loader; /* and then the loader's whole search */
 } rocload_places;
 
-/* For the file `name` of `library`, which may be NULL. `dependent` has no file if it is the call.
- */
+/* For the file `name` of `library`, which may be NULL. The call is a `dependent` with no file. */
 ROCLOAD_PRIVATE rocload_places rocload_places_for(rocload_discovery *discovery,
                                                   const rocload_library *library,
                                                   const rocload_step *dependent, const char *name,

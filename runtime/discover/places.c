@@ -78,8 +78,7 @@ static int has_library(rocload_folder *folder, const rocload_library *library)
 }
 
 /* As the loader searches for what a file needs. But if the file has `library` beside it, a folder
- * that has another copy of the file itself is another release, unless its own search path has it.
- */
+ * that has another copy of the file itself is another release, unless the file leads there. */
 static rocload_list loaders_order(rocload_discovery *discovery, const rocload_step *dependent,
                                   const rocload_library *library)
 {
@@ -110,8 +109,7 @@ static rocload_list loaders_order(rocload_discovery *discovery, const rocload_st
 }
 
 /* What is tried first for a file's dependency. In a root that the loader has led to, ROCm's own
- * come as from the loader. In any other, the file's search path counts as far as it stays inside.
- */
+ * come as from the loader. In any other, the file's search path counts while it stays inside. */
 static rocload_list folders_near(rocload_discovery *discovery, const rocload_step *dependent,
                                  const rocload_library *library)
 {
