@@ -217,7 +217,8 @@ static int is_only_joined(const rocload_discovery *discovery, struct tally tally
     const rocload_root *root = discovery->plan->root;
 
     return rocload_is_system_root(root) && root->pattern && !tally.owns_requested &&
-           strcmp(root->pattern, ROCLOAD_SYSTEM_ROOT) != 0;
+           strcmp(root->pattern, ROCLOAD_SYSTEM_ROOT) != 0 &&
+           discovery->plan->status != ROCLOAD_UNREADABLE;
 }
 
 /* A process with no $ORIGIN is set-uid, and heeds no variable either. */
