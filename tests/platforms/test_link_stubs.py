@@ -55,4 +55,4 @@ def test_bti(tmp_path, compiler):
 def test_the_manual_s_example_where_there_is_no_rocm(tmp_path):
     result = linux_system("glibc-2.41").run(build_example(tmp_path))
     assert result.stdout == "running on the CPU\n"
-    assert_mentions(result.stderr, "roots tried")
+    assert_mentions(result.stderr, "HIP is not installed; if it is, set ROCLOAD_ROOT")
