@@ -63,7 +63,9 @@ static void add_loaded_folders(rocload_layout *search)
         const char *path = rocload_text_at(&loaded.paths, i);
         const rocload_library *owner = rocload_owner_of(request->table, name);
 
-        if (!rocload_is_own(request->table, owner) ||
+        /* Any process may have zlib, say, so that tells nothing of its ROCm. */
+        if (!rocload_is_own(request->table, owner) || rocload_is_libc(name) ||
+            rocload_is_common(ROCLOAD_HOST_FORMAT, name) ||
             !rocload_accepts_name(rocload_entry_of(request->table, owner), name))
             continue;
         add_real_folder(search, rocload_path_up(rocload_strdup(request->work, path)));

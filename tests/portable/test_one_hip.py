@@ -62,6 +62,14 @@ def test_a_loaded_library_with_no_hip_beside_it_changes_no_rank(app, tmp_path):
     assert app(("plain", smi.path), ("find", "amdhip64"), env=env)[1].text == str(named.hip.path)
 
 
+def test_nor_does_one_that_any_process_may_have(program, tmp_path):
+    named, other = linux_release(tmp_path / "named"), linux_release(tmp_path / "other")
+    numa = other.tree.library("./numa")
+    app = program(libraries=[{"name": "amdhip64"}, {"name": "numa"}])
+    _, find = app(("plain", numa.path), ("find", "amdhip64"), env={"ROCM_PATH": named.root})
+    assert find.text == str(named.hip.path)
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another user")
 @pytest.mark.parametrize("first", [[], [HIP]])
 def test_another_user_s_file_beside_the_host_s_is_not_trusted(app, tmp_path, first):
