@@ -44,10 +44,11 @@ struct singleton_census {
 static void count_singleton(void *context, const char *path, const char *name)
 {
     struct singleton_census *census = (struct singleton_census *)context;
+    unsigned singleton = singleton_of(name);
 
     (void)path;
-    census->twice |= census->once & singleton_of(name);
-    census->once |= singleton_of(name);
+    census->twice |= census->once & singleton;
+    census->once |= singleton;
 }
 
 int rocload_has_two_singletons(void)

@@ -52,16 +52,14 @@ void rocload_aim_at_file(rocload_request *request, const char *path)
 {
     rocload_work *work = request->work;
     rocload_library *target = ROCLOAD_NEW(work, rocload_library, 1);
-    char folder[ROCLOAD_PATH_MAX];
+    const char *name = rocload_path_name(path);
+    const char *folder = rocload_asprintf(work, "%.*s.", (int)(name - path), path);
+    char real[ROCLOAD_PATH_MAX];
 
-    target->name = target->file = rocload_strdup(work, rocload_path_name(path));
+    target->name = target->file = rocload_strdup(work, name);
     request->target = target;
-    request->file =
-        rocload_os_resolve(
-            rocload_asprintf(work, "%.*s.", (int)(rocload_path_name(path) - path), path), folder) >
-                0
-            ? rocload_join(work, folder, target->file)
-            : rocload_join(work, path, "");
+    request->file = rocload_os_resolve(folder, real) > 0 ? rocload_join(work, real, name)
+                                                         : rocload_join(work, path, "");
 }
 
 /* Roots */
@@ -256,7 +254,7 @@ static const char *describe_step(rocload_work *work, const rocload_step *step, c
 {
     if (step->need & ROCLOAD_ASKED_FOR || !step->dependent)
         return rocload_asprintf(work, "%s: %s", step->name, problem);
-    if (step->dependent->name == step->dependent->file) /* the caller's own */
+    if (!step->dependent->library && !step->dependent->dependent) /* the caller's own file */
         return rocload_asprintf(work, "%s, needed by %s: %s", step->name, step->dependent->name,
                                 problem);
     return rocload_asprintf(work, "%s, needed by %s (%s): %s", step->name, step->dependent->name,

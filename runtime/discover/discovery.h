@@ -89,8 +89,11 @@ ROCLOAD_PRIVATE rocload_folder *rocload_add_folder(rocload_layout *layout, roclo
 ROCLOAD_PRIVATE rocload_folder *rocload_same_folder_in(const rocload_list *folders,
                                                        const rocload_folder *folder);
 ROCLOAD_PRIVATE const rocload_list *rocload_names_in(rocload_folder *folder);
-/* The first with a file of this library; or for NULL, with one of ROCm's own that is of this
- * package, which may be NULL too. */
+/* Whether it has a file of this library; or for NULL, one of ROCm's own that is of this package,
+ * which may be NULL too. */
+ROCLOAD_PRIVATE int rocload_folder_has(rocload_folder *folder, const rocload_library *library,
+                                       const rocload_package *package);
+/* The first that has, or NULL. */
 ROCLOAD_PRIVATE const rocload_folder *rocload_find_folder_with(const rocload_list *folders,
                                                                const rocload_library *library,
                                                                const rocload_package *package);

@@ -301,11 +301,12 @@ static rocload_step *step_for_import(rocload_discovery *discovery, const rocload
     rocload_query query = {library, patterns, {NULL, 0, 0}, name, NULL, NULL};
     rocload_step *step = find_step(discovery, library, name);
     rocload_candidate *file = step && step->path ? (rocload_candidate *)step->facts : NULL;
-    rocload_places places =
-        rocload_places_for(discovery, library, importer, name, is_own && !is_deferred);
+    rocload_places places = {{NULL, 0, 0}, {NULL, 0, 0}, 0};
     rocload_candidate *other = NULL;
     rocload_layout *layout;
 
+    if (!file)
+        places = rocload_places_for(discovery, library, importer, name, is_own && !is_deferred);
     for (size_t i = 0;
          !file && (layout = rocload_next_layout(discovery, &places, i, &query)) != NULL; i++) {
         file = rocload_match_file(layout, &query);

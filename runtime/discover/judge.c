@@ -183,10 +183,12 @@ static struct tally take_tally(rocload_discovery *discovery)
     own.count = discovery->layout->own_count;
     ROCLOAD_FOR_EACH (const rocload_step *, step, discovery->plan->steps) {
         int is_required = (step->need & ROCLOAD_MUST_LOAD) && !rocload_is_callers(discovery, step);
+        int is_asked_for = is_requested(discovery, step);
+        int is_held = (is_required || is_asked_for) && holds(discovery, step);
 
         tally.has_any_file |= is_required && step->path;
-        tally.holds_required |= is_required && holds(discovery, step);
-        if (!is_requested(discovery, step) || !holds(discovery, step))
+        tally.holds_required |= is_required && is_held;
+        if (!is_asked_for || !is_held)
             continue;
         tally.holds_requested = 1;
         tally.owns_requested |=

@@ -90,22 +90,29 @@ const rocload_list *rocload_names_in(rocload_folder *folder)
     return folder->names;
 }
 
+int rocload_folder_has(rocload_folder *folder, const rocload_library *library,
+                       const rocload_package *package)
+{
+    const rocload_table *table = folder->layout->request->table;
+    const rocload_list *names = rocload_names_in(folder);
+
+    ROCLOAD_FOR_EACH (const char *, name, *names) {
+        const rocload_library *owner = rocload_owner_of(table, name);
+
+        if (library ? owner == library
+                    : rocload_is_own(table, owner) && (!package || owner->package == package))
+            return 1;
+    }
+    return 0;
+}
+
 const rocload_folder *rocload_find_folder_with(const rocload_list *folders,
                                                const rocload_library *library,
                                                const rocload_package *package)
 {
-    ROCLOAD_FOR_EACH (rocload_folder *, folder, *folders) {
-        const rocload_table *table = folder->layout->request->table;
-        const rocload_list *names = rocload_names_in(folder);
-
-        ROCLOAD_FOR_EACH (const char *, name, *names) {
-            const rocload_library *owner = rocload_owner_of(table, name);
-
-            if (library ? owner == library
-                        : rocload_is_own(table, owner) && (!package || owner->package == package))
-                return folder;
-        }
-    }
+    ROCLOAD_FOR_EACH (rocload_folder *, folder, *folders)
+        if (rocload_folder_has(folder, library, package))
+            return folder;
     return NULL;
 }
 

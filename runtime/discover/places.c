@@ -69,14 +69,6 @@ static void append_all(rocload_work *work, rocload_list *list, const rocload_lis
         rocload_append(work, list, item);
 }
 
-static int has_library(rocload_folder *folder, const rocload_library *library)
-{
-    void *item = folder;
-    rocload_list one = {&item, 1, 1};
-
-    return rocload_find_folder_with(&one, library, NULL) != NULL;
-}
-
 /* As the loader searches for what a file needs. But if the file has `library` beside it, a folder
  * that has another copy of the file itself is another release, unless the file leads there. */
 static rocload_list loaders_order(rocload_discovery *discovery, const rocload_step *dependent,
@@ -84,7 +76,7 @@ static rocload_list loaders_order(rocload_discovery *discovery, const rocload_st
 {
     const rocload_candidate *file = rocload_file_of(dependent);
     rocload_work *work = discovery->work;
-    int has_own = library && dependent->library && has_library(file->folder, library);
+    int has_own = library && dependent->library && rocload_folder_has(file->folder, library, NULL);
     rocload_list all = {NULL, 0, 0};
     rocload_list folders = {NULL, 0, 0};
 
@@ -102,7 +94,7 @@ static rocload_list loaders_order(rocload_discovery *discovery, const rocload_st
         const rocload_folder *roots = rocload_same_folder_in(&discovery->layout->folders, folder);
 
         if (roots || !has_own || rocload_same_folder_in(&file->search_folders, folder) ||
-            !has_library(folder, dependent->library))
+            !rocload_folder_has(folder, dependent->library, NULL))
             rocload_append(work, &folders, roots ? roots : folder);
     }
     return folders;

@@ -244,6 +244,35 @@ static void add_listed_roots(rocload_list *roots, rocload_request *request,
     }
 }
 
+/* Gives `search` the folders that may be joined, and returns those of them that `name` stands for.
+ * The first two kinds come early in every search, and mostly have no ROCm, so they stop short. */
+static rocload_list list_folders_of(rocload_layout *search, const char *name)
+{
+    const char *named = strchr(name, ':');
+    rocload_list own;
+
+    if (strcmp(name, ROCLOAD_LOADED_ROOT) == 0) {
+        add_loaded_folders(search);
+        own = search->folders;
+        if (own.count > 0)
+            rocload_add_variable_folders(search);
+    } else if (strcmp(name, ROCLOAD_VARIABLE_ROOT) == 0) {
+        rocload_add_variable_folders(search);
+        own = search->folders;
+    } else {
+        add_real_folder(search, named ? named + 1 : "");
+        own = search->folders;
+        if (named)
+            add_loaded_folders(search);
+        rocload_add_variable_folders(search);
+        rocload_add_later_folders(search, NULL);
+        return named ? own : search->folders;
+    }
+    if (rocload_find_folder_with(&own, NULL, NULL))
+        rocload_add_later_folders(search, NULL);
+    return own;
+}
+
 rocload_list rocload_list_system_roots(rocload_request *request, const char *name)
 {
     const char *named = strchr(name, ':');
@@ -252,22 +281,12 @@ rocload_list rocload_list_system_roots(rocload_request *request, const char *nam
     rocload_root *none = ROCLOAD_NEW(request->work, rocload_root, 1);
     rocload_layout *search = rocload_empty_layout(request, none);
     rocload_list roots = {NULL, 0, 0};
-    rocload_list own; /* the folders that the name stands for */
+    rocload_list own;
 
     none->name = none->path = "";
     /* Nobody has named the folder of a loaded file, where others may have put the rest. */
     none->trust = is_loaded ? ROCLOAD_TRUST_OWNERS : named ? request->trust : ROCLOAD_TRUST_ALL;
-    add_real_folder(search, named ? named + 1 : "");
-    own = search->folders;
-    if (named || is_loaded)
-        add_loaded_folders(search);
-    own = is_loaded ? search->folders : own;
-    if (!is_loaded || own.count > 0)
-        rocload_add_variable_folders(search);
-    own = is_variable ? search->folders : own;
-    if (!(is_loaded || is_variable) || rocload_find_folder_with(&own, NULL, NULL))
-        rocload_add_later_folders(search, NULL);
-    own = named || is_loaded || is_variable ? own : search->folders;
+    own = list_folders_of(search, name);
     ROCLOAD_FOR_EACH (rocload_folder *, folder, own) {
         if (is_loaded)
             add_listed_roots(&roots, request, folder);
