@@ -31,12 +31,18 @@ static void add_fitting(file_vector *files, const struct folder *folder, enum pl
         add_named(files, folder, platform, name);
 }
 
+/* `start` is a stem; or one with a number left on, which tells libpcre2-8-0.dll from
+ * libpcre2-16-0.dll. */
 static void add_of_stem(file_vector *files, const struct folder *folder, enum platform platform,
-                        const char *stem)
+                        const char *start)
 {
+    const char *stem = stem_of(format_string("lib%s", start));
+    const char *pattern = strcmp(stem, start) == 0 ? "*" : format_string("*%s*", start);
+
     for (struct file *file = map_get(&folder->by_stem, stem); file; file = file->next_of_stem)
         if ((rocload_format_of_name(file->name) == format_of(platform) || !file->binary->fault) &&
-            !rocload_is_system(format_of(platform), file->name))
+            !rocload_is_system(format_of(platform), file->name) &&
+            rocload_match(pattern, file->name, true))
             PUSH(*files, file);
 }
 
@@ -249,6 +255,18 @@ static bool is_accepted(const struct file *file, const struct library *library,
     return matches_any(library->accept, platform, file->name);
 }
 
+/* Whether its name differs from the old file's only in the last number. */
+static bool is_numbered_alike(const struct file *file, const struct library *library,
+                              enum platform platform)
+{
+    const char *old = library->file[platform] ? library->file[platform] : "";
+    size_t length = strlen(old);
+
+    while (length > 0 && !strchr("-_", old[length - 1]))
+        length--;
+    return strncmp(file->name, old, length) == 0;
+}
+
 static bool is_hashed_alike(const struct file *file, const struct library *library,
                             enum platform platform)
 {
@@ -306,6 +324,7 @@ struct match match_stem(const struct platform_scan *scan, const struct library *
             add_of_stem(&files, folder, scan->platform, stems.items[i]);
         files = prefer(keep_unmatched(files), is_accepted, library, scan->platform);
         files = prefer(files, is_hashed_alike, library, scan->platform);
+        files = prefer(files, is_numbered_alike, library, scan->platform);
         match = choose(scan, files, library);
         if (match.unusable && !match.unusable->binary->fault) /* the other platform's file */
             match.unusable = NULL;

@@ -188,6 +188,8 @@ void *rocload_load(const rocload_library *target, const char *file, int is_for_s
         struct preloading preload = {file, is_for_stubs, NULL, 0, 0};
 
         rocload_serve(target, options, error, search_and_load, &preload);
+        if (!options->reuse) /* so it has done without, or ROCLOAD_REUSE stands for it */
+            preload.done &= ~(uintptr_t)NEEDED_REUSE;
         if (done && preload.done)
             rocload_os_set(done, hash_options(options) | preload.done);
         if (!preload.must_wait || pauses == ROCLOAD_OS_MOST_PAUSES)

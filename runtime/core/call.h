@@ -79,6 +79,10 @@ ROCLOAD_INLINE int rocload_may_reuse(const rocload_plan *plan, const rocload_ste
     return plan->request->options.reuse || (step->flags & ROCLOAD_IS_REUSABLE);
 }
 
+/* The same, or it is the user's own choice: LD_PRELOAD names that copy, or a library of the table
+ * for which the loader has had to find it. Another version is never taken for such a choice. */
+ROCLOAD_PRIVATE int rocload_may_stand_in(const rocload_plan *plan, const rocload_step *step,
+                                         const char *copy);
 /* Whether this process has two of HIP, of the HSA runtime or of comgr. */
 ROCLOAD_PRIVATE int rocload_has_two_singletons(void);
 /* If the step is one of those three, returns the paths of the process's copies, and sets its

@@ -141,6 +141,61 @@ static void find_copy_in_plan(const rocload_plan *plan, rocload_step *step)
     }
 }
 
+/* The loader keeps a path as LD_PRELOAD has it, but for its tokens. */
+static int is_in_ld_preload(const char *path)
+{
+    char list[ROCLOAD_PATH_MAX];
+    char *next = list;
+
+    rocload_os_variable("LD_PRELOAD", list, sizeof list);
+    while (ROCLOAD_OS_LINUX && *next) {
+        const char *item = next;
+
+        next += strcspn(next, " :");
+        if (*next)
+            *next++ = '\0';
+        if (strchr(item, '/') && !strchr(item, '$')
+                ? strcmp(item, path) == 0
+                : *item && strcmp(rocload_path_name(item), rocload_path_name(path)) == 0)
+            return 1;
+    }
+    return 0;
+}
+
+struct override_search {
+    const rocload_table *table;
+    const rocload_step *step;
+    const char *copy;
+    int is_found;
+};
+
+static void note_override(void *context, const char *path, const char *name)
+{
+    struct override_search *search = (struct override_search *)context;
+    const rocload_library *rows = search->table->libraries;
+
+    if (!is_in_ld_preload(path))
+        return;
+    search->is_found |= strcmp(path, search->copy) == 0;
+    /* A portable table has no imports, but its plan has. */
+    for (const rocload_step *user = search->step->dependent; user; user = user->dependent)
+        search->is_found |= strcmp(user->file, name) == 0;
+    for (size_t i = 0; i < search->table->count; i++)
+        if (rows[i].file && rocload_match(rows[i].file, name, 0))
+            for (size_t j = 0; j < rows[i].order_count; j++)
+                search->is_found |= &rows[rows[i].order[j]] == search->step->library;
+}
+
+int rocload_may_stand_in(const rocload_plan *plan, const rocload_step *step, const char *copy)
+{
+    struct override_search search = {plan->request->table, step, copy, 0};
+
+    search.is_found = rocload_may_reuse(plan, step);
+    if (!search.is_found && !step->rival)
+        rocload_os_modules(note_override, &search);
+    return search.is_found;
+}
+
 static void refuse_copy(rocload_plan *plan, rocload_step *step, const char *copy)
 {
     rocload_fail_step(
@@ -174,7 +229,8 @@ static void check_step(rocload_plan *plan, rocload_step *step)
     }
     rocload_find_copy(plan, step);
     find_copy_in_plan(plan, step);
-    if (step->event == ROCLOAD_EVENT_PRESENT || (step->copy && rocload_may_reuse(plan, step)))
+    if (step->event == ROCLOAD_EVENT_PRESENT ||
+        (step->copy && rocload_may_stand_in(plan, step, step->copy)))
         return;
     if (step->copy && step->facts->status != ROCLOAD_UNREADABLE) /* or it may be that very file */
         refuse_copy(plan, step, step->copy);

@@ -119,9 +119,7 @@ static void locate_step(rocload_plan *plan, rocload_step *step, const struct pac
     step->status = search->status;
     step->problem = search->choice.problem;
     if (step->status == ROCLOAD_MISSING_PACKAGE)
-        step->problem =
-            rocload_asprintf(plan->work, "%s is in package \"%s\", which is not installed in %s",
-                             step->file, step->package->name, plan->root->path);
+        rocload_lack_package(plan, step, step->package, step->file);
     if (step->status != ROCLOAD_OK)
         return;
     step->folder = search->choice.folder;

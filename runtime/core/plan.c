@@ -35,6 +35,17 @@ void rocload_fail_plan(rocload_plan *plan, const rocload_step *culprit)
     plan->culprit = culprit;
 }
 
+void rocload_lack_package(rocload_plan *plan, rocload_step *step, const rocload_package *package,
+                          const char *title)
+{
+    step->status = ROCLOAD_MISSING_PACKAGE;
+    step->package = package;
+    step->folder = NULL;
+    step->problem =
+        rocload_asprintf(plan->work, "%s is in package \"%s\", which is not installed in %s", title,
+                         package->name, plan->root->path);
+}
+
 /* Wants what a step needs. Returns whether that has added to any step's need. */
 static int pass_on_need(const rocload_step *step)
 {
@@ -57,6 +68,23 @@ static int pass_on_need(const rocload_step *step)
     return has_added;
 }
 
+/* A wheel for every GPU has no file that is for one alone: a device wheel adds those to it. */
+static void blame_device_wheel(rocload_plan *plan, rocload_step *step)
+{
+    const char *gpu = strstr(step->file, "_gfx");
+    rocload_package *wheel;
+
+    if (!gpu || !rocload_match("*" ROCLOAD_LIBRARIES_WHEEL, step->folder, 0) ||
+        strstr(step->folder, ROCLOAD_FAMILY_WHEEL_START))
+        return;
+    wheel = ROCLOAD_NEW(plan->work, rocload_package, 1);
+    wheel->name = rocload_asprintf(plan->work, ROCLOAD_DEVICE_WHEEL_START "%.*s",
+                                   (int)strcspn(gpu + 1, "._-"), gpu + 1);
+    wheel->hint = rocload_asprintf(plan->work, "pip install %s", wheel->name);
+    wheel->directories = step->package->directories;
+    rocload_lack_package(plan, step, wheel, step->file);
+}
+
 int rocload_select(rocload_plan *plan)
 {
     size_t count = 0;
@@ -74,6 +102,8 @@ int rocload_select(rocload_plan *plan)
     ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps) {
         if (step->need)
             plan->steps.items[count++] = step;
+        if (step->status == ROCLOAD_MISSING_FILE && step->folder)
+            blame_device_wheel(plan, step);
         if (step->need & ROCLOAD_MUST_LOAD && step->path)
             found++;
         else if (step->need & (rocload_is_absent(step) ? ROCLOAD_MUST_EXIST : ROCLOAD_MUST_LOAD))

@@ -215,6 +215,9 @@ ROCLOAD_INLINE int rocload_has_import(const rocload_step *step, const char *name
 ROCLOAD_PRIVATE rocload_step *rocload_add_step(rocload_plan *plan, const rocload_library *library);
 ROCLOAD_PRIVATE void rocload_add_link(rocload_plan *plan, rocload_step *from, rocload_step *to,
                                       unsigned flags);
+/* Says that the step, which a reader knows as `title`, is absent with its package. */
+ROCLOAD_PRIVATE void rocload_lack_package(rocload_plan *plan, rocload_step *step,
+                                          const rocload_package *package, const char *title);
 /* Once the steps are in order: sets each `need`, drops the steps that have none, and sets the
  * plan's status. Returns how many of the files that must load are there. */
 ROCLOAD_PRIVATE int rocload_select(rocload_plan *plan);

@@ -16,6 +16,13 @@ static const char *read_path_variable(rocload_work *work, const char *name)
     return rocload_strdup(work, value);
 }
 
+static int is_switched_on(const char *variable)
+{
+    char setting[2];
+
+    return rocload_os_variable(variable, setting, sizeof setting) == 1 && setting[0] == '1';
+}
+
 rocload_request *rocload_new_request(rocload_work *work, const rocload_table *table,
                                      const rocload_library *target, const rocload_options *options)
 {
@@ -29,6 +36,7 @@ rocload_request *rocload_new_request(rocload_work *work, const rocload_table *ta
     request->target = target;
     if (options)
         request->options = *options;
+    request->options.reuse |= is_switched_on("ROCLOAD_REUSE");
     /* A family that is cut short picks no folder, or only one that it would have picked whole. */
     if (request->options.family && *request->options.family)
         snprintf(family, sizeof family, "%s", request->options.family);
@@ -511,12 +519,10 @@ void rocload_conclude(const rocload_plan *plan, rocload_error *error)
 void rocload_trace(const rocload_request *request, rocload_event event, const char *name,
                    const char *detail)
 {
-    char setting[2];
-
     if (!request->is_traced)
         return;
     if (request->options.trace)
         request->options.trace(request->options.trace_context, event, name, detail);
-    if (rocload_os_variable("ROCLOAD_TRACE", setting, sizeof setting) == 1 && setting[0] == '1')
+    if (is_switched_on("ROCLOAD_TRACE"))
         fprintf(stderr, "rocload: %s %s: %s\n", rocload_event_name(event), name, detail);
 }

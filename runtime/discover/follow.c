@@ -120,10 +120,7 @@ static void explain_absence(rocload_discovery *discovery, rocload_step *step, in
                                              : rocload_list_choices(discovery->work, entry->accept),
                                          folder->path);
     } else {
-        step->status = ROCLOAD_MISSING_PACKAGE;
-        step->problem = rocload_asprintf(discovery->work,
-                                         "%s is in package \"%s\", which is not installed in %s",
-                                         entry->title, step->package->name, layout->root->path);
+        rocload_lack_package(discovery->plan, step, step->package, entry->title);
     }
 }
 

@@ -297,7 +297,7 @@ static void find_variables(rocload_doctor *doctor)
     /* clang-format off */
     static const char *const names[] = {
         /* The choice of files */
-        "ROCLOAD_ROOT", ROCLOAD_FAMILY_VARIABLE,
+        "ROCLOAD_ROOT", "ROCLOAD_REUSE", ROCLOAD_FAMILY_VARIABLE,
         /* The OS loader */
         "LD_PRELOAD", "LD_BIND_NOW", "GLIBC_TUNABLES",
         /* Device code and data */

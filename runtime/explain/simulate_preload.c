@@ -112,7 +112,8 @@ static rocload_module *map_step(const rocload_step *step)
 
     if (!other && earlier && !earlier->step) /* within a plan, only the SONAMEs count */
         other = earlier;
-    if (other && !other->is_in_conflict && !rocload_may_reuse(module->analysis->plan, step))
+    if (other && !other->is_in_conflict &&
+        !rocload_may_stand_in(module->analysis->plan, step, other->path))
         rocload_report_conflict(other, step->file, step->path);
     if (other && other != module)
         return other;

@@ -43,11 +43,11 @@ void rocload_tell_targets(rocload_gpu_answer *answer, const rocload_targets *tar
 static void tell_of_wheel(rocload_gpu_answer *answer, const char *path, int has_device_wheels,
                           const rocload_target *gpu)
 {
-    if (strstr(path, ROCLOAD_SDK_WHEEL_START "libraries_gfx"))
+    if (strstr(path, ROCLOAD_FAMILY_WHEEL_START))
         rocload_tell(answer, "; try: install the rocm-sdk-libraries wheel of the family of %s",
                      gpu->processor);
     else if (has_device_wheels)
-        rocload_tell(answer, "; try: pip install rocm-sdk-device-%s", gpu->processor);
+        rocload_tell(answer, "; try: pip install " ROCLOAD_DEVICE_WHEEL_START "%s", gpu->processor);
 }
 
 void rocload_tell_of_data_wheel(rocload_gpu_answer *answer, const char *folder,

@@ -62,22 +62,33 @@ const char *rocload_find_hash(const char *name, size_t *length)
     return NULL;
 }
 
+/* Where the name's last number starts, if that is a version: x-1.2, x_3, x.4 or x0605. Or NULL. */
+static char *find_last_version(char *name)
+{
+    char *start = name + strlen(name);
+    char *zero;
+
+    while (start > name && strchr("0123456789.", start[-1]))
+        start--;
+    if (*start && start > name + 1 && strchr("-_", start[-1]))
+        return start - 1;
+    if (*start == '.' && start > name)
+        return start;
+    zero = strchr(start, '0');
+    return zero && zero > name && strspn(zero, "0123456789") >= 4 ? zero : NULL;
+}
+
 char *rocload_stem(const char *name, char *stem)
 {
     const char *hash;
+    char *version;
     size_t length;
-    size_t end;
 
     rocload_bare_name(name, stem);
     while ((hash = rocload_find_hash(stem, &length)) != NULL)
         memmove(stem + (hash - stem), hash + length, strlen(hash + length) + 1);
-    length = end = strlen(stem);
-    while (end > 0 && strchr("0123456789.", stem[end - 1]))
-        end--;
-    if (end > 1 && end < length && strchr("-_", stem[end - 1]))
-        stem[end - 1] = '\0';
-    else if (length > 4 && stem[length - 4] == '0' && strspn(stem + length - 4, "0123456789") == 4)
-        stem[length - 4] = '\0';
+    while ((version = find_last_version(stem)) != NULL)
+        *version = '\0';
     return stem;
 }
 

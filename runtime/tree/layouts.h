@@ -6,6 +6,8 @@
 
 #define ROCLOAD_WHEEL_START "_rocm_"
 #define ROCLOAD_SDK_WHEEL_START ROCLOAD_WHEEL_START "sdk_" /* and then the package's name */
+#define ROCLOAD_FAMILY_WHEEL_START ROCLOAD_SDK_WHEEL_START "libraries_gfx"
+#define ROCLOAD_DEVICE_WHEEL_START "rocm-sdk-device-" /* as pip knows it; and then the GPU */
 
 /* Patterns */
 #define ROCLOAD_ANY_WHEEL ROCLOAD_WHEEL_START "*"

@@ -229,7 +229,7 @@ int rocload_family_fit(const char *name, const char *family)
     return 0;
 }
 
-/* The part of a path that the star of `directory` has matched. */
+/* The part of a path, or of `directory` itself, where the star of `directory` is. */
 static const char *starred_part(rocload_work *work, const char *path, const char *directory)
 {
     const char *star = directory + strcspn(directory, "*");
@@ -238,12 +238,18 @@ static const char *starred_part(rocload_work *work, const char *path, const char
     return rocload_path_name(rocload_asprintf(work, "%.*s", (int)(strlen(path) - after), path));
 }
 
+/* Higher is better. A wheel for every GPU comes first, since pip leaves behind those of single
+ * families that it replaces. Then the family counts, and then a name that a copy such as NAME_old
+ * has not added to. */
+static int rank_folder(const char *name, const char *pattern, int family_fit)
+{
+    return 6 * !rocload_match(ROCLOAD_FAMILY_WHEEL, name, 0) + 2 * family_fit +
+           (strlen(name) < strlen(pattern));
+}
+
 rocload_status rocload_choose_folder(rocload_work *work, rocload_choice *choice, const char *root,
                                      const char *directory)
 {
-    /* pip leaves the wheels of single families behind when one wheel for every GPU replaces them.
-     */
-    enum { FOR_EVERY_FAMILY = 3 };
     const char *unlisted = NULL;
     rocload_list folders = rocload_glob(work, root, directory, &unlisted);
     rocload_status result = unlisted ? ROCLOAD_UNREADABLE : ROCLOAD_MISSING_PACKAGE;
@@ -264,7 +270,7 @@ rocload_status rocload_choose_folder(rocload_work *work, rocload_choice *choice,
         choice->candidates = rocload_asprintf(work, "%s%s%s", choice->candidates,
                                               *choice->candidates ? ", " : "", name);
         choice->family_fits |= fit > 0;
-        fit += rocload_match(ROCLOAD_FAMILY_WHEEL, name, 0) ? 0 : FOR_EVERY_FAMILY;
+        fit = rank_folder(name, starred_part(work, directory, directory), fit);
         if (fit == best_fit && (status == ROCLOAD_OK || result == ROCLOAD_OK))
             result = ROCLOAD_AMBIGUOUS_FAMILY;
         if (fit > best_fit) {

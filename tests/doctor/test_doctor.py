@@ -173,8 +173,9 @@ def test_a_copy_in_ld_preload(tmp_path, name):
     other = five.tree.library("./amdhip64", file=five.hip.file) if name == "hip" else five.hsa
     env = {"ROCLOAD_ROOT": six.root, "LD_PRELOAD": other.path,
            "ASAN_OPTIONS": "verify_asan_link_order=0:exitcode=99"}
-    report = doctor("--root", six.root, env=env, status=1)
-    assert really_loaded(**env) is None and str(other.path) in report["text"]
+    report = doctor("--root", six.root, env=env, status=int(name == "hip"))
+    assert really_loaded(**env) == (None if name == "hip" else str(six.hip.path))
+    assert str(other.path) in report["text"]
     assert name == "hip" or report["advice"][0] == f"take {other.path} out of LD_PRELOAD"
 
 

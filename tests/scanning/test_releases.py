@@ -75,6 +75,30 @@ def test_every_known_rename_is_followed(tmp_path, name, old, new):
     assert entries(tree.scan(shipped, "--drop-missing").manifest)[name][tree.file_key] == new
 
 
+@pytest.mark.parametrize("old, new", [
+    ("kpack_7_14.dll", "kpack_8_0.dll"), ("libkpack-1-2-3.dll", "libkpack-2-0-0.dll"),
+    ("kpack-2.0-0.dll", "kpack-3.1-1.dll"), ("kpack.1.2.dll", "kpack.2.0.dll"),
+    ("kpack_3_0714.dll", "kpack_4_0715.dll"), ("kpack0714_1.dll", "kpack0715_0.dll"),
+    ("kpack07013.dll", "kpack08000.dll"), ("kpack_7_14.dll", "kpack.dll"),
+    ("libkpack-7-14.so", "libkpack-8-0.so")])
+def test_a_name_that_ends_in_several_numbers(tmp_path, old, new):
+    tree = Tree(tmp_path / "root", "windows" if old.endswith(".dll") else "linux")
+    tree.library("./top", [tree.library("./kpack", file=new)])
+    for kept in {tree.file_key: old}, {tree.file_key: old, "derived": True}, {}:
+        name = "mine" if kept else "kpack"
+        manifest = tree.scan([{"name": "top"}, {"name": name, "package": "core", **kept}]).manifest
+        assert [entry[tree.file_key] for entry in manifest["libraries"][1:]] == [new]
+        assert name in entries(manifest)
+
+
+def test_a_number_that_tells_two_libraries_apart(windows):
+    for width in 8, 16:
+        windows.library(f"./pcre{width}", file=f"libpcre2-{width}-1.dll")
+    for entry in {"name": "pcre2-16"}, {"name": "mine", "dllname": "libpcre2-16-0.dll"}:
+        assert windows.scan([entry]).manifest["libraries"][0]["dllname"] == "libpcre2-16-1.dll"
+    assert_mentions(windows.scan([{"name": "pcre2-32"}], status=1).stderr, "is missing")
+
+
 def test_a_new_release_keeps_all_that_a_person_wrote(linux):
     old = linux.library("core/old")
     z = linux.library("core/z")
