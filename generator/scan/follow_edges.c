@@ -173,7 +173,11 @@ static void follow_references(struct platform_scan *scan, struct entry *entry)
                     (reference->kind == EDGE_OPEN && scan->options->imports_only);
         struct entry *target = entry_of(scan, reference->target->name);
 
-        if (!kept || !(reference->platforms & ONLY(scan->platform)))
+        if (!(reference->platforms & ONLY(scan->platform)))
+            continue;
+        if (!kept && reference->kind == EDGE_OPEN && target->is_for_other_gpu)
+            add_edge(scan, entry, target, EDGE_OPEN);
+        if (!kept)
             continue;
         target->is_declared |= reference->kind == EDGE_DEPENDENCY && !reference->optional &&
                                (entry->match.file || entry->library->is_list);
@@ -188,7 +192,7 @@ static void follow_entry(struct platform_scan *scan, struct entry *entry)
     if (entry->consumers) /* another list names it, and its old members count for nothing */
         return;
     /* An optional library that is absent keeps its edges, and they keep their targets. */
-    if (binary || entry->library->is_list ||
+    if (binary || entry->library->is_list || entry->is_for_other_gpu ||
         (entry->library->optional == YES && library_has_file(entry->library, scan->platform)))
         follow_references(scan, entry);
     if (!binary)
@@ -303,7 +307,8 @@ void follow_edges(struct platform_scan *scan)
     size_t asked;
 
     FOR_EACH (struct library *, library, manifest->libraries)
-        if (library->derived != YES)
+        if (library->derived != YES ||
+            (manifest->all == YES && entry_of(scan, library->name)->is_for_other_gpu))
             reach_entry(scan, entry_of(scan, library->name), NULL);
     if (scan->options->has_no_manifest)
         reach_files(scan, list_every_library(scan));

@@ -95,6 +95,20 @@ static const char *key_of(const char *stem, const char *file)
     return rocload_has_hash(file) ? format_string("%s-*", stem) : stem;
 }
 
+/* A build may be for some GPUs only. It is for those that any of its libraries is named for. */
+static bool is_for_other_gpu(const struct platform_scan *scan, const char *name)
+{
+    rocload_target gpu;
+
+    if (scan->options->drop_missing || !rocload_target_in_name(name, &gpu))
+        return false;
+    FOR_EACH (const struct folder *, folder, scan->tree->folders)
+        FOR_EACH (const struct file *, file, folder->files)
+            if (file->stem && strstr(file->name, gpu.processor))
+                return false;
+    return true;
+}
+
 static void add_entry(struct platform_scan *scan, struct library *library)
 {
     const char *file = library->file[scan->platform];
@@ -102,6 +116,7 @@ static void add_entry(struct platform_scan *scan, struct library *library)
     bool exact = library_has_exact_file(library, scan->platform);
 
     entry->library = library;
+    entry->is_for_other_gpu = exact && is_for_other_gpu(scan, file);
     *map_at(&scan->by_library, library->name) = entry;
     if (exact)
         *map_at(&scan->by_file, file) = entry;

@@ -112,6 +112,8 @@ bool may_stay_missing(const struct platform_scan *scan, const struct entry *entr
 {
     const struct library *library = entry->library;
 
+    if (entry->is_for_other_gpu)
+        return true;
     if (library->optional == YES)
         return !(scan->options->drop_missing && library_has_pattern(library, scan->platform));
     /* Kept only by the old edges of an absent library, or by `opens` that were not looked at. */

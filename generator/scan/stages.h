@@ -53,6 +53,7 @@ struct entry {
     bool is_declared;            /* a person's `dependencies` or list names it */
     bool has_unsatisfied_import; /* one that a preload by itself may not satisfy */
     bool is_unshipped;           /* a prerequisite that the tree had, and that has been warned of */
+    bool is_for_other_gpu;       /* its file is named for a GPU that this build is not for */
     bool has_lost_file;          /* it had a file on this platform, and has none now */
     struct library *same_stem;   /* an entry that could not take its file, or NULL */
 };

@@ -26,8 +26,8 @@ def test_staged_folders_scan_as_the_installed_tree(tree, tmp_path):
         for order in roots, [*roots[::-1], roots[0]]:
             assert rocload("scan", *order, *flags, "--strict").stdout == installed
     assert rocload("check", "-", *as_flags(roots), "--strict", stdin=installed).stderr == ""
-    assert_mentions(rocload("check", "-", *as_flags(roots[::2]), stdin=installed, status=1).stdout,
-                    "- miopenckgroupedconv_gfx1201")
+    assert_mentions(rocload("check", "-", *as_flags(roots[::2]), stdin=installed).stderr,
+                    'the data "db" of "miopen" is absent')
 
 
 def test_on_a_windows_host(windows, tmp_path):
