@@ -64,7 +64,7 @@ add_custom_command(
 target_sources(rocload_support PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 
 rocload_layer(cli STANDARD 11
-  SOURCES bundle.c commands.c explain.c generate.c options.c order.c scan.c targets.c
+  SOURCES bundle.c check.c commands.c explain.c generate.c options.c order.c scan.c targets.c
   USES rocload_device rocload_bundle rocload_manifest rocload_scan rocload_emit rocload_doctor
        rocload_simulate)
 

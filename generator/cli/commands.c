@@ -61,6 +61,37 @@ gpu_vector read_gpus(const struct arguments *arguments)
     return gpus;
 }
 
+const char *sdk_version(const struct arguments *arguments)
+{
+    const char *version = flag_value(arguments, FLAG_SDK_VERSION);
+
+    if (version && (!is_printable(version) || strlen(version) > MAX_TEXT))
+        usage_error(arguments->command, "--sdk-version takes a short line of text");
+    return version;
+}
+
+struct scan_options read_scan_options(const struct arguments *arguments, string_vector roots)
+{
+    struct scan_options options = {.roots = roots,
+                                   .family = chosen_family(arguments),
+                                   .version = sdk_version(arguments),
+                                   .platforms = platform_set(arguments, 0),
+                                   .all = flag_value(arguments, FLAG_ALL_LIBRARIES),
+                                   .targets = flag_value(arguments, FLAG_TARGETS),
+                                   .gpus = read_gpus(arguments),
+                                   .drop_missing = flag_value(arguments, FLAG_DROP_MISSING),
+                                   .imports_only = flag_value(arguments, FLAG_IMPORTS_ONLY)};
+
+    FOR_EACH (const char *, text, arguments->values[FLAG_CONSUMER]) {
+        size_t length = strcspn(text, "=");
+
+        if (length == 0 || !text[length] || !text[length + 1])
+            usage_error(arguments->command, "--consumer takes LIST=FILE, not \"%s\"", text);
+        PUSH(options.consumers, ((struct consumer){arena_copy(text, length), text + length + 1}));
+    }
+    return options;
+}
+
 /* From a manifest to its graphs and tables. */
 
 struct manifest *read_manifest(const char *path, const struct scan_options *rescan)
@@ -68,7 +99,7 @@ struct manifest *read_manifest(const char *path, const struct scan_options *resc
     struct manifest *manifest = manifest_read(path);
 
     if (!manifest)
-        finish(EXIT_INPUT);
+        return NULL;
     for (size_t i = 0; rescan && i < rescan->consumers.count; i++)
         manifest_expect_list(manifest, rescan->consumers.items[i].list);
     warn_of_package_typos(manifest);
@@ -81,7 +112,7 @@ struct input build_graphs(struct manifest *manifest, unsigned platforms)
     struct input input = {.manifest = manifest};
     size_t errors = error_count();
 
-    FOR_PLATFORMS (platform, platforms) {
+    FOR_PLATFORMS (platform, manifest ? platforms : 0) {
         struct graph *graph = graph_build(manifest, platform);
 
         warn_of_import_cycles(graph);
@@ -113,9 +144,10 @@ void build_tables(struct input *input, const struct arguments *arguments, unsign
     }
     FOR_PLATFORMS (platform, platforms)
         if (error_count() == 0)
-            input->tables[platform] = is_portable
-                                          ? portable_table_build(input->manifest, platform, wanted)
-                                          : table_build(input->graphs[platform], wanted);
+            input->tables[platform] =
+                is_portable ? portable_table_build(input->manifest, platform, wanted)
+                : input->manifest->takes_patterns ? python_table_build(input->manifest, platform)
+                                                  : table_build(input->graphs[platform], wanted);
     stop_on_error();
 }
 

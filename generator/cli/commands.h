@@ -22,16 +22,17 @@ struct input {
     const rocload_table *tables[PLATFORM_COUNT]; /* from build_tables() */
 };
 
-/* Reads and links. It returns even after errors, unless nothing could be read. `rescan` is NULL, or
- * the scan that is about to rewrite the manifest. */
+/* Reads and links. It returns even after errors: NULL, if nothing could be read. `rescan` is NULL,
+ * or the scan that is about to rewrite the manifest. */
 struct manifest *read_manifest(const char *path, const struct scan_options *rescan);
-/* Warns of import cycles. A graph with an error is left out. */
+/* Warns of import cycles. A graph with an error is left out, as all are for a NULL manifest. */
 struct input build_graphs(struct manifest *manifest, unsigned platforms);
 /* Both of those for the first operand. Reports every fault, and then stops if there was one. */
 struct input read_input(const struct arguments *arguments, unsigned platforms);
 
-/* Makes the tables of `platforms`, portable ones with --portable. `wanted` is as for table_build().
- * Reports every fault, and then stops if there was one. */
+/* Makes the tables of `platforms`, portable ones with --portable, and pure Python's if the manifest
+ * `takes_patterns`. `wanted` is as for table_build(). Reports every fault, and then stops if there
+ * was one. */
 void build_tables(struct input *input, const struct arguments *arguments, unsigned platforms,
                   const number_vector *wanted);
 
@@ -60,6 +61,12 @@ const char *chosen_family(const struct arguments *arguments);
 
 /* Each --gpu, once. */
 gpu_vector read_gpus(const struct arguments *arguments);
+
+/* That of --sdk-version, or NULL. */
+const char *sdk_version(const struct arguments *arguments);
+
+/* What `scan` and `check` have in common. */
+struct scan_options read_scan_options(const struct arguments *arguments, string_vector roots);
 
 /* Writes the outputs. It stops if there has been an error, if the writing fails, or if one of them
  * is among `inputs` or is the `manifest`, which may be NULL. */

@@ -66,6 +66,7 @@ static void add_python_root(struct manifest *manifest)
 static void run_generate(const struct arguments *arguments)
 {
     const char *prefix = read_prefix(arguments);
+    const char *version = sdk_version(arguments);
     struct folder_options options = {.folder = flag_value(arguments, FLAG_OUT),
                                      .prefix = prefix,
                                      .portable = flag_value(arguments, FLAG_PORTABLE),
@@ -83,10 +84,13 @@ static void run_generate(const struct arguments *arguments)
                     "--language python writes no C, so it takes none of --prefix, "
                     "--portable, --gpu-check, --python and --no-explain");
     input = read_input(arguments, platforms);
+    input.manifest->takes_patterns = options.only_python;
+    if (version)
+        input.manifest->version = version;
     if ((options.python || options.only_python) && !options.portable)
         add_python_root(input.manifest);
     build_tables(&input, arguments, platforms, NULL);
-    FOR_PLATFORMS (platform, options.portable ? 0 : platforms)
+    FOR_PLATFORMS (platform, options.portable || options.only_python ? 0 : platforms)
         warn_of_unchosen_data(input.graphs[platform]);
     write_folder(arguments, input.manifest->bases,
                  emit_folder(input.manifest, input.tables, &options),
@@ -100,8 +104,8 @@ const struct command generate_command = {
     .required_operands = 1,
     .flags = HAS(FLAG_OUT) | HAS(FLAG_PLATFORM) | HAS(FLAG_PREFIX) | HAS(FLAG_PORTABLE) |
              HAS(FLAG_GPU_CHECK) | HAS(FLAG_NO_EXPLAIN) | HAS(FLAG_PYTHON) | HAS(FLAG_LANGUAGE) |
-             HAS(FLAG_DEPFILE) | HAS(FLAG_DEPFILE_TARGET) | HAS(FLAG_NOT_FOR_MAKE) |
-             HAS(FLAG_FORCE),
+             HAS(FLAG_SDK_VERSION) | HAS(FLAG_DEPFILE) | HAS(FLAG_DEPFILE_TARGET) |
+             HAS(FLAG_NOT_FOR_MAKE) | HAS(FLAG_FORCE),
     .required_flags = HAS(FLAG_OUT),
     .summary = "Write the table and the runtime into a self-contained folder",
     .example = "rocm-6.3.3.json --out generated && cc -I generated app.c generated/*.c",

@@ -1,4 +1,4 @@
-/* scan, check and needs: the commands that hold a manifest against binaries. */
+/* scan and needs: the commands that read binaries for a manifest. */
 #include "commands.h"
 
 #include "emit.h"
@@ -7,31 +7,6 @@
 #include "manifest.h"
 
 #include <string.h>
-
-/* Fills in what `scan` and `check` have in common. */
-static struct scan_options read_scan_options(const struct arguments *arguments, string_vector roots)
-{
-    struct scan_options options = {.roots = roots,
-                                   .family = chosen_family(arguments),
-                                   .version = flag_value(arguments, FLAG_SDK_VERSION),
-                                   .platforms = platform_set(arguments, 0),
-                                   .all = flag_value(arguments, FLAG_ALL_LIBRARIES),
-                                   .targets = flag_value(arguments, FLAG_TARGETS),
-                                   .gpus = read_gpus(arguments),
-                                   .drop_missing = flag_value(arguments, FLAG_DROP_MISSING),
-                                   .imports_only = flag_value(arguments, FLAG_IMPORTS_ONLY)};
-
-    if (options.version && (!is_printable(options.version) || strlen(options.version) > MAX_TEXT))
-        usage_error(arguments->command, "--sdk-version takes a short line of text");
-    FOR_EACH (const char *, text, arguments->values[FLAG_CONSUMER]) {
-        size_t length = strcspn(text, "=");
-
-        if (length == 0 || !text[length] || !text[length + 1])
-            usage_error(arguments->command, "--consumer takes LIST=FILE, not \"%s\"", text);
-        PUSH(options.consumers, ((struct consumer){arena_copy(text, length), text + length + 1}));
-    }
-    return options;
-}
 
 /* One run of `scan`. */
 struct scan_run {
@@ -190,76 +165,6 @@ const struct command scan_command = {
     .summary = "Print or write a manifest that matches the binaries under the roots",
     .example = "/opt/rocm --manifest mine.json --out mine.json",
     .run = run_scan,
-};
-
-static void check_against_tree(const struct arguments *arguments)
-{
-    struct scan_options options = read_scan_options(arguments, arguments->values[FLAG_ROOTS]);
-    struct manifest *manifest = read_input(arguments, 0).manifest;
-    struct scan_result result;
-    struct input scanned;
-    string_vector changes;
-
-    options.load_severity = SEVERITY_ERROR;
-    result = scan_tree(manifest, &options);
-    if (!result.manifest)
-        finish(EXIT_INPUT);
-    scanned = build_graphs(result.manifest, result.platforms);
-    FOR_PLATFORMS (platform, result.platforms)
-        if (scanned.graphs[platform])
-            check_tree(&result, scanned.graphs[platform]);
-    /* A library that loads is no fault for having no entry, unless the manifest is to have all. */
-    if (options.all && manifest->all != YES) {
-        forget_other_libraries(&result, manifest);
-        FOR_EACH (const char *, sentence, result.unlisted)
-            warn_at(NOWHERE, "%s", sentence);
-    }
-
-    changes = describe_changes(manifest, result.manifest);
-    FOR_EACH (const char *, change, changes)
-        print_line("%s", change);
-    if (changes.count > 0)
-        error_at(NOWHERE,
-                 "%s differs from the binaries in %s; bring it up to date with rocload scan",
-                 manifest->source, result.roots);
-}
-
-static void check_alone(const struct arguments *arguments)
-{
-    unsigned platforms = platform_set(arguments, ALL_PLATFORMS);
-    struct input input;
-
-    if (flag_value(arguments, FLAG_CONSUMER))
-        usage_error(arguments->command, "--consumer needs --root");
-    if (flag_value(arguments, FLAG_ALL_LIBRARIES))
-        usage_error(arguments->command, "--all needs --root");
-    if (flag_value(arguments, FLAG_GPU))
-        usage_error(arguments->command, "--gpu needs --root");
-    input = read_input(arguments, platforms);
-    FOR_PLATFORMS (platform, platforms)
-        if (!table_build(input.graphs[platform], NULL))
-            return;
-}
-
-static void run_check(const struct arguments *arguments)
-{
-    if (flag_value(arguments, FLAG_ROOTS))
-        check_against_tree(arguments);
-    else
-        check_alone(arguments);
-    stop_unless_passed(arguments);
-}
-
-const struct command check_command = {
-    .name = "check",
-    .operands = "MANIFEST",
-    .required_operands = 1,
-    .flags = HAS(FLAG_ROOTS) | HAS(FLAG_ALL_LIBRARIES) | HAS(FLAG_STRICT) | HAS(FLAG_FAMILY) |
-             HAS(FLAG_PLATFORM) | HAS(FLAG_CONSUMER) | HAS(FLAG_SDK_VERSION) |
-             HAS(FLAG_IMPORTS_ONLY) | HAS(FLAG_GPU),
-    .summary = "Validate a manifest; with --root, fail if it has drifted or the tree cannot load",
-    .example = "mine.json --root /opt/rocm --consumer torch=libtorch_hip.so",
-    .run = run_check,
 };
 
 static void run_needs(const struct arguments *arguments)

@@ -238,7 +238,11 @@ static void add_targets(struct scope *scope, const struct library *library, enum
 static void fill_library(const struct view *view, size_t number)
 {
     const rocload_library *row = &view->table->libraries[number];
+    const struct library *library = view->manifest->sorted.items[number];
     struct scope *scope = &view->libraries[number];
+    string_vector patterns = view->manifest->takes_patterns
+                                 ? wheel_patterns(library, view->platform)
+                                 : (string_vector){0};
 
     add_flag_words(scope, row->flags);
     scope_flag(scope, "is_list", row->flags & ROCLOAD_IS_LIST);
@@ -246,11 +250,13 @@ static void fill_library(const struct view *view, size_t number)
     add_edges(view, scope, row);
     add_data(scope, row->data);
     add_strings(scope, "aliases", row->aliases);
+    add_strings(scope, "patterns", terminated(patterns));
+    scope_flag(scope, "has_patterns", row->file && patterns.count > 0);
     scope_flag(scope, "has_aliases", row->aliases);
     if (as_portable(view->table))
         add_entry(view, scope, &as_portable(view->table)->entries[number]);
     else /* only a fixed table is of one release */
-        add_targets(scope, view->manifest->sorted.items[number], view->platform);
+        add_targets(scope, library, view->platform);
     scope_code(scope, "flags", spell_flags(view, row_flags, row->flags));
     scope_text(scope, "directory", row->directory);
     scope_text(scope, "file", row->file);
@@ -276,6 +282,14 @@ static void add_libraries(const struct view *view, struct scope *scope)
     scope_code(scope, "count", all.count ? spell_number(all.count) : NULL);
 }
 
+static bool is_scanned(const struct manifest *manifest, enum platform platform)
+{
+    FOR_EACH (const struct library *, library, manifest->libraries)
+        if (library_references(library, EDGE_IMPORT, platform).count > 0)
+            return true;
+    return false;
+}
+
 /* `table` is NULL for a platform that was left out. */
 static const struct scope *view_table(const struct manifest *manifest, const rocload_table *table,
                                       enum platform platform, const char *macro_prefix)
@@ -295,6 +309,7 @@ static const struct scope *view_table(const struct manifest *manifest, const roc
     scope_code(scope, "edge_flags", "0");
     scope_code(scope, "edge_need", "REQUIRED");
     scope_flag(scope, "has_targets", false);
+    scope_flag(scope, "is_scanned", is_scanned(manifest, platform));
     add_strings(scope, "roots", table->roots);
     if (as_portable(table)) {
         add_strings(scope, "all_directories", as_portable(table)->directories);
@@ -347,6 +362,22 @@ static struct scope *view_common(const struct manifest *manifest,
     return scope;
 }
 
+static void add_hand_written(struct scope *scope, const struct manifest *manifest)
+{
+    scope_vector items = {0};
+
+    FOR_EACH (const struct library *, library, manifest->libraries) {
+        struct scope *item = library->derived == YES ? NULL : add_scope(&items);
+
+        if (!item)
+            continue;
+        scope_text(item, "name", library->name);
+        scope_text(item, "package", library->package ? library->package->name : "core");
+        scope_code(item, "optional", library->optional == YES ? "True" : "False");
+    }
+    scope_list(scope, "hand_written", items);
+}
+
 const struct scope *view_folder(const struct manifest *manifest, const rocload_table *const *tables,
                                 const struct folder_options *options)
 {
@@ -366,6 +397,7 @@ const struct scope *view_folder(const struct manifest *manifest, const rocload_t
     scope_flag(scope, "with_windows", tables[PLATFORM_WINDOWS]);
     scope_code(scope, "LICENSE", embedded_text("LICENSE"));
     add_python_sources(scope, options->prefix);
+    add_hand_written(scope, manifest);
     scope_text(scope, "version", manifest->version ? manifest->version : "");
     scope_code(scope, "digest", NULL);
     if (options->python)

@@ -216,7 +216,7 @@ void manifest_require_files(const struct manifest *manifest, unsigned platforms)
         if (is_only_accepted_elsewhere(library, platforms) ||
             (library->optional == YES && library->accept.count && !library_has_any_file(library)))
             continue;
-        if (!library_has_any_file(library))
+        if (!library_has_any_file(library) && !manifest->takes_patterns)
             report(severity, library->location,
                    "\"%s\" has no soname or dllname%s; give one, or run rocload scan",
                    library->name, outcome);
@@ -224,7 +224,7 @@ void manifest_require_files(const struct manifest *manifest, unsigned platforms)
             report(severity, library->location,
                    "\"%s\" has no package%s; give one, or run rocload scan", library->name,
                    outcome);
-        FOR_PLATFORMS (platform, platforms)
+        FOR_PLATFORMS (platform, manifest->takes_patterns ? 0 : platforms)
             if (library_has_pattern(library, platform))
                 report(severity, library->location,
                        "the %s of \"%s\" is a pattern, \"%s\"%s; run rocload scan on a %s tree, or "

@@ -146,7 +146,8 @@ struct manifest {
     library_vector libraries, lists;
     struct map packages_by_name;
 
-    bool is_portable; /* a copy for a portable table, whose files may be patterns */
+    bool takes_patterns; /* it is for a table whose files may be patterns */
+    bool is_portable;    /* and that is a portable one */
 
     /* Set by manifest_link(). */
     library_vector sorted; /* libraries and lists, by name */

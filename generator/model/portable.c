@@ -133,7 +133,7 @@ const rocload_table *portable_table_build(const struct manifest *manifest, enum 
     rocload_portable_table *portable = NEW(rocload_portable_table);
     const rocload_table *table;
 
-    copy->is_portable = true;
+    copy->is_portable = copy->takes_patterns = true;
     for (size_t i = 0; i < copy->sorted.count; i++) {
         entries[i] = convert_entry(copy->sorted.items[i], platform);
         make_portable(copy, copy->sorted.items[i], &entries[i], platform);
@@ -146,4 +146,41 @@ const rocload_table *portable_table_build(const struct manifest *manifest, enum 
                                          copy->min_version ? copy->min_version : ""};
     portable->table.finder = &rocload_portable_finder;
     return &portable->table;
+}
+
+/* Pure Python */
+
+string_vector wheel_patterns(const struct library *library, enum platform platform)
+{
+    const char *file = library->file[platform];
+    const char *own = library_has_pattern(library, platform) ? file : library->pattern[platform];
+    string_vector accepted = library_accepted(library, platform);
+    string_vector patterns = {0};
+
+    if (file && !*file)
+        return patterns;
+    if (own)
+        PUSH(patterns, own);
+    FOR_EACH (const char *, name, accepted)
+        if (!own || !rocload_match(own, name, 0))
+            PUSH(patterns, name);
+    if (!file && !own && !library->accept.count && library->derived != YES && !library->is_list)
+        PUSH(patterns, format_string("%s*", library->name));
+    return patterns;
+}
+
+const rocload_table *python_table_build(const struct manifest *manifest, enum platform platform)
+{
+    struct manifest *copy = manifest_copy(manifest);
+
+    FOR_EACH (struct library *, library, copy->libraries) {
+        string_vector patterns = wheel_patterns(library, platform);
+
+        if (library->file[platform] || patterns.count == 0)
+            continue;
+        if (!library_is_on(library, platform)) /* as far as the other platform's scan can tell */
+            library->optional = YES;
+        library->file[platform] = patterns.items[0];
+    }
+    return table_build(graph_build(copy, platform), NULL);
 }

@@ -60,7 +60,7 @@ static const rocload_data *convert_data(const struct graph *graph, const struct 
 static bool is_loadable(const struct graph *graph, const struct library *library)
 {
     return library->package && library_has_file(library, graph->platform) &&
-           (graph->manifest->is_portable || !library_has_pattern(library, graph->platform));
+           (graph->manifest->takes_patterns || !library_has_pattern(library, graph->platform));
 }
 
 static void convert_edges(const struct graph *graph, const struct graph_node *node,

@@ -12,6 +12,7 @@
 struct load_report {
     enum severity severity;    /* of what would break a load */
     bool allows_newer_machine; /* a need for a newer glibc than this machine's is only a warning */
+    bool is_cut_short;         /* a limit has ended a simulation */
     struct map reported;
 };
 
@@ -20,15 +21,17 @@ static bool is_first_time(struct load_report *log, bool is_error, const char *te
     return map_add(&log->reported, format_string("%d%s", is_error, text));
 }
 
-/* Many preloads share a library, and so its faults; and many faults share their advice. */
-static void report_once(struct load_report *log, bool is_error, const char *text,
+/* Many preloads share a library, and so its faults; and many faults share their advice. Returns
+ * whether it is new. */
+static bool report_once(struct load_report *log, bool is_error, const char *text,
                         const char *advice)
 {
     if (!is_first_time(log, is_error, text))
-        return;
+        return false;
     if (*advice && is_first_time(log, is_error, advice))
         text = format_string("%s; %s", text, advice);
     report(is_error ? log->severity : SEVERITY_WARNING, NOWHERE, "%s", text);
+    return true;
 }
 
 static const char *print_part(size_t (*print)(const rocload_finding *, char *, size_t),
@@ -57,10 +60,12 @@ static void simulate_load(struct load_report *log, rocload_plan *plan, const roc
             log->allows_newer_machine && finding->id == ROCLOAD_FINDING_NEWER_GLIBC;
         is_excused = is_for_newer_machine && (finding->id == ROCLOAD_FINDING_NEWER_GLIBC ||
                                               finding->id == ROCLOAD_FINDING_NEWER_RUNTIME);
-        report_once(log, finding->is_error && !is_excused,
-                    print_part(rocload_finding_line, finding),
-                    print_part(rocload_finding_advice, finding));
+        if (report_once(log, finding->is_error && !is_excused,
+                        print_part(rocload_finding_line, finding),
+                        print_part(rocload_finding_advice, finding)))
+            detail_message(print_part(rocload_finding_json, finding));
     }
+    log->is_cut_short |= !rocload_analysis_is_complete(analysis);
     if (!rocload_analysis_is_complete(analysis))
         report(log->severity, NOWHERE,
                "cannot tell whether \"%s\" loads: its files reach the limit of time or memory",
@@ -166,9 +171,12 @@ static void check_plan(rocload_plan *plan, void *context)
 
     if (plan->status != ROCLOAD_OK)
         return;
-    /* So that a finding names a file that is there. */
-    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps)
-        step->path = step->path ? overlay_source(step->path) : NULL;
+    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps) {
+        if (step->path) /* so that a finding names a file that is there */
+            step->path = overlay_source(step->path);
+        else if (entry_of(check->scan, step->library->name)->is_for_other_gpu)
+            step->need = 0;
+    }
     set_consumers(check, entry ? entry->consumers : NULL);
     simulate_load(&check->report, plan, &check->gate);
     ROCLOAD_FOR_EACH (rocload_step *, each, plan->steps) {
@@ -181,8 +189,8 @@ static void check_plan(rocload_plan *plan, void *context)
 }
 
 /* Has the runtime resolve each of these nodes, and the explainer simulate its preload. Without
- * `bind`, symbols are left alone. */
-static void check_loads(const struct platform_scan *scan, const rocload_table *table,
+ * `bind`, symbols are left alone. Returns whether no limit was in the way. */
+static bool check_loads(const struct platform_scan *scan, const rocload_table *table,
                         number_vector nodes, bool bind)
 {
     const struct file *first = first_file(scan);
@@ -192,7 +200,7 @@ static void check_loads(const struct platform_scan *scan, const rocload_table *t
     bool is_tree_whole = error_count() == 0; /* or the scan has said what is missing */
 
     if (!first)
-        return;
+        return true;
     check.gate =
         (rocload_gate){format_of(scan->platform),
                        first->binary->machine,
@@ -217,6 +225,7 @@ static void check_loads(const struct platform_scan *scan, const rocload_table *t
         if (error.status != ROCLOAD_OK && is_tree_whole)
             report_once(&check.report, true, error.message, "");
     }
+    return !check.report.is_cut_short;
 }
 
 static void check_search_path(const struct file *file)
@@ -292,7 +301,7 @@ void warn_of_imports(const struct scan_result *result, struct graph *graph)
         check_loads(scan, table, nodes, false);
 }
 
-void check_tree(const struct scan_result *result, struct graph *graph)
+bool check_tree(const struct scan_result *result, struct graph *graph)
 {
     const struct platform_scan *scan = result->scans[graph->platform];
     const rocload_table *table = table_build(graph, NULL);
@@ -307,8 +316,8 @@ void check_tree(const struct scan_result *result, struct graph *graph)
         is_one_machine &= check_machine(first, entry->match.file);
     }
     check_gpus(scan);
-    if (table && is_one_machine)
-        check_loads(scan, table, choose_nodes(scan, graph, may_be_asked_for), true);
+    return table && is_one_machine &&
+           check_loads(scan, table, choose_nodes(scan, graph, may_be_asked_for), true);
 }
 
 /* Whether some of a tree's libraries would load without the rest of it */

@@ -45,8 +45,9 @@ void scan_finish(void);
 
 /* Warns of imports that no preload can satisfy, and of files that the runtime would not choose. */
 void warn_of_imports(const struct scan_result *result, struct graph *graph);
-/* Reports all that would break a load, and what is likely to on another machine. */
-void check_tree(const struct scan_result *result, struct graph *graph);
+/* Reports all that would break a load, and what is likely to on another machine. Returns whether
+ * it could simulate all the preloads. */
+bool check_tree(const struct scan_result *result, struct graph *graph);
 
 /* Reports all that would break a preload of each of the names, where the only files are those of
  * `libraries` under `root`. Returns what those import from the machine, besides the OS's own. */

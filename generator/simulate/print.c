@@ -93,8 +93,7 @@ static void put_strings(rocload_output *out, const char *key, const rocload_list
     put_json(out, "]");
 }
 
-static void put_problem(rocload_output *out, const rocload_analysis *analysis,
-                        const rocload_finding *finding)
+static void put_problem(rocload_output *out, const rocload_finding *finding)
 {
     const char *names[ROCLOAD_CHAIN_MAX];
     rocload_list chain = {(void **)names, rocload_chain(finding, names), 0};
@@ -113,7 +112,7 @@ static void put_problem(rocload_output *out, const rocload_analysis *analysis,
 
         put_json(out, i ? ", " : "");
         put_json(out, "{\"path\": %s, \"via\": %s}", dir->folder,
-                 rocload_via_words(analysis, dir->via));
+                 rocload_via_words(finding->analysis, dir->via));
     }
     put_json(out, "]");
     put_strings(out, "notes", &finding->notes);
@@ -121,6 +120,14 @@ static void put_problem(rocload_output *out, const rocload_analysis *analysis,
     if (rocload_advice_of(finding))
         rocload_put_advice(out, finding, rocload_escape_json);
     put_json(out, rocload_advice_of(finding) ? "\"\n    }" : "\n    }");
+}
+
+size_t rocload_finding_json(const rocload_finding *finding, char *text, size_t size)
+{
+    rocload_output out = rocload_begin_output(text, size);
+
+    put_problem(&out, finding);
+    return out.length;
 }
 
 static void put_module_object(rocload_output *out, const rocload_module *module)
@@ -151,7 +158,7 @@ size_t rocload_analysis_json(rocload_analysis *analysis, unsigned show, char *te
              rocload_analysis_is_complete(analysis));
     for (size_t i = 0; i < analysis->findings.count; i++) {
         put_json(&out, i ? "," : "");
-        put_problem(&out, analysis, rocload_analysis_finding(analysis, i));
+        put_problem(&out, rocload_analysis_finding(analysis, i));
     }
     put_json(&out, analysis->findings.count ? "\n  ]" : "]");
     if (show & ROCLOAD_SHOW_ALL) {

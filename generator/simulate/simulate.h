@@ -20,6 +20,7 @@ struct rocload_doctor;
 /* All of these return the length needed, as snprintf does. */
 size_t rocload_analysis_text(rocload_analysis *analysis, unsigned show, char *text, size_t size);
 size_t rocload_analysis_json(rocload_analysis *analysis, unsigned show, char *text, size_t size);
+size_t rocload_finding_json(const rocload_finding *finding, char *text, size_t size);
 size_t rocload_doctor_json(const struct rocload_doctor *doctor, char *text, size_t size);
 
 #endif

@@ -7,6 +7,7 @@
 enum { MESSAGE_CAP = 50, PROGRESS_DELAY_MS = 250, PROGRESS_PERIOD_MS = 100 };
 
 static size_t counts[2];
+static message_vector *messages;
 static bool progress_shown;
 
 static void progress_end(void)
@@ -30,20 +31,36 @@ static void put_line(FILE *stream, const char *line)
 
 void report(enum severity severity, struct location location, const char *format, ...)
 {
-    struct buffer line = {0};
+    struct buffer text = {0};
+    const char *place;
     va_list arguments;
 
-    if (++counts[severity] > MESSAGE_CAP)
+    if (++counts[severity] > MESSAGE_CAP && !messages)
         return;
-    if (location.file)
-        buffer_format(&line, "%s:%u:%u: ", location.file, location.line, location.column);
-    else
-        buffer_add(&line, "rocload: ");
-    buffer_add(&line, severity == SEVERITY_ERROR ? "error: " : "warning: ");
+    place = location.file
+                ? format_string("%s:%u:%u: ", location.file, location.line, location.column)
+                : "";
     va_start(arguments, format);
-    buffer_vformat(&line, format, arguments);
+    buffer_vformat(&text, format, arguments);
     va_end(arguments);
-    put_line(stderr, line.text);
+    if (messages)
+        PUSH(*messages,
+             ((struct message){severity, format_string("%s%s", place, text.text), NULL}));
+    if (counts[severity] <= MESSAGE_CAP)
+        note("%s%s: %s",
+             *place ? place : "rocload: ", severity == SEVERITY_ERROR ? "error" : "warning",
+             text.text);
+}
+
+void keep_messages(message_vector *kept)
+{
+    messages = kept;
+}
+
+void detail_message(const char *json)
+{
+    if (messages)
+        messages->items[messages->count - 1].json = json;
 }
 
 bool cannot(const char *verb, const char *path)

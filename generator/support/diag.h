@@ -23,6 +23,17 @@ void report(enum severity severity, struct location location, const char *format
 /* Reports that a function of system.h has failed, as "cannot write PATH: ...". Returns false. */
 bool cannot(const char *verb, const char *path);
 
+struct message {
+    enum severity severity;
+    const char *text; /* with its location, if it has one */
+    const char *json; /* the explainer's finding that it is about, or NULL */
+};
+typedef VECTOR(struct message) message_vector;
+/* Adds each later message to `kept` as well, even past the cap; NULL ends that. */
+void keep_messages(message_vector *kept);
+/* Sets the `json` of the latest message, if that is kept. */
+void detail_message(const char *json);
+
 size_t error_count(void);
 size_t warning_count(void);
 /* Whether further errors go unseen, so that work on their wording is wasted. */

@@ -15,6 +15,13 @@ class _Package:
         self.hint = hint
 
 
+class _Library:
+    def __init__(self, name: str, package: str, optional: bool) -> None:
+        self.name = name
+        self.package = package
+        self.optional = optional
+
+
 class _Entry:
     """A library or a list. With no package and no "list" flag, it is not on this platform."""
 
@@ -26,6 +33,7 @@ class _Entry:
         needs: "dict[str, int]",
         order: "tuple[str, ...]",
         aliases: "tuple[str, ...]" = (),
+        patterns: "tuple[str, ...]" = (),
     ) -> None:
         self.package = package
         self.paths = paths  # where in its package it may lie
@@ -33,15 +41,14 @@ class _Entry:
         self.needs = needs  # directly, and how much; of a list, its members
         self.order = order  # all that it may come to need, in load order
         self.aliases = aliases  # other names by which it is opened
-
-    @property
-    def file(self) -> str:
-        return self.paths[0].rpartition("/")[2]
+        self.patterns = patterns  # for a wheel that lacks the file, best first; with no dot, a stem
+        self.file = paths[0].rpartition("/")[2] if paths else ""  # which may be the first pattern
 
 
-def _stem(file: str) -> str:
-    """The start of a file's name, before any version or hash."""
-    return file.partition(".")[0].partition("-")[0].rstrip("_0123456789")
+def _stem(name: str) -> str:
+    """A file's name in lower case, without "lib", its version and its extension."""
+    name = name.lower().replace("*", "").partition(".")[0].rstrip("-_0123456789")
+    return name[3:] if name.startswith("lib") else name
 
 
 def _asked_for(name: str) -> "tuple[str, ...]":

@@ -5,23 +5,20 @@ import sys
 from typing import Callable, Iterable
 
 from .elf import _libc
-from .entry import _OPENED, _OPTIONAL, _REQUIRED, _WINDOWS, _asked_for, _Entry, _stem
+from .entry import _OPENED, _OPTIONAL, _REQUIRED, _WINDOWS, _asked_for, _Entry
 from .packages import _HOME, _ORIGIN, _REAL_ORIGIN, _UNTRUSTED, _distrusts_nothing, _Place
-from .packages import _find_package, _is_planted, _is_wheel, _names_in, _places_under
+from .packages import _exists, _find_package, _is_planted, _names_in, _places_under
 from .table import _ENTRIES, _PACKAGES, _ROOTS
 
 
 class _Failure(Exception):
     """Why a library cannot be had, and the kind of exception that the caller gets for it."""
 
-    def __init__(self, kind: "type[Exception]", library: str, reason: str) -> None:
+    def __init__(self, kind: "type[Exception]", library: str, reason: str, fix: str = "") -> None:
         self.kind = kind
         self.library = library
         self.reason = reason
-
-
-class _Untrusted(_Failure):
-    """The loader would take the file, so there is nothing to install or to explain."""
+        self.fix = fix  # if its package is not at fault, and there is nothing more to explain
 
 
 def _is_traced() -> bool:
@@ -86,12 +83,18 @@ class _Installation:
 
     def has_wheel(self) -> bool:
         """Whether one of the table's files is there, in a wheel."""
-        return any(
-            _is_wheel(part)
+        return any(place.is_wheel for name, entry in _ENTRIES.items() if entry.package
+                   for place in self.places_of(name))
+
+    def wheel_folders(self) -> "list[str]":
+        """Where the wheels have libraries. Those that others could add a file to are left out."""
+        places = {
+            os.path.dirname(os.path.normpath(os.path.join(place.folder, entry.paths[0]))): place
             for name, entry in _ENTRIES.items() if entry.package
-            for place in self.places_of(name)
-            for part in os.path.relpath(place.folder, place.root).split(os.sep)
-        )
+            for place in self.places_of(name) if place.is_wheel and len(self.places_of(name)) == 1
+        }
+        return [folder for folder, place in places.items()
+                if _exists(folder) and not self.rule(place.root, folder + "/*", self.closed)]
 
     def wanted(self, target: str) -> "dict[str, int]":
         """In load order, with how much each is needed. What only an absent one needs is not."""
@@ -120,39 +123,44 @@ class _Installation:
         entry, folders = _ENTRIES[name], [place.folder for place in self.places_of(name)]
         if len(folders) > 1:
             reason = f"set ROCM_SDK_TARGET_FAMILY to choose among {', '.join(sorted(folders))}"
-            raise _Failure(ModuleNotFoundError, name, reason)
+            raise _Failure(ModuleNotFoundError, name, reason + ", or keep only one")
         if untrusted := self.find_untrusted(name):
-            raise _Untrusted(OSError, name, f"cannot use {untrusted}: {_UNTRUSTED}")
+            raise _Failure(OSError, name, f"cannot use {untrusted}: {_UNTRUSTED}",
+                           "if you trust those files, set ROCLOAD_ROOT to their root")
         if not folders:
             where = f"{self.root}, or on sys.path" if self.root == _HOME else self.root
             reason = f'{entry.file} is in package "{entry.package}", which is not installed in '
             raise _Failure(ModuleNotFoundError, name, reason + where + self.near_file(entry))
         path = os.path.normpath(os.path.join(folders[0], entry.paths[0]))
-        raise _Failure(FileNotFoundError, name, f"{path} does not exist{_near_file([path])}")
+        gpu = entry.file.partition("_gfx")[2].replace("_", ".").replace("*", ".").partition(".")[0]
+        if gpu and "_rocm_sdk_libraries" in path and "_rocm_sdk_libraries_gfx" not in path:
+            wheel = f"rocm-sdk-device-gfx{gpu}"  # which adds its files to that wheel's folder
+            reason = f'{entry.file} is in package "{wheel}", which is not installed in {folders[0]}'
+            raise _Failure(ModuleNotFoundError, name, reason, f"pip install {wheel}")
+        raise _Failure(FileNotFoundError, name, f"{path} does not exist{self.near_file(entry)}")
 
     def near_file(self, entry: _Entry) -> str:
-        """If all of a package's files are renamed, it seems not to be installed."""
-        return _near_file([
-            os.path.join(place.folder, entry.paths[0])
+        """A clause that names another version of an absent file, or ""."""
+        start = entry.file.partition(".")[0].partition("-")[0].rstrip("*_0123456789") + "*"
+        places = self.places.get(entry.package) or [
+            place  # a package whose files are all renamed seems not to be installed
             for directory in _PACKAGES[entry.package].directories
             for place in _places_under(self.root, directory)
-        ])
+        ]
+        for place in places:
+            folder = os.path.dirname(os.path.join(place.folder, entry.paths[0]))
+            others = [name for name in _names_in(folder, start) if name != entry.file]
+            why = "" if place.is_wheel or not entry.patterns else " (patterns hold only in wheels)"
+            for name in _nearest(entry.file, others):
+                return f"; the nearest file is {os.path.join(folder, name)}{why}"
+        return ""
 
 
-def _nearest(word: str, words: "list[str]") -> "list[str]":
+def _nearest(word: str, words: "Iterable[str]") -> "list[str]":
     import difflib
 
-    return difflib.get_close_matches(word, words, n=1, cutoff=0)
-
-
-def _near_file(paths: "list[str]") -> str:
-    """A clause that names another version of an absent file, or ""."""
-    for path in paths:
-        folder, file = os.path.split(path)
-        others = [name for name in _names_in(folder, _stem(file) + "*") if name != file]
-        for name in _nearest(file, others):
-            return f"; the nearest file is {os.path.join(folder, name)}"
-    return ""
+    by_letters = {each.lower(): each for each in words}
+    return [by_letters[each] for each in difflib.get_close_matches(word.lower(), by_letters, 1, 0)]
 
 
 def _distrusts_all(top: str, path: str, closed: "set[tuple[str, str]] | None" = None) -> bool:

@@ -11,8 +11,10 @@ from .loader import _find, _preload, _root_of
 from .packages import _distrusts_nothing, _find_package, _matches
 from .table import _ENTRIES, _PACKAGES, __version__
 
-# The libraries that have been preloaded by name, or as members of a list.
+# The libraries that have been preloaded by name, or as members of a list. A handle that the
+# program puts here is its own choice of a copy, and stays.
 _ALL_CDLLS: "dict[str, ctypes.CDLL]" = {}
+_own_handles: "list[ctypes.CDLL]" = []
 
 
 def find_libraries(*shortnames: str) -> "list[Path]":
@@ -35,10 +37,14 @@ def preload_libraries(*shortnames: str, rtld_global: bool = True, reuse: bool = 
     another copy of a library that is already loaded stands in for it.
     Raises as find_libraries does, and OSError when a load fails.
     """
-    for name, paths in zip(shortnames, _preload(shortnames, bool(rtld_global), bool(reuse))):
+    theirs = [name for name, handle in _ALL_CDLLS.copy().items()
+              if name in _ENTRIES and handle not in _own_handles]
+    names = [name for name in shortnames if name not in theirs]
+    for name, paths in zip(names, _preload(names, bool(rtld_global), bool(reuse), theirs)):
         for each in _asked_for(name):
             if each in paths and each not in _ALL_CDLLS:
-                _ALL_CDLLS[each] = ctypes.CDLL(paths[each])
+                _own_handles.append(handle := ctypes.CDLL(paths[each]))
+                _ALL_CDLLS[each] = handle
 
 
 def _numbers_of(version: str) -> "list[str]":

@@ -5,8 +5,9 @@ from typing import Any, Callable, Iterable
 
 from .entry import _WINDOWS, _asked_for, _Entry
 from .installation import _Failure, _Installation, _installations, _is_traced, _nearest, _nearness
-from .installation import _trace, _Untrusted
-from .plan import _Conflict, _Plan
+from .installation import _trace
+from .plan import _Conflict, _held, _Plan
+from .process import _loaded
 from .table import _ENTRIES, _PACKAGES, __version__
 
 _pinned: "_Installation | None" = None  # the first that a file was loaded from
@@ -15,8 +16,7 @@ _pinned: "_Installation | None" = None  # the first that a file was loaded from
 def _look_up(name: str) -> _Entry:
     if name not in _ENTRIES:
         version = f" (version {__version__})" if __version__ else ""
-        nearest = "".join(f'; the nearest name is "{each}"'
-                          for each in _nearest(name, list(_ENTRIES)))
+        nearest = "".join(f'; the nearest name is "{each}"' for each in _nearest(name, _ENTRIES))
         raise ModuleNotFoundError(f'"{name}" is not in this table{version}{nearest}')
     return _ENTRIES[name]
 
@@ -45,8 +45,8 @@ def _exception(failure: _Failure, target: str, installation: "_Installation | No
     user = users[0] if users and name not in _asked_for(target) else name
     needed_by = f", needed by {user} ({_ENTRIES[user].file})" if user != name else ""
     lines = [f"{name}{needed_by}: {failure.reason}"]
-    if isinstance(failure, _Untrusted):
-        lines.append("  try:      if you trust those files, set ROCLOAD_ROOT to their root")
+    if failure.fix:
+        lines.append(f"  try:      {failure.fix}")
     elif installation:
         hint = _PACKAGES[_ENTRIES[name].package].hint
         if hint and not isinstance(failure, _Conflict):
@@ -121,20 +121,38 @@ def _find(names: "tuple[str, ...]") -> "list[str]":
     return paths
 
 
-def _preload(names: "Iterable[str]", rtld_global: bool, reuse: bool) -> "Iterable[dict[str, str]]":
-    """Yields, for each name in turn, the paths of the libraries that its preload came to."""
+def _load_and_pin(plan: _Plan, name: str, rtld_global: bool) -> None:
+    global _pinned
+    is_done = False
+    try:
+        plan.load(name, rtld_global)
+        is_done = True
+    finally:
+        if any(is_done or plan.events[each] != "reused" for each in plan.paths):
+            _pinned = _pinned or plan.installation
+        if plan.paths and _is_traced():
+            plan.trace()
+
+
+def _preload(
+    names: "list[str]", rtld_global: bool, reuse: bool, theirs: "list[str]"
+) -> "Iterable[dict[str, str]]":
+    """Yields, for each name in turn, the paths of the libraries that its preload came to.
+
+    `theirs` are the entries of which the caller has loaded a copy, with all that those need.
+    """
+    reuse = reuse or os.environ.get("ROCLOAD_REUSE") == "1"
+    reusable = _ENTRIES if reuse else [each for name in theirs for each in _ENTRIES[name].order]
 
     def load(installation: _Installation, needs: "dict[str, int]") -> "dict[str, str]":
-        global _pinned
-        plan, is_done = _Plan(installation, needs, reuse), False
-        try:
-            plan.load(name, rtld_global)
-            is_done = True
-        finally:
-            if any(is_done or plan.events[each] != "reused" for each in plan.paths):
-                _pinned = _pinned or installation
-            if plan.paths and _is_traced():
-                plan.trace()
+        plan = _Plan(installation, needs, reusable)
+        _load_and_pin(plan, name, rtld_global)
+        # What the loader has found by itself may have dependencies and aliases that it cannot see.
+        for other, entry in _ENTRIES.items() if plan.folders else ():
+            if entry.package and (entry.needs or entry.aliases) and other not in _held:
+                if (path := installation.find(other)) and _loaded(path):
+                    more = _Plan(installation, installation.wanted(other), reusable)
+                    _load_and_pin(more, other, False)
         return plan.paths
 
     if _pinned:

@@ -110,7 +110,7 @@ def _exception(error: _Error) -> Exception:
             advice = f"set ROCM_SDK_TARGET_FAMILY to choose among {folders}"
             return ModuleNotFoundError(f"{library}: {advice}")
     if _status(error) == "CONFLICT":
-        message += "; if that copy will do, pass reuse=True"
+        message += "; if that copy will do, set ROCLOAD_REUSE=1 or pass reuse=True"
     return _EXCEPTIONS.get(_status(error), OSError)(f"{message}\n{_explain(error)}".rstrip())
 
 
@@ -172,8 +172,13 @@ def _find(names: "tuple[str, ...]") -> "list[str]":
     return paths
 
 
-def _preload(names: "Iterable[str]", rtld_global: bool, reuse: bool) -> "Iterable[dict[str, str]]":
-    """Yields, for each name in turn, the paths of the libraries that its preload came to."""
+def _preload(
+    names: "list[str]", rtld_global: bool, reuse: bool, theirs: "list[str]"
+) -> "Iterable[dict[str, str]]":
+    """Yields, for each name in turn, the paths of the libraries that its preload came to.
+
+    `theirs` are the entries of which the caller has loaded a copy. C can only reuse all or none.
+    """
     paths: "dict[str, str]" = {}
 
     def hear(_: int, event: int, library: bytes, path: bytes) -> None:
@@ -181,7 +186,7 @@ def _preload(names: "Iterable[str]", rtld_global: bool, reuse: bool) -> "Iterabl
             paths[library.decode()] = os.fsdecode(path)
 
     error = _Error()
-    options = _Options(make_global=rtld_global, reuse=reuse, trace=_Trace(hear))
+    options = _Options(make_global=rtld_global, reuse=reuse or bool(theirs), trace=_Trace(hear))
     _share_package_roots()
     for name in names:
         if _function("preload")(_encode(name), ctypes.byref(options), ctypes.byref(error)) != 0:

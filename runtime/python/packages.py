@@ -2,9 +2,9 @@
 
 import os
 import sys
-from typing import Callable
+from typing import Callable, Iterable
 
-from .entry import _WINDOWS, _Entry
+from .entry import _WINDOWS, _Entry, _stem
 from .table import _ENTRIES, _PACKAGES
 
 _ORIGIN = os.path.dirname(os.path.abspath(__file__))
@@ -98,13 +98,17 @@ def _is_wheel(directory: str) -> bool:
     return directory.startswith("_rocm_")
 
 
-def _family_fit(name: str) -> "tuple[bool, bool, bool]":
-    """Higher is better. A wheel for every GPU beats those for one family, which it replaces."""
+def _fit(name: str, directory: str) -> "tuple[bool, ...]":
+    """Higher is better. A wheel for every GPU beats those for one family, which it replaces.
+
+    Then the family counts, and then a name that a copy such as NAME_old has not added to.
+    """
     gaps = str.maketrans("-.", "__")
     family = "_" + os.environ.get("ROCM_SDK_TARGET_FAMILY", "").lower().translate(gaps)
     words = "_" + name.lower().translate(gaps)
     fits = family != "_" and family + "_" in words + "_"
-    return not _matches("_rocm_*_gfx*", name), fits, fits and words.endswith(family)
+    is_exact = name in directory.replace("*", "").split("/")
+    return not _matches("_rocm_*_gfx*", name), fits, fits and words.endswith(family), is_exact
 
 
 def _import_roots(module: str) -> "list[str]":
@@ -121,6 +125,19 @@ def _import_roots(module: str) -> "list[str]":
     return [os.path.dirname(os.path.abspath(folder)) for folder in folders or ()]
 
 
+def _best_match(folder: str, pattern: str) -> str:
+    """MIOpen*.dll is for the versions of MIOpen.dll, and never for another entry's file."""
+    stem = _stem(pattern)
+    names = [
+        name for name in _names_in(folder, pattern if "." in pattern else "*")
+        if name.lower().rstrip(".0123456789").endswith(".dll" if _WINDOWS else ".so")
+        and (_stem(name) == stem or "." in pattern and _stem(name) not in map(_stem, _ENTRIES))
+    ]
+    # A SONAME comes before its links, and then the highest version.
+    return max(names, default="", key=lambda name: (
+        _stem(name) == stem, name.partition(".so.")[2].isdigit(), len(name), name))
+
+
 class _Place:
     """A folder that may be a package's."""
 
@@ -128,14 +145,20 @@ class _Place:
         self.root = root
         self.folder = os.path.normpath(os.path.join(root, directory))
         self.name = name  # the part of it that a * has matched
+        self.is_wheel = any(map(_is_wheel, directory.replace(os.sep, "/").split("/")))
+
+    def candidates(self, entry: _Entry) -> "Iterable[str]":
+        paths = [self.folder + os.sep + path.replace("/", os.sep) for path in entry.paths]
+        yield from paths
+        for pattern in entry.patterns if self.is_wheel else ():
+            for folder in [os.path.dirname(path) for path in paths]:
+                if name := _best_match(folder, pattern):
+                    yield folder + os.sep + name
 
     def find(self, entry: _Entry, distrusts: "Callable[[str, str], bool]") -> str:
         """The entry's file, or "". `distrusts` is asked about the root and a path under it."""
-        for path in entry.paths:
-            path = self.folder + os.sep + path.replace("/", os.sep)
-            if _exists(path) and not distrusts(self.root, path):
-                return path
-        return ""
+        return next((path for path in self.candidates(entry)
+                     if _exists(path) and not distrusts(self.root, path)), "")
 
 
 def _places_under(root: str, directory: str) -> "list[_Place]":
@@ -181,8 +204,8 @@ def _find_package(
         places = [place for place in places if holds_package(place)]
         if len(places) < 2:
             return places
-        best = max(_family_fit(place.name) for place in places)
-        return [place for place in places if _family_fit(place.name) == best]
+        fits = [_fit(place.name, directory) for place in places]
+        return [place for place, fit in zip(places, fits) if fit == max(fits)]
 
     directories = _PACKAGES[package].directories
     searches = [(directory, False) for directory in directories]

@@ -1,14 +1,15 @@
 """The files of one name under one root: checking them, and handing them to the loader."""
 
 import os
+from typing import Container
 
 from .elf import _DT_RPATH, _DT_RUNPATH, _DT_SONAME, _Damage, _File, _identity
 from .entry import _OPENED, _REQUIRED, _WINDOWS, _asked_for
 from .installation import _Failure, _Installation, _trace
 from .packages import _raise_if_transient
 from .process import _loaded, _loaded_copy, _loaded_singletons, _open, _open_helper, _Refusal
-from .process import _singleton_of
-from .table import _ENTRIES
+from .process import _is_in_ld_preload, _path_of, _singleton_of
+from .table import _ENTRIES, _HAS_IMPORTS
 
 _held: "dict[str, _File]" = {}  # the pinned root's files that are loaded, by entry
 # Most lookups would have to pass these. The first two are in the program's scope, which is searched
@@ -27,7 +28,9 @@ class _Undone(_Failure):
 class _Plan:
     """Making one checks its files, and loads nothing."""
 
-    def __init__(self, installation: _Installation, needs: "dict[str, int]", reuse: bool) -> None:
+    def __init__(
+        self, installation: _Installation, needs: "dict[str, int]", reusable: "Container[str]"
+    ) -> None:
         self.installation = installation
         self.needs = needs
         self.files: "dict[str, _File]" = {}  # in load order, less those that are skipped
@@ -42,7 +45,7 @@ class _Plan:
             installation.require(name)
         for name in filter(installation.has, self.needs):
             try:
-                self.files[name], self.events[name] = self.check(name, reuse)
+                self.files[name], self.events[name] = self.check(name, name in reusable)
             except _Failure as failure:
                 self.skip(failure)
         for name, path in self.rivals.items():  # the loader would find a second one for a new file
@@ -51,6 +54,10 @@ class _Plan:
                 reason = f"{installation.find(name)} conflicts with {path}, which is already loaded"
                 raise _Conflict(OSError, name, reason)
         self.skip_dependents()
+        # The table knows only the imports of files that a scan has read. The loader finds the rest.
+        knows_imports = _HAS_IMPORTS and all(
+            installation.find(name).endswith(_ENTRIES[name].file) for name in self.files)
+        self.folders = [] if knows_imports else installation.wheel_folders()
 
     def check(self, name: str, reuse: bool) -> "tuple[_File, str]":
         """Looks for what the loader would not survive or notice: damage, and another copy."""
@@ -73,7 +80,7 @@ class _Plan:
             fault = f"cannot read {file.path}: {error.strerror}"
             if not may_reuse:  # a loaded copy may be that very file
                 raise _Failure(OSError, name, fault) from None
-        other, is_same = _loaded_copy(entry.file, file)
+        other, is_same = _loaded_copy(os.path.basename(file.path), file)
         if held:  # which Windows would take for the file that has replaced it
             other = held.path
         elif is_same:
@@ -82,6 +89,8 @@ class _Plan:
             other = self.rivals[name] = copies[0]
         rivals = [each.path for each in self.files.values()
                   if file.soname and each.soname == file.soname and each.identity != file.identity]
+        if other and not may_reuse and name not in self.rivals:
+            may_reuse = self.is_overridden(name, other)
         if may_reuse and (other or rivals):
             stand_in = _File(other or rivals[0])
             stand_in.soname = file.soname
@@ -91,7 +100,7 @@ class _Plan:
             raise _Conflict(
                 OSError, name,
                 f"{file.path} conflicts with {loaded}, which is already loaded; preload before "
-                "that copy is loaded, or if it will do, pass reuse=True",
+                "that copy is loaded, or if it will do, set ROCLOAD_REUSE=1 or pass reuse=True",
             )
         if rivals:
             reason = f"{file.path} conflicts with {rivals[0]}: both have the SONAME {file.soname}"
@@ -99,6 +108,13 @@ class _Plan:
         if fault:
             raise _Failure(OSError, name, fault)
         return file, "loaded"
+
+    def is_overridden(self, name: str, copy: str) -> bool:
+        """Whether LD_PRELOAD names the copy, or a library for which the loader had to find it."""
+        paths = [self.installation.find(user)
+                 for user, entry in _ENTRIES.items() if entry.package and name in entry.order]
+        handles = [_loaded(os.path.basename(path)) for path in paths if path]
+        return any(map(_is_in_ld_preload, [copy, *map(_path_of, filter(None, handles))]))
 
     def skip(self, failure: _Failure) -> None:
         """Raises the failure, unless the plan can do without its library."""
@@ -170,11 +186,10 @@ class _Plan:
             close_helper()
 
     def load_in_order(self, names: "list[str]") -> None:
-        folders = [  # no order suits an import cycle, so Windows is told where its members are
-            getattr(os, "add_dll_directory")(os.path.dirname(self.files[name].path))
-            for name in names
-            if _WINDOWS and "cycle" in _ENTRIES[name].flags
-        ]
+        # No order suits an import cycle, so Windows is told where its members are.
+        paths = [os.path.dirname(self.files[name].path)
+                 for name in names if "cycle" in _ENTRIES[name].flags] + self.folders
+        folders = [getattr(os, "add_dll_directory")(path) for path in paths if _WINDOWS]
         try:
             for name in filter(self.files.__contains__, names):
                 try:
@@ -209,10 +224,10 @@ class _Plan:
 
     def search_path(self, first: "list[str]") -> "dict[int, str]":
         """The helper's. The other files inherit a library's RPATH, and a RUNPATH hides any."""
-        if first and self.files[first[0]].has_runpath:
-            return {_DT_RUNPATH: "/dev/null"}
-        folders = self.files[first[0]].folders() if len(first) == 1 else []
-        return {_DT_RPATH: ":".join(each for each in folders if each and ":" not in each)}
+        has_runpath = first and self.files[first[0]].has_runpath
+        own = self.files[first[0]].folders() if len(first) == 1 and not has_runpath else []
+        text = ":".join(each for each in own + self.folders if each and ":" not in each)
+        return {_DT_RUNPATH: text or "/dev/null"} if has_runpath else {_DT_RPATH: text}
 
     def link_order(self, first: "list[str]", names: "list[str]") -> "list[str]":
         """The helper's DT_NEEDED, which is the order of symbol lookup.

@@ -21,6 +21,13 @@ def _singleton_of(file: str) -> str:
     return next((stem for stem in stems if file.startswith((stem + ".so", stem + "-"))), "")
 
 
+def _is_in_ld_preload(path: str) -> bool:
+    """The loader keeps a path as that variable has it, but for its tokens."""
+    items = os.environ.get("LD_PRELOAD", "").replace(":", " ").split()
+    return any(item == path if "/" in item and "$" not in item
+               else os.path.basename(item) == os.path.basename(path) for item in items)
+
+
 if sys.platform == "win32":
     _kernel32 = ctypes.WinDLL("kernel32")
     _kernel32.GetModuleHandleW.restype = ctypes.c_void_p
@@ -66,17 +73,20 @@ else:
         _dlclose(handle)
         return handle
 
+    def _path_of(handle: int) -> str:
+        l_name = ctypes.c_char_p.from_address(handle + ctypes.sizeof(ctypes.c_void_p)).value
+        return os.fsdecode(l_name or b"")
+
     def _loaded_copy(name: str, file: _File) -> "tuple[str, bool]":
         """The path of a loaded library of its SONAME or name, or ""; and whether it is the file."""
         first = file.soname or (file.path if file.is_regular else name)
         if not (handle := _loaded(first) or (name != first and _loaded(name))):
             return "", False
-        l_name = ctypes.c_char_p.from_address(handle + ctypes.sizeof(ctypes.c_void_p)).value
         # The loader compares device and inode only for a path whose text it has not seen, and the
         # file may have been replaced since. So the path gets a prefix that spells out its inode.
         prefix = f"{file.identity[1]:b}".replace("0", "/").replace("1", "/.")
         is_same = file.is_regular and _loaded(prefix + file.path) == handle
-        return os.fsdecode(l_name or name), is_same
+        return _path_of(handle) or name, is_same
 
     def _loaded_singletons() -> "list[str]":
         """Their paths. A callback from the loader's own list could deadlock against the GIL."""

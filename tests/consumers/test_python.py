@@ -363,3 +363,21 @@ def test_an_absent_wheel_is_not_taken_from_another_installation(linux, package, 
         assert rocm_sdk.find_libraries("C") == []""", env={"ROCM_PATH": classic.root})
     (linux.root / "_rocm_sdk_core/lib/libA.so.1").unlink()  # as pip may leave the folder
     python(linux.root, 'rocm_sdk.preload_libraries("B")', env={"ROCM_PATH": classic.root})
+
+
+def test_all_libraries(linux, package):
+    linux.library("core/A", [linux.library("core/derived")])
+    package(linux, linux.scan({"lists": {"list": ["a"]}, "libraries": [
+        {"name": "a"}, {"name": "w", "package": "libs", "dllname": "w.dll", "optional": True}]
+    }).manifest)
+    assert python(linux.root, """
+        for name, each in rocm_sdk.ALL_LIBRARIES.items():
+            print(name, each.name, each.package, each.optional)
+    """) == "a a core False\nw w libs True\n"
+
+
+def test_a_name_in_another_case_is_suggested(linux, package):
+    package(linux, [linux.entry(linux.library(f"core/{name}")) for name in ("llvm", "rpp", "Ab")])
+    for typed, meant in ("LLVM", "llvm"), ("aB", "Ab"):
+        assert f'the nearest name is "{meant}"' in python(
+            linux.root, f"print(raises(ModuleNotFoundError, rocm_sdk.find_libraries, {typed!r}))")

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -52,3 +53,24 @@ def test_an_unknown_name_is_the_input_s_problem(command):
 def test_a_graph_of_nothing_names_the_other_platform():
     result = rocload("graph", "-", stdin='[{"name": "a", "package": "p", "dllname": "a.dll"}]')
     assert_mentions(result.stderr, "--platform windows")
+
+
+@pytest.mark.parametrize("archive", ["a.whl", "a.tar.gz", "a.tar.zst", "a.deb", "a.rpm"])
+def test_an_archive_as_a_root(tmp_path, archive):
+    (tmp_path / archive).write_bytes(b"PK\3\4")
+    manifest = MANIFESTS / "rocm-6.5.json"
+    for command in [("check", manifest), ("order", manifest, "miopen"), ("doctor",),
+                    ("load", manifest, "miopen"), ("explain", "libx.so"),
+                    ("bundle", manifest, "miopen", "--out=out"),
+                    ("stubs", manifest, "miopen", "--out=out"), ("scan", ".")]:
+        root = archive if command[0] == "scan" else f"--root={archive}"
+        assert_mentions(rocload(*command, root, cwd=tmp_path, status=1).stderr,
+                        archive, "unpack it")
+    assert [path.name for path in tmp_path.iterdir()] == [archive]
+
+
+def test_generate_takes_a_version(tmp_path):
+    words = "generate", MANIFESTS / "rocm-6.5.json", "--out", tmp_path, "--sdk-version"
+    rocload(*words, '7.0 "final"')
+    assert json.loads((tmp_path / "preload.json").read_text())["version"] == '7.0 "final"'
+    assert_mentions(rocload(*words, "7\n0", status=2).stderr, "a short line of text")

@@ -19,7 +19,8 @@ def raises(kind, function, *arguments, **keywords):
 def is_global(symbol):
     return hasattr(ctypes.CDLL(None), symbol)
 def is_mapped(text):
-    return text in open("/proc/self/maps").read()
+    with open("/proc/self/maps") as maps:
+        return text in maps.read()
 """
 
 

@@ -25,9 +25,9 @@ STACK_IS_REFUSED = GLIBC_VERSION >= (2, 41)
 SEEDS = int(os.environ.get("ROCLOAD_SEEDS", 2))
 # Without these capabilities, root is held to a file's mode like anybody else.
 POWERLESS = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
-STEERING = ("ROCLOAD_ROOT", "ROCLOAD_TRACE", "ROCM_", "HIP_PATH", "LD_LIBRARY_PATH", "NO_COLOR",
-            "CONDA_PREFIX", "VIRTUAL_ENV", "HSA_", "ROCR_", "HIP_VISIBLE", "CUDA_VISIBLE",
-            "ROCBLAS_", "HIPBLASLT_", "MIOPEN_")
+STEERING = ("ROCLOAD_ROOT", "ROCLOAD_TRACE", "ROCLOAD_REUSE", "ROCM_", "HIP_PATH", "NO_COLOR",
+            "LD_LIBRARY_PATH", "CONDA_PREFIX", "VIRTUAL_ENV", "HSA_", "ROCR_", "HIP_VISIBLE",
+            "CUDA_VISIBLE", "ROCBLAS_", "HIPBLASLT_", "MIOPEN_")
 
 PASS = os.environ.get("ROCLOAD_PASS")
 # The quick pass has only these, which come with gcc or with any Linux.

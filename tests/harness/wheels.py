@@ -1,6 +1,7 @@
 """Stubs of today's ROCm, with the real names and the reported edges, in each of its layouts."""
 
 import functools
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -82,8 +83,8 @@ def stage(root, destination):
     shutil.rmtree(destination, ignore_errors=True)
     for path in root.glob("_rocm_*/**/*"):
         inside = path.relative_to(root)
-        wheel = "rocm-sdk-device-gfx1201" if "gfx1201" in path.name else (
-            inside.parts[0][1:].replace("_", "-"))
+        gpu = re.search(r"gfx\w+", path.name)
+        wheel = f"rocm-sdk-device-{gpu[0]}" if gpu else inside.parts[0][1:].replace("_", "-")
         if path.is_file():
             (destination / wheel / "platform" / inside).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, destination / wheel / "platform" / inside)

@@ -1,6 +1,7 @@
 """Real ROCm: 6.3.3 from conda-forge and 5.2.3 from Debian. No GPU is needed."""
 
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -125,3 +126,18 @@ def test_the_version_follows_a_release_that_renames_nothing(tmp_path):
     assert_mentions(rocload("check", path, "--root", *newer, status=1).stdout, "6.0.2 -> 6.1")
     rocload("scan", *newer, "--manifest", path, "--out", path)
     assert json.loads(path.read_text())["version"] == "6.1"
+
+
+@pytest.mark.parametrize("files", [[], ["libhsa-amd-aqlprofile64.so.1"],
+                                   ["libhsa-amd-aqlprofile64.so.1", "libhsa-amd-aqlprofile64.so"]])
+def test_the_profiler_that_the_hsa_runtime_opens(linux, files):
+    """A wheel has it under its SONAME only, and a classic installation with a link."""
+    shutil.copytree(rocm_wheels(), linux.root, dirs_exist_ok=True, copy_function=os.symlink)
+    for file in files[:1]:
+        profiler = linux.library("_rocm_sdk_core/aqlprofile", file=file)
+    for link in files[1:]:
+        profiler.path.with_name(link).symlink_to(profiler.file)
+    manifest = linux.scan({"extends": "rocm"}, "--drop-missing").manifest
+    assert entries(manifest)["hsa-runtime64"].get("opens") == (
+        {"linux": ["hsa-amd-aqlprofile64"]} if files else None)
+    assert linux.check(manifest, "--strict") == ""

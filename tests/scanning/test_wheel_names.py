@@ -1,8 +1,9 @@
-"""Wheels whose folders are not named _rocm_sdk_*, with no package declared for them."""
+"""The names of wheels' folders: others than _rocm_sdk_*, and copies that are left behind."""
 
 import pytest
 
 from harness.programs import program_for
+from harness.python import make_package, python
 from harness.tools import assert_mentions, entries, rocload
 
 WHEELS = pytest.mark.parametrize("folder, package", [
@@ -59,3 +60,25 @@ def test_a_manifest_that_names_the_folder_keeps_its_package(linux):
     lay_out(linux, "_rocm_profiler")
     manifest = linux.scan([{"name": "p", "package": "_rocm_profiler"}]).manifest
     assert packages_in(manifest) == {"c": "core", "p": "_rocm_profiler"}
+
+
+@pytest.mark.parametrize("suffix", ["_old", ".bak", " (copy)", "2"])
+def test_a_wheel_s_exact_name_wins_over_a_copy(tree, suffix):
+    tree.library(f"_rocm_sdk_core{suffix}/C", code="int older;")
+    c = tree.library("_rocm_sdk_core/C")
+    for given in None, [{"name": "c"}]:
+        manifest = tree.scan(given, "--strict").manifest
+        assert packages_in(manifest) == {"c": "core"}
+    assert tree.check(manifest, "--strict") == ""
+    for portable in False, True:
+        found, = program_for(tree, manifest, portable=portable)(("find", "c"))
+        assert found.text == tree.native(c.path)
+    for form in ("native", "pure") * (not tree.windows):
+        make_package(tree.root, tree.manifest(manifest), form)
+        for env in {}, {"ROCLOAD_ROOT": tree.root}:
+            assert python(tree.root, 'print(*rocm_sdk.find_libraries("c"))', env=env) == (
+                f"{c.path}\n")
+        make_package(tree.root / "outer", tree.manifest(manifest), form)
+        assert python(tree.root, """
+            import outer.sdk
+            print(*outer.sdk.find_libraries("c"))""") == f"{c.path}\n"
