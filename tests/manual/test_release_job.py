@@ -4,8 +4,8 @@ import shutil
 
 from harness.pages import run_page
 from harness.python import python
-from harness.tools import SOURCE, rocload
-from harness.trees import Tree, opener
+from harness.tools import SOURCE, rocload, windows_path
+from harness.trees import Library, Tree, opener
 from harness.wheels import CORE, LIBRARIES, RELEASE, build_row, install_wheels, stage
 
 ROWS = {row[1]: row for row in RELEASE}
@@ -34,26 +34,45 @@ def build_torch(folder, built):
                   code=opener("linux", "libamd_smi.so"), flags=["-Wl,-rpath,$ORIGIN"])
 
 
-def test_the_release_job(tmp_path):
-    trees = [Tree(tmp_path / "built" / platform, platform) for platform in ("linux", "windows")]
-    libraries = [install_wheels(tree) for tree in trees]
-
-    def first_release(folder):
-        for tree in trees:
-            stage(tree.root, folder / tree.platform)
-        build_torch(folder, libraries[0])
-
-    def next_release(folder):
-        for tree, built in zip(trees, libraries):
+def scene(scratch, platform, release="7.14", gpus=("gfx942",)):
+    """A job has its own build in `staged`, and no other. Each build is for gfx1201 too."""
+    def set_up(folder):
+        tree = Tree(scratch / f"{platform} {release} {len(gpus)}", platform)
+        built = install_wheels(tree)
+        for gpu in gpus:
+            build_row(tree, built, LIBRARIES, gpu, f"libMIOpenCKGroupedConv_{gpu}.so",
+                      f"MIOpenCKGroupedConv_{gpu}.dll", ["amdhip64"])
+        if release == "7.15":
             change_for_7_15(tree, built)
-        first_release(folder)
+        stage(tree.root, folder / "staged")
+        if platform == "linux":
+            build_torch(folder, built)
 
+    return set_up
+
+
+def test_the_release_job(tmp_path):
     work = tmp_path / "work"
+    scenes = {f"staged: {release} for {platform}": scene(tmp_path, platform.lower(), release)
+              for release in ("7.14", "7.15") for platform in ("Linux", "Windows")}
     run_page(SOURCE / "docs" / "releasing.md", work,
-             {"staged: 7.14": first_release, "staged: 7.15": next_release})
-    assert "amd_smi" in rocload("needs", work / "sdk.json", work / "torch", "--strict").stdout
+             {**scenes, "staged: one family": scene(tmp_path, "linux", gpus=())})
+    linux, windows = (work / site / CORE / "scanned.json" for site in ("linux", "windows"))
+    assert "amd_smi" in rocload("needs", linux, work / "torch", "--strict").stdout
+    assert "hiprtc0715.dll" in windows.read_text() and "hiprtc0715" not in linux.read_text()
+    assert "gfx942" not in (work / "pull-request" / "rocm_sdk" / "__init__.py").read_text()
 
-    shutil.copytree(work / "site" / "rocm_sdk", trees[1].root / "sdk")
-    assert python(trees[1].root, """
-        rocm_sdk.initialize_process(preload_shortnames=["amd_smi", "hiptensor", "miopen"])
-        print(*rocm_sdk._ALL_CDLLS, end="")""", "windows") == "hiptensor miopen"
+    # A consumer on Windows, with either job's manifest and package.
+    consumer = Tree(work / "consumer", "windows").library("./torch", [
+        Library(name, work / "windows" / path, "") for name, path in [
+            ("hiprtc", f"{CORE}/bin/hiprtc0715.dll"), ("miopen", f"{LIBRARIES}/bin/MIOpen.dll")]])
+    for job, manifest in ("windows", windows), ("linux", linux):
+        assert rocload("needs", manifest, consumer.path).stdout == "hiprtc\nmiopen\n"
+        shutil.copytree(work / job / "rocm_sdk", work / "windows" / "sdk", dirs_exist_ok=True)
+        assert python(work / "windows", f"""
+            rocm_sdk.initialize_process(
+                preload_shortnames=["amd_smi", "hiptensor", "hiprtc", "miopen"],
+                check_version="7.15.*", fail_on_version_mismatch=True)
+            ctypes.CDLL({windows_path(consumer.path)!r})
+            print(*rocm_sdk._ALL_CDLLS, "hiptensor" in rocm_sdk.ALL_LIBRARIES, end="")
+        """, "windows") == "hiptensor hiprtc miopen True"
