@@ -5,6 +5,7 @@
 #include "doctor.h"
 #include "linking.h"
 #include "manifest.h"
+#include "overlay.h"
 #include "portable.h"
 #include "system.h"
 
@@ -37,17 +38,15 @@ static void run_explain(const struct arguments *arguments)
     rocload_analysis *analysis;
     bool loads;
 
-    if (root && (rocload_os_resolve(root, resolved) <= 0 ||
-                 rocload_os_probe(resolved) != ROCLOAD_OS_FOLDER)) {
-        error_at(NOWHERE, "%s is not a folder", root);
+    if (root && !require_root(root))
         return;
-    }
     for (size_t i = 0; i < folders.count; i++)
         if (rocload_os_probe(folders.items[i]) != ROCLOAD_OS_FOLDER)
             warn_at(NOWHERE, "--path %s is not a folder", folders.items[i]);
     analysis = new_analysis();
     rocload_analyze_file(analysis, arguments->operands.items[0], folders.items, folders.count,
-                         root ? resolved : NULL, chosen_family(arguments));
+                         root && rocload_os_resolve(root, resolved) > 0 ? resolved : root,
+                         chosen_family(arguments));
     print_analysis(analysis, wants_json(arguments), flag_value(arguments, FLAG_ALL), stdout);
     loads = rocload_analysis_loads(analysis);
     rocload_analysis_free(analysis);

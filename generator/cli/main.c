@@ -1,5 +1,6 @@
 #include "commands.h"
 
+#include "overlay.h"
 #include "system.h"
 
 #include <string.h>
@@ -41,24 +42,6 @@ static const struct command *find_command(const char *word)
                 suggestion_text(&suggestion));
 }
 
-static void refuse_archives(const struct arguments *arguments)
-{
-    string_vector roots = {0};
-
-    if (arguments->command == &scan_command)
-        PUSH_ALL(roots, arguments->operands);
-    PUSH_ALL(roots, arguments->values[FLAG_ROOT]);
-    PUSH_ALL(roots, arguments->values[FLAG_ROOTS]);
-    PUSH_ALL(roots, arguments->values[FLAG_TREE]);
-    FOR_EACH (const char *, root, roots)
-        if (rocload_os_probe(root) == ROCLOAD_OS_FILE)
-            error_at(NOWHERE,
-                     "the root \"%s\" is not a folder; if it is a wheel or another archive, unpack "
-                     "it, and give that folder",
-                     root);
-    stop_on_error();
-}
-
 int main(int argc, char **argv)
 {
     char **words = system_start(&argc, argv);
@@ -76,10 +59,12 @@ int main(int argc, char **argv)
         print_overview(stdout);
     } else {
         struct arguments arguments = {.command = find_command(words[help ? 2 : 1])};
+        const char *root;
 
         parse_arguments(help ? (char *[]){"--help", NULL} : words + 2, &arguments);
-        refuse_archives(&arguments);
-        arguments.command->run(&arguments);
+        root = flag_value(&arguments, FLAG_ROOT); /* of which the runtime says all else */
+        if (!root || rocload_os_probe(root) != ROCLOAD_OS_FILE || require_root(root))
+            arguments.command->run(&arguments);
     }
     finish(error_count() > 0 ? EXIT_INPUT : EXIT_OK);
 }

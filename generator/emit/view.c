@@ -65,6 +65,7 @@ struct view {
     enum platform platform;
     const rocload_table *table;
     const char *macro_prefix;
+    bool is_scanned;
     struct scope *libraries; /* one for each row, shared by every list that names it */
     struct scope *steps;     /* for each row and each need, filled in when it is first used */
     enum need *needs;        /* for each row, in the list that is being filled in */
@@ -235,14 +236,17 @@ static void add_targets(struct scope *scope, const struct library *library, enum
     add_strings(scope, "targets", terminated(library->targets.on[platform]));
 }
 
+static void add_patterns(struct scope *scope, string_vector patterns)
+{
+    scope_flag(scope, "has_patterns", patterns.count > 0);
+    add_strings(scope, "patterns", terminated(patterns));
+}
+
 static void fill_library(const struct view *view, size_t number)
 {
     const rocload_library *row = &view->table->libraries[number];
     const struct library *library = view->manifest->sorted.items[number];
     struct scope *scope = &view->libraries[number];
-    string_vector patterns = view->manifest->takes_patterns
-                                 ? wheel_patterns(library, view->platform)
-                                 : (string_vector){0};
 
     add_flag_words(scope, row->flags);
     scope_flag(scope, "is_list", row->flags & ROCLOAD_IS_LIST);
@@ -250,8 +254,8 @@ static void fill_library(const struct view *view, size_t number)
     add_edges(view, scope, row);
     add_data(scope, row->data);
     add_strings(scope, "aliases", row->aliases);
-    add_strings(scope, "patterns", terminated(patterns));
-    scope_flag(scope, "has_patterns", row->file && patterns.count > 0);
+    if (view->manifest->takes_patterns && row->file)
+        add_patterns(scope, wheel_patterns(library, view->platform, view->is_scanned));
     scope_flag(scope, "has_aliases", row->aliases);
     if (as_portable(view->table))
         add_entry(view, scope, &as_portable(view->table)->entries[number]);
@@ -282,20 +286,13 @@ static void add_libraries(const struct view *view, struct scope *scope)
     scope_code(scope, "count", all.count ? spell_number(all.count) : NULL);
 }
 
-static bool is_scanned(const struct manifest *manifest, enum platform platform)
-{
-    FOR_EACH (const struct library *, library, manifest->libraries)
-        if (library_references(library, EDGE_IMPORT, platform).count > 0)
-            return true;
-    return false;
-}
-
 /* `table` is NULL for a platform that was left out. */
 static const struct scope *view_table(const struct manifest *manifest, const rocload_table *table,
                                       enum platform platform, const char *macro_prefix)
 {
     struct scope *scope = NEW(struct scope);
-    struct view view = {.manifest = manifest, platform, table, macro_prefix};
+    struct view view = {
+        .manifest = manifest, platform, table, macro_prefix, is_scanned(manifest, platform)};
 
     scope_text(scope, "platform", platform_words[platform].name);
     scope_flag(scope, "windows", platform == PLATFORM_WINDOWS);
@@ -309,7 +306,8 @@ static const struct scope *view_table(const struct manifest *manifest, const roc
     scope_code(scope, "edge_flags", "0");
     scope_code(scope, "edge_need", "REQUIRED");
     scope_flag(scope, "has_targets", false);
-    scope_flag(scope, "is_scanned", is_scanned(manifest, platform));
+    scope_flag(scope, "has_patterns", false);
+    scope_flag(scope, "is_scanned", view.is_scanned);
     add_strings(scope, "roots", table->roots);
     if (as_portable(table)) {
         add_strings(scope, "all_directories", as_portable(table)->directories);
@@ -397,7 +395,8 @@ const struct scope *view_folder(const struct manifest *manifest, const rocload_t
     scope_flag(scope, "with_windows", tables[PLATFORM_WINDOWS]);
     scope_code(scope, "LICENSE", embedded_text("LICENSE"));
     add_python_sources(scope, options->prefix);
-    add_hand_written(scope, manifest);
+    if (options->python || options->only_python)
+        add_hand_written(scope, manifest);
     scope_text(scope, "version", manifest->version ? manifest->version : "");
     scope_code(scope, "digest", NULL);
     if (options->python)

@@ -150,21 +150,34 @@ const rocload_table *portable_table_build(const struct manifest *manifest, enum 
 
 /* Pure Python */
 
-string_vector wheel_patterns(const struct library *library, enum platform platform)
+bool is_scanned(const struct manifest *manifest, enum platform platform)
+{
+    FOR_EACH (const struct library *, library, manifest->libraries)
+        if (library_references(library, EDGE_IMPORT, platform).count > 0)
+            return true;
+    return false;
+}
+
+string_vector wheel_patterns(const struct library *library, enum platform platform, bool scanned)
 {
     const char *file = library->file[platform];
     const char *own = library_has_pattern(library, platform) ? file : library->pattern[platform];
     string_vector accepted = library_accepted(library, platform);
     string_vector patterns = {0};
 
-    if (file && !*file)
+    if (library->is_list || (file && !*file))
         return patterns;
     if (own)
         PUSH(patterns, own);
     FOR_EACH (const char *, name, accepted)
         if (!own || !rocload_match(own, name, 0))
             PUSH(patterns, name);
-    if (!file && !own && !library->accept.count && library->derived != YES && !library->is_list)
+    if (library->accept.count > 0)
+        return patterns;
+    /* A DLL's version is inside its name, where a pattern may not expect one. */
+    if (own && platform == PLATFORM_WINDOWS)
+        PUSH(patterns, format_string("%s*", stem_of_pattern(own)));
+    else if (!own && !file && !(scanned && library_has_any_file(library)))
         PUSH(patterns, format_string("%s*", library->name));
     return patterns;
 }
@@ -172,9 +185,10 @@ string_vector wheel_patterns(const struct library *library, enum platform platfo
 const rocload_table *python_table_build(const struct manifest *manifest, enum platform platform)
 {
     struct manifest *copy = manifest_copy(manifest);
+    bool scanned = is_scanned(manifest, platform);
 
     FOR_EACH (struct library *, library, copy->libraries) {
-        string_vector patterns = wheel_patterns(library, platform);
+        string_vector patterns = wheel_patterns(library, platform, scanned);
 
         if (library->file[platform] || patterns.count == 0)
             continue;

@@ -13,9 +13,11 @@ void manifest_check_portable(const struct manifest *manifest);
 const rocload_table *portable_table_build(const struct manifest *manifest, enum platform platform,
                                           const number_vector *wanted);
 
+/* Whether a scan has recorded imports on the platform. */
+bool is_scanned(const struct manifest *manifest, enum platform platform);
 /* What pure Python matches in a wheel that lacks the entry's exact file, best first. A pattern with
  * no dot stands for a stem. */
-string_vector wheel_patterns(const struct library *library, enum platform platform);
+string_vector wheel_patterns(const struct library *library, enum platform platform, bool scanned);
 /* A fixed table in which an entry with no exact file has the first of those. The manifest
  * `takes_patterns`. */
 const rocload_table *python_table_build(const struct manifest *manifest, enum platform platform);

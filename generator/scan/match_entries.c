@@ -95,13 +95,17 @@ static const char *key_of(const char *stem, const char *file)
     return rocload_has_hash(file) ? format_string("%s-*", stem) : stem;
 }
 
-/* A build may be for some GPUs only. It is for those that any of its libraries is named for. */
+/* A build may be for some GPUs only. It is for those of --gpu, and for those that any of its
+ * libraries is named for. */
 static bool is_for_other_gpu(const struct platform_scan *scan, const char *name)
 {
     rocload_target gpu;
 
     if (scan->options->drop_missing || !rocload_target_in_name(name, &gpu))
         return false;
+    FOR_EACH_ADDRESS (const rocload_target *, wanted, scan->options->gpus)
+        if (rocload_name_is_for(name, wanted))
+            return false;
     FOR_EACH (const struct folder *, folder, scan->tree->folders)
         FOR_EACH (const struct file *, file, folder->files)
             if (file->stem && strstr(file->name, gpu.processor))

@@ -37,14 +37,22 @@ static bool is_new_root(string_vector known, const char *path)
     return true;
 }
 
+bool require_root(const char *root)
+{
+    rocload_os_kind kind = rocload_os_probe(root);
+
+    if (kind != ROCLOAD_OS_FOLDER)
+        error_at(NOWHERE, "the root \"%s\" is not a folder%s", root,
+                 kind == ROCLOAD_OS_FILE ? "; if it is a wheel or another archive, unpack it" : "");
+    return kind == ROCLOAD_OS_FOLDER;
+}
+
 string_vector distinct_roots(string_vector roots, string_vector *real)
 {
     string_vector given = {0};
 
     for (size_t i = 0; i < roots.count; i++) {
-        if (rocload_os_probe(roots.items[i]) != ROCLOAD_OS_FOLDER) {
-            error_at(NOWHERE, "the root \"%s\" is not a folder", roots.items[i]);
-        } else if (is_new_root(*real, real_path(roots.items[i]))) {
+        if (require_root(roots.items[i]) && is_new_root(*real, real_path(roots.items[i]))) {
             PUSH(given, roots.items[i]);
             PUSH(*real, real_path(roots.items[i]));
         }

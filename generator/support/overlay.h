@@ -9,6 +9,9 @@
 
 #include "arena.h"
 
+/* Whether it is a folder. If not, it is reported. */
+bool require_root(const char *root);
+
 /* The roots as they were given, each once; `real` gets their real_path()s. Reports one that is no
  * folder, or that lies in another. */
 string_vector distinct_roots(string_vector roots, string_vector *real);

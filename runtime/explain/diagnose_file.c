@@ -284,4 +284,6 @@ void rocload_report_conflict(rocload_module *module, const char *name, const cha
         finding->advice_from = rocload_type_of(rocload_shadow_finding(module));
     if (module->is_from_start)
         rocload_add_note(finding, "%s", too_early_note);
+    if (is_loaded)
+        rocload_add_note(finding, "with the variable ROCLOAD_REUSE=1, a preload takes that copy");
 }

@@ -143,8 +143,8 @@
     ROW(SHADOWED_BY_PRELOAD, "shadowed", WARNING, "take {path} out of LD_PRELOAD", NULL) \
     ROW(SHADOWED_BY_LOADED, "shadowed", WARNING, \
         "load this before whatever loads that copy, or take that out of the process", \
-        "preload before that copy is loaded; if it will do, set \"conflict\": \"reuse\", " \
-        "options.reuse or the variable ROCLOAD_REUSE=1") \
+        "preload before that copy is loaded; if it will do, set \"conflict\": \"reuse\" or " \
+        "options.reuse") \
     ROW(SHADOWED_IN_ELF_PROGRAM, "shadowed", WARNING, \
         "start the program with {preload other path}; its maker can give it an RPATH to " \
         "{other folder}", NULL) \

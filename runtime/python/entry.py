@@ -45,12 +45,6 @@ class _Entry:
         self.file = paths[0].rpartition("/")[2] if paths else ""  # which may be the first pattern
 
 
-def _stem(name: str) -> str:
-    """A file's name in lower case, without "lib", its version and its extension."""
-    name = name.lower().replace("*", "").partition(".")[0].rstrip("-_0123456789")
-    return name[3:] if name.startswith("lib") else name
-
-
 def _asked_for(name: str) -> "tuple[str, ...]":
     """The library itself, or a list's members."""
     return tuple(_ENTRIES[name].needs) if "list" in _ENTRIES[name].flags else (name,)

@@ -14,7 +14,7 @@ from .table import _ENTRIES, _PACKAGES, __version__
 # The libraries that have been preloaded by name, or as members of a list. A handle that the
 # program puts here is its own choice of a copy, and stays.
 _ALL_CDLLS: "dict[str, ctypes.CDLL]" = {}
-_own_handles: "list[ctypes.CDLL]" = []
+_own_handles: "dict[str, ctypes.CDLL]" = {}
 
 
 def find_libraries(*shortnames: str) -> "list[Path]":
@@ -38,13 +38,12 @@ def preload_libraries(*shortnames: str, rtld_global: bool = True, reuse: bool = 
     Raises as find_libraries does, and OSError when a load fails.
     """
     theirs = [name for name, handle in _ALL_CDLLS.copy().items()
-              if name in _ENTRIES and handle not in _own_handles]
+              if name in _ENTRIES and handle is not _own_handles.get(name)]
     names = [name for name in shortnames if name not in theirs]
     for name, paths in zip(names, _preload(names, bool(rtld_global), bool(reuse), theirs)):
         for each in _asked_for(name):
             if each in paths and each not in _ALL_CDLLS:
-                _own_handles.append(handle := ctypes.CDLL(paths[each]))
-                _ALL_CDLLS[each] = handle
+                _ALL_CDLLS[each] = _own_handles.setdefault(each, ctypes.CDLL(paths[each]))
 
 
 def _numbers_of(version: str) -> "list[str]":

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import Callable, Iterable
 
-from .entry import _WINDOWS, _Entry, _stem
+from .entry import _WINDOWS, _Entry
 from .table import _ENTRIES, _PACKAGES
 
 _ORIGIN = os.path.dirname(os.path.abspath(__file__))
@@ -127,15 +127,21 @@ def _import_roots(module: str) -> "list[str]":
 
 def _best_match(folder: str, pattern: str) -> str:
     """MIOpen*.dll is for the versions of MIOpen.dll, and never for another entry's file."""
-    stem = _stem(pattern)
-    names = [
-        name for name in _names_in(folder, pattern if "." in pattern else "*")
-        if name.lower().rstrip(".0123456789").endswith(".dll" if _WINDOWS else ".so")
-        and (_stem(name) == stem or "." in pattern and _stem(name) not in map(_stem, _ENTRIES))
-    ]
-    # A SONAME comes before its links, and then the highest version.
-    return max(names, default="", key=lambda name: (
-        _stem(name) == stem, name.partition(".so.")[2].isdigit(), len(name), name))
+    import re
+
+    def stem(name: str) -> str:  # as a scan has it
+        return re.sub(r"^lib|([-_.][0-9]+|0[0-9]{3,})*(\.so[.0-9]*|\.dll)?$", "", name.lower())
+
+    def fit(name: str) -> "tuple[bool, bool, list[int]]":
+        is_soname = name.partition(".so.")[2].isdigit()  # and not one of its links
+        return stem(name) in own, is_soname, [int(each) for each in re.findall("[0-9]+", name)]
+
+    versions = ("", "0", "000") if "." in pattern else ("",)  # for a star, as in hiprtc0*.dll
+    own = {stem(pattern.replace("*", version)) for version in versions}
+    names = [name for name in _names_in(folder, pattern if "." in pattern else "*")
+             if name.lower().rstrip(".0123456789").endswith(".dll" if _WINDOWS else ".so")
+             and (stem(name) in own or "." in pattern and stem(name) not in map(stem, _ENTRIES))]
+    return max(sorted(names), key=fit, default="")
 
 
 class _Place:

@@ -11,7 +11,8 @@ from harness.tools import MANIFESTS, assert_mentions, rocload
 from harness.trees import Tree, opener
 from harness.wheels import CORE, LIBRARIES, build_row, flatten, install_wheels
 
-KEPT = {"extends": "rocm", "libraries": [{"name": "hiptensor", "package": "libraries"}]}
+KEPT = {"extends": "rocm", "all": True,
+        "libraries": [{"name": "hiptensor", "package": "libraries"}]}
 
 
 def wheels(root, platform, comgr="amd_comgr.dll"):
@@ -49,6 +50,21 @@ def test_a_renamed_dll(project, job, comgr):
     """, "windows") == f"miopen hiptensor hiprtc 1 {comgr} hipblas.dll"
 
 
+def test_any_dll_may_gain_a_version_and_a_derived_entry_is_found_too(project):
+    site, built = wheels(project / "site", "windows")
+    package_of(wheels(project / "job", "linux")[0], site)
+    names = {"hipfft": "hipfft_1_2.dll", "hipblas": "libhipblas-3.dll", "miopen": "MIOpen_3.dll",
+             "hiprand": "hiprand0715.dll", "hipdnn": "hipdnn_backend_1_0.dll"}
+    shutil.copy(built["hipdnn"].path, built["hipdnn"].path.with_name("hipdnn_backend_0_14.dll"))
+    for name, file in names.items():
+        built[name].path.rename(built[name].path.with_name(file))
+    assert python(site.root, f"""
+        names = *{list(names)}, "miopenckgroupedconv_gfx1201"
+        rocm_sdk.preload_libraries(*names)
+        print(*(path.name for path in rocm_sdk.find_libraries(*names)))
+    """, "windows").split() == [*names.values(), built["conv"].file]
+
+
 def test_what_the_loader_finds_by_itself_gets_its_dependencies(project):
     """rocFFT imports hiprtc, which opens comgr. The wheels are in two folders of sys.path."""
     site, _ = wheels(project / "site", "windows")
@@ -79,19 +95,19 @@ def test_linux_wheels(project, source):
 def test_the_best_match(linux):
     for name in ["libx.so", "libx.so.9", "libx.so.10", "libx.so.10.1", "libx.so.11.debug",
                  "libxlt.so.12", "liby_plugin.so", "libzz.so.1", "libw.so.2", "libw2.so.3",
-                 "libnamed-plugin.so.1"]:
+                 "libnamed-plugin.so.1", "libv.so.1.10.0", "libv.so.2.0.0", "libk_gfx1201.so"]:
         linux.library(f"{CORE}/x", file=name)
     entries = {"x": {"soname": "libx*.so*"}, "y": {"soname": "liby*.so"},
                "z": {"soname": "libz*.so*"}, "zz": {"soname": "libzz.so.1"}, "named": {},
                "w": {"soname": "libw.so.1", "accept": ["libw.so.0", "libw.so.2", "libw2.so*"]},
-               "exact": {"soname": "libxlt.so.11"}}
+               "exact": {"soname": "libxlt.so.11"}, "v": {}, "k_gfx942": {}}
     make_package(linux.root, linux.manifest(
         [{"name": name, "package": "core", **keys} for name, keys in entries.items()]), "pure")
     assert python(linux.root, """
-        for name in "z", "named", "exact":
+        for name in "z", "named", "exact", "k_gfx942":
             raises(FileNotFoundError, rocm_sdk.find_libraries, name)
-        print(*(path.name for path in rocm_sdk.find_libraries("x", "y", "w")))
-    """) == "libx.so.10 liby_plugin.so libw.so.2\n"
+        print(*(path.name for path in rocm_sdk.find_libraries("x", "y", "w", "v")))
+    """) == "libx.so.10 liby_plugin.so libw.so.2 libv.so.2.0.0\n"
 
 
 def test_a_pattern_never_leads_to_another_installation(project):

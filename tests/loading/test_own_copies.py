@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from harness.programs import program_for
+from harness.programs import in_process, program_for
 from harness.python import make_package, python
 from harness.releases import linux_release
 from harness.tools import MANIFESTS, assert_mentions, rocload, run
@@ -89,6 +89,11 @@ def test_the_variable_that_sets_reuse(preload, own):
 
     assert call(1)["hsa-runtime64"] == ("reused", str(own.hsa.path))
     assert_mentions(call(0), f"conflicts with {own.hsa.path}")
+
+
+def test_the_explanation_names_that_variable(sdk, own):
+    assert_mentions(in_process(sdk.tree, sdk.tree.scan(NAMES).manifest, "amdhip64",
+                               ("plain", own.hsa.path)), "ROCLOAD_REUSE=1")
 
 
 def test_the_tool_loads_as_a_program_does(sdk, own):

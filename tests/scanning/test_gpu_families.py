@@ -48,6 +48,14 @@ def test_a_library_that_a_family_s_build_has_lost_is_drift(tree):
     assert_mentions(tree.check(manifest, status=1), "- fft_gfx1201")
 
 
+def test_so_is_one_for_a_gpu_that_is_asked_for(tree):
+    built = build(tree)
+    manifest = tree.scan([{"name": "miopen"}], "--all").manifest
+    keep_only(built, "gfx1201")
+    text = tree.check(manifest, "--gpu", "gfx90a:xnack-", status=1)
+    assert "- fft_gfx90a" in text and "gfx942" not in text
+
+
 @pytest.mark.parametrize("portable", [False, True])
 def test_an_absent_device_wheel_is_named(tree, portable):
     built = build(tree)

@@ -53,7 +53,8 @@ def test_it_has_every_problem_where_the_text_stops(linux):
 def test_bad_input_gives_json_too(tmp_path):
     for words, stdin, phrase in [
             (["-"], "{", "<stdin>:1:"), (["-"], '[{"name": "a", "nmae": 1}]', "nmae"),
-            ([tmp_path / "absent"], "", "absent"), (["-", "--root", tmp_path], "[]", "no library")]:
+            ([tmp_path / "absent"], "", "absent"), (["-", "--root", tmp_path], "[]", "no library"),
+            (["-", "--root", __file__], "[]", "unpack it")]:
         report = json.loads(rocload("check", *words, "--format=json", stdin=stdin, status=1).stdout)
         assert not report["loads"] and not report["complete"]
         assert phrase in report["problems"][0]["message"]
