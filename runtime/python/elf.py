@@ -96,11 +96,10 @@ class _File:
 
 
 class _Image:
-    """An open ELF file. It is read a window at a time, since its tables may be large."""
+    """An open ELF file. Only what is asked for is read, since its tables may be large."""
 
     def __init__(self, descriptor: int, size: int) -> None:
         self.descriptor, self.size = descriptor, size
-        self.start, self.window = 0, b""
         header = self.read(0, min(size, 64))
         if not header.startswith(b"\x7fELF"):
             raise _Damage("not a library: it has no ELF header" if size else "empty")
@@ -116,21 +115,18 @@ class _Image:
                 raise _Damage("truncated")
 
     def read(self, offset: int, length: int) -> bytes:
-        if offset + length > self.size:
-            raise _Damage("truncated")
-        if not self.start <= offset <= self.start + len(self.window) - length:
-            self.start = offset
-            self.window = getattr(os, "pread")(self.descriptor, length + 4096, offset)
-            if len(self.window) < length:
-                raise _Damage("truncated")
-        return self.window[offset - self.start:offset - self.start + length]
+        if offset + length <= self.size:
+            data: bytes = getattr(os, "pread")(self.descriptor, length, offset)
+            if len(data) == length:
+                return data
+        raise _Damage("truncated")
 
     def string(self, offset: int) -> str:
-        length = 1
-        while offset < self.start or (end := self.window.find(0, offset - self.start)) < 0:
-            self.read(offset, length)
-            length = self.start + len(self.window) - offset + 1  # more than there was
-        return os.fsdecode(self.window[offset - self.start:end])
+        text = b""
+        while 0 not in text:
+            at = offset + len(text)
+            text += self.read(at, max(1, min(256, self.size - at)))
+        return os.fsdecode(text[:text.index(0)])
 
     def offset_of(self, wanted: int) -> int:
         for kind, offset, address, length in self.segments:

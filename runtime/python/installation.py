@@ -38,23 +38,15 @@ class _Installation:
 
     is_named = False
 
-    def __init__(self, root: str, rule: "Callable[[str, str, set[tuple[str, str]]], bool]") -> None:
+    def __init__(self, root: str, distrusts: "Callable[[str, str], bool]") -> None:
         self.root = root
-        self.rule = rule
-        self.has_distrusted = False  # until then, naming the root would find nothing more
+        self.distrusts = distrusts
         self.places: "dict[str, list[_Place]]" = {}
         self.paths: "dict[str, str]" = {}
-        self.closed: "set[tuple[str, str]]" = set()
-
-    def distrusts(self, top: str, path: str) -> bool:
-        is_distrusted = self.rule(top, path, self.closed)
-        self.has_distrusted |= is_distrusted
-        return is_distrusted
 
     def forget_absences(self) -> None:
         self.places = {name: each for name, each in self.places.copy().items() if len(each) == 1}
         self.paths = {name: path for name, path in self.paths.copy().items() if path}
-        self.closed = set()
 
     def places_of(self, name: str) -> "list[_Place]":
         package = _ENTRIES[name].package
@@ -71,7 +63,7 @@ class _Installation:
 
     def find_untrusted(self, name: str) -> str:
         """The file that find() would give, if somebody had named the root; or ""."""
-        if self.find(name) or not self.has_distrusted:
+        if self.find(name) or self.distrusts is _distrusts_nothing:
             return ""
         entry = _ENTRIES[name]
         places = self.places_of(name) or _find_package(entry.package, self.root, _distrusts_nothing)
@@ -94,7 +86,7 @@ class _Installation:
             for place in self.places_of(name) if place.is_wheel and len(self.places_of(name)) == 1
         }
         return [folder for folder, place in places.items()
-                if _exists(folder) and not self.rule(place.root, folder + "/*", self.closed)]
+                if _exists(folder) and not self.distrusts(place.root, folder + "/*")]
 
     def wanted(self, target: str) -> "dict[str, int]":
         """In load order, with how much each is needed. What only an absent one needs is not."""
@@ -163,17 +155,13 @@ def _nearest(word: str, words: "Iterable[str]") -> "list[str]":
     return [by_letters[each] for each in difflib.get_close_matches(word.lower(), by_letters, 1, 0)]
 
 
-def _distrusts_all(top: str, path: str, closed: "set[tuple[str, str]] | None" = None) -> bool:
-    return True
-
-
 def _expand_origin(origin: str, rest: str) -> "list[_Installation]":
     """Nobody has named such a root, so it is not trusted blindly."""
     folder = os.path.normpath(os.path.join(origin, rest))
     top = os.path.commonpath([origin, folder])
     if _WINDOWS and rest.startswith("..") and top == os.path.dirname(top):
         return []  # every user may add folders at the top of a drive
-    distrusts = _distrusts_all if _is_planted(top, folder) else _is_planted
+    distrusts = (lambda top, path: True) if _is_planted(top, folder) else _is_planted
     is_real = folder == top and origin == _REAL_ORIGIN
     return [_Installation(folder if is_real else os.path.realpath(folder), distrusts)]
 

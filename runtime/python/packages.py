@@ -57,15 +57,13 @@ def _names_in(folder: str, pattern: str) -> "list[str]":
     return [name for name in names if _matches(pattern, name)]
 
 
-def _is_planted(top: str, path: str, closed: "set[tuple[str, str]] | None" = None) -> bool:
+def _is_planted(top: str, path: str) -> bool:
     """Whether another user may have put the path there, as in a folder such as /tmp.
 
     From a folder that everyone may write to downwards, each part of it must exist, and belong to
     root, to this user or to this file's owner. Folders above `top` do not count.
-    `closed` remembers the folders that have no such one on the way, and so need no second look.
     """
-    way = top, path.rpartition("/")[0]
-    if sys.platform == "win32" or (closed and way in closed):
+    if sys.platform == "win32":
         return False
     while not (path + "/").startswith(top.rstrip("/") + "/"):
         top = os.path.dirname(top)
@@ -82,12 +80,10 @@ def _is_planted(top: str, path: str, closed: "set[tuple[str, str]] | None" = Non
         except OSError as error:
             _raise_if_transient(error)
             return is_open
-    if closed is not None and not is_open:
-        closed.add(way)
     return False
 
 
-def _distrusts_nothing(top: str, path: str, closed: object = None) -> bool:
+def _distrusts_nothing(top: str, path: str) -> bool:
     return False
 
 
