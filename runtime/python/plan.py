@@ -39,8 +39,7 @@ class _Plan:
         self.paths: "dict[str, str]" = {}  # of those that have been loaded
         self.globals: "list[str]" = []  # at the caller's wish
         self.rivals: "dict[str, str]" = {}  # the path of another version that is to stand in
-        self.singletons = _loaded_singletons() if any(
-            _singleton_of(_ENTRIES[name].file) for name in needs) else []
+        self.singletons: "list[str] | None" = None  # the loaded ones, once that matters
         for name in installation.required(needs):
             installation.require(name)
         for name in filter(installation.has, self.needs):
@@ -55,9 +54,12 @@ class _Plan:
                 raise _Conflict(OSError, name, reason)
         self.skip_dependents()
         # The table knows only the imports of files that a scan has read. The loader finds the rest.
-        knows_imports = _HAS_IMPORTS and all(
-            installation.find(name).endswith(_ENTRIES[name].file) for name in self.files)
-        self.folders = [] if knows_imports else installation.wheel_folders()
+        is_exact = all(installation.find(name).endswith(_ENTRIES[name].file) for name in self.files)
+        self.folders = [] if is_exact and _HAS_IMPORTS else installation.wheel_folders()
+        for name, entry in () if is_exact else _ENTRIES.items():  # HIP may well be among the rest
+            is_unchecked = name not in needs and name not in _held
+            if is_unchecked and _singleton_of(entry.file) and installation.find(name):
+                self.check(name, name in reusable)
 
     def check(self, name: str, reuse: bool) -> "tuple[_File, str]":
         """Looks for what the loader would not survive or notice: damage, and another copy."""
@@ -65,7 +67,10 @@ class _Plan:
         may_reuse, fault = reuse or "reuse" in entry.flags, ""
         held = _held.get(name)  # once, since another thread may be loading it
         stem = _singleton_of(entry.file)
-        copies = [path for path in self.singletons if _singleton_of(os.path.basename(path)) == stem]
+        if stem and self.singletons is None:
+            self.singletons = _loaded_singletons()
+        copies = [path for path in self.singletons or ()
+                  if _singleton_of(os.path.basename(path)) == stem]
         if len(copies) > 1:
             raise _Conflict(OSError, name, f"two copies are loaded already, {copies[0]} and "
                             f"{copies[1]}; a process has room for one")

@@ -92,6 +92,29 @@ def test_linux_wheels(project, source):
     """) == f"{built['openblas'].path} {built['hiptensor'].path}\n"
 
 
+@pytest.mark.parametrize("platform, file", [
+    ("linux", "libamdhip64.so.7"), ("linux", "libamdhip64.so.6"), ("windows", "amdhip64_7.dll")])
+def test_an_unknown_import_is_not_bound_to_another_hip(project, platform, file):
+    site, _ = wheels(project / "site", platform)
+    other = site.library("../other/amdhip64", file=file)
+    make_package(site.root, site.manifest(KEPT), "pure")
+    assert_mentions(python(site.root, f"""
+        ctypes.CDLL({site.native(other.path.resolve())!r})
+        print(raises(OSError, rocm_sdk.preload_libraries, "rocrand"))
+        assert not rocm_sdk._ALL_CDLLS
+    """, platform), "conflicts with", file)
+
+
+def test_ld_preload_holds_there_too(tmp_path):
+    site, built = wheels(tmp_path / "site", "linux")
+    own = site.library("../own/hsa", file=built["hsa"].file)
+    make_package(site.root, site.manifest(KEPT), "pure")
+    python(site.root, f"""
+        rocm_sdk.preload_libraries("rocrand", "hsa-runtime64")
+        assert is_global("rocrand_value") and not is_mapped({str(built["hsa"].path)!r})
+    """, env={"LD_PRELOAD": own.path})
+
+
 def test_the_best_match(linux):
     for name in ["libx.so", "libx.so.9", "libx.so.10", "libx.so.10.1", "libx.so.11.debug",
                  "libxlt.so.12", "liby_plugin.so", "libzz.so.1", "libw.so.2", "libw2.so.3",
