@@ -65,7 +65,7 @@ struct view {
     enum platform platform;
     const rocload_table *table;
     const char *macro_prefix;
-    bool is_scanned;
+    bool is_scanned;         /* for pure Python */
     struct scope *libraries; /* one for each row, shared by every list that names it */
     struct scope *steps;     /* for each row and each need, filled in when it is first used */
     enum need *needs;        /* for each row, in the list that is being filled in */
@@ -291,8 +291,7 @@ static const struct scope *view_table(const struct manifest *manifest, const roc
                                       enum platform platform, const char *macro_prefix)
 {
     struct scope *scope = NEW(struct scope);
-    struct view view = {
-        .manifest = manifest, platform, table, macro_prefix, is_scanned(manifest, platform)};
+    struct view view = {.manifest = manifest, platform, table, macro_prefix};
 
     scope_text(scope, "platform", platform_words[platform].name);
     scope_flag(scope, "windows", platform == PLATFORM_WINDOWS);
@@ -302,6 +301,7 @@ static const struct scope *view_table(const struct manifest *manifest, const roc
     view.libraries = NEW_ARRAY(struct scope, table->count);
     view.steps = NEW_ARRAY(struct scope, NEED_COUNT * table->count);
     view.needs = NEW_ARRAY(enum need, table->count);
+    view.is_scanned = manifest->takes_patterns && is_scanned(manifest, platform);
     scope_text(scope, "default_directory", table->directory);
     scope_code(scope, "edge_flags", "0");
     scope_code(scope, "edge_need", "REQUIRED");
@@ -365,10 +365,11 @@ static void add_hand_written(struct scope *scope, const struct manifest *manifes
     scope_vector items = {0};
 
     FOR_EACH (const struct library *, library, manifest->libraries) {
-        struct scope *item = library->derived == YES ? NULL : add_scope(&items);
+        struct scope *item;
 
-        if (!item)
+        if (library->derived == YES)
             continue;
+        item = add_scope(&items);
         scope_text(item, "name", library->name);
         scope_text(item, "package", library->package ? library->package->name : "core");
         scope_code(item, "optional", library->optional == YES ? "True" : "False");

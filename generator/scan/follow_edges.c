@@ -175,13 +175,13 @@ static void follow_references(struct platform_scan *scan, struct entry *entry)
 
         if (!(reference->platforms & ONLY(scan->platform)))
             continue;
-        if (!kept && reference->kind == EDGE_OPEN && target->is_for_other_gpu)
+        if (kept) {
+            target->is_declared |= reference->kind == EDGE_DEPENDENCY && !reference->optional &&
+                                   (entry->match.file || entry->library->is_list);
+            reach_entry(scan, target, entry);
+        } else if (reference->kind == EDGE_OPEN && target->is_for_other_gpu) {
             add_edge(scan, entry, target, EDGE_OPEN);
-        if (!kept)
-            continue;
-        target->is_declared |= reference->kind == EDGE_DEPENDENCY && !reference->optional &&
-                               (entry->match.file || entry->library->is_list);
-        reach_entry(scan, target, entry);
+        }
     }
 }
 
