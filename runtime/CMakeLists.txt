@@ -35,10 +35,11 @@ rocload_layer(discover STANDARD 99
   USES rocload_core)
 
 rocload_layer(gpu STANDARD 99
-  SOURCES api.c code.c kpack.c library.c miopen.c processors.c step.c target.c targets.c tensile.c
+  SOURCES api.c code.c data.c kpack.c library.c miopen.c processors.c rocm_libraries.c step.c
+          target.c targets.c tensile.c verdict.c
   USES rocload_core rocload_image)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  target_sources(rocload_gpu PRIVATE gpu/posix_topology.c)
+  target_sources(rocload_gpu PRIVATE gpu/posix_devices.c gpu/posix_topology.c)
 else()
   target_sources(rocload_gpu PRIVATE gpu/no_topology.c)
 endif()
@@ -52,6 +53,6 @@ rocload_layer(explain STANDARD 99
   USES rocload_core rocload_image)
 
 rocload_layer(doctor STANDARD 99
-  SOURCES api.c device_code.c doctor.c print_text.c
+  SOURCES api.c device_code.c doctor.c print_text.c wsl.c
   USES rocload_explain rocload_gpu)
 target_compile_definitions(rocload_doctor PRIVATE ROCLOAD_GENERATOR_VERSION="${PROJECT_VERSION}")

@@ -103,6 +103,17 @@ void bundle_check_gpus(const struct bundle_request *request)
                                  step->library->name, request->gpus, SEVERITY_WARNING);
 }
 
+void bundle_note_outside_reads(const struct bundle_request *request)
+{
+    FOR_EACH_ADDRESS (const rocload_step *, step, request->libraries) {
+        string_vector reads = list_outside_reads(step->path);
+
+        FOR_EACH (const char *, what, reads)
+            note("rocload: note: from the user's machine, \"%s\" opens %s", step->library->name,
+                 what);
+    }
+}
+
 /* The files and folders */
 
 enum { MAX_ITEMS = 1000000 }; /* links between folders can multiply a small tree without end */
@@ -272,6 +283,15 @@ static void add_companions(struct listing *listing, const rocload_step *step)
                          &(struct companion_search){listing, step, real, false});
 }
 
+/* rocBLAS imports hipBLASLt, and works on GPUs for which no release has any of its data. */
+static bool may_lack_data(const struct bundle_request *request, const rocload_step *step)
+{
+    FOR_EACH (unsigned, name, request->names)
+        if (step->library == &request->table->libraries[name])
+            return false;
+    return rocload_is_for_fewer_gpus(step->path);
+}
+
 static void add_data_of(struct listing *listing, const rocload_step *step)
 {
     const char *root = listing->request->root;
@@ -279,13 +299,18 @@ static void add_data_of(struct listing *listing, const rocload_step *step)
     const char *tensile = find_absent_tensile(step->path, step->folder, step->library->data);
 
     if (tensile && find_absent_tensile(real_path(step->path), step->folder, step->library->data)) {
-        error_at(NOWHERE, "\"%s\" cannot work without its Tensile folder, and there is no %s",
-                 step->library->name, tensile);
+        report(may_lack_data(listing->request, step) ? SEVERITY_WARNING : SEVERITY_ERROR, NOWHERE,
+               "\"%s\" cannot work without its Tensile folder, and there is no %s",
+               step->library->name, tensile);
         return;
     }
     for (const rocload_data *data = step->library->data; data && data->key; data++) {
         const char *place = join_path(package, data->path);
 
+        /* On Windows MIOpen's lie beside every other DLL, and are picked out as its companions. */
+        if (rocload_find_data_rule(step->path, ROCLOAD_MIOPEN_DATABASES) &&
+            is_same_path(join_path(root, place), folder_of(step->path)))
+            continue;
         if (!add_if_present(listing, place) && is_for_gpus(listing->request, place))
             warn_at(NOWHERE, "the data \"%s\" of \"%s\" is left out: there is no %s", data->key,
                     step->library->name, join_path(root, place));

@@ -3,6 +3,7 @@
 #include "bundle.h"
 #include "files.h"
 #include "linking.h"
+#include "names.h"
 #include "overlay.h"
 
 /* Several roots count as one, as they do for a scan. Returns the path that stands for them. */
@@ -24,6 +25,18 @@ static const char *spell_size(uint64_t bytes)
     for (; size >= 1024 && unit + 1 < ROCLOAD_COUNT(units); unit++)
         size /= 1024;
     return format_string("%.1f %s", size, units[unit]);
+}
+
+/* The libraries among the data. */
+static string_vector list_plugins(const struct bundle_request *request)
+{
+    string_vector paths = {0};
+
+    FOR_EACH (struct bundle_item, item, request->contents)
+        if (!item.is_library && item.status.kind == ROCLOAD_OS_FILE &&
+            rocload_format_of_name(rocload_path_name(item.place)))
+            PUSH(paths, item.source);
+    return paths;
 }
 
 static void run_bundle(const struct arguments *arguments)
@@ -49,7 +62,7 @@ static void run_bundle(const struct arguments *arguments)
     bundle_list(&request);
     if (error_count() == 0)
         from_machine = check_bundle(request.graph, request.table, request.names, request.libraries,
-                                    request.root, request.family);
+                                    list_plugins(&request), request.root, request.family);
     bundle_check_gpus(&request);
     stop_unless_passed(arguments);
     overlap = bundle_find_overlap(&request);
@@ -61,6 +74,7 @@ static void run_bundle(const struct arguments *arguments)
         return;
     if (from_machine.count > 0)
         note("rocload: note: the user's machine must have %s", join_strings(from_machine, ", "));
+    bundle_note_outside_reads(&request);
     print_line("%s: %s, %s; %lu copied, %lu removed", request.out, count_of(totals.files, "file"),
                spell_size(totals.bytes), (unsigned long)totals.copied,
                (unsigned long)totals.removed);

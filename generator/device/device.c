@@ -65,8 +65,8 @@ void report_support(const rocload_gpu_library *library, const char *label,
     rocload_check_library(&reader, library, &(rocload_device){*gpu, 0}, &answer);
     if (answer.support != ROCLOAD_RUNS)
         report(answer.support == ROCLOAD_CANNOT_RUN ? severity : SEVERITY_WARNING, NOWHERE,
-               "%s %s %s: %s", label, rocload_support_words(answer.support),
-               rocload_target_id(gpu, id), answer.text);
+               "%s %s %s: %s%s%s", label, rocload_support_words(answer.support),
+               rocload_target_id(gpu, id), answer.text, answer.fix[0] ? "; try: " : "", answer.fix);
 }
 
 void report_entry_support(const rocload_gpu_library *library, const char *name, gpu_vector gpus,
@@ -81,33 +81,55 @@ void report_entry_support(const rocload_gpu_library *library, const char *name, 
 
 /* The files that a library uses at run time, and that no manifest need declare. */
 
+static void visit_own_files(const char *folder, const char *pattern, rocload_path_visitor *visit,
+                            void *context)
+{
+    folder_listing beside = {0};
+
+    read_listing(folder, &beside);
+    FOR_EACH (struct folder_entry, file, beside)
+        if (file.kind != ROCLOAD_OS_FOLDER && rocload_match(pattern, file.name, 0))
+            visit(context, join_path(folder, file.name), false);
+}
+
 void visit_companions(const char *path, rocload_path_visitor *visit, void *context)
 {
     rocload_gpu_reader plain = {0}; /* compressed code need not be decoded for this */
-    rocload_gpu_library library = {.path = path};
+    const rocload_data_rule *rule;
+    rocload_code code;
     char folder[ROCLOAD_PATH_MAX];
-    folder_listing beside = {0};
 
-    rocload_read_code(&plain, path, &library.code, visit, context);
-    if ((rocload_find_tensile(&plain, &library, NULL, folder) ||
-         rocload_find_miopen(&plain, &library, folder)) &&
-        rocload_os_probe(folder) == ROCLOAD_OS_FOLDER)
-        visit(context, folder, false);
-    if (rocload_has_plugins(path, folder))
-        read_listing(folder, &beside);
-    FOR_EACH (struct folder_entry, file, beside)
-        if (file.kind != ROCLOAD_OS_FOLDER && rocload_match(ROCLOAD_MIOPEN_PLUGINS, file.name, 0))
-            visit(context, join_path(folder, file.name), false);
+    rocload_read_code(&plain, path, &code, visit, context);
+    for (size_t i = 0; (rule = rocload_data_rule_at(i)) != NULL; i++) {
+        if (!rocload_has_file_stem(path, rule->stem))
+            continue;
+        if (rocload_find_place(rule, path, folder))
+            visit(context, folder, false);
+        if (rule->own_files && rocload_path_beside(folder, path, "."))
+            visit_own_files(folder, rule->own_files, visit, context);
+    }
+}
+
+string_vector list_outside_reads(const char *path)
+{
+    const rocload_data_rule *rule;
+    string_vector reads = {0};
+
+    for (size_t i = 0; (rule = rocload_data_rule_at(i)) != NULL; i++)
+        if (rule->marker && rocload_has_file_stem(path, rule->stem) &&
+            rocload_has_constant(&reader, path, rule->marker))
+            PUSH(reads, rule->outside);
+    return reads;
 }
 
 const char *find_absent_tensile(const char *path, const char *package, const rocload_data *data)
 {
     rocload_gpu_library library = {.path = path, .folder = package, .data = data};
-    char folder[ROCLOAD_PATH_MAX];
+    rocload_tensile tensile;
 
-    return rocload_find_tensile(&reader, &library, NULL, folder) &&
-                   rocload_os_probe(folder) == ROCLOAD_OS_ABSENT
-               ? arena_string(folder)
+    return rocload_find_tensile(&reader, &library, NULL, &tensile) &&
+                   rocload_os_probe(tensile.folder) == ROCLOAD_OS_ABSENT
+               ? arena_string(tensile.folder)
                : NULL;
 }
 

@@ -28,8 +28,10 @@ void report_support(const rocload_gpu_library *library, const char *label,
 void report_entry_support(const rocload_gpu_library *library, const char *name, gpu_vector gpus,
                           enum severity severity);
 
-/* Visits its kpack archives, its per-GPU libraries, and its data's folder in the usual place. */
+/* Visits its kpack archives, and what the rules in rocm_libraries.c say that it opens. */
 void visit_companions(const char *path, rocload_path_visitor *visit, void *context);
+/* What it reads from the machine, wherever it is moved to; each is a phrase. */
+string_vector list_outside_reads(const char *path);
 /* The Tensile folder that a library cannot do without, if that is not there; or NULL. */
 const char *find_absent_tensile(const char *path, const char *package, const rocload_data *data);
 

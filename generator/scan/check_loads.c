@@ -382,6 +382,25 @@ static const struct binary *check_files(struct bundle_check *check, step_vector 
     return top;
 }
 
+/* A plugin comes as data, such as an engine of hipDNN, and nothing has followed its imports. */
+static void check_plugin(struct bundle_check *check, const char *path)
+{
+    const struct binary *binary = read_binary(&check->files_read, path);
+    string_vector lacking = {0};
+
+    for (size_t i = 0; !binary->fault && i < binary->needed_count; i++) {
+        const char *name = last_component(binary->imports.items[i]);
+
+        if (!map_get(&check->paths, name) && !rocload_is_system(format_of(check->platform), name) &&
+            !is_system_library(check->manifest, check->platform, name) &&
+            !is_from_machine(check->manifest, check->platform, name))
+            PUSH(lacking, name);
+    }
+    if (lacking.count > 0)
+        warn_at(NOWHERE, "%s will not load from the bundle, which lacks %s; bundle that too", path,
+                join_strings(lacking, ", "));
+}
+
 /* The bundle may leave out what is for another GPU. */
 static void simulate_bundled(rocload_plan *plan, void *context)
 {
@@ -395,8 +414,8 @@ static void simulate_bundled(rocload_plan *plan, void *context)
 }
 
 string_vector check_bundle(const struct graph *graph, const rocload_table *table,
-                           number_vector names, step_vector libraries, const char *root,
-                           const char *family)
+                           number_vector names, step_vector libraries, string_vector plugins,
+                           const char *root, const char *family)
 {
     struct bundle_check check = {.manifest = graph->manifest,
                                  .platform = graph->platform,
@@ -416,6 +435,8 @@ string_vector check_bundle(const struct graph *graph, const rocload_table *table
     top = check_files(&check, libraries);
     if (!top || error_count() > 0)
         return check.machine_libraries;
+    FOR_EACH (const char *, plugin, plugins)
+        check_plugin(&check, plugin);
     check.gate.machine = top->machine;
     check.gate.word = top->word;
     for (size_t i = 0; i < names.count; i++) {

@@ -245,15 +245,39 @@ void add_target_inputs(const struct platform_scan *scan, const struct entry *ent
     }
 }
 
+/* Those that a program may ask for, and all that they rely on. */
+static struct map find_relied_on(const struct platform_scan *scan)
+{
+    VECTOR(const struct entry *) found = {0};
+    struct map names = {0};
+
+    FOR_EACH (const struct entry *, entry, scan->reached)
+        if (entry->library->derived != YES || entry->is_offered || entry->is_declared)
+            PUSH(found, entry);
+    for (size_t i = 0; i < found.count; i++) {
+        const struct entry *entry = found.items[i];
+
+        if (!map_add(&names, entry->library->name) || !entry->match.file)
+            continue;
+        FOR_EACH (struct found_edge, edge, entry->edges)
+            if (edge.kind != EDGE_OPEN && edge.to->match.file &&
+                rocload_relies_on(file_path(entry->match.file), file_path(edge.to->match.file)))
+                PUSH(found, edge.to);
+    }
+    return names;
+}
+
 void check_gpus(const struct platform_scan *scan)
 {
     gpu_vector gpus = scan->options->gpus;
+    struct map relied_on = gpus.count > 0 ? find_relied_on(scan) : (struct map){0};
 
     for (size_t i = 0; gpus.count > 0 && i < scan->reached.count; i++) {
         const struct entry *entry = scan->reached.items[i];
 
         if (entry->match.file)
             report_entry_support(read_entry(scan, entry), entry->library->name, gpus,
-                                 SEVERITY_ERROR);
+                                 map_get(&relied_on, entry->library->name) ? SEVERITY_ERROR
+                                                                           : SEVERITY_WARNING);
     }
 }

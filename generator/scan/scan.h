@@ -50,10 +50,11 @@ void warn_of_imports(const struct scan_result *result, struct graph *graph);
 bool check_tree(const struct scan_result *result, struct graph *graph);
 
 /* Reports all that would break a preload of each of the names, where the only files are those of
- * `libraries` under `root`. Returns what those import from the machine, besides the OS's own. */
+ * `libraries` under `root`, and warns of `plugins` that need more. Returns what the libraries
+ * import from the machine, besides the OS's own. */
 string_vector check_bundle(const struct graph *graph, const rocload_table *table,
-                           number_vector names, step_vector libraries, const char *root,
-                           const char *family);
+                           number_vector names, step_vector libraries, string_vector plugins,
+                           const char *root, const char *family);
 
 /* Takes back, on each platform, what `all` has written of libraries that nothing asks for. */
 void forget_other_libraries(const struct scan_result *result, const struct manifest *before);

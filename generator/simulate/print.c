@@ -225,6 +225,7 @@ static void put_advice_item(rocload_output *out, const void *item)
 
 static void put_gpu_members(rocload_output *out, const rocload_doctor *doctor)
 {
+    const char *reason = doctor->machine.device_reason;
     char id[ROCLOAD_TARGET_MAX];
 
     put_json(out, ",\n  \"gpus\": [");
@@ -232,13 +233,16 @@ static void put_gpu_members(rocload_output *out, const rocload_doctor *doctor)
         const rocload_machine_gpu *gpu = &doctor->machine.gpus[i];
 
         put_json(out, i ? "," : "");
-        put_json(out, "\n    {\"target\": %s, \"node\": %u, \"overridden\": %d}",
-                 rocload_target_id(&gpu->device.target, id), (unsigned)gpu->node,
-                 gpu->is_overridden);
+        put_json(
+            out, "\n    {\"target\": %s, \"node\": %u, \"overridden\": %d, \"real_processor\": %s}",
+            rocload_target_id(&gpu->device.target, id), (unsigned)gpu->node,
+            gpu->overridden_by[0] != '\0', gpu->real_processor[0] ? gpu->real_processor : NULL);
     }
-    put_json(out, "],\n  \"gpu_problem\": %s,\n  \"kfd\": ", doctor->gpu_problem);
-    put_json(out, doctor->kfd.path ? "{\"opens\": %d, \"reason\": %s}" : "null",
-             !doctor->kfd.reason, doctor->kfd.reason);
+    put_json(out,
+             "],\n  \"gpu_problem\": %s,\n  \"wsl_problem\": %s,\n  \"kfd\": ", doctor->gpu_problem,
+             doctor->wsl_problem);
+    put_json(out, doctor->machine.device ? "{\"path\": %s, \"opens\": %d, \"reason\": %s}" : "null",
+             doctor->machine.device, !*reason, *reason ? reason : NULL);
 }
 
 size_t rocload_doctor_json(const rocload_doctor *doctor, char *text, size_t size)

@@ -375,6 +375,11 @@ static const char *find_under(rocload_work *work, const char *folder, const char
 }
 
 /* "lib/rocblas/library" may also lie beside a library in lib64, or in a wheel's own folder. */
+static int is_beside_libraries(const char *pattern)
+{
+    return rocload_match("lib/*", pattern, 0) || rocload_match("bin/*", pattern, 0);
+}
+
 static const char *match_data_path(const rocload_candidate *file, const char *pattern)
 {
     const rocload_folder *folder = file->folder;
@@ -382,7 +387,7 @@ static const char *match_data_path(const rocload_candidate *file, const char *pa
     const char *library = file->facts.path;
     const char *found = find_under(work, folder->package_folder, pattern, library);
 
-    if (!found && (rocload_match("lib/*", pattern, 0) || rocload_match("bin/*", pattern, 0)))
+    if (!found && is_beside_libraries(pattern))
         found = find_under(work, folder->path, pattern + strlen("lib/"), library);
     return found ? found
                  : find_under(work, rocload_prefix_of(work, folder->path), pattern, library);
@@ -407,7 +412,9 @@ const rocload_data *rocload_match_data(const rocload_library *library,
             next->path = next->path ? next->path : match_data_path(file, declared->path);
         next->key = first->key;
         if (!next->path)
-            next->path = rocload_join(work, file->folder->package_folder, first->path);
+            next->path = is_beside_libraries(first->path)
+                             ? rocload_join(work, file->folder->path, first->path + strlen("lib/"))
+                             : rocload_join(work, file->folder->package_folder, first->path);
     }
     return found;
 }

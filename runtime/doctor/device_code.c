@@ -2,133 +2,103 @@
 #include "doctor.h"
 #include "step.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct code_check {
     rocload_doctor *doctor;
     const rocload_code_query *query;
-    rocload_list devices; /* no two of one target */
-    rocload_gpu_reader reader;
-    rocload_gpu_library library;
-    rocload_targets targets;
-    rocload_gpu_answer answer;
 };
 
-static void add_device(struct code_check *check, const rocload_device *device)
-{
-    char id[ROCLOAD_TARGET_MAX];
-    char other_id[ROCLOAD_TARGET_MAX];
-
-    ROCLOAD_FOR_EACH (const rocload_device *, other, check->devices)
-        if (strcmp(rocload_target_id(&device->target, id),
-                   rocload_target_id(&other->target, other_id)) == 0)
-            return;
-    rocload_append(&check->doctor->work, &check->devices, device);
-}
-
-static void choose_devices(struct code_check *check)
-{
-    const rocload_machine *machine = &check->doctor->machine;
-
-    for (size_t i = 0; i < check->query->count; i++) {
-        rocload_device *named = ROCLOAD_NEW(&check->doctor->work, rocload_device, 1);
-
-        named->target = check->query->gpus[i];
-        add_device(check, named);
-    }
-    for (size_t i = 0; check->query->count == 0 && i < machine->count; i++)
-        add_device(check, &machine->gpus[i].device);
-}
-
 /* A library that needs nothing of any GPU is not worth a mention. */
-static void check_on_device(struct code_check *check, const char *name,
-                            const rocload_device *device, int is_for_any_gpu)
+static void add_result(rocload_doctor *doctor, rocload_gpu_reader *reader, rocload_gpu_step *read,
+                       const rocload_machine_gpu *gpu)
 {
-    rocload_doctor *doctor = check->doctor;
-    rocload_gpu_result *result = ROCLOAD_NEW(&doctor->work, rocload_gpu_result, 1);
+    void *items[] = {read};
+    const rocload_list alone = {items, 1, 1};
+    rocload_gpu_result *result;
+    rocload_gpu_answer answer;
+    rocload_targets targets;
     char id[ROCLOAD_TARGET_MAX];
 
-    rocload_check_library(&check->reader, &check->library, device, &check->answer);
-    result->support = check->answer.support;
-    if (result->support == ROCLOAD_RUNS && is_for_any_gpu)
+    if (!rocload_name_is_for(read->step->file, &gpu->device.target) ||
+        (!rocload_judge_gpu(reader, &alone, gpu, &answer) &&
+         rocload_list_targets(reader, &read->library, &targets) == ROCLOAD_ANY_GPU))
         return;
-    result->library = name;
-    result->path = check->library.path;
-    result->target = rocload_strdup(&doctor->work, rocload_target_id(&device->target, id));
-    if (result->support != ROCLOAD_RUNS)
-        result->reason = rocload_strdup(&doctor->work, check->answer.text);
+    result = ROCLOAD_NEW(&doctor->work, rocload_gpu_result, 1);
+    result->library = read->step->name;
+    result->path = read->step->path;
+    result->target = rocload_strdup(&doctor->work, rocload_target_id(&gpu->device.target, id));
+    result->support = answer.support;
+    if (answer.support != ROCLOAD_RUNS)
+        result->reason = rocload_strdup(&doctor->work, answer.text);
     rocload_append(&doctor->work, &doctor->results, result);
-    if (result->support == ROCLOAD_CANNOT_RUN)
-        rocload_advise(doctor, rocload_asprintf(&doctor->work, "install a build of ROCm for %s",
-                                                device->target.processor));
 }
 
-static void check_own_file(struct code_check *check, const rocload_step *step)
+static int is_first_of_its_kind(const rocload_machine *machine, const rocload_machine_gpu *gpu)
 {
-    rocload_reach reach;
-
-    rocload_read_step(&check->reader, check->doctor->table, check->query->recorded, step,
-                      &check->library);
-    reach = rocload_list_targets(&check->reader, &check->library, &check->targets);
-    ROCLOAD_FOR_EACH (const rocload_device *, device, check->devices)
-        if (rocload_name_is_for(step->file, &device->target))
-            check_on_device(check, step->name, device, reach == ROCLOAD_ANY_GPU);
+    for (const rocload_machine_gpu *other = machine->gpus; other < gpu; other++)
+        if (strcmp(other->real_processor, gpu->real_processor) == 0 &&
+            memcmp(&other->device.target, &gpu->device.target, sizeof gpu->device.target) == 0)
+            return 0;
+    return 1;
 }
 
-static void check_entry(struct code_check *check, const rocload_library *library)
+static void check_machine(rocload_doctor *doctor, rocload_gpu_reader *reader,
+                          const rocload_recorded *recorded, const rocload_machine *machine)
 {
+    rocload_list all = {NULL, 0, 0};
+    rocload_list usual = {NULL, 0, 0}; /* which a build for a GPU can be expected to have */
+    rocload_gpu_answer worst;
+
+    ROCLOAD_FOR_EACH (const rocload_plan *, plan, doctor->plans) {
+        const rocload_step *step = plan->target;
+        rocload_gpu_step *read =
+            step->path ? rocload_read_step(reader, plan, recorded, step) : NULL;
+
+        if (read)
+            rocload_append(&doctor->work, &all, read);
+        if (read && !rocload_is_for_fewer_gpus(step->path))
+            rocload_append(&doctor->work, &usual, read);
+    }
+    for (const rocload_machine_gpu *gpu = machine->gpus; gpu < machine->gpus + machine->count;
+         gpu++) {
+        if (!is_first_of_its_kind(machine, gpu))
+            continue;
+        ROCLOAD_FOR_EACH (rocload_gpu_step *, read, all)
+            add_result(doctor, reader, read, gpu);
+        rocload_judge_gpu(reader, &usual, gpu, &worst);
+        if (worst.support == ROCLOAD_CANNOT_RUN)
+            rocload_advise(
+                doctor, rocload_find_way_out(&doctor->work, reader, &usual, machine, gpu, &worst));
+    }
+}
+
+static void check_code_of_all(void *context)
+{
+    const struct code_check *check = (const struct code_check *)context;
+    const rocload_code_query *query = check->query;
     rocload_doctor *doctor = check->doctor;
-    rocload_request *request = rocload_ask_about(doctor, library, doctor->chosen);
-    const rocload_plan *plan;
-    rocload_problem *problem;
+    rocload_gpu_reader *reader = ROCLOAD_NEW(&doctor->work, rocload_gpu_reader, 1);
+    rocload_machine *machine =
+        query->count ? ROCLOAD_NEW(&doctor->work, rocload_machine, 1) : &doctor->machine;
 
-    request->wants_data = 1;
-    plan = rocload_search_roots(request, NULL, NULL);
-    if (!plan->target || rocload_is_absent(plan->target))
-        return;
-    if (plan->target->path)
-        check_own_file(check, plan->target);
-    /* A fault of the installation as a whole would be told again for each library. */
-    if (plan->status == ROCLOAD_OK || !doctor->chosen->loads)
-        return;
-    rocload_conclude(plan, &doctor->error);
-    problem = ROCLOAD_NEW(&doctor->work, rocload_problem, 1);
-    problem->kind = "call";
-    problem->is_error = 1;
-    problem->message = rocload_strdup(&doctor->work, doctor->error.message);
-    if (plan->status == ROCLOAD_AMBIGUOUS_FAMILY)
-        problem->fix = rocload_type_of(ROCLOAD_FINDING_CALL_AMBIGUOUS_FAMILY)->advice;
-    rocload_append(&doctor->work, &doctor->library_problems, problem);
-    rocload_advise(doctor, problem->fix);
-}
-
-static void check_entries(void *context)
-{
-    struct code_check *check = (struct code_check *)context;
-    rocload_doctor *doctor = check->doctor;
-
-    choose_devices(check);
+    reader->decode = query->reader ? query->reader->decode : NULL;
+    reader->is_in_process = 1;
+    rocload_examine_wsl(doctor, reader);
+    for (size_t i = 0; i < query->count; i++)
+        rocload_name_gpu(machine, &query->gpus[i]);
     doctor->code_problem = !doctor->chosen ? "no installation is chosen"
-                           : check->devices.count == 0
+                           : machine->count == 0
                                ? "no GPU is known (rocload doctor --gpu names one)"
                                : NULL;
-    for (size_t i = 0; !doctor->code_problem && i < doctor->table->count; i++)
-        if (doctor->table->libraries[i].file && doctor->table->libraries[i].order_count)
-            check_entry(check, &doctor->table->libraries[i]);
+    if (!doctor->code_problem)
+        check_machine(doctor, reader, query->recorded, machine);
 }
 
 void rocload_examine_code(rocload_doctor *doctor, const rocload_code_query *query)
 {
-    struct code_check *check = (struct code_check *)calloc(1, sizeof *check);
+    struct code_check check = {doctor, query};
 
-    doctor->code_problem = "there is no memory for that";
-    if (!check)
-        return;
-    check->doctor = doctor;
-    check->query = query;
-    check->reader.decode = query->reader ? query->reader->decode : NULL;
-    check->reader.is_in_process = 1;
-    doctor->is_incomplete |= !rocload_run(&doctor->work, check_entries, check);
-    free(check);
+    doctor->code_problem = "the report is incomplete";
+    doctor->is_incomplete |= !rocload_run(&doctor->work, check_code_of_all, &check);
 }

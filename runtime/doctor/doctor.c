@@ -1,6 +1,7 @@
 /* Asking the search, the explainer and the machine, and keeping their answers. */
 #include "doctor.h"
 #include "host.h"
+#include "rocm_libraries.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -120,12 +121,26 @@ static int explain_error(rocload_doctor *doctor, rocload_list *problems, rocload
     return loads;
 }
 
+/* Returns whether it would load. */
+static int simulate_plan(rocload_doctor *doctor, const rocload_plan *plan, rocload_list *problems,
+                         rocload_process process)
+{
+    rocload_plan alone = *plan;
+
+    /* This process has the LD_PRELOAD that a new one would. */
+    if (alone.status == ROCLOAD_OK && process != ROCLOAD_THIS_PROGRAM)
+        rocload_check_plan(&alone, NULL);
+    alone.pin = plan->root->name;
+    alone.is_final = 1;
+    rocload_conclude(&alone, &doctor->error);
+    return explain_error(doctor, problems, process);
+}
+
 static rocload_installation *examine_plan(rocload_doctor *doctor, rocload_plan *plan,
                                           rocload_process process)
 {
     rocload_installation *installation = ROCLOAD_NEW(&doctor->work, rocload_installation, 1);
     const rocload_finder *finder = doctor->table->finder;
-    rocload_plan alone = *plan;
     const rocload_plan *unused;
 
     installation->plan = plan;
@@ -138,13 +153,7 @@ static rocload_installation *examine_plan(rocload_doctor *doctor, rocload_plan *
             finder->read_release(rocload_ask_about(doctor, NULL, installation), &unused);
     if (installation->version && !*installation->version)
         installation->version = NULL;
-    /* This process has the LD_PRELOAD that a new one would. */
-    if (alone.status == ROCLOAD_OK && process != ROCLOAD_THIS_PROGRAM)
-        rocload_check_plan(&alone, NULL);
-    alone.pin = plan->root->name;
-    alone.is_final = 1;
-    rocload_conclude(&alone, &doctor->error);
-    installation->loads = explain_error(doctor, &installation->problems, process);
+    installation->loads = simulate_plan(doctor, plan, &installation->problems, process);
     return installation;
 }
 
@@ -254,6 +263,60 @@ static void find_installations(rocload_doctor *doctor)
                                                                 : doctor->process);
 }
 
+/* The other libraries of the chosen installation */
+
+static int has_problem_like(const rocload_list *problems, const rocload_problem *problem)
+{
+    ROCLOAD_FOR_EACH (const rocload_problem *, each, *problems)
+        if (strcmp(each->message, problem->message) == 0)
+            return 1;
+    return 0;
+}
+
+/* `loads` has a flag for each row of the table, which is set once it is known to load. */
+static void judge_library(rocload_doctor *doctor, rocload_plan *plan, unsigned char *loads)
+{
+    rocload_list problems = {NULL, 0, 0};
+    const rocload_problem *first;
+
+    if (simulate_plan(doctor, plan, &problems, doctor->process)) {
+        ROCLOAD_FOR_EACH (const rocload_step *, step, plan->steps)
+            if (step->library && (step->need & ROCLOAD_MUST_LOAD))
+                loads[rocload_index_of(doctor->table, step->library)] = 1;
+        return;
+    }
+    rocload_append(&doctor->work, &doctor->failing, plan->target->name);
+    first = problems.count ? (const rocload_problem *)problems.items[0] : NULL;
+    if (!first || has_problem_like(&doctor->library_problems, first))
+        return;
+    rocload_append(&doctor->work, &doctor->library_problems, first);
+    if (doctor->library_problems.count <= ROCLOAD_PROBLEMS_SHOWN)
+        rocload_advise(doctor, first->fix);
+}
+
+static void find_libraries(rocload_doctor *doctor)
+{
+    const rocload_table *table = doctor->table;
+    unsigned char *loads = ROCLOAD_NEW(&doctor->work, unsigned char, table->count + 1);
+
+    for (size_t i = 0; doctor->chosen && i < table->count; i++) {
+        rocload_request *request;
+        rocload_plan *plan;
+
+        if (!table->libraries[i].file || !table->libraries[i].order_count)
+            continue;
+        request = rocload_ask_about(doctor, &table->libraries[i], doctor->chosen);
+        request->wants_data = 1;
+        plan = rocload_search_roots(request, NULL, NULL);
+        if (!plan->target || rocload_is_absent(plan->target))
+            continue;
+        rocload_append(&doctor->work, &doctor->plans, plan);
+        /* A fault of the installation as a whole would be told again for each library. */
+        if (doctor->chosen->loads && !loads[i])
+            judge_library(doctor, plan, loads);
+    }
+}
+
 /* Variables */
 
 /* Returns its value, unless it is unset or has been noted before. */
@@ -300,13 +363,14 @@ static void find_variables(rocload_doctor *doctor)
         "ROCLOAD_ROOT", "ROCLOAD_REUSE", ROCLOAD_FAMILY_VARIABLE,
         /* The OS loader */
         "LD_PRELOAD", "LD_BIND_NOW", "GLIBC_TUNABLES",
-        /* Device code and data */
-        "ROCM_KPACK_DISABLE", "ROCM_KPACK_PATH", "ROCM_KPACK_PATH_PREFIX", "MIOPEN_SYSTEM_DB_PATH",
-        "ROCBLAS_TENSILE_LIBPATH", "HIPBLASLT_TENSILE_LIBPATH", "HIPSPARSELT_TENSILE_LIBPATH",
+        /* Device code */
+        "ROCM_KPACK_DISABLE", "ROCM_KPACK_PATH", "ROCM_KPACK_PATH_PREFIX",
         /* The GPUs */
         "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "HSA_XNACK",
-        "HSA_ENABLE_SRAMECC", ROCLOAD_OVERRIDE_VARIABLE};
+        "HSA_ENABLE_SRAMECC", "HSA_DISABLE_GFX12_STRICT", "HSA_ENABLE_DXG_DETECTION",
+        ROCLOAD_OVERRIDE_VARIABLE};
     /* clang-format on */
+    const rocload_data_rule *rule;
     const char *search_path;
 
     for (const char *const *root = doctor->table->roots; *root; root++)
@@ -317,6 +381,9 @@ static void find_variables(rocload_doctor *doctor)
         !ROCLOAD_OS_WINDOWS)
         rocload_advise(doctor,
                        "try without LD_LIBRARY_PATH, which may bring in other copies of libraries");
+    for (size_t i = 0; (rule = rocload_data_rule_at(i)) != NULL; i++)
+        if (rule->variable)
+            note_variable(doctor, rule->variable);
     for (size_t i = 0; i < ROCLOAD_COUNT(names); i++)
         note_variable(doctor, names[i]);
     for (unsigned node = 0; node < ROCLOAD_MOST_NODES; node++)
@@ -368,18 +435,10 @@ static void advise_on_loading(rocload_doctor *doctor)
 
 static void find_gpus(rocload_doctor *doctor)
 {
-    rocload_status status = rocload_read_machine(&doctor->machine);
-
-    if (status != ROCLOAD_OK) {
-        doctor->machine.count = 0;
+    if (rocload_read_machine(&doctor->machine) != ROCLOAD_OK)
         doctor->gpu_problem = doctor->machine.problem;
-    }
-    doctor->kfd = rocload_try_kfd();
-    if (doctor->kfd.reason)
-        doctor->kfd.reason = rocload_strdup(&doctor->work, doctor->kfd.reason);
-    rocload_advise(doctor, doctor->kfd.advice);
-    if (status == ROCLOAD_NO_GPU)
-        rocload_advise(doctor, rocload_type_of(ROCLOAD_FINDING_CALL_NO_GPU)->advice);
+    if (doctor->machine.advice[0])
+        rocload_advise(doctor, doctor->machine.advice);
 }
 
 static void examine_all(void *context)
@@ -391,6 +450,7 @@ static void examine_all(void *context)
     find_variables(doctor);
     advise_on_loading(doctor);
     find_gpus(doctor);
+    find_libraries(doctor);
 }
 
 void rocload_examine(rocload_doctor *doctor)

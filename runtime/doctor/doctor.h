@@ -7,6 +7,8 @@
 #include "call.h"
 #include "machine.h"
 
+struct rocload_gpu_reader;
+
 /* A finding, which has outlived its analysis. */
 typedef struct rocload_problem {
     const char *kind;
@@ -54,11 +56,13 @@ typedef struct rocload_doctor {
     const char *reason;                 /* for that choice, as a clause */
     rocload_list problems;              /* why none is chosen */
     rocload_machine machine;
-    const char *gpu_problem; /* why it shows none, or NULL */
-    rocload_kfd kfd;
+    const char *gpu_problem;  /* why it shows none, or NULL */
+    const char *wsl_problem;  /* why the chosen installation cannot reach WSL's GPU, or NULL */
     const char *code_problem; /* why no device code has been checked, or NULL */
     rocload_list results;
-    rocload_list library_problems; /* of installed libraries that lack a file */
+    rocload_list plans;            /* of each library that the chosen installation has */
+    rocload_list failing;          /* the names of those that would not load */
+    rocload_list library_problems; /* why, each once */
     rocload_list variables;
     rocload_list advice; /* of text */
     int is_incomplete;
@@ -88,7 +92,9 @@ ROCLOAD_PRIVATE rocload_request *rocload_ask_about(rocload_doctor *doctor,
                                                    const rocload_library *library,
                                                    const rocload_installation *where);
 
-/* device_code.c, which is generated only with the GPU check */
+/* wsl.c and device_code.c, which are generated only with the GPU check */
+
+ROCLOAD_PRIVATE void rocload_examine_wsl(rocload_doctor *doctor, struct rocload_gpu_reader *reader);
 
 typedef struct rocload_code_query {
     const rocload_target *gpus; /* if there are none, the machine's */

@@ -108,12 +108,27 @@ static void put_gpu_lines(struct report_text *report, const rocload_doctor *doct
         const rocload_machine_gpu *gpu = &doctor->machine.gpus[i];
 
         put_part(report, i ? ", " : "\nGPUs: ", rocload_target_id(&gpu->device.target, id));
-        rocload_put(&report->out, gpu->is_overridden ? " (overridden)" : "");
+        put_part(report, " (really a ", rocload_is_disguised(gpu) ? gpu->real_processor : NULL);
+        rocload_put(&report->out, rocload_is_disguised(gpu) ? ")" : "");
     }
-    put_part(report, "\n", doctor->kfd.path);
-    if (doctor->kfd.path)
-        rocload_put(&report->out, doctor->kfd.reason ? ": cannot be opened" : ": can be opened");
-    put_part(report, ": ", doctor->kfd.reason);
+    /* One that does not open is the problem above. */
+    if (doctor->machine.device && !doctor->machine.device_reason[0]) {
+        put_part(report, "\n", doctor->machine.device);
+        rocload_put(&report->out, ": can be opened");
+    }
+    put_part(report, "\nWSL: ROCm will find no GPU, since ", doctor->wsl_problem);
+}
+
+static void put_library_lines(struct report_text *report, const rocload_doctor *doctor)
+{
+    if (!rocload_doctor_loads(doctor))
+        return;
+    rocload_put(&report->out, "\nlibraries: ");
+    rocload_put_number(&report->out, doctor->plans.count - doctor->failing.count);
+    rocload_put(&report->out, " would load");
+    for (size_t i = 0; i < doctor->failing.count; i++)
+        put_part(report, i ? ", " : ", but not ", rocload_text_at(&doctor->failing, i));
+    put_problem_lines(report, &doctor->library_problems, "\n  ");
 }
 
 static const rocload_gpu_result *result_at(const rocload_doctor *doctor, size_t index)
@@ -151,11 +166,10 @@ static void put_code_lines(struct report_text *report, const rocload_doctor *doc
 {
     rocload_put(&report->out, "\ndevice code:");
     put_part(report, " not checked, since ", doctor->code_problem);
-    if (!doctor->code_problem && doctor->results.count + doctor->library_problems.count == 0)
+    if (!doctor->code_problem && doctor->results.count == 0)
         rocload_put(&report->out, " no installed library has any, or needs any");
     for (size_t i = 0; i < doctor->results.count; i++)
         put_result_group(report, doctor, i);
-    put_problem_lines(report, &doctor->library_problems, "\n  ");
 }
 
 size_t rocload_doctor_text(const rocload_doctor *doctor, char *text, size_t size)
@@ -169,6 +183,7 @@ size_t rocload_doctor_text(const rocload_doctor *doctor, char *text, size_t size
              *doctor->table->version ? doctor->table->version : NULL);
     put_part(&report, "\nsystem: ", doctor->system);
     put_installation_lines(&report, doctor);
+    put_library_lines(&report, doctor);
     put_gpu_lines(&report, doctor);
     put_code_lines(&report, doctor);
     rocload_put(&report.out,

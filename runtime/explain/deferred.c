@@ -27,6 +27,33 @@ rocload_finding *rocload_report_deferred(rocload_finding_id id, const rocload_mo
     return finding;
 }
 
+struct later_search {
+    rocload_analysis *analysis;
+    const char *opener, *name;
+    const rocload_module *found;
+};
+
+static void search_later(void *context)
+{
+    struct later_search *search = (struct later_search *)context;
+    rocload_module *opener = rocload_find_module(search->analysis, search->opener);
+    rocload_list dirs;
+
+    search->found = rocload_find_module(search->analysis, search->name);
+    if (search->found || !opener)
+        return;
+    dirs = rocload_deferred_dirs(opener);
+    search->found = rocload_search(search->analysis, &dirs, search->name, NULL);
+}
+
+int rocload_would_find(rocload_analysis *analysis, const char *opener, const char *name)
+{
+    struct later_search search = {analysis, opener, name, NULL};
+
+    rocload_run_analysis(analysis, search_later, &search);
+    return search.found && !search.found->fault;
+}
+
 /* The module that a delay import will get, or NULL. */
 static rocload_module *find_delay_import(rocload_module *module, const char *name)
 {

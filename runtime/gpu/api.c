@@ -1,83 +1,121 @@
 /* The public functions: each library of a preload, on each GPU. */
 #include "call.h"
-#include "machine.h"
 #include "step.h"
 
-#include <stdio.h>
 #include <string.h>
 
 struct gpu_check {
+    rocload_plan *plan;
     rocload_machine machine; /* or else the one GPU that the caller has named */
-    int is_named;
     rocload_gpu_reader reader;
-    rocload_gpu_library library;
-
-    unsigned char is_unsupported[ROCLOAD_MOST_NODES];
-    rocload_gpu_answer answer, worst;
-    const rocload_machine_gpu *worst_gpu;
-    const rocload_step *worst_step;
+    rocload_list needed; /* of rocload_gpu_step: without these, what was asked for fails */
+    rocload_list others; /* the rest of the plan */
 };
 
-static void check_on_gpu(struct gpu_check *check, const rocload_step *step, size_t index)
+static void mark_as_needed(rocload_plan *plan, rocload_list *needed, rocload_step *step)
 {
-    const rocload_machine_gpu *gpu = &check->machine.gpus[index];
-
-    rocload_check_library(&check->reader, &check->library, &gpu->device, &check->answer);
-    check->is_unsupported[index] |= check->answer.support == ROCLOAD_CANNOT_RUN;
-    if (check->answer.support > check->worst.support) {
-        check->worst = check->answer;
-        check->worst_gpu = gpu;
-        check->worst_step = step;
-    }
+    if (step->mark != plan->mark)
+        rocload_append(plan->work, needed, step);
+    step->mark = plan->mark;
 }
 
-static void check_step_code(struct gpu_check *check, const rocload_plan *plan,
-                            const rocload_step *step)
+static void read_plan_code(struct gpu_check *check)
 {
-    rocload_read_step(&check->reader, plan->request->table, rocload_get_recorded(), step,
-                      &check->library);
-    /* One that is named for another GPU is never used on this one. */
-    for (size_t i = 0; i < check->machine.count; i++)
-        if (step == plan->target ||
-            rocload_name_is_for(step->file, &check->machine.gpus[i].device.target))
-            check_on_gpu(check, step, i);
-}
+    rocload_plan *plan = check->plan;
+    rocload_list needed = {NULL, 0, 0};
 
-/* HIP gives up at the first GPU that it has no code for, even if that is never used. */
-static void tell_of_other_gpus(const struct gpu_check *check, rocload_gpu_answer *message)
-{
-    const char *before = "; or hide that GPU: HIP_VISIBLE_DEVICES=";
+    plan->mark++;
+    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps)
+        if (step->need & ROCLOAD_ASKED_FOR)
+            mark_as_needed(plan, &needed, step);
+    ROCLOAD_FOR_EACH (const rocload_step *, step, needed)
+        ROCLOAD_FOR_EACH (const rocload_link *, link, step->links)
+            if (step->path && link->to->path &&
+                (rocload_has_import(step, link->to->file) ||
+                 !(link->flags & (ROCLOAD_IS_OPTIONAL | ROCLOAD_IS_OPENED))) &&
+                rocload_relies_on(step->path, link->to->path))
+                mark_as_needed(plan, &needed, link->to);
+    for (size_t i = plan->steps.count; i-- > 0;) { /* the nearest to the target is told of */
+        const rocload_step *step = rocload_step_at(&plan->steps, i);
+        rocload_gpu_step *read =
+            step->path ? rocload_read_step(&check->reader, plan, rocload_get_recorded(), step)
+                       : NULL;
 
-    for (size_t i = 0; i < check->machine.count; i++) {
-        if (check->is_unsupported[i])
+        if (!read)
             continue;
-        rocload_tell(message, "%s%u", before, check->machine.gpus[i].ordinal);
-        before = ",";
+        read->is_for_any_gpu = step == plan->target;
+        rocload_append(plan->work, step->mark == plan->mark ? &check->needed : &check->others,
+                       read);
     }
 }
 
-static void conclude(struct gpu_check *check, rocload_error *error)
+/* The worst answer of some steps, on any of the GPUs. */
+struct gpu_verdict {
+    rocload_gpu_answer answer;
+    const rocload_machine_gpu *gpu;
+    const rocload_step *step;
+    const char *words;
+};
+
+static void judge_on_all(struct gpu_check *check, const rocload_list *steps,
+                         struct gpu_verdict *worst)
+{
+    const rocload_machine_gpu *gpus = check->machine.gpus;
+    const char *which = "";
+    char id[ROCLOAD_TARGET_MAX];
+
+    worst->gpu = gpus;
+    worst->step = rocload_judge_gpu(&check->reader, steps, gpus, &worst->answer);
+    for (size_t i = 1; i < check->machine.count; i++) {
+        rocload_gpu_answer answer;
+        const rocload_step *step = rocload_judge_gpu(&check->reader, steps, &gpus[i], &answer);
+
+        if (answer.support > worst->answer.support) {
+            worst->answer = answer;
+            worst->gpu = &gpus[i];
+            worst->step = step;
+        }
+    }
+    if (!worst->step)
+        worst->step = check->plan->target;
+    if (!check->machine.is_named)
+        which =
+            rocload_asprintf(check->plan->work, " (GPU %u%s%s)", worst->gpu->ordinal,
+                             rocload_is_disguised(worst->gpu) ? ", really a " : "",
+                             rocload_is_disguised(worst->gpu) ? worst->gpu->real_processor : "");
+    worst->words = rocload_asprintf(check->plan->work, "%s %s %s%s: %s", worst->step->name,
+                                    rocload_support_words(worst->answer.support),
+                                    rocload_target_id(&worst->gpu->device.target, id), which,
+                                    worst->answer.text);
+}
+
+static void answer_for_plan(struct gpu_check *check, rocload_error *error)
 {
     static const rocload_status statuses[] = {ROCLOAD_OK, ROCLOAD_OK, ROCLOAD_CANNOT_TELL,
                                               ROCLOAD_UNSUPPORTED_GPU};
-    const rocload_machine_gpu *gpu = check->worst_gpu;
-    rocload_support support = check->worst.support;
-    rocload_gpu_answer *message = &check->answer;
-    char id[ROCLOAD_TARGET_MAX];
+    struct gpu_verdict worst;
+    const char *way;
 
-    if (support == ROCLOAD_RUNS)
+    judge_on_all(check, &check->needed, &worst);
+    if (worst.answer.support != ROCLOAD_RUNS) {
+        way = rocload_find_way_out(check->plan->work, &check->reader, &check->needed,
+                                   &check->machine, worst.gpu, &worst.answer);
+        rocload_set_error(error, statuses[worst.answer.support], rocload_entry_name(worst.step),
+                          "%s%s%s", worst.words, *way ? "; try: " : "", way);
         return;
-    message->text[0] = '\0';
-    rocload_tell(message, "%s %s %s", check->worst_step->name, rocload_support_words(support),
-                 rocload_target_id(&gpu->device.target, id));
-    if (!check->is_named)
-        rocload_tell(message, " (GPU %u%s)", gpu->ordinal,
-                     gpu->is_overridden ? ", as HSA_OVERRIDE_GFX_VERSION has it" : "");
-    rocload_tell(message, ": %s", check->worst.text);
-    if (support == ROCLOAD_CANNOT_RUN)
-        tell_of_other_gpus(check, message);
-    rocload_set_error(error, statuses[support], rocload_entry_name(check->worst_step), "%s",
-                      message->text);
+    }
+    judge_on_all(check, &check->others, &worst);
+    if (worst.answer.support == ROCLOAD_CANNOT_RUN)
+        rocload_set_error(error, ROCLOAD_OK, rocload_entry_name(worst.step),
+                          "%s works, but for any call that needs %s. %s", check->plan->target->name,
+                          worst.step->name, worst.words);
+}
+
+static rocload_status blame_machine(const rocload_machine *machine, rocload_status status,
+                                    rocload_error *error)
+{
+    return rocload_set_error(error, status, NULL, "%s%s%s", machine->problem,
+                             machine->advice[0] ? "; try: " : "", machine->advice);
 }
 
 struct gpu_question {
@@ -102,22 +140,18 @@ static void check_plan_code(rocload_request *request, rocload_error *error, void
     rocload_conclude(plan, error);
     if (plan->status != ROCLOAD_OK)
         return;
-    check->is_named = question->gpu != NULL;
     if (question->gpu)
-        check->machine.gpus[check->machine.count++].device.target = *question->gpu;
+        rocload_name_gpu(&check->machine, question->gpu);
     else
         status = rocload_read_machine(&check->machine);
     if (status != ROCLOAD_OK) {
-        rocload_set_error(error, status, NULL, "%s", check->machine.problem);
+        blame_machine(&check->machine, status, error);
         return;
     }
+    check->plan = plan;
     check->reader.is_in_process = 1;
-    /* The nearest to what was asked for comes first, and is the one that is named. */
-    for (size_t i = plan->steps.count;
-         i-- > 0 && memchr(check->is_unsupported, 0, check->machine.count);)
-        if (rocload_step_at(&plan->steps, i)->path)
-            check_step_code(check, plan, rocload_step_at(&plan->steps, i));
-    conclude(check, error);
+    read_plan_code(check);
+    answer_for_plan(check, error);
 }
 
 rocload_status rocload_check_gpu(const char *name, const char *target,
@@ -151,14 +185,17 @@ rocload_status rocload_list_gpus(rocload_gpu *gpus, size_t capacity, size_t *cou
 
     if (!count || (capacity > 0 && !gpus))
         return rocload_end_early(error, ROCLOAD_BAD_ARGUMENT, "an argument is NULL");
+    memset(&machine, 0, sizeof machine);
     status = rocload_read_machine(&machine);
-    *count = status == ROCLOAD_OK ? machine.count : 0;
+    *count = machine.count;
     for (size_t i = 0; i < *count && i < capacity; i++) {
         rocload_target_id(&machine.gpus[i].device.target, gpus[i].target);
         gpus[i].node = machine.gpus[i].node;
         gpus[i].compute_units = machine.gpus[i].device.compute_units;
+        memcpy(gpus[i].real_processor, machine.gpus[i].real_processor, ROCLOAD_PROCESSOR_MAX);
     }
     if (*count > capacity)
         return rocload_end_early(error, ROCLOAD_BUFFER_TOO_SMALL, "there are more GPUs than fit");
-    return rocload_end_early(error, status, status == ROCLOAD_OK ? "" : machine.problem);
+    rocload_end_early(error, ROCLOAD_OK, "");
+    return status == ROCLOAD_OK ? status : blame_machine(&machine, status, error);
 }

@@ -4,6 +4,7 @@
 
 #include "os.h"
 #include "rocload.h"
+#include "rocm_libraries.h"
 #include "sections.h"
 #include "target.h"
 
@@ -53,7 +54,8 @@ typedef struct rocload_gpu_library {
 /* The worst that has been found of one library on one GPU. */
 typedef struct rocload_gpu_answer {
     rocload_support support;
-    char text[ROCLOAD_PATH_MAX + 2048]; /* why, and what to try */
+    char text[ROCLOAD_PATH_MAX + 2048]; /* why */
+    char fix[128];                      /* what this library alone needs, or "" */
 } rocload_gpu_answer;
 
 /* What a library's targets mean. */
@@ -104,19 +106,23 @@ ROCLOAD_PRIVATE void rocload_tell(rocload_gpu_answer *answer, const char *format
 /* "; it has gfx1030, gfx1100", or nothing if they are none. */
 ROCLOAD_PRIVATE void rocload_tell_targets(rocload_gpu_answer *answer,
                                           const rocload_targets *targets);
-/* Names the wheel that has the GPU's files for a folder of per-GPU data, if there is one. */
-ROCLOAD_PRIVATE void rocload_tell_of_data_wheel(rocload_gpu_answer *answer, const char *folder,
-                                                const rocload_target *gpu);
+/* Makes the fix the wheel that has the GPU's files, if the library is in a wheel. */
+ROCLOAD_PRIVATE void rocload_suggest_wheel(rocload_gpu_answer *answer, const char *library,
+                                           const rocload_target *gpu);
+
+/* data.c */
 
 /* Sets `path` to `relative` from the library's folder. */
 ROCLOAD_PRIVATE int rocload_path_beside(char *path, const char *library, const char *relative);
-ROCLOAD_PRIVATE int rocload_has_file_stem(const char *library, const char *stem);
 /* Counts the names in `folder` that fit `pattern`, and adds their processors to `targets`, unless
  * that is NULL. */
 ROCLOAD_PRIVATE long rocload_list_named(const char *folder, const char *pattern,
                                         rocload_targets *targets);
 /* Sets `path` to one of the library's `data`. Returns 0 just past the last. */
 ROCLOAD_PRIVATE int rocload_data_path(const rocload_gpu_library *library, size_t index, char *path);
+/* Sets `folder` to the first of the rule's places that is there. */
+ROCLOAD_PRIVATE int rocload_find_place(const rocload_data_rule *rule, const char *library,
+                                       char *folder);
 /* Sets `folder` to a variable's value, if it is set and counts. */
 ROCLOAD_PRIVATE int rocload_folder_variable(const rocload_gpu_reader *reader, const char *variable,
                                             char *folder);
@@ -127,26 +133,29 @@ ROCLOAD_PRIVATE int rocload_has_constant(rocload_gpu_reader *reader, const char 
 /* tensile.c and miopen.c. A `find` sets `folder` and returns 1 if the library has such data, or
  * should have; `gpu`, which may be NULL, only makes that quicker. A `check` worsens the answer. */
 
+typedef struct rocload_tensile {
+    char folder[ROCLOAD_PATH_MAX];
+    int is_flat; /* the library looks in no GPU's subfolder */
+} rocload_tensile;
+
 ROCLOAD_PRIVATE int rocload_find_tensile(rocload_gpu_reader *reader,
                                          const rocload_gpu_library *library,
-                                         const rocload_target *gpu, char *folder);
-/* Stores the targets that it has files for. Returns 0 if the folder does not say which GPUs it
- * is for. */
-ROCLOAD_PRIVATE int rocload_list_tensile(const char *folder, rocload_targets *targets);
-ROCLOAD_PRIVATE int rocload_has_tensile_for(const char *folder, const rocload_target *gpu);
-ROCLOAD_PRIVATE void rocload_check_tensile(const char *folder, const rocload_target *gpu,
-                                           rocload_gpu_answer *answer);
+                                         const rocload_target *gpu, rocload_tensile *tensile);
+/* Stores the targets that it has files for, in any form. Returns 0 if the folder does not say which
+ * GPUs it is for. */
+ROCLOAD_PRIVATE int rocload_list_tensile(const rocload_tensile *tensile, rocload_targets *targets);
+ROCLOAD_PRIVATE void rocload_check_tensile(const rocload_tensile *tensile,
+                                           const rocload_target *gpu, rocload_gpu_answer *answer);
 
-#define ROCLOAD_MIOPEN_STEM "miopen"
-#define ROCLOAD_MIOPEN_PLUGINS "*MIOpenCK*_gfx*" /* its per-GPU libraries */
-
-ROCLOAD_PRIVATE int rocload_has_plugins(const char *library, char *folder);
-ROCLOAD_PRIVATE void rocload_check_plugins(const char *folder, const rocload_target *gpu,
-                                           rocload_gpu_answer *answer);
 ROCLOAD_PRIVATE int rocload_find_miopen(rocload_gpu_reader *reader,
                                         const rocload_gpu_library *library, char *folder);
 ROCLOAD_PRIVATE void rocload_check_miopen(const char *folder, const rocload_device *gpu,
                                           rocload_gpu_answer *answer);
+/* Adds the GPUs that MIOpen has a library of kernels for. Returns 0 if there are none. */
+ROCLOAD_PRIVATE int rocload_list_plugins(const rocload_gpu_reader *reader, const char *library,
+                                         rocload_targets *targets);
+ROCLOAD_PRIVATE void rocload_check_plugins(const rocload_gpu_reader *reader, const char *library,
+                                           const rocload_target *gpu, rocload_gpu_answer *answer);
 
 /* library.c: code and data together. The library's `code` has been read. */
 

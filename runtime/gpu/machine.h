@@ -5,37 +5,56 @@
 #include "os.h"
 #include "target.h"
 
+#include <string.h>
+
 enum { ROCLOAD_MOST_NODES = 256 };
 
-/* With "_N" after it, it is for node N alone. */
+/* With "_N" after it, it is for one GPU alone. */
 #define ROCLOAD_OVERRIDE_VARIABLE "HSA_OVERRIDE_GFX_VERSION"
 
 typedef struct rocload_machine_gpu {
     rocload_device device;
-    unsigned node;
+    char real_processor[ROCLOAD_PROCESSOR_MAX];                  /* whatever overrides it; or "" */
+    char overridden_by[sizeof ROCLOAD_OVERRIDE_VARIABLE "_255"]; /* or "" */
+    unsigned node;                                               /* in the kernel's topology */
+    unsigned rocr_node; /* the N of an override; ROCr does not count the nodes that it skips */
     unsigned ordinal;   /* by which HIP_VISIBLE_DEVICES names it */
     uint64_t unique_id; /* or 0 */
-    int is_overridden;  /* by HSA_OVERRIDE_GFX_VERSION */
 } rocload_machine_gpu;
+
+/* Whether an override makes it out to be another processor. */
+ROCLOAD_INLINE int rocload_is_disguised(const rocload_machine_gpu *gpu)
+{
+    return gpu->real_processor[0] && strcmp(gpu->real_processor, gpu->device.target.processor) != 0;
+}
 
 typedef struct rocload_machine {
     size_t count;
     rocload_machine_gpu gpus[ROCLOAD_MOST_NODES];
-    char problem[512]; /* the message of a failure */
-} rocload_machine;
+    int is_named; /* a person has named these GPUs, so they may be another machine's */
 
-/* The device file by which ROCm reaches the driver. */
-typedef struct rocload_kfd {
-    const char *path;   /* NULL on any system but Linux */
-    const char *reason; /* why it does not open, or NULL; as long-lived as rocload_os_reason() */
-    const char *advice; /* or NULL */
-} rocload_kfd;
+    int is_wsl;
+    const char *device;      /* by which ROCm reaches the driver, or NULL */
+    char device_reason[128]; /* why it does not open, or "" */
+    char problem[512];       /* why there is no GPU to list */
+    char advice[256];        /* what to do about that, or "" */
+} rocload_machine;
 
 /* posix_topology.c on Linux, and no_topology.c elsewhere */
 
-/* Returns OK, NO_GPU or CANNOT_TELL. */
+/* `machine` is zeroed. Returns OK, NO_GPU or CANNOT_TELL. */
 ROCLOAD_PRIVATE rocload_status rocload_read_machine(rocload_machine *machine);
-/* Opens it as ROCm would, and closes it. */
-ROCLOAD_PRIVATE rocload_kfd rocload_try_kfd(void);
+
+/* posix_devices.c, for posix_topology.c */
+
+/* Reads the start of a file of /sys or /proc. One that cannot be read is empty. */
+ROCLOAD_PRIVATE void rocload_read_kernel_file(const char *path, char *text, size_t size);
+/* Opens a device as ROCr would, and closes it. Returns 0, or else errno. */
+ROCLOAD_PRIVATE int rocload_try_device(const char *path);
+/* Words the problem of a device that has given `error`, with its advice. Returns NO_GPU. */
+ROCLOAD_PRIVATE rocload_status rocload_blame_device(rocload_machine *machine, const char *path,
+                                                    int error);
+/* Sets the machine's `device`. Returns OK if the GPUs are those of the kfd topology. */
+ROCLOAD_PRIVATE rocload_status rocload_reach_driver(rocload_machine *machine, int has_topology);
 
 #endif

@@ -1,5 +1,6 @@
 /* MIOpen's databases and per-GPU libraries. It runs without them, but more slowly. */
 #include "gpu.h"
+#include "names.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -7,29 +8,24 @@
 int rocload_find_miopen(rocload_gpu_reader *reader, const rocload_gpu_library *library,
                         char *folder)
 {
-    static const char *const places[] = {"../share/miopen/db", "../../share/miopen/db"};
-    static const char variable[] = "MIOPEN_SYSTEM_DB_PATH";
-    int is_miopen = rocload_has_file_stem(library->path, ROCLOAD_MIOPEN_STEM);
+    const rocload_data_rule *rule = rocload_find_data_rule(library->path, ROCLOAD_MIOPEN_DATABASES);
+    int is_dll = rocload_format_of_name(library->path) == ROCLOAD_PE; /* it has them beside it */
 
-    if (is_miopen && rocload_folder_variable(reader, variable, folder))
+    if (rule && rocload_folder_variable(reader, rule->variable, folder))
         return 1;
     for (size_t i = 0; rocload_data_path(library, i, folder); i++)
-        if ((is_miopen && strcmp(rocload_path_name(folder), "db") == 0) ||
+        if ((rule && !is_dll && strcmp(rocload_path_name(folder), "db") == 0) ||
             rocload_list_named(folder, "gfx*.kdb", NULL) > 0 ||
             rocload_list_named(folder, "gfx*db.txt", NULL) > 0)
             return 1;
-    for (size_t i = 0; is_miopen && i < ROCLOAD_COUNT(places); i++)
-        if (rocload_path_beside(folder, library->path, places[i]) &&
-            rocload_os_probe(folder) == ROCLOAD_OS_FOLDER)
-            return 1;
-    return is_miopen && rocload_has_constant(reader, library->path, variable) &&
-           rocload_path_beside(folder, library->path, places[0]);
-}
-
-int rocload_has_plugins(const char *library, char *folder)
-{
-    return rocload_has_file_stem(library, ROCLOAD_MIOPEN_STEM) &&
-           rocload_path_beside(folder, library, ".");
+    if (!rule)
+        return 0;
+    if ((is_dll && rocload_path_beside(folder, library->path, ".") &&
+         rocload_list_named(folder, rule->own_files, NULL) > 0) ||
+        rocload_find_place(rule, library->path, folder))
+        return 1;
+    return rocload_has_constant(reader, library->path, rule->variable) &&
+           rocload_path_beside(folder, library->path, is_dll ? "." : rule->places[0]);
 }
 
 enum { MIOPEN_BASE_MAX = 2 * ROCLOAD_PROCESSOR_MAX, MIOPEN_MOST_BASES = 8 };
@@ -114,20 +110,34 @@ void rocload_check_miopen(const char *folder, const rocload_device *gpu, rocload
         rocload_tell(answer, ", nor %s.kdb", gpu->target.processor);
 }
 
-void rocload_check_plugins(const char *folder, const rocload_target *gpu,
-                           rocload_gpu_answer *answer)
+int rocload_list_plugins(const rocload_gpu_reader *reader, const char *library,
+                         rocload_targets *targets)
+{
+    const rocload_data_rule *rule = rocload_find_data_rule(library, ROCLOAD_MIOPEN_PLUGINS);
+    char folder[ROCLOAD_PATH_MAX];
+    long count = 0;
+
+    if (rule && rocload_folder_variable(reader, rule->variable, folder))
+        count += rocload_list_named(folder, rule->own_files, targets);
+    if (rule && rocload_path_beside(folder, library, "."))
+        count += rocload_list_named(folder, rule->own_files, targets);
+    return count > 0;
+}
+
+void rocload_check_plugins(const rocload_gpu_reader *reader, const char *library,
+                           const rocload_target *gpu, rocload_gpu_answer *answer)
 {
     rocload_targets targets;
 
     memset(&targets, 0, sizeof targets);
-    if (rocload_list_named(folder, ROCLOAD_MIOPEN_PLUGINS, &targets) == 0 ||
+    if (!rocload_list_plugins(reader, library, &targets) ||
         rocload_fit_of(&targets, gpu) != ROCLOAD_DOES_NOT_FIT)
         return;
     if (answer->support == ROCLOAD_RUNS_SLOWLY)
         rocload_tell(answer, "; and ");
     else if (!rocload_worsen(answer, ROCLOAD_RUNS_SLOWLY))
         return;
-    rocload_tell(answer, "%s has no MIOpenCK library for this GPU", folder);
+    rocload_tell(answer, "there is no MIOpenCK library for this GPU beside it");
     rocload_tell_targets(answer, &targets);
-    rocload_tell_of_data_wheel(answer, folder, gpu);
+    rocload_suggest_wheel(answer, library, gpu);
 }

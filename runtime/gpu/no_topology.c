@@ -6,16 +6,8 @@
 /* On Windows, only a loaded HIP or OpenCL knows a GPU's target. */
 rocload_status rocload_read_machine(rocload_machine *machine)
 {
-    machine->count = 0;
     snprintf(machine->problem, sizeof machine->problem,
              "cannot tell which GPUs there are on %s; name the target, such as gfx1100",
              ROCLOAD_OS_WINDOWS ? "Windows" : "this system");
     return ROCLOAD_CANNOT_TELL;
-}
-
-rocload_kfd rocload_try_kfd(void)
-{
-    rocload_kfd none = {NULL, NULL, NULL};
-
-    return none;
 }

@@ -3,34 +3,50 @@
 #include "machine.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#ifndef ROCLOAD_KFD_NODES
+#ifdef ROCLOAD_KFD_NODES /* a copy of the folder, for tests */
+#define ROCLOAD_HAS_DEVICES 0
+#else
+#define ROCLOAD_HAS_DEVICES 1
 #define ROCLOAD_KFD_NODES "/sys/class/kfd/kfd/topology/nodes"
 #endif
-#ifndef ROCLOAD_KFD_DEVICE
-#define ROCLOAD_KFD_DEVICE "/dev/kfd"
-#endif
 
-/* The lists in ROCR_VISIBLE_DEVICES and HIP_VISIBLE_DEVICES. */
+/* The lists of visible devices, such as "1,0" or "GPU-4d7a,2". ROCr and HIP read them differently.
+ * Each of their functions gives the index of the GPU that an item names; or else no index at all.
+ */
 
-/* The one GPU whose UUID fits the pattern; or else the count of all. */
-static size_t find_by_uuid(const rocload_machine *machine, const char *pattern)
+enum { VISIBLE_ITEM_MAX = 32 };
+
+static const char *spell_uuid(const rocload_machine_gpu *gpu, char *uuid)
 {
+    snprintf(uuid, VISIBLE_ITEM_MAX, gpu->unique_id ? "GPU-%08lx%08lx" : "GPU-XX",
+             (unsigned long)(gpu->unique_id >> 32), (unsigned long)(gpu->unique_id & 0xffffffff));
+    return uuid;
+}
+
+/* Blanks and letter case do not count, and the start of a UUID must fit only one. */
+static size_t find_for_rocr(const rocload_machine *machine, const char *item)
+{
+    const char *word = item + strspn(item, " \t");
+    size_t length = strcspn(word, " \t*");
     size_t found = machine->count;
     size_t matches = 0;
+    char pattern[VISIBLE_ITEM_MAX + 1];
+    char uuid[VISIBLE_ITEM_MAX];
+    char *end;
+    unsigned long index = strtoul(word, &end, 0);
 
-    for (size_t i = 0; i < machine->count; i++) {
-        uint64_t id = machine->gpus[i].unique_id;
-        char uuid[32];
-
-        snprintf(uuid, sizeof uuid, "GPU-%08lx%08lx", (unsigned long)(id >> 32),
-                 (unsigned long)(id & 0xffffffff));
-        if (id && rocload_match(pattern, uuid, 1)) {
+    if (length == 0 || word[length + strspn(word + length, " \t")])
+        return machine->count;
+    if (end == word + length)
+        return (size_t)index;
+    snprintf(pattern, sizeof pattern, "%.*s*", (int)length, word);
+    for (size_t i = 0; length > strlen("GPU-") && i < machine->count; i++) {
+        if (machine->gpus[i].unique_id &&
+            rocload_match(pattern, spell_uuid(&machine->gpus[i], uuid), 1)) {
             found = i;
             matches++;
         }
@@ -38,34 +54,38 @@ static size_t find_by_uuid(const rocload_machine *machine, const char *pattern)
     return matches == 1 ? found : machine->count;
 }
 
-/* The index of the GPU that the list's first item names; no index at all if that is bad. */
-static size_t find_visible(const rocload_machine *machine, const char *list)
+/* An index is spelt exactly, and the start of a UUID means the first that it fits. */
+static size_t find_for_hip(const rocload_machine *machine, const char *item)
 {
-    const char *item = list + strspn(list, " \t");
-    size_t length = strcspn(item, ", \t*");
-    const char *rest = item + length + strspn(item + length, " \t");
-    char pattern[32];
+    char text[VISIBLE_ITEM_MAX];
+    size_t i;
 
-    if (length == 0 || length + 2 > sizeof pattern || (*rest && *rest != ','))
-        return machine->count;
-    if (strspn(item, "0123456789") == length)
-        return (size_t)strtoul(item, NULL, 10);
-    snprintf(pattern, sizeof pattern, "%.*s*", (int)length, item);
-    return length > strlen("GPU-") ? find_by_uuid(machine, pattern) : machine->count;
+    for (i = 0; i < machine->count; i++) {
+        snprintf(text, sizeof text, "%u", (unsigned)i);
+        if (strcmp(item, text) == 0 ||
+            (strstr(item, "GPU-") && strstr(spell_uuid(&machine->gpus[i], text), item)))
+            break;
+    }
+    return i;
 }
 
-/* Leaves the GPUs that `list` names, in its order: "1,0" or "GPU-4d7a,2". A bad item ends it, and
- * so does a repeated one, unless `skips_repeats`. */
-static void keep_visible(rocload_machine *machine, const char *list, int skips_repeats)
+/* Leaves the GPUs that `list` names, in its order. A bad item ends it, and for ROCr so does a
+ * repeated one. */
+static void keep_visible(rocload_machine *machine, const char *list, size_t length, int is_hips)
 {
     rocload_machine_gpu kept[ROCLOAD_MOST_NODES];
     unsigned char is_kept[ROCLOAD_MOST_NODES] = {0};
     size_t count = 0;
 
-    for (; list; list = strchr(list, ',') ? strchr(list, ',') + 1 : NULL) {
-        size_t index = find_visible(machine, list);
+    for (size_t start = 0, end; start < length; start = end + 1) {
+        char item[VISIBLE_ITEM_MAX];
+        size_t index;
 
-        if (index >= machine->count || (is_kept[index] && !skips_repeats))
+        end = start + strcspn(list + start, ",");
+        snprintf(item, sizeof item, "%.*s", (int)((end < length ? end : length) - start),
+                 list + start);
+        index = is_hips ? find_for_hip(machine, item) : find_for_rocr(machine, item);
+        if (index >= machine->count || (is_kept[index] && !is_hips))
             break;
         if (!is_kept[index])
             kept[count++] = machine->gpus[index];
@@ -75,6 +95,42 @@ static void keep_visible(rocload_machine *machine, const char *list, int skips_r
     machine->count = count;
 }
 
+/* To HIP, an empty value is an empty list, but two quotes are as good as no variable. */
+static int is_set_for_hip(const char *variable)
+{
+    const char *value = getenv(variable);
+
+    return value && strcmp(value, "\"\"") != 0;
+}
+
+static rocload_status filter_gpus(rocload_machine *machine, const char *variable, int is_hips)
+{
+    const char *value = getenv(variable);
+    size_t is_quoted;
+
+    if (!value || (is_hips && !is_set_for_hip(variable)))
+        return ROCLOAD_OK;
+    is_quoted = is_hips && rocload_match("\"*\"", value, 0);
+    keep_visible(machine, value + is_quoted, strlen(value) - 2 * is_quoted, is_hips);
+    if (machine->count > 0)
+        return ROCLOAD_OK;
+    snprintf(machine->problem, sizeof machine->problem, "%s=\"%.128s\" hides every GPU", variable,
+             value);
+    snprintf(machine->advice, sizeof machine->advice, "unset %s", variable);
+    return ROCLOAD_NO_GPU;
+}
+
+static rocload_status filter_by_variables(rocload_machine *machine)
+{
+    if (filter_gpus(machine, "ROCR_VISIBLE_DEVICES", 0) != ROCLOAD_OK)
+        return ROCLOAD_NO_GPU;
+    for (size_t i = 0; i < machine->count; i++)
+        machine->gpus[i].ordinal = (unsigned)i;
+    return filter_gpus(
+        machine,
+        is_set_for_hip("HIP_VISIBLE_DEVICES") ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES", 1);
+}
+
 /* The topology */
 
 /* Lines of "key decimal", with a newline before the first too. */
@@ -82,20 +138,15 @@ struct node_properties {
     char text[4096 + 2];
 };
 
-/* A container may forbid a GPU's node. ROCm passes over it, as it does a CPU's. */
-static void read_properties_file(unsigned node, struct node_properties *properties)
+/* Returns 0 if it cannot be read, as when a cgroup forbids the GPU's render node. */
+static int read_properties_file(unsigned node, struct node_properties *properties)
 {
     char path[sizeof ROCLOAD_KFD_NODES + 32];
-    rocload_os_file file;
-    size_t size = 0;
 
     snprintf(path, sizeof path, "%s/%u/properties", ROCLOAD_KFD_NODES, node);
-    if (!rocload_os_open(path, &file)) {
-        size = rocload_os_read(&file, 0, properties->text + 1, sizeof properties->text - 2);
-        rocload_os_close(&file);
-    }
     properties->text[0] = '\n';
-    properties->text[1 + size] = '\0';
+    rocload_read_kernel_file(path, properties->text + 1, sizeof properties->text - 1);
+    return properties->text[1] != '\0';
 }
 
 static uint64_t node_property(const struct node_properties *properties, const char *key,
@@ -122,24 +173,35 @@ static int parse_override(const char *text, unsigned long *version)
     return 1;
 }
 
-/* Sets `version`, which is major, minor and step, if a variable gives one for the GPU's node. */
-static rocload_status apply_override(rocload_machine *machine, rocload_machine_gpu *gpu,
-                                     unsigned long *version)
+/* `version` is major, minor and step. */
+static void name_processor(char *name, const unsigned long *version)
 {
-    char name[sizeof ROCLOAD_OVERRIDE_VARIABLE + 16];
+    snprintf(name, ROCLOAD_PROCESSOR_MAX, "gfx%u%u%x", (unsigned)version[0] & 0xff,
+             (unsigned)version[1] & 0xff, (unsigned)version[2] & 0xff);
+}
+
+static rocload_status apply_override(rocload_machine *machine, rocload_machine_gpu *gpu)
+{
+    char *name = gpu->overridden_by;
+    unsigned long version[3];
     const char *value;
 
-    snprintf(name, sizeof name, ROCLOAD_OVERRIDE_VARIABLE "_%u", gpu->node);
+    snprintf(name, sizeof gpu->overridden_by, ROCLOAD_OVERRIDE_VARIABLE "_%u",
+             gpu->rocr_node & 0xff);
     if (!getenv(name))
         name[strlen(ROCLOAD_OVERRIDE_VARIABLE)] = '\0';
     value = getenv(name);
-    gpu->is_overridden = value != NULL;
-    if (!value || parse_override(value, version))
-        return ROCLOAD_OK;
-    snprintf(machine->problem, sizeof machine->problem,
-             "ROCm will find no GPU, since %s is \"%.64s\"; unset it, or write it as 10.3.0", name,
-             value);
-    return ROCLOAD_NO_GPU;
+    if (!value) {
+        name[0] = '\0';
+    } else if (parse_override(value, version)) {
+        name_processor(gpu->device.target.processor, version);
+    } else {
+        snprintf(machine->problem, sizeof machine->problem,
+                 "ROCm will find no GPU, since %s is \"%.64s\"", name, value);
+        snprintf(machine->advice, sizeof machine->advice, "unset %s, or write it as 10.3.0", name);
+        return ROCLOAD_NO_GPU;
+    }
+    return ROCLOAD_OK;
 }
 
 static char feature_of_variable(const char *name, char otherwise)
@@ -166,44 +228,89 @@ static void set_features(rocload_target *target, uint64_t capability)
         target->xnack = feature_of_variable("HSA_XNACK", 0);
 }
 
-static rocload_status add_node(rocload_machine *machine, unsigned node)
+static void name_real_processor(rocload_machine_gpu *gpu, uint64_t number, uint64_t capability)
 {
     enum { STRICT_VERSION = 120500, REVISION_SHIFT = 22 };
-    rocload_machine_gpu *gpu = &machine->gpus[machine->count];
-    struct node_properties properties;
-    uint64_t simds, per_unit, number, capability;
-    unsigned long version[3];
-    rocload_status status;
+    const unsigned long version[] = {(unsigned long)(number / 10000 % 100),
+                                     (unsigned long)(number / 100 % 100),
+                                     (unsigned long)(number % 100)};
 
-    read_properties_file(node, &properties);
-    simds = node_property(&properties, "simd_count", 0);
-    per_unit = node_property(&properties, "simd_per_cu", 0);
-    number = node_property(&properties, "gfx_target_version", UINT64_MAX);
-    capability = node_property(&properties, "capability", 0);
-    if (simds == 0 || number == 0)
-        return ROCLOAD_OK;
-    memset(gpu, 0, sizeof *gpu);
+    /* The first revision of gfx1250 has a target of its own, which ROCr gives only on request. */
+    if (number == STRICT_VERSION && !(capability >> REVISION_SHIFT & 15) &&
+        feature_of_variable("HSA_DISABLE_GFX12_STRICT", '+') == '-')
+        snprintf(gpu->real_processor, sizeof gpu->real_processor, "gfx1250-strict");
+    else if (number != UINT64_MAX)
+        name_processor(gpu->real_processor, version);
+    memcpy(gpu->device.target.processor, gpu->real_processor, sizeof gpu->real_processor);
+}
+
+static rocload_status add_gpu(rocload_machine *machine, const struct node_properties *properties,
+                              unsigned node, unsigned rocr_node)
+{
+    rocload_machine_gpu *gpu = &machine->gpus[machine->count++];
+    rocload_target *target = &gpu->device.target;
+    uint64_t simds = node_property(properties, "simd_count", 0);
+    uint64_t per_unit = node_property(properties, "simd_per_cu", 0);
+    uint64_t capability = node_property(properties, "capability", 0);
+    int counts_pairs;
+
     gpu->node = node;
-    gpu->unique_id = node_property(&properties, "unique_id", 0);
-    version[0] = (unsigned long)(number / 10000 % 100);
-    version[1] = (unsigned long)(number / 100 % 100);
-    version[2] = (unsigned long)(number % 100);
-    status = apply_override(machine, gpu, version);
-    if (status == ROCLOAD_OK && number == UINT64_MAX && !gpu->is_overridden) {
+    gpu->rocr_node = rocr_node;
+    gpu->unique_id = node_property(properties, "unique_id", 0);
+    name_real_processor(gpu, node_property(properties, "gfx_target_version", UINT64_MAX),
+                        capability);
+    if (apply_override(machine, gpu) != ROCLOAD_OK)
+        return ROCLOAD_NO_GPU;
+    if (!target->processor[0]) {
         snprintf(machine->problem, sizeof machine->problem,
                  "cannot tell which GPU node %u is: this kernel gives no gfx_target_version", node);
         return ROCLOAD_CANNOT_TELL;
     }
-    snprintf(gpu->device.target.processor, ROCLOAD_PROCESSOR_MAX, "gfx%u%u%x%s",
-             (unsigned)version[0] & 0xff, (unsigned)version[1] & 0xff, (unsigned)version[2] & 0xff,
-             number == STRICT_VERSION && !gpu->is_overridden && !(capability >> REVISION_SHIFT & 15)
-                 ? "-strict"
-                 : "");
-    set_features(&gpu->device.target, capability);
+    set_features(target, capability);
     /* From gfx10 on, HIP counts workgroup processors, each of two compute units. */
-    gpu->device.compute_units = (unsigned)(per_unit ? simds / per_unit >> (version[0] >= 10) : 0);
-    machine->count++;
-    return status;
+    counts_pairs = rocload_generation(target->processor) >= 10;
+    gpu->device.compute_units = (unsigned)(per_unit ? simds / per_unit >> counts_pairs : 0);
+    return ROCLOAD_OK;
+}
+
+/* ROCr skips a GPU whose render node is absent or is forbidden by a cgroup. If one fails to open
+ * for any other reason, it gives up on them all. */
+static rocload_status add_gpus(rocload_machine *machine, const unsigned char *has_node)
+{
+    rocload_status status = ROCLOAD_OK;
+    char render[48] = "/dev/dri";
+    unsigned rocr_node = 0;
+    int skip_error = 0;
+
+    for (unsigned node = 0; node < ROCLOAD_MOST_NODES && status == ROCLOAD_OK; node++) {
+        struct node_properties properties;
+        int is_gpu, error;
+
+        if (!has_node[node])
+            continue;
+        error = read_properties_file(node, &properties) ? 0 : EPERM;
+        is_gpu = node_property(&properties, "simd_count", 0) &&
+                 node_property(&properties, "gfx_target_version", 1);
+        if (is_gpu && ROCLOAD_HAS_DEVICES) {
+            snprintf(render, sizeof render, "/dev/dri/renderD%u",
+                     (unsigned)node_property(&properties, "drm_render_minor", 0));
+            error = rocload_try_device(render);
+        }
+        if (error == ENOENT || error == EPERM)
+            skip_error = error;
+        else if (error)
+            status = rocload_blame_device(machine, render, error);
+        else if (is_gpu)
+            status = add_gpu(machine, &properties, node, rocr_node);
+        rocr_node += !error;
+    }
+    if (status != ROCLOAD_OK || machine->count > 0)
+        return status;
+    if (skip_error)
+        return rocload_blame_device(machine, render, skip_error);
+    snprintf(machine->problem, sizeof machine->problem, "the amdgpu driver has no GPU for ROCm");
+    snprintf(machine->advice, sizeof machine->advice, "see why, with dmesg | grep -i kfd");
+    return ROCLOAD_NO_GPU;
 }
 
 static void note_node(void *has_node, const char *name, rocload_os_kind kind)
@@ -216,69 +323,24 @@ static void note_node(void *has_node, const char *name, rocload_os_kind kind)
             1;
 }
 
-static rocload_status filter_gpus(rocload_machine *machine, const char *variable, int is_hips)
-{
-    const char *list = getenv(variable);
-
-    if (list && (*list || !is_hips))
-        keep_visible(machine, list, is_hips);
-    if (machine->count > 0)
-        return ROCLOAD_OK;
-    snprintf(machine->problem, sizeof machine->problem, "%s=\"%.128s\" hides every GPU", variable,
-             list ? list : "");
-    return ROCLOAD_NO_GPU;
-}
-
-static rocload_status filter_by_variables(rocload_machine *machine)
-{
-    const char *hips = getenv("HIP_VISIBLE_DEVICES");
-
-    if (filter_gpus(machine, "ROCR_VISIBLE_DEVICES", 0) != ROCLOAD_OK)
-        return ROCLOAD_NO_GPU;
-    for (size_t i = 0; i < machine->count; i++)
-        machine->gpus[i].ordinal = (unsigned)i;
-    return filter_gpus(machine, hips && *hips ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES", 1);
-}
-
 rocload_status rocload_read_machine(rocload_machine *machine)
 {
     unsigned char has_node[ROCLOAD_MOST_NODES + 1] = {0}; /* the last stands for all beyond */
-    rocload_status status = ROCLOAD_OK;
     int is_listed = rocload_os_list(ROCLOAD_KFD_NODES, note_node, has_node);
+    rocload_status status =
+        ROCLOAD_HAS_DEVICES ? rocload_reach_driver(machine, is_listed) : ROCLOAD_OK;
 
-    machine->count = 0;
-    if (!is_listed || has_node[ROCLOAD_MOST_NODES]) {
+    if (status == ROCLOAD_OK && (!is_listed || has_node[ROCLOAD_MOST_NODES])) {
         snprintf(machine->problem, sizeof machine->problem,
-                 "cannot tell which GPUs there are (%.256s: %s); with no amdgpu driver there are "
-                 "none, and under WSL name the target",
-                 ROCLOAD_KFD_NODES, is_listed ? "too many nodes" : rocload_os_reason());
-        return ROCLOAD_CANNOT_TELL;
+                 "cannot tell which GPUs there are: %.256s %s; name the target, such as gfx1100",
+                 ROCLOAD_KFD_NODES, is_listed ? "has too many nodes" : "cannot be read");
+        status = ROCLOAD_CANNOT_TELL;
     }
-    for (unsigned node = 0; node < ROCLOAD_MOST_NODES && status == ROCLOAD_OK; node++)
-        if (has_node[node])
-            status = add_node(machine, node);
-    if (status != ROCLOAD_OK || machine->count > 0)
-        return status != ROCLOAD_OK ? status : filter_by_variables(machine);
-    snprintf(machine->problem, sizeof machine->problem,
-             "the amdgpu driver shows no GPU that this process may use");
-    return ROCLOAD_NO_GPU;
-}
-
-rocload_kfd rocload_try_kfd(void)
-{
-    rocload_kfd kfd = {ROCLOAD_KFD_DEVICE, NULL, NULL};
-    int descriptor = open(kfd.path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
-
-    if (descriptor >= 0) {
-        close(descriptor);
-        return kfd;
-    }
-    if (errno == EACCES)
-        kfd.advice = "add this user to the group that owns " ROCLOAD_KFD_DEVICE
-                     " (render or video), and log in again";
-    else
-        kfd.advice = "load the amdgpu driver (WSL needs none); in a container, pass "
-                     "--device " ROCLOAD_KFD_DEVICE " --device /dev/dri";
-    kfd.reason = rocload_os_reason();
-    return kfd;
+    if (status == ROCLOAD_OK)
+        status = add_gpus(machine, has_node);
+    if (status == ROCLOAD_OK)
+        status = filter_by_variables(machine);
+    if (status != ROCLOAD_OK)
+        machine->count = 0;
+    return status;
 }

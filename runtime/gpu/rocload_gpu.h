@@ -13,13 +13,13 @@
 extern "C" {
 #endif
 
-/* Checks a library or a list, and all that it needs, under the root that a preload would use.
+/* Checks a library or a list, and all that it relies on, under the root that a preload would use.
  * With a portable table, `name` may be the path of a plugin, as for rocload_open_file().
  * `target` is a GPU such as "gfx1100" or "gfx90a:xnack-"; NULL means each that HIP would see.
  *
- *     OK               each has code and data for it, or needs none. `error->message` is "", or
- *                      else a warning about speed.
- *     UNSUPPORTED_GPU  `error->library` has not
+ *     OK               it has code and data for it, or needs none. `error->message` is "", or else
+ *                      a warning about speed, or about an import that it can do without.
+ *     UNSUPPORTED_GPU  `error->library` has not, and the message says what to try
  *     CANNOT_TELL      the files, or the machine, do not say
  *     NO_GPU           HIP would see none
  *
@@ -28,9 +28,10 @@ ROCLOAD_API rocload_status rocload_check_gpu(const char *name, const char *targe
                                              const rocload_options *options, rocload_error *error);
 
 typedef struct rocload_gpu {
-    char target[64];        /* as HIP would have it, less any feature that is not known */
-    unsigned node;          /* in the kernel's topology */
-    unsigned compute_units; /* as HIP counts them */
+    char target[64];         /* as HIP would have it, less any feature that is not known */
+    unsigned node;           /* in the kernel's topology */
+    unsigned compute_units;  /* as HIP counts them */
+    char real_processor[32]; /* whatever HSA_OVERRIDE_GFX_VERSION says; "" if it is not known */
 } rocload_gpu;
 
 /* Stores the GPUs that HIP would see, in its order, and how many there are. Returns OK, NO_GPU,

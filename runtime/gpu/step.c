@@ -29,15 +29,29 @@ static const char *use_recorded_targets(const rocload_table *table,
     return NULL;
 }
 
-void rocload_read_step(rocload_gpu_reader *reader, const rocload_table *table,
-                       const rocload_recorded *recorded, const rocload_step *step,
-                       rocload_gpu_library *library)
+static int has_data_rule(const char *path)
 {
-    library->path = step->path;
-    library->folder = step->folder;
-    library->data = step->data;
-    rocload_read_code(reader, step->path, &library->code, NULL, NULL);
-    if (library->code.needs_decoder)
-        library->code.unknown =
-            use_recorded_targets(table, recorded, step->library, &library->code);
+    return rocload_find_data_rule(path, ROCLOAD_TENSILE_FILES) ||
+           rocload_find_data_rule(path, ROCLOAD_MIOPEN_DATABASES);
+}
+
+rocload_gpu_step *rocload_read_step(rocload_gpu_reader *reader, const rocload_plan *plan,
+                                    const rocload_recorded *recorded, const rocload_step *step)
+{
+    rocload_gpu_step *read;
+    rocload_code code;
+
+    rocload_read_code(reader, step->path, &code, NULL, NULL);
+    if (code.needs_decoder)
+        code.unknown = use_recorded_targets(plan->request->table, recorded, step->library, &code);
+    if (!code.bundles && !code.unknown && !(step->data && step->data->key) &&
+        !has_data_rule(step->path))
+        return NULL;
+    read = ROCLOAD_NEW(plan->work, rocload_gpu_step, 1);
+    read->step = step;
+    read->library.path = step->path;
+    read->library.folder = step->folder;
+    read->library.data = step->data;
+    read->library.code = code;
+    return read;
 }

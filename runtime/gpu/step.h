@@ -1,14 +1,43 @@
-/* The device code of a table's library, from its file and from what a scan has recorded. */
+/* The libraries of a plan on a machine's GPUs, and the way out if they cannot run there. */
 #ifndef ROCLOAD_STEP_H
 #define ROCLOAD_STEP_H
 
 #include "gpu.h"
+#include "machine.h"
 #include "plan.h"
 #include "rocload_gpu.h"
 
-/* The step has a file, and `library` points to its texts. Only a fixed table needs `recorded`. */
-ROCLOAD_PRIVATE void rocload_read_step(rocload_gpu_reader *reader, const rocload_table *table,
-                                       const rocload_recorded *recorded, const rocload_step *step,
-                                       rocload_gpu_library *library);
+/* A step whose device code has been read. */
+typedef struct rocload_gpu_step {
+    const rocload_step *step;
+    int is_for_any_gpu; /* it counts on a GPU even if its file is named for another */
+    rocload_gpu_library library;
+} rocload_gpu_step;
+
+/* step.c */
+
+/* Reads the step's file, and what a scan has recorded of it, which only a fixed table has. Returns
+ * NULL if no GPU can matter to it. */
+ROCLOAD_PRIVATE rocload_gpu_step *rocload_read_step(rocload_gpu_reader *reader,
+                                                    const rocload_plan *plan,
+                                                    const rocload_recorded *recorded,
+                                                    const rocload_step *step);
+
+/* verdict.c. Each list is of rocload_gpu_step. */
+
+/* Adds a GPU that a person has named. */
+ROCLOAD_PRIVATE void rocload_name_gpu(rocload_machine *machine, const rocload_target *target);
+/* Sets `worst` to the worst answer of the steps on a GPU, and returns the step that gave it. That
+ * is NULL if all is well, or if the fault is that of an override. */
+ROCLOAD_PRIVATE const rocload_step *rocload_judge_gpu(rocload_gpu_reader *reader,
+                                                      const rocload_list *steps,
+                                                      const rocload_machine_gpu *gpu,
+                                                      rocload_gpu_answer *worst);
+/* What to do about that answer, or "". */
+ROCLOAD_PRIVATE const char *rocload_find_way_out(rocload_work *work, rocload_gpu_reader *reader,
+                                                 const rocload_list *steps,
+                                                 const rocload_machine *machine,
+                                                 const rocload_machine_gpu *gpu,
+                                                 const rocload_gpu_answer *worst);
 
 #endif

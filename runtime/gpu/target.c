@@ -73,6 +73,15 @@ int rocload_parse_gpu(const char *text, rocload_target *gpu)
     return digits && (!gpu->processor[3 + digits] || rocload_processor_named(gpu->processor));
 }
 
+unsigned rocload_generation(const char *processor)
+{
+    unsigned generation = 0;
+
+    for (size_t i = 0; i + 2 < processor_digits(processor); i++)
+        generation = 10 * generation + (unsigned)(processor[3 + i] - '0');
+    return generation;
+}
+
 const char *rocload_target_id(const rocload_target *target, char *text)
 {
     const char sramecc[] = {target->sramecc, '\0'};

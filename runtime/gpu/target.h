@@ -63,7 +63,8 @@ typedef struct rocload_processor {
     const char *name;
     unsigned mach; /* EF_AMDGPU_MACH, or 0 */
     unsigned features;
-    const char *generic; /* the generic target that covers it, or NULL */
+    const char *generic;  /* the generic target that covers it, or NULL */
+    const char *stand_in; /* a processor whose instructions it runs too, or NULL */
 } rocload_processor;
 
 /* NULL past the last. */
@@ -77,6 +78,8 @@ ROCLOAD_PRIVATE const rocload_processor *rocload_processor_named(const char *nam
 ROCLOAD_PRIVATE int rocload_parse_target(const char *text, rocload_target *target);
 /* The same for that of a GPU as a person gives it: in any letter case, and never a generic one. */
 ROCLOAD_PRIVATE int rocload_parse_gpu(const char *text, rocload_target *gpu);
+/* 9 for gfx90a, and 11 for gfx1100. */
+ROCLOAD_PRIVATE unsigned rocload_generation(const char *processor);
 /* Writes its ID in ROCLOAD_TARGET_MAX bytes, and returns `text`. */
 ROCLOAD_PRIVATE const char *rocload_target_id(const rocload_target *target, char *text);
 /* Finds the target that a file's or a folder's name is for, as in

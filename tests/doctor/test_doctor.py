@@ -1,6 +1,5 @@
 """rocload doctor. This machine has Debian's HIP 5 in its own folders, and no GPU."""
 
-import os
 import re
 import shutil
 
@@ -8,6 +7,7 @@ import pytest
 
 from harness.gpu import fat_library
 from harness.gpu_check import tensile_folder
+from harness.machines import Machine
 from harness.releases import linux_release
 from harness.tools import MANIFESTS, SOURCE, TOOL, assert_mentions, doctor, rocload, run
 from harness.trees import DAMAGES, Tree, damage, static_tls
@@ -163,7 +163,7 @@ def test_a_library_that_cannot_be_had_is_not_left_out(tmp_path):
     report = doctor(*flags)
     assert_mentions(report["text"], "error: rocfft: set ROCM_SDK_TARGET_FAMILY to choose",
                     "librocprofiler-sdk.so.1 needs 5")
-    assert len(report["library_problems"]) == 2 and "TARGET_FAMILY" in report["advice"][-1]
+    assert len(report["library_problems"]) == 2 and "TARGET_FAMILY" in "".join(report["advice"])
     assert "cannot run on gfx1100: rocfft" in doctor(*flags, "--family", "gfx94X-dcgpu")["text"]
 
 
@@ -269,14 +269,38 @@ def test_it_shows_each_variable_that_the_runtime_reads():
     assert doctor(env={**env, "SECRET": "x"}, status=1)["variables"] == env
 
 
-@pytest.mark.skipif(os.path.exists("/dev/kfd"), reason="this machine has the driver")
 @pytest.mark.needs("Debian's HIP")
-def test_with_no_driver_it_says_so_and_checks_no_code():
-    report = doctor()
-    assert report["kfd"] == {"opens": False, "reason": "No such file or directory"}
+def test_with_no_driver_it_says_so_and_checks_no_code(tmp_path):
+    report = doctor(machine=Machine(tmp_path / "machine", driver=None, container="docker"))
+    assert report["kfd"] == {"path": "/dev/kfd", "opens": False,
+                             "reason": "No such file or directory"}
     assert "executable stack" in report["text"] and len(report["advice"]) == 1
     assert (report["gpus"], report["device_code"]) == ([], [])
-    assert_mentions(report["text"], "cannot tell which GPUs", "not checked", "--device /dev/kfd")
+    assert_mentions(report["text"], "driver is not loaded", "not checked", "--device /dev/kfd")
+
+
+def test_the_other_libraries_are_judged_with_no_gpu(tmp_path):
+    six = release(tmp_path / "six", "6.3.3")
+    rocblas = six.tree.library("./rocblas", [six.hip])
+    six.tree.library("./MIOpen", [rocblas])
+    six.tree.library("./rocrand", [six.hip])
+    whole = doctor("--root", six.root)
+    assert "libraries: 7 would load\n" in whole["text"] and whole["library_problems"] == []
+    six.tree.library("./other", file=rocblas.file)
+    report = doctor("--root", six.root)
+    assert_mentions(report["text"], "6 would load, but not miopen\n", rocblas.function)
+    assert report["library_problems"][0]["fix"] in report["advice"]
+
+
+def test_a_bad_day_still_fits_one_screen(tmp_path):
+    six = release(tmp_path / "six", "6.3.3")
+    lost = six.tree.library("./lost")
+    for name in "rocblas hipblas rocfft hipfft rocrand hiprand rocsolver rocsparse MIOpen".split():
+        fat_library(six.tree, f"./{name}", ["gfx1030"], [lost])
+    lost.path.unlink()
+    report = doctor("--root", six.root, machine=Machine(tmp_path / "m", "gfx902", *["gfx1030"] * 8))
+    assert_mentions(report["text"], "but not hipblas, hipfft,", "cannot run on gfx902")
+    assert len(report["text"].splitlines()) <= 24
 
 
 def test_it_fails_as_a_load_does_if_rocload_root_is_wrong(tmp_path):

@@ -5,21 +5,21 @@ import re
 
 import pytest
 
-from harness.gpu import fat_library, write_topology
-from harness.programs import Program, compiler_with_fake_driver, program_for
+from harness.gpu import fat_library
+from harness.machines import Machine
+from harness.programs import Program, program_for
 from harness.releases import linux_release, mapped_under
 from harness.tools import MANIFESTS, POWERLESS, assert_mentions
 from harness.trees import Tree, damage
 
 SHIPPED = json.loads((MANIFESTS / "rocm.json").read_text())
 REPORT = ("report", "amdhip64")
-COMPILER = compiler_with_fake_driver()
 
 
 @pytest.fixture(scope="module")
 def portable(tmp_path_factory):
     return Program(tmp_path_factory.mktemp("report") / "bin", "linux",
-                   {**SHIPPED, "roots": ["$ROCM_PATH", "$HIP_PATH"]}, compiler=COMPILER,
+                   {**SHIPPED, "roots": ["$ROCM_PATH", "$HIP_PATH"]},
                    portable=True, gpu_check=True)
 
 
@@ -77,25 +77,25 @@ def test_the_machines_gpus(portable, tmp_path):
     six = linux_release(tmp_path / "six")
     fat_library(six.tree, "./rocrand", ["gfx1030"])
     fat_library(six.tree, "./rocfft", ["gfx1030"], compress=True)
-    write_topology(tmp_path / "nodes", ["gfx1030", "gfx1030", "gfx1036"])
-    (tmp_path / "kfd").touch()
+    machine = Machine(tmp_path / "machine", "gfx1030", "gfx1030", "gfx1036")
 
     def report(**env):
-        return portable(REPORT, cwd=tmp_path, env={"ROCM_PATH": six.root, **env})[0].text
+        return portable(REPORT, before=machine.words, env={"ROCM_PATH": six.root, **env})[0].text
 
     assert_mentions(report(), "GPUs: gfx1030, gfx1030, gfx1036\n", "kfd: can be opened\n",
                     "  has code for gfx1030: rocrand\n", "cannot run on gfx1036: rocrand\n",
-                    "may or may not run on gfx1030: rocfft\n", "a build of ROCm for gfx1036")
+                    "may or may not run on gfx1030: rocfft\n", "HIP_VISIBLE_DEVICES=0,1;")
     assert "what to do" not in report(HIP_VISIBLE_DEVICES="0")
-    assert_mentions(report(HSA_OVERRIDE_GFX_VERSION="10.3.0"), "gfx1030 (overridden)")
+    assert_mentions(report(HSA_OVERRIDE_GFX_VERSION="10.3.0"), "gfx1030 (really a gfx1036)")
     assert_mentions(report(ROCR_VISIBLE_DEVICES=""), "hides every GPU", "ROCR_VISIBLE_DEVICES=\n",
-                    "visible-device variables")
+                    "- unset ROCR_VISIBLE_DEVICES")
 
 
 def test_a_device_that_the_user_may_not_open(portable, tmp_path):
-    (tmp_path / "kfd").touch(0o444)
-    assert_mentions(portable(REPORT, cwd=tmp_path, before=POWERLESS)[0].text,
-                    "kfd: cannot be opened: Permission denied", "add this user to the group")
+    machine = Machine(tmp_path / "machine", "gfx1030")
+    machine.leave_to_group("kfd")
+    assert_mentions(portable(REPORT, before=machine.words)[0].text,
+                    "cannot open /dev/kfd: Permission denied", "add this user to the group")
 
 
 def test_a_root_that_cannot_be_read_is_not_taken_for_empty(portable, tmp_path):
@@ -122,7 +122,7 @@ def test_a_fixed_table_lists_its_roots(tree, tmp_path):
         (roots[2], "would load"), (roots[1], "would not load")]
     assert_mentions(text, ", on top, with a table for version 6.5\n", low.file,
                     f"chosen: {roots[2]},", "generated without --gpu-check")
-    assert ("/dev/kfd" in text) != tree.windows
+    assert ("cannot tell which GPUs there are on Windows" in text) == tree.windows
 
     damage(tree, second_low, "truncated")
     report, preload = program(("report", "top"), ("preload", "top"))
@@ -131,11 +131,11 @@ def test_a_fixed_table_lists_its_roots(tree, tmp_path):
 
 def test_a_fixed_table_knows_compressed_code_from_its_scan(linux, tmp_path):
     fat_library(linux, "pkg/top", ["gfx1030"], compress=True)
-    write_topology(tmp_path / "nodes", ["gfx1030", "gfx1100"])
+    machine = Machine(tmp_path / "machine", "gfx1030", "gfx1100")
     program = program_for(linux, linux.scan(None, "--targets").manifest | {
-        "roots": [str(linux.root)]}, compiler=COMPILER, gpu_check=True)
-    assert_mentions(program(("report", "top"), cwd=tmp_path)[0].text, "has code for gfx1030: top\n",
-                    "cannot run on gfx1100: top\n")
+        "roots": [str(linux.root)]}, gpu_check=True)
+    assert_mentions(program(("report", "top"), before=machine.words)[0].text,
+                    "has code for gfx1030: top\n", "cannot run on gfx1100: top\n")
 
 
 def test_names_that_have_nothing_to_load(linux):

@@ -14,7 +14,10 @@ int main(int argc, char **argv)
 {
     const char *plugin = argv[argc - 1];
     rocload_error error = {0};
+    rocload_gpu gpu;
+    size_t count;
 
+    CHECK(rocload_list_gpus(&gpu, 1, &count, &error) != ROCLOAD_OK || gpu.real_processor[0]);
     CHECK(rocload_check_gpu(plugin, "gfx1030", NULL, &error) == ROCLOAD_OK);
 #ifdef ROCLOAD_PORTABLE
     CHECK(rocload_open_file(plugin, NULL, &error) != NULL);

@@ -116,6 +116,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_ids(&library.code.any);
     for (size_t i = 0; i < ROCLOAD_COUNT(usual); i++)
         check_on(&reader, &library, &usual[i]);
+    memset(&machine, 0, sizeof machine);
     if (rocload_read_machine(&machine) == ROCLOAD_OK)
         check_on(&reader, &library, &machine.gpus[0].device);
     read_as_name(data, size);

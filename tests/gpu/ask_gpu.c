@@ -14,7 +14,8 @@ static int list_gpus(void)
 
     printf("%s\n%s\n", rocload_status_name(status), error.message);
     for (size_t i = 0; i < count && i < CAPACITY; i++)
-        printf("%s %u %u\n", gpus[i].target, gpus[i].node, gpus[i].compute_units);
+        printf("%s %u %u %s\n", gpus[i].target, gpus[i].node, gpus[i].compute_units,
+               gpus[i].real_processor);
     return status != error.status;
 }
 

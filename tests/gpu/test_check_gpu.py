@@ -35,7 +35,7 @@ def test_it_answers_for_all_that_a_library_needs_and_loads_nothing(tree, portabl
     for name in "top", "all":
         assert check(name, "gfx1100") == Answer(
             "UNSUPPORTED_GPU", "rand", "rand cannot run on gfx1100: it has no device code for that "
-            "GPU; it has gfx1030, gfx900:xnack-")
+            "GPU; it has gfx1030, gfx900:xnack-; try: install a build of ROCm for gfx1100")
     assert check("top", "gfx803").library == "top"
     assert check("top", "gfx900:xnack+").status == "UNSUPPORTED_GPU"
     unsure = check("top", "gfx900")
@@ -134,14 +134,140 @@ def test_an_unsupported_integrated_gpu_can_be_hidden(linux, portable):
     check.set_gpus("gfx1100", "gfx1036", "gfx1100")
     assert check("rand") == Answer(
         "UNSUPPORTED_GPU", "rand", "rand cannot run on gfx1036 (GPU 1): it has no device code for "
-        "that GPU; it has gfx1030, gfx1100; or hide that GPU: HIP_VISIBLE_DEVICES=0,2")
+        "that GPU; it has gfx1030, gfx1100; try: hide the gfx1036: HIP_VISIBLE_DEVICES=0,2; or run "
+        "gfx1030's code with HSA_OVERRIDE_GFX_VERSION_2=10.3.0, which AMD does not support")
     assert check("rand", HIP_VISIBLE_DEVICES="0,2") == OK
-    assert check("rand", ROCR_VISIBLE_DEVICES="1,2").message.endswith("HIP_VISIBLE_DEVICES=1")
+    assert "HIP_VISIBLE_DEVICES=1;" in check("rand", ROCR_VISIBLE_DEVICES="1,2").message
     assert check("rand", HSA_OVERRIDE_GFX_VERSION_2="10.3.0") == OK
     wrong = check("rand", HSA_OVERRIDE_GFX_VERSION="9.0.10")
-    assert_mentions(wrong.message, "gfx90a:sramecc- (GPU 0, as HSA_OVERRIDE_GFX_VERSION has it)")
+    assert_mentions(wrong.message, "gfx90a:sramecc- (GPU 0, really a gfx1100)")
     assert "hide" not in wrong.message
     assert check("rand", ROCR_VISIBLE_DEVICES="").status == "NO_GPU"
+
+
+def test_an_override_of_another_generation_is_to_be_unset(linux):
+    fat_library(linux, "core/rand", ["gfx1030", "gfx1100", "gfx1201"], [linux.library("core/hip")])
+    check = build(linux, ["rand", "hip"], False)
+    check.set_gpus("gfx1201")
+    for name in "rand", "hip":
+        assert check(name, HSA_OVERRIDE_GFX_VERSION="10.3.0") == Answer(
+            "UNSUPPORTED_GPU", name, f"{name} cannot run on gfx1030 (GPU 0, really a gfx1201): "
+            "HSA_OVERRIDE_GFX_VERSION passes it off as a GPU of another generation; try: unset "
+            "HSA_OVERRIDE_GFX_VERSION")
+    assert check("rand", HSA_OVERRIDE_GFX_VERSION="12.0.1") == OK
+    assert check("rand", HSA_OVERRIDE_GFX_VERSION_1="12.0.0").message.endswith(
+        "it has gfx1030, gfx1100, gfx1201; try: unset HSA_OVERRIDE_GFX_VERSION_1")
+    check.set_gpus("gfx1151")
+    assert check("rand", HSA_OVERRIDE_GFX_VERSION="11.0.0").status == "CANNOT_TELL"
+
+
+@pytest.mark.parametrize("gpu, version", [
+    ("gfx1032", "10.3.0"), ("gfx90c", "9.0.0"), ("gfx1103", "11.0.0"), ("gfx1200", "12.0.1"),
+    ("gfx906", None), ("gfx1010", None), ("gfx1150", None), ("gfx950", None)])
+def test_an_override_is_offered_only_for_the_same_instructions(linux, gpu, version):
+    fat_library(linux, "core/rand",
+                ["gfx900", "gfx942", "gfx1012", "gfx1030", "gfx1100", "gfx1201"])
+    check = build(linux, ["rand"], False)
+    check.set_gpus(gpu, gpu)
+    for answer in check("rand"), check("rand", gpu):
+        assert answer.status == "UNSUPPORTED_GPU" and answer.message.endswith(
+            f" HSA_OVERRIDE_GFX_VERSION={version}, which AMD does not support" if version
+            else f"; try: install a build of ROCm for {gpu}")
+    assert not version or check("rand", HSA_OVERRIDE_GFX_VERSION=version) == OK
+
+
+def test_an_override_is_not_offered_unless_it_serves_every_library(tree):
+    fat_library(tree, "core/top", ["gfx1030", "gfx1032"],
+                [fat_library(tree, "core/rand", ["gfx1032"])])
+    fat_library(tree, "core/fft", ["gfx1030"])
+    check = build(tree, ["top", "fft"], False)
+    assert "OVERRIDE" not in check("top", "gfx1031").message
+    assert ("OVERRIDE" in check("fft", "gfx1031").message) != tree.windows
+
+
+def test_an_import_that_a_library_can_do_without_is_only_a_warning(tree, portable):
+    hipblaslt = tree.library("core/hipblaslt")
+    rocblas = fat_library(tree, "core/rocblas", ["gfx1030", "gfx1100"], [hipblaslt])
+    rocsolver = fat_library(tree, "core/rocsolver", ["gfx1100"], [rocblas])
+    tree.library("core/hipblas", [rocblas, rocsolver])
+    tree.library("core/mine", [rocblas, hipblaslt])
+    tensile_folder(rocblas.path.parent / "rocblas/library", "gfx1030", "gfx1100")
+    tensile_folder(rocblas.path.parent / "hipblaslt/library", "gfx1100")
+    check = build(tree, ["rocblas", "hipblaslt", "rocsolver", "hipblas", "mine"], portable,
+                  lists={"both": ["rocblas", "hipblaslt"]})
+    assert check("hipblas", "gfx1100") == OK
+    for name, library in ("rocblas", "hipblaslt"), ("hipblas", "rocsolver"):
+        answer = check(name, "gfx1030")
+        assert (answer.status, answer.library) == ("OK", library)
+        assert_mentions(answer.message, f"{name} works", f"{library} cannot run on gfx1030")
+    for name, gpu, library in [
+            ("hipblaslt", "gfx1030", "hipblaslt"), ("hipblas", "gfx900", "rocblas"),
+            ("mine", "gfx1030", "hipblaslt"), ("both", "gfx1030", "hipblaslt")]:
+        answer = check(name, gpu)
+        assert (answer.status, answer.library) == ("UNSUPPORTED_GPU", library)
+
+
+def test_a_plugin_that_is_only_opened_is_only_a_warning(linux, portable):
+    plugin = fat_library(linux, "core/plugin", ["gfx1100"])
+    top = linux.library("core/top")
+    check = GpuCheck(linux, [linux.entry(top, opens=["plugin"]), linux.entry(plugin)], portable)
+    answer = check("top", "gfx1030")
+    assert (answer.status, answer.library) == ("OK", "plugin")
+
+
+def test_a_device_wheel_that_is_installed_is_not_suggested(linux):
+    rand = split_library(linux, "_rocm_sdk_libraries/rand")
+    hipblaslt = linux.library("_rocm_sdk_libraries/hipblaslt")
+    tensile_folder(hipblaslt.path.parent / "hipblaslt/library", "gfx1100")
+    check = build(linux, ["hipblaslt"], False)
+    assert "pip install rocm-sdk-device-gfx1030" in check("hipblaslt", "gfx1030").message
+    write_kpack(rand, "gfx1030")
+    assert "pip" not in check("hipblaslt", "gfx1030").message
+
+
+def test_a_layout_that_is_not_known_is_no_refusal_after_a_scan_either(linux):
+    rocblas = fat_library(linux, "core/rocblas", ["gfx1030", "gfx1100"], compress=True)
+    touch_all(rocblas.path.parent / "rocblas/library", "gfx1100/index.bin")
+    check = build(linux, ["rocblas"], False)
+    touch_all(rocblas.path.parent / "rocblas/library", "gfx1030/index.bin")
+    assert [check("rocblas", gpu).status for gpu in ("gfx1030", "gfx1100", "gfx900")] == [
+        "CANNOT_TELL", "CANNOT_TELL", "UNSUPPORTED_GPU"]
+
+
+@pytest.mark.parametrize("name, status", [("rocblas", "OK"), ("hipblaslt", "CANNOT_TELL"),
+                                          ("hipsparselt", "CANNOT_TELL")])
+def test_only_rocblas_looks_in_a_subfolder_of_its_variable(linux, name, status):
+    linux.library(f"core/{name}")
+    folder = touch_all(linux.root / "moved", "gfx1100/TensileLibrary_lazy_gfx1100.dat")
+    check = build(linux, [name], False)
+    variable = name.replace("hipsparse", "rocsparse").upper() + "_TENSILE_LIBPATH"
+    assert check(name, "gfx1100", **{variable: folder}).status == status
+    assert check(name, "gfx1100", **{variable: folder / "gfx1100"}) == OK
+
+
+def test_missing_data_of_a_flat_folder_has_the_path_that_the_library_reads(tree, portable):
+    rocblas = tree.library("./rocblas", directory=".")
+    manifest = {"extends": "rocm", "roots": [tree.native(tree.root)]}
+    if not portable:
+        manifest = tree.scan(manifest, "--drop-missing").manifest
+    answer = GpuCheck(tree, manifest, portable)("rocblas", "gfx1100")
+    assert answer.status == "UNSUPPORTED_GPU"
+    assert_mentions(answer.message, tree.native(
+        rocblas.path.parent / "rocblas/library/TensileLibrary_lazy_gfx1100.dat"))
+
+
+def test_miopens_databases_lie_beside_its_dll(windows, portable):
+    miopen = windows.library("./MIOpen")
+    touch_all(miopen.path.parent, "gfx1100_48.HIP.fdb.txt", "gfx1100.kdb")
+    manifest = {"extends": "rocm", "roots": [windows.native(windows.root)]}
+    if not portable:
+        scan = windows.scan(manifest, "--drop-missing")
+        manifest = scan.manifest
+        assert "is absent" not in scan.stderr
+    check = GpuCheck(windows, manifest, portable)
+    assert check("miopen", "gfx1100") == OK
+    assert_mentions(check("miopen", "gfx1201").message,
+                    windows.native(miopen.path.with_name("gfx1201.kdb")))
 
 
 def test_xnack_is_known_only_from_its_variable(linux):

@@ -1,5 +1,8 @@
 """Tensile's files, MIOpen's databases and per-GPU libraries, as `targets` and `check` see them."""
 
+import os
+import shutil
+
 import pytest
 
 from harness.gpu import describe, fat_library, library_of_bundles, plain_bundle
@@ -33,7 +36,12 @@ def test_tensile_is_found_where_rocblas_looks(tree, place):
     (["TensileLibrary.dat", "Kernels.so-000-gfx90a-xnack+.hsaco"], True),
     (["TensileLibrary.dat", "Kernels.so-000-gfx900.hsaco"], False),
     (["TensileLibrary_Type_SS_gfx90a.dat", "Kernels.so-000-gfx90a.hsaco"], False),
-    (["gfx90a/other.dat", "TensileLibrary_lazy_gfx90a.dat"], False),
+    (["gfx90a/TensileLibrary_lazy_gfx90a.dat.zlib"], True),
+    (["TensileLibrary_lazy_gfx90a.dat.zlib"], True),
+    (["gfx90a-xnack+/TensileLibrary_lazy_gfx90a.dat"], True),
+    (["gfx90a-xnack+/TensileLibrary_lazy_gfx90a.dat", "gfx90a/Kernels.so-000-gfx90a.hsaco"], True),
+    (["gfx90a-xnack-/TensileLibrary_lazy_gfx90a.dat"], False),
+    (["gfx90a/TensileLibrary_Type_SS_gfx90a.dat.zlib", "gfx942/index.bin", "notes.txt"], False),
     (["TensileLibrary_lazy_gfx9-generic.dat", "TensileLibrary_lazy_gfx900.dat"], False),
 ])
 def test_which_files_tensile_takes(linux, files, runs):
@@ -44,11 +52,35 @@ def test_which_files_tensile_takes(linux, files, runs):
 
 @pytest.mark.parametrize("files", [
     ["TensileLibrary.dat"],
+    ["gfx90a-xnack+/TensileLibrary_lazy_gfx90a.dat"],
+    ["gfx90a/other.dat", "TensileLibrary_lazy_gfx90a.dat"],
+    ["TensileLibrary_lazy_gfx90a.dat.zst", "TensileLibrary_lazy_gfx900.dat"],
+    ["gfx90a/index.bin"],
+    ["v2/gfx90a/TensileLibrary_lazy_gfx90a.dat"],
+    ["../kernels/TensileLibrary_lazy_gfx90a.dat"],
     ["TensileLibrary_lazy_gfx90a.dat", "Kernels.so-000-gfx90a-xnack-.hsaco"]])
 def test_tensile_files_that_cannot_tell(linux, files):
-    hipblaslt = linux.library("p/hipblaslt")
-    touch_all(hipblaslt.path.parent / "hipblaslt/library", *files)
+    hipblaslt = linux.library("p/hipblaslt", code=WITH_TENSILE.replace("ROCBLAS", "HIPBLASLT"))
+    touch_all(hipblaslt.path.parent, *(os.path.normpath(f"hipblaslt/library/{each}")
+                                       for each in files))
     assert_mentions(ask(hipblaslt, "gfx90a"), "warning", "may or may not")
+
+
+def test_a_gpu_whose_files_are_of_no_known_form_is_still_listed(linux):
+    hipblaslt = linux.library("p/hipblaslt")
+    touch_all(hipblaslt.path.parent / "hipblaslt/library", "gfx1100/index.bin",
+              "gfx942-xnack+/TensileLibrary_lazy_gfx942.dat", "Kernels.so-000-gfx1010.hsaco")
+    assert describe(hipblaslt.path)["targets"] == ["gfx1100", "gfx942:xnack+"]
+
+
+def test_a_strict_gpu_falls_back_on_the_plain_processors_files(linux):
+    rocblas = linux.library("p/rocblas")
+    folder = touch_all(rocblas.path.parent / "rocblas/library",
+                       "gfx1250-strict/TensileLibrary_lazy_gfx1250-strict.dat")
+    assert ask(rocblas, "gfx1250-strict") == "" and "is missing" in ask(rocblas, "gfx1250", 1)
+    shutil.rmtree(folder)
+    tensile_folder(folder / "gfx1250", "gfx1250")
+    assert ask(rocblas, "gfx1250-strict") == ""
 
 
 def test_a_numbered_folder_goes_with_its_own_release(linux):
@@ -83,7 +115,7 @@ def test_generic_code_has_no_generic_tensile_file(linux):
     tensile_folder(rocblas.path.parent / "rocblas/library", "gfx1100", "gfx11-generic")
     assert describe(rocblas.path)["targets"] == ["gfx1100"]
     assert ask(rocblas, "gfx1100") == ""
-    assert_mentions(ask(rocblas, "gfx1101", 1), "TensileLibrary_lazy_gfx1101.dat")
+    assert_mentions(ask(rocblas, "gfx1101"), "may or may not", "TensileLibrary_lazy_gfx1101.dat")
 
 
 def test_with_no_folder_only_a_build_with_tensile_fails(tree):

@@ -76,6 +76,17 @@ def test_check_names_each_library_and_what_it_has(tree):
     assert_mentions(errors[2], '"rand"', "cannot run on gfx1100", "it has gfx1030, gfx900")
 
 
+def test_an_import_that_is_not_relied_on_fails_check_only_if_it_is_asked_for(linux):
+    hipblaslt = linux.library("p/hipblaslt")
+    fat_library(linux, "p/rocblas", ["gfx1030"], [hipblaslt])
+    tensile_folder(hipblaslt.path.parent / "hipblaslt/library", "gfx1100")
+    scanned = linux.scan([{"name": "rocblas"}]).manifest
+    assert_mentions(linux.check(scanned, "--gpu", "gfx1030"), 'warning: "hipblaslt"')
+    for asked in ({**scanned, "lists": {"mine": ["hipblaslt"]}},
+                  linux.scan([{"name": "rocblas"}, {"name": "hipblaslt"}]).manifest):
+        assert_mentions(linux.check(asked, "--gpu", "gfx1030", status=1), 'error: "hipblaslt"')
+
+
 def test_device_wheels_count_when_they_are_staged_apart(linux, tmp_path):
     rocblas = split_library(linux, "_rocm_sdk_libraries/rocblas")
     roots = [linux.root]

@@ -178,7 +178,8 @@ def test_rocblas_needs_a_tensile_file_as_well_as_code(tree, place):
 @pytest.mark.parametrize("file, answer", [
     ("TensileLibrary_lazy_gfx1030.dat", "yes"), ("TensileLibrary_gfx1030.dat", "yes"),
     ("gfx1030/TensileLibrary_lazy_gfx1030.dat", "yes"),
-    ("TensileLibrary_lazy_gfx10-3-generic.dat", "no"), ("TensileLibrary_lazy_gfx1031.dat", "no"),
+    ("TensileLibrary_lazy_gfx10-3-generic.dat", "unknown"),
+    ("TensileLibrary_lazy_gfx1031.dat", "no"),
     ("TensileLibrary_Type_SS_Contraction_gfx1030.dat", "no")])
 def test_which_tensile_file_serves_a_gpu(linux, file, answer):
     rocblas = fat_library(linux, "core/rocblas", TARGETS)
@@ -187,7 +188,7 @@ def test_which_tensile_file_serves_a_gpu(linux, file, answer):
     tensile_files((folder / file).parent, (folder / file).name)
     record = describe(rocblas.path, "--gpu", "gfx1030", status=int(answer == "no"))
     assert record["gpus"] == {"gfx1030": answer}
-    assert record["targets"] == TARGETS[answer == "no":]
+    assert record["targets"] == TARGETS[answer != "yes":]
 
 
 def test_another_library_is_not_held_to_the_tensile_folder_beside_it(linux):

@@ -246,7 +246,7 @@ def write_kpack(library, target, toc=None):
     return path
 
 
-def node_properties(processor=None, compute_units=64, sramecc=False, unique_id=0):
+def node_properties(processor=None, compute_units=64, sramecc=False, unique_id=0, minor=128):
     """The text of a node's "properties". With no processor, it is a CPU's."""
     lines = {"cpu_cores_count": 0 if processor else 16, "simd_count": 0, "mem_banks_count": 1,
              "caches_count": 0, "io_links_count": 1, "p2p_links_count": 0, "cpu_core_id_base": 0,
@@ -256,13 +256,13 @@ def node_properties(processor=None, compute_units=64, sramecc=False, unique_id=0
              "gfx_target_version": 0, "vendor_id": 0, "device_id": 0, "location_id": 0, "domain": 0,
              "drm_render_minor": 0, "hive_id": 0, "num_sdma_engines": 0}
     if processor:
-        major, minor, step = re.fullmatch(r"gfx(\d+)(\d)([\da-f])", processor).groups()
+        major, middle, step = re.fullmatch(r"gfx(\d+)(\d)([\da-f])", processor).groups()
         simds, lanes = (2, 32) if int(major) >= 10 else (4, 64)
         lines.update(
             simd_count=compute_units * simds, simd_id_base=2147487744, max_waves_per_simd=8,
             lds_size_in_kb=64, wave_front_size=lanes, simd_per_cu=simds, vendor_id=0x1002,
-            gfx_target_version=int(major) * 10000 + int(minor) * 100 + int(step, 16),
-            drm_render_minor=128, max_engine_clk_fcompute=1700, local_mem_size=0, fw_version=78,
+            gfx_target_version=int(major) * 10000 + int(middle) * 100 + int(step, 16),
+            drm_render_minor=minor, max_engine_clk_fcompute=1700, local_mem_size=0, fw_version=78,
             capability=0x2040a280 | bool(sramecc) << 26, debug_prop=1495, sdma_fw_version=8,
             unique_id=unique_id, num_xcc=1)
     lines["max_engine_clk_ccompute"] = 3400
@@ -275,7 +275,7 @@ def write_topology(folder, gpus):
     for number, gpu in enumerate([{}, *gpus]):
         node = Path(folder, str(number))
         node.mkdir(parents=True, exist_ok=True)
-        (node / "properties").write_text(
-            node_properties(gpu) if isinstance(gpu, str) else node_properties(**gpu))
+        gpu = {"processor": gpu} if isinstance(gpu, str) else gpu
+        (node / "properties").write_text(node_properties(**gpu, minor=127 + number))
         (node / "gpu_id").write_text(f"{number and 50000 + number}\n")
     return Path(folder)

@@ -19,9 +19,11 @@ class Answer:
 
 
 class GpuCheck:
-    """ask_gpu.c, with a table whose only root is the tree. Its topology is in its own folder."""
+    """ask_gpu.c, with a table whose only root is the tree. Its topology is in its own folder,
+    unless it `has_devices`: then it reads the machine's, and `before` may lead to another."""
 
-    def __init__(self, tree, manifest, portable=False):
+    def __init__(self, tree, manifest, portable=False, has_devices=False):
+        self.before = []
         self.folder = Path(tempfile.mkdtemp(dir=tree.root.parent))
         self.path = self.folder / "ask.exe"
         self.start = tree.system.run if tree.system else wine if tree.windows else run
@@ -32,7 +34,7 @@ class GpuCheck:
                                   {"roots": [tree.native(tree.root)], **manifest})
         rocload("generate", manifest, "--out", self.folder, "--platform", tree.platform,
                 "--gpu-check", "--no-explain", *flags)
-        compiler = [*compiler, '-DROCLOAD_KFD_NODES="nodes"']
+        compiler = [*compiler, *['-DROCLOAD_KFD_NODES="nodes"'] * (not has_devices)]
         run(*compiler, *WARNINGS, object_of(SOURCE / "tests/gpu/ask_gpu.c", self.folder, *compiler),
             *compiled(self.folder, *compiler), "-o", self.path,
             *(tree.system.libraries if tree.system else ()))
@@ -42,13 +44,14 @@ class GpuCheck:
         return write_topology(self.folder / "nodes", gpus)
 
     def _lines(self, *words, **env):
-        return self.start(self.path, *words, cwd=self.folder, env=env).stdout.splitlines()
+        return self.start(*self.before, self.path, *words, cwd=self.folder,
+                          env=env).stdout.splitlines()
 
     def __call__(self, name, *target, **env):
         return Answer(*self._lines(name, *target, **env))
 
     def gpus(self, **env):
-        """The status, the message, and "TARGET NODE COMPUTE_UNITS" for each GPU."""
+        """The status, the message, and "TARGET NODE COMPUTE_UNITS REAL" for each GPU."""
         status, message, *gpus = self._lines(**env)
         return status, message, gpus
 

@@ -37,11 +37,6 @@ class Driver:
         return replies
 
 
-def compiler_with_fake_driver():
-    """For a program that has the GPU driver's files in its working folder, as nodes and kfd."""
-    return (*compiler_for("linux"), '-DROCLOAD_KFD_NODES="nodes"', '-DROCLOAD_KFD_DEVICE="kfd"')
-
-
 class Program(Driver):
     """driver.c with a table, for this machine, for Wine or for a `system` of harness.platforms."""
 

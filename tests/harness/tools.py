@@ -169,9 +169,9 @@ def assert_mentions(text, *phrases):
         assert str(phrase) in text, f"no {str(phrase)!r} in:\n{text}"
 
 
-def doctor(*flags, status=0, **options):
+def doctor(*flags, status=0, machine=None, **options):
     """The report as JSON, with its text as "text". No path is under its home folder unasked."""
     options["env"] = {"HOME": "/nonexistent", **(options.get("env") or {})}
-    report = json.loads(rocload("doctor", "--format", "json", *flags, status=status,
-                                **options).stdout)
-    return {**report, "text": rocload("doctor", *flags, status=status, **options).stdout}
+    words = [*(machine.words if machine else []), TOOL, "doctor", *flags]
+    report = json.loads(run(*words, "--format", "json", status=status, **options).stdout)
+    return {**report, "text": run(*words, status=status, **options).stdout}

@@ -6,8 +6,9 @@ import re
 
 import pytest
 
-from harness.gpu import fat_library, write_topology
-from harness.programs import Program, compiler_with_fake_driver, program_for
+from harness.gpu import fat_library
+from harness.machines import Machine
+from harness.programs import Program, program_for
 from harness.releases import linux_release
 from harness.tools import MANIFESTS, SOURCE, locked, rocload, run, table_rows, windows_path
 from harness.trees import (Tree, damage, import_library, miopen_tree, opener, refusing_loader,
@@ -229,15 +230,14 @@ def _(tree):
     damage(seven.tree, seven.hsa, "truncated")
     fat_library(six.tree, "./rocrand", ["gfx1030", "gfx1100"])
     fat_library(six.tree, "./rocfft", ["gfx1030"])
-    write_topology(tree.root / "nodes", ["gfx1100"])
-    (tree.root / "kfd").touch()
+    machine = Machine(tree.root / "machine", "gfx1100")
     manifest = json.loads((MANIFESTS / "rocm.json").read_text())
     program = Program(tree.root / "program", "linux",
                       {**manifest, "roots": ["$ROCM_PATH", f"{tree.root}-*"]},
-                      compiler=compiler_with_fake_driver(), portable=True, gpu_check=True)
-    text = program(("report", "amdhip64"), cwd=tree.root, env={"ROCM_PATH": seven.root})[0].text
-    return re.sub("system: .*", "system: Linux 6.1, x86-64, glibc 2.36",
-                  text.replace("\nkfd:", "\n/dev/kfd:"))
+                      portable=True, gpu_check=True)
+    text = program(("report", "amdhip64"), before=machine.words,
+                   env={"ROCM_PATH": seven.root})[0].text
+    return re.sub("system: .*", "system: Linux 6.1, x86-64, glibc 2.36", text)
 
 
 @pytest.mark.parametrize("name", SCENES)

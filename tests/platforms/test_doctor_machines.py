@@ -29,11 +29,13 @@ def test_two_releases_in_opt_and_a_gpu_that_one_library_lacks(tmp_path):
     (tmp_path / "opt/rocm").symlink_to("rocm-6.3.3")
     fat_library(six.tree, "./rocrand", ["gfx1030"], compress=True)
     report = doctor_in_sandbox(
-        "--ro-bind", tmp_path / "opt", "/opt", "--dev-bind", "/dev/null", "/dev/kfd", "--ro-bind",
+        "--ro-bind", tmp_path / "opt", "/opt", "--dev-bind", "/dev/null", "/dev/kfd",
+        "--dev-bind", "/dev/null", "/dev/dri/renderD128", "--ro-bind",
         write_topology(tmp_path / "nodes", ["gfx1100"]), "/sys/class/kfd/kfd/topology/nodes",
         status=0)
     assert [(each["root"], each["found_by"]) for each in report["installations"]] == [
         ("/opt/rocm-6.3.3", "/opt/rocm"), ("/opt/rocm-7.2.4", "/opt/rocm-*")]
-    assert report["gpus"] == [{"target": "gfx1100", "node": 1, "overridden": False}]
-    assert report["kfd"] == {"opens": True, "reason": None}
+    assert report["gpus"] == [
+        {"target": "gfx1100", "node": 1, "overridden": False, "real_processor": "gfx1100"}]
+    assert report["kfd"] == {"path": "/dev/kfd", "opens": True, "reason": None}
     assert report["advice"] == ["install a build of ROCm for gfx1100"]

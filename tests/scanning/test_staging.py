@@ -27,7 +27,8 @@ def test_staged_folders_scan_as_the_installed_tree(tree, tmp_path):
             assert rocload("scan", *order, *flags, "--strict").stdout == installed
     assert rocload("check", "-", *as_flags(roots), "--strict", stdin=installed).stderr == ""
     assert_mentions(rocload("check", "-", *as_flags(roots[::2]), stdin=installed).stderr,
-                    'the data "db" of "miopen" is absent')
+                    'the data "library" of "rocblas" is absent',
+                    *['the data "db" of "miopen" is absent'] * (not tree.windows))
 
 
 def test_on_a_windows_host(windows, tmp_path):

@@ -1,0 +1,88 @@
+/* Whether the chosen installation's HSA runtime can reach the GPU under WSL. From ROCm 7.1 it can,
+ * by opening librocdxg, which opens Microsoft's libdxcore. */
+#include "doctor.h"
+#include "gpu.h"
+
+#include <string.h>
+
+#define ROCLOAD_DXG_VARIABLE "HSA_ENABLE_DXG_DETECTION"
+
+static void blame_wsl(rocload_doctor *doctor, const char *problem, const char *advice)
+{
+    if (!doctor->wsl_problem)
+        doctor->wsl_problem = problem;
+    rocload_advise(doctor, advice);
+}
+
+static int is_in_reach(rocload_doctor *doctor, const rocload_step *hsa, const char *name)
+{
+    rocload_analysis *analysis = rocload_analysis_new(ROCLOAD_USUAL_FUEL);
+    int is_found;
+
+    doctor->is_incomplete |= !analysis;
+    if (!analysis)
+        return 1;
+    rocload_conclude(doctor->chosen->plan, &doctor->error);
+    rocload_analyze_root(analysis, doctor->table, &doctor->error, doctor->process);
+    is_found = rocload_would_find(analysis, hsa->file, name);
+    rocload_analysis_free(analysis);
+    return is_found;
+}
+
+/* Later runtimes take the name with its version too, and also look beside themselves. */
+static void check_rocdxg(rocload_doctor *doctor, const rocload_step *hsa, int is_later)
+{
+    rocload_work *work = &doctor->work;
+    const char *problem = rocload_asprintf(work, "%s would not find librocdxg.so", hsa->file);
+    const char *unused = NULL;
+    char folder[ROCLOAD_PATH_MAX];
+    rocload_list beside;
+
+    rocload_path_beside(folder, hsa->path, ".");
+    beside = rocload_list_names(work, folder, rocload_fits_pattern, "librocdxg.so*", &unused);
+    if (is_in_reach(doctor, hsa, "librocdxg.so") ||
+        (is_later && (beside.count > 0 || is_in_reach(doctor, hsa, "librocdxg.so.1"))))
+        return;
+    if (beside.count == 0)
+        blame_wsl(doctor, problem, "install AMD's librocdxg, and run ldconfig");
+    else if (rocload_has_text(&beside, "librocdxg.so"))
+        blame_wsl(doctor, problem, rocload_asprintf(work, "add %s to LD_LIBRARY_PATH", folder));
+    else
+        blame_wsl(doctor, problem,
+                  rocload_asprintf(work, "in %s, make librocdxg.so a link to %s", folder,
+                                   rocload_text_at(&beside, 0)));
+}
+
+void rocload_examine_wsl(rocload_doctor *doctor, rocload_gpu_reader *reader)
+{
+    const rocload_step *hsa = NULL;
+    const char *version;
+    char value[4];
+    int is_later;
+
+    if (!doctor->machine.is_wsl || !rocload_doctor_loads(doctor))
+        return;
+    ROCLOAD_FOR_EACH (const rocload_step *, step, doctor->chosen->plan->steps)
+        if (step->path && rocload_has_file_stem(step->path, ROCLOAD_HSA_STEM))
+            hsa = step;
+    /* AMD's earlier build for WSL links libdxcore, and needs nothing more. */
+    if (!hsa || rocload_has_import(hsa, "libdxcore.so"))
+        return;
+    if (!rocload_has_constant(reader, hsa->path, ROCLOAD_WSL_DEVICE)) {
+        blame_wsl(doctor, rocload_asprintf(&doctor->work, "%s knows only /dev/kfd", hsa->path),
+                  "install ROCm 7.1 or later, with AMD's librocdxg");
+        return;
+    }
+    version = doctor->chosen->version ? doctor->chosen->version : doctor->table->version;
+    is_later = rocload_compare_versions(version, "7.13") >= 0;
+    rocload_os_variable(ROCLOAD_DXG_VARIABLE, value, sizeof value);
+    if (is_later ? strcmp(value, "0") == 0 : strcmp(value, "1") != 0)
+        blame_wsl(doctor,
+                  is_later ? ROCLOAD_DXG_VARIABLE " is 0"
+                           : ROCLOAD_DXG_VARIABLE " is not 1, as ROCm before 7.13 needs",
+                  "set " ROCLOAD_DXG_VARIABLE "=1");
+    check_rocdxg(doctor, hsa, is_later);
+    if (!is_in_reach(doctor, hsa, "libdxcore.so"))
+        blame_wsl(doctor, "librocdxg would not find libdxcore.so",
+                  "put /usr/lib/wsl/lib in LD_LIBRARY_PATH; in a container, mount it first");
+}
