@@ -328,6 +328,7 @@ struct bundle_check {
     struct map files_read;
     struct map paths;   /* from the name of each file of the bundle */
     struct map entries; /* the names of all the table's files */
+    struct map plugins; /* the names of the libraries among its data */
     struct map from_machine;
     string_vector machine_libraries;
     struct load_report log;
@@ -391,7 +392,8 @@ static void check_plugin(struct bundle_check *check, const char *path)
     for (size_t i = 0; !binary->fault && i < binary->needed_count; i++) {
         const char *name = last_component(binary->imports.items[i]);
 
-        if (!map_get(&check->paths, name) && !rocload_is_system(format_of(check->platform), name) &&
+        if (!map_get(&check->paths, name) && !map_get(&check->plugins, name) &&
+            !rocload_is_system(format_of(check->platform), name) &&
             !is_system_library(check->manifest, check->platform, name) &&
             !is_from_machine(check->manifest, check->platform, name))
             PUSH(lacking, name);
@@ -435,6 +437,8 @@ string_vector check_bundle(const struct graph *graph, const rocload_table *table
     top = check_files(&check, libraries);
     if (!top || error_count() > 0)
         return check.machine_libraries;
+    FOR_EACH (const char *, plugin, plugins)
+        map_add(&check.plugins, last_component(plugin));
     FOR_EACH (const char *, plugin, plugins)
         check_plugin(&check, plugin);
     check.gate.machine = top->machine;

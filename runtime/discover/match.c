@@ -374,7 +374,7 @@ static const char *find_under(rocload_work *work, const char *folder, const char
     return rocload_choose_data((const char *const *)paths.items, paths.count, folder, library);
 }
 
-/* "lib/rocblas/library" may also lie beside a library in lib64, or in a wheel's own folder. */
+/* Such as "lib/rocblas/library", which follows its library to lib64, or to a flat folder. */
 static int is_beside_libraries(const char *pattern)
 {
     return rocload_match("lib/*", pattern, 0) || rocload_match("bin/*", pattern, 0);

@@ -9,27 +9,33 @@ struct code_check {
     const rocload_code_query *query;
 };
 
-/* A library that needs nothing of any GPU is not worth a mention. */
-static void add_result(rocload_doctor *doctor, rocload_gpu_reader *reader, rocload_gpu_step *read,
-                       const rocload_machine_gpu *gpu)
+/* An installed library, with all that it relies on. */
+struct judged_library {
+    const rocload_step *step;
+    rocload_list steps;
+    int has_targets; /* of its own; without them, that it runs is not worth a mention */
+};
+
+static void add_result(rocload_doctor *doctor, rocload_gpu_reader *reader,
+                       const struct judged_library *library, const rocload_machine_gpu *gpu)
 {
-    void *items[] = {read};
-    const rocload_list alone = {items, 1, 1};
-    rocload_gpu_result *result;
     rocload_gpu_answer answer;
-    rocload_targets targets;
+    const rocload_step *culprit = rocload_judge_gpu(reader, &library->steps, gpu, &answer);
+    rocload_gpu_result *result;
     char id[ROCLOAD_TARGET_MAX];
 
-    if (!rocload_name_is_for(read->step->file, &gpu->device.target) ||
-        (!rocload_judge_gpu(reader, &alone, gpu, &answer) &&
-         rocload_list_targets(reader, &read->library, &targets) == ROCLOAD_ANY_GPU))
+    if (!rocload_name_is_for(library->step->file, &gpu->device.target) ||
+        (!culprit && !library->has_targets))
         return;
     result = ROCLOAD_NEW(&doctor->work, rocload_gpu_result, 1);
-    result->library = read->step->name;
-    result->path = read->step->path;
+    result->library = library->step->name;
+    result->path = library->step->path;
     result->target = rocload_strdup(&doctor->work, rocload_target_id(&gpu->device.target, id));
     result->support = answer.support;
-    if (answer.support != ROCLOAD_RUNS)
+    if (culprit && culprit != library->step)
+        result->reason =
+            rocload_asprintf(&doctor->work, "through %s: %s", culprit->name, answer.text);
+    else if (answer.support != ROCLOAD_RUNS)
         result->reason = rocload_strdup(&doctor->work, answer.text);
     rocload_append(&doctor->work, &doctor->results, result);
 }
@@ -43,33 +49,49 @@ static int is_first_of_its_kind(const rocload_machine *machine, const rocload_ma
     return 1;
 }
 
+/* `usual` gets the rocload_gpu_step of each that a build for a GPU can be expected to have. */
+static void read_libraries(rocload_doctor *doctor, rocload_gpu_reader *reader,
+                           const rocload_recorded *recorded, rocload_list *judged,
+                           rocload_list *usual)
+{
+    rocload_targets targets;
+
+    ROCLOAD_FOR_EACH (rocload_plan *, plan, doctor->plans) {
+        struct judged_library *library = ROCLOAD_NEW(&doctor->work, struct judged_library, 1);
+
+        library->step = plan->target;
+        library->steps = rocload_read_steps(reader, plan, recorded, 1);
+        rocload_append(&doctor->work, judged, library);
+        ROCLOAD_FOR_EACH (rocload_gpu_step *, read, library->steps) {
+            if (read->step != plan->target)
+                continue;
+            read->is_target = 0;
+            library->has_targets =
+                rocload_list_targets(reader, &read->library, &targets) != ROCLOAD_ANY_GPU;
+            if (!rocload_is_for_fewer_gpus(read->step->path))
+                rocload_append(&doctor->work, usual, read);
+        }
+    }
+}
+
 static void check_machine(rocload_doctor *doctor, rocload_gpu_reader *reader,
                           const rocload_recorded *recorded, const rocload_machine *machine)
 {
-    rocload_list all = {NULL, 0, 0};
-    rocload_list usual = {NULL, 0, 0}; /* which a build for a GPU can be expected to have */
-    rocload_gpu_answer worst;
+    rocload_list judged = {NULL, 0, 0};
+    rocload_list usual = {NULL, 0, 0};
 
-    ROCLOAD_FOR_EACH (const rocload_plan *, plan, doctor->plans) {
-        const rocload_step *step = plan->target;
-        rocload_gpu_step *read =
-            step->path ? rocload_read_step(reader, plan, recorded, step) : NULL;
+    read_libraries(doctor, reader, recorded, &judged, &usual);
+    for (size_t i = 0; i < machine->count; i++) {
+        const rocload_machine_gpu *gpu = &machine->gpus[i];
+        rocload_gpu_answer worst;
 
-        if (read)
-            rocload_append(&doctor->work, &all, read);
-        if (read && !rocload_is_for_fewer_gpus(step->path))
-            rocload_append(&doctor->work, &usual, read);
-    }
-    for (const rocload_machine_gpu *gpu = machine->gpus; gpu < machine->gpus + machine->count;
-         gpu++) {
         if (!is_first_of_its_kind(machine, gpu))
             continue;
-        ROCLOAD_FOR_EACH (rocload_gpu_step *, read, all)
-            add_result(doctor, reader, read, gpu);
+        ROCLOAD_FOR_EACH (const struct judged_library *, library, judged)
+            add_result(doctor, reader, library, gpu);
         rocload_judge_gpu(reader, &usual, gpu, &worst);
-        if (worst.support == ROCLOAD_CANNOT_RUN)
-            rocload_advise(
-                doctor, rocload_find_way_out(&doctor->work, reader, &usual, machine, gpu, &worst));
+        rocload_advise(doctor,
+                       rocload_find_way_out(&doctor->work, reader, &usual, machine, gpu, &worst));
     }
 }
 

@@ -31,7 +31,7 @@ void rocload_doctor_free(rocload_doctor *doctor)
 
 void rocload_advise(rocload_doctor *doctor, const char *text)
 {
-    if (text && !rocload_has_text(&doctor->advice, text))
+    if (text && *text && !rocload_has_text(&doctor->advice, text))
         rocload_append(&doctor->work, &doctor->advice, text);
 }
 
@@ -265,19 +265,13 @@ static void find_installations(rocload_doctor *doctor)
 
 /* The other libraries of the chosen installation */
 
-static int has_problem_like(const rocload_list *problems, const rocload_problem *problem)
-{
-    ROCLOAD_FOR_EACH (const rocload_problem *, each, *problems)
-        if (strcmp(each->message, problem->message) == 0)
-            return 1;
-    return 0;
-}
-
 /* `loads` has a flag for each row of the table, which is set once it is known to load. */
-static void judge_library(rocload_doctor *doctor, rocload_plan *plan, unsigned char *loads)
+static void judge_library(rocload_doctor *doctor, rocload_plan *plan, unsigned char *loads,
+                          rocload_list *causes)
 {
     rocload_list problems = {NULL, 0, 0};
     const rocload_problem *first;
+    const char *cause;
 
     if (simulate_plan(doctor, plan, &problems, doctor->process)) {
         ROCLOAD_FOR_EACH (const rocload_step *, step, plan->steps)
@@ -286,9 +280,13 @@ static void judge_library(rocload_doctor *doctor, rocload_plan *plan, unsigned c
         return;
     }
     rocload_append(&doctor->work, &doctor->failing, plan->target->name);
-    first = problems.count ? (const rocload_problem *)problems.items[0] : NULL;
-    if (!first || has_problem_like(&doctor->library_problems, first))
+    if (problems.count == 0)
         return;
+    first = (const rocload_problem *)problems.items[0];
+    cause = doctor->error.library ? doctor->error.library : first->message;
+    if (rocload_has_text(causes, cause))
+        return;
+    rocload_append(&doctor->work, causes, cause);
     rocload_append(&doctor->work, &doctor->library_problems, first);
     if (doctor->library_problems.count <= ROCLOAD_PROBLEMS_SHOWN)
         rocload_advise(doctor, first->fix);
@@ -298,6 +296,7 @@ static void find_libraries(rocload_doctor *doctor)
 {
     const rocload_table *table = doctor->table;
     unsigned char *loads = ROCLOAD_NEW(&doctor->work, unsigned char, table->count + 1);
+    rocload_list causes = {NULL, 0, 0}; /* one bad file is told of once */
 
     for (size_t i = 0; doctor->chosen && i < table->count; i++) {
         rocload_request *request;
@@ -313,7 +312,7 @@ static void find_libraries(rocload_doctor *doctor)
         rocload_append(&doctor->work, &doctor->plans, plan);
         /* A fault of the installation as a whole would be told again for each library. */
         if (doctor->chosen->loads && !loads[i])
-            judge_library(doctor, plan, loads);
+            judge_library(doctor, plan, loads, &causes);
     }
 }
 
@@ -435,10 +434,10 @@ static void advise_on_loading(rocload_doctor *doctor)
 
 static void find_gpus(rocload_doctor *doctor)
 {
-    if (rocload_read_machine(&doctor->machine) != ROCLOAD_OK)
-        doctor->gpu_problem = doctor->machine.problem;
-    if (doctor->machine.advice[0])
-        rocload_advise(doctor, doctor->machine.advice);
+    if (rocload_read_machine(&doctor->machine) == ROCLOAD_OK)
+        return;
+    doctor->gpu_problem = doctor->machine.problem;
+    rocload_advise(doctor, doctor->machine.advice);
 }
 
 static void examine_all(void *context)

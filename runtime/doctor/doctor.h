@@ -85,7 +85,7 @@ ROCLOAD_INLINE int rocload_doctor_loads(const rocload_doctor *doctor)
 {
     return doctor->chosen && doctor->chosen->loads;
 }
-/* Adds to `advice`, but nothing twice. `text` may be NULL. */
+/* Adds to `advice`, but nothing twice. `text` may be NULL or "". */
 ROCLOAD_PRIVATE void rocload_advise(rocload_doctor *doctor, const char *text);
 /* A request for a library in an installation, or for NULL as the options say. */
 ROCLOAD_PRIVATE rocload_request *rocload_ask_about(rocload_doctor *doctor,

@@ -1,5 +1,6 @@
 /* The report as text. What would not fit a screen is counted, and left to the JSON. */
 #include "doctor.h"
+#include "rocm_libraries.h"
 #include "writer.h"
 
 #include <string.h>
@@ -141,10 +142,12 @@ static int are_alike(const rocload_gpu_result *a, const rocload_gpu_result *b)
     return a->support == b->support && strcmp(a->target, b->target) == 0;
 }
 
-/* The libraries that share an answer share a line, and the first gives its reason. */
+/* The libraries that share an answer share a line. The first that can lead to advice gives its
+ * reason. */
 static void put_result_group(struct report_text *report, const rocload_doctor *doctor, size_t index)
 {
     const rocload_gpu_result *first = result_at(doctor, index);
+    const rocload_gpu_result *telling = first;
 
     for (size_t i = 0; i < index; i++)
         if (are_alike(result_at(doctor, i), first))
@@ -154,12 +157,16 @@ static void put_result_group(struct report_text *report, const rocload_doctor *d
              first->support == ROCLOAD_RUNS ? "has code for"
                                             : rocload_support_words(first->support));
     put_part(report, " ", first->target);
-    for (size_t i = index; i < doctor->results.count; i++)
-        if (are_alike(result_at(doctor, i), first))
-            put_part(report, i == index ? ": " : ", ", result_at(doctor, i)->library);
-    if (first->reason)
-        put_part(report, "\n    ", first->library);
-    put_part(report, ": ", first->reason);
+    for (size_t i = index; i < doctor->results.count; i++) {
+        if (!are_alike(result_at(doctor, i), first))
+            continue;
+        put_part(report, i == index ? ": " : ", ", result_at(doctor, i)->library);
+        if (rocload_is_for_fewer_gpus(telling->path))
+            telling = result_at(doctor, i);
+    }
+    if (telling->reason)
+        put_part(report, "\n    ", telling->library);
+    put_part(report, ": ", telling->reason);
 }
 
 static void put_code_lines(struct report_text *report, const rocload_doctor *doctor)

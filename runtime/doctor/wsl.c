@@ -29,8 +29,8 @@ static int is_in_reach(rocload_doctor *doctor, const rocload_step *hsa, const ch
     return is_found;
 }
 
-/* Later runtimes take the name with its version too, and also look beside themselves. */
-static void check_rocdxg(rocload_doctor *doctor, const rocload_step *hsa, int is_later)
+/* From 7.13, runtimes take the name with its version too, and also look beside themselves. */
+static void check_rocdxg(rocload_doctor *doctor, const rocload_step *hsa, int is_from_7_13)
 {
     rocload_work *work = &doctor->work;
     const char *problem = rocload_asprintf(work, "%s would not find librocdxg.so", hsa->file);
@@ -41,7 +41,7 @@ static void check_rocdxg(rocload_doctor *doctor, const rocload_step *hsa, int is
     rocload_path_beside(folder, hsa->path, ".");
     beside = rocload_list_names(work, folder, rocload_fits_pattern, "librocdxg.so*", &unused);
     if (is_in_reach(doctor, hsa, "librocdxg.so") ||
-        (is_later && (beside.count > 0 || is_in_reach(doctor, hsa, "librocdxg.so.1"))))
+        (is_from_7_13 && (beside.count > 0 || is_in_reach(doctor, hsa, "librocdxg.so.1"))))
         return;
     if (beside.count == 0)
         blame_wsl(doctor, problem, "install AMD's librocdxg, and run ldconfig");
@@ -58,7 +58,7 @@ void rocload_examine_wsl(rocload_doctor *doctor, rocload_gpu_reader *reader)
     const rocload_step *hsa = NULL;
     const char *version;
     char value[4];
-    int is_later;
+    int is_from_7_13;
 
     if (!doctor->machine.is_wsl || !rocload_doctor_loads(doctor))
         return;
@@ -74,14 +74,14 @@ void rocload_examine_wsl(rocload_doctor *doctor, rocload_gpu_reader *reader)
         return;
     }
     version = doctor->chosen->version ? doctor->chosen->version : doctor->table->version;
-    is_later = rocload_compare_versions(version, "7.13") >= 0;
+    is_from_7_13 = rocload_compare_versions(version, "7.13") >= 0;
     rocload_os_variable(ROCLOAD_DXG_VARIABLE, value, sizeof value);
-    if (is_later ? strcmp(value, "0") == 0 : strcmp(value, "1") != 0)
+    if (is_from_7_13 ? strcmp(value, "0") == 0 : strcmp(value, "1") != 0)
         blame_wsl(doctor,
-                  is_later ? ROCLOAD_DXG_VARIABLE " is 0"
-                           : ROCLOAD_DXG_VARIABLE " is not 1, as ROCm before 7.13 needs",
+                  is_from_7_13 ? ROCLOAD_DXG_VARIABLE " is 0"
+                               : ROCLOAD_DXG_VARIABLE " is not 1, as ROCm before 7.13 needs",
                   "set " ROCLOAD_DXG_VARIABLE "=1");
-    check_rocdxg(doctor, hsa, is_later);
+    check_rocdxg(doctor, hsa, is_from_7_13);
     if (!is_in_reach(doctor, hsa, "libdxcore.so"))
         blame_wsl(doctor, "librocdxg would not find libdxcore.so",
                   "put /usr/lib/wsl/lib in LD_LIBRARY_PATH; in a container, mount it first");

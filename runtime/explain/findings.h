@@ -229,9 +229,8 @@
         "set the variable " ROCLOAD_FAMILY_VARIABLE ", or uninstall all but one", \
         "set options.family or " ROCLOAD_FAMILY_VARIABLE ", or uninstall all but one") \
     ROW(CALL_MISSING_DATA, "call", ERROR, "reinstall the library's package", NULL) \
-    ROW(CALL_UNSUPPORTED_GPU, "call", ERROR, "install a build of ROCm for this GPU", NULL) \
-    ROW(CALL_NO_GPU, "call", ERROR, "check the amdgpu driver and the visible-device variables", \
-        NULL) \
+    ROW(CALL_UNSUPPORTED_GPU, "call", ERROR, NULL, NULL) \
+    ROW(CALL_NO_GPU, "call", ERROR, NULL, NULL) \
     ROW(CALL_CANNOT_TELL, "call", WARNING, "load the library, and see whether it runs", NULL)
 
 #define ROCLOAD_FINDING_ID(id, kind, severity, advice, builder_advice) ROCLOAD_FINDING_##id,

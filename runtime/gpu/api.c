@@ -8,46 +8,7 @@ struct gpu_check {
     rocload_plan *plan;
     rocload_machine machine; /* or else the one GPU that the caller has named */
     rocload_gpu_reader reader;
-    rocload_list needed; /* of rocload_gpu_step: without these, what was asked for fails */
-    rocload_list others; /* the rest of the plan */
 };
-
-static void mark_as_needed(rocload_plan *plan, rocload_list *needed, rocload_step *step)
-{
-    if (step->mark != plan->mark)
-        rocload_append(plan->work, needed, step);
-    step->mark = plan->mark;
-}
-
-static void read_plan_code(struct gpu_check *check)
-{
-    rocload_plan *plan = check->plan;
-    rocload_list needed = {NULL, 0, 0};
-
-    plan->mark++;
-    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps)
-        if (step->need & ROCLOAD_ASKED_FOR)
-            mark_as_needed(plan, &needed, step);
-    ROCLOAD_FOR_EACH (const rocload_step *, step, needed)
-        ROCLOAD_FOR_EACH (const rocload_link *, link, step->links)
-            if (step->path && link->to->path &&
-                (rocload_has_import(step, link->to->file) ||
-                 !(link->flags & (ROCLOAD_IS_OPTIONAL | ROCLOAD_IS_OPENED))) &&
-                rocload_relies_on(step->path, link->to->path))
-                mark_as_needed(plan, &needed, link->to);
-    for (size_t i = plan->steps.count; i-- > 0;) { /* the nearest to the target is told of */
-        const rocload_step *step = rocload_step_at(&plan->steps, i);
-        rocload_gpu_step *read =
-            step->path ? rocload_read_step(&check->reader, plan, rocload_get_recorded(), step)
-                       : NULL;
-
-        if (!read)
-            continue;
-        read->is_for_any_gpu = step == plan->target;
-        rocload_append(plan->work, step->mark == plan->mark ? &check->needed : &check->others,
-                       read);
-    }
-}
 
 /* The worst answer of some steps, on any of the GPUs. */
 struct gpu_verdict {
@@ -93,21 +54,23 @@ static void answer_for_plan(struct gpu_check *check, rocload_error *error)
 {
     static const rocload_status statuses[] = {ROCLOAD_OK, ROCLOAD_OK, ROCLOAD_CANNOT_TELL,
                                               ROCLOAD_UNSUPPORTED_GPU};
+    rocload_list steps = rocload_read_steps(&check->reader, check->plan, rocload_get_recorded(), 1);
     struct gpu_verdict worst;
     const char *way;
 
-    judge_on_all(check, &check->needed, &worst);
+    judge_on_all(check, &steps, &worst);
     if (worst.answer.support != ROCLOAD_RUNS) {
-        way = rocload_find_way_out(check->plan->work, &check->reader, &check->needed,
-                                   &check->machine, worst.gpu, &worst.answer);
+        way = rocload_find_way_out(check->plan->work, &check->reader, &steps, &check->machine,
+                                   worst.gpu, &worst.answer);
         rocload_set_error(error, statuses[worst.answer.support], rocload_entry_name(worst.step),
                           "%s%s%s", worst.words, *way ? "; try: " : "", way);
         return;
     }
-    judge_on_all(check, &check->others, &worst);
+    steps = rocload_read_steps(&check->reader, check->plan, rocload_get_recorded(), 0);
+    judge_on_all(check, &steps, &worst);
     if (worst.answer.support == ROCLOAD_CANNOT_RUN)
         rocload_set_error(error, ROCLOAD_OK, rocload_entry_name(worst.step),
-                          "%s works, but for any call that needs %s. %s", check->plan->target->name,
+                          "%s works, except for calls that need %s. %s", check->plan->target->name,
                           worst.step->name, worst.words);
 }
 
@@ -150,7 +113,6 @@ static void check_plan_code(rocload_request *request, rocload_error *error, void
     }
     check->plan = plan;
     check->reader.is_in_process = 1;
-    read_plan_code(check);
     answer_for_plan(check, error);
 }
 

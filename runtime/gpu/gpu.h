@@ -135,7 +135,8 @@ ROCLOAD_PRIVATE int rocload_has_constant(rocload_gpu_reader *reader, const char 
 
 typedef struct rocload_tensile {
     char folder[ROCLOAD_PATH_MAX];
-    int is_flat; /* the library looks in no GPU's subfolder */
+    const char *variable; /* that has named it, or NULL */
+    int is_flat;          /* the library looks in no GPU's subfolder */
 } rocload_tensile;
 
 ROCLOAD_PRIVATE int rocload_find_tensile(rocload_gpu_reader *reader,

@@ -145,7 +145,9 @@ static void check_tensile_user(const rocload_gpu_library *library, const rocload
     if (answer->support == ROCLOAD_CANNOT_RUN)
         return;
     rocload_check_tensile(tensile, gpu, answer);
-    if (answer->support == ROCLOAD_CANNOT_RUN)
+    if (answer->support == ROCLOAD_CANNOT_RUN && tensile->variable)
+        snprintf(answer->fix, sizeof answer->fix, "correct or unset %s", tensile->variable);
+    else if (answer->support == ROCLOAD_CANNOT_RUN)
         rocload_suggest_wheel(answer, library->path, gpu);
     if (is_unlisted && rocload_worsen(answer, ROCLOAD_MAY_RUN))
         rocload_tell(answer, "it has Tensile files for that GPU, which the table does not list");

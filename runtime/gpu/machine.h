@@ -37,7 +37,7 @@ typedef struct rocload_machine {
     const char *device;      /* by which ROCm reaches the driver, or NULL */
     char device_reason[128]; /* why it does not open, or "" */
     char problem[512];       /* why there is no GPU to list */
-    char advice[256];        /* what to do about that, or "" */
+    char advice[256];        /* what to do about that, or about a GPU that is skipped; or "" */
 } rocload_machine;
 
 /* posix_topology.c on Linux, and no_topology.c elsewhere */

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,7 +44,7 @@ static int is_in_podman(void)
 
 static int is_in_container(void)
 {
-    return is_in_podman() || access("/.dockerenv", F_OK) == 0 || getenv("KUBERNETES_SERVICE_HOST");
+    return is_in_podman() || access("/.dockerenv", F_OK) == 0;
 }
 
 static int has_wsl_kernel(void)
@@ -56,7 +55,7 @@ static int has_wsl_kernel(void)
     return rocload_match("*microsoft*", release, 1);
 }
 
-static void note_amd_device(void *is_amds, const char *name, rocload_os_kind kind)
+static void note_amd_device(void *is_found, const char *name, rocload_os_kind kind)
 {
     char path[ROCLOAD_PATH_MAX];
     char vendor[sizeof "0x1002"];
@@ -64,14 +63,14 @@ static void note_amd_device(void *is_amds, const char *name, rocload_os_kind kin
     (void)kind;
     snprintf(path, sizeof path, ROCLOAD_PCI_DEVICES "/%s/vendor", name);
     rocload_read_kernel_file(path, vendor, sizeof vendor);
-    *(int *)is_amds |= strcmp(vendor, "0x1002") == 0; /* ATI's; AMD's CPUs have another */
+    *(int *)is_found |= strcmp(vendor, "0x1002") == 0; /* ATI's; AMD's CPUs have another */
 }
 
 static int may_have_amd_gpu(void)
 {
-    int is_amds = 0;
+    int is_found = 0;
 
-    return !rocload_os_list(ROCLOAD_PCI_DEVICES, note_amd_device, &is_amds) || is_amds;
+    return !rocload_os_list(ROCLOAD_PCI_DEVICES, note_amd_device, &is_found) || is_found;
 }
 
 /* Advice */

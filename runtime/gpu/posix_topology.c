@@ -71,7 +71,7 @@ static size_t find_for_hip(const rocload_machine *machine, const char *item)
 
 /* Leaves the GPUs that `list` names, in its order. A bad item ends it, and for ROCr so does a
  * repeated one. */
-static void keep_visible(rocload_machine *machine, const char *list, size_t length, int is_hips)
+static void keep_visible(rocload_machine *machine, const char *list, size_t length, int for_hip)
 {
     rocload_machine_gpu kept[ROCLOAD_MOST_NODES];
     unsigned char is_kept[ROCLOAD_MOST_NODES] = {0};
@@ -84,8 +84,8 @@ static void keep_visible(rocload_machine *machine, const char *list, size_t leng
         end = start + strcspn(list + start, ",");
         snprintf(item, sizeof item, "%.*s", (int)((end < length ? end : length) - start),
                  list + start);
-        index = is_hips ? find_for_hip(machine, item) : find_for_rocr(machine, item);
-        if (index >= machine->count || (is_kept[index] && !is_hips))
+        index = for_hip ? find_for_hip(machine, item) : find_for_rocr(machine, item);
+        if (index >= machine->count || (is_kept[index] && !for_hip))
             break;
         if (!is_kept[index])
             kept[count++] = machine->gpus[index];
@@ -103,15 +103,15 @@ static int is_set_for_hip(const char *variable)
     return value && strcmp(value, "\"\"") != 0;
 }
 
-static rocload_status filter_gpus(rocload_machine *machine, const char *variable, int is_hips)
+static rocload_status filter_gpus(rocload_machine *machine, const char *variable, int for_hip)
 {
     const char *value = getenv(variable);
     size_t is_quoted;
 
-    if (!value || (is_hips && !is_set_for_hip(variable)))
+    if (!value || (for_hip && !is_set_for_hip(variable)))
         return ROCLOAD_OK;
-    is_quoted = is_hips && rocload_match("\"*\"", value, 0);
-    keep_visible(machine, value + is_quoted, strlen(value) - 2 * is_quoted, is_hips);
+    is_quoted = for_hip && rocload_match("\"*\"", value, 0);
+    keep_visible(machine, value + is_quoted, strlen(value) - 2 * is_quoted, for_hip);
     if (machine->count > 0)
         return ROCLOAD_OK;
     snprintf(machine->problem, sizeof machine->problem, "%s=\"%.128s\" hides every GPU", variable,
@@ -198,7 +198,8 @@ static rocload_status apply_override(rocload_machine *machine, rocload_machine_g
     } else {
         snprintf(machine->problem, sizeof machine->problem,
                  "ROCm will find no GPU, since %s is \"%.64s\"", name, value);
-        snprintf(machine->advice, sizeof machine->advice, "unset %s, or write it as 10.3.0", name);
+        snprintf(machine->advice, sizeof machine->advice,
+                 "unset %s, or give it as three numbers with dots", name);
         return ROCLOAD_NO_GPU;
     }
     return ROCLOAD_OK;
@@ -264,6 +265,7 @@ static rocload_status add_gpu(rocload_machine *machine, const struct node_proper
     if (!target->processor[0]) {
         snprintf(machine->problem, sizeof machine->problem,
                  "cannot tell which GPU node %u is: this kernel gives no gfx_target_version", node);
+        machine->advice[0] = '\0';
         return ROCLOAD_CANNOT_TELL;
     }
     set_features(target, capability);
@@ -280,7 +282,6 @@ static rocload_status add_gpus(rocload_machine *machine, const unsigned char *ha
     rocload_status status = ROCLOAD_OK;
     char render[48] = "/dev/dri";
     unsigned rocr_node = 0;
-    int skip_error = 0;
 
     for (unsigned node = 0; node < ROCLOAD_MOST_NODES && status == ROCLOAD_OK; node++) {
         struct node_properties properties;
@@ -296,18 +297,18 @@ static rocload_status add_gpus(rocload_machine *machine, const unsigned char *ha
                      (unsigned)node_property(&properties, "drm_render_minor", 0));
             error = rocload_try_device(render);
         }
-        if (error == ENOENT || error == EPERM)
-            skip_error = error;
-        else if (error)
-            status = rocload_blame_device(machine, render, error);
-        else if (is_gpu)
+        if (error)
+            rocload_blame_device(machine, render, error);
+        if (error && error != ENOENT && error != EPERM)
+            status = ROCLOAD_NO_GPU;
+        else if (!error && is_gpu)
             status = add_gpu(machine, &properties, node, rocr_node);
         rocr_node += !error;
     }
     if (status != ROCLOAD_OK || machine->count > 0)
         return status;
-    if (skip_error)
-        return rocload_blame_device(machine, render, skip_error);
+    if (machine->problem[0])
+        return ROCLOAD_NO_GPU;
     snprintf(machine->problem, sizeof machine->problem, "the amdgpu driver has no GPU for ROCm");
     snprintf(machine->advice, sizeof machine->advice, "see why, with dmesg | grep -i kfd");
     return ROCLOAD_NO_GPU;

@@ -6,7 +6,7 @@
 #include "text.h"
 
 #define ROCLOAD_HSA_STEM "hsa-runtime64"
-#define ROCLOAD_WSL_DEVICE "/dev/dxg" /* a build of that which can use it has this constant */
+#define ROCLOAD_WSL_DEVICE "/dev/dxg" /* an HSA runtime that supports WSL has this string */
 
 typedef enum rocload_data_kind {
     ROCLOAD_TENSILE_FILES,

@@ -35,8 +35,8 @@ static int has_data_rule(const char *path)
            rocload_find_data_rule(path, ROCLOAD_MIOPEN_DATABASES);
 }
 
-rocload_gpu_step *rocload_read_step(rocload_gpu_reader *reader, const rocload_plan *plan,
-                                    const rocload_recorded *recorded, const rocload_step *step)
+static rocload_gpu_step *read_step_code(rocload_gpu_reader *reader, const rocload_plan *plan,
+                                        const rocload_recorded *recorded, const rocload_step *step)
 {
     rocload_gpu_step *read;
     rocload_code code;
@@ -49,9 +49,50 @@ rocload_gpu_step *rocload_read_step(rocload_gpu_reader *reader, const rocload_pl
         return NULL;
     read = ROCLOAD_NEW(plan->work, rocload_gpu_step, 1);
     read->step = step;
+    read->is_target = step == plan->target;
     read->library.path = step->path;
     read->library.folder = step->folder;
     read->library.data = step->data;
     read->library.code = code;
     return read;
+}
+
+static void mark_relied_on(rocload_plan *plan)
+{
+    rocload_list found = {NULL, 0, 0};
+
+    plan->mark++;
+    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps) {
+        step->mark = 0; /* a simulation on a copy of the plan may have left a higher one */
+        if (step->need & ROCLOAD_ASKED_FOR)
+            rocload_append(plan->work, &found, step);
+    }
+    ROCLOAD_FOR_EACH (rocload_step *, step, found) {
+        if (!step->path || step->mark == plan->mark)
+            continue;
+        step->mark = plan->mark;
+        ROCLOAD_FOR_EACH (const rocload_link *, link, step->links)
+            if (link->to->path && rocload_relies_on(step->path, link->to->path) &&
+                (rocload_has_import(step, link->to->file) ||
+                 !(link->flags & (ROCLOAD_IS_OPTIONAL | ROCLOAD_IS_OPENED))))
+                rocload_append(plan->work, &found, link->to);
+    }
+}
+
+rocload_list rocload_read_steps(rocload_gpu_reader *reader, rocload_plan *plan,
+                                const rocload_recorded *recorded, int relied_on)
+{
+    rocload_list steps = {NULL, 0, 0};
+
+    mark_relied_on(plan);
+    for (size_t i = plan->steps.count; i-- > 0;) {
+        const rocload_step *step = rocload_step_at(&plan->steps, i);
+        const rocload_gpu_step *read = step->path && (step->mark == plan->mark) == relied_on
+                                           ? read_step_code(reader, plan, recorded, step)
+                                           : NULL;
+
+        if (read)
+            rocload_append(plan->work, &steps, read);
+    }
+    return steps;
 }

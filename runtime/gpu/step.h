@@ -10,18 +10,16 @@
 /* A step whose device code has been read. */
 typedef struct rocload_gpu_step {
     const rocload_step *step;
-    int is_for_any_gpu; /* it counts on a GPU even if its file is named for another */
+    int is_target; /* of the request, so it counts even if its file is named for another GPU */
     rocload_gpu_library library;
 } rocload_gpu_step;
 
 /* step.c */
 
-/* Reads the step's file, and what a scan has recorded of it, which only a fixed table has. Returns
- * NULL if no GPU can matter to it. */
-ROCLOAD_PRIVATE rocload_gpu_step *rocload_read_step(rocload_gpu_reader *reader,
-                                                    const rocload_plan *plan,
-                                                    const rocload_recorded *recorded,
-                                                    const rocload_step *step);
+/* Reads the steps that the plan's target relies on, or else the rest, last loaded first. It leaves
+ * out those to which no GPU matters. Only a fixed table needs `recorded`. */
+ROCLOAD_PRIVATE rocload_list rocload_read_steps(rocload_gpu_reader *reader, rocload_plan *plan,
+                                                const rocload_recorded *recorded, int relied_on);
 
 /* verdict.c. Each list is of rocload_gpu_step. */
 

@@ -32,7 +32,7 @@ static enum tensile_index find_index(const rocload_tensile *tensile, const char 
     rocload_path_copy(folder, tensile->folder);
     is_inner = !tensile->is_flat &&
                (enter_subfolder(folder, processor, mode) || enter_subfolder(folder, processor, ""));
-    for (size_t i = 0; i <= count; i++) { /* the last is the first again */
+    for (size_t i = 0; i <= count; i++) { /* one more, to leave the first name in `path` */
         const char *start = starts[i % ROCLOAD_COUNT(starts)];
         char name[2 * ROCLOAD_PROCESSOR_MAX];
         rocload_os_kind kind;
@@ -195,10 +195,12 @@ int rocload_find_tensile(rocload_gpu_reader *reader, const rocload_gpu_library *
     const rocload_data_rule *rule = rocload_find_data_rule(library->path, ROCLOAD_TENSILE_FILES);
     char *folder = tensile->folder;
 
+    tensile->variable = NULL;
     tensile->is_flat = 0;
     if (rocload_find_data_rule(library->path, ROCLOAD_MIOPEN_DATABASES))
         return 0;
     if (rule && rocload_folder_variable(reader, rule->variable, folder)) {
+        tensile->variable = rule->variable;
         tensile->is_flat = strcmp(rule->stem, "rocblas") != 0;
         return 1;
     }

@@ -12,32 +12,33 @@ void rocload_name_gpu(rocload_machine *machine, const rocload_target *target)
 
 /* Overrides */
 
-/* The first or second processor that may stand in for this one; or NULL. */
-static const char *stand_in_at(const char *processor, size_t index)
-{
-    for (size_t i = 0; processor && i <= index; i++) {
-        const rocload_processor *known = index < 2 ? rocload_processor_named(processor) : NULL;
+enum { MOST_STAND_INS = 2 };
 
-        processor = known ? known->stand_in : NULL;
-    }
-    return processor;
+/* The processor's stand-in, and then that one's. Returns how many there are. */
+static size_t list_stand_ins(const char *processor, const char **names)
+{
+    const rocload_processor *known = rocload_processor_named(processor);
+    size_t count = 0;
+
+    for (; known && known->stand_in && count < MOST_STAND_INS;
+         known = rocload_processor_named(known->stand_in))
+        names[count++] = known->stand_in;
+    return count;
 }
 
-static void judge_override(const rocload_machine_gpu *gpu, rocload_gpu_answer *answer)
+/* Whether it runs the code of the processor that it is made out to be. */
+static rocload_support support_of_override(const rocload_machine_gpu *gpu)
 {
-    const char *real = gpu->real_processor;
     const char *seen = gpu->device.target.processor;
-    int is_foreign = rocload_generation(real) != rocload_generation(seen);
-    int fits = !rocload_is_disguised(gpu);
-    const char *stand_in;
+    const char *names[MOST_STAND_INS];
 
-    for (size_t i = 0; (stand_in = stand_in_at(real, i)) != NULL; i++)
-        fits |= strcmp(stand_in, seen) == 0;
-    if (fits)
-        return;
-    rocload_worsen(answer, is_foreign ? ROCLOAD_CANNOT_RUN : ROCLOAD_MAY_RUN);
-    rocload_tell(answer, "%s passes it off as a GPU %s", gpu->overridden_by,
-                 is_foreign ? "of another generation" : "whose instructions may differ");
+    if (!rocload_is_disguised(gpu))
+        return ROCLOAD_RUNS;
+    for (size_t i = list_stand_ins(gpu->real_processor, names); i-- > 0;)
+        if (strcmp(names[i], seen) == 0)
+            return ROCLOAD_RUNS;
+    return rocload_generation(gpu->real_processor) == rocload_generation(seen) ? ROCLOAD_MAY_RUN
+                                                                               : ROCLOAD_CANNOT_RUN;
 }
 
 const rocload_step *rocload_judge_gpu(rocload_gpu_reader *reader, const rocload_list *steps,
@@ -47,10 +48,13 @@ const rocload_step *rocload_judge_gpu(rocload_gpu_reader *reader, const rocload_
     rocload_gpu_answer answer;
 
     memset(worst, 0, sizeof *worst);
-    judge_override(gpu, worst);
+    if (rocload_worsen(worst, support_of_override(gpu)))
+        rocload_tell(worst, "%s passes it off as a GPU %s", gpu->overridden_by,
+                     worst->support == ROCLOAD_MAY_RUN ? "whose instructions may differ"
+                                                       : "of another generation");
     ROCLOAD_FOR_EACH (const rocload_gpu_step *, each, *steps) {
         /* One that is named for another GPU is never used on this one. */
-        if (!each->is_for_any_gpu && !rocload_name_is_for(each->step->file, &gpu->device.target))
+        if (!each->is_target && !rocload_name_is_for(each->step->file, &gpu->device.target))
             continue;
         rocload_check_library(reader, &each->library, &gpu->device, &answer);
         if (answer.support > worst->support) {
@@ -123,20 +127,33 @@ static const char *override_for(const struct way_search *search)
 
 static void offer_override(struct way_search *search, const char *real)
 {
-    const char *name;
+    const char *names[MOST_STAND_INS];
+    size_t count = ROCLOAD_OS_WINDOWS ? 0 : list_stand_ins(real, names);
 
-    for (size_t i = 0; !ROCLOAD_OS_WINDOWS && (name = stand_in_at(real, i)) != NULL; i++) {
-        const char *last = name + strlen(name) - 1;
+    for (size_t i = 0; i < count; i++) {
+        const char *last = names[i] + strlen(names[i]) - 1;
 
-        if (may_run_as(search, name)) {
+        if (may_run_as(search, names[i])) {
             add_way(search, rocload_asprintf(search->work,
                                              "run %s's code with %s=%u.%c.%c, which AMD does not "
                                              "support",
-                                             name, override_for(search), rocload_generation(name),
-                                             last[-1], last[0]));
+                                             names[i], override_for(search),
+                                             rocload_generation(names[i]), last[-1], last[0]));
             return;
         }
     }
+}
+
+static void offer_other_xnack(struct way_search *search)
+{
+    rocload_machine_gpu other = *search->gpu;
+    char *xnack = &other.device.target.xnack;
+
+    if (!*xnack || search->machine->is_named)
+        return;
+    *xnack = *xnack == '+' ? '-' : '+';
+    if (may_run_on(search, &other))
+        add_way(search, *xnack == '+' ? "set HSA_XNACK=1" : "set HSA_XNACK=0");
 }
 
 const char *rocload_find_way_out(rocload_work *work, rocload_gpu_reader *reader,
@@ -144,16 +161,21 @@ const char *rocload_find_way_out(rocload_work *work, rocload_gpu_reader *reader,
                                  const rocload_machine_gpu *gpu, const rocload_gpu_answer *worst)
 {
     struct way_search search = {work, reader, steps, machine, gpu, ""};
-    const char *seen = gpu->device.target.processor;
-    const char *real = gpu->real_processor[0] ? gpu->real_processor : seen;
+    const char *real = gpu->real_processor[0] ? gpu->real_processor : gpu->device.target.processor;
+    rocload_support by_override = support_of_override(gpu);
+    int is_refused = worst->support == ROCLOAD_CANNOT_RUN;
 
-    if (worst->support != ROCLOAD_CANNOT_RUN)
-        return rocload_strdup(work, worst->fix);
-    if (rocload_is_disguised(gpu) &&
-        (rocload_generation(real) != rocload_generation(seen) || may_run_as(&search, real)))
+    if (by_override == ROCLOAD_CANNOT_RUN ||
+        (rocload_is_disguised(gpu) && (is_refused || by_override == ROCLOAD_MAY_RUN) &&
+         may_run_as(&search, real)))
         add_way(&search, rocload_asprintf(work, "unset %s", gpu->overridden_by));
     else
         add_way(&search, worst->fix);
+    if (!is_refused)
+        return search.ways;
+    if (machine->advice[0]) /* ROCm has skipped a GPU, which may be the one that is meant */
+        add_way(&search, rocload_asprintf(work, "to reach another GPU, %s", machine->advice));
+    offer_other_xnack(&search);
     offer_to_hide(&search);
     if (!may_run_as(&search, real))
         offer_override(&search, real);

@@ -47,8 +47,9 @@ def test_they_are_copied(linux, name, wanted, unwanted):
 def test_an_engine_of_hipdnn_is_copied_and_what_it_lacks_is_named(tree):
     tree.library("./hipdnn_backend")
     miopen = tree.library("./MIOpen")
-    engine = tree.library("./miopen_plugin", [miopen],
-                          directory=f"{tree.directory}/hipdnn_plugins/engines")
+    engines = f"{tree.directory}/hipdnn_plugins/engines"
+    common = tree.library("./common", directory=engines)
+    engine = tree.library("./miopen_plugin", [miopen, common], directory=engines)
     files, said = bundle(tree, ["hipdnn_backend"])
     assert str(engine.path.relative_to(tree.root)) in files
     assert_mentions(said, "warning", engine.file, f"lacks {miopen.file}")

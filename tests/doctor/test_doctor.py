@@ -290,6 +290,9 @@ def test_the_other_libraries_are_judged_with_no_gpu(tmp_path):
     report = doctor("--root", six.root)
     assert_mentions(report["text"], "6 would load, but not miopen\n", rocblas.function)
     assert report["library_problems"][0]["fix"] in report["advice"]
+    damage(six.tree, rocblas, "truncated")
+    report = doctor("--root", six.root)
+    assert "but not miopen, rocblas\n" in report["text"] and len(report["library_problems"]) == 1
 
 
 def test_a_bad_day_still_fits_one_screen(tmp_path):

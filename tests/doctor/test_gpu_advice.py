@@ -20,8 +20,10 @@ def rocm(tmp_path_factory):
     """Its hipBLASLt is for fewer GPUs than its rocBLAS, as in every real release."""
     six = linux_release(tmp_path_factory.mktemp("advice") / "six")
     hipblaslt = six.tree.library("./hipblaslt")
-    fat_library(six.tree, "./rocblas", ["gfx1030", "gfx1201"], [six.hip, hipblaslt])
-    tensile_folder(six.root / "lib/rocblas/library", "gfx1030", "gfx1201")
+    rocblas = fat_library(six.tree, "./rocblas", ["gfx906:xnack-", "gfx1030", "gfx1201"],
+                          [six.hip, hipblaslt])
+    six.tree.library("./MIOpen", [rocblas])
+    tensile_folder(six.root / "lib/rocblas/library", "gfx906", "gfx1030", "gfx1201")
     tensile_folder(six.root / "lib/hipblaslt/library", "gfx1201")
     manifest = {**json.loads((MANIFESTS / "rocm.json").read_text()), "roots": [str(six.root)]}
     return six, GpuCheck(six.tree, manifest, portable=True, has_devices=True)
@@ -36,6 +38,10 @@ def rocm(tmp_path_factory):
      "run gfx1030's code with HSA_OVERRIDE_GFX_VERSION=10.3.0, which AMD does not support"),
     (["gfx803"], {}, "install a build of ROCm for gfx803"),
     (["gfx1030"], {"CUDA_VISIBLE_DEVICES": ""}, "unset CUDA_VISIBLE_DEVICES"),
+    (["gfx906"], {"HSA_XNACK": 1}, "set HSA_XNACK=0"),
+    (["gfx906"], {}, "name the whole target, or set HSA_XNACK"),
+    (["gfx1030"], {"ROCBLAS_TENSILE_LIBPATH": "/none"}, "correct or unset ROCBLAS_TENSILE_LIBPATH"),
+    (["gfx906"], {"HSA_OVERRIDE_GFX_VERSION": "9.0.8"}, "unset HSA_OVERRIDE_GFX_VERSION"),
     (["gfx1030"], {}, None),
 ], ids=str)
 def test_doctor_gives_the_way_out_that_the_check_gives(rocm, tmp_path, gpus, env, advice):
@@ -45,6 +51,24 @@ def test_doctor_gives_the_way_out_that_the_check_gives(rocm, tmp_path, gpus, env
     report, answer = doctor("--root", six.root, machine=machine, env=env), check("rocblas", **env)
     assert report["advice"] == answer.message.split("; try: ")[1:] == [advice] * bool(advice)
     assert (answer.status == "OK") == (advice is None)
+
+
+def test_a_library_fails_with_the_one_that_it_relies_on(rocm):
+    six, check = rocm
+    assert check("miopen", "gfx803").library == "rocblas"
+    assert_mentions(doctor("--root", six.root, "--gpu", "gfx803")["text"],
+                    "cannot run on gfx803: hipblaslt, miopen, rocblas\n",
+                    "    miopen: through rocblas: it has no device code")
+
+
+def test_a_gpu_that_is_out_of_reach_is_a_way_out_if_the_others_fail(rocm, tmp_path):
+    machine = Machine(tmp_path / "machine", "gfx1030", "gfx803", "gfx1201", container="docker")
+    (machine.dev / "dri/renderD128").unlink()
+    flags = "--root", rocm[0].root
+    assert doctor(*flags, machine=machine, env={"HIP_VISIBLE_DEVICES": 1})["advice"] == []
+    (machine.dev / "dri/renderD130").unlink()
+    assert doctor(*flags, machine=machine)["advice"] == [
+        "to reach another GPU, start the container with --device /dev/kfd --device /dev/dri"]
 
 
 def test_an_override_is_shown_beside_the_real_processor(tmp_path):

@@ -158,7 +158,9 @@ def test_an_override_of_another_generation_is_to_be_unset(linux):
     assert check("rand", HSA_OVERRIDE_GFX_VERSION_1="12.0.0").message.endswith(
         "it has gfx1030, gfx1100, gfx1201; try: unset HSA_OVERRIDE_GFX_VERSION_1")
     check.set_gpus("gfx1151")
-    assert check("rand", HSA_OVERRIDE_GFX_VERSION="11.0.0").status == "CANNOT_TELL"
+    for name, advice in ("rand", []), ("hip", ["unset HSA_OVERRIDE_GFX_VERSION"]):
+        answer = check(name, HSA_OVERRIDE_GFX_VERSION="11.0.0")
+        assert (answer.status, answer.message.split("; try: ")[1:]) == ("CANNOT_TELL", advice)
 
 
 @pytest.mark.parametrize("gpu, version", [

@@ -35,8 +35,7 @@ class Machine:
             self.nodes = write_topology(folder / "sys/class/kfd/kfd/topology/nodes", gpus)
             for number in range(len(gpus)):
                 (self.dev / f"dri/renderD{128 + number}").touch()
-        self.words = ["bwrap", "--die-with-parent", "--cap-drop", "ALL",
-                      "--unsetenv", "KUBERNETES_SERVICE_HOST"]
+        self.words = ["bwrap", "--die-with-parent", "--cap-drop", "ALL"]
         for path in Path("/").iterdir():
             if path.name not in REPLACED:
                 self.words += (["--symlink", path.readlink(), path] if path.is_symlink()
