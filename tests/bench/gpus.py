@@ -29,7 +29,7 @@ def check_gpu(folder):
         "-o", folder / "check")
     for name, gpu, status, why in (("rocblas", "gfx1100", "OK", ""),
                                    ("miopen", "gfx1100", "OK", ""),
-                                   ("miopen", "gfx1031", "UNSUPPORTED_GPU", ", no device code"),
+                                   ("miopen", "gfx1031", "UNSUPPORTED_GPU", ", with a way out"),
                                    ("hipblaslt", "gfx900", "UNSUPPORTED_GPU", ", no Tensile file")):
         answers = [run(folder / "check", name, gpu, env={"ROCLOAD_ROOT": root}).stdout.split()
                    for _ in range(201)]
