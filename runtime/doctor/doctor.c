@@ -266,6 +266,14 @@ static void find_installations(rocload_doctor *doctor)
 /* The other libraries of the chosen installation */
 
 /* `loads` has a flag for each row of the table, which is set once it is known to load. */
+static void note_as_loading(const rocload_doctor *doctor, const rocload_plan *plan,
+                            unsigned char *loads)
+{
+    ROCLOAD_FOR_EACH (const rocload_step *, step, plan->steps)
+        if (step->library && (step->need & ROCLOAD_MUST_LOAD))
+            loads[rocload_index_of(doctor->table, step->library)] = 1;
+}
+
 static void judge_library(rocload_doctor *doctor, rocload_plan *plan, unsigned char *loads,
                           rocload_list *causes)
 {
@@ -274,9 +282,7 @@ static void judge_library(rocload_doctor *doctor, rocload_plan *plan, unsigned c
     const char *cause;
 
     if (simulate_plan(doctor, plan, &problems, doctor->process)) {
-        ROCLOAD_FOR_EACH (const rocload_step *, step, plan->steps)
-            if (step->library && (step->need & ROCLOAD_MUST_LOAD))
-                loads[rocload_index_of(doctor->table, step->library)] = 1;
+        note_as_loading(doctor, plan, loads);
         return;
     }
     rocload_append(&doctor->work, &doctor->failing, plan->target->name);
@@ -298,6 +304,8 @@ static void find_libraries(rocload_doctor *doctor)
     unsigned char *loads = ROCLOAD_NEW(&doctor->work, unsigned char, table->count + 1);
     rocload_list causes = {NULL, 0, 0}; /* one bad file is told of once */
 
+    if (rocload_doctor_loads(doctor))
+        note_as_loading(doctor, doctor->chosen->plan, loads);
     for (size_t i = 0; doctor->chosen && i < table->count; i++) {
         rocload_request *request;
         rocload_plan *plan;

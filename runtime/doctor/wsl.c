@@ -14,23 +14,32 @@ static void blame_wsl(rocload_doctor *doctor, const char *problem, const char *a
     rocload_advise(doctor, advice);
 }
 
-static int is_in_reach(rocload_doctor *doctor, const rocload_step *hsa, const char *name)
+/* What the HSA runtime's own dlopen would find. */
+struct dxg_reach {
+    int has_rocdxg, has_dxcore;
+};
+
+/* From 7.13, runtimes take librocdxg's name with its version too. */
+static struct dxg_reach find_reach(rocload_doctor *doctor, const rocload_step *hsa,
+                                   int is_from_7_13)
 {
     rocload_analysis *analysis = rocload_analysis_new(ROCLOAD_USUAL_FUEL);
-    int is_found;
+    struct dxg_reach reach = {1, 1};
 
     doctor->is_incomplete |= !analysis;
     if (!analysis)
-        return 1;
+        return reach;
     rocload_conclude(doctor->chosen->plan, &doctor->error);
     rocload_analyze_root(analysis, doctor->table, &doctor->error, doctor->process);
-    is_found = rocload_would_find(analysis, hsa->file, name);
+    reach.has_rocdxg = rocload_would_find(analysis, hsa->file, "librocdxg.so") ||
+                       (is_from_7_13 && rocload_would_find(analysis, hsa->file, "librocdxg.so.1"));
+    reach.has_dxcore = rocload_would_find(analysis, hsa->file, "libdxcore.so");
     rocload_analysis_free(analysis);
-    return is_found;
+    return reach;
 }
 
-/* From 7.13, runtimes take the name with its version too, and also look beside themselves. */
-static void check_rocdxg(rocload_doctor *doctor, const rocload_step *hsa, int is_from_7_13)
+/* The loader's search has no librocdxg. From 7.13, runtimes then look beside themselves. */
+static void check_beside(rocload_doctor *doctor, const rocload_step *hsa, int is_from_7_13)
 {
     rocload_work *work = &doctor->work;
     const char *problem = rocload_asprintf(work, "%s would not find librocdxg.so", hsa->file);
@@ -40,8 +49,7 @@ static void check_rocdxg(rocload_doctor *doctor, const rocload_step *hsa, int is
 
     rocload_path_beside(folder, hsa->path, ".");
     beside = rocload_list_names(work, folder, rocload_fits_pattern, "librocdxg.so*", &unused);
-    if (is_in_reach(doctor, hsa, "librocdxg.so") ||
-        (is_from_7_13 && (beside.count > 0 || is_in_reach(doctor, hsa, "librocdxg.so.1"))))
+    if (is_from_7_13 && beside.count > 0)
         return;
     if (beside.count == 0)
         blame_wsl(doctor, problem, "install AMD's librocdxg, and run ldconfig");
@@ -56,6 +64,7 @@ static void check_rocdxg(rocload_doctor *doctor, const rocload_step *hsa, int is
 void rocload_examine_wsl(rocload_doctor *doctor, rocload_gpu_reader *reader)
 {
     const rocload_step *hsa = NULL;
+    struct dxg_reach reach;
     const char *version;
     char value[4];
     int is_from_7_13;
@@ -81,8 +90,10 @@ void rocload_examine_wsl(rocload_doctor *doctor, rocload_gpu_reader *reader)
                   is_from_7_13 ? ROCLOAD_DXG_VARIABLE " is 0"
                                : ROCLOAD_DXG_VARIABLE " is not 1, as ROCm before 7.13 needs",
                   "set " ROCLOAD_DXG_VARIABLE "=1");
-    check_rocdxg(doctor, hsa, is_from_7_13);
-    if (!is_in_reach(doctor, hsa, "libdxcore.so"))
+    reach = find_reach(doctor, hsa, is_from_7_13);
+    if (!reach.has_rocdxg)
+        check_beside(doctor, hsa, is_from_7_13);
+    if (!reach.has_dxcore)
         blame_wsl(doctor, "librocdxg would not find libdxcore.so",
                   "put /usr/lib/wsl/lib in LD_LIBRARY_PATH; in a container, mount it first");
 }

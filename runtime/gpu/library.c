@@ -136,14 +136,10 @@ static void check_code(const rocload_gpu_reader *reader, const rocload_gpu_libra
 static void check_tensile_user(const rocload_gpu_library *library, const rocload_tensile *tensile,
                                const rocload_target *gpu, rocload_gpu_answer *answer)
 {
-    /* A table's targets are those that the scan found code and data for, and data may come later.
-     */
-    int is_unlisted = answer->support == ROCLOAD_CANNOT_RUN && library->code.is_from_table;
+    int is_unlisted = answer->support == ROCLOAD_CANNOT_RUN;
 
     if (is_unlisted)
         answer->support = ROCLOAD_RUNS;
-    if (answer->support == ROCLOAD_CANNOT_RUN)
-        return;
     rocload_check_tensile(tensile, gpu, answer);
     if (answer->support == ROCLOAD_CANNOT_RUN && tensile->variable)
         snprintf(answer->fix, sizeof answer->fix, "correct or unset %s", tensile->variable);
@@ -162,6 +158,9 @@ void rocload_check_library(rocload_gpu_reader *reader, const rocload_gpu_library
     answer->support = ROCLOAD_RUNS;
     answer->text[0] = answer->fix[0] = '\0';
     check_code(reader, library, &gpu->target, answer);
+    /* A table's targets are those that the scan found code and data for. Data may come later. */
+    if (answer->support == ROCLOAD_CANNOT_RUN && !library->code.is_from_table)
+        return;
     if (rocload_find_tensile(reader, library, &gpu->target, &tensile))
         check_tensile_user(library, &tensile, &gpu->target, answer);
     else if (rocload_find_miopen(reader, library, folder))

@@ -62,11 +62,9 @@ static void mark_relied_on(rocload_plan *plan)
     rocload_list found = {NULL, 0, 0};
 
     plan->mark++;
-    ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps) {
-        step->mark = 0; /* a simulation on a copy of the plan may have left a higher one */
+    ROCLOAD_FOR_EACH (const rocload_step *, step, plan->steps)
         if (step->need & ROCLOAD_ASKED_FOR)
             rocload_append(plan->work, &found, step);
-    }
     ROCLOAD_FOR_EACH (rocload_step *, step, found) {
         if (!step->path || step->mark == plan->mark)
             continue;

@@ -251,12 +251,13 @@ void rocload_check_tensile(const rocload_tensile *tensile, const rocload_target 
                            rocload_gpu_answer *answer)
 {
     rocload_target key = *gpu;
+    char *suffix = strchr(key.processor, '-');
     rocload_targets own;
     char path[ROCLOAD_PATH_MAX];
 
     /* With no files of its own, gfx1250-strict takes those of gfx1250. */
-    if (find_index(tensile, key.processor, "", path) != TENSILE_OWN)
-        key.processor[strcspn(key.processor, "-")] = '\0';
+    if (suffix && find_index(tensile, key.processor, "", path) != TENSILE_OWN)
+        *suffix = '\0';
     memset(&own, 0, sizeof own);
     add_tensile_target(tensile, key, TENSILE_OWN, &own);
     if (rocload_fit_of(&own, &key) != ROCLOAD_FITS)

@@ -164,10 +164,11 @@ const char *rocload_find_way_out(rocload_work *work, rocload_gpu_reader *reader,
     const char *real = gpu->real_processor[0] ? gpu->real_processor : gpu->device.target.processor;
     rocload_support by_override = support_of_override(gpu);
     int is_refused = worst->support == ROCLOAD_CANNOT_RUN;
+    int is_better_unset = rocload_is_disguised(gpu) &&
+                          (is_refused || by_override == ROCLOAD_MAY_RUN) &&
+                          may_run_as(&search, real);
 
-    if (by_override == ROCLOAD_CANNOT_RUN ||
-        (rocload_is_disguised(gpu) && (is_refused || by_override == ROCLOAD_MAY_RUN) &&
-         may_run_as(&search, real)))
+    if (is_better_unset || by_override == ROCLOAD_CANNOT_RUN)
         add_way(&search, rocload_asprintf(work, "unset %s", gpu->overridden_by));
     else
         add_way(&search, worst->fix);
@@ -177,7 +178,7 @@ const char *rocload_find_way_out(rocload_work *work, rocload_gpu_reader *reader,
         add_way(&search, rocload_asprintf(work, "to reach another GPU, %s", machine->advice));
     offer_other_xnack(&search);
     offer_to_hide(&search);
-    if (!may_run_as(&search, real))
+    if (!is_better_unset)
         offer_override(&search, real);
     return *search.ways ? search.ways
                         : rocload_asprintf(work, "install a build of ROCm for %s", real);
