@@ -45,14 +45,15 @@ static const char *print_part(size_t (*print)(const rocload_finding *, char *, s
 }
 
 /* Has the explainer simulate one preload, and reports what it has not reported yet. */
-static void simulate_load(struct load_report *log, rocload_plan *plan, const rocload_gate *gate)
+static void simulate_load(struct load_report *log, rocload_plan *plan,
+                          const rocload_check_mode *mode)
 {
     rocload_analysis *analysis = require_memory(
         rocload_analysis_new((uint64_t)ROCLOAD_USUAL_FUEL * (1 + plan->steps.count / 50)));
     const rocload_finding *finding;
     bool is_for_newer_machine = false;
 
-    rocload_analyze_preload(analysis, plan, gate);
+    rocload_analyze_preload(analysis, plan, mode);
     for (size_t i = 0; (finding = rocload_analysis_finding(analysis, i)) != NULL; i++) {
         bool is_excused;
 
@@ -78,7 +79,7 @@ static void simulate_load(struct load_report *log, rocload_plan *plan, const roc
 struct load_check {
     const struct platform_scan *scan;
     const rocload_table *table;
-    rocload_gate gate;
+    rocload_check_mode mode;
     const struct consumers *consumers; /* of the list being checked, or NULL */
     bool *is_covered;                  /* by library: it needs no preload of its own */
     bool *is_simulated;                /* by library: it has been part of some preload */
@@ -160,8 +161,8 @@ static void set_consumers(struct load_check *check, const struct consumers *cons
         if (consumers->binaries.items[i]->platform == check->scan->platform)
             PUSH(paths, consumers->binaries.items[i]->path);
     check->consumers = consumers;
-    check->gate.consumers = paths.items;
-    check->gate.consumer_count = paths.count;
+    check->mode.consumers = paths.items;
+    check->mode.consumer_count = paths.count;
 }
 
 static void check_plan(rocload_plan *plan, void *context)
@@ -178,13 +179,13 @@ static void check_plan(rocload_plan *plan, void *context)
             step->need = 0;
     }
     set_consumers(check, entry ? entry->consumers : NULL);
-    simulate_load(&check->report, plan, &check->gate);
+    simulate_load(&check->report, plan, &check->mode);
     ROCLOAD_FOR_EACH (rocload_step *, each, plan->steps) {
         size_t index = rocload_index_of(check->table, each->library);
 
         compare_with_scan(check, each);
         check->is_simulated[index] = true;
-        check->is_covered[index] = !check->gate.loads_alone || check->gate.loads_alone[index];
+        check->is_covered[index] = !check->mode.loads_alone || check->mode.loads_alone[index];
     }
 }
 
@@ -201,15 +202,15 @@ static bool check_loads(const struct platform_scan *scan, const rocload_table *t
 
     if (!first)
         return true;
-    check.gate =
-        (rocload_gate){format_of(scan->platform),
-                       first->binary->machine,
-                       first->binary->word,
-                       find_provider,
-                       opened_at,
-                       importer_at,
-                       &check,
-                       .loads_alone = bind ? NEW_ARRAY(unsigned char, table->count) : NULL};
+    check.mode =
+        (rocload_check_mode){format_of(scan->platform),
+                             first->binary->machine,
+                             first->binary->word,
+                             find_provider,
+                             opened_at,
+                             importer_at,
+                             &check,
+                             .loads_alone = bind ? NEW_ARRAY(unsigned char, table->count) : NULL};
     for (size_t i = 0; i < nodes.count; i++) {
         const struct entry *entry = entry_of(scan, table->libraries[nodes.items[i]].name);
         const bool *is_done = entry->library->derived == YES && !entry->is_offered
@@ -332,7 +333,7 @@ struct bundle_check {
     struct map from_machine;
     string_vector machine_libraries;
     struct load_report log;
-    rocload_gate gate;
+    rocload_check_mode mode;
 };
 
 static void check_import(struct bundle_check *check, const struct binary *binary,
@@ -412,7 +413,7 @@ static void simulate_bundled(rocload_plan *plan, void *context)
         step->path = map_get(&check->paths, step->file);
         step->status = step->path ? ROCLOAD_OK : ROCLOAD_MISSING_FILE;
     }
-    simulate_load(&check->log, plan, &check->gate);
+    simulate_load(&check->log, plan, &check->mode);
 }
 
 string_vector check_bundle(const struct graph *graph, const rocload_table *table,
@@ -422,7 +423,7 @@ string_vector check_bundle(const struct graph *graph, const rocload_table *table
     struct bundle_check check = {.manifest = graph->manifest,
                                  .platform = graph->platform,
                                  .log = {.severity = SEVERITY_ERROR, .allows_newer_machine = true},
-                                 .gate = {.format = format_of(graph->platform),
+                                 .mode = {.format = format_of(graph->platform),
                                           .find_provider = find_in_bundle,
                                           .context = &check,
                                           .loads_alone = NEW_ARRAY(unsigned char, table->count),
@@ -441,8 +442,8 @@ string_vector check_bundle(const struct graph *graph, const rocload_table *table
         map_add(&check.plugins, last_component(plugin));
     FOR_EACH (const char *, plugin, plugins)
         check_plugin(&check, plugin);
-    check.gate.machine = top->machine;
-    check.gate.word = top->word;
+    check.mode.machine = top->machine;
+    check.mode.word = top->word;
     for (size_t i = 0; i < names.count; i++) {
         rocload_error error;
 

@@ -25,13 +25,13 @@ static rocload_list list_names(rocload_module *module)
 {
     static unsigned char window[128 * 1024];
     rocload_analysis *analysis = module->analysis;
-    const rocload_gate *gate = analysis->gate;
+    const rocload_check_mode *mode = analysis->check_mode;
     struct opener opener = {analysis, {NULL, 0, 0}};
     const rocload_opened *opened;
 
     for (size_t i = 0;
-         gate && gate->opened_at && (module->step || module->is_consumer) &&
-         (opened = gate->opened_at(gate->context, module->step ? module->step->library : NULL,
+         mode && mode->opened_at && (module->step || module->is_consumer) &&
+         (opened = mode->opened_at(mode->context, module->step ? module->step->library : NULL,
                                    module->path, i)) != NULL;
          i++)
         rocload_append(analysis->work, &opener.names, opened);
@@ -135,7 +135,7 @@ static void check_name(rocload_module *module, const rocload_list *names,
     rocload_via via = ROCLOAD_VIA_PATH;
 
     /* Check mode has preloaded such a file, or said why not. A compiler names its runtime. */
-    if (is_exact ? analysis->gate != NULL
+    if (is_exact ? analysis->check_mode != NULL
                  : rocload_is_common(analysis->format, name) || is_fallback(module, names, name))
         return;
     dirs = rocload_deferred_dirs(module);

@@ -167,7 +167,7 @@ static void load_consumer(rocload_module *module)
     if (module->is_mapped)
         return;
     module->is_consumer = 1;
-    module->skips_binding = !analysis->gate->loads_alone;
+    module->skips_binding = !analysis->check_mode->loads_alone;
     rocload_map(module, NULL);
     rocload_complete_load(module, first, 0);
 }
@@ -228,14 +228,14 @@ static void check_runtime(rocload_module *consumer, const rocload_module *own)
 /* Any consumer may ask for any preload, whatever its own list is. */
 static void check_runtimes(rocload_analysis *analysis)
 {
-    const rocload_gate *gate = analysis->gate;
+    const rocload_check_mode *mode = analysis->check_mode;
 
     ROCLOAD_FOR_EACH (const rocload_module *, own, analysis->mapped) {
         const char *path;
 
         if (!own->step || !rocload_is_compiler_runtime(ROCLOAD_ELF, own->name))
             continue;
-        for (size_t j = 0; (path = gate->importer_at(gate->context, own->name, j)) != NULL; j++)
+        for (size_t j = 0; (path = mode->importer_at(mode->context, own->name, j)) != NULL; j++)
             check_runtime(rocload_open_module(analysis, path), own);
     }
 }
@@ -248,21 +248,22 @@ static void simulate_check(void *context)
     rocload_read_environment(analysis);
     rocload_open_steps(analysis);
     rocload_simulate_preload(analysis);
-    for (size_t i = 0; i < analysis->gate->consumer_count; i++)
-        load_consumer(rocload_open_module(analysis, analysis->gate->consumers[i]));
-    if (analysis->glibc.version && analysis->gate->loads_alone && analysis->gate->importer_at)
+    for (size_t i = 0; i < analysis->check_mode->consumer_count; i++)
+        load_consumer(rocload_open_module(analysis, analysis->check_mode->consumers[i]));
+    if (analysis->glibc.version && analysis->check_mode->loads_alone &&
+        analysis->check_mode->importer_at)
         check_runtimes(analysis);
     finish_with_tool(analysis);
 }
 
 void rocload_analyze_preload(rocload_analysis *analysis, rocload_plan *plan,
-                             const rocload_gate *gate)
+                             const rocload_check_mode *mode)
 {
     analysis->subject = plan->target->name;
-    analysis->format = gate->format;
-    analysis->machine = gate->machine;
-    analysis->word = gate->word;
-    analysis->gate = gate;
+    analysis->format = mode->format;
+    analysis->machine = mode->machine;
+    analysis->word = mode->word;
+    analysis->check_mode = mode;
     analysis->is_for_builder = 1;
     analysis->plan = plan;
     analysis->root = plan->root->path;

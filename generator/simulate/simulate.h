@@ -11,7 +11,7 @@ void rocload_analyze_file(rocload_analysis *analysis, const char *path, const ch
                           size_t folder_count, const char *root, const char *family);
 /* Would this preload succeed in a new process? It uses the plan up. */
 void rocload_analyze_preload(rocload_analysis *analysis, rocload_plan *plan,
-                             const rocload_gate *gate);
+                             const rocload_check_mode *mode);
 
 enum { ROCLOAD_SHOW_ALL = 1, ROCLOAD_SHOW_COLOUR = 2 };
 

@@ -39,8 +39,8 @@ static rocload_module *copy_of_assumed(rocload_module *assumed)
 {
     rocload_analysis *analysis = assumed->analysis;
 
-    if (!facts_of(assumed)->is_copy_known && assumed->state == ROCLOAD_ASSUMED && analysis->gate &&
-        analysis->glibc.version) {
+    if (!facts_of(assumed)->is_copy_known && assumed->state == ROCLOAD_ASSUMED &&
+        analysis->check_mode && analysis->glibc.version) {
         /* Every process has these, whatever its importer's flags say. */
         rocload_module *importer = rocload_is_always_loaded(assumed->name)
                                        ? rocload_new_module(analysis, "", ROCLOAD_ASSUMED)
@@ -111,7 +111,7 @@ static int machine_defines(rocload_module *assumed, const rocload_symbol *symbol
 static rocload_module *assume_import(rocload_module *importer, const char *name)
 {
     rocload_analysis *analysis = importer->analysis;
-    const rocload_gate *gate = analysis->gate;
+    const rocload_check_mode *mode = analysis->check_mode;
     int has_slash = strchr(name, '/') != NULL;
     rocload_module *module;
 
@@ -121,7 +121,7 @@ static rocload_module *assume_import(rocload_module *importer, const char *name)
         return NULL;
     /* A consumer's path from $ORIGIN leads somewhere only once it is installed. */
     if (!(has_slash && name[0] == '$') &&
-        gate->find_provider(gate->context, has_slash ? rocload_path_name(name) : name,
+        mode->find_provider(mode->context, has_slash ? rocload_path_name(name) : name,
                             importer->is_consumer))
         return NULL;
     module = rocload_new_module(analysis, name, ROCLOAD_ASSUMED);
@@ -158,7 +158,7 @@ static void note_mapped(rocload_module *module)
     const rocload_step *step = module->step;
     unsigned long mark = ++analysis->mark;
 
-    if (!analysis->gate->loads_alone || module->loads_alone || !module->is_mapped ||
+    if (!analysis->check_mode->loads_alone || module->loads_alone || !module->is_mapped ||
         module->state != ROCLOAD_READABLE)
         return;
     ROCLOAD_FOR_EACH (const rocload_link *, link, step->links) {
@@ -176,7 +176,7 @@ static void note_mapped(rocload_module *module)
             return;
     if (module->skips_binding || analysis->format == ROCLOAD_PE || rocload_binds_alone(module))
         module->loads_alone =
-            analysis->gate
+            analysis->check_mode
                 ->loads_alone[rocload_index_of(analysis->plan->request->table, step->library)] = 1;
 }
 
@@ -224,7 +224,7 @@ static int is_provided_unseen(rocload_module *importer, const char *name)
         }
         return 1;
     }
-    if (analysis->native || analysis->gate)
+    if (analysis->native || analysis->check_mode)
         return 0;
     return analysis->format == ROCLOAD_ELF
                ? rocload_is_compiler_runtime(ROCLOAD_ELF, name)
@@ -274,7 +274,7 @@ static int is_defined_unseen(rocload_module *importer, const rocload_list *scope
 
     /* glibc has moved symbols among its libraries, and kept their versions. */
     if (provider)
-        return !provider->is_mapped && analysis->gate &&
+        return !provider->is_mapped && analysis->check_mode &&
                machine_defines(rocload_find_module(analysis, symbol->provider), symbol) != 0;
     /* Linking to glibc or libstdc++ gives their symbols versions, but a library may use them
      * without linking. */
@@ -324,7 +324,7 @@ static int report_undefined(rocload_module *module, const rocload_symbol *symbol
 {
     /* The search is slow, and once the check has failed, it could only better the advice. */
     const rocload_module *provider =
-        module->analysis->gate && rocload_analysis_loads(module->analysis)
+        module->analysis->check_mode && rocload_analysis_loads(module->analysis)
             ? find_unlinked_provider(module, symbol)
             : NULL;
 

@@ -22,7 +22,7 @@ static void find_other_version(const rocload_discovery *discovery, rocload_step 
         step->rival = loaded;
 }
 
-/* No root can mend it if a library is loaded in another version than its stubs are for. */
+/* No other root helps if a library is loaded in another version than its stubs are for. */
 static int is_loaded_in_other_major(const rocload_discovery *discovery, const rocload_step *step)
 {
     rocload_plan *plan = discovery->plan;

@@ -85,10 +85,10 @@ rocload_finding *rocload_add_finding(rocload_analysis *analysis, rocload_finding
 {
     enum { MOST_FINDINGS = 200 }; /* for a report that somebody reads */
     /* Check mode vouches for run-time loads too, although a preload goes on without them. */
-    int is_forgiven = culprit && culprit->may_fail && !analysis->gate;
+    int is_forgiven = culprit && culprit->may_fail && !analysis->check_mode;
     rocload_finding *finding;
 
-    if (analysis->findings.count == MOST_FINDINGS && !analysis->gate)
+    if (analysis->findings.count == MOST_FINDINGS && !analysis->check_mode)
         rocload_stop(analysis->work, ROCLOAD_LOAD_FAILED, "");
     finding = ROCLOAD_NEW(analysis->work, rocload_finding, 1);
     finding->analysis = analysis;

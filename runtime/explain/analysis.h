@@ -33,7 +33,7 @@ typedef struct rocload_opened {
 
 /* Puts an analysis in check mode: a check of a tree by itself. This machine is asked only about its
  * C and C++ runtimes, and about what a run-time load would get. */
-typedef struct rocload_gate {
+typedef struct rocload_check_mode {
     rocload_format format;
     unsigned machine, word;
     /* The path of the tree's file for an import. NULL: the tree is not meant to have it, or that
@@ -54,7 +54,7 @@ typedef struct rocload_gate {
     unsigned char *loads_alone;
     /* The files will be loaded from a copy, where only a search path from $ORIGIN leads to them. */
     int is_for_copy;
-} rocload_gate;
+} rocload_check_mode;
 
 /* Returns NULL without memory. `fuel` bounds the work, at roughly 10 ns a unit. */
 ROCLOAD_PRIVATE rocload_analysis *rocload_analysis_new(uint64_t fuel);

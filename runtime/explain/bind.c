@@ -66,7 +66,8 @@ static rocload_module *find_version_provider(const rocload_module *module, const
 {
     rocload_module *named = rocload_find_module(module->analysis, name);
 
-    if (named && named->state == ROCLOAD_ASSUMED && module->analysis->gate && !module->is_consumer)
+    if (named && named->state == ROCLOAD_ASSUMED && module->analysis->check_mode &&
+        !module->is_consumer)
         return module->analysis->tool->copy_of_assumed(named);
     return named && named->state == ROCLOAD_READABLE ? named : NULL;
 }
@@ -176,7 +177,8 @@ static void set_severity(rocload_finding *finding, const rocload_module *importe
         note = "it is a delay import, and will fail at its first call";
     else if (is_lazy)
         note = "a function that is bound lazily fails only at its first call";
-    finding->is_error |= analysis->gate ? !note || is_mixed_release : !note && !importer->may_fail;
+    finding->is_error |=
+        analysis->check_mode ? !note || is_mixed_release : !note && !importer->may_fail;
     if (note && finding->notes.count == 0)
         rocload_add_note(finding, "%s", note);
 }
@@ -184,10 +186,10 @@ static void set_severity(rocload_finding *finding, const rocload_module *importe
 /* A consumer may ship its own copy of the provider, or take a common one from the machine. */
 static int may_get_other_copy(const rocload_module *importer, const rocload_module *provider)
 {
-    const rocload_gate *gate = importer->analysis->gate;
+    const rocload_check_mode *mode = importer->analysis->check_mode;
 
-    return importer->is_consumer && (rocload_is_common(gate->format, provider->name) ||
-                                     !gate->find_provider(gate->context, provider->name, 1));
+    return importer->is_consumer && (rocload_is_common(mode->format, provider->name) ||
+                                     !mode->find_provider(mode->context, provider->name, 1));
 }
 
 /* The finding whose advice fits a provider that lacks something better than that for mixed

@@ -61,7 +61,7 @@ static rocload_module *find_delay_import(rocload_module *module, const char *nam
     rocload_module *found = rocload_find_module(analysis, name);
     rocload_list dirs;
 
-    if (found || analysis->gate)
+    if (found || analysis->check_mode)
         return found;
     dirs = rocload_deferred_dirs(module);
     found = rocload_search(analysis, &dirs, name, NULL);

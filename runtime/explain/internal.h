@@ -128,12 +128,12 @@ struct rocload_analysis {
     const char *subject; /* the file or the name that was asked about */
     rocload_format format;
     unsigned machine, word;
-    int native;               /* this machine's loader is the one in question */
-    int in_process;           /* and so is this process */
-    rocload_tool *tool;       /* or NULL */
-    const rocload_gate *gate; /* in check mode, which has a `tool`; or NULL */
-    rocload_plan *plan;       /* or NULL */
-    int is_for_builder;       /* its reader has the manifest */
+    int native;                           /* this machine's loader is the one in question */
+    int in_process;                       /* and so is this process */
+    rocload_tool *tool;                   /* or NULL */
+    const rocload_check_mode *check_mode; /* or NULL; with one, it has a `tool` */
+    rocload_plan *plan;                   /* or NULL */
+    int is_for_builder;                   /* its reader has the manifest */
     const char *const *folders;
     size_t folder_count;
     const char *root;

@@ -202,7 +202,7 @@ static void report_path_import(const rocload_module *module, const char *name,
 {
     rocload_analysis *analysis = module->analysis;
     rocload_finding_id id = ROCLOAD_FINDING_ABSOLUTE_IMPORT;
-    const char *what = analysis->gate && name[0] == '/' ? "is absolute" : "does not exist";
+    const char *what = analysis->check_mode && name[0] == '/' ? "is absolute" : "does not exist";
     rocload_finding *finding;
 
     if (name[0] != '/' && name[0] != '$') {
@@ -223,7 +223,7 @@ static rocload_module *import_by_path(rocload_module *importer, const char *name
 {
     rocload_analysis *analysis = importer->analysis;
     /* Only a path from $ORIGIN means the same file on another machine. */
-    const char *path = analysis->gate && name[0] != '$'
+    const char *path = analysis->check_mode && name[0] != '$'
                            ? NULL
                            : rocload_expand(analysis, importer, name, strlen(name));
     rocload_module *module = path && rocload_os_probe(path) != ROCLOAD_OS_ABSENT
@@ -305,7 +305,7 @@ static int is_assumed_present(rocload_module *importer, const char *name)
         return !importer->is_checked || rocload_is_known_dll(name) || !has_stand_in(importer, name);
     if (importer->via == ROCLOAD_VIA_LOADED && !importer->is_checked)
         return 1;
-    return !analysis->gate && rocload_is_system(analysis->format, name) &&
+    return !analysis->check_mode && rocload_is_system(analysis->format, name) &&
            (!analysis->native || ROCLOAD_HOST_MUSL);
 }
 
@@ -318,7 +318,7 @@ static rocload_module *find_import(rocload_module *importer, const char *name)
         return import_other_libc(importer, name);
     if (is_assumed_present(importer, name))
         return rocload_new_module(analysis, name, ROCLOAD_ASSUMED);
-    if (analysis->gate && (assumed = analysis->tool->assume_import(importer, name)) != NULL)
+    if (analysis->check_mode && (assumed = analysis->tool->assume_import(importer, name)) != NULL)
         return assumed;
     return strchr(name, '/') ? import_by_path(importer, name) : import_by_search(importer, name);
 }
@@ -409,7 +409,7 @@ int rocload_complete_load(rocload_module *loaded, size_t first, int lazily)
     for (size_t i = first; i < analysis->mapped.count; i++) {
         rocload_module *module = rocload_module_at(&analysis->mapped, i);
 
-        if (module->state == ROCLOAD_ASSUMED && analysis->gate)
+        if (module->state == ROCLOAD_ASSUMED && analysis->check_mode)
             analysis->tool->bind_assumed(module);
         else if (rocload_is_newly_loaded(module))
             verify_version_records(module);

@@ -81,7 +81,7 @@ void rocload_read_environment(rocload_analysis *analysis)
     find_tls_surplus(analysis);
     analysis->stack_rule = find_stack_rule(analysis);
     analysis->checks_asan_order =
-        !analysis->gate && /* a tree that is built with it is meant for such processes */
+        !analysis->check_mode && /* a tree that is built with it is meant for such processes */
         !strstr(read_variable(analysis, "ASAN_OPTIONS", rocload_os_variable),
                 "verify_asan_link_order=0");
     analysis->binds_now =

@@ -157,7 +157,7 @@ static void add_path_list(rocload_analysis *analysis, rocload_list *dirs,
                           const rocload_module *owner, const char *list, rocload_via via)
 {
     struct search_path path = {analysis, dirs, via, list};
-    int is_for_copy = analysis->gate && analysis->gate->is_for_copy;
+    int is_for_copy = analysis->check_mode && analysis->check_mode->is_for_copy;
 
     for (const char *element = list && *list ? list : NULL; element;) {
         size_t length = strcspn(element, via == ROCLOAD_VIA_ENVIRONMENT ? ":;" : ":");

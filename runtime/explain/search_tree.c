@@ -234,8 +234,8 @@ const char *rocload_find_in_tree(rocload_analysis *analysis, const char *name)
 {
     const rocload_plan *plan = analysis->plan;
 
-    if (analysis->gate)
-        return analysis->gate->find_provider(analysis->gate->context, name, 0);
+    if (analysis->check_mode)
+        return analysis->check_mode->find_provider(analysis->check_mode->context, name, 0);
     for (size_t i = 0; plan && i < plan->steps.count; i++)
         if (rocload_step_at(&plan->steps, i)->path &&
             rocload_same_name(analysis->format, rocload_step_at(&plan->steps, i)->file, name))

@@ -244,7 +244,7 @@ void rocload_analyze_root(rocload_analysis *analysis, const rocload_table *table
 void rocload_analyze_call(rocload_analysis *analysis, const rocload_table *table,
                           const rocload_error *error)
 {
-    analysis->is_for_builder = !table->finder; /* no scan would mend a portable table */
+    analysis->is_for_builder = !table->finder; /* no scan would fix a portable table */
     rocload_analyze_root(analysis, table, error, ROCLOAD_THIS_PROCESS);
 }
 

@@ -39,7 +39,7 @@ static rocload_module *prefer_loaded_copy(rocload_module *own, rocload_step *ste
 /* The module that a step stands for: its own file, a copy that is loaded, or a missing one. */
 static void open_module_of(rocload_analysis *analysis, rocload_step *step, rocload_module *parent)
 {
-    const rocload_gate *gate = analysis->gate;
+    const rocload_check_mode *mode = analysis->check_mode;
     rocload_module *module = step->path ? rocload_open_module(analysis, step->path)
                                         : rocload_new_module(analysis, step->file, ROCLOAD_BROKEN);
 
@@ -55,9 +55,9 @@ static void open_module_of(rocload_analysis *analysis, rocload_step *step, roclo
     module->name = step->file;
     module->may_fail = !(step->need & ROCLOAD_MUST_LOAD);
     module->skips_binding =
-        gate &&
-        (!gate->loads_alone ||
-         gate->loads_alone[rocload_index_of(analysis->plan->request->table, step->library)]);
+        mode &&
+        (!mode->loads_alone ||
+         mode->loads_alone[rocload_index_of(analysis->plan->request->table, step->library)]);
     step->module = module;
 }
 
@@ -157,7 +157,7 @@ static int load_scope(rocload_analysis *analysis, const rocload_scope *scope)
     set_loader(steps, scope->top->module);
     rocload_map_imports(analysis);
     set_loader(steps, NULL);
-    for (size_t i = 0; analysis->gate && i < in_order->count; i++)
+    for (size_t i = 0; analysis->check_mode && i < in_order->count; i++)
         if (rocload_step_at(in_order, i)->path && rocload_step_at(in_order, i)->module)
             analysis->tool->note_mapped(rocload_step_at(in_order, i)->module);
     return rocload_complete_load(helper, mapped, 0) && !has_fatal_finding(analysis, findings);
@@ -219,7 +219,7 @@ static rocload_scope scope_to_load(rocload_analysis *analysis, rocload_step *ste
 static void check_simulated_step(rocload_analysis *analysis, rocload_step *step)
 {
     /* Check mode's caller has looked for the files itself. */
-    if (!step->path && step->module && step->module->step && !analysis->gate) {
+    if (!step->path && step->module && step->module->step && !analysis->check_mode) {
         rocload_map_by_path(step->module);
         rocload_report_missing_step(step->module, step);
     }

@@ -40,8 +40,8 @@ ROCLOAD_PRIVATE size_t rocload_token_length(const char *text, const char *name);
 ROCLOAD_PRIVATE rocload_list rocload_search_path(rocload_work *work, const char *text,
                                                  const char *path);
 
-/* A package's `hint`, which may be NULL, as it suits a root: pip cannot mend /usr. For a root of no
- * known kind, pip's hint stands unless the reader is `any_user`, who may have no Python. */
+/* A package's `hint`, which may be NULL, as it suits a root: pip cannot repair /usr. For a root of
+ * no known kind, pip's hint stands unless the reader is `any_user`, who may have no Python. */
 ROCLOAD_PRIVATE const char *rocload_fit_hint(const char *hint, const char *root, int any_user);
 
 /* How well a folder's name fits a GPU family: 2 if it ends with it, 1 if more follows, or 0. */
