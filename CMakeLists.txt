@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22...3.25)
 project(rocload
-  VERSION 0.2.0
+  VERSION 0.3.0
   DESCRIPTION "Generates C that preloads ROCm libraries in the right order"
   LANGUAGES C)
 

@@ -91,8 +91,8 @@ def test_find_package_rebuilds_exactly_when_it_must(project, installed, generato
 
 
 @pytest.mark.parametrize("wanted, is_found", [
-    ("0.1", True), ("0.1.0", True), ("0.2", True), ("0.2.0 EXACT", True),
-    ("0.1.0 EXACT", False), ("0.3", False), ("1.0", False)])
+    ("0.1", True), ("0.1.0", True), ("0.2", True), ("0.3", True), ("0.3.0 EXACT", True),
+    ("0.1.0 EXACT", False), ("0.2.0 EXACT", False), ("0.4", False), ("1.0", False)])
 def test_find_package_takes_a_request_for_this_release_or_an_earlier_one(project, installed, wanted,
                                                                          is_found):
     (project / "CMakeLists.txt").write_text(f"""
@@ -101,7 +101,7 @@ def test_find_package_takes_a_request_for_this_release_or_an_earlier_one(project
         find_package(rocload {wanted} CONFIG REQUIRED PATHS "{installed}" NO_DEFAULT_PATH)
         message(STATUS "found ${{rocload_VERSION}}")""")
     result = configure(project, status=0 if is_found else 1)
-    assert_mentions(result.stdout + result.stderr, "found 0.2.0" if is_found else "version: 0.2.0")
+    assert_mentions(result.stdout + result.stderr, "found 0.3.0" if is_found else "version: 0.3.0")
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
