@@ -1,4 +1,7 @@
-"""Prints every figure of docs/performance.md, in its order: tests/run --bench [ROW...]"""
+"""Prints the figures of docs/performance.md, and some of synthetic inputs:
+
+    tests/run --bench [ROW...]
+"""
 
 import os
 import platform
@@ -11,7 +14,7 @@ import unittest
 from pathlib import Path
 
 from bench.bundle import bundle
-from bench.commands import elf, explain, growth, order, pe, scan
+from bench.commands import elf, explain, growth, pe, scan
 from bench.doctor import doctor
 from bench.gpus import check_gpu, targets
 from bench.measure import print_heading
@@ -20,8 +23,7 @@ from bench.stubs import stubs
 from harness.tools import run
 
 ROWS = {row.__name__: row for row in (preload, portable, python, many, repeat, size, stubs, elf, pe,
-                                      scan, explain, order, growth, doctor, targets, check_gpu,
-                                      bundle)}
+                                      scan, explain, growth, doctor, targets, check_gpu, bundle)}
 
 
 def describe_machine():

@@ -1,13 +1,12 @@
 """The commands that a build runs, each beside a tool that does a part of its work."""
 
 import json
-import random
 import shutil
 from pathlib import Path
 
 from bench.measure import compare, peak_mib, report, report_memory
 from harness.real import rocm_prefix, rocm_wheels
-from harness.tools import DEBIAN_LIBRARIES, TOOL, rocload, run, write_manifest
+from harness.tools import DEBIAN_LIBRARIES, TOOL, rocload, run
 from harness.trees import Tree
 
 
@@ -29,8 +28,6 @@ def elf(folder):
     peer = ["scanelf", "-n", *sorted(root.iterdir())]
     compare(f"scan --imports-only, {len(peer) - 2} ELF / scanelf -n",
             [TOOL, "scan", root, "--imports-only"], peer, 0.6, pairs=201)
-    run("gcc", "-O2", Path(__file__).with_name("floor.c"), "-o", folder / "floor")
-    compare("  its system calls alone / scanelf -n", [folder / "floor", root], peer, None, 201)
 
 
 def pe(folder):
@@ -52,24 +49,6 @@ def scan(folder):
 def explain(folder):
     path = rocm_prefix() / "lib" / "libamdhip64.so.6"
     compare("explain amdhip64 / ldd -r", [TOOL, "explain", path], ["ldd", "-r", path], 1)
-
-
-def order(folder):
-    """Each entry needs the one before it and two more at random, so the last needs them all."""
-    rng = random.Random(1)
-    names = [f"library{number}" for number in rng.sample(range(20000), 20000)]
-    needs = [
-        {names[j] for j in (i - 1, rng.randrange(i), rng.randrange(i))} if i else set()
-        for i in range(len(names))
-    ]
-    manifest = write_manifest(folder / "m.json", [
-        {"name": name, "package": "core", "soname": f"lib{name}.so.1", "dllname": f"{name}.dll",
-         "dependencies": sorted(needed)} for name, needed in zip(names, needs)])
-    (folder / "edges").write_text(
-        "".join(f"{need} {name}\n" for name, needed in zip(names, needs) for need in sorted(needed))
-    )
-    compare(f"order of {len(names):,} entries and {sum(map(len, needs)):,} edges / tsort",
-            [TOOL, "order", manifest, names[-1]], ["tsort", folder / "edges"], None)
 
 
 def clustered_tree(root, count):

@@ -10,7 +10,7 @@ from pathlib import Path
 from bench.measure import (compare, milliseconds, report_fact, report_pairs, report_time,
                            system_calls)
 from harness.real import rocm_prefix, rocm_wheels
-from harness.tools import MANIFESTS, environment, rocload, run, write_manifest
+from harness.tools import MANIFESTS, environment, rocload, run, vendored_lines, write_manifest
 from harness.trees import Tree
 
 LOAD = Path(__file__).with_name("load.c")
@@ -120,21 +120,27 @@ def repeat(folder):
 
 
 def size(folder):
-    """Lines are those of both platforms, without the table. The program only preloads."""
+    """Lines are without the table. The program only preloads."""
     def stripped_size(path, *sources):
         command = ["gcc", "-O2", "-s", LOAD, *sources, "-o", path]
         return milliseconds(command, environment()) / 1000, path.stat().st_size
 
-    _, bare = stripped_size(folder / "bare")
-    for manifest, *flags in (("rocm-6.3.3.json", "--no-explain"),
-                             ("rocm.json", "--portable", "--no-explain"),
-                             ("rocm-6.3.3.json",),
-                             ("rocm.json", "--portable", "--gpu-check")):
-        out = folder / "".join(["generated", *flags])
-        rocload("generate", MANIFESTS / manifest, "--out", out, *flags)
-        lines = sum(path.read_text().count("\n") for path in out.glob("*.[ch]")
-                    if path.name != "rocload_table.c")
+    def report_size(choice, out):
         seconds, size = stripped_size(out / "program", "-DUSE_ROCLOAD", "-I", out, *out.glob("*.c"))
-        report_fact(f"{' '.join(flags) or 'fixed, with the explainer'}: lines", f"{lines:,}")
+        report_fact(f"{choice}: lines", f"{vendored_lines(out):,}")
         report_fact("  added to a stripped program", f"{(size - bare) / 1000:.0f} KB")
         report_fact("  gcc -O2", f"{seconds:.1f} s")
+
+    _, bare = stripped_size(folder / "bare")
+    for flags in ("--no-explain --platform linux", "--no-explain", "", "--portable --no-explain",
+                  "--portable", "--portable --gpu-check"):
+        out = folder / f"generated{flags}"
+        manifest = MANIFESTS / ("rocm.json" if "--portable" in flags else "rocm-6.3.3.json")
+        rocload("generate", manifest, "--out", out, *flags.split())
+        report_size(flags or "no flag", out)
+    out = folder / "generated--portable --no-explain"
+    rocload("stubs", MANIFESTS / "rocm.json", "amdhip64", "--root", rocm_prefix(), "--out", out)
+    report_size("--portable --no-explain, and stubs of HIP", out)
+    rocload("generate", MANIFESTS / "rocm-6.5.json", "--language", "python", "--out", folder / "py")
+    report_fact("--language python: lines, with its table",
+                f"{len((folder / 'py/__init__.py').read_text().splitlines()):,}")

@@ -42,7 +42,7 @@ def test_an_unpacked_package_does_the_main_job(project, kind):
     run(project / "site" / "app")
     if kind == "DEB":
         run_page(SOURCE / "README.md", project / "readme", {}, prefix=project / "usr")
-        assert (share / "doc/rocload/docs/concepts.md").exists()
+        assert (share / "doc/rocload/docs/portable.md").exists()
 
 
 def test_the_man_page_and_the_manual_have_every_flag():

@@ -175,3 +175,9 @@ def doctor(*flags, status=0, machine=None, **options):
     words = [*(machine.words if machine else []), TOOL, "doctor", *flags]
     report = json.loads(run(*words, "--format", "json", status=status, **options).stdout)
     return {**report, "text": run(*words, status=status, **options).stdout}
+
+
+def vendored_lines(folder):
+    """Those of a generated folder, without its table."""
+    return sum(path.read_text().count("\n") for path in folder.glob("*.[ch]")
+               if path.name != "rocload_table.c")

@@ -7,7 +7,8 @@ import pytest
 
 from harness.pages import run_page
 from harness.real import hip_toolchain
-from harness.tools import MANIFESTS, SOURCE, assert_mentions, copy_checkout, rocload, run
+from harness.tools import (MANIFESTS, SOURCE, assert_mentions, copy_checkout, rocload, run,
+                           vendored_lines)
 
 PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted((SOURCE / "docs").glob("*.md"))]
 
@@ -25,6 +26,15 @@ def test_the_quickstart(tmp_path):
     assert_mentions(loaded, "+ hsa-runtime64 (libhsa-runtime64.so.1)", "HIP is loaded")
     assert_mentions(failed, "error: libhsa-runtime64.so.1 is missing",
                     "libamdhip64.so.5 -> libhsa-runtime64.so.1")
+
+
+def test_the_readmes_lines_are_right_to_the_hundred(tmp_path):
+    rows = re.findall(r"^\| [^|]+ \| (?:`(--.*?)`|none) \| ([\d,]+) \|", PAGES[0].read_text(), re.M)
+    assert len(rows) == 5
+    for flags, lines in rows:
+        manifest = MANIFESTS / ("rocm.json" if "--portable" in flags else "rocm-6.3.3.json")
+        rocload("generate", manifest, "--out", tmp_path, *flags.split())
+        assert f"{round(vendored_lines(tmp_path), -2):,}" == lines, flags
 
 
 def prose(page):

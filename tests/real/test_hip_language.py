@@ -6,7 +6,7 @@ from harness.pages import file_of_page
 from harness.real import hip_toolchain, needed, rocm_prefix
 from harness.tools import BUILD, DEBIAN_LIBRARIES, SOURCE, assert_mentions, rocload, run
 
-PAGE = SOURCE / "docs/plugins.md"
+PAGE = SOURCE / "docs/portable.md"
 
 
 def build(folder, more=""):
