@@ -4,11 +4,10 @@
 rocload_layer(base STANDARD 99 SOURCES escape.c text.c)
 
 if(WIN32)
-  set(os_sources not_linux.c not_linux_host.c windows.c windows_host.c windows_loader.c
-                 windows_folders.c windows_symbols.c)
+  set(os_sources not_linux.c not_linux_host.c windows.c windows_folders.c windows_host.c
+                 windows_symbols.c)
 else()
-  set(os_sources linux.c linux_glibc.c linux_host.c linux_loader.c linux_folders.c posix.c
-                 posix_host.c posix_symbols.c)
+  set(os_sources linux.c linux_folders.c linux_host.c posix.c posix_host.c posix_symbols.c)
 endif()
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)

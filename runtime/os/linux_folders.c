@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+/* The kernel gives no interpreter's address after "ld.so ./app", where it knows only of ld.so. */
 int rocload_host_program(char *path)
 {
     const char *name = (const char *)getauxval(AT_EXECFN);

@@ -1,7 +1,6 @@
 /* Windows only: between the UTF-8 used everywhere else and the UTF-16 of the W functions. */
 #if defined _WIN32 && !defined ROCLOAD_WIDE_H
 #define ROCLOAD_WIDE_H
-#ifdef _WIN32
 
 #include "os.h"
 
@@ -10,7 +9,7 @@
 #endif
 #include <windows.h>
 
-enum { ROCLOAD_WIDE_PATH = ROCLOAD_PATH_MAX + 16, ROCLOAD_WIDE_MODULES = 2048 };
+enum { ROCLOAD_WIDE_PATH = ROCLOAD_PATH_MAX + 16 };
 
 /* Makes the full path that Windows documents as safe: backslashes, and the \\?\ prefix when it is
  * long. `wide` holds ROCLOAD_WIDE_PATH units. Returns 0 for bad UTF-8 or too long a path. */
@@ -19,18 +18,9 @@ ROCLOAD_PRIVATE int rocload_widen_path(const char *path, wchar_t *wide);
 ROCLOAD_PRIVATE int rocload_narrow_path(const wchar_t *wide, char *path);
 /* The path of a loaded module; NULL is the program. Returns 0 if it is not known. */
 ROCLOAD_PRIVATE int rocload_module_path(HMODULE module, char *path);
-/* Stores up to ROCLOAD_WIDE_MODULES loaded modules, oldest first, and returns how many. */
-ROCLOAD_PRIVATE size_t rocload_list_modules(HMODULE *modules);
 /* An open file's ID in one word; 0 if it is not known. `facts` are its own. */
 ROCLOAD_PRIVATE uint64_t rocload_file_id(HANDLE file, const BY_HANDLE_FILE_INFORMATION *facts);
 /* The system's text for an error code, on one line. */
 ROCLOAD_PRIVATE void rocload_describe_code(DWORD code, char *words, size_t size);
 
-ROCLOAD_INLINE const IMAGE_NT_HEADERS *rocload_headers_of(const void *module)
-{
-    return (const IMAGE_NT_HEADERS *)((uintptr_t)module +
-                                      (uintptr_t)((const IMAGE_DOS_HEADER *)module)->e_lfanew);
-}
-
-#endif
 #endif
