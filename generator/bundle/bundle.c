@@ -333,13 +333,6 @@ struct copier {
     uint64_t done, total;
 };
 
-static void show_progress(void *context, uint64_t copied)
-{
-    const struct copier *copier = context;
-
-    progress((size_t)((copier->done + copied) >> 20), (size_t)(copier->total >> 20), "MiB copied");
-}
-
 static const char *source_identity(const struct bundle_item *item)
 {
     return inode_identity(item->status.device, item->status.inode, item->source);
@@ -359,14 +352,14 @@ static bool stage_file(const struct update *update, struct copier *copier, struc
     const char *twin = *copy_of(copier, item);
 
     if (!(twin && files_are_equal(item->source, twin) && system_link(twin, path)) &&
-        !system_copy_file(item->source, path, show_progress, copier)) {
+        !system_copy_file(item->source, path)) {
         error_at(NOWHERE, "cannot copy %s to %s: %s", item->source,
                  join_path(update->out, item->place), system_error());
         return false;
     }
     *copy_of(copier, item) = (void *)path;
     copier->done += item->status.size;
-    show_progress(copier, 0);
+    progress((size_t)(copier->done >> 20), (size_t)(copier->total >> 20), "MiB copied");
     task->stamp = copy_stamp(system_link_status(path));
     task->is_staged = true;
     return true;

@@ -2,8 +2,10 @@
 
 #include "sources.h"
 
+/* An arrow is an edge_kind, or one of these. */
+enum { ARROW_MEMBER = EDGE_KINDS, ARROW_NONE, ARROW_COUNT };
+
 /* A dense graph has far more edges than nodes, so the edges to one node share their scopes. */
-enum arrow { ARROW_NONE, ARROW_IMPORT, ARROW_DEPENDENCY, ARROW_OPEN, ARROW_MEMBER, ARROW_COUNT };
 struct node_views {
     const struct scope *as_target[ARROW_COUNT][2][2]; /* by arrow, `optional` and `folded` */
 };
@@ -28,31 +30,24 @@ static struct scope *view_node(const struct graph *graph, unsigned number)
     return scope;
 }
 
-static enum arrow arrow_of(const struct library *from, const struct edge *edge)
-{
-    if (!edge || from->is_list)
-        return edge ? ARROW_MEMBER : ARROW_NONE;
-    if (edge->kind == EDGE_DEPENDENCY)
-        return ARROW_DEPENDENCY;
-    return edge->kind == EDGE_IMPORT ? ARROW_IMPORT : ARROW_OPEN;
-}
-
 /* `edge` is NULL at the top of a tree. */
 static const struct scope *view_edge(const struct sketch *sketch, unsigned from,
                                      const struct edge *edge, bool folded)
 {
     const struct graph *graph = sketch->graph;
     unsigned to = edge ? edge->to : from;
-    enum arrow arrow = arrow_of(graph_library(graph, from), edge);
+    int arrow = !edge                                 ? ARROW_NONE
+                : graph_library(graph, from)->is_list ? ARROW_MEMBER
+                                                      : (int)edge->kind;
     bool optional = (edge && edge->optional) || graph_library(graph, to)->optional == YES;
     const struct scope **shared = &sketch->views[to].as_target[arrow][optional][folded];
 
     if (!*shared) {
         struct scope *scope = view_node(graph, to);
 
-        scope_flag(scope, "imports", arrow == ARROW_IMPORT);
-        scope_flag(scope, "dependency", arrow == ARROW_DEPENDENCY);
-        scope_flag(scope, "opens", arrow == ARROW_OPEN);
+        scope_flag(scope, "imports", arrow == EDGE_IMPORT);
+        scope_flag(scope, "dependency", arrow == EDGE_DEPENDENCY);
+        scope_flag(scope, "opens", arrow == EDGE_OPEN);
         scope_flag(scope, "member", arrow == ARROW_MEMBER);
         scope_flag(scope, "optional", optional);
         scope_flag(scope, "folded", folded);
@@ -139,10 +134,10 @@ static const char *escape_dot(const char *text, char *out)
     return rocload_escape_terminal(text, out);
 }
 
+/* Labels are HTML and Markdown at once, so only the punctuation of file names is trusted. */
 static const char *escape_mermaid(const char *text, char *out)
 {
-    /* Labels are HTML and Markdown at once, so no punctuation is trusted. */
-    if (*text > ' ' && *text <= '~' && *text != '+')
+    if (strchr("!\"#$%&'()*,/:;<=>?@[\\]^`{|}~", *text))
         return ESCAPE_BYTE(text, out, "#%d;");
     return rocload_escape_terminal(text, out);
 }

@@ -156,7 +156,7 @@ static const struct field *look_up(const struct frame *frame, const char *key)
     for (; frame; frame = frame->outer)
         for (const struct scope *scope = frame->scope; scope; scope = scope->base)
             for (const struct field *field = scope->fields; field; field = field->next)
-                if (field->key[0] == key[0] && strcmp(field->key, key) == 0)
+                if (strcmp(field->key, key) == 0)
                     return field;
     return NULL;
 }

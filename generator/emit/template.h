@@ -1,6 +1,5 @@
 /* A strict subset of Mustache: {{value}}, {{#section}}, {{^inverted}}, {{/end}} and {{!comment}}.
- * A name that the data does not have is an error. Inside a list, `last` is true for its last item.
- */
+ * A name that the data lacks is an error. Inside a list, `last` is true for its last item. */
 #ifndef TEMPLATE_H
 #define TEMPLATE_H
 

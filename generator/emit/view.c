@@ -329,8 +329,7 @@ static const char *digest_table(const struct scope *scope)
     return format_string("0x%08lx", (unsigned long)(hash_string(text.text, false) >> 1));
 }
 
-/* The generator's version as one number, so that the files of two versions do not compile together.
- */
+/* The generator's version as one number, so that files of two versions do not compile together. */
 static const char *table_format(void)
 {
     char *end;

@@ -165,32 +165,26 @@ static bool skip_comment(struct lexer *lexer)
     return true;
 }
 
-/* Spaces that come with text pasted from a web page, and DOS's end-of-file mark. */
-static size_t odd_space_length(const char *at)
+/* JSON's own, those that come with text pasted from a web page, and DOS's end-of-file mark. */
+static bool is_space(uint32_t code)
 {
-    uint32_t code;
-    size_t length = rocload_decode(at, &code);
-
-    return code == 0xa0 || code == 0x200b || code == 0xfeff || code == 0x1a ? length : 0;
+    return code == ' ' || code == '\n' || code == '\r' || code == '\t' || code == 0xa0 ||
+           code == 0x200b || code == 0xfeff || code == 0x1a;
 }
 
 static bool skip_space(struct lexer *lexer)
 {
     for (;;) {
-        char c = *lexer->at;
+        uint32_t code;
+        size_t length = rocload_decode(lexer->at, &code);
 
-        if (c == ' ') {
-            lexer->at++;
-        } else if (c == '\n' || c == '\r' || c == '\t') {
-            blank(lexer);
-        } else if (c == '/' && (lexer->at[1] == '/' || lexer->at[1] == '*')) {
-            if (!skip_comment(lexer))
-                return false;
-        } else if ((c > ' ' && c <= '~') || odd_space_length(lexer->at) == 0) {
-            return true;
-        } else {
-            for (size_t left = odd_space_length(lexer->at); left > 0; left--)
+        if (length > 0 && is_space(code)) {
+            while (length-- > 0)
                 blank(lexer);
+        } else if (lexer->at[0] != '/' || (lexer->at[1] != '/' && lexer->at[1] != '*')) {
+            return true;
+        } else if (!skip_comment(lexer)) {
+            return false;
         }
     }
 }
@@ -232,20 +226,11 @@ static void lex_escape(struct lexer *lexer)
     }
 }
 
-/* Steps over the characters of a string that are one byte, and stand for themselves. */
-static char *skip_plain(char *at)
-{
-    while ((*at >= ' ' && (unsigned char)*at < 0x80 && *at != '"' && *at != '\\') || *at == '\t')
-        at++;
-    return at;
-}
-
 static bool lex_string(struct lexer *lexer)
 {
     struct location start = here(lexer);
 
-    for (lexer->at = skip_plain(lexer->at + 1); *lexer->at != '"';
-         lexer->at = skip_plain(lexer->at)) {
+    for (lexer->at++; *lexer->at != '"';) {
         unsigned char c = (unsigned char)*lexer->at;
         uint32_t code;
         size_t length;
@@ -255,7 +240,7 @@ static bool lex_string(struct lexer *lexer)
         } else if (c == '\n' || c == '\r' || lexer->at == lexer->end) {
             error_at(start, "this string is not closed on its line");
             return false;
-        } else if (c >= 0x80 && (length = rocload_decode(lexer->at, &code)) != 0) {
+        } else if ((c >= ' ' || c == '\t') && (length = rocload_decode(lexer->at, &code)) != 0) {
             lexer->at += length;
             lexer->line_start += length - 1;
         } else {
@@ -404,24 +389,17 @@ struct location json_key_location(const struct json *json, const cJSON *member)
 
 static void check_duplicate_keys(const struct json *json, cJSON *object)
 {
-    enum { FEW = 16 }; /* for no more keys than this, a map costs more than it saves */
-    struct map later_keys = {0};
+    struct map keys = {0};
 
     for (cJSON *member = object->child; member; member = member->next) {
-        const cJSON *first = object->child;
-        size_t steps = 0;
+        void **first = map_at(&keys, member->string);
 
-        while (steps < FEW && first != member && strcmp(first->string, member->string) != 0)
-            first = first->next, steps++;
-        if (steps == FEW) {
-            void **slot = map_at(&later_keys, member->string);
-
-            first = *slot = *slot ? *slot : member;
-        }
-        if (first != member)
+        if (*first)
             error_at(json_key_location(json, member),
                      "duplicate key \"%.100s\"; it is first on line %u", member->string,
-                     json_key_location(json, first).line);
+                     json_key_location(json, *first).line);
+        else
+            *first = member;
     }
 }
 

@@ -217,7 +217,7 @@ static struct group *make_groups(const struct graph *graph, unsigned *next_membe
         for (size_t j = 0; j < node->edge_count; j++) {
             unsigned needed = graph->nodes[node->edges[j].to].group;
 
-            if (node->edges[j].orders && (needed != node->group || node->edges[j].to == i)) {
+            if (node->edges[j].orders && needed != node->group) {
                 waiters[j].group = node->group;
                 waiters[j].next = groups[needed].waiters;
                 groups[needed].waiters = &waiters[j];
@@ -228,8 +228,8 @@ static struct group *make_groups(const struct graph *graph, unsigned *next_membe
     return groups;
 }
 
-/* Sets `rank` and `order`. Returns false if a cycle is in the way. */
-static bool rank_nodes(struct graph *graph)
+/* Sets `rank` and `order`. */
+static void rank_nodes(struct graph *graph)
 {
     unsigned *next_member = node_array(graph);
     struct group *groups = make_groups(graph, next_member);
@@ -252,7 +252,6 @@ static bool rank_nodes(struct graph *graph)
             if (--groups[waiter->group].waiting == 0)
                 heap_push(&ready, waiter->group);
     }
-    return placed == graph->count;
 }
 
 /* "a -> b -> a". A breadth-first search from `start` back to itself. Each step remembers the one
@@ -355,15 +354,11 @@ struct graph *graph_build(const struct manifest *manifest, enum platform platfor
                             NEW_ARRAY(struct graph_node, count),
                             count,
                             .order = NEW_ARRAY(unsigned, count)};
-    for (unsigned i = 0; i < count; i++) {
+    for (unsigned i = 0; i < count; i++)
         graph->has[i] = library_is_on(graph_library(graph, i), platform);
-        graph->nodes[i].group = i;
-    }
     for (unsigned i = 0; i < count; i++)
         if (graph->has[i])
             collect_edges(graph, i);
-    if (rank_nodes(graph)) /* as most do, with no memory spent on a search for cycles */
-        return graph;
     group_import_cycles(graph);
     demote_weak_edges(graph);
     rank_nodes(graph);

@@ -117,7 +117,7 @@ const struct object_type by_platform_type = OBJECT_TYPE("an object by platform",
 const struct key *find_key(const struct object_type *type, const char *name)
 {
     FOR_KEYS (key, type)
-        if (key->name[0] == name[0] && strcmp(key->name, name) == 0) /* most differ at once */
+        if (strcmp(key->name, name) == 0)
             return key;
     return NULL;
 }
@@ -139,12 +139,11 @@ static bool key_is_list(const struct key *key)
 
 static string_vector single(const char *text)
 {
-    const char **item = text && *text ? NEW(const char *) : NULL;
+    string_vector values = {0};
 
-    if (!item)
-        return (string_vector){0};
-    *item = text;
-    return (string_vector){item, 1, 1};
+    if (text && *text)
+        PUSH(values, text);
+    return values;
 }
 
 static string_vector data_values(const struct data_paths *data, enum platform platform)
@@ -154,8 +153,8 @@ static string_vector data_values(const struct data_paths *data, enum platform pl
     FOR_EACH_ADDRESS (const struct data *, item, data->paths) {
         if (item->on[platform].count == 0)
             PUSH(values, format_string("%s=", item->key));
-        for (size_t j = 0; j < item->on[platform].count; j++)
-            PUSH(values, format_string("%s=%s", item->key, item->on[platform].items[j]));
+        FOR_EACH (const char *, path, item->on[platform])
+            PUSH(values, format_string("%s=%s", item->key, path));
     }
     return values;
 }

@@ -129,9 +129,8 @@ static size_t space_length(const char *text, size_t length, bool at_end)
 {
     static const char *const spaces[] = {" ",        "\t",           "\r",          "\n",
                                          "\xc2\xa0", "\xe2\x80\x8b", "\xef\xbb\xbf"};
-    char edge = (char)(length ? text[at_end ? length - 1 : 0] : 'x');
 
-    for (size_t i = 0; (edge <= ' ' || edge > '~') && i < ROCLOAD_COUNT(spaces); i++) {
+    for (size_t i = 0; i < ROCLOAD_COUNT(spaces); i++) {
         size_t size = strlen(spaces[i]);
 
         if (size <= length && memcmp(text + (at_end ? length - size : 0), spaces[i], size) == 0)
@@ -157,15 +156,11 @@ char *trim_name(const char *text, size_t *length)
 
 bool is_printable(const char *text)
 {
-    while (*text) {
-        uint32_t code;
-        size_t length = 1;
+    uint32_t code;
 
-        if ((*text < ' ' || *text > '~') &&
-            ((length = rocload_decode(text, &code)) == 0 || rocload_is_control(code)))
+    for (size_t length; *text; text += length)
+        if ((length = rocload_decode(text, &code)) == 0 || rocload_is_control(code))
             return false;
-        text += length;
-    }
     return true;
 }
 

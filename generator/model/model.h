@@ -79,8 +79,7 @@ struct data_paths {
     const char *comment;
 };
 
-/* What a link stub returns until it is bound: a number in decimal, a text, or with neither, null.
- */
+/* What a link stub returns until it is bound: a decimal number, a text, or else null. */
 struct result {
     const char *function, *number, *text;
     struct location location;

@@ -253,12 +253,9 @@ const rocload_table *table_build(struct graph *graph, const number_vector *wante
 
 const char *run_with_work(rocload_work *work, void (*task)(void *), void *context)
 {
-    uint64_t memory[1024] = {0};
     const char *problem;
 
     rocload_begin_work(work, SIZE_MAX, UINT64_MAX);
-    work->free = (char *)memory;
-    work->left = sizeof memory;
     problem = rocload_run(work, task, context) ? NULL : arena_string(work->problem);
     rocload_end_work(work);
     return problem;

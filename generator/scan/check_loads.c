@@ -231,23 +231,16 @@ static bool check_loads(const struct platform_scan *scan, const rocload_table *t
 
 static void check_search_path(const struct file *file)
 {
-    const char *path = file->binary->search_path;
-
-    for (const char *element = path && *path ? path : NULL; element;) {
-        int length = (int)strcspn(element, ":");
-
+    FOR_EACH (const char *, element, file->binary->search_path)
         if (element[0] != '$')
             warn_at(NOWHERE,
-                    "%s has %s RPATH element \"%.*s\", so it can load from %s; make it start "
+                    "%s has %s RPATH element \"%s\", so it can load from %s; make it start "
                     "with $ORIGIN, or remove it with patchelf",
                     file_label(file),
-                    length == 0         ? "an empty"
+                    !element[0]         ? "an empty"
                     : element[0] == '/' ? "an absolute"
                                         : "a relative",
-                    length, element,
-                    element[0] == '/' ? "outside the tree" : "the working directory");
-        element = element[length] ? element + length + 1 : NULL;
-    }
+                    element, element[0] == '/' ? "outside the tree" : "the working directory");
 }
 
 static bool check_machine(const struct file *first, const struct file *file)
@@ -394,7 +387,6 @@ static void check_plugin(struct bundle_check *check, const char *path)
         const char *name = last_component(binary->imports.items[i]);
 
         if (!map_get(&check->paths, name) && !map_get(&check->plugins, name) &&
-            !rocload_is_system(format_of(check->platform), name) &&
             !is_system_library(check->manifest, check->platform, name) &&
             !is_from_machine(check->manifest, check->platform, name))
             PUSH(lacking, name);

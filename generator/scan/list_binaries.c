@@ -27,42 +27,20 @@ static const char *read_string(rocload_binary *opened, uint64_t offset)
 
 static void read_imports(struct binary *binary, rocload_binary *opened)
 {
-    enum { RECENT = 64 }; /* forwarders repeat a few names by the thousand */
-    rocload_import import;
+    struct map seen = {.ignore_case = binary->platform == PLATFORM_WINDOWS};
+    rocload_import import = {.kind = ROCLOAD_NEEDED};
 
-    import.kind = ROCLOAD_NEEDED;
-    import.cursor = 0;
     while (rocload_binary_next_import(opened, &import)) {
-        size_t count = binary->imports.count;
-        size_t i = count;
+        opened->image.failed |= binary->imports.count == MOST_IMPORTS;
+        if (!map_get(&seen, import.name)) { /* forwarders repeat a few names by the thousand */
+            const char *name = arena_string(import.name);
 
-        while (i > 0 && count - i < RECENT &&
-               !rocload_same_name(opened->image.format, binary->imports.items[i - 1], import.name))
-            i--;
-        if (i == 0 || count - i == RECENT)
-            PUSH(binary->imports, arena_string(import.name));
+            map_add(&seen, name);
+            PUSH(binary->imports, name);
+        }
         if (import.kind == ROCLOAD_NEEDED)
             binary->needed_count = binary->imports.count;
-        opened->image.failed |= count == MOST_IMPORTS;
     }
-}
-
-/* The headers hold a build ID or a checksum, which tells most files of one size apart. */
-static uint64_t fingerprint(rocload_image *image)
-{
-    enum { HEADERS = 1024 };
-    uint64_t sum = 0;
-    size_t length = 0;
-    const unsigned char *bytes = rocload_image_bytes(image, 0, &length);
-
-    length = length < HEADERS ? length : HEADERS;
-    for (size_t i = 0; i < length / sizeof sum; i++) {
-        uint64_t word;
-
-        memcpy(&word, bytes + i * sizeof word, sizeof word);
-        sum += word;
-    }
-    return sum;
 }
 
 static void read_facts(struct binary *binary, rocload_os_file *file)
@@ -70,19 +48,17 @@ static void read_facts(struct binary *binary, rocload_os_file *file)
     rocload_binary opened;
     rocload_fault fault = open_binary(file, &opened);
 
-    binary->size = file->size;
     binary->fault = rocload_fault_text(fault);
     binary->is_linker_script = fault == ROCLOAD_FAULT_LINKER_SCRIPT;
     if (binary->fault)
         return;
-    binary->fingerprint = fingerprint(&opened.image);
     binary->platform = opened.image.format == ROCLOAD_PE ? PLATFORM_WINDOWS : PLATFORM_LINUX;
     binary->machine = opened.image.machine;
     binary->word = opened.image.word;
     binary->is_program = opened.image.program;
     binary->soname = read_string(&opened, opened.elf.soname);
-    binary->search_path =
-        read_string(&opened, opened.elf.runpath ? opened.elf.runpath : opened.elf.rpath);
+    binary->search_path = split_string(
+        read_string(&opened, opened.elf.runpath ? opened.elf.runpath : opened.elf.rpath), ':');
     read_imports(binary, &opened);
     if (opened.image.failed)
         binary->fault = rocload_fault_text(ROCLOAD_FAULT_BAD_TABLES);
@@ -191,8 +167,7 @@ bool same_bytes(struct binary *a, struct binary *b)
 {
     a = first_twin(a);
     b = first_twin(b);
-    if (a != b && a->size == b->size && a->fingerprint == b->fingerprint &&
-        files_are_equal(a->path, b->path))
+    if (a != b && files_are_equal(a->path, b->path))
         b->twin = a;
     return first_twin(b) == a;
 }

@@ -9,17 +9,17 @@
 /* list_binaries.c */
 
 struct binary {
-    const char *path;           /* the first name that it was read by */
-    const char *fault;          /* NULL, or words that fit after "FILE is" */
-    bool is_linker_script;      /* which is a fault only in a file that is asked for */
-    uint64_t size, fingerprint; /* equal for files with the same bytes */
+    const char *path;      /* the first name that it was read by */
+    const char *fault;     /* NULL, or words that fit after "FILE is" */
+    bool is_linker_script; /* which is a fault only in a file that is asked for */
     enum platform platform;
     unsigned machine, word;
     bool is_program;
-    const char *soname, *search_path; /* or NULL */
-    string_vector imports;            /* each once; delay imports and forwarders too */
-    size_t needed_count;              /* the first so many are loaded with it */
-    struct binary *twin;              /* one that has been found to have the same bytes */
+    const char *soname;        /* or NULL */
+    string_vector search_path; /* the elements of its RUNPATH, or else of its RPATH */
+    string_vector imports;     /* each once; delay imports and forwarders too */
+    size_t needed_count;       /* the first so many are loaded with it */
+    struct binary *twin;       /* one that has been found to have the same bytes */
 };
 
 /* Reads each file once, by however many names. `files_read` has them by file_identity(). */

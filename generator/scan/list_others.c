@@ -48,13 +48,11 @@ bool is_shipped_with(const struct binary *binary, const char *name)
 {
     const char *folder = folder_of(binary->path);
 
-    for (const char *path = binary->search_path; path && *path;) {
-        const char *element = arena_copy(path, strcspn(path, ":"));
+    FOR_EACH (const char *, element, binary->search_path) {
         size_t token = rocload_token_length(element, "ORIGIN");
 
         if (token && has_file(folder, element + token, name))
             return true;
-        path += strlen(element) + (path[strlen(element)] == ':');
     }
     return has_file(folder, "", name);
 }

@@ -1,7 +1,5 @@
 #include "arena.h"
 
-#include "system.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,11 +7,11 @@
 /* An allocation of LARGE bytes or more has a chunk to itself, and smaller ones share one. A
  * sanitized build gives a chunk to every allocation, so that overruns are seen; only the empty ones
  * are left to share one. */
-enum { ALIGNMENT = 8, HUGE_PAGE = 2 * 1024 * 1024 };
+enum { ALIGNMENT = 8 };
 #ifdef ARENA_SANITIZED
-enum { LARGE = 1, SHARED_CHUNK_SIZE = ALIGNMENT, SHARED_CHUNK_ALIGNMENT = ALIGNMENT };
+enum { LARGE = 1, SHARED_CHUNK_SIZE = ALIGNMENT };
 #else
-enum { LARGE = HUGE_PAGE, SHARED_CHUNK_SIZE = 4 * HUGE_PAGE, SHARED_CHUNK_ALIGNMENT = HUGE_PAGE };
+enum { LARGE = 256 * 1024, SHARED_CHUNK_SIZE = 16 * LARGE };
 #endif
 
 struct chunk {
@@ -44,17 +42,6 @@ static void *add_chunk(size_t size)
     return chunk + 1;
 }
 
-/* Nothing is freed, so all that is allocated is new to the process, and in small pages the faults
- * would be a third of a command's time. */
-static void add_shared_chunk(void)
-{
-    char *chunk = add_chunk(SHARED_CHUNK_ALIGNMENT + SHARED_CHUNK_SIZE);
-
-    free_start = chunk + (SHARED_CHUNK_ALIGNMENT - (uintptr_t)chunk % SHARED_CHUNK_ALIGNMENT);
-    free_size = SHARED_CHUNK_SIZE;
-    system_prefer_huge_pages(free_start, free_size);
-}
-
 void *arena_allocate(size_t size)
 {
     void *memory;
@@ -62,8 +49,10 @@ void *arena_allocate(size_t size)
     if (size >= LARGE)
         return add_chunk(size);
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (size >= free_size)
-        add_shared_chunk();
+    if (size >= free_size) {
+        free_start = add_chunk(SHARED_CHUNK_SIZE);
+        free_size = SHARED_CHUNK_SIZE;
+    }
     memory = free_start;
     free_start += size;
     free_size -= size;

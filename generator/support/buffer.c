@@ -9,7 +9,7 @@ void buffer_drain(struct buffer *buffer)
     buffer->length = 0;
 }
 
-void buffer_grow(struct buffer *buffer, size_t count)
+char *buffer_reserve(struct buffer *buffer, size_t count)
 {
     enum { MUCH = 64 * 1024 };
 
@@ -21,29 +21,38 @@ void buffer_grow(struct buffer *buffer, size_t count)
         buffer->text = arena_grow(buffer->text, buffer->capacity, capacity);
         buffer->capacity = capacity;
     }
+    return buffer->text + buffer->length;
 }
 
-/* No escaper touches these, and most names are made of nothing else. */
-static bool is_plain(char c)
+void buffer_append(struct buffer *buffer, const char *bytes, size_t count)
 {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
-           c == '.' || c == '-';
+    char *end = buffer_reserve(buffer, count);
+
+    buffer->length += count;
+    memcpy(end, bytes, count);
+    end[count] = '\0';
+}
+
+void buffer_add(struct buffer *buffer, const char *text)
+{
+    buffer_append(buffer, text, strlen(text));
 }
 
 void buffer_add_escaped(struct buffer *buffer, const char *text, rocload_escaper *escape)
 {
-    for (;;) {
-        char piece[ROCLOAD_ESCAPE_MAX];
-        size_t plain = 0;
+    char piece[ROCLOAD_ESCAPE_MAX];
 
-        while (is_plain(text[plain]))
-            plain++;
-        buffer_append(buffer, text, plain);
-        if (!text[plain])
-            return;
-        text = escape(text + plain, piece);
+    while (*text) {
+        text = escape(text, piece);
         buffer_add(buffer, piece);
     }
+}
+
+void buffer_add_json(struct buffer *buffer, const char *text)
+{
+    buffer_add(buffer, "\"");
+    buffer_add_escaped(buffer, text, rocload_escape_json);
+    buffer_add(buffer, "\"");
 }
 
 void buffer_vformat(struct buffer *buffer, const char *format, va_list arguments)
@@ -93,25 +102,25 @@ const char *join_strings(string_vector items, const char *gap)
     return text.text;
 }
 
+string_vector split_string(const char *text, char separator)
+{
+    string_vector parts = {0};
+
+    for (const char *part = text && *text ? text : NULL; part;) {
+        const char *end = strchr(part, separator);
+
+        PUSH(parts, end ? arena_copy(part, (size_t)(end - part)) : part);
+        part = end ? end + 1 : NULL;
+    }
+    return parts;
+}
+
 const char *join_path(const char *folder, const char *name)
 {
-    struct buffer path = {0};
-
     if (strcmp(folder, ".") == 0)
         return name;
     if (strcmp(name, ".") == 0)
         return folder;
-    buffer_reserve(&path, strlen(folder) + 1 + strlen(name));
-    buffer_add(&path, folder);
-    if (path.length && path.text[path.length - 1] != '/')
-        buffer_add(&path, "/");
-    buffer_add(&path, name);
-    return path.text;
-}
-
-void buffer_add_json(struct buffer *buffer, const char *text)
-{
-    buffer_add(buffer, "\"");
-    buffer_add_escaped(buffer, text, rocload_escape_json);
-    buffer_add(buffer, "\"");
+    return format_string(*folder && folder[strlen(folder) - 1] != '/' ? "%s/%s" : "%s%s", folder,
+                         name);
 }

@@ -19,32 +19,10 @@ struct buffer {
 /* Hands all the text to `drain`. */
 void buffer_drain(struct buffer *buffer);
 
-/* For buffer_reserve(), when there is no room. */
-void buffer_grow(struct buffer *buffer, size_t count);
-
-/* Makes room for `count` more bytes and a NUL, and returns where they go. This and the next two are
- * inline because most of what is added is a constant of a few bytes. */
-static inline char *buffer_reserve(struct buffer *buffer, size_t count)
-{
-    if (buffer->length + count >= buffer->capacity)
-        buffer_grow(buffer, count);
-    return buffer->text + buffer->length;
-}
-
-static inline void buffer_append(struct buffer *buffer, const char *bytes, size_t count)
-{
-    char *end = buffer_reserve(buffer, count);
-
-    buffer->length += count;
-    memcpy(end, bytes, count);
-    end[count] = '\0';
-}
-
-static inline void buffer_add(struct buffer *buffer, const char *text)
-{
-    buffer_append(buffer, text, strlen(text));
-}
-
+/* Makes room for `count` more bytes and a NUL, and returns where they go. */
+char *buffer_reserve(struct buffer *buffer, size_t count);
+void buffer_append(struct buffer *buffer, const char *bytes, size_t count);
+void buffer_add(struct buffer *buffer, const char *text);
 void buffer_add_escaped(struct buffer *buffer, const char *text, rocload_escaper *escape);
 /* As a JSON string, in its quotes. */
 void buffer_add_json(struct buffer *buffer, const char *text);
@@ -58,6 +36,8 @@ char *format_string(const char *format, ...) ROCLOAD_PRINTF(1, 2);
 const char *count_of(size_t count, const char *noun);
 /* A new string: the items, with `gap` between each two. */
 const char *join_strings(string_vector items, const char *gap);
+/* The parts of `text` between its separators, empty ones too; none if it is NULL or "". */
+string_vector split_string(const char *text, char separator);
 /* A new string: `folder`/`name`, or either alone if the other is ".". */
 const char *join_path(const char *folder, const char *name);
 

@@ -45,8 +45,7 @@ void diag_finish(void);
 void print_to(FILE *stream, const char *format, ...) ROCLOAD_PRINTF(2, 3);
 #define note(...) print_to(stderr, __VA_ARGS__)
 #define print_line(...) print_to(stdout, __VA_ARGS__)
-/* A line that rewrites itself, shown only on a terminal and only once the work has taken a while.
- */
+/* A line that rewrites itself. It shows only on a terminal, once the work has taken a while. */
 void progress(size_t done, size_t total, const char *what);
 
 /* Finds the candidate nearest to a mistyped word. Set `word`, and leave the rest zero. */

@@ -1,8 +1,8 @@
 /* Several folders seen as one, as if they were installed together.
  *
- * The scan, the core and the explainer all reach files through os.h. In the generator its five
- * functions that take a path are defined here, around the real ones. While folders are mounted, a
- * path under any of them means that place in their union, and resolves to a path under the first.
+ * The scan, the core and the explainer all reach files through os.h. In the generator, its stat,
+ * open, resolve and list are defined here, around the real ones. While folders are mounted, a path
+ * under any of them means that place in their union, and resolves to a path under the first.
  * Nothing is written. */
 #ifndef OVERLAY_H
 #define OVERLAY_H

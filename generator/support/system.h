@@ -18,8 +18,6 @@ bool system_is_terminal(FILE *stream);
 uint64_t system_milliseconds(void);
 void system_sleep(int milliseconds);
 unsigned long system_process_id(void);
-/* Only a hint, for whole pages that have not been touched yet. */
-void system_prefer_huge_pages(void *memory, size_t size);
 
 /* Opens a file or a pipe for reading, without waiting long for a pipe that nobody writes to. */
 FILE *system_open_input(const char *path);
@@ -27,8 +25,8 @@ FILE *system_open_input(const char *path);
 FILE *system_open_output(const char *path);
 /* A stream that writes where the open `descriptor` does. */
 FILE *system_open_descriptor(int descriptor);
-/* Gives a new file the permissions of `model`, if that exists. Fails if it cannot have its owner.
- */
+/* Gives a new file the permissions and the owner of `model`, if that exists. Fails if it cannot
+ * have that owner. */
 bool system_copy_permissions(FILE *stream, const char *model);
 /* Closes a stream once its bytes are on the disk. */
 bool system_close_output(FILE *stream);
@@ -59,11 +57,9 @@ struct file_status system_link_status(const char *path);
 /* As real_path(), but it follows Windows's links and junctions too. */
 const char *system_final_path(const char *path);
 
-/* Hears how many bytes of a file have been copied so far. */
-typedef void copy_listener(void *context, uint64_t copied);
 /* Makes the new file `to`, with the permissions and the modification time of `from` where the file
  * system keeps those. It does not wait for the disk. A failure may leave a part of the file. */
-bool system_copy_file(const char *from, const char *to, copy_listener *listener, void *context);
+bool system_copy_file(const char *from, const char *to);
 /* Makes `to` a hard link. */
 bool system_link(const char *from, const char *to);
 

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -51,14 +50,6 @@ void system_sleep(int milliseconds)
 unsigned long system_process_id(void)
 {
     return (unsigned long)getpid();
-}
-
-void system_prefer_huge_pages(void *memory, size_t size)
-{
-    int reason = errno; /* a message may be in the making, and not every kernel has them */
-
-    madvise(memory, size, MADV_HUGEPAGE);
-    errno = reason;
 }
 
 FILE *system_open_input(const char *path)
@@ -201,65 +192,6 @@ const char *system_final_path(const char *path)
     return realpath(path, resolved) ? arena_string(resolved) : path;
 }
 
-/* Each of these two copies a piece, and returns its size: 0 at the end, and -1 for a failure. */
-
-static ssize_t copy_in_kernel(int from, int to)
-{
-#ifdef SYS_copy_file_range /* glibc has a function for it only since 2.27 */
-    return syscall(SYS_copy_file_range, from, NULL, to, NULL, (size_t)64 << 20, 0U);
-#else
-    (void)from;
-    (void)to;
-    return -1;
-#endif
-}
-
-static ssize_t copy_through_buffer(int from, int to)
-{
-    static char piece[256 * 1024];
-    ssize_t size = read(from, piece, sizeof piece);
-
-    for (ssize_t done = 0, count; done < size; done += count) {
-        count = write(to, piece + done, (size_t)(size - done));
-        if (count < 0)
-            return -1;
-    }
-    return size;
-}
-
-bool system_overwrite(const char *from, const char *to)
-{
-    int source = open(from, O_RDONLY | O_CLOEXEC);
-    int target = source < 0 ? -1 : open(to, O_WRONLY | O_CLOEXEC);
-    ssize_t count = -1;
-    bool is_whole;
-    int reason;
-
-    while (target >= 0 && (count = copy_through_buffer(source, target)) > 0)
-        continue;
-    is_whole =
-        count == 0 && ftruncate(target, lseek(target, 0, SEEK_CUR)) == 0 && fsync(target) == 0;
-    reason = errno;
-    close(source);
-    close(target);
-    errno = reason;
-    return is_whole;
-}
-
-/* copy_file_range() has many ways to decline, as between two file systems, and one is to return 0.
- * So whatever stops it, read() and write() go on from there, and meet any real fault themselves. */
-static bool copy_bytes(int from, int to, uint64_t size, copy_listener *listener, void *context)
-{
-    uint64_t copied = 0;
-    ssize_t count = 0;
-
-    while (copied < size && (count = copy_in_kernel(from, to)) > 0)
-        listener(context, copied += (uint64_t)count);
-    while (copied < size && (count = copy_through_buffer(from, to)) > 0)
-        listener(context, copied += (uint64_t)count);
-    return count >= 0;
-}
-
 /* Closes a descriptor after some work. If that has failed, its reason is kept. */
 static bool close_after(bool ok, int descriptor)
 {
@@ -271,7 +203,39 @@ static bool close_after(bool ok, int descriptor)
     return ok && closed;
 }
 
-static bool copy_open_file(int from, const char *path, copy_listener *listener, void *context)
+/* Copies from where each descriptor stands to the end of `from`. */
+static bool copy_through_buffer(int from, int to)
+{
+    static char piece[256 * 1024];
+    ssize_t size;
+
+    while ((size = read(from, piece, sizeof piece)) > 0) {
+        for (ssize_t done = 0, count; done < size; done += count) {
+            count = write(to, piece + done, (size_t)(size - done));
+            if (count < 0)
+                return false;
+        }
+    }
+    return size == 0;
+}
+
+static bool overwrite_with(int from, const char *path)
+{
+    int to = open(path, O_WRONLY | O_CLOEXEC);
+
+    return to >= 0 && close_after(copy_through_buffer(from, to) &&
+                                      ftruncate(to, lseek(to, 0, SEEK_CUR)) == 0 && fsync(to) == 0,
+                                  to);
+}
+
+bool system_overwrite(const char *from, const char *to)
+{
+    int source = open(from, O_RDONLY | O_CLOEXEC);
+
+    return source >= 0 && close_after(overwrite_with(source, to), source);
+}
+
+static bool copy_open_file(int from, const char *path)
 {
     struct stat status;
     int to = fstat(from, &status) == 0
@@ -280,18 +244,25 @@ static bool copy_open_file(int from, const char *path, copy_listener *listener, 
 
     if (to < 0)
         return false;
-    if (!copy_bytes(from, to, (uint64_t)status.st_size, listener, context))
+        /* copy_file_range() has many ways to decline, as between two file systems, and one is to
+         * return 0. So whatever stops it, read() and write() go on from there, and meet any real
+         * fault. */
+#ifdef SYS_copy_file_range /* glibc has a function for it only since 2.27 */
+    while (syscall(SYS_copy_file_range, from, NULL, to, NULL, (size_t)64 << 20, 0U) > 0)
+        continue;
+#endif
+    if (!copy_through_buffer(from, to))
         return close_after(false, to);
     fchmod(to, status.st_mode & 0777);
     futimens(to, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, status.st_mtim});
     return close_after(true, to);
 }
 
-bool system_copy_file(const char *from, const char *to, copy_listener *listener, void *context)
+bool system_copy_file(const char *from, const char *to)
 {
     int source = open(from, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
-    return source >= 0 && close_after(copy_open_file(source, to, listener, context), source);
+    return source >= 0 && close_after(copy_open_file(source, to), source);
 }
 
 bool system_link(const char *from, const char *to)

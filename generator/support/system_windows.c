@@ -76,13 +76,6 @@ unsigned long system_process_id(void)
     return GetCurrentProcessId();
 }
 
-/* Windows gives them only to a process with a privilege. */
-void system_prefer_huge_pages(void *memory, size_t size)
-{
-    (void)memory;
-    (void)size;
-}
-
 /* A path that cannot be converted becomes "", which every call refuses. */
 static const wchar_t *widen_into(const char *path, wchar_t *wide)
 {
@@ -256,29 +249,9 @@ const char *system_final_path(const char *path)
                : path;
 }
 
-struct copy {
-    copy_listener *listener;
-    void *context;
-};
-
-static DWORD CALLBACK pass_progress(LARGE_INTEGER size, LARGE_INTEGER copied,
-                                    LARGE_INTEGER stream_size, LARGE_INTEGER stream_copied,
-                                    DWORD stream, DWORD reason, HANDLE from, HANDLE to, void *data)
+bool system_copy_file(const char *from, const char *to)
 {
-    const struct copy *copy = data;
-
-    (void)size, (void)stream_size, (void)stream_copied, (void)stream;
-    (void)reason, (void)from, (void)to;
-    copy->listener(copy->context, (uint64_t)copied.QuadPart);
-    return PROGRESS_CONTINUE;
-}
-
-bool system_copy_file(const char *from, const char *to, copy_listener *listener, void *context)
-{
-    struct copy copy = {listener, context};
-
-    return CopyFileExW(WIDEN(from), WIDEN(to), pass_progress, &copy, NULL,
-                       COPY_FILE_FAIL_IF_EXISTS);
+    return CopyFileW(WIDEN(from), WIDEN(to), TRUE);
 }
 
 bool system_link(const char *from, const char *to)
@@ -288,8 +261,7 @@ bool system_link(const char *from, const char *to)
 
 enum lock_result system_try_lock(const char *path, intptr_t *lock)
 {
-    /* Access is denied for good in a read-only folder, and briefly while a lock is being deleted.
-     */
+    /* Access is always denied in a read-only folder, and briefly while a lock is being deleted. */
     for (int denials = 0; denials < 20; denials++) {
         HANDLE file = CreateFileW(WIDEN(path), GENERIC_WRITE, 0, NULL, OPEN_ALWAYS,
                                   FILE_FLAG_DELETE_ON_CLOSE, NULL);
