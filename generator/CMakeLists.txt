@@ -19,11 +19,11 @@ rocload_layer(simulate STANDARD 11
 target_compile_definitions(rocload_simulate PRIVATE ROCLOAD_GENERATOR_VERSION="${PROJECT_VERSION}")
 
 rocload_layer(model STANDARD 11
-  SOURCES graph.c keys.c linking.c model.c portable.c stubs.c table.c
+  SOURCES graph.c keys.c model.c stubs.c table.c
   USES rocload_support rocload_core rocload_discover rocload_gpu rocload_reader)
 
 rocload_layer(manifest STANDARD 11
-  SOURCES extends.c json.c read.c values.c write.c
+  SOURCES extends.c json.c read.c write.c
   USES rocload_model
   HIDES rocload_cjson)
 
@@ -43,7 +43,7 @@ rocload_layer(bundle STANDARD 11
   HIDES rocload_device)
 
 rocload_layer(emit STANDARD 11
-  SOURCES depfile.c drawing.c folder.c sources.c template.c view.c
+  SOURCES depfile.c drawing.c folder.c template.c view.c
   USES rocload_model)
 target_compile_definitions(rocload_emit PUBLIC ROCLOAD_GENERATOR_VERSION="${PROJECT_VERSION}")
 
@@ -64,7 +64,7 @@ add_custom_command(
 target_sources(rocload_support PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.c")
 
 rocload_layer(cli STANDARD 11
-  SOURCES bundle.c check.c commands.c explain.c generate.c options.c order.c scan.c targets.c
+  SOURCES bundle.c commands.c explain.c generate.c order.c scan.c targets.c
   USES rocload_device rocload_bundle rocload_manifest rocload_scan rocload_emit rocload_doctor
        rocload_simulate)
 

@@ -158,35 +158,20 @@ struct update {
     struct map recorded_by_place, owned_by_place; /* both lead into `lines` */
     VECTOR(struct task) tasks;
     struct map tasks_by_place;
-    struct map folders; /* the file_status of each place in `out` that another lies in */
 };
 
-static struct file_status status_in(struct update *update, const char *place);
-
-static bool is_real_folder(struct update *update, const char *place)
-{
-    struct file_status *status = map_get(&update->folders, place);
-
-    if (!status) {
-        status = NEW(struct file_status);
-        *status = status_in(update, place);
-        *map_at(&update->folders, place) = status;
-    }
-    return status->kind == ROCLOAD_OS_FOLDER;
-}
-
 /* What lies behind a link is not in the folder, and counts as absent. */
-static struct file_status status_in(struct update *update, const char *place)
+static struct file_status status_in(const struct update *update, const char *place)
 {
     const char *parent = parent_of(place);
 
-    if (strcmp(parent, ".") != 0 && !is_real_folder(update, parent))
+    if (strcmp(parent, ".") != 0 && status_in(update, parent).kind != ROCLOAD_OS_FOLDER)
         return (struct file_status){.kind = ROCLOAD_OS_ABSENT};
     return system_link_status(join_path(update->out, place));
 }
 
 /* Whether what the line names is as it was written, with no link on the way to it. */
-static bool is_untouched(struct update *update, const struct record_line *line)
+static bool is_untouched(const struct update *update, const struct record_line *line)
 {
     struct file_status status = status_in(update, line->place);
 
@@ -254,7 +239,7 @@ static struct task plan_task(struct update *update, const struct bundle_item *it
     return task;
 }
 
-static void warn_of_changed_files(struct update *update)
+static void warn_of_changed_files(const struct update *update)
 {
     FOR_EACH_ADDRESS (const struct record_line *, line, update->lines)
         if (map_get(&update->recorded_by_place, line->place) == line &&
@@ -305,8 +290,8 @@ static line_vector new_lines(const struct update *update)
 
 /* Copying into the staging folder, which is all of the work that takes time or room. */
 
-/* Where a place of the bundle is in the staging folder; "." is the bundle itself.
- * One level further down, where no `*` in a table can take it for a package. */
+/* Where a place of the bundle is in the staging folder; "." is the bundle itself. It lies one level
+ * further down, where no `*` in a table can take it for a package. */
 static const char *staged_path(const struct update *update, const char *place)
 {
     return join_path(join_path(update->staging, "new"), place);

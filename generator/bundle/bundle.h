@@ -46,10 +46,6 @@ bool is_valid_place(const char *place);
 
 /* Finds the libraries and their data. Reports what is missing, or cannot be read. */
 void bundle_list(struct bundle_request *request);
-/* Warns of each library that may not run on one of the GPUs. */
-void bundle_check_gpus(const struct bundle_request *request);
-/* Names what its libraries will open outside it. */
-void bundle_note_outside_reads(const struct bundle_request *request);
 /* A source that lies in `out`, or that `out` lies in; or NULL. */
 const char *bundle_find_overlap(const struct bundle_request *request);
 /* Makes `out` hold the contents, unless other files there would lead a preload away from the

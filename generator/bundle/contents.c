@@ -48,8 +48,8 @@ bool is_valid_place(const char *place)
 /* False only if the last part of `path` is for none of the request's GPUs. */
 static bool is_for_gpus(const struct bundle_request *request, const char *path)
 {
-    for (size_t i = 0; i < request->gpus.count; i++)
-        if (rocload_name_is_for(rocload_path_name(path), &request->gpus.items[i]))
+    FOR_EACH_ADDRESS (const rocload_target *, gpu, request->gpus)
+        if (rocload_name_is_for(rocload_path_name(path), gpu))
             return true;
     return request->gpus.count == 0;
 }
@@ -93,25 +93,6 @@ static void list_libraries(struct bundle_request *request)
     for (size_t i = 0; found.failures.count == 0 && i < order.count; i++)
         if (is_reached[order.items[i]] && steps[order.items[i]].path)
             PUSH(request->libraries, steps[order.items[i]]);
-}
-
-void bundle_check_gpus(const struct bundle_request *request)
-{
-    FOR_EACH_ADDRESS (const rocload_step *, step, request->libraries)
-        if (request->gpus.count > 0)
-            report_entry_support(read_device_code(step->path, step->folder, step->library->data),
-                                 step->library->name, request->gpus, SEVERITY_WARNING);
-}
-
-void bundle_note_outside_reads(const struct bundle_request *request)
-{
-    FOR_EACH_ADDRESS (const rocload_step *, step, request->libraries) {
-        string_vector reads = list_outside_reads(step->path);
-
-        FOR_EACH (const char *, what, reads)
-            note("rocload: note: from the user's machine, \"%s\" opens %s", step->library->name,
-                 what);
-    }
 }
 
 /* The files and folders */
@@ -173,8 +154,8 @@ static void add_folder(struct listing *listing, struct bundle_item folder, const
     folder_listing entries = {0};
     const char *reason;
 
-    for (size_t i = 0; i < listing->open.count; i++) {
-        if (path_inside(listing->open.items[i], real)) {
+    FOR_EACH (const char *, outer, listing->open) {
+        if (path_inside(outer, real)) {
             warn_at(NOWHERE, "%s is left out: it is a link to a folder that it lies in", path);
             return;
         }
@@ -262,8 +243,8 @@ static void add_companion(void *context, const char *path, int is_shared)
     place = from_library ? follow_from(place, from_library) : NULL;
     if (place)
         add_for_any_gpu(search->listing, place, portable_path(path));
-    else if (from_library ||
-             !search->has_other_end) /* without its archives, a library has no kernels */
+    else if (from_library || !search->has_other_end)
+        /* Without its archives, a library has no kernels. */
         report(rocload_match("*.kpack", path, 0) ? SEVERITY_ERROR : SEVERITY_WARNING, NOWHERE,
                "%s is left out, though \"%s\" uses it: it would lie outside the bundle; scan and "
                "bundle from a root that holds both",

@@ -1,8 +1,9 @@
+/* bundle: the command that copies what some names need. */
 #include "commands.h"
 
 #include "bundle.h"
+#include "device.h"
 #include "files.h"
-#include "linking.h"
 #include "names.h"
 #include "overlay.h"
 
@@ -39,6 +40,27 @@ static string_vector list_plugins(const struct bundle_request *request)
     return paths;
 }
 
+/* Warns of each library that may not run on one of the GPUs. */
+static void warn_of_gpus(const struct bundle_request *request)
+{
+    FOR_EACH_ADDRESS (const rocload_step *, step, request->libraries)
+        if (request->gpus.count > 0)
+            report_entry_support(read_device_code(step->path, step->folder, step->library->data),
+                                 step->library->name, request->gpus, SEVERITY_WARNING);
+}
+
+/* Names what the libraries will open outside the bundle. */
+static void note_outside_reads(const struct bundle_request *request)
+{
+    FOR_EACH_ADDRESS (const rocload_step *, step, request->libraries) {
+        string_vector reads = list_outside_reads(step->path);
+
+        FOR_EACH (const char *, what, reads)
+            note("rocload: note: from the user's machine, \"%s\" opens %s", step->library->name,
+                 what);
+    }
+}
+
 static void run_bundle(const struct arguments *arguments)
 {
     enum platform platform = one_platform(arguments);
@@ -63,7 +85,7 @@ static void run_bundle(const struct arguments *arguments)
     if (error_count() == 0)
         from_machine = check_bundle(request.graph, request.table, request.names, request.libraries,
                                     list_plugins(&request), request.root, request.family);
-    bundle_check_gpus(&request);
+    warn_of_gpus(&request);
     stop_unless_passed(arguments);
     overlap = bundle_find_overlap(&request);
     if (overlap)
@@ -74,7 +96,7 @@ static void run_bundle(const struct arguments *arguments)
         return;
     if (from_machine.count > 0)
         note("rocload: note: the user's machine must have %s", join_strings(from_machine, ", "));
-    bundle_note_outside_reads(&request);
+    note_outside_reads(&request);
     print_line("%s: %s, %s; %lu copied, %lu removed", request.out, count_of(totals.files, "file"),
                spell_size(totals.bytes), (unsigned long)totals.copied,
                (unsigned long)totals.removed);

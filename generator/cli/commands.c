@@ -1,23 +1,62 @@
 /* The steps that several commands share. */
 #include "commands.h"
 
+#include "emit.h"
 #include "files.h"
-#include "graph.h"
-#include "linking.h"
 #include "manifest.h"
-#include "portable.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+_Noreturn void finish(int status)
+{
+    unlock_outputs();
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        cannot("write to", "standard output");
+        status = EXIT_INPUT;
+    }
+    diag_finish();
+    exit(status);
+}
+
+void stop_on_error(void)
+{
+    if (error_count() > 0)
+        finish(EXIT_INPUT);
+}
+
+void stop_unless_passed(const struct arguments *arguments)
+{
+    if (flag_value(arguments, FLAG_STRICT) && warning_count() > 0 && error_count() == 0)
+        error_at(NOWHERE, "%s, and --strict allows none", count_of(warning_count(), "warning"));
+    stop_on_error();
+}
+
+_Noreturn void usage_error(const struct command *command, const char *format, ...)
+{
+    struct buffer message = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    buffer_vformat(&message, format, arguments);
+    va_end(arguments);
+    error_at(NOWHERE, "%s", message.text);
+    note("Try: rocload %s%s--help", command ? command->name : "", command ? " " : "");
+    finish(EXIT_USAGE);
+}
 
 /* What the flags that several commands share mean. */
 
+const char *flag_value(const struct arguments *arguments, enum flag flag)
+{
+    return arguments->values[flag].count ? arguments->values[flag].items[0] : NULL;
+}
+
 enum platform one_platform(const struct arguments *arguments)
 {
-    int choice = flag_choice(arguments, FLAG_PLATFORM);
-
-    return choice >= 0          ? (enum platform)choice
-           : ROCLOAD_OS_WINDOWS ? PLATFORM_WINDOWS
-                                : PLATFORM_LINUX;
+    if (flag_value(arguments, FLAG_PLATFORM))
+        return (enum platform)arguments->choices[FLAG_PLATFORM];
+    return ROCLOAD_OS_WINDOWS ? PLATFORM_WINDOWS : PLATFORM_LINUX;
 }
 
 unsigned platform_set(const struct arguments *arguments, unsigned otherwise)
@@ -68,28 +107,6 @@ const char *sdk_version(const struct arguments *arguments)
     if (version && (!is_printable(version) || strlen(version) > MAX_TEXT))
         usage_error(arguments->command, "--sdk-version takes a short line of text");
     return version;
-}
-
-struct scan_options read_scan_options(const struct arguments *arguments, string_vector roots)
-{
-    struct scan_options options = {.roots = roots,
-                                   .family = chosen_family(arguments),
-                                   .version = sdk_version(arguments),
-                                   .platforms = platform_set(arguments, 0),
-                                   .all = flag_value(arguments, FLAG_ALL_LIBRARIES),
-                                   .targets = flag_value(arguments, FLAG_TARGETS),
-                                   .gpus = read_gpus(arguments),
-                                   .drop_missing = flag_value(arguments, FLAG_DROP_MISSING),
-                                   .imports_only = flag_value(arguments, FLAG_IMPORTS_ONLY)};
-
-    FOR_EACH (const char *, text, arguments->values[FLAG_CONSUMER]) {
-        size_t length = strcspn(text, "=");
-
-        if (length == 0 || !text[length] || !text[length + 1])
-            usage_error(arguments->command, "--consumer takes LIST=FILE, not \"%s\"", text);
-        PUSH(options.consumers, ((struct consumer){arena_copy(text, length), text + length + 1}));
-    }
-    return options;
 }
 
 /* From a manifest to its graphs and tables. */
@@ -192,16 +209,24 @@ const rocload_table *rocload_get_table(void)
     return current_table;
 }
 
-void write_or_stop(const struct arguments *arguments, output_vector outputs, struct map inputs,
-                   const char *manifest)
+void write_or_stop(const struct arguments *arguments, output_vector outputs, const char *target,
+                   string_vector inputs, const char *manifest, struct map files_read)
 {
-    const char *identity = manifest ? file_identity(manifest) : NULL;
+    const char *depfile = flag_value(arguments, FLAG_DEPFILE);
     const char *replaced;
 
+    if (depfile)
+        emit_depfile(depfile, target, inputs, !flag_value(arguments, FLAG_NOT_FOR_MAKE), &outputs);
     stop_on_error();
-    if (identity)
-        map_add(&inputs, identity);
-    replaced = find_replaced_input(outputs, &inputs);
+    if (manifest)
+        PUSH(inputs, manifest);
+    FOR_EACH (const char *, input, inputs) {
+        const char *identity = file_identity(input);
+
+        if (identity)
+            map_add(&files_read, identity);
+    }
+    replaced = find_replaced_input(outputs, &files_read);
     if (replaced)
         usage_error(arguments->command,
                     "writing %s would replace one of the inputs; choose another path", replaced);

@@ -3,15 +3,80 @@
 #ifndef COMMANDS_H
 #define COMMANDS_H
 
-#include "graph.h"
-#include "options.h"
 #include "output.h"
 #include "scan.h"
 #include "simulate.h"
 
+enum { EXIT_OK, EXIT_INPUT, EXIT_USAGE };
+
+enum flag {
+    FLAG_OUT,
+    FLAG_OUT_FILE,
+    FLAG_MANIFEST,
+    FLAG_ROOT,
+    FLAG_ROOTS,
+    FLAG_TREE,
+    FLAG_FAMILY,
+    FLAG_PLATFORM,
+    FLAG_PREFIX,
+    FLAG_PORTABLE,
+    FLAG_GPU_CHECK,
+    FLAG_NO_EXPLAIN,
+    FLAG_PYTHON,
+    FLAG_LANGUAGE,
+    FLAG_SDK_VERSION,
+    FLAG_CONSUMER,
+    FLAG_ALL_LIBRARIES,
+    FLAG_TARGETS,
+    FLAG_GPU,
+    FLAG_STRICT,
+    FLAG_DROP_MISSING,
+    FLAG_IMPORTS_ONLY,
+    FLAG_ONLY,
+    FLAG_ANY_VERSION,
+    FLAG_DEPFILE,
+    FLAG_DEPFILE_TARGET,
+    FLAG_NOT_FOR_MAKE,
+    FLAG_FORCE,
+    FLAG_PATH,
+    FLAG_ALL,
+    FLAG_DRAWING,
+    FLAG_REPORT,
+    FLAG_COUNT
+};
+#define HAS(flag) (1U << (flag))
+
+struct arguments {
+    const struct command *command;
+    string_vector operands;
+    string_vector values[FLAG_COUNT]; /* a switch has "" for its value */
+    size_t choices[FLAG_COUNT];       /* a value's position among the flag's choices; else 0 */
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* as the help shows them; "..." at the end allows any more */
+    size_t required_operands;
+    unsigned flags, required_flags;
+    const char *summary, *example;
+    void (*run)(const struct arguments *arguments);
+};
+
 extern const struct command generate_command, scan_command, check_command, needs_command,
     order_command, graph_command, explain_command, doctor_command, load_command, targets_command,
     bundle_command, stubs_command;
+
+/* Ending the program */
+
+/* Gives up any lock, and ends the program: with `status`, unless standard output has failed. */
+_Noreturn void finish(int status);
+/* Finishes with EXIT_INPUT if any error has been reported. */
+void stop_on_error(void);
+/* The same; but first, with --strict, it reports any warnings as an error. */
+void stop_unless_passed(const struct arguments *arguments);
+/* Reports wrong usage, and finishes with EXIT_USAGE. `command` may be NULL. */
+_Noreturn void usage_error(const struct command *command, const char *format, ...)
+    ROCLOAD_PRINTF(2, 3);
 
 /* From a manifest to its graphs and tables */
 
@@ -48,6 +113,9 @@ void use_table(const rocload_table *table);
 
 /* What the flags mean */
 
+/* NULL if the flag was not given. */
+const char *flag_value(const struct arguments *arguments, enum flag flag);
+
 /* The platform of --platform, or else this machine's. */
 enum platform one_platform(const struct arguments *arguments);
 /* The platform of --platform as a set, or else `otherwise`. */
@@ -65,12 +133,10 @@ gpu_vector read_gpus(const struct arguments *arguments);
 /* That of --sdk-version, or NULL. */
 const char *sdk_version(const struct arguments *arguments);
 
-/* What `scan` and `check` have in common. */
-struct scan_options read_scan_options(const struct arguments *arguments, string_vector roots);
-
-/* Writes the outputs. It stops if there has been an error, if the writing fails, or if one of them
- * is among `inputs` or is the `manifest`, which may be NULL. */
-void write_or_stop(const struct arguments *arguments, output_vector outputs, struct map inputs,
-                   const char *manifest);
+/* Writes the outputs, and any --depfile, which says that `target` is made from `inputs`. It stops
+ * if there has been an error, if the writing fails, or if an output would replace a file that has
+ * been read: one of `inputs`, the `manifest`, which may be NULL, or one of `files_read`. */
+void write_or_stop(const struct arguments *arguments, output_vector outputs, const char *target,
+                   string_vector inputs, const char *manifest, struct map files_read);
 
 #endif

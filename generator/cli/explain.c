@@ -3,10 +3,8 @@
 
 #include "device.h"
 #include "doctor.h"
-#include "linking.h"
 #include "manifest.h"
 #include "overlay.h"
-#include "portable.h"
 #include "system.h"
 
 static rocload_analysis *new_analysis(void)
@@ -40,9 +38,9 @@ static void run_explain(const struct arguments *arguments)
 
     if (root && !require_root(root))
         return;
-    for (size_t i = 0; i < folders.count; i++)
-        if (rocload_os_probe(folders.items[i]) != ROCLOAD_OS_FOLDER)
-            warn_at(NOWHERE, "--path %s is not a folder", folders.items[i]);
+    FOR_EACH (const char *, folder, folders)
+        if (rocload_os_probe(folder) != ROCLOAD_OS_FOLDER)
+            warn_at(NOWHERE, "--path %s is not a folder", folder);
     analysis = new_analysis();
     rocload_analyze_file(analysis, arguments->operands.items[0], folders.items, folders.count,
                          root && rocload_os_resolve(root, resolved) > 0 ? resolved : root,
@@ -73,9 +71,9 @@ static const rocload_table *build_shipped_table(enum platform platform)
 
     buffer_add(&text, "{\"extends\": \"rocm\"}");
     manifest = manifest_parse("doctor", text);
-    for (size_t i = 0; i < manifest->roots.count; i++)
-        if (!rocload_match("$ORIGIN*", manifest->roots.items[i], 0))
-            PUSH(roots, manifest->roots.items[i]);
+    FOR_EACH (const char *, root, manifest->roots)
+        if (!rocload_match("$ORIGIN*", root, 0))
+            PUSH(roots, root);
     manifest->roots = roots;
     manifest_link(manifest, false);
     return portable_table_build(manifest, platform, NULL);
@@ -156,8 +154,8 @@ static void run_load(const struct arguments *arguments)
     use_table(table);
     if (!table->finder)
         check_family(table, names, flag_value(arguments, FLAG_ROOT), chosen_family(arguments));
-    for (size_t i = 0; i < names.count; i++)
-        load_one(table->libraries[names.items[i]].name, &options);
+    FOR_EACH (unsigned, node, names)
+        load_one(table->libraries[node].name, &options);
 }
 
 const struct command load_command = {

@@ -3,7 +3,6 @@
 
 #include "emit.h"
 #include "files.h"
-#include "linking.h"
 #include "manifest.h"
 
 #include <string.h>
@@ -27,26 +26,17 @@ static void write_folder(const struct arguments *arguments, string_vector bases,
 {
     const char *manifest = arguments->operands.items[0];
     const char *depfile = flag_value(arguments, FLAG_DEPFILE);
-    struct map identities = {0};
 
     for (size_t i = 0; depfile && i < outputs.count; i++)
         if (is_written(&outputs.items[i]) && is_same_output(outputs.items[i].path, depfile))
             usage_error(arguments->command, "--depfile needs a file of its own");
     PUSH_ALL(inputs, bases);
-    FOR_EACH (const char *, input, inputs) {
-        const char *identity = file_identity(input);
-
-        if (identity)
-            map_add(&identities, identity);
-    }
     if (strcmp(manifest, "-") != 0)
         PUSH(inputs, manifest);
     target = flag_value(arguments, FLAG_DEPFILE_TARGET)
                  ? flag_value(arguments, FLAG_DEPFILE_TARGET)
                  : join_path(flag_value(arguments, FLAG_OUT), target);
-    if (depfile)
-        emit_depfile(depfile, target, inputs, !flag_value(arguments, FLAG_NOT_FOR_MAKE), &outputs);
-    write_or_stop(arguments, outputs, identities, manifest);
+    write_or_stop(arguments, outputs, target, inputs, manifest, (struct map){0});
 }
 
 enum { LANGUAGE_C, LANGUAGE_PYTHON }; /* the choices of --language */
@@ -74,7 +64,7 @@ static void run_generate(const struct arguments *arguments)
                                      .explain = !flag_value(arguments, FLAG_NO_EXPLAIN),
                                      .python = flag_value(arguments, FLAG_PYTHON),
                                      .only_python =
-                                         flag_choice(arguments, FLAG_LANGUAGE) == LANGUAGE_PYTHON};
+                                         arguments->choices[FLAG_LANGUAGE] == LANGUAGE_PYTHON};
     unsigned platforms = platform_set(arguments, ALL_PLATFORMS);
     struct input input;
 

@@ -2,7 +2,6 @@
 #include "commands.h"
 
 #include "emit.h"
-#include "linking.h"
 
 /* Asks the runtime where each file is, so that the paths are the ones that it would load. */
 static const rocload_step *find_steps(struct graph *graph, number_vector names,
@@ -67,7 +66,6 @@ static void print_piece(struct buffer *piece)
 static void run_graph(const struct arguments *arguments)
 {
     enum platform platform = one_platform(arguments);
-    int format = flag_choice(arguments, FLAG_DRAWING);
     struct input input = read_input(arguments, ONLY(platform));
     struct buffer out = {.drain = print_piece};
     number_vector names = named_nodes(input.manifest, arguments);
@@ -76,7 +74,7 @@ static void run_graph(const struct arguments *arguments)
     if (!has_library_on(input.manifest, platform))
         warn_at(NOWHERE, "the manifest has no %s library; try --platform %s",
                 platform_words[platform].name, platform_words[!platform].name);
-    emit_drawing(input.graphs[platform], names, format < 0 ? DRAW_TREE : (enum drawing)format,
+    emit_drawing(input.graphs[platform], names, (enum drawing)arguments->choices[FLAG_DRAWING],
                  &out);
     buffer_drain(&out);
 }

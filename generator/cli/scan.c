@@ -1,18 +1,40 @@
-/* scan and needs: the commands that read binaries for a manifest. */
+/* scan, check and needs: the commands that read binaries for a manifest. */
 #include "commands.h"
 
-#include "emit.h"
 #include "files.h"
 #include "keys.h"
 #include "manifest.h"
 
 #include <string.h>
 
+/* What `scan` and `check` have in common. */
+static struct scan_options read_scan_options(const struct arguments *arguments, string_vector roots)
+{
+    struct scan_options options = {.roots = roots,
+                                   .family = chosen_family(arguments),
+                                   .version = sdk_version(arguments),
+                                   .platforms = platform_set(arguments, 0),
+                                   .all = flag_value(arguments, FLAG_ALL_LIBRARIES),
+                                   .targets = flag_value(arguments, FLAG_TARGETS),
+                                   .gpus = read_gpus(arguments),
+                                   .drop_missing = flag_value(arguments, FLAG_DROP_MISSING),
+                                   .imports_only = flag_value(arguments, FLAG_IMPORTS_ONLY)};
+
+    FOR_EACH (const char *, text, arguments->values[FLAG_CONSUMER]) {
+        size_t length = strcspn(text, "=");
+
+        if (length == 0 || !text[length] || !text[length + 1])
+            usage_error(arguments->command, "--consumer takes LIST=FILE, not \"%s\"", text);
+        PUSH(options.consumers, ((struct consumer){arena_copy(text, length), text + length + 1}));
+    }
+    return options;
+}
+
 /* One run of `scan`. */
 struct scan_run {
-    const char *source, *out, *depfile; /* the files that the command line names, or NULL */
-    bool is_update;                     /* `out` is `source` */
-    struct manifest *before;            /* empty if there is no `source` */
+    const char *source, *out; /* the files that the command line names, or NULL */
+    bool is_update;           /* `out` is `source` */
+    struct manifest *before;  /* empty if there is no `source` */
     struct scan_result result;
     string_vector changes;
 };
@@ -77,15 +99,9 @@ static void write_result(const struct arguments *arguments, struct scan_run *run
                                        run->is_update}));
     if (run->source && !run->is_update && strcmp(run->source, "-") != 0)
         PUSH(run->result.inputs, run->source);
-    FOR_EACH (const char *, base, run->before->bases) {
-        PUSH(run->result.inputs, base);
-        if (file_identity(base))
-            map_add(&run->result.files_read, file_identity(base));
-    }
-    if (run->depfile)
-        emit_depfile(run->depfile, run->out, run->result.inputs,
-                     !flag_value(arguments, FLAG_NOT_FOR_MAKE), &outputs);
-    write_or_stop(arguments, outputs, run->result.files_read, run->source);
+    PUSH_ALL(run->result.inputs, run->before->bases);
+    write_or_stop(arguments, outputs, run->out, run->result.inputs, run->source,
+                  run->result.files_read);
 }
 
 static void summarise(const struct scan_run *run)
@@ -124,14 +140,14 @@ static void run_scan(const struct arguments *arguments)
 {
     struct scan_options options = read_scan_options(arguments, arguments->operands);
     struct scan_run run = {.source = flag_value(arguments, FLAG_MANIFEST),
-                           .out = flag_value(arguments, FLAG_OUT_FILE),
-                           .depfile = flag_value(arguments, FLAG_DEPFILE)};
+                           .out = flag_value(arguments, FLAG_OUT_FILE)};
+    const char *depfile = flag_value(arguments, FLAG_DEPFILE);
     struct input scanned;
 
     options.has_no_manifest = !run.source;
     if (run.out && strcmp(run.out, "-") == 0)
         run.out = NULL;
-    if (run.depfile && (!run.out || is_same_output(run.depfile, run.out)))
+    if (depfile && (!run.out || is_same_output(depfile, run.out)))
         usage_error(arguments->command, "--depfile needs --out, and a file of its own");
     run.is_update = run.source && run.out && is_same_manifest(run.source, run.out);
     if (run.is_update) /* from before it is read, or another scan's changes could be lost */
@@ -165,6 +181,114 @@ const struct command scan_command = {
     .summary = "Print or write a manifest that matches the binaries under the roots",
     .example = "/opt/rocm --manifest mine.json --out mine.json",
     .run = run_scan,
+};
+
+/* What `check` has found. */
+struct verdict {
+    message_vector messages;
+    string_vector changes; /* that a scan would make */
+    const char *roots;
+    bool is_complete;
+};
+
+static void check_against_tree(const struct manifest *manifest, const struct scan_options *options,
+                               struct verdict *verdict)
+{
+    struct scan_result result = scan_tree(manifest, options);
+    struct input scanned = build_graphs(result.manifest, result.platforms);
+
+    verdict->is_complete = result.manifest != NULL;
+    if (!result.manifest)
+        return;
+    FOR_PLATFORMS (platform, result.platforms)
+        verdict->is_complete &=
+            scanned.graphs[platform] && check_tree(&result, scanned.graphs[platform]);
+    /* A library that loads is no fault for having no entry, unless the manifest is to have all. */
+    if (options->all && manifest->all != YES) {
+        forget_other_libraries(&result, manifest);
+        FOR_EACH (const char *, sentence, result.unlisted)
+            warn_at(NOWHERE, "%s", sentence);
+    }
+    verdict->changes = describe_changes(manifest, result.manifest);
+    verdict->roots = result.roots;
+}
+
+static void check_alone(const struct input *input, unsigned platforms, struct verdict *verdict)
+{
+    verdict->is_complete = true;
+    FOR_PLATFORMS (platform, platforms)
+        verdict->is_complete = verdict->is_complete && table_build(input->graphs[platform], NULL);
+}
+
+/* A problem that is no finding of the explainer's, in the form of those. `fix` is JSON. */
+static const char *problem_json(const char *kind, enum severity severity, const char *message,
+                                const char *fix)
+{
+    return format_string("\n    {\"kind\": \"%s\", \"severity\": \"%s\", \"message\": %s, "
+                         "\"name\": null, \"path\": null, \"other_path\": null, \"chain\": [], "
+                         "\"symbols\": [], \"more_symbols\": 0, \"searched\": [], \"notes\": [], "
+                         "\"fix\": %s}",
+                         kind, severity == SEVERITY_ERROR ? "error" : "warning",
+                         json_string(message), fix);
+}
+
+static void print_json(const char *file, const struct verdict *verdict)
+{
+    string_vector problems = {0};
+
+    FOR_EACH (const char *, change, verdict->changes)
+        PUSH(problems, problem_json("drift", SEVERITY_ERROR, change, "\"run rocload scan\""));
+    FOR_EACH (struct message, each, verdict->messages)
+        PUSH(problems,
+             each.json ? each.json : problem_json("check", each.severity, each.text, "null"));
+    printf("{\n  \"file\": %s,\n  \"loads\": %s,\n  \"complete\": %s,\n  \"problems\": [%s]\n}\n",
+           json_string(file), error_count() == 0 ? "true" : "false",
+           verdict->is_complete ? "true" : "false", join_strings(problems, ","));
+}
+
+static void run_check(const struct arguments *arguments)
+{
+    struct scan_options options = read_scan_options(arguments, arguments->values[FLAG_ROOTS]);
+    unsigned platforms = options.roots.count ? 0 : platform_set(arguments, ALL_PLATFORMS);
+    struct verdict verdict = {0};
+    struct input input;
+
+    if (!options.roots.count && (options.consumers.count || options.all || options.gpus.count))
+        usage_error(arguments->command, "%s needs --root",
+                    options.consumers.count ? "--consumer"
+                    : options.all           ? "--all"
+                                            : "--gpu");
+    options.load_severity = SEVERITY_ERROR;
+    keep_messages(wants_json(arguments) ? &verdict.messages : NULL);
+    input = build_graphs(read_manifest(arguments->operands.items[0], NULL), platforms);
+    if (error_count() == 0 && options.roots.count)
+        check_against_tree(input.manifest, &options, &verdict);
+    else if (error_count() == 0)
+        check_alone(&input, platforms, &verdict);
+    keep_messages(NULL);
+
+    if (wants_json(arguments))
+        print_json(arguments->operands.items[0], &verdict);
+    else
+        FOR_EACH (const char *, change, verdict.changes)
+            print_line("%s", change);
+    if (verdict.changes.count > 0)
+        error_at(NOWHERE,
+                 "%s differs from the binaries in %s; bring it up to date with rocload scan",
+                 input.manifest->source, verdict.roots);
+    stop_unless_passed(arguments);
+}
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "MANIFEST",
+    .required_operands = 1,
+    .flags = HAS(FLAG_ROOTS) | HAS(FLAG_ALL_LIBRARIES) | HAS(FLAG_STRICT) | HAS(FLAG_FAMILY) |
+             HAS(FLAG_PLATFORM) | HAS(FLAG_CONSUMER) | HAS(FLAG_SDK_VERSION) |
+             HAS(FLAG_IMPORTS_ONLY) | HAS(FLAG_GPU) | HAS(FLAG_REPORT),
+    .summary = "Validate a manifest; with --root, fail if it has drifted or the tree cannot load",
+    .example = "mine.json --root /opt/rocm --consumer torch=libtorch_hip.so",
+    .run = run_check,
 };
 
 static void run_needs(const struct arguments *arguments)

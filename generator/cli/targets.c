@@ -1,3 +1,4 @@
+/* targets: the command that shows which GPUs a binary has code for. */
 #include "commands.h"
 
 #include "device.h"
@@ -14,14 +15,6 @@ struct file_targets {
     string_vector answers; /* for JSON: a member for each GPU */
 };
 typedef VECTOR(struct file_targets) file_targets_vector;
-
-static const char *json_string(const char *text)
-{
-    struct buffer escaped = {0};
-
-    buffer_add_json(&escaped, text);
-    return escaped.text;
-}
 
 static const char *json_strings(string_vector ids)
 {
@@ -143,10 +136,10 @@ static void add_operand(file_targets_vector *files, const char *path, gpu_vector
         length--;
     path = arena_copy(path, length);
     paths = list_device_files(path);
-    for (size_t i = 0; i < paths.count; i++) {
-        const char *inside = path_inside(paths.items[i], path);
+    FOR_EACH (const char *, file, paths) {
+        const char *inside = path_inside(file, path);
 
-        add_file(files, paths.items[i], inside ? inside : paths.items[i], gpus);
+        add_file(files, file, inside ? inside : file, gpus);
     }
     if (files->count == before)
         error_at(NOWHERE, "there is no library or code object under %s", path);

@@ -1,7 +1,6 @@
 #include "emit.h"
 
 #include "files.h"
-#include "sources.h"
 
 #include <string.h>
 

@@ -1,7 +1,5 @@
 #include "emit.h"
 
-#include "sources.h"
-
 /* An arrow is an edge_kind, or one of these. */
 enum { ARROW_MEMBER = EDGE_KINDS, ARROW_NONE, ARROW_COUNT };
 
@@ -109,9 +107,9 @@ static void view_trees(struct scope *scope, struct sketch *sketch, number_vector
     const struct graph *graph = sketch->graph;
     bool *needed = NEW_ARRAY(bool, graph->count);
 
-    for (size_t i = 0; i < starts.count; i++)
-        if (drawn[starts.items[i]])
-            add_tree(sketch, starts.items[i]);
+    FOR_EACH (unsigned, start, starts)
+        if (drawn[start])
+            add_tree(sketch, start);
     for (unsigned i = 0; i < graph->count; i++)
         for (size_t j = 0; j < graph->nodes[i].edge_count; j++)
             needed[graph->nodes[i].edges[j].to] = true;

@@ -5,6 +5,7 @@
 #include "output.h"
 #include "stubs.h"
 #include "table.h"
+#include "template.h"
 
 struct folder_options {
     const char *folder;
@@ -34,5 +35,11 @@ enum drawing { DRAW_TREE, DRAW_DOT, DRAW_MERMAID };
 /* Draws `starts` and all that they need; with no starts, the whole graph. */
 void emit_drawing(struct graph *graph, number_vector starts, enum drawing drawing,
                   struct buffer *out);
+
+/* Only for this layer: the values that the templates of emit_folder() and emit_stubs() see. */
+struct scope *view_folder(const struct manifest *manifest, const rocload_table *const *tables,
+                          const struct folder_options *options);
+const struct scope *view_stubs(const struct manifest *manifest, stubbed_vector libraries,
+                               const struct folder_options *options);
 
 #endif

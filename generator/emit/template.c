@@ -1,6 +1,7 @@
 #include "template.h"
 
 #include "diag.h"
+#include "files.h"
 
 #include <string.h>
 
@@ -211,6 +212,15 @@ bool template_render(const char *name, const char *text, const struct scope *sco
     struct template template = {.name = name, .text = text, .escape = escape, .out = out};
 
     return parse(&template) && render(&template, 0, &(struct frame){scope, NULL, false});
+}
+
+bool render_embedded(const char *name, const struct scope *scope, rocload_escaper *escape,
+                     struct buffer *out)
+{
+    const char *path = join_path("templates", name);
+    const char *text = embedded_text(path);
+
+    return text && template_render(path, text, scope, escape, out);
 }
 
 const char *escape_c(const char *text, char *out)

@@ -34,5 +34,8 @@ rocload_escaper escape_c;
 /* Appends to `out`. Reports a fault with the template's `name` and line, and returns false. */
 bool template_render(const char *name, const char *text, const struct scope *scope,
                      rocload_escaper *escape, struct buffer *out);
+/* The same for templates/`name`. */
+bool render_embedded(const char *name, const struct scope *scope, rocload_escaper *escape,
+                     struct buffer *out);
 
 #endif

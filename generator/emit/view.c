@@ -1,8 +1,7 @@
 /* Tables and stubs as the templates see them. */
-#include "sources.h"
+#include "emit.h"
 
 #include "files.h"
-#include "portable.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -376,8 +375,8 @@ static void add_hand_written(struct scope *scope, const struct manifest *manifes
     scope_list(scope, "hand_written", items);
 }
 
-const struct scope *view_folder(const struct manifest *manifest, const rocload_table *const *tables,
-                                const struct folder_options *options)
+struct scope *view_folder(const struct manifest *manifest, const rocload_table *const *tables,
+                          const struct folder_options *options)
 {
     struct scope *scope = view_common(manifest, options);
     const char *macro_prefix = upper_case(options->prefix);
@@ -394,7 +393,6 @@ const struct scope *view_folder(const struct manifest *manifest, const rocload_t
     scope_flag(scope, "with_linux", tables[PLATFORM_LINUX]);
     scope_flag(scope, "with_windows", tables[PLATFORM_WINDOWS]);
     scope_code(scope, "LICENSE", embedded_text("LICENSE"));
-    add_python_sources(scope, options->prefix);
     if (options->python || options->only_python)
         add_hand_written(scope, manifest);
     scope_text(scope, "version", manifest->version ? manifest->version : "");

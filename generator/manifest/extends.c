@@ -1,10 +1,10 @@
-/* The trees are merged before any value is read, so a new key merges with no code here, and each
- * value keeps the file and the line that it was written on. */
-#include "extends.h"
+/* From a manifest's files to one tree of JSON. The trees are merged before any value is read, so a
+ * new key merges with no code here, and each value keeps the file and the line that it was written
+ * on. */
+#include "json.h"
 
 #include "files.h"
 #include "manifest.h"
-#include "values.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -41,7 +41,7 @@ static bool check_format(const struct json *json, const cJSON *root)
     double number = text && !text[strspn(text, "0123456789")] ? strtod(text, NULL)
                                                               : cJSON_GetNumberValue(format);
 
-    if (!format || cJSON_IsNull(format) || number == MANIFEST_FORMAT)
+    if (json_is_missing(format) || number == MANIFEST_FORMAT)
         return true;
     if (number >= MANIFEST_FORMAT + 1) {
         error_at(json_location(json, format),
@@ -146,7 +146,7 @@ static void merge_manifests(cJSON *base, cJSON *own)
         if (is_entries ? cJSON_IsArray(old) && cJSON_IsArray(new)
                        : cJSON_IsObject(old) && cJSON_IsObject(new))
             merge(old, new, 1);
-        else if (new && !cJSON_IsNull(new))
+        else if (!json_is_missing(new))
             old = new;
         cJSON_AddItemToArray(base, old);
     }
@@ -191,10 +191,10 @@ const cJSON *parse_with_bases(struct json *json, const char *file, struct buffer
         map_add(&seen, identity);
     while ((tree = file ? parse_one(json, file, bytes) : NULL) != NULL) {
         const cJSON *extends = find_member(tree, "extends");
-        const char *name = read_text(json, extends, NULL);
+        const char *name = json_text(json, extends, NULL, MAX_TEXT);
 
         PUSH(trees, tree);
-        if (!extends || cJSON_IsNull(extends))
+        if (json_is_missing(extends))
             break;
         manifest->is_extension = true;
         bytes = (struct buffer){0};
@@ -202,8 +202,8 @@ const cJSON *parse_with_bases(struct json *json, const char *file, struct buffer
             buffer_add(&bytes, embedded_text("manifests/rocm.json"));
             file = "<built-in rocm.json>";
         } else {
-            file = name ? read_base(file, with_slashes(name), json_location(json, extends), &seen,
-                                    &bytes)
+            file = name ? read_base(file, with_slashes(name, '\\'), json_location(json, extends),
+                                    &seen, &bytes)
                         : NULL;
             PUSH(manifest->bases, file);
         }

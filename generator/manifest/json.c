@@ -1,7 +1,6 @@
 #include "json.h"
 
 #include "manifest.h"
-#include "map.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -451,4 +450,44 @@ const char *json_describe(const cJSON *value)
         return format_string("\"%.*s...\"", SHOWN, value->valuestring);
     text = cJSON_PrintUnformatted(value);
     return text ? text : "a value";
+}
+
+bool json_is_missing(const cJSON *value)
+{
+    return !value || cJSON_IsNull(value);
+}
+
+const char *json_wrong(const struct json *json, const cJSON *value, const char *what,
+                       const char *rule)
+{
+    error_at(json_location(json, value), "%s is %s, but %s",
+             what ? what : format_string("\"%s\"", value->string), json_describe(value), rule);
+    return NULL;
+}
+
+const char *json_text(const struct json *json, const cJSON *value, const char *what, size_t limit)
+{
+    const char *text;
+    size_t length;
+
+    if (json_is_missing(value))
+        return NULL;
+    if (!cJSON_IsString(value))
+        return json_wrong(json, value, what, "must be text in double quotes");
+    length = strlen(value->valuestring);
+    text = trim_name(value->valuestring, &length);
+    if (length > limit)
+        return json_wrong(
+            json, value, what,
+            format_string("is too long: the limit is %lu bytes", (unsigned long)limit));
+    text = text[length] ? arena_copy(text, length) : text;
+    return is_printable(text)
+               ? text
+               : json_wrong(json, value, what,
+                            "must not hold a control character; in a path, write \\\\ or / for \\");
+}
+
+const cJSON *find_member(const cJSON *object, const char *key)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, key);
 }

@@ -1,11 +1,305 @@
 /* JSON to the model, by the tables of keys.c. */
 #include "manifest.h"
 
-#include "extends.h"
-#include "os.h"
-#include "values.h"
+#include "files.h"
+#include "json.h"
+#include "keys.h"
+#include "plan.h"
 
 #include <string.h>
+
+/* Single values. Each function reports a wrong one, naming `what` it is for or else its key, and
+ * then returns NULL or nothing. JSON null counts as a value that was left out. */
+
+/* Reads one kind of string, trimmed of spaces. */
+typedef const char *text_reader(const struct json *json, const cJSON *value, const char *what);
+
+static const char *read_text(const struct json *json, const cJSON *value, const char *what)
+{
+    return json_text(json, value, what, MAX_TEXT);
+}
+
+static const char *read_name(const struct json *json, const cJSON *value, const char *what)
+{
+    const char *name = json_text(json, value, what, MAX_NAME);
+
+    return name && !*name ? json_wrong(json, value, what, "must not be empty") : name;
+}
+
+static const char *read_package_name(const struct json *json, const cJSON *value, const char *what)
+{
+    const char *name = json_text(json, value, what, MAX_PACKAGE_NAME);
+
+    if (name && !is_plain_name(name))
+        return json_wrong(json, value, what,
+                          "must be a name that a folder inside the root can have");
+    return name;
+}
+
+/* Null comes back as not_on_platform. */
+static const char *read_file_name(const struct json *json, const cJSON *value, const char *what)
+{
+    const char *name =
+        cJSON_IsNull(value) ? not_on_platform : json_text(json, value, what, MAX_NAME);
+
+    if (name && *name && (strpbrk(name, "/\\") || leaves_folder(name)))
+        return json_wrong(
+            json, value, what,
+            "must be a file name alone; a folder inside the package goes in \"directory\"");
+    return name;
+}
+
+static const char *read_file_pattern(const struct json *json, const cJSON *value, const char *what)
+{
+    return read_name(json, value, what) ? read_file_name(json, value, what) : NULL;
+}
+
+/* A path inside a package. It comes back with "/", and with no "." parts. */
+static const char *read_relative(const struct json *json, const cJSON *value, const char *what,
+                                 int starred_parts)
+{
+    const char *text = json_text(json, value, what, MAX_NAME);
+    const char *folder = ".";
+    const char *path;
+    size_t length;
+
+    if (!text)
+        return NULL;
+    path = with_slashes(text, '\\');
+    if (path[0] == '/')
+        return json_wrong(json, value, what, "must be relative, not absolute");
+    while (*path) {
+        const char *part = take_component(&path);
+
+        if (strcmp(part, ".") != 0 && leaves_folder(part))
+            return json_wrong(json, value, what,
+                              "must stay inside its folder: no \"..\" and no drive");
+        if (strchr(part, '*') && starred_parts-- == 0)
+            return json_wrong(
+                json, value, what,
+                "a * is allowed only in one part of a package's \"directories\", and in "
+                "three of a data path");
+        folder = join_path(folder, part);
+    }
+    length = strlen(folder);
+    trim_name(folder, &length);
+    return folder[length]
+               ? json_wrong(json, value, what, "a folder must not begin or end with a space")
+               : folder;
+}
+
+static const char *read_folder(const struct json *json, const cJSON *value, const char *what)
+{
+    return read_relative(json, value, what, 0);
+}
+
+static const char *read_package_folder(const struct json *json, const cJSON *value,
+                                       const char *what)
+{
+    return read_relative(json, value, what, 1);
+}
+
+static const char *read_data_path(const struct json *json, const cJSON *value, const char *what)
+{
+    return read_relative(json, value, what, 3);
+}
+
+static const char *read_root(const struct json *json, const cJSON *value, const char *what)
+{
+    static const char letters[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_()";
+    const char *text = read_text(json, value, what);
+    const char *root = text ? with_slashes(text, '\\') : NULL;
+    size_t length;
+
+    if (!root || strcmp(root, ROCLOAD_SYSTEM_ROOT) == 0 ||
+        strcmp(root, ROCLOAD_VARIABLE_ROOT) == 0 || root[0] == '/' ||
+        (root[0] && root[1] == ':' && root[2] == '/'))
+        return root;
+    if (strncmp(root, "${", 2) == 0 && root[2 + strspn(root + 2, letters)] == '}') {
+        length = strspn(root + 2, letters);
+        root = format_string("$%.*s%s", (int)length, root + 2, root + 3 + length);
+    }
+    length = root[0] == '$' ? strspn(root + 1, letters) : 0;
+    if (length > 0 && length <= MAX_NAME && (root[1 + length] == '\0' || root[1 + length] == '/'))
+        return root;
+    return json_wrong(json, value, what,
+                      "must be an absolute path, or start with $ORIGIN or a $VARIABLE, or "
+                      "be " ROCLOAD_SYSTEM_ROOT " or " ROCLOAD_VARIABLE_ROOT);
+}
+
+static const char *read_function_name(const struct json *json, const cJSON *value, const char *what)
+{
+    const char *name = read_text(json, value, what);
+
+    return name && !is_identifier(name) ? json_wrong(json, value, what, "must be a C identifier")
+                                        : name;
+}
+
+/* As a number, 6.10 would be 6.1. */
+static const char *read_release(const struct json *json, const cJSON *value, const char *what)
+{
+    const char *text = read_name(json, value, what);
+
+    if (text && (text[strspn(text, "0123456789.")] || strstr(format_string(".%s.", text), "..")))
+        return json_wrong(json, value, what, "must be a release's number, such as \"6.2\"");
+    return text;
+}
+
+/* It comes back in decimal. */
+static const char *read_integer(const struct json *json, const cJSON *value, const char *what)
+{
+    const double limit = 9007199254740992.0; /* beyond this a double drops digits */
+    double number = cJSON_GetNumberValue(value);
+
+    if (json_is_missing(value))
+        return NULL;
+    if (number > -limit && number < limit && number == (double)(int64_t)number)
+        return format_string("%.0f", (double)(int64_t)number);
+    return json_wrong(json, value, what,
+                      "must be a whole number of less than 2^53, without quotes");
+}
+
+/* A member's key, read as a value. */
+static const char *read_key(const struct json *json, const cJSON *member, const char *what,
+                            text_reader *read)
+{
+    cJSON key = {
+        .type = cJSON_String, .valuestring = member->string, .valueint = member->valueint - 1};
+
+    return read(json, &key, what);
+}
+
+static const cJSON *first_item(const cJSON *value)
+{
+    return json_is_missing(value) ? NULL : cJSON_IsArray(value) ? value->child : value;
+}
+
+/* Walks an array, or a single value that stands for an array of one, as PowerShell writes it. */
+#define FOR_ITEMS(item, value)                                                                     \
+    for (const cJSON *(item) = first_item(value); (item);                                          \
+         (item) = (item) == (value) ? NULL : (item)->next)
+
+static string_vector read_strings(const struct json *json, const cJSON *value, const char *what,
+                                  text_reader *read)
+{
+    string_vector strings = {0};
+
+    FOR_ITEMS (item, value) {
+        const char *text = read(json, item, what);
+
+        if (text)
+            PUSH(strings, text);
+    }
+    return strings;
+}
+
+static enum setting read_boolean(const struct json *json, const cJSON *value)
+{
+    if (cJSON_IsBool(value))
+        return cJSON_IsTrue(value) ? YES : NO;
+    if (!json_is_missing(value))
+        json_wrong(json, value, NULL, "must be true or false, without quotes");
+    return UNSET;
+}
+
+/* NO for the first of two words, and YES for the second. */
+static enum setting read_choice(const struct json *json, const cJSON *value,
+                                const char *const *words)
+{
+    struct suggestion suggestion = {.word = read_name(json, value, NULL)};
+
+    if (!suggestion.word)
+        return UNSET;
+    for (int i = 0; i < 2; i++) {
+        if (strcmp(suggestion.word, words[i]) == 0)
+            return i == 0 ? NO : YES;
+        suggestion_offer(&suggestion, words[i]);
+    }
+    json_wrong(json, value, NULL,
+               format_string("must be \"%s\" or \"%s\"%s", words[0], words[1],
+                             suggestion_text(&suggestion)));
+    return UNSET;
+}
+
+/* A member of `results`. Its text is kept just as it is. */
+static struct result read_result(const struct json *json, const cJSON *member)
+{
+    struct result result = {read_key(json, member, "a function's name", read_function_name),
+                            .text = cJSON_GetStringValue(member),
+                            .location = json_key_location(json, member)};
+
+    if (cJSON_IsNumber(member))
+        result.number = read_integer(json, member, NULL);
+    else if (result.text ? strlen(result.text) > MAX_TEXT : !json_is_missing(member))
+        json_wrong(
+            json, member, NULL,
+            format_string("must be a whole number, null, or text of up to %d bytes", MAX_TEXT));
+    return result;
+}
+
+/* The comment as JSON text. */
+static const char *read_comment(const struct json *json, const cJSON *value)
+{
+    struct buffer text = {0};
+
+    if (json_is_missing(value))
+        return NULL;
+    buffer_add(&text, cJSON_IsArray(value) ? "[" : "");
+    FOR_ITEMS (item, value) {
+        if (!cJSON_IsString(item))
+            return json_wrong(json, item, "a comment", "must be text, or an array of texts");
+        buffer_add(&text, text.length > 1 ? ", " : "");
+        buffer_add_json(&text, item->valuestring);
+    }
+    buffer_add(&text, cJSON_IsArray(value) ? "]" : "");
+    return text.text;
+}
+
+static bool expect_object(const struct json *json, const cJSON *value, const char *what)
+{
+    if (!json_is_missing(value) && !cJSON_IsObject(value))
+        json_wrong(json, value, what, "must be an object, {...}");
+    return cJSON_IsObject(value);
+}
+
+/* Stores each member at the position of its key in `type`, and reports those that have none. */
+static void sort_members(const struct json *json, const cJSON *object,
+                         const struct object_type *type, const char *what, const cJSON **members)
+{
+    for (const cJSON *member = object->child; member; member = member->next) {
+        const struct key *known = find_key(type, member->string);
+        struct suggestion suggestion = {.word = member->string};
+
+        if (known) {
+            members[known - type->keys] = member;
+            continue;
+        }
+        FOR_KEYS (key, type)
+            if (!errors_capped())
+                suggestion_offer(&suggestion, key->name);
+        error_at(json_key_location(json, member), "unknown key \"%.100s\" in %s%s", member->string,
+                 what, suggestion_text(&suggestion));
+    }
+}
+
+/* The ID of a GPU target comes back in its usual form. */
+static const char *read_target(const struct json *json, const cJSON *value, const char *what)
+{
+    const char *text = read_name(json, value, what);
+    char id[ROCLOAD_TARGET_MAX];
+    rocload_target target;
+
+    if (!text)
+        return NULL;
+    if (rocload_parse_target(text, &target) || rocload_parse_gpu(text, &target))
+        return arena_string(rocload_target_id(&target, id));
+    error_at(json_location(json, value), "\"%s\" is not %s, such as gfx1100 or gfx90a:xnack-", text,
+             what);
+    return NULL;
+}
+
+/* Objects */
 
 struct reader {
     const struct json *json;

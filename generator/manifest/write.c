@@ -3,7 +3,6 @@
 
 #include "files.h"
 #include "keys.h"
-#include "linking.h"
 
 #include <string.h>
 
@@ -179,10 +178,8 @@ static const char *dependency_json(const struct reference *reference)
 
     if (reference->platforms != ALL_PLATFORMS)
         dependency.platform = reference->platforms == ONLY(PLATFORM_WINDOWS) ? YES : NO;
-    if (dependency.platform == UNSET && !reference->optional && !reference->comment) {
-        buffer_add_json(&writer.out, reference->name);
-        return writer.out.text;
-    }
+    if (dependency.platform == UNSET && !reference->optional && !reference->comment)
+        return json_string(reference->name);
     write_members(&writer, &dependency_type, &dependency);
     return format_string("{%s}", writer.out.text);
 }

@@ -4,6 +4,7 @@
 
 #include "call.h"
 #include "graph.h"
+#include "rocload_discover.h"
 
 /* The lengths of one platform's preload lists, added up. A chain of n libraries has n * n / 2. */
 enum { MAX_PRELOAD_STEPS = 1000000 };
@@ -12,8 +13,7 @@ enum { MAX_PRELOAD_STEPS = 1000000 };
  * too long, and then returns NULL. */
 const rocload_table *table_build(struct graph *graph, const number_vector *wanted);
 
-/* Warns of data that still has alternatives, of which a fixed table takes the first with no star.
- */
+/* Warns of data that still has alternatives. A fixed table takes the first that has no star. */
 void warn_of_unchosen_data(const struct graph *graph);
 /* Warns if a fixed table can use none of the manifest's roots. */
 void warn_of_lost_roots(const struct manifest *manifest);
@@ -23,6 +23,33 @@ void warn_of_other_family(const char *folder, const char *family);
 
 /* A copy that ends with NULL, as the lists in a table do. */
 const char *const *terminated(string_vector strings);
+
+/* The tables that need no scan: a portable one, which keeps only what no binary can show, and pure
+ * Python's */
+
+/* Reports the roots that discovery could not follow, and the names that it could not accept. */
+void manifest_check_portable(const struct manifest *manifest);
+
+/* As table_build(). The result is the start of a rocload_portable_table. */
+const rocload_table *portable_table_build(const struct manifest *manifest, enum platform platform,
+                                          const number_vector *wanted);
+
+/* Whether a scan has recorded imports on the platform. */
+bool is_scanned(const struct manifest *manifest, enum platform platform);
+/* What pure Python matches in a wheel that lacks the entry's exact file, best first. A pattern with
+ * no dot stands for a stem. */
+string_vector wheel_patterns(const struct library *library, enum platform platform, bool scanned);
+/* A fixed table in which an entry with no exact file has the first of those. The manifest
+ * `takes_patterns`. */
+const rocload_table *python_table_build(const struct manifest *manifest, enum platform platform);
+
+/* NULL if the table is a fixed one. */
+static inline const rocload_portable_table *as_portable(const rocload_table *table)
+{
+    return table->finder ? (const rocload_portable_table *)table : NULL;
+}
+
+/* Asking the runtime */
 
 /* Runs a task of the runtime's with `work`, which has no limit but the machine's, and gives its
  * memory back. Returns NULL, or why it has stopped. */

@@ -1,8 +1,6 @@
 /* Writing what a scan has found on one platform into the manifest. */
 #include "stages.h"
 
-#include "linking.h"
-
 #include <string.h>
 
 static int compare_by_file(const void *a, const void *b)

@@ -1,7 +1,6 @@
 #include "stages.h"
 
 #include "files.h"
-#include "linking.h"
 #include "overlay.h"
 
 #include <stdlib.h>
@@ -45,7 +44,6 @@ static const char *read_version(struct tree *tree)
         if (!file_identity(path) || read_file(path, MAX_TEXT, &text))
             continue;
         PUSH(tree->inputs, path);
-        read_binary(&tree->files_read, path); /* so that it is among the files that were read */
         length = strcspn(text.text, "\r\n");
         version = trim_name(text.text, &length);
         version = arena_copy(version, length);

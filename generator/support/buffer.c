@@ -87,6 +87,24 @@ char *format_string(const char *format, ...)
     return buffer.text;
 }
 
+const char *json_string(const char *text)
+{
+    struct buffer escaped = {0};
+
+    buffer_add_json(&escaped, text);
+    return escaped.text;
+}
+
+const char *upper_case(const char *text)
+{
+    char *upper = arena_string(text);
+
+    for (char *c = upper; *c; c++)
+        if (*c >= 'a' && *c <= 'z')
+            *c = (char)(*c - 'a' + 'A');
+    return upper;
+}
+
 const char *count_of(size_t count, const char *noun)
 {
     return format_string("%lu %s%s", (unsigned long)count, noun, count == 1 ? "" : "s");

@@ -32,6 +32,10 @@ void buffer_vformat(struct buffer *buffer, const char *format, va_list arguments
 
 /* A new string. */
 char *format_string(const char *format, ...) ROCLOAD_PRINTF(1, 2);
+/* A new string: what buffer_add_json() adds. */
+const char *json_string(const char *text);
+/* A new string, with ASCII letters in upper case. */
+const char *upper_case(const char *text);
 /* A new string: "1 file" or "2 files". */
 const char *count_of(size_t count, const char *noun);
 /* A new string: the items, with `gap` between each two. */

@@ -44,6 +44,14 @@ const char *read_lines(const char *path, size_t limit)
     return read_file(path, limit, &text) ? "" : plain_lines(text);
 }
 
+const char *embedded_text(const char *path)
+{
+    for (const struct embedded_file *file = embedded_files; file->path; file++)
+        if (strcmp(file->path, path) == 0)
+            return (const char *)file->text;
+    return NULL;
+}
+
 static bool open_files_are_equal(rocload_os_file *a, rocload_os_file *b)
 {
     static char left[64 * 1024], right[sizeof left];
@@ -56,14 +64,6 @@ static bool open_files_are_equal(rocload_os_file *a, rocload_os_file *b)
             return false;
     }
     return true;
-}
-
-const char *embedded_text(const char *path)
-{
-    for (const struct embedded_file *file = embedded_files; file->path; file++)
-        if (strcmp(file->path, path) == 0)
-            return (const char *)file->text;
-    return NULL;
 }
 
 bool files_are_equal(const char *a, const char *b)
@@ -104,13 +104,18 @@ const char *take_component(const char **path)
     return component;
 }
 
-const char *portable_path(const char *path)
+const char *with_slashes(const char *path, char separator)
 {
     char *copy = arena_string(path);
 
-    for (char *c = copy; (c = strchr(c, ROCLOAD_OS_SEPARATOR)) != NULL; c++)
+    for (char *c = copy; (c = strchr(c, separator)) != NULL; c++)
         *c = '/';
     return copy;
+}
+
+const char *portable_path(const char *path)
+{
+    return with_slashes(path, ROCLOAD_OS_SEPARATOR);
 }
 
 const char *path_inside(const char *path, const char *folder)

@@ -43,7 +43,9 @@ const char *read_listing(const char *folder, folder_listing *entries);
 
 /* Takes the first component off `*path`, with the slashes after it, and returns it. */
 const char *take_component(const char **path);
-/* With "/" for this host's separator. */
+/* With "/" for each `separator`. */
+const char *with_slashes(const char *path, char separator);
+/* The same for this host's separator. */
 const char *portable_path(const char *path);
 
 /* The folder that holds `path`, or ".". */

@@ -289,7 +289,7 @@ bool write_outputs(output_vector outputs, bool force)
         current++;
     if (current == outputs.count)
         return true;
-    for (const struct output *each = outputs.items; each < outputs.items + outputs.count; each++)
+    FOR_EACH_ADDRESS (const struct output *, each, outputs)
         ok &= !is_written(each) || may_replace(each->path, each->test, each->context, force);
     for (size_t i = 0; ok && i < outputs.count; i++) {
         staged[i].target = target_of(outputs.items[i].path);

@@ -27,12 +27,12 @@ static struct map nodes;
 /* Returns false if it is there already. */
 static bool is_new_root(string_vector known, const char *path)
 {
-    for (size_t i = 0; i < known.count; i++) {
-        if (strcmp(path, known.items[i]) == 0)
+    FOR_EACH (const char *, other, known) {
+        if (strcmp(path, other) == 0)
             return false;
-        if (path_inside(path, known.items[i]) || path_inside(known.items[i], path))
-            error_at(NOWHERE, "one of the roots %s and %s lies in the other; leave one out",
-                     known.items[i], path);
+        if (path_inside(path, other) || path_inside(other, path))
+            error_at(NOWHERE, "one of the roots %s and %s lies in the other; leave one out", other,
+                     path);
     }
     return true;
 }
@@ -51,10 +51,10 @@ string_vector distinct_roots(string_vector roots, string_vector *real)
 {
     string_vector given = {0};
 
-    for (size_t i = 0; i < roots.count; i++) {
-        if (require_root(roots.items[i]) && is_new_root(*real, real_path(roots.items[i]))) {
-            PUSH(given, roots.items[i]);
-            PUSH(*real, real_path(roots.items[i]));
+    FOR_EACH (const char *, root, roots) {
+        if (require_root(root) && is_new_root(*real, real_path(root))) {
+            PUSH(given, root);
+            PUSH(*real, real_path(root));
         }
     }
     return given;
@@ -140,8 +140,8 @@ static const struct node *follow(const char **path)
     }
     if (!node || *rest || node->sources.count == 0)
         return NULL;
-    for (size_t i = 0; i < node->sources.count; i++)
-        if (strcmp(*path, node->sources.items[i]) == 0)
+    FOR_EACH (const char *, source, node->sources)
+        if (strcmp(*path, source) == 0)
             return node;
     *path = node->sources.items[0];
     return node;
@@ -216,7 +216,7 @@ int rocload_os_list(const char *folder, rocload_os_visitor *visit, void *context
 
     if (!node)
         return rocload_real_list(folder, visit, context);
-    for (size_t i = 0; i < node->sources.count; i++)
-        is_whole &= rocload_real_list(node->sources.items[i], visit_once, &listing);
+    FOR_EACH (const char *, source, node->sources)
+        is_whole &= rocload_real_list(source, visit_once, &listing);
     return is_whole;
 }

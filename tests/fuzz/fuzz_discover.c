@@ -6,7 +6,6 @@
 #include "fuzz.h"
 #include "os.h"
 #include "parse.h"
-#include "portable.h"
 
 #include <stdlib.h>
 #include <string.h>

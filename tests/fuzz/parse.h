@@ -2,7 +2,6 @@
 #ifndef PARSE_H
 #define PARSE_H
 
-#include "linking.h"
 #include "manifest.h"
 
 /* The linked manifest, which may have errors; or NULL. */
