@@ -31,9 +31,8 @@ rocload_layer(device STANDARD 11 SOURCES device.c USES rocload_model)
 include(cmake/zstd.cmake)
 
 rocload_layer(scan STANDARD 11
-  SOURCES apply.c check_loads.c data.c exports.c follow_edges.c list_binaries.c list_consumers.c
-          list_files.c list_others.c list_packages.c list_roots.c manual_edits.c match_entries.c
-          match_files.c needs.c report_files.c scan.c
+  SOURCES apply.c check_loads.c consumers.c data.c exports.c follow_edges.c list_files.c
+          list_packages.c manual_edits.c match_entries.c match_files.c scan.c
   USES rocload_model
   HIDES rocload_device rocload_simulate)
 

@@ -27,8 +27,7 @@ bool json_is_missing(const cJSON *value);
 /* Reports that a value breaks a rule, naming `what` it is for or else its key. Returns NULL. */
 const char *json_wrong(const struct json *json, const cJSON *value, const char *what,
                        const char *rule);
-/* A printable string of up to `limit` bytes, trimmed of spaces; or NULL. Reports any other value.
- */
+/* A printable string of up to `limit` bytes, trimmed of spaces; or NULL. Reports all else. */
 const char *json_text(const struct json *json, const cJSON *value, const char *what, size_t limit);
 /* NULL if the object has none. */
 const cJSON *find_member(const cJSON *object, const char *key);

@@ -5,26 +5,26 @@
 
 static int compare_by_file(const void *a, const void *b)
 {
-    return strcmp((*(struct entry *const *)a)->match.file->name,
-                  (*(struct entry *const *)b)->match.file->name);
+    return strcmp((*(struct record *const *)a)->match.file->name,
+                  (*(struct record *const *)b)->match.file->name);
 }
 
 /* A name that is free and that reads back the same. */
-static const char *choose_name(const struct platform_scan *scan, const struct entry *entry,
+static const char *choose_name(const struct platform_scan *scan, const struct record *record,
                                const struct map *owners)
 {
-    const char *file = entry->match.file->name;
-    const char *name = stem_of_entry(entry);
-    bool shared = map_get(owners, key_of_entry(entry)) != entry;
+    const char *file = record->match.file->name;
+    const char *name = stem_of_record(record);
+    bool shared = map_get(owners, key_of_record(record)) != record;
     char versioned[ROCLOAD_NAME_MAX];
 
     /* Beside another library of its stem, its hash tells it apart. */
-    if (rocload_has_hash(file) && (shared || map_get(owners, name) || entry_of(scan, name))) {
+    if (rocload_has_hash(file) && (shared || map_get(owners, name) || record_of(scan, name))) {
         rocload_versioned_stem(arena_copy(file, strcspn(file, ".")), versioned);
         name = arena_string(versioned);
         shared = false;
     }
-    if (!shared && is_plain_name(name) && !entry_of(scan, name))
+    if (!shared && is_plain_name(name) && !record_of(scan, name))
         return name;
     rocload_versioned_stem(file, versioned);
     name = arena_string(is_plain_name(versioned) && strlen(versioned) < MAX_NAME - 8 ? versioned
@@ -32,45 +32,44 @@ static const char *choose_name(const struct platform_scan *scan, const struct en
     for (unsigned number = 1;; number++) {
         const char *numbered = number == 1 ? name : format_string("%s-%u", name, number);
 
-        if (!entry_of(scan, numbered))
+        if (!record_of(scan, numbered))
             return numbered;
     }
 }
 
-/* An entry has the stem of a new file, but could not take it, since an entry has only one package.
- */
-static void note_same_stem(const struct platform_scan *scan, struct entry *entry,
+/* An entry has the stem of a new file, but could not take it, for it has only one package. */
+static void note_same_stem(const struct platform_scan *scan, struct record *record,
                            struct library *same_stem)
 {
     if (!same_stem->file[scan->platform])
-        entry->same_stem = same_stem;
+        record->same_stem = same_stem;
     else if (!library_has_file(same_stem, scan->platform))
         warn_at(same_stem->location,
                 "\"%s\" is marked as not on %s, so its file there has the new entry \"%s\"",
-                same_stem->name, platform_words[scan->platform].name, entry->library->name);
+                same_stem->name, platform_words[scan->platform].name, record->library->name);
 }
 
 static void add_new_entries(struct platform_scan *scan, struct manifest *manifest)
 {
-    entry_vector fresh = {0};
+    record_vector fresh = {0};
     struct map owners;
 
-    FOR_EACH (struct entry *, entry, scan->reached)
-        if (!entry->library)
-            PUSH(fresh, entry);
+    FOR_EACH (struct record *, record, scan->reached)
+        if (!record->library)
+            PUSH(fresh, record);
     SORT(fresh, compare_by_file);
     owners = owners_of_stems(fresh);
-    FOR_EACH (struct entry *, entry, fresh) {
-        const struct entry *same_stem = entry_of(scan, stem_of_entry(entry));
+    FOR_EACH (struct record *, record, fresh) {
+        const struct record *same_stem = record_of(scan, stem_of_record(record));
         struct library *library = NEW(struct library);
 
-        library->name = choose_name(scan, entry, &owners);
+        library->name = choose_name(scan, record, &owners);
         library->derived = YES;
-        seed_entry(library, entry->match.file->name, scan->platform);
-        entry->library = library;
+        seed_entry(library, record->match.file->name, scan->platform);
+        record->library = library;
         if (same_stem && same_stem->library && !same_stem->match.file)
-            note_same_stem(scan, entry, same_stem->library);
-        *map_at(&scan->by_library, library->name) = entry;
+            note_same_stem(scan, record, same_stem->library);
+        *map_at(&scan->by_library, library->name) = record;
         PUSH(manifest->libraries, library);
     }
 }
@@ -124,16 +123,16 @@ static int compare_edges(const void *a, const void *b)
                              &((const struct found_edge *)b)->to->library);
 }
 
-static void replace_references(struct entry *entry, enum platform platform, unsigned kinds)
+static void replace_references(struct record *record, enum platform platform, unsigned kinds)
 {
-    struct library *library = entry->library;
+    struct library *library = record->library;
 
     remove_references(library, ONLY(platform), kinds, NULL);
-    SORT(entry->edges, compare_edges);
-    for (size_t i = 0; i < entry->edges.count; i++) {
-        struct found_edge edge = entry->edges.items[i];
+    SORT(record->edges, compare_edges);
+    for (size_t i = 0; i < record->edges.count; i++) {
+        struct found_edge edge = record->edges.items[i];
 
-        if (i == 0 || edge.to != entry->edges.items[i - 1].to)
+        if (i == 0 || edge.to != record->edges.items[i - 1].to)
             PUSH(library->references,
                  ((struct reference){.name = edge.to->library->name,
                                      .target = edge.to->library,
@@ -151,18 +150,18 @@ static void set_file(struct library *library, enum platform platform, const char
     library->file[platform] = file;
 }
 
-static void add_alias(struct entry *entry)
+static void add_alias(struct record *record)
 {
     string_vector aliases = {0}; /* the manifest from before the scan shares the old ones */
 
     /* It may have taken over a derived entry that has the alias. */
-    if (!entry->new_alias || library_has_alias(entry->library, entry->new_alias)) {
-        entry->new_alias = NULL;
+    if (!record->new_alias || library_has_alias(record->library, record->new_alias)) {
+        record->new_alias = NULL;
         return;
     }
-    PUSH_ALL(aliases, entry->library->aliases);
-    PUSH(aliases, entry->new_alias);
-    entry->library->aliases = aliases;
+    PUSH_ALL(aliases, record->library->aliases);
+    PUSH(aliases, record->new_alias);
+    record->library->aliases = aliases;
 }
 
 static void set_package(const struct platform_scan *scan, struct library *library,
@@ -179,30 +178,30 @@ static void set_package(const struct platform_scan *scan, struct library *librar
 }
 
 static void update_found(const struct platform_scan *scan, struct manifest *manifest,
-                         struct entry *entry)
+                         struct record *record)
 {
-    struct library *library = entry->library;
-    const struct file *file = entry->match.file;
+    struct library *library = record->library;
+    const struct file *file = record->match.file;
 
-    set_directory(library, scan->platform, &entry->match);
-    update_data(scan, entry);
-    add_alias(entry);
-    update_targets(scan, entry);
+    set_directory(library, scan->platform, &record->match);
+    update_data(scan, record);
+    add_alias(record);
+    update_targets(scan, record);
     set_file(library, scan->platform, file->name);
     if (!library->package || package_folder(scan->tree, library->package) != file->folder)
         set_package(scan, library, manifest_package(manifest, file->folder->package));
-    replace_references(entry, scan->platform,
+    replace_references(record, scan->platform,
                        scan->options->imports_only ? IMPORTS : IMPORTS | OPENS);
 }
 
 /* Takes away its file there, and what a scan has derived from that. `file` is NULL or
  * not_on_platform. */
-static void remove_from_platform(struct entry *entry, enum platform platform, const char *file)
+static void remove_from_platform(struct record *record, enum platform platform, const char *file)
 {
-    struct library *library = entry->library;
+    struct library *library = record->library;
 
-    entry->has_lost_file = library_has_file(library, platform);
-    if (!entry->has_lost_file)
+    record->has_lost_file = library_has_file(library, platform);
+    if (!record->has_lost_file)
         return;
     set_file(library, platform, file);
     library->directory.on[platform] = NULL;
@@ -212,7 +211,7 @@ static void remove_from_platform(struct entry *entry, enum platform platform, co
 }
 
 /* A list that is right already keeps the order and the form that a person gave it. */
-static bool lists_the_same(const struct entry *list, enum platform platform)
+static bool lists_the_same(const struct record *list, enum platform platform)
 {
     string_vector old = library_references(list->library, EDGE_DEPENDENCY, platform);
     struct map found = {0};
@@ -243,18 +242,18 @@ void apply_scan(struct platform_scan *scan, struct manifest *manifest)
         declare_core_as_root(manifest);
     add_new_entries(scan, manifest);
     FOR_EACH (struct library *, library, manifest->libraries) {
-        struct entry *entry = entry_of(scan, library->name);
+        struct record *record = record_of(scan, library->name);
 
-        if (!entry->reached)
-            remove_from_platform(entry, scan->platform, NULL);
-        else if (entry->match.file)
-            update_found(scan, manifest, entry);
-        else if (scan->options->drop_missing && !may_stay_missing(scan, entry))
-            remove_from_platform(entry, scan->platform, not_on_platform);
-        if (entry->has_lost_file)
-            map_add(entry->reached ? &dropped : &lost, library->name);
+        if (!record->reached)
+            remove_from_platform(record, scan->platform, NULL);
+        else if (record->match.file)
+            update_found(scan, manifest, record);
+        else if (scan->options->drop_missing && !may_stay_missing(scan, record))
+            remove_from_platform(record, scan->platform, not_on_platform);
+        if (record->has_lost_file)
+            map_add(record->reached ? &dropped : &lost, library->name);
     }
-    FOR_EACH (struct entry *, list, scan->lists)
+    FOR_EACH (struct record *, list, scan->lists)
         if (list->consumers && !lists_the_same(list, scan->platform))
             replace_references(list, scan->platform, DEPENDENCIES);
     /* What a person wrote stays unless --drop-missing has taken its target away. */
@@ -269,9 +268,9 @@ static const struct platform_scan *find_scan_that_searched(const struct scan_res
                                                            const struct library *library)
 {
     FOR_PLATFORMS (platform, library_has_any_file(library) ? 0 : result->platforms) {
-        const struct entry *entry = entry_of(result->scans[platform], library->name);
+        const struct record *record = record_of(result->scans[platform], library->name);
 
-        if (entry && (!library->file[platform] || entry->has_lost_file))
+        if (record && (!library->file[platform] || record->has_lost_file))
             return result->scans[platform];
     }
     return NULL;
@@ -317,8 +316,8 @@ void prune_manifest(const struct scan_result *result, const struct manifest *bef
             PUSH(derived, library);
         } else {
             if (searcher && library->optional != YES &&
-                !has_any_file(&entry_of(searcher, library->name)->match))
-                report_missing(searcher, entry_of(searcher, library->name));
+                !has_any_file(&record_of(searcher, library->name)->match))
+                report_missing(searcher, record_of(searcher, library->name));
             PUSH(kept, library);
         }
     }
@@ -331,13 +330,13 @@ void prune_manifest(const struct scan_result *result, const struct manifest *bef
 void keep_all_entries(const struct scan_result *result)
 {
     FOR_PLATFORMS (platform, result->platforms) {
-        FOR_EACH (struct entry *, entry, result->scans[platform]->reached) {
-            struct library *library = entry->library;
+        FOR_EACH (struct record *, record, result->scans[platform]->reached) {
+            struct library *library = record->library;
 
             library->derived = UNSET;
             /* Or the next scan would look for the other's file for each. */
-            if (entry->same_stem) {
-                entry->same_stem->file[platform] = not_on_platform;
+            if (record->same_stem) {
+                record->same_stem->file[platform] = not_on_platform;
                 library->file[!platform] = not_on_platform;
             }
         }
@@ -350,11 +349,11 @@ void forget_other_libraries(const struct scan_result *result, const struct manif
     library_vector kept = {0};
 
     FOR_PLATFORMS (platform, result->platforms) {
-        FOR_EACH (struct entry *, entry, result->scans[platform]->reached) {
-            if (entry->is_unasked)
-                remove_from_platform(entry, platform, NULL);
-            if (entry->new_alias && !entry->is_alias_asked && entry->match.file)
-                entry->library->aliases.count--;
+        FOR_EACH (struct record *, record, result->scans[platform]->reached) {
+            if (record->is_unasked)
+                remove_from_platform(record, platform, NULL);
+            if (record->new_alias && !record->is_alias_asked && record->match.file)
+                record->library->aliases.count--;
         }
     }
     FOR_EACH (struct library *, library, manifest->libraries) {

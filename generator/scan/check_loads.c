@@ -102,13 +102,13 @@ static const rocload_opened *opened_at(void *context, const rocload_library *lib
 {
     const struct load_check *check = context;
     const struct platform_scan *scan = check->scan;
-    const struct entry *entry = entry_of(scan, library ? library->name : check->consumers->list);
+    const struct record *record = record_of(scan, library ? library->name : check->consumers->list);
     const string_vector *names = NULL;
     rocload_opened *opened;
     const struct file *file;
 
-    if (entry)
-        names = library ? entry->opened_names : map_get(&entry->opened_by_consumer, path);
+    if (record)
+        names = library ? record->opened_names : map_get(&record->opened_by_consumer, path);
     if (!names || index >= names->count)
         return NULL;
     opened = NEW(rocload_opened);
@@ -124,16 +124,13 @@ static const char *importer_at(void *context, const char *name, size_t index)
 {
     const struct platform_scan *scan = ((const struct load_check *)context)->scan;
 
-    for (size_t i = 0; i < scan->lists.count; i++) {
-        const struct consumers *consumers = scan->lists.items[i]->consumers;
-
-        for (size_t j = 0; consumers && j < consumers->binaries.count; j++) {
-            const struct binary *binary = consumers->binaries.items[j];
-
-            for (size_t k = 0; k < binary->needed_count; k++)
-                if (strcmp(binary->imports.items[k], name) == 0 && index-- == 0)
+    FOR_EACH (const struct record *, list, scan->lists) {
+        if (!list->consumers)
+            continue;
+        FOR_EACH (const struct binary *, binary, list->consumers->binaries)
+            for (size_t i = 0; i < binary->needed_count; i++)
+                if (strcmp(binary->imports.items[i], name) == 0 && index-- == 0)
                     return binary->path;
-        }
     }
     return NULL;
 }
@@ -141,8 +138,8 @@ static const char *importer_at(void *context, const char *name, size_t index)
 /* The table's edges are those of the file that the scan has read. */
 static void compare_with_scan(struct load_check *check, const rocload_step *step)
 {
-    const struct entry *entry = entry_of(check->scan, step->library->name);
-    const char *scanned = entry && entry->match.file ? file_path(entry->match.file) : NULL;
+    const struct record *record = record_of(check->scan, step->library->name);
+    const char *scanned = record && record->match.file ? file_path(record->match.file) : NULL;
 
     if (step->path && scanned && strcmp(step->path, scanned) != 0 &&
         !is_same_path(step->path, scanned))
@@ -168,17 +165,17 @@ static void set_consumers(struct load_check *check, const struct consumers *cons
 static void check_plan(rocload_plan *plan, void *context)
 {
     struct load_check *check = context;
-    const struct entry *entry = entry_of(check->scan, plan->request->target->name);
+    const struct record *record = record_of(check->scan, plan->request->target->name);
 
     if (plan->status != ROCLOAD_OK)
         return;
     ROCLOAD_FOR_EACH (rocload_step *, step, plan->steps) {
         if (step->path) /* so that a finding names a file that is there */
             step->path = overlay_source(step->path);
-        else if (entry_of(check->scan, step->library->name)->is_for_other_gpu)
+        else if (record_of(check->scan, step->library->name)->is_for_other_gpu)
             step->need = 0;
     }
-    set_consumers(check, entry ? entry->consumers : NULL);
+    set_consumers(check, record ? record->consumers : NULL);
     simulate_load(&check->report, plan, &check->mode);
     ROCLOAD_FOR_EACH (rocload_step *, each, plan->steps) {
         size_t index = rocload_index_of(check->table, each->library);
@@ -212,8 +209,8 @@ static bool check_loads(const struct platform_scan *scan, const rocload_table *t
                              &check,
                              .loads_alone = bind ? NEW_ARRAY(unsigned char, table->count) : NULL};
     for (size_t i = 0; i < nodes.count; i++) {
-        const struct entry *entry = entry_of(scan, table->libraries[nodes.items[i]].name);
-        const bool *is_done = entry->library->derived == YES && !entry->is_offered
+        const struct record *record = record_of(scan, table->libraries[nodes.items[i]].name);
+        const bool *is_done = record->library->derived == YES && !record->is_offered
                                   ? check.is_simulated
                                   : check.is_covered;
         rocload_error error;
@@ -257,14 +254,15 @@ static bool check_machine(const struct file *first, const struct file *file)
 
 /* Dependents come first, since a preload that succeeds vouches for most of what it loads. */
 static number_vector choose_nodes(const struct platform_scan *scan, const struct graph *graph,
-                                  bool (*is_chosen)(const struct entry *))
+                                  bool (*is_chosen)(const struct record *))
 {
     number_vector nodes = {0};
 
     for (unsigned rank = graph->count; rank-- > 0;) {
-        const struct entry *entry = entry_of(scan, graph_library(graph, graph->order[rank])->name);
+        const struct record *record =
+            record_of(scan, graph_library(graph, graph->order[rank])->name);
 
-        if (entry && is_chosen(entry))
+        if (record && is_chosen(record))
             PUSH(nodes, graph->order[rank]);
     }
     return nodes;
@@ -272,16 +270,16 @@ static number_vector choose_nodes(const struct platform_scan *scan, const struct
 
 /* A derived entry is there for the sake of others, and need not load without them. One that is only
  * there for being in the tree may have none. */
-static bool may_be_asked_for(const struct entry *entry)
+static bool may_be_asked_for(const struct record *record)
 {
-    return entry->library->is_list ||
-           (entry->match.file &&
-            (entry->library->derived != YES || entry->is_offered || entry->is_unasked));
+    return record->library->is_list ||
+           (record->match.file &&
+            (record->library->derived != YES || record->is_offered || record->is_unasked));
 }
 
-static bool has_unsatisfied_import(const struct entry *entry)
+static bool has_unsatisfied_import(const struct record *record)
 {
-    return entry->has_unsatisfied_import;
+    return record->has_unsatisfied_import;
 }
 
 void warn_of_imports(const struct scan_result *result, struct graph *graph)
@@ -302,12 +300,12 @@ bool check_tree(const struct scan_result *result, struct graph *graph)
     const struct file *first = first_file(scan);
     bool is_one_machine = true;
 
-    FOR_EACH (const struct entry *, entry, scan->reached) {
-        if (!entry->match.file)
+    FOR_EACH (const struct record *, record, scan->reached) {
+        if (!record->match.file)
             continue;
-        check_search_path(entry->match.file);
-        check_data(scan, entry);
-        is_one_machine &= check_machine(first, entry->match.file);
+        check_search_path(record->match.file);
+        check_data(scan, record);
+        is_one_machine &= check_machine(first, record->match.file);
     }
     check_gpus(scan);
     return table && is_one_machine &&
@@ -333,11 +331,11 @@ static void check_import(struct bundle_check *check, const struct binary *binary
                          const rocload_library *importer, size_t index)
 {
     const char *name = last_component(binary->imports.items[index]);
+    /* Such an entry is optional. */
+    bool is_delayed_entry = index >= binary->needed_count && map_get(&check->entries, name);
 
     if (map_get(&check->paths, name) || rocload_is_system(format_of(check->platform), name) ||
-        is_from_host(binary, importer->file, name) ||
-        (map_get(&check->entries, name) &&
-         index >= binary->needed_count)) /* it is delayed, and optional */
+        is_from_host(binary, importer->file, name) || is_delayed_entry)
         return;
     if (!is_system_library(check->manifest, check->platform, name) &&
         !is_from_machine(check->manifest, check->platform, name))
@@ -360,9 +358,8 @@ static const struct binary *check_files(struct bundle_check *check, step_vector 
 {
     const struct binary *top = NULL;
 
-    for (size_t i = 0; i < libraries.count; i++)
-        *map_at(&check->paths, libraries.items[i].library->file) =
-            (void *)overlay_source(libraries.items[i].path);
+    FOR_EACH_ADDRESS (const rocload_step *, step, libraries)
+        *map_at(&check->paths, step->library->file) = (void *)overlay_source(step->path);
     for (size_t i = libraries.count; i-- > 0;) {
         const rocload_library *library = libraries.items[i].library;
         const struct binary *binary =
@@ -436,11 +433,8 @@ string_vector check_bundle(const struct graph *graph, const rocload_table *table
         check_plugin(&check, plugin);
     check.mode.machine = top->machine;
     check.mode.word = top->word;
-    for (size_t i = 0; i < names.count; i++) {
-        rocload_error error;
-
-        table_plan(table, names.items[i], root, family, &error, simulate_bundled, &check);
-    }
+    FOR_EACH (unsigned, node, names)
+        table_plan(table, node, root, family, &(rocload_error){0}, simulate_bundled, &check);
     SORT(check.machine_libraries, compare_strings);
     return check.machine_libraries;
 }

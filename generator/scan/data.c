@@ -113,21 +113,21 @@ static struct data *find_patterns(const struct library *library, const char *key
 }
 
 /* If the path is an earlier scan's choice, it chooses again among the key's `data_patterns`. */
-static const char *choose_data(const struct platform_scan *scan, const struct entry *entry,
+static const char *choose_data(const struct platform_scan *scan, const struct record *record,
                                const struct data *data)
 {
     string_vector paths = data->on[scan->platform];
-    const struct data *kept = find_patterns(entry->library, data->key);
-    const char *found = match_data(entry->match.file, paths);
+    const struct data *kept = find_patterns(record->library, data->key);
+    const char *found = match_data(record->match.file, paths);
     const char *chosen = NULL;
 
     if (paths.count == 0 || has_choice(paths))
         return found;
     /* A path that is there, and that fits none of them, is a person's own choice. */
     if (kept && (!found || matches_any(kept->on[scan->platform], scan->platform, found)))
-        chosen = match_data(entry->match.file, kept->on[scan->platform]);
+        chosen = match_data(record->match.file, kept->on[scan->platform]);
     if (!chosen && !found && scan->manifest->all == YES)
-        chosen = match_renumbered_data(entry->match.file, paths.items[0]);
+        chosen = match_renumbered_data(record->match.file, paths.items[0]);
     return chosen ? chosen : found;
 }
 
@@ -140,15 +140,15 @@ static void unshare_data(struct data_paths *data)
     PUSH_ALL(data->paths, old.paths);
 }
 
-void update_data(const struct platform_scan *scan, const struct entry *entry)
+void update_data(const struct platform_scan *scan, const struct record *record)
 {
-    struct library *library = entry->library;
+    struct library *library = record->library;
 
     unshare_data(&library->data);
     unshare_data(&library->data_patterns);
     FOR_EACH_ADDRESS (struct data *, data, library->data.paths) {
         string_vector *paths = &data->on[scan->platform];
-        const char *found = choose_data(scan, entry, data);
+        const char *found = choose_data(scan, record, data);
 
         if (!found)
             continue;
@@ -162,22 +162,22 @@ void update_data(const struct platform_scan *scan, const struct entry *entry)
     }
 }
 
-void check_data(const struct platform_scan *scan, const struct entry *entry)
+void check_data(const struct platform_scan *scan, const struct record *record)
 {
-    const struct library *library = entry->library;
+    const struct library *library = record->library;
 
     FOR_EACH_ADDRESS (const struct data *, data, library->data.paths) {
         string_vector paths = data->on[scan->platform];
         const char *moved;
 
-        if (paths.count == 0 || match_data(entry->match.file, paths))
+        if (paths.count == 0 || match_data(record->match.file, paths))
             continue;
-        moved = match_renumbered_data(entry->match.file, paths.items[0]);
+        moved = match_renumbered_data(record->match.file, paths.items[0]);
         warn_at(library->location,
                 "the data \"%s\" of \"%s\" is absent: there is no %s; install it, or correct "
                 "\"data\"%s%s",
                 data->key, library->name,
-                join_path(overlay_source(entry->match.file->folder->path),
+                join_path(overlay_source(record->match.file->folder->path),
                           join_strings(paths, ", nor ")),
                 moved ? " to " : "", moved ? moved : "");
     }
@@ -185,10 +185,10 @@ void check_data(const struct platform_scan *scan, const struct entry *entry)
 
 /* The GPUs that its code and its data are for */
 
-static const rocload_data *data_of_entry(const struct platform_scan *scan,
-                                         const struct entry *entry)
+static const rocload_data *data_of_record(const struct platform_scan *scan,
+                                          const struct record *record)
 {
-    const struct data_paths *declared = &entry->library->data;
+    const struct data_paths *declared = &record->library->data;
     rocload_data *data = NEW_ARRAY(rocload_data, declared->paths.count + 1);
     size_t count = 0;
 
@@ -198,30 +198,30 @@ static const rocload_data *data_of_entry(const struct platform_scan *scan,
     return data;
 }
 
-static const rocload_gpu_library *read_entry(const struct platform_scan *scan,
-                                             const struct entry *entry)
+static const rocload_gpu_library *read_code_of(const struct platform_scan *scan,
+                                               const struct record *record)
 {
-    const struct file *file = entry->match.file;
+    const struct file *file = record->match.file;
 
-    return read_device_code(file_path(file), file->folder->path, data_of_entry(scan, entry));
+    return read_device_code(file_path(file), file->folder->path, data_of_record(scan, record));
 }
 
-void update_targets(const struct platform_scan *scan, const struct entry *entry)
+void update_targets(const struct platform_scan *scan, const struct record *record)
 {
-    struct platform_names *targets = &entry->library->targets;
+    struct platform_names *targets = &record->library->targets;
     const rocload_gpu_library *library;
 
     if (!targets->is_given && !scan->options->targets)
         return;
-    library = read_entry(scan, entry);
+    library = read_code_of(scan, record);
     if (library->code.unknown) {
-        warn_at(entry->library->location, "the \"targets\" of \"%s\" are left as they were: %s",
-                entry->library->name, library->code.unknown);
+        warn_at(record->library->location, "the \"targets\" of \"%s\" are left as they were: %s",
+                record->library->name, library->code.unknown);
         return;
     }
     if (list_target_ids(library, &targets->on[scan->platform]) != ROCLOAD_ANY_GPU)
         targets->is_given = true;
-    entry->library->code_hash.on[scan->platform] =
+    record->library->code_hash.on[scan->platform] =
         library->code.hash[0] ? arena_string(library->code.hash) : NULL;
 }
 
@@ -232,12 +232,12 @@ static void add_input(void *inputs, const char *path, int is_shared)
          real_path(rocload_os_probe(path) == ROCLOAD_OS_FOLDER ? path : folder_of(path)));
 }
 
-void add_target_inputs(const struct platform_scan *scan, const struct entry *entry)
+void add_target_inputs(const struct platform_scan *scan, const struct record *record)
 {
-    const struct file *file = entry->match.file;
+    const struct file *file = record->match.file;
 
     visit_companions(file_path(file), add_input, &scan->tree->inputs);
-    for (const rocload_data *data = data_of_entry(scan, entry); data->key; data++) {
+    for (const rocload_data *data = data_of_record(scan, record); data->key; data++) {
         const char *path = join_path(file->folder->path, data->path);
 
         if (rocload_os_probe(path) == ROCLOAD_OS_FOLDER)
@@ -248,20 +248,18 @@ void add_target_inputs(const struct platform_scan *scan, const struct entry *ent
 /* Those that a program may ask for, and all that they rely on. */
 static struct map find_relied_on(const struct platform_scan *scan)
 {
-    VECTOR(const struct entry *) found = {0};
+    VECTOR(const struct record *) found = {0};
     struct map names = {0};
 
-    FOR_EACH (const struct entry *, entry, scan->reached)
-        if (entry->library->derived != YES || entry->is_offered || entry->is_declared)
-            PUSH(found, entry);
-    for (size_t i = 0; i < found.count; i++) {
-        const struct entry *entry = found.items[i];
-
-        if (!map_add(&names, entry->library->name) || !entry->match.file)
+    FOR_EACH (const struct record *, record, scan->reached)
+        if (record->library->derived != YES || record->is_offered || record->is_declared)
+            PUSH(found, record);
+    FOR_EACH (const struct record *, record, found) {
+        if (!map_add(&names, record->library->name) || !record->match.file)
             continue;
-        FOR_EACH (struct found_edge, edge, entry->edges)
+        FOR_EACH (struct found_edge, edge, record->edges)
             if (edge.kind != EDGE_OPEN && edge.to->match.file &&
-                rocload_relies_on(file_path(entry->match.file), file_path(edge.to->match.file)))
+                rocload_relies_on(file_path(record->match.file), file_path(edge.to->match.file)))
                 PUSH(found, edge.to);
     }
     return names;
@@ -270,14 +268,14 @@ static struct map find_relied_on(const struct platform_scan *scan)
 void check_gpus(const struct platform_scan *scan)
 {
     gpu_vector gpus = scan->options->gpus;
-    struct map relied_on = gpus.count > 0 ? find_relied_on(scan) : (struct map){0};
+    struct map relied_on;
 
-    for (size_t i = 0; gpus.count > 0 && i < scan->reached.count; i++) {
-        const struct entry *entry = scan->reached.items[i];
-
-        if (entry->match.file)
-            report_entry_support(read_entry(scan, entry), entry->library->name, gpus,
-                                 map_get(&relied_on, entry->library->name) ? SEVERITY_ERROR
-                                                                           : SEVERITY_WARNING);
-    }
+    if (gpus.count == 0)
+        return;
+    relied_on = find_relied_on(scan);
+    FOR_EACH (const struct record *, record, scan->reached)
+        if (record->match.file)
+            report_entry_support(read_code_of(scan, record), record->library->name, gpus,
+                                 map_get(&relied_on, record->library->name) ? SEVERITY_ERROR
+                                                                            : SEVERITY_WARNING);
 }

@@ -6,8 +6,7 @@
 
 #include <string.h>
 
-/* An exact name comes first, and then what a portable table would take. Entries may share a file.
- */
+/* An exact name comes first, then what a portable table would take. Entries may share a file. */
 static struct match match_for_exports(const struct platform_scan *scan,
                                       const struct library *library)
 {
@@ -72,13 +71,13 @@ static void set_major(enum platform platform, const struct file *file,
 static void find_on_platform(const struct platform_scan *scan, struct stubbed_library *stubbed)
 {
     struct library library = *stubbed->library;
-    struct entry entry = {.library = &library, .match = match_for_exports(scan, &library)};
+    struct record record = {.library = &library, .match = match_for_exports(scan, &library)};
 
-    if (report_doubtful_match(scan, &entry) || !entry.match.file)
+    if (report_doubtful_match(scan, &record) || !record.match.file)
         return;
-    add_exports(scan, entry.match.file, stubbed);
+    add_exports(scan, record.match.file, stubbed);
     if (!scan->options->any_version)
-        set_major(scan->platform, entry.match.file, stubbed);
+        set_major(scan->platform, record.match.file, stubbed);
 }
 
 static void report_no_file(const struct tree *tree, const struct library *library)

@@ -1,24 +1,212 @@
-/* Finding what each binary needs from the tree. */
+/* Finding what each binary needs from the tree, and which of its libraries nothing needs. */
 #include "stages.h"
+
+#include "files.h"
 
 #include <string.h>
 
-/* Whether the OS has it, or the entry is a list whose consumers ship it. */
-static bool is_system_or_own(const struct platform_scan *scan, const struct entry *entry,
+/* Libraries that are not the tree's to supply */
+
+const char *last_component(const char *import)
+{
+    return strrchr(import, '/') ? strrchr(import, '/') + 1 : import;
+}
+
+bool is_system_library(const struct manifest *manifest, enum platform platform, const char *name)
+{
+    return matches_any(manifest->system, platform, name) ||
+           rocload_is_system(format_of(platform), name);
+}
+
+bool is_from_machine(const struct manifest *manifest, enum platform platform, const char *name)
+{
+    return matches_any(manifest->prerequisites, platform, name) ||
+           rocload_is_compiler_runtime(format_of(platform), name) || rocload_is_inbox_dll(name);
+}
+
+bool is_from_host(const struct binary *importer, const char *file, const char *name)
+{
+    const rocload_language *language = rocload_language_of_library(name);
+
+    return language && language == read_language(importer) &&
+           !rocload_is_for_other_version(file, name);
+}
+
+bool is_provided_to_consumer(const struct manifest *manifest, enum platform platform,
+                             const char *name)
+{
+    return is_from_machine(manifest, platform, name) || rocload_language_of_library(name);
+}
+
+static bool has_file(const char *folder, const char *name)
+{
+    return rocload_os_probe(join_path(folder, name)) == ROCLOAD_OS_FILE;
+}
+
+bool is_shipped_with(const struct binary *binary, const char *name)
+{
+    const char *folder = folder_of(binary->path);
+
+    FOR_EACH (const char *, element, binary->search_path) {
+        size_t token = rocload_token_length(element, "ORIGIN");
+
+        if (token && has_file(format_string("%s%s", folder, element + token), name))
+            return true;
+    }
+    return has_file(folder, name);
+}
+
+/* The tree's libraries that no entry asks for: plugins, per-GPU libraries, new public ones */
+
+enum { MACHINE_AMDGPU = 224, MOST_NAMED = 20 };
+
+bool takes_other_libraries(const struct manifest *manifest, const struct scan_options *options)
+{
+    return !options->has_no_manifest && (options->all || manifest->all == YES);
+}
+
+static bool is_own_library(const struct platform_scan *scan, struct file *file)
+{
+    const char *soname = file->binary->soname;
+
+    return is_library_for(file, scan->platform) &&
+           !is_system_library(scan->manifest, scan->platform, file->name) &&
+           !(soname && is_system_library(scan->manifest, scan->platform, soname)) &&
+           is_own_name(scan, file);
+}
+
+/* Each of the tree's libraries once, by its own name. */
+static file_vector list_every_library(const struct platform_scan *scan)
+{
+    file_vector all = libraries_of_platform(scan);
+    file_vector files = {0};
+
+    FOR_EACH (struct file *, file, all)
+        if (is_own_library(scan, file))
+            PUSH(files, file);
+    return files;
+}
+
+/* A root's other top-level folders may be anybody's, and devel repeats the other wheels. */
+static bool is_of_sdk(const struct platform_scan *scan, const struct folder *folder)
+{
+    const struct package *package = map_get(&scan->manifest->packages_by_name, folder->package);
+
+    FOR_EACH (const struct record *, record, scan->reached)
+        if (record->match.file && record->match.file->folder == folder && !record->is_unasked &&
+            (!is_devel(folder) || (record->library && record->library->derived != YES)))
+            return true;
+    return !is_devel(folder) && (package || rocload_is_wheel(rocload_path_name(folder->path)));
+}
+
+/* A sanitizer's runtime is not for dlopen, since it must come first in a process; nor is a library
+ * for the GPU. */
+static bool may_become_entry(const struct file *file)
+{
+    return file->stem && !file->is_fallback && !rocload_match("*clang_rt.*", file->name, 1) &&
+           file->binary->machine != MACHINE_AMDGPU;
+}
+
+static void report_left_out(const struct platform_scan *scan, const struct file *file)
+{
+    const char *label = file_label(file);
+
+    if (is_system_library(scan->manifest, scan->platform, file->name))
+        return;
+    if (file->is_link && rocload_format_of_name(file->name) == format_of(scan->platform) &&
+        rocload_os_probe(file_path(file)) == ROCLOAD_OS_ABSENT)
+        warn_at(NOWHERE, "%s is a link to nothing, so it is left out", label);
+    else if (is_damaged_library(file, scan->platform))
+        report(scan->options->load_severity, NOWHERE, "%s is %s; install it again", label,
+               describe_unusable(file));
+    else if (file->is_foreign && file->binary->platform == scan->platform &&
+             !match_name(scan, file->name, NULL).file)
+        warn_at(NOWHERE, "%s is %s, so it is left out", label, describe_unusable(file));
+}
+
+/* Those of the SDK's packages. Reports the files that are left out for being unusable. */
+static file_vector list_other_libraries(const struct platform_scan *scan)
+{
+    file_vector usable = {0};
+
+    FOR_EACH (struct folder *, folder, scan->tree->folders) {
+        if (!is_of_sdk(scan, folder))
+            continue;
+        FOR_EACH (struct file *, file, folder->files) {
+            if (!may_become_entry(file))
+                continue;
+            if (is_own_library(scan, file))
+                PUSH(usable, file);
+            else
+                report_left_out(scan, file);
+        }
+    }
+    return usable;
+}
+
+/* It lies where programs link from, and is neither for one GPU nor a copy of a common library. */
+static bool is_public(const struct platform_scan *scan, const struct file *file)
+{
+    return (strcmp(file->directory, platform_words[scan->platform].directory) == 0 ||
+            strcmp(file->directory, "lib64") == 0 || strcmp(file->directory, ".") == 0) &&
+           !rocload_match("*_gfx*", file->name, 1) &&
+           !rocload_is_common(format_of(scan->platform), file->name);
+}
+
+static bool is_asked_for(const struct platform_scan *scan, const struct file *file)
+{
+    const struct record *record = map_get(&scan->by_file, file->name);
+
+    return record && record->reached && !record->is_unasked;
+}
+
+static string_vector list_unlisted(const struct platform_scan *scan, const struct folder *folder)
+{
+    string_vector names = {0};
+
+    if (!is_of_sdk(scan, folder))
+        return names;
+    FOR_EACH (struct file *, file, folder->files)
+        if (may_become_entry(file) && is_public(scan, file) && !is_asked_for(scan, file) &&
+            is_own_library(scan, file))
+            PUSH(names, file->name);
+    return names;
+}
+
+void describe_unlisted(const struct platform_scan *scan, string_vector *sentences)
+{
+    FOR_EACH (const struct folder *, folder, scan->tree->folders) {
+        string_vector names = list_unlisted(scan, folder);
+        /* A prefix that ROCm shares with other projects has theirs by the hundred. */
+        bool is_shared = strcmp(folder->path, scan->tree->root) == 0 &&
+                         rocload_os_probe(join_path(folder->path, ".info")) == ROCLOAD_OS_ABSENT;
+
+        if (names.count > 0 && !(is_shared && names.count > MOST_NAMED))
+            PUSH(*sentences,
+                 format_string("package \"%s\" has no entry for %s; add %s, or scan with --all",
+                               folder->package, join_strings(names, ", "),
+                               names.count == 1 ? "one" : "those that programs ask for"));
+    }
+}
+
+/* Imports and run-time loads */
+
+/* Whether the OS has it, or the record is of a list whose consumers ship it. */
+static bool is_system_or_own(const struct platform_scan *scan, const struct record *record,
                              const char *name)
 {
     return is_system_library(scan->manifest, scan->platform, name) ||
-           (entry->consumers && map_get(&entry->consumers->own_files[scan->platform], name));
+           (record->consumers && map_get(&record->consumers->own_files[scan->platform], name));
 }
 
 /* What a list's consumers need, in whichever way, is a member of the list. */
-static void add_edge(struct platform_scan *scan, struct entry *from, struct entry *to,
+static void add_edge(struct platform_scan *scan, struct record *from, struct record *to,
                      enum edge_kind kind)
 {
     if (to == from)
         return;
     PUSH(from->edges, ((struct found_edge){to, from->consumers ? EDGE_DEPENDENCY : kind}));
-    reach_entry(scan, to, from);
+    reach_record(scan, to, from);
 }
 
 static void report_unresolved(struct platform_scan *scan, const char *importer, const char *name)
@@ -49,7 +237,7 @@ static void report_unresolved(struct platform_scan *scan, const char *importer, 
 
 /* Notes which file an import means. Whether the loader will come to it is for check_loads(), and
  * needs asking only if the preload by itself does not settle it. */
-static void add_import(struct platform_scan *scan, struct entry *from, struct entry *to,
+static void add_import(struct platform_scan *scan, struct record *from, struct record *to,
                        const char *import)
 {
     struct file *file = to->match.file;
@@ -62,15 +250,15 @@ static void add_import(struct platform_scan *scan, struct entry *from, struct en
         !rocload_preload_satisfies(format_of(scan->platform), file->binary->soname, import);
 }
 
-static bool is_only_in_devel(const struct entry *entry)
+static bool is_only_in_devel(const struct record *record)
 {
-    return entry->match.file && is_devel(entry->match.file->folder);
+    return record->match.file && is_devel(record->match.file->folder);
 }
 
 /* The list of changes would only call it no longer needed. */
 static void warn_if_no_longer_shipped(struct platform_scan *scan, const char *name)
 {
-    struct entry *old = map_get(&scan->by_file, name);
+    struct record *old = map_get(&scan->by_file, name);
 
     if (!old || old->is_unshipped ||
         !matches_any(scan->manifest->prerequisites, scan->platform, name))
@@ -79,17 +267,17 @@ static void warn_if_no_longer_shipped(struct platform_scan *scan, const char *na
     warn_at(NOWHERE, "%s is no longer in the tree, so each machine must have its own", name);
 }
 
-static void follow_import(struct platform_scan *scan, struct entry *entry, const char *import,
+static void follow_import(struct platform_scan *scan, struct record *record, const char *import,
                           bool at_load)
 {
-    const struct file *file = entry->match.file;
+    const struct file *file = record->match.file;
     const char *name = last_component(import);
-    struct entry *target;
+    struct record *target;
 
-    entry->has_unsatisfied_import |= name != import;
-    if (is_system_or_own(scan, entry, name))
+    record->has_unsatisfied_import |= name != import;
+    if (is_system_or_own(scan, record, name))
         return;
-    target = entry_for_name(scan, name);
+    target = record_for_name(scan, name);
     if (!target) {
         if (!is_from_machine(scan->manifest, scan->platform, name) &&
             !is_from_host(file->binary, file->name, name))
@@ -98,8 +286,8 @@ static void follow_import(struct platform_scan *scan, struct entry *entry, const
             warn_if_no_longer_shipped(scan, name);
         return;
     }
-    add_import(scan, entry, target, import);
-    if (is_only_in_devel(target) && !is_only_in_devel(entry))
+    add_import(scan, record, target, import);
+    if (is_only_in_devel(target) && !is_only_in_devel(record))
         warn_at(NOWHERE, ONLY_IN_DEVEL, file_label(file), name);
     if (!target->match.file && at_load &&
         (target->library->optional == YES || scan->options->drop_missing))
@@ -107,7 +295,7 @@ static void follow_import(struct platform_scan *scan, struct entry *entry, const
                "%s cannot load without %s, which is absent; install it", file_label(file), name);
 }
 
-static bool is_ignored(const struct library *library, const struct entry *target, const char *name)
+static bool is_ignored(const struct library *library, const struct record *target, const char *name)
 {
     for (size_t i = 0; library && i < library->ignore.count; i++) {
         const char *ignored = library->ignore.items[i];
@@ -120,11 +308,11 @@ static bool is_ignored(const struct library *library, const struct entry *target
 }
 
 /* Returns whether a simulated load is to check the name. */
-static bool follow_opened(struct platform_scan *scan, struct entry *opener, const char *name)
+static bool follow_opened(struct platform_scan *scan, struct record *opener, const char *name)
 {
     rocload_format format = format_of(scan->platform);
-    struct entry *target = entry_for_name(scan, name);
-    struct entry *aliased = entry_for_alias(scan, name, target);
+    struct record *target = record_for_name(scan, name);
+    struct record *aliased = record_for_alias(scan, name, target);
     bool is_checked;
 
     target = aliased ? aliased : target;
@@ -134,8 +322,7 @@ static bool follow_opened(struct platform_scan *scan, struct entry *opener, cons
     is_checked = !opener->consumers || find_near_name(scan, name);
     if (!aliased && (!target || (target->match.file &&
                                  !rocload_same_name(format, target->match.file->name, name)))) {
-        /* A link such as libx.so.1.2 leads to an entry of another name, which does not satisfy it.
-         */
+        /* A link such as libx.so.1.2 leads to an entry whose own name does not satisfy it. */
         opener->has_unsatisfied_import |= opener->consumers && is_checked;
         return is_checked;
     }
@@ -151,7 +338,7 @@ static bool follow_opened(struct platform_scan *scan, struct entry *opener, cons
 }
 
 /* Of the entry's file, or of one of its consumers. Returns the names that are to be checked. */
-static string_vector *follow_runtime_loads(struct platform_scan *scan, struct entry *entry,
+static string_vector *follow_runtime_loads(struct platform_scan *scan, struct record *record,
                                            const struct binary *binary)
 {
     string_vector names =
@@ -159,47 +346,47 @@ static string_vector *follow_runtime_loads(struct platform_scan *scan, struct en
     string_vector *checked = NEW(string_vector);
 
     FOR_EACH (const char *, name, names)
-        if (!is_system_or_own(scan, entry, name) && follow_opened(scan, entry, name))
+        if (!is_system_or_own(scan, record, name) && follow_opened(scan, record, name))
             PUSH(*checked, name);
     return checked;
 }
 
 /* Reaches what the manifest says that a library needs, where the scan will not say it afresh. */
-static void follow_references(struct platform_scan *scan, struct entry *entry)
+static void follow_references(struct platform_scan *scan, struct record *record)
 {
-    for (size_t i = 0; entry->library && i < entry->library->references.count; i++) {
-        const struct reference *reference = &entry->library->references.items[i];
-        bool kept = reference->kind == EDGE_DEPENDENCY || !entry->match.file ||
+    for (size_t i = 0; record->library && i < record->library->references.count; i++) {
+        const struct reference *reference = &record->library->references.items[i];
+        bool kept = reference->kind == EDGE_DEPENDENCY || !record->match.file ||
                     (reference->kind == EDGE_OPEN && scan->options->imports_only);
-        struct entry *target = entry_of(scan, reference->target->name);
+        struct record *target = record_of(scan, reference->target->name);
 
         if (!(reference->platforms & ONLY(scan->platform)))
             continue;
         if (kept) {
             target->is_declared |= reference->kind == EDGE_DEPENDENCY && !reference->optional &&
-                                   (entry->match.file || entry->library->is_list);
-            reach_entry(scan, target, entry);
+                                   (record->match.file || record->library->is_list);
+            reach_record(scan, target, record);
         } else if (reference->kind == EDGE_OPEN && target->is_for_other_gpu) {
-            add_edge(scan, entry, target, EDGE_OPEN);
+            add_edge(scan, record, target, EDGE_OPEN);
         }
     }
 }
 
-static void follow_entry(struct platform_scan *scan, struct entry *entry)
+static void follow_record(struct platform_scan *scan, struct record *record)
 {
-    const struct binary *binary = entry->match.file ? entry->match.file->binary : NULL;
+    const struct binary *binary = record->match.file ? record->match.file->binary : NULL;
 
-    if (entry->consumers) /* another list names it, and its old members count for nothing */
+    if (record->consumers) /* another list names it, and its old members count for nothing */
         return;
     /* An optional library that is absent keeps its edges, and they keep their targets. */
-    if (binary || entry->library->is_list || entry->is_for_other_gpu ||
-        (entry->library->optional == YES && library_has_file(entry->library, scan->platform)))
-        follow_references(scan, entry);
+    if (binary || record->library->is_list || record->is_for_other_gpu ||
+        (record->library->optional == YES && library_has_file(record->library, scan->platform)))
+        follow_references(scan, record);
     if (!binary)
         return;
     for (size_t i = 0; i < binary->imports.count; i++)
-        follow_import(scan, entry, binary->imports.items[i], i < binary->needed_count);
-    entry->opened_names = follow_runtime_loads(scan, entry, binary);
+        follow_import(scan, record, binary->imports.items[i], i < binary->needed_count);
+    record->opened_names = follow_runtime_loads(scan, record, binary);
 }
 
 /* Consumers */
@@ -213,15 +400,15 @@ static bool is_near_miss(const struct platform_scan *scan, const char *name)
            rocload_has_hash(other->name) == rocload_has_hash(name);
 }
 
-static void follow_consumer_import(struct platform_scan *scan, struct entry *list,
+static void follow_consumer_import(struct platform_scan *scan, struct record *list,
                                    const struct binary *binary, const char *import)
 {
     const char *name = last_component(import);
-    struct entry *target;
+    struct record *target;
 
     if (is_system_or_own(scan, list, name))
         return;
-    target = entry_for_name(scan, name);
+    target = record_for_name(scan, name);
     if (target) {
         add_import(scan, list, target, import);
         if (is_only_in_devel(target))
@@ -242,7 +429,7 @@ static void follow_consumer_import(struct platform_scan *scan, struct entry *lis
     }
 }
 
-static void follow_consumers(struct platform_scan *scan, struct entry *list)
+static void follow_consumers(struct platform_scan *scan, struct record *list)
 {
     FOR_EACH (const struct binary *, binary, list->consumers->binaries) {
         if (binary->platform != scan->platform)
@@ -258,29 +445,29 @@ static void follow_consumers(struct platform_scan *scan, struct entry *list)
 static void follow_reached(struct platform_scan *scan, size_t next)
 {
     while (next < scan->reached.count) {
-        entry_vector waiting = {0};
+        record_vector waiting = {0};
 
         for (; next < scan->reached.count; next++) {
             progress(next, scan->reached.count, "following libraries");
             if (scan->reached.items[next]->library)
-                follow_entry(scan, scan->reached.items[next]);
+                follow_record(scan, scan->reached.items[next]);
             else
                 PUSH(waiting, scan->reached.items[next]);
         }
         adopt_renamed_files(scan, waiting);
         for (size_t i = 0; i < waiting.count; i++) {
             progress(next - waiting.count + i, scan->reached.count, "following libraries");
-            follow_entry(scan, waiting.items[i]);
+            follow_record(scan, waiting.items[i]);
         }
     }
 }
 
 /* A table has one file of a name. While there is none to prefer, report_files() says so. */
-static void warn_of_name_clash(const struct entry *entry, const struct file *file)
+static void warn_of_name_clash(const struct record *record, const struct file *file)
 {
-    const struct file *taken = entry->match.file;
+    const struct file *taken = record->match.file;
 
-    if (taken && !entry->match.other_copy && !file->is_other_machine &&
+    if (taken && !record->match.other_copy && !file->is_other_machine &&
         !same_bytes(taken->binary, file->binary))
         warn_at(NOWHERE, "%s is left out and not checked, since %s has its name; rename one",
                 file_label(file), file_label(taken));
@@ -289,15 +476,15 @@ static void warn_of_name_clash(const struct entry *entry, const struct file *fil
 static void reach_files(struct platform_scan *scan, file_vector files)
 {
     FOR_EACH (struct file *, file, files) {
-        struct entry *entry = entry_for_name(scan, file->name);
+        struct record *record = record_for_name(scan, file->name);
 
         /* Both concern only derived entries, and a scan with no manifest makes none. */
         if (!scan->options->has_no_manifest) {
-            warn_of_name_clash(entry, file);
-            entry->is_offered |= is_public(scan, file);
+            warn_of_name_clash(record, file);
+            record->is_offered |= is_public(scan, file);
         }
-        entry->is_unasked |= !entry->reached;
-        reach_entry(scan, entry, NULL);
+        record->is_unasked |= !record->reached;
+        reach_record(scan, record, NULL);
     }
 }
 
@@ -308,15 +495,15 @@ void follow_edges(struct platform_scan *scan)
 
     FOR_EACH (struct library *, library, manifest->libraries)
         if (library->derived != YES ||
-            (manifest->all == YES && entry_of(scan, library->name)->is_for_other_gpu))
-            reach_entry(scan, entry_of(scan, library->name), NULL);
+            (manifest->all == YES && record_of(scan, library->name)->is_for_other_gpu))
+            reach_record(scan, record_of(scan, library->name), NULL);
     if (scan->options->has_no_manifest)
         reach_files(scan, list_every_library(scan));
-    FOR_EACH (struct entry *, list, scan->lists) {
+    FOR_EACH (struct record *, list, scan->lists) {
         if (list->consumers)
             follow_consumers(scan, list);
         else
-            reach_entry(scan, list, NULL);
+            reach_record(scan, list, NULL);
     }
     follow_reached(scan, 0);
     if (!takes_other_libraries(manifest, scan->options))

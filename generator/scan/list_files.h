@@ -6,7 +6,7 @@
 
 #define DEVEL_PACKAGE "devel"
 
-/* list_binaries.c */
+/* What is in a binary */
 
 struct binary {
     const char *path;      /* the first name that it was read by */
@@ -46,7 +46,7 @@ static inline rocload_format format_of(enum platform platform)
     return platform == PLATFORM_WINDOWS ? ROCLOAD_PE : ROCLOAD_ELF;
 }
 
-/* list_files.c */
+/* The files under a root */
 
 struct file {
     const char *name;
@@ -59,7 +59,7 @@ struct file {
     struct binary *binary; /* NULL until it is read */
     const char *stem;      /* set if it is named like a library */
     struct file *next_of_name, *next_of_stem;
-    struct entry *entry; /* the scan's record of the entry that it belongs to, or NULL */
+    struct record *record; /* that of the entry which it belongs to, or NULL */
 };
 typedef VECTOR(struct file *) file_vector;
 
@@ -100,8 +100,6 @@ static inline struct folder *package_folder(const struct tree *tree, const struc
     return map_get(&tree->by_package, package->name);
 }
 
-/* The name of a package whose default `directories` find this wheel, or "". */
-const char *package_of_wheel(const char *name);
 /* The package for building against the SDK, which those who only run programs do not install. */
 bool is_devel(const struct folder *folder);
 

@@ -1,4 +1,4 @@
-/* Finding the package folders under a root. */
+/* Finding the package folders under the roots. */
 #include "stages.h"
 
 #include "contents.h"
@@ -6,6 +6,8 @@
 #include "keys.h"
 #include "overlay.h"
 #include "plan.h"
+#include "system.h"
+#include "writer.h"
 
 #include <string.h>
 
@@ -21,7 +23,7 @@ struct finder {
     const struct manifest *manifest;
     const struct scan_options *options;
     struct map walked;       /* a path to its folder */
-    struct map claimed;      /* the paths that belong to some package, GPU family or release */
+    struct map taken;        /* the paths that belong to some package, GPU family or release */
     struct map names;        /* of the packages so far */
     struct candidate *known; /* the manifest's */
     const struct candidate *package; /* the one being looked for */
@@ -45,7 +47,7 @@ static struct folder *walk_once(struct finder *finder, const char *path)
 
     if (!folder) {
         folder = read_folder_tree(finder->tree, path,
-                                  strcmp(path, finder->tree->root) ? NULL : &finder->claimed);
+                                  strcmp(path, finder->tree->root) ? NULL : &finder->taken);
         *map_at(&finder->walked, path) = folder;
     }
     return folder;
@@ -124,15 +126,15 @@ static rocload_status holds_package(rocload_choice *choice, const char *native_p
             folder->libraries.count && finder->package->members.count;
         return ROCLOAD_MISSING_PACKAGE;
     }
-    map_add(&finder->claimed, path);
+    map_add(&finder->taken, path);
     return ROCLOAD_OK;
 }
 
 /* Whether the scan may have been asked for something in this package. */
 static bool may_be_wanted(const struct finder *finder, const struct candidate *package)
 {
-    for (size_t i = 0; i < finder->manifest->libraries.count; i++)
-        if (!finder->manifest->libraries.items[i]->package)
+    FOR_EACH (const struct library *, library, finder->manifest->libraries)
+        if (!library->package)
             return true;
     return finder->options->has_no_manifest ||
            takes_other_libraries(finder->manifest, finder->options) ||
@@ -223,16 +225,27 @@ static void find_own_folder(struct finder *finder, const struct candidate *packa
         try_directories(finder, package, false);
 }
 
+/* The name of a package whose default `directories` find this wheel, or "". */
+static const char *package_of_wheel(const char *name)
+{
+    if (rocload_match(ROCLOAD_PROFILER_WHEEL, name, 0))
+        return PROFILER_PACKAGE;
+    /* Its own name is a default directory. */
+    if (!rocload_match(ROCLOAD_SDK_WHEEL_START "*", name, 0))
+        return strlen(name) <= MAX_PACKAGE_NAME ? name : "";
+    name += strlen(ROCLOAD_SDK_WHEEL_START);
+    return arena_copy(name, strcspn(name, "_-."));
+}
+
 /* The devel package comes last, since it links to the others' files. */
 static void find_wheels(struct finder *finder, string_vector names)
 {
     for (int devel = 0; devel < 2; devel++) {
-        for (size_t i = 0; i < names.count; i++) {
-            const char *name = names.items[i];
+        FOR_EACH (const char *, name, names) {
             const struct candidate *package;
 
             if (!rocload_is_wheel(name) ||
-                map_get(&finder->claimed, join_path(finder->tree->root, name)))
+                map_get(&finder->taken, join_path(finder->tree->root, name)))
                 continue;
             name = package_of_wheel(name);
             if (*name && (strcmp(name, DEVEL_PACKAGE) == 0) == devel &&
@@ -282,11 +295,10 @@ static void find_other_packages(struct finder *finder, string_vector names)
             rocload_os_probe(join_path(tree->root, "core")) == ROCLOAD_OS_FOLDER;
         return;
     }
-    for (size_t i = 0; i < names.count; i++)
-        if (!map_get(&finder->claimed, join_path(tree->root, names.items[i])) &&
-            strlen(names.items[i]) <= MAX_PACKAGE_NAME &&
-            (package = suggest_package(finder, names.items[i])) != NULL)
-            try_directory(finder, package, names.items[i]);
+    FOR_EACH (const char *, name, names)
+        if (!map_get(&finder->taken, join_path(tree->root, name)) &&
+            strlen(name) <= MAX_PACKAGE_NAME && (package = suggest_package(finder, name)) != NULL)
+            try_directory(finder, package, name);
 }
 
 /* Whether a person has listed the root for a package that is in another folder. What else the root
@@ -312,8 +324,11 @@ static void add_member(struct finder *finder, struct library *library)
             PUSH(finder->known[i].members, library);
 }
 
-void list_packages(struct tree *tree, const struct manifest *manifest,
-                   const struct scan_options *options)
+/* Fills in the tree's folders. Those of the manifest's packages are chosen as the runtime chooses
+ * them; other packages are made up for wheel folders, or else for a flat install or top-level
+ * folders. Reports a GPU family that is not chosen. */
+static void list_packages(struct tree *tree, const struct manifest *manifest,
+                          const struct scan_options *options)
 {
     struct finder finder = {tree, manifest, options,
                             .known = NEW_ARRAY(struct candidate, manifest->packages.count)};
@@ -324,16 +339,16 @@ void list_packages(struct tree *tree, const struct manifest *manifest,
     size_t known_folders;
 
     FOR_EACH (const char *, path, releases)
-        map_add(&finder.claimed, path);
-    for (size_t i = 0; i < names.count; i++)
-        finder.has_wheels |= rocload_is_wheel(names.items[i]);
-    for (size_t i = 0; i < manifest->packages.count; i++) {
-        finder.known[i].name = manifest->packages.items[i]->name;
-        finder.known[i].directories = package_directories(manifest->packages.items[i]);
-        map_add(&finder.names, finder.known[i].name);
+        map_add(&finder.taken, path);
+    FOR_EACH (const char *, name, names)
+        finder.has_wheels |= rocload_is_wheel(name);
+    FOR_EACH (const struct package *, package, manifest->packages) {
+        finder.known[package->index].name = package->name;
+        finder.known[package->index].directories = package_directories(package);
+        map_add(&finder.names, package->name);
     }
-    for (size_t i = 0; i < manifest->libraries.count; i++)
-        add_member(&finder, manifest->libraries.items[i]);
+    FOR_EACH (struct library *, library, manifest->libraries)
+        add_member(&finder, library);
     for (size_t i = 0; i < manifest->packages.count; i++)
         find_own_folder(&finder, &finder.known[i]);
     find_wheels(&finder, names);
@@ -347,6 +362,158 @@ void list_packages(struct tree *tree, const struct manifest *manifest,
     if (!has_passed_over_root(&finder))
         return;
     for (size_t i = known_folders; i < tree->folders.count; i++)
-        for (size_t j = 0; j < tree->folders.items[i]->files.count; j++)
-            tree->folders.items[i]->files.items[j]->is_fallback = true;
+        FOR_EACH (struct file *, file, tree->folders.items[i]->files)
+            file->is_fallback = true;
+}
+
+/* From the roots that a scan is given to one tree */
+
+/* ROCm's packager stages each wheel as DEST/DISTRIBUTION/platform/_rocm_NAME. */
+#define STAGED_PARENT "platform"
+enum { STAGED_DEPTH = 3 };
+
+/* Adds the folders that hold wheels, from `path` down. Each is named from `label`. */
+static void find_parents_of_wheels(struct tree *tree, const char *path, const char *label,
+                                   int depth, string_vector *parents)
+{
+    string_vector names = list_folders(tree, path);
+
+    FOR_EACH (const char *, name, names) {
+        if (rocload_is_wheel(name)) {
+            PUSH(*parents, label);
+            return;
+        }
+    }
+    for (size_t i = 0; depth > 0 && i < names.count; i++)
+        find_parents_of_wheels(tree, join_path(path, names.items[i]),
+                               join_path(label, names.items[i]), depth - 1, parents);
+}
+
+/* Whether the manifest says that wheels lie below the root, as in a program's own bundle. */
+static bool has_nested_wheels(const struct manifest *manifest)
+{
+    FOR_EACH (struct package *, package, manifest->packages)
+        FOR_EACH (const char *, directory, package->directories)
+            if (strstr(directory, "/" ROCLOAD_WHEEL_START))
+                return true;
+    FOR_EACH (struct library *, library, manifest->libraries)
+        FOR_PLATFORMS (platform, ALL_PLATFORMS)
+            if (library->directory.on[platform] &&
+                strstr(library->directory.on[platform], ROCLOAD_WHEEL_START))
+                return true;
+    return false;
+}
+
+static bool has_folder_of_package(const struct tree *tree, const struct manifest *manifest)
+{
+    FOR_EACH (struct package *, package, manifest->packages)
+        if (rocload_os_probe(join_path(tree->root, package->name)) == ROCLOAD_OS_FOLDER)
+            return true;
+    return false;
+}
+
+/* The folders to pass in place of one root; none if it will do. A table has the paths from the root
+ * down, so those must be the installed ones. Wheels in one folder below a single root, as in a
+ * virtual environment, may well be. */
+static string_vector better_roots(struct tree *tree, const struct manifest *manifest,
+                                  const char *root, bool is_alone)
+{
+    string_vector parents = {0};
+    string_vector staged = {0};
+
+    tree->root = real_path(root);
+    if (!is_alone && rocload_is_wheel(rocload_path_name(tree->root)))
+        PUSH(parents, folder_of(tree->root));
+    else if (!is_flat(tree) && !has_folder_of_package(tree, manifest))
+        find_parents_of_wheels(tree, tree->root, root, STAGED_DEPTH, &parents);
+    if (parents.count == 0 || strcmp(parents.items[0], root) == 0)
+        return (string_vector){0};
+    /* Building a wheel leaves a second copy of the staged one, in build/lib. */
+    FOR_EACH (const char *, parent, parents)
+        if (strcmp(rocload_path_name(parent), STAGED_PARENT) == 0)
+            PUSH(staged, parent);
+    return staged.count > 0 || (is_alone && parents.count == 1) ? staged : parents;
+}
+
+static const char *as_word(const char *text)
+{
+    size_t size = 4 * strlen(text) + sizeof "''"; /* a quote takes four characters */
+    rocload_output out = rocload_begin_output(arena_allocate(size), size);
+
+    rocload_put_word(&out, text, rocload_escape_nothing);
+    return out.text;
+}
+
+static void refuse_staging(struct tree *tree, const struct manifest *manifest, string_vector roots)
+{
+    string_vector wanted = {0};
+    bool is_staging = false;
+
+    FOR_EACH (const char *, root, roots) {
+        string_vector better = better_roots(tree, manifest, root, roots.count == 1);
+
+        is_staging |= better.count > 0;
+        if (better.count == 0)
+            PUSH(better, root);
+        FOR_EACH (const char *, each, better)
+            PUSH(wanted, as_word(each));
+    }
+    if (is_staging)
+        error_at(NOWHERE,
+                 "the wheels in %s do not lie as they will once installed; give the folders that "
+                 "hold them as the roots: %s",
+                 join_strings(roots, ", "), join_strings(wanted, " "));
+}
+
+struct tree *read_tree(const struct manifest *manifest, const struct scan_options *options)
+{
+    struct tree *tree = NEW(struct tree);
+    size_t errors = error_count();
+    string_vector real = {0};
+    string_vector given = distinct_roots(options->roots, &real);
+
+    if (error_count() == errors && !has_nested_wheels(manifest))
+        refuse_staging(tree, manifest, given);
+    if (error_count() > errors || real.count == 0)
+        return NULL;
+    tree->root = real.items[0];
+    tree->label = join_strings(given, ", ");
+    if (real.count > 1) /* what was listed is of each by itself */
+        tree->listings = (struct map){0};
+    overlay_mount(real);
+    FOR_EACH (const char *, root, options->roots)
+        add_link_folders(tree, root);
+    list_packages(tree, manifest, options);
+    return tree;
+}
+
+/* Pointing /opt/rocm at another release changes no file's time, but it does that of /opt; and so on
+ * for each link that it leads through. */
+void add_link_folders(struct tree *tree, const char *path)
+{
+    string_vector paths = {0};
+
+    PUSH(paths, path);
+    for (size_t i = 0; i < paths.count && i < MOST_LINKS; i++) {
+        for (path = paths.items[i]; strcmp(folder_of(path), path) != 0; path = folder_of(path)) {
+            const char *target = system_read_link(path);
+
+            if (!target)
+                continue;
+            PUSH(tree->inputs, real_path(folder_of(path)));
+            PUSH(paths, target[0] == '/' ? target : join_path(folder_of(path), target));
+        }
+    }
+}
+
+string_vector list_inputs(const struct tree *tree)
+{
+    string_vector all = {0};
+
+    FOR_EACH (const char *, path, tree->inputs) {
+        string_vector sources = overlay_sources(path);
+
+        PUSH_ALL(all, sources);
+    }
+    return all;
 }

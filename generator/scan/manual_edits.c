@@ -150,7 +150,7 @@ static const char *find_choice(const struct library *old, const struct library *
         return "package";
     found = match_name(scan, file, old).file;
     if (directory && found && strcmp(found->directory, directory) == 0 &&
-        found != entry_of(scan, fresh->name)->match.file)
+        found != record_of(scan, fresh->name)->match.file)
         return "directory";
     return NULL;
 }

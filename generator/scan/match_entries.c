@@ -1,92 +1,23 @@
-/* Choosing the tree's machine, and pairing entries with files. */
+/* Pairing entries with files, and reporting those that cannot be paired. */
 #include "stages.h"
+
+#include "files.h"
+#include "overlay.h"
 
 #include <string.h>
 
-/* A root such as /usr also has libraries for other machines, in lib32 or a cross compiler's folder.
- */
-
-static bool is_mixed(file_vector files)
+static void set_match(struct platform_scan *scan, struct record *record, struct match match)
 {
-    for (size_t i = 1; i < files.count; i++)
-        if (!same_machine(files.items[0]->binary, files.items[i]->binary))
-            return true;
-    return false;
-}
-
-/* That of the first hand-written entry whose file is not in doubt, or NULL. */
-static const struct binary *machine_of_entries(const struct platform_scan *scan)
-{
-    FOR_EACH (const struct library *, library, scan->manifest->libraries) {
-        struct match match;
-
-        if (library->derived == YES)
-            continue;
-        match = match_entry(scan, library);
-        if (!match.file)
-            match = match_stem(scan, library);
-        if (match.file && !match.other_copy)
-            return match.file->binary;
-    }
-    return NULL;
-}
-
-/* Between equals, the one with the longer word. */
-static const struct binary *most_common_machine(file_vector files)
-{
-    const struct binary *best = NULL;
-    size_t most = 0;
-    struct map counts = {0};
-
-    FOR_EACH (struct file *, file, files) {
-        const struct binary *binary = file->binary;
-        void **slot = map_at(&counts, format_string("%u/%u", binary->machine, binary->word));
-        size_t *count = *slot = *slot ? *slot : NEW(size_t);
-
-        if (++*count > most || (best && *count == most && binary->word > best->word)) {
-            most = *count;
-            best = binary;
-        }
-    }
-    return best;
-}
-
-void match_machine(const struct platform_scan *scan)
-{
-    file_vector files = libraries_of_platform(scan);
-    struct map native_directories = {0};
-    const struct binary *machine;
-
-    if (!is_mixed(files))
-        return;
-    machine = machine_of_entries(scan);
-    if (!machine)
-        machine = most_common_machine(files);
-    FOR_EACH (struct file *, file, files) {
-        file->is_other_machine = !same_machine(machine, file->binary);
-        if (!file->is_other_machine)
-            map_add(&native_directories, file_directory(file));
-    }
-    /* Among the tree's own, or where those belong, such a file is a fault, which is reported. */
-    FOR_EACH (struct file *, file, files)
-        file->is_foreign = !map_get(&native_directories, file_directory(file)) &&
-                           strcmp(file->directory, platform_words[scan->platform].directory) != 0;
-}
-
-/* Entries */
-
-static void set_match(struct platform_scan *scan, struct entry *entry, struct match match)
-{
-    entry->matched = true;
-    entry->match = match;
+    record->matched = true;
+    record->match = match;
     if (!match.file)
         return;
-    if (match.file->entry && match.file->entry != entry && entry->library &&
-        match.file->entry->library)
-        error_at(entry->library->location, "\"%s\" and \"%s\" both mean %s; keep one entry",
-                 match.file->entry->library->name, entry->library->name, file_label(match.file));
-    match.file->entry = entry;
-    *map_at(&scan->by_file, match.file->name) = entry;
+    if (match.file->record && match.file->record != record && record->library &&
+        match.file->record->library)
+        error_at(record->library->location, "\"%s\" and \"%s\" both mean %s; keep one entry",
+                 match.file->record->library->name, record->library->name, file_label(match.file));
+    match.file->record = record;
+    *map_at(&scan->by_file, match.file->name) = record;
 }
 
 /* A tree may have a library both as it was built and bundled with a hash, and those are two. */
@@ -113,24 +44,24 @@ static bool is_for_other_gpu(const struct platform_scan *scan, const char *name)
     return true;
 }
 
-static void add_entry(struct platform_scan *scan, struct library *library)
+static void add_record(struct platform_scan *scan, struct library *library)
 {
     const char *file = library->file[scan->platform];
-    struct entry *entry = NEW(struct entry);
+    struct record *record = NEW(struct record);
     bool exact = library_has_exact_file(library, scan->platform);
 
-    entry->library = library;
-    entry->is_for_other_gpu = exact && is_for_other_gpu(scan, file);
-    *map_at(&scan->by_library, library->name) = entry;
+    record->library = library;
+    record->is_for_other_gpu = exact && is_for_other_gpu(scan, file);
+    *map_at(&scan->by_library, library->name) = record;
     if (exact)
-        *map_at(&scan->by_file, file) = entry;
+        *map_at(&scan->by_file, file) = record;
     if (library->derived == YES && (exact || !file))
-        *map_at(&scan->by_stem, exact ? key_of(stem_of(file), file) : library->name) = entry;
+        *map_at(&scan->by_stem, exact ? key_of(stem_of(file), file) : library->name) = record;
     if (scan->platform == PLATFORM_LINUX && library_is_on(library, PLATFORM_LINUX))
         FOR_EACH (const char *, alias, library->aliases)
             *map_at(&scan->by_alias, alias) = library;
     if (library->is_list)
-        PUSH(scan->lists, entry);
+        PUSH(scan->lists, record);
 }
 
 /* An entry has one package, so it cannot leave one that still has its file for the other platform.
@@ -161,64 +92,63 @@ void match_entries(struct platform_scan *scan, consumers_vector consumers)
 
     scan->by_file.ignore_case = scan->by_import.ignore_case = scan->platform == PLATFORM_WINDOWS;
     FOR_EACH (struct library *, library, libraries)
-        add_entry(scan, library);
+        add_record(scan, library);
     FOR_EACH (struct library *, list, scan->manifest->lists)
-        add_entry(scan, list);
+        add_record(scan, list);
     FOR_EACH (const struct consumers *, list, consumers)
         if (list->platforms & ONLY(scan->platform))
-            entry_of(scan, list->list)->consumers = list;
+            record_of(scan, list->list)->consumers = list;
     for (size_t pass = 0; pass < ROCLOAD_COUNT(passes); pass++) {
         FOR_EACH (struct library *, library, libraries) {
-            struct entry *entry = entry_of(scan, library->name);
+            struct record *record = record_of(scan, library->name);
 
-            if (library->derived != YES && !has_any_file(&entry->match))
-                set_match(scan, entry, passes[pass](scan, library));
+            if (library->derived != YES && !has_any_file(&record->match))
+                set_match(scan, record, passes[pass](scan, library));
         }
     }
     FOR_EACH (struct library *, library, libraries) {
-        struct entry *entry = entry_of(scan, library->name);
+        struct record *record = record_of(scan, library->name);
 
-        if (!entry->match.file && !entry->match.unusable && entry->match.elsewhere)
-            set_match(scan, entry, follow_move(scan, entry->library, entry->match));
+        if (!record->match.file && !record->match.unusable && record->match.elsewhere)
+            set_match(scan, record, follow_move(scan, record->library, record->match));
     }
 }
 
-static void match_derived(struct platform_scan *scan, struct entry *entry, bool by_stem)
+static void match_derived(struct platform_scan *scan, struct record *record, bool by_stem)
 {
-    struct match match = match_entry(scan, entry->library);
+    struct match match = match_entry(scan, record->library);
 
     /* Programs may ask for any of these by name, so none may be split in two by a move. */
     if (!match.file && match.elsewhere && scan->manifest->all == YES)
-        match = follow_move(scan, entry->library, match);
+        match = follow_move(scan, record->library, match);
     if (!has_any_file(&match) && by_stem)
-        match = match_stem(scan, entry->library);
-    if (by_stem || (match.file && !match.file->entry))
-        set_match(scan, entry, match);
+        match = match_stem(scan, record->library);
+    if (by_stem || (match.file && !match.file->record))
+        set_match(scan, record, match);
 }
 
-/* A hand-written entry with no file keeps its edges: it may be optional, and installed elsewhere.
- */
-static struct entry *find_by_file(struct platform_scan *scan, const char *name)
+/* A hand-written entry with no file keeps its edges: it may be optional, and absent only here. */
+static struct record *find_by_file(struct platform_scan *scan, const char *name)
 {
-    struct entry *entry = map_get(&scan->by_file, name);
+    struct record *record = map_get(&scan->by_file, name);
 
-    if (!entry)
+    if (!record)
         return NULL;
-    if (!entry->matched)
-        match_derived(scan, entry, false);
-    if (entry->match.file)
-        return rocload_same_name(format_of(scan->platform), entry->match.file->name, name) ? entry
-                                                                                           : NULL;
-    return entry->library && entry->library->derived != YES ? entry : NULL;
+    if (!record->matched)
+        match_derived(scan, record, false);
+    if (record->match.file)
+        return rocload_same_name(format_of(scan->platform), record->match.file->name, name) ? record
+                                                                                            : NULL;
+    return record->library && record->library->derived != YES ? record : NULL;
 }
 
-struct entry *entry_for_name(struct platform_scan *scan, const char *name)
+struct record *record_for_name(struct platform_scan *scan, const char *name)
 {
-    struct entry *entry = find_by_file(scan, name);
+    struct record *record = find_by_file(scan, name);
     struct match match;
 
-    if (entry)
-        return entry;
+    if (record)
+        return record;
     match = match_name(scan, name, NULL);
     if (!match.file)
         return NULL;
@@ -227,27 +157,27 @@ struct entry *entry_for_name(struct platform_scan *scan, const char *name)
     if (!rocload_same_name(format_of(scan->platform), match.file->name, name)) {
         struct match by_soname = match_name(scan, match.file->name, NULL);
 
-        entry = find_by_file(scan, match.file->name);
-        if (entry)
-            return entry;
+        record = find_by_file(scan, match.file->name);
+        if (record)
+            return record;
         if (strcmp(by_soname.file->name, match.file->name) == 0)
             match = by_soname;
     }
-    entry = NEW(struct entry);
-    set_match(scan, entry, match);
-    return entry;
+    record = NEW(struct record);
+    set_match(scan, record, match);
+    return record;
 }
 
 /* A scan takes only the name with no version for an alias, since that stays true in later releases.
  * A common library gets none: a compiler names its runtime's files, and the name is not ROCm's. */
-struct entry *entry_for_alias(struct platform_scan *scan, const char *name, struct entry *named)
+struct record *record_for_alias(struct platform_scan *scan, const char *name, struct record *named)
 {
     const struct library *owner = map_get(&scan->by_alias, name);
-    struct entry *declared = NULL;
+    struct record *declared = NULL;
     const struct file *file;
 
     if (owner && owner->derived != YES)
-        declared = entry_of(scan, owner->name);
+        declared = record_of(scan, owner->name);
     else if (owner && library_has_exact_file(owner, PLATFORM_LINUX))
         declared = find_by_file(scan, owner->file[PLATFORM_LINUX]);
     if (declared || scan->platform != PLATFORM_LINUX)
@@ -256,23 +186,23 @@ struct entry *entry_for_alias(struct platform_scan *scan, const char *name, stru
     if (!file || !file->binary->soname || !is_unversioned_name(name, file->binary->soname) ||
         rocload_is_common(ROCLOAD_ELF, file->binary->soname))
         return NULL;
-    return named ? named : entry_for_name(scan, file->name);
+    return named ? named : record_for_name(scan, file->name);
 }
 
-void reach_entry(struct platform_scan *scan, struct entry *entry, const struct entry *dependent)
+void reach_record(struct platform_scan *scan, struct record *record, const struct record *dependent)
 {
-    if (entry->reached)
+    if (record->reached)
         return;
-    if (!entry->matched && !entry->library->is_list)
-        match_derived(scan, entry, true);
-    entry->reached = true;
-    entry->dependent = dependent;
-    entry->is_unasked |= dependent && dependent->is_unasked;
-    PUSH(scan->reached, entry);
+    if (!record->matched && !record->library->is_list)
+        match_derived(scan, record, true);
+    record->reached = true;
+    record->dependent = dependent;
+    record->is_unasked |= dependent && dependent->is_unasked;
+    PUSH(scan->reached, record);
 }
 
 /* An entry has one package, so it cannot take a file from another while it has one elsewhere. */
-static bool can_adopt(const struct platform_scan *scan, const struct entry *old,
+static bool can_adopt(const struct platform_scan *scan, const struct record *old,
                       const struct file *file)
 {
     const struct library *library = old ? old->library : NULL;
@@ -282,46 +212,189 @@ static bool can_adopt(const struct platform_scan *scan, const struct entry *old,
             package_folder(scan->tree, library->package) == file->folder);
 }
 
-const char *stem_of_entry(const struct entry *entry)
+const char *stem_of_record(const struct record *record)
 {
-    return entry->match.file->stem ? entry->match.file->stem : stem_of(entry->match.file->name);
+    return record->match.file->stem ? record->match.file->stem : stem_of(record->match.file->name);
 }
 
-const char *key_of_entry(const struct entry *entry)
+const char *key_of_record(const struct record *record)
 {
-    return key_of(stem_of_entry(entry), entry->match.file->name);
+    return key_of(stem_of_record(record), record->match.file->name);
 }
 
-struct map owners_of_stems(entry_vector entries)
+struct map owners_of_stems(record_vector records)
 {
     static char several;
     struct map owners = {0};
 
-    FOR_EACH (struct entry *, entry, entries) {
-        void **slot = map_at(&owners, key_of_entry(entry));
+    FOR_EACH (struct record *, record, records) {
+        void **slot = map_at(&owners, key_of_record(record));
 
-        *slot = *slot ? (void *)&several : (void *)entry;
+        *slot = *slot ? (void *)&several : (void *)record;
     }
     return owners;
 }
 
-void adopt_renamed_files(struct platform_scan *scan, entry_vector unnamed)
+void adopt_renamed_files(struct platform_scan *scan, record_vector unnamed)
 {
     struct map owners;
 
     if (scan->by_stem.count == 0)
         return;
     owners = owners_of_stems(unnamed);
-    FOR_EACH (struct entry *, entry, unnamed) {
-        const char *stem = key_of_entry(entry);
-        struct entry *old = map_get(&scan->by_stem, stem);
+    FOR_EACH (struct record *, record, unnamed) {
+        const char *stem = key_of_record(record);
+        struct record *old = map_get(&scan->by_stem, stem);
 
-        if (map_get(&owners, stem) != entry || !can_adopt(scan, old, entry->match.file))
+        if (map_get(&owners, stem) != record || !can_adopt(scan, old, record->match.file))
             continue;
-        entry->library = old->library;
-        *map_at(&scan->by_library, old->library->name) = entry;
+        record->library = old->library;
+        *map_at(&scan->by_library, old->library->name) = record;
         if (old->match.file) /* it was looked at, but nothing needs it so far */
-            old->match.file->entry = NULL;
-        *old = (struct entry){.matched = true};
+            old->match.file->record = NULL;
+        *old = (struct record){.matched = true};
     }
+}
+
+/* What to say of an entry whose file is not there, or not clear */
+
+static void report_ambiguous(const struct platform_scan *scan, const struct record *record)
+{
+    const struct match *match = &record->match;
+    const char *first = file_label(match->file);
+    const char *second = file_label(match->other_copy);
+    const char *name = record->library ? record->library->name : stem_of(match->file->name);
+    struct location location = record->library ? record->library->location : NOWHERE;
+
+    if (record->is_unasked)
+        warn_at(NOWHERE, "%s and %s are different files of one name; the first is used", first,
+                second);
+    else if (!rocload_same_name(format_of(scan->platform), match->file->name,
+                                match->other_copy->name))
+        error_at(location, "\"%s\" could be %s or %s; remove one, or write the exact \"%s\"", name,
+                 first, second, platform_words[scan->platform].file_key);
+    else
+        error_at(location,
+                 "%s and %s are different files of one name; choose with \"%s\" in %s entry \"%s\"",
+                 first, second,
+                 match->file->folder == match->other_copy->folder ? "directory" : "package",
+                 record->library ? "the" : "a new", name);
+}
+
+/* Which of two that are installed at one path is left there depends on their order. */
+static void report_overwritten(const struct platform_scan *scan, const struct file *file)
+{
+    string_vector sources = {0};
+
+    if (scan->options->roots.count > 1)
+        sources = overlay_sources(real_path(file_path(file)));
+    for (size_t i = 1; i < sources.count; i++)
+        if (!same_bytes(file->binary, read_binary(&scan->tree->files_read, sources.items[i])))
+            error_at(NOWHERE, "%s and %s are different files for one place; leave one out",
+                     sources.items[0], sources.items[i]);
+}
+
+static const char *nearest_stem(const struct platform_scan *scan, const char *name)
+{
+    struct suggestion suggestion = {.word = name};
+    file_vector files;
+
+    if (errors_capped())
+        return "";
+    files = libraries_of_platform(scan);
+    FOR_EACH (struct file *, file, files)
+        suggestion_offer(&suggestion, file->stem);
+    return suggestion.best ? format_string(" (the nearest is \"%s\")", suggestion.best) : "";
+}
+
+void report_missing(const struct platform_scan *scan, const struct record *record)
+{
+    const struct library *library = record->library;
+    const struct package *package = library->package;
+    const char *dependent =
+        record->dependent && record->dependent->library
+            ? format_string(", needed by \"%s\",", record->dependent->library->name)
+            : "";
+    const char *file = library->file[scan->platform];
+    const char *not_for_platform =
+        format_string("write \"%s\": null if it is not for %s",
+                      platform_words[scan->platform].file_key, platform_words[scan->platform].name);
+
+    if (package && package->hint && !package_folder(scan->tree, package))
+        error_at(
+            library->location,
+            "\"%s\"%s is missing: package \"%s\" is not in %s; try: %s, or pass --drop-missing",
+            library->name, dependent, package->name, scan->tree->label,
+            rocload_fit_hint(package->hint, scan->tree->root, false));
+    else if (file)
+        error_at(
+            library->location,
+            "\"%s\"%s is missing: there is no %s in %s; install it, mark it \"optional\", scan "
+            "with --drop-missing, or %s",
+            library->name, dependent, file, scan->tree->label, not_for_platform);
+    else
+        error_at(library->location,
+                 "\"%s\"%s is missing: there is no library with the stem \"%s\" in %s%s; install "
+                 "it, mark it \"optional\", or %s",
+                 library->name, dependent, library->name, scan->tree->label,
+                 nearest_stem(scan, library->name), not_for_platform);
+}
+
+bool report_doubtful_match(const struct platform_scan *scan, const struct record *record)
+{
+    const struct match *match = &record->match;
+    const struct library *library = record->library;
+
+    if (match->other_copy)
+        report_ambiguous(scan, record);
+    else if (match->file || !has_any_file(match))
+        return false;
+    else if (match->unusable)
+        error_at(library->location, "\"%s\": %s is %s; install it again", library->name,
+                 file_label(match->unusable), describe_unusable(match->unusable));
+    else
+        error_at(library->location,
+                 "\"%s\" is not in package \"%s\" but at %s; ship it there, or %sset its "
+                 "\"package\" to \"%s\"",
+                 library->name, library->package->name, file_label(match->elsewhere),
+                 is_devel(match->elsewhere->folder) ? "" : "give each platform an entry, and ",
+                 match->elsewhere->folder->package);
+    return true;
+}
+
+bool may_stay_missing(const struct platform_scan *scan, const struct record *record)
+{
+    const struct library *library = record->library;
+
+    if (record->is_for_other_gpu)
+        return true;
+    if (library->optional == YES)
+        return !(scan->options->drop_missing && library_has_pattern(library, scan->platform));
+    /* Kept only by the old edges of an absent library, or by `opens` that were not looked at. */
+    return library->derived == YES && !record->is_declared;
+}
+
+const struct file *first_file(const struct platform_scan *scan)
+{
+    FOR_EACH (const struct record *, record, scan->reached)
+        if (record->match.file)
+            return record->match.file;
+    return NULL;
+}
+
+void report_files(const struct platform_scan *scan)
+{
+    FOR_EACH (const struct record *, record, scan->reached) {
+        if (report_doubtful_match(scan, record))
+            continue;
+        if (record->match.file)
+            report_overwritten(scan, record->match.file);
+        else if (library_has_file(record->library, scan->platform) &&
+                 !may_stay_missing(scan, record) && !scan->options->drop_missing)
+            report_missing(scan, record);
+    }
+    if (!first_file(scan) && error_count() == 0)
+        report(scan->options->load_severity, NOWHERE,
+               "none of the manifest's libraries is among the %s ones in %s",
+               platform_words[scan->platform].name, scan->tree->label);
 }

@@ -304,7 +304,7 @@ static file_vector keep_unmatched(file_vector files)
         size_t j = 0;
 
         while (j < files.count &&
-               !(files.items[j]->entry && same_bytes(files.items[j]->binary, file->binary)))
+               !(files.items[j]->record && same_bytes(files.items[j]->binary, file->binary)))
             j++;
         if (j == files.count)
             PUSH(free_files, file);
@@ -427,4 +427,74 @@ const char *describe_unusable(const struct file *file)
                              rocload_machine_name(file->binary->machine));
     return file->binary->is_program ? rocload_fault_text(ROCLOAD_FAULT_PROGRAM)
                                     : "a library for the other platform";
+}
+
+/* Choosing the tree's machine. A root such as /usr also has libraries for other machines, in lib32
+ * or a cross compiler's folder. */
+
+static bool is_mixed(file_vector files)
+{
+    for (size_t i = 1; i < files.count; i++)
+        if (!same_machine(files.items[0]->binary, files.items[i]->binary))
+            return true;
+    return false;
+}
+
+/* That of the first hand-written entry whose file is not in doubt, or NULL. */
+static const struct binary *machine_of_entries(const struct platform_scan *scan)
+{
+    FOR_EACH (const struct library *, library, scan->manifest->libraries) {
+        struct match match;
+
+        if (library->derived == YES)
+            continue;
+        match = match_entry(scan, library);
+        if (!match.file)
+            match = match_stem(scan, library);
+        if (match.file && !match.other_copy)
+            return match.file->binary;
+    }
+    return NULL;
+}
+
+/* Between equals, the one with the longer word. */
+static const struct binary *most_common_machine(file_vector files)
+{
+    const struct binary *best = NULL;
+    size_t most = 0;
+    struct map counts = {0};
+
+    FOR_EACH (struct file *, file, files) {
+        const struct binary *binary = file->binary;
+        void **slot = map_at(&counts, format_string("%u/%u", binary->machine, binary->word));
+        size_t *count = *slot = *slot ? *slot : NEW(size_t);
+
+        if (++*count > most || (best && *count == most && binary->word > best->word)) {
+            most = *count;
+            best = binary;
+        }
+    }
+    return best;
+}
+
+void match_machine(const struct platform_scan *scan)
+{
+    file_vector files = libraries_of_platform(scan);
+    struct map native_directories = {0};
+    const struct binary *machine;
+
+    if (!is_mixed(files))
+        return;
+    machine = machine_of_entries(scan);
+    if (!machine)
+        machine = most_common_machine(files);
+    FOR_EACH (struct file *, file, files) {
+        file->is_other_machine = !same_machine(machine, file->binary);
+        if (!file->is_other_machine)
+            map_add(&native_directories, file_directory(file));
+    }
+    /* Among the tree's own, or where those belong, such a file is a fault, which is reported. */
+    FOR_EACH (struct file *, file, files)
+        file->is_foreign = !map_get(&native_directories, file_directory(file)) &&
+                           strcmp(file->directory, platform_words[scan->platform].directory) != 0;
 }

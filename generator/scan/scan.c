@@ -74,8 +74,8 @@ static const char *release_in_names(const struct scan_result *result)
     const char *best = "";
 
     FOR_PLATFORMS (platform, result->platforms) {
-        FOR_EACH (struct entry *, entry, result->scans[platform]->reached) {
-            const struct file *file = entry->match.file;
+        FOR_EACH (struct record *, record, result->scans[platform]->reached) {
+            const struct file *file = record->match.file;
             char release[ROCLOAD_VERSION_MAX] = "";
 
             if (file && file->stem &&
@@ -140,8 +140,8 @@ static void add_inputs(const struct platform_scan *scan)
     struct tree *tree = scan->tree;
     struct map folders = {0};
 
-    FOR_EACH (struct entry *, entry, scan->reached) {
-        const struct file *file = entry->match.file;
+    FOR_EACH (struct record *, record, scan->reached) {
+        const struct file *file = record->match.file;
 
         if (!file)
             continue;
@@ -150,8 +150,8 @@ static void add_inputs(const struct platform_scan *scan)
             add_link_folders(tree, file_directory(file));
         }
         PUSH(tree->inputs, file_path(file));
-        if (entry->library->targets.is_given)
-            add_target_inputs(scan, entry);
+        if (record->library->targets.is_given)
+            add_target_inputs(scan, record);
     }
 }
 

@@ -69,8 +69,7 @@ string_vector list_needs(const struct manifest *manifest, string_vector paths, u
 string_vector find_exports(const struct manifest *manifest, const struct scan_options *options,
                            stubbed_vector libraries);
 
-/* Each of these names the first such thing, in words such as `the "comment" of "x"`; or gives NULL.
- */
+/* Each of these gives the first such thing, in words such as `the "comment" of "x"`; or NULL. */
 
 /* What a person wrote in a manifest, and its scan has dropped. An entry's name and plain references
  * to it do not count: dropping those is what --drop-missing asks for. */
