@@ -139,7 +139,7 @@ static wanted_vector parse_wanted(const char *file, const char *text)
 static wanted_vector read_wanted(const char *path)
 {
     struct buffer text = {0};
-    const char *file = read_input_file(path, &text);
+    const char *file = read_input_file(path, &text, NOWHERE);
     wanted_vector wanted = {0};
 
     if (!file)

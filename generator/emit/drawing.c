@@ -70,7 +70,8 @@ static bool add_line(struct sketch *sketch, unsigned from, const struct edge *ed
     struct scope *line = add_scope(&sketch->lines);
     bool repeated = sketch->shown[to];
 
-    line->base = view_edge(sketch, from, edge, repeated && sketch->graph->nodes[to].edge_count > 0);
+    line->base =
+        view_edge(sketch, from, edge, repeated && sketch->graph->nodes[to].edges.count > 0);
     scope_code(line, "indent", indent);
     scope_code(line, "twig", twig);
     sketch->shown[to] = true;
@@ -86,16 +87,17 @@ static void add_tree(struct sketch *sketch, unsigned top)
         PUSH(path, ((struct branch){top, 0, ""}));
     while (path.count > 0) {
         struct branch branch = path.items[path.count - 1];
-        const struct graph_node *node = &sketch->graph->nodes[branch.node];
-        bool last = branch.next_edge + 1 == node->edge_count;
-        const struct edge *edge = &node->edges[branch.next_edge];
+        edge_vector edges = sketch->graph->nodes[branch.node].edges;
+        size_t i = path.items[path.count - 1].next_edge++;
+        bool last = i + 1 == edges.count;
 
-        if (path.items[path.count - 1].next_edge++ == node->edge_count) {
+        if (i == edges.count) {
             path.count--;
-        } else if (add_line(sketch, branch.node, edge, branch.indent, last ? "└── " : "├── ")) {
+        } else if (add_line(sketch, branch.node, &edges.items[i], branch.indent,
+                            last ? "└── " : "├── ")) {
             if (path.count < DEEPEST_INDENT)
                 branch.indent = format_string("%s%s", branch.indent, last ? "    " : "│   ");
-            PUSH(path, ((struct branch){edge->to, 0, branch.indent}));
+            PUSH(path, ((struct branch){edges.items[i].to, 0, branch.indent}));
         }
     }
 }
@@ -111,8 +113,8 @@ static void view_trees(struct scope *scope, struct sketch *sketch, number_vector
         if (drawn[start])
             add_tree(sketch, start);
     for (unsigned i = 0; i < graph->count; i++)
-        for (size_t j = 0; j < graph->nodes[i].edge_count; j++)
-            needed[graph->nodes[i].edges[j].to] = true;
+        FOR_EACH (struct edge, edge, graph->nodes[i].edges)
+            needed[edge.to] = true;
     for (int round = 0; round < 2; round++)
         for (unsigned i = 0; i < graph->count; i++)
             if (drawn[i] && !sketch->shown[i] && (round == 1 || !needed[i]))
@@ -149,7 +151,6 @@ static void view_groups(struct scope *scope, const struct sketch *sketch, const 
     scope_vector sources = {0};
 
     for (unsigned i = 0; i < graph->count; i++) {
-        const struct graph_node *node = &graph->nodes[i];
         const struct package *package = graph_library(graph, i)->package;
         scope_vector edges = {0};
         struct scope *source;
@@ -157,8 +158,8 @@ static void view_groups(struct scope *scope, const struct sketch *sketch, const 
         if (!drawn[i])
             continue;
         PUSH(members[package ? package->index : loose], view_node(graph, i));
-        for (size_t j = 0; j < node->edge_count; j++)
-            PUSH(edges, view_edge(sketch, i, &node->edges[j], false));
+        FOR_EACH_ADDRESS (const struct edge *, edge, graph->nodes[i].edges)
+            PUSH(edges, view_edge(sketch, i, edge, false));
         source = add_scope(&sources);
         scope_code(source, "from", format_string("%u", i));
         scope_list(source, "edges", edges);

@@ -9,8 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A failure is reported at `where`. */
-static const char *read_whole(const char *path, struct buffer *bytes, struct location where)
+const char *read_input_file(const char *path, struct buffer *bytes, struct location where)
 {
     const size_t max_bytes = (size_t)MAX_MANIFEST_MIB << 20;
     const char *file = strcmp(path, "-") == 0 ? "<stdin>" : path;
@@ -24,11 +23,6 @@ static const char *read_whole(const char *path, struct buffer *bytes, struct loc
     else
         return file;
     return NULL;
-}
-
-const char *read_input_file(const char *path, struct buffer *bytes)
-{
-    return read_whole(path, bytes, NOWHERE);
 }
 
 /* One file */
@@ -175,7 +169,7 @@ static const char *read_base(const char *file, const char *name, struct location
     else if (!map_add(seen, identity))
         error_at(where, "\"extends\" goes round in a loop: it leads back to %s", path);
     else
-        return read_whole(path, bytes, where);
+        return read_input_file(path, bytes, where);
     return NULL;
 }
 

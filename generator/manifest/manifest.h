@@ -7,8 +7,8 @@
 enum { MAX_MANIFEST_MIB = 64 };
 
 /* Reads a manifest or another text of the user's, from standard input for "-". Returns its name for
- * messages; or NULL, having reported why. */
-const char *read_input_file(const char *path, struct buffer *bytes);
+ * messages; or NULL, having reported why at `where`. */
+const char *read_input_file(const char *path, struct buffer *bytes, struct location where);
 
 /* Converts UTF-16 and UTF-32, with or without a byte-order mark, and drops the mark. A unit that is
  * no character becomes a byte that is not UTF-8, so that the parser reports its location. */

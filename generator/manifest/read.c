@@ -663,7 +663,7 @@ struct manifest *manifest_parse(const char *file, struct buffer bytes)
 struct manifest *manifest_read(const char *path)
 {
     struct buffer bytes = {0};
-    const char *file = read_input_file(path, &bytes);
+    const char *file = read_input_file(path, &bytes, NOWHERE);
 
     return file ? manifest_parse(file, bytes) : NULL;
 }

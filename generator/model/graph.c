@@ -2,8 +2,6 @@
  * other cycle, imports outrank `dependencies`, which outrank `opens`. */
 #include "graph.h"
 
-#include <stdlib.h>
-
 static unsigned *node_array(const struct graph *graph)
 {
     return NEW_ARRAY(unsigned, graph->count);
@@ -61,11 +59,11 @@ static unsigned *find_components(const struct graph *graph, enum edge_kind kind)
             unsigned at = state.path[state.path_count - 1];
             const struct edge *edge;
 
-            if (state.next_edge[at] == graph->nodes[at].edge_count) {
+            if (state.next_edge[at] == graph->nodes[at].edges.count) {
                 leave_node(&state, at);
                 continue;
             }
-            edge = &graph->nodes[at].edges[state.next_edge[at]++];
+            edge = &graph->nodes[at].edges.items[state.next_edge[at]++];
             if (kind != EDGE_KINDS && edge->kind != kind)
                 continue;
             if (!state.visit[edge->to])
@@ -82,12 +80,9 @@ static unsigned *find_components(const struct graph *graph, enum edge_kind kind)
 static bool is_on_cycle(const struct graph *graph, unsigned node, enum edge_kind kind,
                         const unsigned *components)
 {
-    for (size_t i = 0; i < graph->nodes[node].edge_count; i++) {
-        const struct edge *edge = &graph->nodes[node].edges[i];
-
-        if (edge->kind == kind && components[edge->to] == components[node])
+    FOR_EACH (struct edge, edge, graph->nodes[node].edges)
+        if (edge.kind == kind && components[edge.to] == components[node])
             return true;
-    }
     return false;
 }
 
@@ -108,16 +103,14 @@ static bool has_way(struct graph *graph, struct way_search *search, unsigned fro
         const struct graph_node *node = &graph->nodes[search->stack[--count]];
 
         /* Once the budget is spent, assume there is one: the edge still selects its target. */
-        if (node == &graph->nodes[to] || search->budget <= node->edge_count)
+        if (node == &graph->nodes[to] || search->budget <= node->edges.count)
             return true;
-        search->budget -= node->edge_count + 1;
-        for (size_t i = 0; i < node->edge_count; i++) {
-            unsigned next = node->edges[i].to;
-
-            if (node->edges[i].orders && search->component[next] == search->component[to] &&
-                graph->nodes[next].seen != graph->walk) {
-                graph->nodes[next].seen = graph->walk;
-                search->stack[count++] = next;
+        search->budget -= node->edges.count + 1;
+        FOR_EACH (struct edge, edge, node->edges) {
+            if (edge.orders && search->component[edge.to] == search->component[to] &&
+                graph->nodes[edge.to].seen != graph->walk) {
+                graph->nodes[edge.to].seen = graph->walk;
+                search->stack[count++] = edge.to;
             }
         }
     }
@@ -133,9 +126,7 @@ static void demote_weak_edges(struct graph *graph)
 
     for (int kind = EDGE_IMPORT; kind < EDGE_KINDS; kind++) {
         for (unsigned i = 0; i < graph->count; i++) {
-            for (size_t j = 0; j < graph->nodes[i].edge_count; j++) {
-                struct edge *edge = &graph->nodes[i].edges[j];
-
+            FOR_EACH_ADDRESS (struct edge *, edge, graph->nodes[i].edges) {
                 if (search.component[edge->to] != search.component[i])
                     continue;
                 if (kind == EDGE_IMPORT)
@@ -189,39 +180,26 @@ static unsigned heap_pop(struct heap *heap)
     return least;
 }
 
-/* An edge that keeps a group waiting, in a list of those that lead to one group. */
-struct waiter {
-    unsigned group;
-    const struct waiter *next;
-};
-
 struct group {
-    const struct waiter *waiters;
-    size_t waiting; /* this one's edges to groups that are not placed yet */
-    unsigned last;  /* its last member */
+    number_vector members;
+    number_vector waiters; /* a group for each edge that leads to this one */
+    size_t waiting;        /* this one's edges to groups that are not placed yet */
 };
 
-/* Also chains each group's members through `next_member`, with 0 for the end. */
-static struct group *make_groups(const struct graph *graph, unsigned *next_member)
+static struct group *make_groups(const struct graph *graph)
 {
     struct group *groups = NEW_ARRAY(struct group, graph->count);
 
     for (unsigned i = 0; i < graph->count; i++) {
-        const struct graph_node *node = &graph->nodes[i];
-        struct group *group = &groups[node->group];
-        struct waiter *waiters = NEW_ARRAY(struct waiter, node->edge_count);
+        unsigned own = graph->nodes[i].group;
 
-        if (node->group != i)
-            next_member[group->last] = i;
-        group->last = i;
-        for (size_t j = 0; j < node->edge_count; j++) {
-            unsigned needed = graph->nodes[node->edges[j].to].group;
+        PUSH(groups[own].members, i);
+        FOR_EACH (struct edge, edge, graph->nodes[i].edges) {
+            unsigned needed = graph->nodes[edge.to].group;
 
-            if (node->edges[j].orders && needed != node->group) {
-                waiters[j].group = node->group;
-                waiters[j].next = groups[needed].waiters;
-                groups[needed].waiters = &waiters[j];
-                group->waiting++;
+            if (edge.orders && needed != own) {
+                PUSH(groups[needed].waiters, own);
+                groups[own].waiting++;
             }
         }
     }
@@ -231,8 +209,7 @@ static struct group *make_groups(const struct graph *graph, unsigned *next_membe
 /* Sets `rank` and `order`. */
 static void rank_nodes(struct graph *graph)
 {
-    unsigned *next_member = node_array(graph);
-    struct group *groups = make_groups(graph, next_member);
+    struct group *groups = make_groups(graph);
     struct heap ready = {node_array(graph), 0};
     unsigned placed = 0;
 
@@ -240,17 +217,15 @@ static void rank_nodes(struct graph *graph)
         if (graph->nodes[i].group == i && groups[i].waiting == 0)
             heap_push(&ready, i);
     while (ready.count > 0) {
-        unsigned member = heap_pop(&ready);
-        const struct waiter *waiter = groups[member].waiters;
+        const struct group *group = &groups[heap_pop(&ready)];
 
-        do {
+        FOR_EACH (unsigned, member, group->members) {
             graph->nodes[member].rank = placed;
             graph->order[placed++] = member;
-            member = next_member[member];
-        } while (member != 0);
-        for (; waiter; waiter = waiter->next)
-            if (--groups[waiter->group].waiting == 0)
-                heap_push(&ready, waiter->group);
+        }
+        FOR_EACH (unsigned, waiter, group->waiters)
+            if (--groups[waiter].waiting == 0)
+                heap_push(&ready, waiter);
     }
 }
 
@@ -271,10 +246,11 @@ static const char *describe_cycle(const struct graph *graph, unsigned start, enu
     for (size_t i = 0; i < steps.count && !names.count; i++) {
         const struct graph_node *node = &graph->nodes[steps.items[i].node];
 
-        for (size_t j = 0; j < node->edge_count && !names.count; j++) {
-            unsigned to = node->edges[j].to;
+        for (size_t j = 0; j < node->edges.count && !names.count; j++) {
+            unsigned to = node->edges.items[j].to;
 
-            if (node->edges[j].kind != kind || !map_add(&reached, graph_library(graph, to)->name))
+            if (node->edges.items[j].kind != kind ||
+                !map_add(&reached, graph_library(graph, to)->name))
                 continue;
             PUSH(steps, ((struct step){to, i}));
             for (size_t at = steps.count - 1; to == start && at != 0; at = steps.items[at].from)
@@ -320,27 +296,28 @@ static int compare_edges(const void *a, const void *b)
 }
 
 /* Of several edges to one target, the strongest stays. */
-static void collect_edges(const struct graph *graph, unsigned number)
+static edge_vector collect_edges(const struct graph *graph, unsigned number)
 {
-    const struct library *library = graph_library(graph, number);
-    struct graph_node *node = &graph->nodes[number];
-    struct edge *edges = node->edges = NEW_ARRAY(struct edge, library->references.count);
-    size_t count = 0;
+    edge_vector edges = {0};
+    size_t kept = 0;
 
-    FOR_EACH_ADDRESS (const struct reference *, reference, library->references) {
+    FOR_EACH_ADDRESS (const struct reference *, reference,
+                      graph_library(graph, number)->references) {
         unsigned target = (unsigned)reference->target->index;
 
         if ((reference->platforms & ONLY(graph->platform)) && graph->has[target] &&
             (target != number || reference->kind == EDGE_DEPENDENCY))
-            edges[count++] = (struct edge){target, reference->kind, reference->optional, true};
+            PUSH(edges, ((struct edge){target, reference->kind, reference->optional, true}));
     }
-    qsort(edges, count, sizeof *edges, compare_edges);
-    for (size_t i = 0; i < count; i++) {
-        if (node->edge_count && edges[node->edge_count - 1].to == edges[i].to)
-            edges[node->edge_count - 1].optional |= edges[i].optional;
+    SORT(edges, compare_edges);
+    FOR_EACH (struct edge, edge, edges) {
+        if (kept > 0 && edges.items[kept - 1].to == edge.to)
+            edges.items[kept - 1].optional |= edge.optional;
         else
-            edges[node->edge_count++] = edges[i];
+            edges.items[kept++] = edge;
     }
+    edges.count = kept;
+    return edges;
 }
 
 struct graph *graph_build(const struct manifest *manifest, enum platform platform)
@@ -358,7 +335,7 @@ struct graph *graph_build(const struct manifest *manifest, enum platform platfor
         graph->has[i] = library_is_on(graph_library(graph, i), platform);
     for (unsigned i = 0; i < count; i++)
         if (graph->has[i])
-            collect_edges(graph, i);
+            graph->nodes[i].edges = collect_edges(graph, i);
     group_import_cycles(graph);
     demote_weak_edges(graph);
     rank_nodes(graph);
@@ -388,12 +365,9 @@ number_vector graph_closure(struct graph *graph, number_vector starts)
     graph->walk++;
     FOR_EACH (unsigned, start, starts)
         reach_node(graph, &ranks, start);
-    for (size_t i = 0; i < ranks.count; i++) {
-        const struct graph_node *node = &graph->nodes[graph->order[ranks.items[i]]];
-
-        for (size_t j = 0; j < node->edge_count; j++)
-            reach_node(graph, &ranks, node->edges[j].to);
-    }
+    FOR_EACH (unsigned, rank, ranks)
+        FOR_EACH (struct edge, edge, graph->nodes[graph->order[rank]].edges)
+            reach_node(graph, &ranks, edge.to);
     SORT(ranks, compare_ranks);
     order = (number_vector){ranks.items, 0, ranks.count};
     FOR_EACH (unsigned, rank, ranks)

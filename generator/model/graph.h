@@ -11,11 +11,11 @@ struct edge {
     bool optional;
     bool orders; /* false if it would close a cycle, and so only selects its target */
 };
+typedef VECTOR(struct edge) edge_vector;
 
 struct graph_node {
-    struct edge *edges; /* by target */
-    size_t edge_count;
-    unsigned group; /* the first node of its import cycle, or else itself */
+    edge_vector edges; /* by target */
+    unsigned group;    /* the first node of its import cycle, or else itself */
     bool in_cycle;
     unsigned rank; /* its position in the order of the whole graph */
     unsigned seen; /* for walks */

@@ -59,11 +59,10 @@ static bool is_loadable(const struct graph *graph, const struct library *library
 static void convert_edges(const struct graph *graph, const struct graph_node *node,
                           rocload_library *row)
 {
-    rocload_edge *edges = NEW_ARRAY(rocload_edge, node->edge_count);
+    rocload_edge *edges = NEW_ARRAY(rocload_edge, node->edges.count);
 
     row->edges = edges;
-    for (size_t i = 0; i < node->edge_count; i++) {
-        const struct edge *edge = &node->edges[i];
+    FOR_EACH_ADDRESS (const struct edge *, edge, node->edges) {
         unsigned flags = edge->kind == EDGE_OPEN ? (unsigned)ROCLOAD_IS_OPENED
                          : edge->optional        ? (unsigned)ROCLOAD_IS_OPTIONAL
                                                  : 0U;
@@ -82,18 +81,16 @@ static size_t set_members(const struct graph *graph, unsigned number, rocload_li
     struct map seen = {0};
 
     PUSH(lists, number);
-    for (size_t i = 0; i < lists.count; i++) {
-        const struct graph_node *node = &graph->nodes[lists.items[i]];
-
-        for (size_t j = 0; j < node->edge_count; j++) {
-            const struct library *member = graph_library(graph, node->edges[j].to);
+    FOR_EACH (unsigned, list, lists) {
+        FOR_EACH (struct edge, edge, graph->nodes[list].edges) {
+            const struct library *member = graph_library(graph, edge.to);
 
             if (!map_add(&seen, member->name))
                 continue;
             if (member->is_list)
-                PUSH(lists, node->edges[j].to);
+                PUSH(lists, edge.to);
             else if (is_loadable(graph, member))
-                PUSH(members, ((rocload_edge){node->edges[j].to, 0}));
+                PUSH(members, ((rocload_edge){edge.to, 0}));
         }
     }
     row->edges = members.items;
