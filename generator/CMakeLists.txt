@@ -1,7 +1,7 @@
 include(cmake/cjson.cmake)
 
 rocload_layer(support STANDARD 11
-  SOURCES arena.c buffer.c diag.c files.c map.c output.c overlay.c system_${rocload_os}.c
+  SOURCES arena.c buffer.c diag.c files.c output.c overlay.c system_${rocload_os}.c
   USES rocload_os)
 
 # support/overlay.c takes the place of these, for the runtime's layers too.

@@ -241,10 +241,10 @@ static void add_companion(void *context, const char *path, int is_shared)
     if (!is_shared && !is_for_gpus(request, path))
         return;
     place = from_library ? follow_from(place, from_library) : NULL;
+    /* A lost archive is an error, since without it a library has no kernels. */
     if (place)
         add_for_any_gpu(search->listing, place, portable_path(path));
     else if (from_library || !search->has_other_end)
-        /* Without its archives, a library has no kernels. */
         report(rocload_match("*.kpack", path, 0) ? SEVERITY_ERROR : SEVERITY_WARNING, NOWHERE,
                "%s is left out, though \"%s\" uses it: it would lie outside the bundle; scan and "
                "bundle from a root that holds both",

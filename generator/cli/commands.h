@@ -45,6 +45,7 @@ enum flag {
     FLAG_COUNT
 };
 #define HAS(flag) (1U << (flag))
+_Static_assert(FLAG_COUNT <= 32, "a set of flags needs a wider type");
 
 struct arguments {
     const struct command *command;

@@ -4,7 +4,6 @@
 
 #include "diag.h"
 #include "layouts.h"
-#include "map.h"
 #include "rocload.h"
 #include "target.h"
 

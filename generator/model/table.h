@@ -55,8 +55,8 @@ static inline const rocload_portable_table *as_portable(const rocload_table *tab
  * memory back. Returns NULL, or why it has stopped. */
 const char *run_with_work(rocload_work *work, void (*task)(void *), void *context);
 
-/* The paths that such a function of the runtime's as rocload_glob() gives, with "/". It says
- * nothing of what cannot be read. */
+/* The paths, with "/", that a function such as rocload_glob() gives. It says nothing of what cannot
+ * be read. */
 typedef rocload_list path_finder(rocload_work *, const char *, const char *, const char **);
 string_vector find_paths(path_finder *find, const char *folder, const char *detail);
 

@@ -331,7 +331,7 @@ static void check_import(struct bundle_check *check, const struct binary *binary
                          const rocload_library *importer, size_t index)
 {
     const char *name = last_component(binary->imports.items[index]);
-    /* Such an entry is optional. */
+    /* A delay-loaded entry that the bundle lacks is an optional one. */
     bool is_delayed_entry = index >= binary->needed_count && map_get(&check->entries, name);
 
     if (map_get(&check->paths, name) || rocload_is_system(format_of(check->platform), name) ||

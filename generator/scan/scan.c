@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The platforms on which the tree has something that was asked for; a stray DLL in a Linux tree
+/* The platforms on which the tree has something that was asked for; one DLL in a Linux tree
  * must not make every Windows name an error. If there is none, any that it has at all. */
 static unsigned choose_platforms(struct tree *tree, const struct manifest *manifest,
                                  const struct scan_options *options, consumers_vector consumers)

@@ -1,5 +1,6 @@
-/* The generator's one ownership rule: everything lives until arena_release(), and nothing is freed
- * before. Running out of memory ends the program with status 1. */
+/* The arena, and the vectors and maps that live in it. It is the generator's one ownership rule:
+ * everything lives until arena_release(), and nothing is freed before. Running out of memory ends
+ * the program with status 1. */
 #ifndef ARENA_H
 #define ARENA_H
 
@@ -51,5 +52,23 @@ void vector_sort(void *items, size_t count, size_t item_size,
 typedef VECTOR(const char *) string_vector;
 /* For SORT on a string_vector. */
 int compare_strings(const void *a, const void *b);
+
+/* A hash table from strings to pointers; a zeroed one is empty. Keys are not copied. It cannot be
+ * walked, so its order never shows. */
+struct map {
+    bool ignore_case; /* set it before the first insertion */
+    struct map_slot *slots;
+    size_t count, capacity;
+};
+
+/* The value, or NULL. */
+void *map_get(const struct map *map, const char *key);
+/* Where the value is kept, NULL for a new key. Good until the next call. */
+void **map_at(struct map *map, const char *key);
+/* For a map that is only a set: adds the key, and returns whether it is new. */
+bool map_add(struct map *set, const char *key);
+
+/* FNV-1a, which is the same on every host. */
+uint32_t hash_string(const char *text, bool ignore_case);
 
 #endif

@@ -3,7 +3,6 @@
 #define OUTPUT_H
 
 #include "buffer.h"
-#include "map.h"
 
 /* As real_path(), but for a path that need not exist yet. */
 const char *target_of(const char *path);

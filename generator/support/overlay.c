@@ -2,7 +2,6 @@
 
 #include "diag.h"
 #include "files.h"
-#include "map.h"
 #include "system.h"
 
 #include <string.h>
