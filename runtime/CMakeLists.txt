@@ -17,8 +17,8 @@ rocload_layer(os STANDARD 99
   HIDES Threads::Threads ${CMAKE_DL_LIBS})
 
 rocload_layer(image STANDARD 99
-  SOURCES binary.c elf_dynamic.c elf_symbols.c elf_verify.c image.c loader_cache.c msgpack.c
-          names.c pe.c pe_imports.c sections.c system_names.c
+  SOURCES binary.c elf_dynamic.c elf_symbols.c elf_verify.c image.c loader_cache.c names.c pe.c
+          pe_imports.c sections.c system_names.c
   USES rocload_base)
 
 rocload_layer(tree STANDARD 99
@@ -34,11 +34,10 @@ rocload_layer(discover STANDARD 99
   USES rocload_core)
 
 rocload_layer(gpu STANDARD 99
-  SOURCES api.c code.c data.c kpack.c library.c miopen.c processors.c rocm_libraries.c step.c
-          target.c targets.c tensile.c verdict.c
+  SOURCES api.c code.c data.c kpack.c library.c processors.c rocm_libraries.c target.c verdict.c
   USES rocload_core rocload_image)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  target_sources(rocload_gpu PRIVATE gpu/posix_devices.c gpu/posix_topology.c)
+  target_sources(rocload_gpu PRIVATE gpu/posix_topology.c)
 else()
   target_sources(rocload_gpu PRIVATE gpu/no_topology.c)
 endif()
@@ -52,6 +51,6 @@ rocload_layer(explain STANDARD 99
   USES rocload_core rocload_image)
 
 rocload_layer(doctor STANDARD 99
-  SOURCES api.c device_code.c doctor.c print_text.c wsl.c
+  SOURCES api.c device_code.c doctor.c print_text.c
   USES rocload_explain rocload_gpu)
 target_compile_definitions(rocload_doctor PRIVATE ROCLOAD_GENERATOR_VERSION="${PROJECT_VERSION}")

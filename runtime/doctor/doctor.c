@@ -35,8 +35,9 @@ void rocload_advise(rocload_doctor *doctor, const char *text)
         rocload_append(&doctor->work, &doctor->advice, text);
 }
 
-rocload_request *rocload_ask_about(rocload_doctor *doctor, const rocload_library *library,
-                                   const rocload_installation *where)
+/* A request for a library in an installation, or for NULL as the options say. */
+static rocload_request *ask_about(rocload_doctor *doctor, const rocload_library *library,
+                                  const rocload_installation *where)
 {
     rocload_request *request =
         rocload_new_request(&doctor->work, doctor->table, library, &doctor->options);
@@ -150,7 +151,7 @@ static rocload_installation *examine_plan(rocload_doctor *doctor, rocload_plan *
     installation->file = plan->target ? plan->target->path : NULL;
     if (finder)
         installation->version =
-            finder->read_release(rocload_ask_about(doctor, NULL, installation), &unused);
+            finder->read_release(ask_about(doctor, NULL, installation), &unused);
     if (installation->version && !*installation->version)
         installation->version = NULL;
     installation->loads = simulate_plan(doctor, plan, &installation->problems, process);
@@ -238,7 +239,7 @@ static void find_installations(rocload_doctor *doctor)
         explain_error(doctor, &doctor->problems, doctor->process);
         return;
     }
-    request = rocload_ask_about(doctor, library, NULL);
+    request = ask_about(doctor, library, NULL);
     request->is_exhaustive = 1;
     chosen = rocload_search_roots(request, try_installation, doctor);
     tried = doctor->installations;
@@ -312,7 +313,7 @@ static void find_libraries(rocload_doctor *doctor)
 
         if (!table->libraries[i].file || !table->libraries[i].order_count)
             continue;
-        request = rocload_ask_about(doctor, &table->libraries[i], doctor->chosen);
+        request = ask_about(doctor, &table->libraries[i], doctor->chosen);
         request->wants_data = 1;
         plan = rocload_search_roots(request, NULL, NULL);
         if (!plan->target || rocload_is_absent(plan->target))

@@ -87,14 +87,8 @@ ROCLOAD_INLINE int rocload_doctor_loads(const rocload_doctor *doctor)
 }
 /* Adds to `advice`, but nothing twice. `text` may be NULL or "". */
 ROCLOAD_PRIVATE void rocload_advise(rocload_doctor *doctor, const char *text);
-/* A request for a library in an installation, or for NULL as the options say. */
-ROCLOAD_PRIVATE rocload_request *rocload_ask_about(rocload_doctor *doctor,
-                                                   const rocload_library *library,
-                                                   const rocload_installation *where);
 
-/* wsl.c and device_code.c, which are generated only with the GPU check */
-
-ROCLOAD_PRIVATE void rocload_examine_wsl(rocload_doctor *doctor, struct rocload_gpu_reader *reader);
+/* device_code.c, which is generated only with the GPU check */
 
 typedef struct rocload_code_query {
     const rocload_target *gpus; /* if there are none, the machine's */

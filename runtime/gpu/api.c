@@ -1,6 +1,6 @@
 /* The public functions: each library of a preload, on each GPU. */
 #include "call.h"
-#include "step.h"
+#include "verdict.h"
 
 #include <string.h>
 
@@ -56,14 +56,14 @@ static void answer_for_plan(struct gpu_check *check, rocload_error *error)
                                               ROCLOAD_UNSUPPORTED_GPU};
     rocload_list steps = rocload_read_steps(&check->reader, check->plan, rocload_get_recorded(), 1);
     struct gpu_verdict worst;
-    const char *way;
+    const char *remedy;
 
     judge_on_all(check, &steps, &worst);
     if (worst.answer.support != ROCLOAD_RUNS) {
-        way = rocload_find_way_out(check->plan->work, &check->reader, &steps, &check->machine,
-                                   worst.gpu, &worst.answer);
+        remedy = rocload_find_remedies(check->plan->work, &check->reader, &steps, &check->machine,
+                                       worst.gpu, &worst.answer);
         rocload_set_error(error, statuses[worst.answer.support], rocload_entry_name(worst.step),
-                          "%s%s%s", worst.words, *way ? "; try: " : "", way);
+                          "%s%s%s", worst.words, *remedy ? "; try: " : "", remedy);
         return;
     }
     steps = rocload_read_steps(&check->reader, check->plan, rocload_get_recorded(), 0);

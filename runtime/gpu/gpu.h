@@ -3,7 +3,6 @@
 #define ROCLOAD_GPU_INTERNAL_H
 
 #include "os.h"
-#include "rocload.h"
 #include "rocm_libraries.h"
 #include "sections.h"
 #include "target.h"
@@ -97,19 +96,6 @@ typedef struct rocload_split {
 ROCLOAD_PRIVATE void rocload_read_archives(rocload_gpu_reader *reader, rocload_image *image,
                                            const rocload_split *split, rocload_code *code);
 
-/* library.c, for the readers of data */
-
-/* Starts the text afresh, and returns 1, if `support` is worse than what the answer has. */
-ROCLOAD_PRIVATE int rocload_worsen(rocload_gpu_answer *answer, rocload_support support);
-ROCLOAD_PRIVATE void rocload_tell(rocload_gpu_answer *answer, const char *format, ...)
-    ROCLOAD_PRINTF(2, 3);
-/* "; it has gfx1030, gfx1100", or nothing if they are none. */
-ROCLOAD_PRIVATE void rocload_tell_targets(rocload_gpu_answer *answer,
-                                          const rocload_targets *targets);
-/* Makes the fix the wheel that has the GPU's files, if the library is in a wheel. */
-ROCLOAD_PRIVATE void rocload_suggest_wheel(rocload_gpu_answer *answer, const char *library,
-                                           const rocload_target *gpu);
-
 /* data.c */
 
 /* Sets `path` to `relative` from the library's folder. */
@@ -130,8 +116,12 @@ ROCLOAD_PRIVATE int rocload_folder_variable(const rocload_gpu_reader *reader, co
 ROCLOAD_PRIVATE int rocload_has_constant(rocload_gpu_reader *reader, const char *path,
                                          const char *text);
 
-/* tensile.c and miopen.c. A `find` sets `folder` and returns 1 if the library has such data, or
- * should have; `gpu`, which may be NULL, only makes that quicker. A `check` worsens the answer. */
+/* library.c */
+
+/* Starts the text afresh, and returns 1, if `support` is worse than what the answer has. */
+ROCLOAD_PRIVATE int rocload_worsen(rocload_gpu_answer *answer, rocload_support support);
+ROCLOAD_PRIVATE void rocload_tell(rocload_gpu_answer *answer, const char *format, ...)
+    ROCLOAD_PRINTF(2, 3);
 
 typedef struct rocload_tensile {
     char folder[ROCLOAD_PATH_MAX];
@@ -139,29 +129,14 @@ typedef struct rocload_tensile {
     int is_flat;          /* the library looks in no GPU's subfolder */
 } rocload_tensile;
 
+/* Returns whether the library has Tensile files, or should have. `gpu`, which may be NULL, only
+ * makes that quicker. */
 ROCLOAD_PRIVATE int rocload_find_tensile(rocload_gpu_reader *reader,
                                          const rocload_gpu_library *library,
                                          const rocload_target *gpu, rocload_tensile *tensile);
-/* Stores the targets that it has files for, in any form. Returns 0 if the folder does not say which
- * GPUs it is for. */
-ROCLOAD_PRIVATE int rocload_list_tensile(const rocload_tensile *tensile, rocload_targets *targets);
-ROCLOAD_PRIVATE void rocload_check_tensile(const rocload_tensile *tensile,
-                                           const rocload_target *gpu, rocload_gpu_answer *answer);
 
-ROCLOAD_PRIVATE int rocload_find_miopen(rocload_gpu_reader *reader,
-                                        const rocload_gpu_library *library, char *folder);
-ROCLOAD_PRIVATE void rocload_check_miopen(const char *folder, const rocload_device *gpu,
-                                          rocload_gpu_answer *answer);
-/* Adds the GPUs that MIOpen has a library of kernels for. Returns 0 if there are none. */
-ROCLOAD_PRIVATE int rocload_list_plugins(const rocload_gpu_reader *reader, const char *library,
-                                         rocload_targets *targets);
-ROCLOAD_PRIVATE void rocload_check_plugins(const rocload_gpu_reader *reader, const char *library,
-                                           const rocload_target *gpu, rocload_gpu_answer *answer);
-
-/* library.c: code and data together. The library's `code` has been read. */
-
-/* Stores the GPUs that it runs on. If nothing limits those, they are the ones that it has data for.
- */
+/* Stores the GPUs that it runs on; or, if nothing limits those, the ones that it has data for. For
+ * this function and the next, the library's `code` has been read. */
 ROCLOAD_PRIVATE rocload_reach rocload_list_targets(rocload_gpu_reader *reader,
                                                    const rocload_gpu_library *library,
                                                    rocload_targets *targets);

@@ -1,9 +1,111 @@
 /* Device code that has been split off into kpack archives, as a rule one for each GPU. */
 #include "gpu.h"
-#include "msgpack.h"
 
 #include <stdio.h>
 #include <string.h>
+
+/* As much of MessagePack as they need. Any other type than is asked for, and any read past `end`,
+ * makes the image fail. */
+
+struct msgpack {
+    rocload_image *image;
+    uint64_t at, end;
+};
+
+enum msgpack_kind { MSGPACK_OTHER, MSGPACK_TEXT, MSGPACK_ARRAY, MSGPACK_MAP };
+
+static void advance(struct msgpack *in, uint64_t count)
+{
+    if (in->at > in->end || count > in->end - in->at)
+        in->image->failed = 1;
+    else
+        in->at += count;
+}
+
+static uint64_t take_big_endian(struct msgpack *in, unsigned width)
+{
+    uint64_t number = 0;
+
+    for (; width > 0; width--) {
+        number = number << 8 | rocload_image_number(in->image, in->at, 1);
+        advance(in, 1);
+    }
+    return in->image->failed ? 0 : number;
+}
+
+/* Reads a value's first bytes. `count` is that of its pairs, its items, or else its other bytes. */
+static enum msgpack_kind take_header(struct msgpack *in, uint64_t *count)
+{
+    unsigned tag = (unsigned)take_big_endian(in, 1);
+
+    *count = 0;
+    if (tag >= 0x80 && tag < 0xc0) { /* fixmap, fixarray, fixstr */
+        *count = tag & (tag < 0xa0 ? 0x0fU : 0x1fU);
+        return tag < 0x90 ? MSGPACK_MAP : tag < 0xa0 ? MSGPACK_ARRAY : MSGPACK_TEXT;
+    }
+    if (tag >= 0xc4 && tag <= 0xc9) { /* bin; ext, which has a type too */
+        *count = take_big_endian(in, 1U << (tag - 0xc4) % 3) + (tag >= 0xc7);
+    } else if (tag >= 0xca && tag <= 0xd3) { /* float, uint, int */
+        *count = 1U << (tag & 3);
+    } else if (tag >= 0xd4 && tag <= 0xd8) { /* fixext */
+        *count = 1 + (1U << (tag - 0xd4));
+    } else if (tag >= 0xd9 && tag <= 0xdb) {
+        *count = take_big_endian(in, 1U << (tag - 0xd9));
+        return MSGPACK_TEXT;
+    } else if (tag >= 0xdc && tag <= 0xdf) {
+        *count = take_big_endian(in, tag & 1 ? 4 : 2);
+        return tag < 0xde ? MSGPACK_ARRAY : MSGPACK_MAP;
+    }
+    return MSGPACK_OTHER;
+}
+
+/* Returns how many bytes, items or pairs follow. */
+static uint64_t expect_kind(struct msgpack *in, enum msgpack_kind kind)
+{
+    uint64_t count;
+
+    in->image->failed |= take_header(in, &count) != kind;
+    return in->image->failed ? 0 : count;
+}
+
+/* A text that does not fit is stored as "". */
+static void take_text(struct msgpack *in, char *text, size_t size)
+{
+    uint64_t length = expect_kind(in, MSGPACK_TEXT);
+    size_t kept = length < size ? (size_t)length : 0;
+
+    rocload_image_copy(in->image, in->at, text, kept);
+    text[kept] = '\0';
+    advance(in, length);
+}
+
+static void skip_value(struct msgpack *in)
+{
+    for (uint64_t values = 1, count; values > 0 && !in->image->failed; values--) {
+        enum msgpack_kind kind = take_header(in, &count);
+
+        if (kind == MSGPACK_MAP || kind == MSGPACK_ARRAY)
+            values += kind == MSGPACK_MAP ? 2 * count : count;
+        else
+            advance(in, count);
+    }
+}
+
+/* From the start of a map, goes to the value of `key`. The image fails if there is none. */
+static void find_key(struct msgpack *in, const char *key)
+{
+    for (uint64_t left = expect_kind(in, MSGPACK_MAP); left > 0 && !in->image->failed; left--) {
+        char name[32];
+
+        take_text(in, name, sizeof name);
+        if (strcmp(name, key) == 0)
+            return;
+        skip_value(in);
+    }
+    in->image->failed = 1;
+}
+
+/* The archives */
 
 #define ROCLOAD_KPACK_PLACEHOLDER "@GFXARCH@"
 
@@ -31,20 +133,20 @@ static int is_key_of(const char *key, const char *kernel_name)
 }
 
 /* The keys of a map, or else the items of an array. */
-static void read_architectures(rocload_msgpack *in, int is_map, rocload_targets *targets)
+static void read_architectures(struct msgpack *in, enum msgpack_kind kind, rocload_targets *targets)
 {
-    uint64_t left = is_map ? rocload_msgpack_map(in) : rocload_msgpack_array(in);
+    uint64_t left = expect_kind(in, kind);
 
     memset(targets, 0, sizeof *targets);
     for (; left > 0 && !in->image->failed; left--) {
         char id[ROCLOAD_TARGET_MAX];
         rocload_target target;
 
-        rocload_msgpack_text(in, id, sizeof id);
+        take_text(in, id, sizeof id);
         if (rocload_parse_target(id, &target))
             rocload_add_target(targets, &target);
-        if (is_map)
-            rocload_msgpack_skip(in);
+        if (kind == MSGPACK_MAP)
+            skip_value(in);
     }
 }
 
@@ -63,27 +165,27 @@ static void note_incomplete(struct archive_search *search, const rocload_targets
 static void read_contents(struct archive_search *search, rocload_image *image,
                           const rocload_targets *named)
 {
-    const rocload_msgpack index = {image, rocload_image_number(image, 8, 8), image->size};
-    rocload_msgpack in = index;
+    const struct msgpack index = {image, rocload_image_number(image, 8, 8), image->size};
+    struct msgpack in = index;
     rocload_targets listed, common;
     uint64_t bundles = 0;
 
-    rocload_msgpack_find(&in, "gfx_arches");
-    read_architectures(&in, 0, &listed);
+    find_key(&in, "gfx_arches");
+    read_architectures(&in, MSGPACK_ARRAY, &listed);
     rocload_intersect_targets(&listed, named);
     common = listed;
     in = index;
-    rocload_msgpack_find(&in, "toc");
-    for (uint64_t left = rocload_msgpack_map(&in); left > 0 && !image->failed; left--) {
+    find_key(&in, "toc");
+    for (uint64_t left = expect_kind(&in, MSGPACK_MAP); left > 0 && !image->failed; left--) {
         char key[KPACK_NAME_MAX + 32];
         rocload_targets targets;
 
-        rocload_msgpack_text(&in, key, sizeof key);
+        take_text(&in, key, sizeof key);
         if (!is_key_of(key, search->kernel_name)) {
-            rocload_msgpack_skip(&in);
+            skip_value(&in);
             continue;
         }
-        read_architectures(&in, 1, &targets);
+        read_architectures(&in, MSGPACK_MAP, &targets);
         rocload_intersect_targets(&targets, &listed);
         rocload_intersect_targets(&common, &targets);
         rocload_add_targets(&search->code->any, &targets);
@@ -195,21 +297,21 @@ static const char *mapped_path(const char *path, char *real)
     return strcmp(folder, real_folder) == 0 ? path : real;
 }
 
-static void try_own_paths(struct archive_search *search, rocload_msgpack *in)
+static void try_own_paths(struct archive_search *search, struct msgpack *in)
 {
     enum { MOST_PATHS = 256 };
     char real[ROCLOAD_PATH_MAX];
     const char *library = mapped_path(search->split->path, real);
     uint64_t left;
 
-    rocload_msgpack_find(in, "kpack_search_paths");
-    left = rocload_msgpack_array(in);
+    find_key(in, "kpack_search_paths");
+    left = expect_kind(in, MSGPACK_ARRAY);
     in->image->failed |= left > MOST_PATHS;
     for (; left > 0 && !in->image->failed; left--) {
         char written[KPACK_NAME_MAX];
         char pattern[ROCLOAD_PATH_MAX];
 
-        rocload_msgpack_text(in, written, sizeof written);
+        take_text(in, written, sizeof written);
         if (*written && rocload_path_beside(pattern, library, written))
             try_archive_pattern(search, pattern, 0);
         else
@@ -220,9 +322,9 @@ static void try_own_paths(struct archive_search *search, rocload_msgpack *in)
 void rocload_read_archives(rocload_gpu_reader *reader, rocload_image *image,
                            const rocload_split *split, rocload_code *code)
 {
-    const rocload_msgpack reference = {image, split->reference.offset,
-                                       split->reference.offset + split->reference.size};
-    rocload_msgpack in = reference;
+    const struct msgpack reference = {image, split->reference.offset,
+                                      split->reference.offset + split->reference.size};
+    struct msgpack in = reference;
     struct archive_search search;
     char setting[2];
 
@@ -230,8 +332,8 @@ void rocload_read_archives(rocload_gpu_reader *reader, rocload_image *image,
     search.reader = reader;
     search.split = split;
     search.code = code;
-    rocload_msgpack_find(&in, "kernel_name");
-    rocload_msgpack_text(&in, search.kernel_name, sizeof search.kernel_name);
+    find_key(&in, "kernel_name");
+    take_text(&in, search.kernel_name, sizeof search.kernel_name);
     code->is_split = 1;
     code->is_disabled = reader->is_in_process &&
                         rocload_os_variable("ROCM_KPACK_DISABLE", setting, sizeof setting) &&

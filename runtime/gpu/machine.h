@@ -45,16 +45,4 @@ typedef struct rocload_machine {
 /* `machine` is zeroed. Returns OK, NO_GPU or CANNOT_TELL. */
 ROCLOAD_PRIVATE rocload_status rocload_read_machine(rocload_machine *machine);
 
-/* posix_devices.c, for posix_topology.c */
-
-/* Reads the start of a file of /sys or /proc. One that cannot be read is empty. */
-ROCLOAD_PRIVATE void rocload_read_kernel_file(const char *path, char *text, size_t size);
-/* Opens a device as ROCr would, and closes it. Returns 0, or else errno. */
-ROCLOAD_PRIVATE int rocload_try_device(const char *path);
-/* Words the problem of a device that has given `error`, with its advice. Returns NO_GPU. */
-ROCLOAD_PRIVATE rocload_status rocload_blame_device(rocload_machine *machine, const char *path,
-                                                    int error);
-/* Sets the machine's `device`. Returns OK if the GPUs are those of the kfd topology. */
-ROCLOAD_PRIVATE rocload_status rocload_reach_driver(rocload_machine *machine, int has_topology);
-
 #endif

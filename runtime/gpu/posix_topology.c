@@ -1,11 +1,15 @@
-/* The GPUs in the amdgpu driver's kfd topology, and the variables that change what ROCm makes of
- * them. Those are read as ROCm reads them: an empty one is not an unset one. */
+/* The GPUs in the amdgpu driver's kfd topology, the devices by which ROCm reaches them, and the
+ * variables that change what it makes of them. As to ROCm, an empty one is not an unset one. */
 #include "machine.h"
+#include "rocm_libraries.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #ifdef ROCLOAD_KFD_NODES /* a copy of the folder, for tests */
 #define ROCLOAD_HAS_DEVICES 0
@@ -13,10 +17,155 @@
 #define ROCLOAD_HAS_DEVICES 1
 #define ROCLOAD_KFD_NODES "/sys/class/kfd/kfd/topology/nodes"
 #endif
+#define ROCLOAD_PCI_DEVICES "/sys/bus/pci/devices"
+
+/* Reads the start of a file of /sys or /proc. One that cannot be read is empty. */
+static void read_kernel_file(const char *path, char *text, size_t size)
+{
+    rocload_os_file file;
+    size_t length = 0;
+
+    if (!rocload_os_open(path, &file)) {
+        length = rocload_os_read(&file, 0, text, size - 1);
+        rocload_os_close(&file);
+    }
+    text[length] = '\0';
+}
+
+/* Opens a device as ROCr would, and closes it. Returns 0, or else errno. */
+static int try_device(const char *path)
+{
+    int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+
+    if (descriptor < 0)
+        return errno;
+    close(descriptor);
+    return 0;
+}
+
+/* What kind of machine this is */
+
+static int is_in_podman(void)
+{
+    return access("/run/.containerenv", F_OK) == 0;
+}
+
+static int is_in_container(void)
+{
+    return is_in_podman() || access("/.dockerenv", F_OK) == 0;
+}
+
+static int has_wsl_kernel(void)
+{
+    char release[128];
+
+    read_kernel_file("/proc/sys/kernel/osrelease", release, sizeof release);
+    return rocload_match("*microsoft*", release, 1);
+}
+
+static void note_amd_device(void *is_found, const char *name, rocload_os_kind kind)
+{
+    char path[ROCLOAD_PATH_MAX];
+    char vendor[sizeof "0x1002"];
+
+    (void)kind;
+    snprintf(path, sizeof path, ROCLOAD_PCI_DEVICES "/%s/vendor", name);
+    read_kernel_file(path, vendor, sizeof vendor);
+    *(int *)is_found |= strcmp(vendor, "0x1002") == 0; /* ATI's; AMD's CPUs have another */
+}
+
+static int may_have_amd_gpu(void)
+{
+    int is_found = 0;
+
+    return !rocload_os_list(ROCLOAD_PCI_DEVICES, note_amd_device, &is_found) || is_found;
+}
+
+/* What to do on this machine if a device does not open */
+
+/* The group goes by its number: a container has other names, and a lookup would load libraries. */
+static void advise_on_group(rocload_machine *machine, const char *path)
+{
+    char *advice = machine->advice;
+    const size_t size = sizeof machine->advice;
+    struct stat device;
+
+    if (stat(path, &device) != 0 || !(device.st_mode & S_IWGRP) || device.st_gid == 0)
+        snprintf(advice, size, "add a udev rule%s that gives %s to the group render, with mode 660",
+                 is_in_container() ? " on the host" : "", path);
+    else if (is_in_podman())
+        snprintf(advice, size, "start the container with --group-add keep-groups");
+    else if (is_in_container())
+        snprintf(advice, size, "start the container with --group-add %lu, the group of %s",
+                 (unsigned long)device.st_gid, path);
+    else
+        snprintf(advice, size,
+                 "add this user to the group of %s (sudo usermod -aG %lu $USER), and log in again",
+                 path, (unsigned long)device.st_gid);
+}
+
+/* Words the problem of a device that has given `error`, with its advice. Returns NO_GPU. */
+static rocload_status blame_device(rocload_machine *machine, const char *path, int error)
+{
+    const char *devices = machine->is_wsl ? ROCLOAD_WSL_DEVICE : "/dev/kfd --device /dev/dri";
+    char *advice = machine->advice;
+    const size_t size = sizeof machine->advice;
+
+    errno = error;
+    snprintf(machine->problem, sizeof machine->problem,
+             "ROCm will find no GPU, since it cannot open %s: %s", path, rocload_os_reason());
+    if (error == EACCES)
+        advise_on_group(machine, path);
+    else if (error != ENOENT && error != EPERM)
+        snprintf(advice, size, "see what the driver says of it in the output of dmesg");
+    else if (is_in_container())
+        snprintf(advice, size, "start the container with --device %s", devices);
+    else if (machine->is_wsl)
+        snprintf(advice, size, "use WSL 2, and install AMD's driver in Windows");
+    else /* the driver is there, so a cgroup or a sandbox is in the way */
+        snprintf(
+            advice, size,
+            "let this job or sandbox use /dev/kfd and /dev/dri; of a scheduler, ask for a GPU");
+    return ROCLOAD_NO_GPU;
+}
+
+static rocload_status blame_driver(rocload_machine *machine)
+{
+    int may_have_gpu = may_have_amd_gpu();
+
+    snprintf(machine->problem, sizeof machine->problem, "ROCm will find no GPU, since %s",
+             may_have_gpu ? "the amdgpu driver is not loaded" : "none of AMD's is on the PCI bus");
+    if (may_have_gpu)
+        snprintf(machine->advice, sizeof machine->advice, "load the amdgpu driver%s",
+                 is_in_container() ? " on the host, and start the container with --device /dev/kfd "
+                                     "--device /dev/dri"
+                                   : " (sudo modprobe amdgpu)");
+    return ROCLOAD_NO_GPU;
+}
+
+/* Sets the machine's `device`. Returns OK if the GPUs are those of the kfd topology. */
+static rocload_status reach_driver(rocload_machine *machine, int has_topology)
+{
+    int error;
+
+    machine->is_wsl = !has_topology && (access(ROCLOAD_WSL_DEVICE, F_OK) == 0 || has_wsl_kernel());
+    machine->device = machine->is_wsl ? ROCLOAD_WSL_DEVICE : "/dev/kfd";
+    error = try_device(machine->device);
+    if (error) {
+        snprintf(machine->device_reason, sizeof machine->device_reason, "%s", rocload_os_reason());
+        return error == ENOENT && !has_topology && !machine->is_wsl
+                   ? blame_driver(machine)
+                   : blame_device(machine, machine->device, error);
+    }
+    if (!machine->is_wsl)
+        return ROCLOAD_OK;
+    snprintf(machine->problem, sizeof machine->problem,
+             "cannot tell which GPUs there are under WSL; name the target, such as gfx1100");
+    return ROCLOAD_CANNOT_TELL;
+}
 
 /* The lists of visible devices, such as "1,0" or "GPU-4d7a,2". ROCr and HIP read them differently.
- * Each of their functions gives the index of the GPU that an item names; or else no index at all.
- */
+ * Each of their functions gives the index of the GPU that an item names, or one past them all. */
 
 enum { VISIBLE_ITEM_MAX = 32 };
 
@@ -145,7 +294,7 @@ static int read_properties_file(unsigned node, struct node_properties *propertie
 
     snprintf(path, sizeof path, "%s/%u/properties", ROCLOAD_KFD_NODES, node);
     properties->text[0] = '\n';
-    rocload_read_kernel_file(path, properties->text + 1, sizeof properties->text - 1);
+    read_kernel_file(path, properties->text + 1, sizeof properties->text - 1);
     return properties->text[1] != '\0';
 }
 
@@ -295,10 +444,10 @@ static rocload_status add_gpus(rocload_machine *machine, const unsigned char *ha
         if (is_gpu && ROCLOAD_HAS_DEVICES) {
             snprintf(render, sizeof render, "/dev/dri/renderD%u",
                      (unsigned)node_property(&properties, "drm_render_minor", 0));
-            error = rocload_try_device(render);
+            error = try_device(render);
         }
         if (error)
-            rocload_blame_device(machine, render, error);
+            blame_device(machine, render, error);
         if (error && error != ENOENT && error != EPERM)
             status = ROCLOAD_NO_GPU;
         else if (!error && is_gpu)
@@ -328,8 +477,7 @@ rocload_status rocload_read_machine(rocload_machine *machine)
 {
     unsigned char has_node[ROCLOAD_MOST_NODES + 1] = {0}; /* the last stands for all beyond */
     int is_listed = rocload_os_list(ROCLOAD_KFD_NODES, note_node, has_node);
-    rocload_status status =
-        ROCLOAD_HAS_DEVICES ? rocload_reach_driver(machine, is_listed) : ROCLOAD_OK;
+    rocload_status status = ROCLOAD_HAS_DEVICES ? reach_driver(machine, is_listed) : ROCLOAD_OK;
 
     if (status == ROCLOAD_OK && (!is_listed || has_node[ROCLOAD_MOST_NODES])) {
         snprintf(machine->problem, sizeof machine->problem,

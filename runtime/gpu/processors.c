@@ -1,6 +1,7 @@
 /* All that is known of AMD's processors. A new one needs only its row. */
 #include "target.h"
 
+#include <stdio.h>
 #include <string.h>
 
 const rocload_processor *rocload_processor_at(size_t index)
@@ -86,4 +87,25 @@ const rocload_processor *rocload_processor_named(const char *name)
         if (strcmp(processor->name, name) == 0)
             break;
     return processor;
+}
+
+/* Its last two digits are the minor version and the stepping. */
+unsigned rocload_generation(const char *processor)
+{
+    size_t digits = strspn(processor + strlen("gfx"), ROCLOAD_HEX_DIGITS);
+    unsigned generation = 0;
+
+    for (size_t i = 0; digits <= 4 && i + 2 < digits; i++)
+        generation = 10 * generation + (unsigned)(processor[3 + i] - '0');
+    return generation;
+}
+
+const char *rocload_target_id(const rocload_target *target, char *text)
+{
+    const char sramecc[] = {target->sramecc, '\0'};
+    const char xnack[] = {target->xnack, '\0'};
+
+    snprintf(text, ROCLOAD_TARGET_MAX, "%s%s%s%s%s", target->processor, *sramecc ? ":sramecc" : "",
+             sramecc, *xnack ? ":xnack" : "", xnack);
+    return text;
 }

@@ -1,11 +1,9 @@
-/* One target: its ID, its place in a file's name, and what it has in common with another. */
+/* Targets: their IDs, their place in a file's name, and which GPUs they have in common. */
 #include "target.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define ROCLOAD_HEX_DIGITS "0123456789abcdef"
 #define ROCLOAD_LOWER_ALPHANUMERICS ROCLOAD_HEX_DIGITS "ghijklmnopqrstuvwxyz"
 
 /* Reads "xnack+" or the like, unless the feature is set already. Returns its length, or 0. */
@@ -71,25 +69,6 @@ int rocload_parse_gpu(const char *text, rocload_target *gpu)
         return 0;
     digits = processor_digits(gpu->processor); /* a family such as gfx110X is no GPU */
     return digits && (!gpu->processor[3 + digits] || rocload_processor_named(gpu->processor));
-}
-
-unsigned rocload_generation(const char *processor)
-{
-    unsigned generation = 0;
-
-    for (size_t i = 0; i + 2 < processor_digits(processor); i++)
-        generation = 10 * generation + (unsigned)(processor[3 + i] - '0');
-    return generation;
-}
-
-const char *rocload_target_id(const rocload_target *target, char *text)
-{
-    const char sramecc[] = {target->sramecc, '\0'};
-    const char xnack[] = {target->xnack, '\0'};
-
-    snprintf(text, ROCLOAD_TARGET_MAX, "%s%s%s%s%s", target->processor, *sramecc ? ":sramecc" : "",
-             sramecc, *xnack ? ":xnack" : "", xnack);
-    return text;
 }
 
 static int is_alphanumeric(char c)
@@ -173,4 +152,89 @@ int rocload_common_target(const rocload_target *a, const rocload_target *b, rocl
     common->sramecc = (char)(a->sramecc | b->sramecc);
     common->xnack = (char)(a->xnack | b->xnack);
     return 1;
+}
+
+/* Sets of targets. A set stands for all the GPUs that one of its members is for. */
+
+/* As their IDs sort, but with no need to spell them. */
+static int compare_targets(const rocload_target *a, const rocload_target *b)
+{
+    int order = strcmp(a->processor, b->processor);
+    int a_rank = a->sramecc ? a->sramecc : a->xnack ? 'x' : 0;
+    int b_rank = b->sramecc ? b->sramecc : b->xnack ? 'x' : 0;
+
+    return order ? order : a_rank != b_rank ? a_rank - b_rank : a->xnack - b->xnack;
+}
+
+void rocload_add_target(rocload_targets *targets, const rocload_target *target)
+{
+    size_t at = 0;
+
+    while (at < targets->count && compare_targets(&targets->items[at], target) < 0)
+        at++;
+    if (at < targets->count && compare_targets(&targets->items[at], target) == 0)
+        return;
+    if (targets->count == ROCLOAD_MOST_TARGETS) {
+        targets->has_overflowed = 1;
+        return;
+    }
+    memmove(targets->items + at + 1, targets->items + at, (targets->count++ - at) * sizeof *target);
+    targets->items[at] = *target;
+}
+
+void rocload_add_targets(rocload_targets *targets, const rocload_targets *more)
+{
+    targets->has_overflowed |= more->has_overflowed;
+    for (size_t i = 0; i < more->count; i++)
+        rocload_add_target(targets, &more->items[i]);
+}
+
+void rocload_intersect_targets(rocload_targets *targets, const rocload_targets *other)
+{
+    rocload_targets before;
+
+    targets->has_overflowed |= other->has_overflowed;
+    if (targets->count == other->count &&
+        memcmp(targets->items, other->items, other->count * sizeof other->items[0]) == 0)
+        return;
+    before = *targets;
+    targets->count = 0;
+    for (size_t i = 0; i < before.count; i++) {
+        for (size_t j = 0; j < other->count; j++) {
+            rocload_target common;
+
+            if (rocload_common_target(&before.items[i], &other->items[j], &common))
+                rocload_add_target(targets, &common);
+        }
+    }
+}
+
+static int has_code_for(const rocload_targets *targets, const rocload_target *gpu)
+{
+    rocload_target common;
+
+    for (size_t i = 0; i < targets->count; i++)
+        if (rocload_common_target(&targets->items[i], gpu, &common) &&
+            strcmp(common.processor, gpu->processor) == 0)
+            return 1;
+    return 0;
+}
+
+rocload_fit rocload_fit_of(const rocload_targets *targets, const rocload_target *gpu)
+{
+    static const char states[] = "+-";
+    unsigned fitting = 0;
+
+    for (unsigned i = 0; i < 4; i++) { /* each state that the GPU may be in */
+        rocload_target state = *gpu;
+
+        if (!state.sramecc)
+            state.sramecc = states[i / 2];
+        if (!state.xnack)
+            state.xnack = states[i % 2];
+        fitting += (unsigned)has_code_for(targets, &state);
+    }
+    return fitting == 4                         ? ROCLOAD_FITS
+           : fitting || targets->has_overflowed ? ROCLOAD_MAY_FIT
+                                                : ROCLOAD_DOES_NOT_FIT;
 }

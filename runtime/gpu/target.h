@@ -5,11 +5,11 @@
 #include "text.h"
 
 #define ROCLOAD_SPIRV "amdgcnspirv" /* which HIP compiles at run time, for any GPU */
+#define ROCLOAD_HEX_DIGITS "0123456789abcdef"
 
 enum { ROCLOAD_PROCESSOR_MAX = 32, ROCLOAD_TARGET_MAX = 64, ROCLOAD_MOST_TARGETS = 128 };
 
-/* A feature is '+', '-' or 0. Code with 0 runs either way; of a GPU, 0 means that it is not known.
- */
+/* A feature is '+', '-' or 0. For code, 0 means either way; for a GPU, that it is not known. */
 typedef struct rocload_target {
     char processor[ROCLOAD_PROCESSOR_MAX];
     char sramecc, xnack;
@@ -71,6 +71,10 @@ typedef struct rocload_processor {
 ROCLOAD_PRIVATE const rocload_processor *rocload_processor_at(size_t index);
 /* NULL if it is not known. Such a processor matches by its name alone. */
 ROCLOAD_PRIVATE const rocload_processor *rocload_processor_named(const char *name);
+/* 9 for gfx90a, and 11 for gfx1100. The name starts with "gfx". */
+ROCLOAD_PRIVATE unsigned rocload_generation(const char *processor);
+/* Writes its ID in ROCLOAD_TARGET_MAX bytes, and returns `text`. */
+ROCLOAD_PRIVATE const char *rocload_target_id(const rocload_target *target, char *text);
 
 /* target.c */
 
@@ -78,10 +82,6 @@ ROCLOAD_PRIVATE const rocload_processor *rocload_processor_named(const char *nam
 ROCLOAD_PRIVATE int rocload_parse_target(const char *text, rocload_target *target);
 /* The same for that of a GPU as a person gives it: in any letter case, and never a generic one. */
 ROCLOAD_PRIVATE int rocload_parse_gpu(const char *text, rocload_target *gpu);
-/* 9 for gfx90a, and 11 for gfx1100. */
-ROCLOAD_PRIVATE unsigned rocload_generation(const char *processor);
-/* Writes its ID in ROCLOAD_TARGET_MAX bytes, and returns `text`. */
-ROCLOAD_PRIVATE const char *rocload_target_id(const rocload_target *target, char *text);
 /* Finds the target that a file's or a folder's name is for, as in
  * Kernels.so-000-gfx90a-xnack+.hsaco or MIOpen's gfx90a6e.kdb. Returns 0 if there is none. */
 ROCLOAD_PRIVATE int rocload_target_in_name(const char *name, rocload_target *target);
@@ -90,8 +90,6 @@ ROCLOAD_PRIVATE int rocload_name_is_for(const char *name, const rocload_target *
 /* Stores the target of the GPUs that both are for. Returns 0 if there are none. */
 ROCLOAD_PRIVATE int rocload_common_target(const rocload_target *a, const rocload_target *b,
                                           rocload_target *common);
-
-/* targets.c */
 
 ROCLOAD_PRIVATE void rocload_add_target(rocload_targets *targets, const rocload_target *target);
 ROCLOAD_PRIVATE void rocload_add_targets(rocload_targets *targets, const rocload_targets *more);
