@@ -37,64 +37,53 @@ static unsigned singleton_of(const char *name)
     return 0;
 }
 
-struct singleton_census {
+struct singleton_count {
     unsigned once, twice;
 };
 
 static void count_singleton(void *context, const char *path, const char *name)
 {
-    struct singleton_census *census = (struct singleton_census *)context;
+    struct singleton_count *seen = (struct singleton_count *)context;
     unsigned singleton = singleton_of(name);
 
     (void)path;
-    census->twice |= census->once & singleton;
-    census->once |= singleton;
+    seen->twice |= seen->once & singleton;
+    seen->once |= singleton;
 }
 
 int rocload_has_two_singletons(void)
 {
     static uintptr_t last_sound; /* the load count at which it had none */
-    struct singleton_census census = {0, 0};
+    struct singleton_count seen = {0, 0};
     uintptr_t count;
 
     rocload_os_hold_forks();
     count = rocload_os_load_count();
     if (!count || count != rocload_os_get(&last_sound)) {
-        rocload_os_modules(count_singleton, &census);
-        rocload_os_set(&last_sound, census.twice ? 0 : count);
+        rocload_os_modules(count_singleton, &seen);
+        rocload_os_set(&last_sound, seen.twice ? 0 : count);
     }
     rocload_os_release_forks();
-    return census.twice != 0;
+    return seen.twice != 0;
 }
 
-struct singleton_search {
-    rocload_work *work;
-    unsigned singleton;
-    rocload_list names, paths;
-};
-
-static void note_singleton(void *context, const char *path, const char *name)
+static int is_same_singleton(const void *singleton, const char *name)
 {
-    struct singleton_search *search = (struct singleton_search *)context;
-
-    if (singleton_of(name) == search->singleton) {
-        rocload_collect(search->work, &search->names, name);
-        rocload_collect(search->work, &search->paths, path);
-    }
+    return singleton_of(name) == *(const unsigned *)singleton;
 }
 
 rocload_list rocload_find_rival(const rocload_plan *plan, rocload_step *step)
 {
     const char *soname = step->facts->soname;
-    struct singleton_search search = {plan->work, singleton_of(soname), {NULL, 0, 0}, {NULL, 0, 0}};
+    unsigned singleton = singleton_of(soname);
+    rocload_modules copies = {{NULL, 0, 0}, {NULL, 0, 0}};
 
-    if (search.singleton)
-        rocload_os_modules(note_singleton, &search);
-    rocload_spend(plan->work, 0);
-    if (search.names.count > 0 &&
-        !rocload_match(soname, rocload_text_at(&search.names, 0), ROCLOAD_OS_WINDOWS))
-        step->rival = rocload_text_at(&search.names, 0);
-    return search.paths;
+    if (singleton)
+        copies = rocload_list_modules(plan->work, is_same_singleton, &singleton);
+    if (copies.names.count > 0 &&
+        !rocload_match(soname, rocload_text_at(&copies.names, 0), ROCLOAD_OS_WINDOWS))
+        step->rival = rocload_text_at(&copies.names, 0);
+    return copies.paths;
 }
 
 void rocload_find_copy(const rocload_plan *plan, rocload_step *step)
@@ -162,38 +151,39 @@ static int is_in_ld_preload(const char *path)
     return 0;
 }
 
-struct override_search {
-    const rocload_table *table;
-    const rocload_step *step;
-    const char *copy;
-    int is_found;
-};
-
-static void note_override(void *context, const char *path, const char *name)
+/* Whether the library that is imported as `name` needs the step, directly or not. */
+static int is_needed_by(const rocload_table *table, const rocload_step *step, const char *name)
 {
-    struct override_search *search = (struct override_search *)context;
-    const rocload_library *rows = search->table->libraries;
+    const rocload_library *rows = table->libraries;
 
-    if (!is_in_ld_preload(path))
-        return;
-    search->is_found |= strcmp(path, search->copy) == 0;
     /* A portable table has no imports, but its plan has. */
-    for (const rocload_step *user = search->step->dependent; user; user = user->dependent)
-        search->is_found |= strcmp(user->file, name) == 0;
-    for (size_t i = 0; i < search->table->count; i++)
+    for (const rocload_step *user = step->dependent; user; user = user->dependent)
+        if (strcmp(user->file, name) == 0)
+            return 1;
+    for (size_t i = 0; i < table->count; i++)
         if (rows[i].file && rocload_match(rows[i].file, name, 0))
             for (size_t j = 0; j < rows[i].order_count; j++)
-                search->is_found |= &rows[rows[i].order[j]] == search->step->library;
+                if (&rows[rows[i].order[j]] == step->library)
+                    return 1;
+    return 0;
 }
 
 int rocload_may_stand_in(const rocload_plan *plan, const rocload_step *step, const char *copy)
 {
-    struct override_search search = {plan->request->table, step, copy, 0};
+    rocload_modules loaded;
 
-    search.is_found = rocload_may_reuse(plan, step);
-    if (!search.is_found && !step->rival)
-        rocload_os_modules(note_override, &search);
-    return search.is_found;
+    if (rocload_may_reuse(plan, step) || step->rival)
+        return rocload_may_reuse(plan, step);
+    loaded = rocload_list_modules(plan->work, NULL, NULL);
+    for (size_t i = 0; i < loaded.paths.count; i++) {
+        const char *path = rocload_text_at(&loaded.paths, i);
+
+        if (is_in_ld_preload(path) &&
+            (strcmp(path, copy) == 0 ||
+             is_needed_by(plan->request->table, step, rocload_text_at(&loaded.names, i))))
+            return 1;
+    }
+    return 0;
 }
 
 static void refuse_copy(rocload_plan *plan, rocload_step *step, const char *copy)

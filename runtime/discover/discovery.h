@@ -71,6 +71,8 @@ ROCLOAD_PRIVATE int rocload_has_stem(const rocload_entry *entry, const char *nam
 /* The row for a file of this name, in any version; or NULL. */
 ROCLOAD_PRIVATE const rocload_library *rocload_owner_of(const rocload_table *table,
                                                         const char *name);
+/* The same as a rocload_name_test, for the name of a library. */
+ROCLOAD_PRIVATE int rocload_has_owner(const void *table, const char *name);
 /* Whether it is a part of ROCm itself, and so is never left to the OS loader. It may be NULL. */
 ROCLOAD_PRIVATE int rocload_is_own(const rocload_table *table, const rocload_library *library);
 
@@ -102,13 +104,6 @@ ROCLOAD_PRIVATE const char *rocload_prefix_of(rocload_work *work, const char *fo
 
 /* system.c */
 
-/* The modules in this process that have an entry, in any version, oldest first. */
-typedef struct rocload_loaded {
-    const rocload_request *request;
-    rocload_list names, paths;
-} rocload_loaded;
-
-ROCLOAD_PRIVATE rocload_loaded rocload_list_loaded(const rocload_request *request);
 /* The loader's last resorts, such as /usr/lib or System32. */
 ROCLOAD_PRIVATE rocload_list rocload_list_os_folders(rocload_layout *layout);
 /* These add to a layout's folders: the program's RPATH, which its libraries inherit;
@@ -169,7 +164,7 @@ typedef struct rocload_discovery {
     rocload_layout *inherited, *variable, *everywhere;
     rocload_list package_layouts; /* of the packages' own roots */
     rocload_list os_folders;
-    rocload_loaded loaded;
+    rocload_modules loaded; /* those that have an entry, in any version */
     /* A root may hold two versions of a library. This is the name of the one that is loaded or is
      * imported, for each row; or NULL. */
     const char **versions;

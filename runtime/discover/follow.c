@@ -53,7 +53,6 @@ static rocload_step *find_step(const rocload_discovery *discovery, const rocload
 static int is_reusable(rocload_discovery *discovery, const rocload_step *step)
 {
     const char *name = step->file;
-    const char *unused = NULL;
 
     return rocload_is_common(ROCLOAD_HOST_FORMAT, name) || rocload_is_callers(discovery, step) ||
            rocload_is_system_root(discovery->plan->root) ||
@@ -61,7 +60,7 @@ static int is_reusable(rocload_discovery *discovery, const rocload_step *step)
             rocload_probe(discovery->work,
                           rocload_join(discovery->work,
                                        rocload_folder_at(&discovery->os_folders, 0)->path, name),
-                          &unused) == ROCLOAD_OS_FILE);
+                          NULL) == ROCLOAD_OS_FILE);
 }
 
 static rocload_step *step_for_file(rocload_discovery *discovery, const rocload_library *library,

@@ -328,7 +328,7 @@ void rocload_discover_plan(rocload_plan *plan)
     discovery->layout = rocload_new_layout(request, plan->root);
     discovery->callers = rocload_empty_layout(request, &trusted);
     discovery->os_folders = rocload_list_os_folders(discovery->layout);
-    discovery->loaded = rocload_list_loaded(request);
+    discovery->loaded = rocload_list_modules(plan->work, rocload_has_owner, request->table);
     discovery->versions = ROCLOAD_NEW(plan->work, const char *, request->table->count);
     for (size_t i = 0; i < request->table->count; i++)
         discovery->versions[i] =

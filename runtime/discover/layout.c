@@ -71,7 +71,7 @@ int rocload_is_own(const rocload_table *table, const rocload_library *library)
            !(rocload_entry_of(table, library)->flags & ROCLOAD_IS_DERIVED);
 }
 
-static int has_owner(const void *table, const char *name)
+int rocload_has_owner(const void *table, const char *name)
 {
     return rocload_format_of_name(name) && rocload_owner_of((const rocload_table *)table, name);
 }
@@ -84,8 +84,9 @@ const rocload_list *rocload_names_in(rocload_folder *folder)
 
     if (!folder->names) {
         folder->names = ROCLOAD_NEW(work, rocload_list, 1);
-        *folder->names = rocload_list_names(work, folder->path, has_owner, layout->request->table,
-                                            is_root ? &layout->unlisted : &layout->problem);
+        *folder->names =
+            rocload_list_names(work, folder->path, rocload_has_owner, layout->request->table,
+                               is_root ? &layout->unlisted : &layout->problem);
     }
     return folder->names;
 }

@@ -246,9 +246,8 @@ void rocload_read_search_path(rocload_candidate *file)
 
     file->search_folders.count = 0; /* two entries may end at one file */
     ROCLOAD_FOR_EACH (const char *, path, paths) {
-        const char *unused = NULL; /* the builder's own folders are often there, and unreadable */
-        rocload_folder *folder =
-            *path == '/' ? rocload_new_folder(file->folder, path, &unused) : NULL;
+        /* It is no problem if one is unreadable: the builder's own folders often are. */
+        rocload_folder *folder = *path == '/' ? rocload_new_folder(file->folder, path, NULL) : NULL;
         rocload_folder *known = folder ? rocload_same_folder_in(&layout->folders, folder) : NULL;
 
         known = folder && !known ? rocload_same_folder_in(&outside->folders, folder) : known;
@@ -368,8 +367,7 @@ const char *rocload_describe_mismatch(const rocload_library *library,
 static const char *find_under(rocload_work *work, const char *folder, const char *pattern,
                               const char *library)
 {
-    const char *unused = NULL;
-    rocload_list paths = rocload_glob(work, folder, pattern, &unused);
+    rocload_list paths = rocload_glob(work, folder, pattern, NULL);
 
     return rocload_choose_data((const char *const *)paths.items, paths.count, folder, library);
 }

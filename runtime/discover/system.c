@@ -8,27 +8,6 @@
 
 #include <string.h>
 
-static void note_module(void *context, const char *path, const char *name)
-{
-    rocload_loaded *loaded = (rocload_loaded *)context;
-
-    if (*path && rocload_owner_of(loaded->request->table, name)) {
-        rocload_collect(loaded->request->work, &loaded->names, name);
-        rocload_collect(loaded->request->work, &loaded->paths, path);
-    }
-}
-
-rocload_loaded rocload_list_loaded(const rocload_request *request)
-{
-    rocload_loaded loaded = {request, {NULL, 0, 0}, {NULL, 0, 0}};
-
-    rocload_os_modules(note_module, &loaded);
-    rocload_spend(request->work, 0);
-    return loaded;
-}
-
-/* Folders */
-
 /* On Windows only System32 counts: a preload never searches the others. */
 rocload_list rocload_list_os_folders(rocload_layout *layout)
 {
@@ -55,7 +34,7 @@ static void add_real_folder(rocload_layout *search, const char *path)
 static void add_loaded_folders(rocload_layout *search)
 {
     const rocload_request *request = search->request;
-    rocload_loaded loaded = rocload_list_loaded(request);
+    rocload_modules loaded = rocload_list_modules(request->work, rocload_has_owner, request->table);
     char real[ROCLOAD_PATH_MAX];
 
     for (size_t i = 0; i < loaded.paths.count; i++) {

@@ -45,12 +45,11 @@ static void check_beside(rocload_doctor *doctor, const rocload_step *hsa, int is
 {
     rocload_work *work = &doctor->work;
     const char *problem = rocload_asprintf(work, "%s would not find librocdxg.so", hsa->file);
-    const char *unused = NULL;
     char folder[ROCLOAD_PATH_MAX];
     rocload_list beside;
 
     rocload_path_beside(folder, hsa->path, ".");
-    beside = rocload_list_names(work, folder, rocload_fits_pattern, "librocdxg.so*", &unused);
+    beside = rocload_list_names(work, folder, rocload_fits_pattern, "librocdxg.so*", NULL);
     if (is_from_7_13 && beside.count > 0)
         return;
     if (beside.count == 0)

@@ -136,9 +136,8 @@ static rocload_status is_folder(rocload_choice *choice, const char *path, const 
 static rocload_list list_other_families(rocload_analysis *analysis)
 {
     rocload_choice choice = {is_folder, NULL, analysis->family, 0, 0, NULL, NULL, NULL};
-    const char *unused = NULL;
     rocload_list wheels =
-        rocload_glob(analysis->work, analysis->root, ROCLOAD_LIBRARIES_WHEEL, &unused);
+        rocload_glob(analysis->work, analysis->root, ROCLOAD_LIBRARIES_WHEEL, NULL);
     const char *own = rocload_choose_folder(analysis->work, &choice, analysis->root,
                                             ROCLOAD_LIBRARIES_WHEEL) == ROCLOAD_OK
                           ? choice.folder
@@ -169,7 +168,6 @@ static void drop_folders(rocload_analysis *analysis, rocload_list folders)
 const rocload_list *rocload_tree(rocload_analysis *analysis)
 {
     enum { DEEPEST = 8 };
-    const char *unused = NULL;
 
     if (!analysis->root)
         return rocload_list_folder(analysis, rocload_folder_of(analysis, analysis->subject));
@@ -178,7 +176,7 @@ const rocload_list *rocload_tree(rocload_analysis *analysis)
         analysis->subject_in_root = find_subject_in_root(analysis);
         drop_folders(analysis, list_other_families(analysis));
         drop_folders(analysis, rocload_list_other_releases(analysis->work, analysis->root,
-                                                           analysis->subject_in_root, &unused));
+                                                           analysis->subject_in_root, NULL));
     }
     return &analysis->tree;
 }

@@ -11,22 +11,6 @@ struct past_call {
     rocload_process process;
 };
 
-struct collector {
-    rocload_analysis *analysis;
-    rocload_list paths; /* the program's is the first */
-};
-
-static void collect_loaded(void *context, const char *path, const char *name)
-{
-    struct collector *collector = (struct collector *)context;
-    char program[ROCLOAD_PATH_MAX];
-
-    (void)name;
-    if (!*path && rocload_host_program(program))
-        path = program;
-    rocload_collect(collector->analysis->work, &collector->paths, path);
-}
-
 static void start_as_this_process(rocload_analysis *analysis, const rocload_list *paths)
 {
     for (size_t i = 0; i < paths->count; i++) {
@@ -46,15 +30,16 @@ static void start_as_this_process(rocload_analysis *analysis, const rocload_list
 
 static void start_process(rocload_analysis *analysis, rocload_process process)
 {
-    struct collector loaded = {analysis, {NULL, 0, 0}};
+    rocload_list paths = rocload_list_modules(analysis->work, NULL, NULL).paths;
     rocload_module *program = NULL;
+    char own[ROCLOAD_PATH_MAX];
 
-    if (process != ROCLOAD_EMPTY_PROGRAM)
-        rocload_os_modules(collect_loaded, &loaded);
-    if (process == ROCLOAD_THIS_PROGRAM && loaded.paths.count > 0)
-        program = rocload_open_module(analysis, rocload_text_at(&loaded.paths, 0));
+    if (paths.count > 0 && !*rocload_text_at(&paths, 0) && rocload_host_program(own))
+        paths.items[0] = own;
+    if (process == ROCLOAD_THIS_PROGRAM && paths.count > 0)
+        program = rocload_open_module(analysis, rocload_text_at(&paths, 0));
     if (process == ROCLOAD_THIS_PROCESS)
-        start_as_this_process(analysis, &loaded.paths);
+        start_as_this_process(analysis, &paths);
     else if (program && program->state == ROCLOAD_READABLE)
         rocload_start_program(program);
     else

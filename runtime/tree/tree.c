@@ -26,7 +26,8 @@ void rocload_note_unreadable(rocload_work *work, const char *path, const char *r
 
     if (is_transient) /* to go on could end in another installation than at any other time */
         rocload_stop(work, ROCLOAD_UNREADABLE, sentence);
-    *problem = *problem ? *problem : sentence;
+    if (problem && !*problem)
+        *problem = sentence;
 }
 
 rocload_os_kind rocload_stat(rocload_work *work, const char *path, uintptr_t *identity,
@@ -52,6 +53,7 @@ struct name_listing {
     rocload_name_test *test;
     const void *context;
     rocload_list names;
+    rocload_list paths; /* only of modules */
 };
 
 static void collect_name(void *context, const char *name, rocload_os_kind kind)
@@ -85,7 +87,7 @@ static void sort_highest_first(rocload_work *work, rocload_list *names)
 rocload_list rocload_list_names(rocload_work *work, const char *folder, rocload_name_test *test,
                                 const void *context, const char **problem)
 {
-    struct name_listing listing = {work, test, context, {NULL, 0, 0}};
+    struct name_listing listing = {work, test, context, {NULL, 0, 0}, {NULL, 0, 0}};
 
     /* A probe that succeeds leaves the listing's error as it is. */
     if (!rocload_os_list(folder, collect_name, &listing) &&
@@ -94,6 +96,29 @@ rocload_list rocload_list_names(rocload_work *work, const char *folder, rocload_
     rocload_spend(work, 1000);
     sort_highest_first(work, &listing.names);
     return listing.names;
+}
+
+static void collect_module(void *context, const char *path, const char *name)
+{
+    struct name_listing *listing = (struct name_listing *)context;
+
+    if (!listing->test || listing->test(listing->context, name)) {
+        rocload_collect(listing->work, &listing->names, name);
+        rocload_collect(listing->work, &listing->paths, path);
+    }
+}
+
+rocload_modules rocload_list_modules(rocload_work *work, rocload_name_test *test,
+                                     const void *context)
+{
+    struct name_listing listing = {work, test, context, {NULL, 0, 0}, {NULL, 0, 0}};
+    rocload_modules modules;
+
+    rocload_os_modules(collect_module, &listing);
+    rocload_spend(work, 0);
+    modules.names = listing.names;
+    modules.paths = listing.paths;
+    return modules;
 }
 
 int rocload_fits_pattern(const void *pattern, const char *name)
@@ -106,12 +131,11 @@ static void add_matches(rocload_work *work, rocload_list *paths, const char *par
 {
     size_t start = strcspn(pattern, "*");
     size_t end = start + strcspn(pattern + start, "/");
-    const char *unused = NULL;
     rocload_list names;
 
     if (!pattern[start]) {
         parent = rocload_join(work, parent, pattern);
-        if (rocload_probe(work, parent, &unused) != ROCLOAD_OS_ABSENT)
+        if (rocload_probe(work, parent, NULL) != ROCLOAD_OS_ABSENT)
             rocload_append(work, paths, parent);
         return;
     }

@@ -1,8 +1,8 @@
 /* Finding things among folders: listing, `*`, GPU families, and $ORIGIN in a search path.
  *
  * What cannot be read is never taken for absent. A function with a `problem` sets it to a sentence
- * about the first such thing, unless it is set already. But an error that is only of the moment
- * stops the work, and so does a path that is too long. */
+ * about the first such thing, unless it is set already or is NULL. But a transient error stops the
+ * work, and so does a path that is too long. */
 #ifndef ROCLOAD_TREE_H
 #define ROCLOAD_TREE_H
 
@@ -33,6 +33,15 @@ ROCLOAD_PRIVATE int rocload_fits_pattern(const void *pattern, const char *name);
 /* The paths under `parent` that fit `pattern` and are not absent, highest version first. */
 ROCLOAD_PRIVATE rocload_list rocload_glob(rocload_work *work, const char *parent,
                                           const char *pattern, const char **problem);
+
+typedef struct rocload_modules {
+    rocload_list names, paths; /* of text, as rocload_os_modules() gives them */
+} rocload_modules;
+
+/* The loaded modules whose names pass a test, which may be NULL; oldest first. */
+ROCLOAD_PRIVATE rocload_modules rocload_list_modules(rocload_work *work, rocload_name_test *test,
+                                                     const void *context);
+
 /* The length of $NAME or ${NAME} at `text`, as glibc reads it; or 0. */
 ROCLOAD_PRIVATE size_t rocload_token_length(const char *text, const char *name);
 /* The elements of the RPATH or RUNPATH of the file at `path`, with a leading $ORIGIN spelled out.
