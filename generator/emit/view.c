@@ -404,7 +404,7 @@ struct scope *view_folder(const struct manifest *manifest, const rocload_table *
 
 /* The link stubs */
 
-/* The functions of runtime/stubs/hip_startup.h. */
+/* The functions of runtime/stubs/hip_startup.c. */
 static const struct stand_in {
     const char *function, *target;
     bool is_relayed;

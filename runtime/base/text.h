@@ -18,7 +18,7 @@
 #define ROCLOAD_PRINTF(text, first)
 #endif
 
-/* For a header's functions. Once it is pasted into a source file, clang warns of any unused. */
+/* For functions that may go unused. In a source file, clang warns even of inline ones. */
 #if defined __GNUC__ || defined __clang__
 #define ROCLOAD_INLINE __attribute__((unused)) static inline
 #else

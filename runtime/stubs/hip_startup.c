@@ -1,7 +1,11 @@
-/* One thread at a time owns HIP, and calls it. It holds no lock meanwhile, since HIP may use the
- * loader; and a constructor, which holds the loader's lock, never waits to be the owner. */
-#include "hip_startup.h"
-
+/* The functions of HIP that a program calls before main(), and so before it can bind them.
+ *
+ * For each source file with device code, clang makes a constructor that registers its fat binary,
+ * kernels and variables, and an exit handler that unregisters them. These stand-ins record the
+ * calls, and make them once HIP is there. The handle that the program holds is always theirs.
+ *
+ * The generated tables follow this in one file. They name only the stand-ins that they have stubs
+ * for, so those are inline, which may go unused. */
 #include "call.h"
 #include "symbols.h"
 
@@ -33,6 +37,7 @@ struct hip_call {
     uintptr_t arguments[HIP_ARGUMENTS];
 };
 
+typedef struct rocload_fat_binary rocload_fat_binary;
 struct rocload_fat_binary {
     rocload_fat_binary *next;
     struct hip_call *calls, **end_of_calls; /* that are still to be made */
@@ -124,7 +129,8 @@ static void withdraw_binary(rocload_fat_binary *binary)
     binary->is_registered = 0;
 }
 
-/* Ownership */
+/* One thread at a time owns HIP, and calls it. It holds no lock meanwhile, since HIP may use the
+ * loader; and a constructor, which holds the loader's lock, never waits to be the owner. */
 
 static int acquire_hip(int most_pauses)
 {
@@ -187,7 +193,8 @@ static void leave_hip(void)
     release_hip();
 }
 
-rocload_status rocload_hip_prepare(void *handle, rocload_error *error)
+/* Gives HIP all that is recorded, and from then on passes each call on at once. */
+ROCLOAD_INLINE rocload_status rocload_hip_prepare(void *handle, rocload_error *error)
 {
     int is_first;
 
@@ -258,7 +265,10 @@ static void record_call(rocload_fat_binary *binary, enum hip_function function,
     end_recording();
 }
 
-rocload_fat_binary *rocload_hip_register_fat_binary(uintptr_t wrapper)
+/* Each stands in for __hipRegisterFatBinary and so on. An argument that is only passed on is a
+ * word, whether HIP declares a pointer or an integer. */
+
+ROCLOAD_INLINE rocload_fat_binary *rocload_hip_register_fat_binary(uintptr_t wrapper)
 {
     rocload_fat_binary *binary = (rocload_fat_binary *)allocate_record(sizeof *binary);
 
@@ -272,7 +282,7 @@ rocload_fat_binary *rocload_hip_register_fat_binary(uintptr_t wrapper)
     return binary;
 }
 
-void rocload_hip_unregister_fat_binary(rocload_fat_binary *binary)
+ROCLOAD_INLINE void rocload_hip_unregister_fat_binary(rocload_fat_binary *binary)
 {
     if (!binary || !acquire_hip(ROCLOAD_OS_MOST_PAUSES))
         return;
@@ -286,10 +296,11 @@ void rocload_hip_unregister_fat_binary(rocload_fat_binary *binary)
     release_hip();
 }
 
-void rocload_hip_register_function(rocload_fat_binary *binary, uintptr_t host, uintptr_t device,
-                                   uintptr_t name, uintptr_t thread_limit, uintptr_t thread,
-                                   uintptr_t block, uintptr_t block_size, uintptr_t grid_size,
-                                   uintptr_t warp_size)
+ROCLOAD_INLINE void rocload_hip_register_function(rocload_fat_binary *binary, uintptr_t host,
+                                                  uintptr_t device, uintptr_t name,
+                                                  uintptr_t thread_limit, uintptr_t thread,
+                                                  uintptr_t block, uintptr_t block_size,
+                                                  uintptr_t grid_size, uintptr_t warp_size)
 {
     const uintptr_t arguments[HIP_ARGUMENTS] = {host,  device,     name,      thread_limit, thread,
                                                 block, block_size, grid_size, warp_size};
@@ -297,9 +308,10 @@ void rocload_hip_register_function(rocload_fat_binary *binary, uintptr_t host, u
     record_call(binary, HIP_REGISTER_FUNCTION, arguments);
 }
 
-void rocload_hip_register_var(rocload_fat_binary *binary, uintptr_t host, uintptr_t host_name,
-                              uintptr_t name, uintptr_t is_extern, uintptr_t size,
-                              uintptr_t is_constant, uintptr_t is_global)
+ROCLOAD_INLINE void rocload_hip_register_var(rocload_fat_binary *binary, uintptr_t host,
+                                             uintptr_t host_name, uintptr_t name,
+                                             uintptr_t is_extern, uintptr_t size,
+                                             uintptr_t is_constant, uintptr_t is_global)
 {
     const uintptr_t arguments[HIP_ARGUMENTS] = {host, host_name,   name,     is_extern,
                                                 size, is_constant, is_global};
@@ -309,8 +321,9 @@ void rocload_hip_register_var(rocload_fat_binary *binary, uintptr_t host, uintpt
 
 /* The host reaches the variable through `pointer`. Until HIP sets that, the initial value serves as
  * the variable, and HIP then copies whatever it holds. */
-void rocload_hip_register_managed_var(rocload_fat_binary *binary, void **pointer, void *value,
-                                      uintptr_t name, uintptr_t size, uintptr_t alignment)
+ROCLOAD_INLINE void rocload_hip_register_managed_var(rocload_fat_binary *binary, void **pointer,
+                                                     void *value, uintptr_t name, uintptr_t size,
+                                                     uintptr_t alignment)
 {
     const uintptr_t arguments[HIP_ARGUMENTS] = {(uintptr_t)pointer, (uintptr_t)value, name, size,
                                                 alignment};
@@ -319,17 +332,19 @@ void rocload_hip_register_managed_var(rocload_fat_binary *binary, void **pointer
     record_call(binary, HIP_REGISTER_MANAGED_VAR, arguments);
 }
 
-void rocload_hip_register_surface(rocload_fat_binary *binary, uintptr_t host, uintptr_t host_name,
-                                  uintptr_t name, uintptr_t type, uintptr_t is_extern)
+ROCLOAD_INLINE void rocload_hip_register_surface(rocload_fat_binary *binary, uintptr_t host,
+                                                 uintptr_t host_name, uintptr_t name,
+                                                 uintptr_t type, uintptr_t is_extern)
 {
     const uintptr_t arguments[HIP_ARGUMENTS] = {host, host_name, name, type, is_extern};
 
     record_call(binary, HIP_REGISTER_SURFACE, arguments);
 }
 
-void rocload_hip_register_texture(rocload_fat_binary *binary, uintptr_t host, uintptr_t host_name,
-                                  uintptr_t name, uintptr_t type, uintptr_t is_normalized,
-                                  uintptr_t is_extern)
+ROCLOAD_INLINE void rocload_hip_register_texture(rocload_fat_binary *binary, uintptr_t host,
+                                                 uintptr_t host_name, uintptr_t name,
+                                                 uintptr_t type, uintptr_t is_normalized,
+                                                 uintptr_t is_extern)
 {
     const uintptr_t arguments[HIP_ARGUMENTS] = {host, host_name,     name,
                                                 type, is_normalized, is_extern};
@@ -337,7 +352,14 @@ void rocload_hip_register_texture(rocload_fat_binary *binary, uintptr_t host, ui
     record_call(binary, HIP_REGISTER_TEXTURE, arguments);
 }
 
-rocload_channel_desc rocload_hip_create_channel_desc(int x, int y, int z, int w, int kind)
+/* For hipCreateChannelDesc, which the constructor of a texture<> calls. It only makes a struct of
+ * its arguments, so it works unbound. */
+typedef struct rocload_channel_desc {
+    int x, y, z, w, kind;
+} rocload_channel_desc;
+
+ROCLOAD_INLINE rocload_channel_desc rocload_hip_create_channel_desc(int x, int y, int z, int w,
+                                                                    int kind)
 {
     const rocload_channel_desc desc = {x, y, z, w, kind};
 
