@@ -17,8 +17,8 @@ rocload_layer(os STANDARD 99
   HIDES Threads::Threads ${CMAKE_DL_LIBS})
 
 rocload_layer(image STANDARD 99
-  SOURCES binary.c elf_dynamic.c elf_symbols.c elf_verify.c image.c loader_cache.c names.c pe.c
-          pe_imports.c sections.c system_names.c
+  SOURCES binary.c elf_symbols.c elf_verify.c image.c loader_cache.c names.c pe.c pe_imports.c
+          sections.c
   USES rocload_base)
 
 rocload_layer(tree STANDARD 99
@@ -46,8 +46,8 @@ endif()
 rocload_layer(stubs STANDARD 99 SOURCES bind.c hip_startup.c USES rocload_core)
 
 rocload_layer(explain STANDARD 99
-  SOURCES analysis.c bind.c bind_tls.c deferred.c diagnose_file.c map.c modules.c
-          process.c search.c search_tree.c simulate_call.c simulate_preload.c writer.c
+  SOURCES analysis.c bind.c deferred.c diagnose_file.c map.c modules.c process.c search.c
+          search_tree.c simulate_call.c simulate_preload.c writer.c
   USES rocload_core rocload_image)
 
 rocload_layer(doctor STANDARD 99

@@ -94,9 +94,6 @@ ROCLOAD_PRIVATE void rocload_find_copy(const rocload_plan *plan, rocload_step *s
 ROCLOAD_PRIVATE void rocload_check_plan(rocload_plan *plan, void *unused);
 /* For a step that is loaded by itself. */
 ROCLOAD_PRIVATE void rocload_check_step_again(rocload_plan *plan, rocload_step *step);
-/* `scope` is what is loaded together with the step. */
-ROCLOAD_PRIVATE void rocload_check_version_needs(rocload_plan *plan, rocload_step *step,
-                                                 const rocload_list *scope);
 /* Gives a step a problem, which fails the plan unless that can do without the step. */
 ROCLOAD_PRIVATE void rocload_fail_step(rocload_plan *plan, rocload_step *step,
                                        rocload_status status, const char *problem);

@@ -248,25 +248,6 @@ static void refuse_rivals(rocload_plan *plan, const rocload_step *step)
             refuse_copy(plan, link->to, link->to->copy);
 }
 
-/* glibc ends the process, on an assertion, if a file needs symbol versions of a library that
- * nothing imports. */
-void rocload_check_version_needs(rocload_plan *plan, rocload_step *step, const rocload_list *scope)
-{
-    for (size_t i = 0; !step->copy && step->facts && i < step->facts->unimported.count; i++) {
-        const char *name = rocload_text_at(&step->facts->unimported, i);
-        int is_imported = rocload_os_is_imported(name);
-
-        ROCLOAD_FOR_EACH (rocload_step *, other, *scope)
-            is_imported |= rocload_has_import(other, name);
-        if (!is_imported)
-            rocload_fail_step(plan, step, ROCLOAD_LOAD_FAILED,
-                              rocload_asprintf(plan->work,
-                                               "%s did not load (it wants versions of %s, which it "
-                                               "does not import)",
-                                               step->path, name));
-    }
-}
-
 static int lacks_dependency(const rocload_step *step)
 {
     ROCLOAD_FOR_EACH (const rocload_link *, link, step->links)

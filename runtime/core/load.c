@@ -122,6 +122,25 @@ static const char *rpath_of(rocload_work *work, const rocload_facts *top)
     return rpath;
 }
 
+/* glibc ends the process, on an assertion, if a file needs symbol versions of a library that
+ * nothing imports. `scope` is what is loaded together with the step. */
+static void check_version_needs(rocload_plan *plan, rocload_step *step, const rocload_list *scope)
+{
+    for (size_t i = 0; !step->copy && step->facts && i < step->facts->unimported.count; i++) {
+        const char *name = rocload_text_at(&step->facts->unimported, i);
+        int is_imported = rocload_os_is_imported(name);
+
+        ROCLOAD_FOR_EACH (rocload_step *, other, *scope)
+            is_imported |= rocload_has_import(other, name);
+        if (!is_imported)
+            rocload_fail_step(plan, step, ROCLOAD_LOAD_FAILED,
+                              rocload_asprintf(plan->work,
+                                               "%s did not load (it wants versions of %s, which it "
+                                               "does not import)",
+                                               step->path, name));
+    }
+}
+
 static int load_together(void *context, const rocload_scope *scope)
 {
     struct loading *loading = (struct loading *)context;
@@ -133,7 +152,7 @@ static int load_together(void *context, const rocload_scope *scope)
     rocload_step *culprit;
 
     ROCLOAD_FOR_EACH (rocload_step *, step, scope->steps) {
-        rocload_check_version_needs(plan, step, &scope->steps);
+        check_version_needs(plan, step, &scope->steps);
         if (step->status != ROCLOAD_OK) {
             rocload_skip_dependents(plan);
             return 0;
@@ -176,7 +195,7 @@ static void load_alone(struct loading *loading, rocload_step *step)
     const rocload_list nothing = {NULL, 0, 0};
 
     rocload_check_step_again(plan, step);
-    rocload_check_version_needs(plan, step, &nothing);
+    check_version_needs(plan, step, &nothing);
     if (step->status == ROCLOAD_OK &&
         !open_step(loading, step, rocload_folders_of_cycle(plan, step))) {
         rocload_fail_step(plan, step, loading->failure.status,

@@ -1,5 +1,5 @@
 /* What the explainer's files share. A simulate_*.c file drives the loader's stages: search, map,
- * bind, and what is deferred. The diagnose_*.c files say why a stage failed. */
+ * bind, and what is deferred. diagnose_file.c says why a library cannot be had. */
 #ifndef ROCLOAD_INTERNAL_H
 #define ROCLOAD_INTERNAL_H
 
@@ -332,16 +332,14 @@ ROCLOAD_PRIVATE void rocload_map_imports(rocload_analysis *analysis);
  * wrong is a finding. */
 ROCLOAD_PRIVATE int rocload_complete_load(rocload_module *loaded, size_t first, int lazily);
 
-/* bind.c and bind_tls.c */
+/* bind.c */
 
 ROCLOAD_PRIVATE int rocload_defines(rocload_module *module, const rocload_symbol *symbol);
-/* Binds the modules from `first` on, which one dlopen of `loaded` has mapped. It reports nothing,
- * and returns whether the dlopen would succeed. */
+/* Binds the modules from `first` on, which one dlopen of `loaded` has mapped. Returns whether their
+ * symbols are found. It reports only a lack of static TLS. */
 ROCLOAD_PRIVATE int rocload_bind_elf(rocload_module *loaded, size_t first, int lazily);
 /* Whether its symbols would be found if it were loaded by itself. */
 ROCLOAD_PRIVATE int rocload_binds_alone(rocload_module *module);
-/* Shares out the static TLS among the modules from `first` on. */
-ROCLOAD_PRIVATE void rocload_bind_static_tls(rocload_analysis *analysis, size_t first);
 ROCLOAD_PRIVATE int rocload_lacks_version(rocload_module *provider, const rocload_symbol *symbol);
 /* Reports each version that it needs and that its provider lacks. */
 ROCLOAD_PRIVATE void rocload_check_versions(rocload_module *module);
@@ -374,7 +372,7 @@ ROCLOAD_PRIVATE void rocload_open_steps(rocload_analysis *analysis);
 /* Loads them as the core would. */
 ROCLOAD_PRIVATE void rocload_simulate_preload(rocload_analysis *analysis);
 
-/* diagnose_file.c: why a module cannot be had */
+/* diagnose_file.c */
 
 ROCLOAD_PRIVATE rocload_finding *rocload_report_missing(rocload_module *module,
                                                         rocload_list searched);

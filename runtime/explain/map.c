@@ -414,6 +414,5 @@ int rocload_complete_load(rocload_module *loaded, size_t first, int lazily)
         else if (rocload_is_newly_loaded(module))
             verify_version_records(module);
     }
-    rocload_bind_static_tls(analysis, first);
     return rocload_bind_elf(loaded, first, lazily);
 }

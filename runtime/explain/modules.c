@@ -9,6 +9,7 @@ struct rocload_alias {
     struct rocload_alias *next;
 };
 
+/* Unlike rocload_hash(), it ignores letter case, as Windows does. */
 static size_t bucket_of(const char *name)
 {
     size_t hash = 0;
@@ -192,17 +193,18 @@ static int check_header(rocload_module *module)
 
     if (is_for_another_machine(analysis, image)) {
         module->is_passed_over = is_passed_over(analysis, image);
-        module->fault_id = ROCLOAD_FINDING_WRONG_MACHINE;
-        module->fault = rocload_asprintf(
-            analysis->work, "for another machine (%s, where %s is needed)",
-            describe_machine(analysis, image->format, image->machine, image->word),
-            describe_machine(analysis, analysis->format, analysis->machine, analysis->word));
+        rocload_refuse(
+            module, ROCLOAD_FINDING_WRONG_MACHINE,
+            rocload_asprintf(
+                analysis->work, "for another machine (%s, where %s is needed)",
+                describe_machine(analysis, image->format, image->machine, image->word),
+                describe_machine(analysis, analysis->format, analysis->machine, analysis->word)));
     } else if (is_elf && !rocload_elf_is_for_linux(image)) {
         rocload_refuse(module, ROCLOAD_FINDING_WRONG_OS,
                        "built for another OS than Linux, by its ELF header");
     } else if (words) {
-        module->fault_id = ROCLOAD_FINDING_DAMAGED;
-        module->fault = rocload_asprintf(analysis->work, "damaged: %s", words);
+        rocload_refuse(module, ROCLOAD_FINDING_DAMAGED,
+                       rocload_asprintf(analysis->work, "damaged: %s", words));
     }
     return !module->fault;
 }
@@ -216,9 +218,9 @@ static int check_kernel(rocload_module *module)
     if (!glibc->version || glibc->version >= 236 || oldest <= glibc->kernel)
         return 1;
     module->is_passed_over = 1;
-    module->fault_id = ROCLOAD_FINDING_NEWER_KERNEL;
-    module->fault = rocload_asprintf(module->analysis->work, "built for Linux %lu.%lu or later",
-                                     oldest >> 16, oldest >> 8 & 0xff);
+    rocload_refuse(module, ROCLOAD_FINDING_NEWER_KERNEL,
+                   rocload_asprintf(module->analysis->work, "built for Linux %lu.%lu or later",
+                                    oldest >> 16, oldest >> 8 & 0xff));
     return 0;
 }
 
@@ -264,8 +266,8 @@ rocload_module *rocload_open_module(rocload_analysis *analysis, const char *path
     module->path = rocload_strdup(analysis->work, path);
     reason = keep_open(module);
     if (reason) {
-        module->fault_id = ROCLOAD_FINDING_UNREADABLE;
-        module->fault = rocload_asprintf(analysis->work, "unreadable: %s", reason);
+        rocload_refuse(module, ROCLOAD_FINDING_UNREADABLE,
+                       rocload_asprintf(analysis->work, "unreadable: %s", reason));
         return module;
     }
     /* No import is looked up by a name with a slash, so identities can share the table of names. */
