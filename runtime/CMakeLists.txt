@@ -26,7 +26,7 @@ rocload_layer(tree STANDARD 99
   USES rocload_os rocload_image)
 
 rocload_layer(core STANDARD 99
-  SOURCES api.c check.c fixed.c load.c pin.c plan.c scope.c search.c
+  SOURCES api.c check.c fixed.c load.c pin.c plan.c python_roots.c scope.c search.c
   USES rocload_tree)
 
 rocload_layer(discover STANDARD 99

@@ -11,34 +11,8 @@ struct package_search {
     rocload_choice choice;
 };
 
-#ifdef ROCLOAD_PYTHON
-/* Python may import an installation's packages from several folders, such as a virtual environment
- * and the user's own site-packages. So __init__.py gives a root, and then pairs of a package and
- * the root that has it in that one's place, up to a NULL. It keeps the texts. */
-static uintptr_t package_roots;
-
-#ifdef __cplusplus
-extern "C"
-#endif
-    ROCLOAD_API void
-    rocload_set_package_roots(const char *const *texts)
-{
-    rocload_os_set(&package_roots, (uintptr_t)texts);
-}
-
-static const char *root_of_package(const char *root, const rocload_package *package)
-{
-    const char *const *texts = (const char *const *)rocload_os_get(&package_roots);
-    char home[ROCLOAD_PATH_MAX];
-
-    if (texts && rocload_os_resolve(texts[0], home) > 0 && strcmp(home, root) == 0)
-        for (texts++; *texts; texts += 2)
-            if (strcmp(texts[0], package->name) == 0)
-                return texts[1];
-    return root;
-}
-#else
-#define root_of_package(root, package) (root)
+#ifndef ROCLOAD_PYTHON
+#define rocload_root_of_package(root, package) (root)
 #endif
 
 /* Leaves the file in `path`, or else the place where it was most expected. */
@@ -95,7 +69,7 @@ static const struct package_search *find_package(rocload_plan *plan, rocload_lis
     rocload_append(plan->work, known, search);
     search->plan = plan;
     search->package = package;
-    search->root = root_of_package(plan->root->path, package);
+    search->root = rocload_root_of_package(plan->root->path, package);
     search->choice.holds = holds_package;
     search->choice.context = search;
     search->choice.family = plan->request->options.family;

@@ -244,4 +244,9 @@ ROCLOAD_PRIVATE void rocload_make_fixed_plan(rocload_plan *plan);
 /* Whether the plan's root has a wheel with one of the table's files. */
 ROCLOAD_PRIVATE int rocload_has_wheel(rocload_plan *plan);
 
+/* python_roots.c, which is generated only for Python */
+
+ROCLOAD_PRIVATE const char *rocload_root_of_package(const char *root,
+                                                    const rocload_package *package);
+
 #endif
