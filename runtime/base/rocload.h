@@ -102,8 +102,7 @@ typedef struct rocload_error {
 ROCLOAD_API rocload_status rocload_preload(const char *name, const rocload_options *options,
                                            rocload_error *error);
 
-/* Preloads a library and returns its handle for dlsym or GetProcAddress, or NULL. Do not close it.
- */
+/* Preloads a library. Returns its handle for dlsym or GetProcAddress, or NULL; do not close it. */
 ROCLOAD_API void *rocload_open(const char *name, const rocload_options *options,
                                rocload_error *error);
 

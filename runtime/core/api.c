@@ -115,7 +115,7 @@ static int is_repeated(const rocload_options *options, uintptr_t earlier)
                          (!options->root || rocload_path_is_absolute(options->root)));
 }
 
-/* Those bits; or 0 if the plan has skipped something that another try might load. */
+/* IS_DONE and NEEDED_REUSE; or 0 if the plan has skipped something that another try might load. */
 static uintptr_t bits_of_plan(const rocload_plan *plan)
 {
     uintptr_t bits = IS_DONE;
@@ -142,7 +142,7 @@ static void try_to_load(rocload_plan *plan, void *context)
     struct preloading *preload = (struct preloading *)context;
     int has_succeeded;
 
-    preload->must_wait = !rocload_join_turn(plan);
+    preload->must_wait = !rocload_begin_load(plan);
     if (preload->must_wait) {
         plan->status = ROCLOAD_CONFLICT;
         plan->problem = "another call is still loading from another root or family";
@@ -150,7 +150,7 @@ static void try_to_load(rocload_plan *plan, void *context)
         return;
     }
     has_succeeded = rocload_run(plan->work, rocload_load_plan, plan) && plan->status == ROCLOAD_OK;
-    rocload_leave_turn(plan, has_succeeded || plan->has_loaded);
+    rocload_end_load(plan, has_succeeded || plan->has_loaded);
     rocload_spend(plan->work, 0);
 }
 
@@ -188,7 +188,7 @@ void *rocload_load(const rocload_library *target, const char *file, int is_for_s
         struct preloading preload = {file, is_for_stubs, NULL, 0, 0};
 
         rocload_serve(target, options, error, search_and_load, &preload);
-        if (!options->reuse) /* so it has done without, or ROCLOAD_REUSE stands for it */
+        if (!options->reuse) /* then ROCLOAD_REUSE has allowed it, and will again */
             preload.done &= ~(uintptr_t)NEEDED_REUSE;
         if (done && preload.done)
             rocload_os_set(done, hash_options(options) | preload.done);

@@ -11,8 +11,8 @@
  * Either may be "". Returns whether the root is one that other threads may yet give up. */
 ROCLOAD_PRIVATE int rocload_get_pin(char *root, char *family, int *trust);
 /* Returns 0 if calls under way are loading from another root or family. */
-ROCLOAD_PRIVATE int rocload_join_turn(const rocload_plan *plan);
-ROCLOAD_PRIVATE void rocload_leave_turn(const rocload_plan *plan, int pins_root);
+ROCLOAD_PRIVATE int rocload_begin_load(const rocload_plan *plan);
+ROCLOAD_PRIVATE void rocload_end_load(const rocload_plan *plan, int pins_root);
 
 /* search.c */
 

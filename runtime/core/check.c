@@ -27,7 +27,7 @@ static const char *const singletons[][2] = {
 #endif
 };
 
-/* A bit for the name's row, or 0. */
+/* A bit for the name's row of `singletons`, or 0. */
 static unsigned singleton_of(const char *name)
 {
     for (size_t i = 0; i < ROCLOAD_COUNT(singletons); i++)
@@ -53,15 +53,15 @@ static void count_singleton(void *context, const char *path, const char *name)
 
 int rocload_has_two_singletons(void)
 {
-    static uintptr_t last_sound; /* the load count at which it had none */
+    static uintptr_t checked_at; /* the last load count at which there were not two */
     struct singleton_count seen = {0, 0};
     uintptr_t count;
 
     rocload_os_hold_forks();
     count = rocload_os_load_count();
-    if (!count || count != rocload_os_get(&last_sound)) {
+    if (!count || count != rocload_os_get(&checked_at)) {
         rocload_os_modules(count_singleton, &seen);
-        rocload_os_set(&last_sound, seen.twice ? 0 : count);
+        rocload_os_set(&checked_at, seen.twice ? 0 : count);
     }
     rocload_os_release_forks();
     return seen.twice != 0;
@@ -228,7 +228,7 @@ static void check_step(rocload_plan *plan, rocload_step *step)
         rocload_fail_step(plan, step, step->facts->status, step->facts->problem);
 }
 
-/* The loads before its turn have run code, and have let the loader search. After an upgrade
+/* The loads before this one have run code, and have let the loader search. After an upgrade
  * meanwhile, what is loaded by now may be of the old release. */
 void rocload_check_step_again(rocload_plan *plan, rocload_step *step)
 {

@@ -1,7 +1,7 @@
 /* Keeping calls to one release, with no lock held across a load. Calls that would load from
  * different roots or families take turns, so that none loads a second copy. Until a root is pinned,
- * that of the turn stands in for it, so a constructor or another thread that asks meanwhile gets
- * the same one. */
+ * that of the loads under way stands in for it, so a constructor or another thread that asks
+ * meanwhile gets the same one. */
 #include "call.h"
 
 #include <string.h>
@@ -20,11 +20,11 @@ static struct {
     uintptr_t thread; /* that has made all of them, or else 0 */
     int is_closed;    /* they do not all have the same installation, so no more may join */
     struct installation installation;
-} turn;
+} under_way;
 
 static const struct installation *usual_installation(void)
 {
-    return pinned.root[0] ? &pinned : &turn.installation;
+    return pinned.root[0] ? &pinned : &under_way.installation;
 }
 
 int rocload_get_pin(char *root, char *family, int *trust)
@@ -33,9 +33,9 @@ int rocload_get_pin(char *root, char *family, int *trust)
 
     rocload_os_lock();
     rocload_path_copy(root, usual_installation()->root);
-    rocload_path_copy(family, pinned.family[0] ? pinned.family : turn.installation.family);
+    rocload_path_copy(family, pinned.family[0] ? pinned.family : under_way.installation.family);
     *trust = *root ? usual_installation()->trust : ROCLOAD_TRUST_ALL;
-    is_provisional = *root && !pinned.root[0] && turn.thread != rocload_os_thread();
+    is_provisional = *root && !pinned.root[0] && under_way.thread != rocload_os_thread();
     rocload_os_unlock();
     return is_provisional;
 }
@@ -55,25 +55,25 @@ static int agree_with(struct installation *installation, const rocload_plan *pla
 }
 
 /* A call from within another, by a constructor or a trace, cannot wait for that to end. But it
- * races with nothing, as long as no other thread shares the turn. */
-static int share_turn(const rocload_plan *plan)
+ * races with nothing, as long as no other thread is loading. */
+static int join_loads(const rocload_plan *plan)
 {
     uintptr_t thread = rocload_os_thread();
 
-    if (turn.calls == 0)
-        turn.thread = thread;
-    if (!turn.is_closed && agree_with(&turn.installation, plan))
-        turn.thread = turn.thread == thread ? thread : 0;
-    else if (turn.thread == thread)
-        turn.is_closed = 1;
+    if (under_way.calls == 0)
+        under_way.thread = thread;
+    if (!under_way.is_closed && agree_with(&under_way.installation, plan))
+        under_way.thread = under_way.thread == thread ? thread : 0;
+    else if (under_way.thread == thread)
+        under_way.is_closed = 1;
     else
         return 0;
-    turn.calls++;
+    under_way.calls++;
     return 1;
 }
 
 /* A call that has named no root must choose again if another has settled on one since. */
-int rocload_join_turn(const rocload_plan *plan)
+int rocload_begin_load(const rocload_plan *plan)
 {
     const char *usual;
     int may_begin;
@@ -82,17 +82,17 @@ int rocload_join_turn(const rocload_plan *plan)
     usual = usual_installation()->root;
     may_begin =
         (plan->request->source == ROCLOAD_BY_OPTION || !*usual || strcmp(usual, plan->pin) == 0) &&
-        share_turn(plan);
+        join_loads(plan);
     rocload_os_unlock();
     return may_begin;
 }
 
-void rocload_leave_turn(const rocload_plan *plan, int pins_root)
+void rocload_end_load(const rocload_plan *plan, int pins_root)
 {
     rocload_os_lock();
     if (pins_root)
         agree_with(&pinned, plan);
-    if (--turn.calls == 0)
-        memset(&turn, 0, sizeof turn);
+    if (--under_way.calls == 0)
+        memset(&under_way, 0, sizeof under_way);
     rocload_os_unlock();
 }

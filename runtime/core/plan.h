@@ -106,7 +106,7 @@ typedef struct rocload_link {
     unsigned flags; /* ROCLOAD_IS_OPTIONAL, ROCLOAD_IS_OPENED */
 } rocload_link;
 
-/* How near a root comes to serving a request. Of roots that fail, the nearest is told of. */
+/* How near a root comes to serving a request. If all fail, the nearest is reported. */
 enum {
     ROCLOAD_HAS_NOTHING,
     ROCLOAD_HAS_NO_HIP,     /* other parts of ROCm, as for OpenCL: it is passed over, but no more */
@@ -191,7 +191,7 @@ ROCLOAD_INLINE const char *rocload_entry_name(const rocload_step *step)
     return step ? step->name : NULL;
 }
 
-/* Whether a person should hear that its root is passed over. */
+/* Whether it is worth reporting that its root is passed over. */
 ROCLOAD_INLINE int rocload_is_installation(const rocload_plan *plan)
 {
     return (plan->nearness >= ROCLOAD_MAY_HAVE_SOME || plan->nearness == ROCLOAD_HAS_NO_HIP) &&

@@ -18,8 +18,7 @@ static const char *release_of_library(const rocload_request *request,
     return file && !file->is_untrusted ? rocload_release_of(file, 1) : NULL;
 }
 
-/* HIP and hiprtc are named for the release. With neither in the table, any other entry may speak.
- */
+/* HIP and hiprtc are named for the release. If the table has neither, any entry will do. */
 static const char *read_release(const rocload_request *request, const rocload_plan **plan)
 {
     const rocload_table *table = request->table;

@@ -333,8 +333,7 @@ static void follow_imports(rocload_discovery *discovery, rocload_step *step)
     const rocload_library *owner =
         step->library ? rocload_owner_of(discovery->table, step->file) : NULL;
 
-    /* Two entries end at one file, as hiprtc and HIP 5 do. What the owner declares holds for both.
-     */
+    /* Two entries may share a file, as hiprtc and HIP 5 do. Its owner's edges hold for both. */
     if (owner && owner != step->library)
         rocload_add_link(discovery->plan, step,
                          step_for_linked(discovery, owner, NULL, (rocload_candidate *)step->facts),
@@ -411,8 +410,7 @@ static int is_ready(const rocload_step *step, unsigned ignored_links)
 }
 
 /* As a fixed table has it: dependencies first, and ties by name. In a cycle, imports outrank
- * `dependencies`, which outrank `opens`; and in one of imports, the last to be found comes first.
- */
+ * `dependencies`, which outrank `opens`; and in one of imports, the last found comes first. */
 static void order_steps(rocload_plan *plan)
 {
     static const unsigned ignored[] = {0, ROCLOAD_IS_OPENED, IS_DECLARED};

@@ -14,7 +14,7 @@ static void find_other_version(const rocload_discovery *discovery, rocload_step 
 
     if (!loaded || !step->path ||
         rocload_same_name(ROCLOAD_HOST_FORMAT, loaded, step->facts->soname) ||
-        (step->dependent && rocload_may_reuse(discovery->plan, step))) /* it will have no other */
+        (step->dependent && rocload_may_reuse(discovery->plan, step))) /* the copy will do */
         return;
     if ((step->need & ROCLOAD_ASKED_FOR) ||
         ((step->need & ROCLOAD_MUST_EXIST) &&
@@ -57,7 +57,7 @@ static const rocload_candidate *find_hip(const rocload_discovery *discovery,
     return file && file->facts.status == ROCLOAD_OK ? file : NULL;
 }
 
-/* What a release that will not do lacks besides is beside the point. */
+/* If the release is the wrong one, that is reported, and not the files that it lacks. */
 static void blame_release(const rocload_discovery *discovery, const rocload_library *hip)
 {
     rocload_plan *plan = discovery->plan;
@@ -297,7 +297,7 @@ static void judge_root(rocload_discovery *discovery)
     }
 }
 
-/* No root is to blame for that. */
+/* If it is, that ends the search: no other root would help. */
 static int is_callers_file_bad(rocload_plan *plan)
 {
     rocload_step *step = plan->target;

@@ -76,7 +76,7 @@ rocload_candidate *rocload_read_candidate(rocload_folder *folder, const char *pa
     return file;
 }
 
-/* Whether the file has this string, with its NUL. */
+/* Whether the file's bytes hold this string, with its NUL. */
 static int mentions(rocload_work *work, const rocload_facts *file, const char *name)
 {
     enum { WINDOW = 8192 };
@@ -140,8 +140,7 @@ static int consider_file(struct file_search *search, rocload_folder *folder, con
 
     if (kind == ROCLOAD_OS_UNKNOWN || kind == ROCLOAD_OS_ABSENT)
         return 0;
-    /* The highest name is the file's full one, libx.so.2.8; but it is known by its link, libx.so.2.
-     */
+    /* A file's full name, libx.so.2.8, sorts first; but it is known by its link, libx.so.2. */
     if (search->best_fit > 0 && identity && identity == best->identity &&
         strcmp(name, best->soname) != 0)
         return 1;

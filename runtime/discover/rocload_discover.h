@@ -1,6 +1,5 @@
 /* A portable table names no one release. Each call looks for an installation on this machine and
- * reads its import tables. That takes up to 16 MiB of memory, all given back before it returns.
- */
+ * reads its import tables. That takes up to 16 MiB of memory, all freed before it returns. */
 #ifndef ROCLOAD_DISCOVER_H
 #define ROCLOAD_DISCOVER_H
 

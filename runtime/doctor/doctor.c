@@ -255,8 +255,7 @@ static void find_installations(rocload_doctor *doctor)
         request->plans.count = 0;
         rocload_search_roots(request, NULL, NULL);
     }
-    /* Once the process has files of one installation, it can have another only by starting again.
-     */
+    /* A process that has loaded one installation can have another only by starting again. */
     ROCLOAD_FOR_EACH (rocload_plan *, each, request->plans)
         if (each->root->pattern)
             list_installation(doctor, &tried, each,
@@ -303,7 +302,7 @@ static void find_libraries(rocload_doctor *doctor)
 {
     const rocload_table *table = doctor->table;
     unsigned char *loads = ROCLOAD_NEW(&doctor->work, unsigned char, table->count + 1);
-    rocload_list causes = {NULL, 0, 0}; /* one bad file is told of once */
+    rocload_list causes = {NULL, 0, 0}; /* one bad file is reported once */
 
     if (rocload_doctor_loads(doctor))
         note_as_loading(doctor, doctor->chosen->plan, loads);

@@ -78,7 +78,7 @@ ROCLOAD_PRIVATE rocload_doctor *rocload_doctor_new(const rocload_table *table, c
                                                    const rocload_options *options,
                                                    rocload_process process);
 ROCLOAD_PRIVATE void rocload_doctor_free(rocload_doctor *doctor);
-/* Finds out all but the device code, and leaves `code_problem` unset. */
+/* Examines all but the device code, and leaves `code_problem` unset. */
 ROCLOAD_PRIVATE void rocload_examine(rocload_doctor *doctor);
 /* Whether a program's preload would succeed, from the installation that it would choose. */
 ROCLOAD_INLINE int rocload_doctor_loads(const rocload_doctor *doctor)

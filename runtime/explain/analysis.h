@@ -77,8 +77,7 @@ typedef enum rocload_process {
 ROCLOAD_PRIVATE void rocload_analyze_root(rocload_analysis *analysis, const rocload_table *table,
                                           const rocload_error *error, rocload_process process);
 
-/* After a load: whether the library that is imported as `opener` would find `name`, by opening it.
- */
+/* After a load: whether the library that is imported as `opener` could dlopen `name`. */
 ROCLOAD_PRIVATE int rocload_would_find(rocload_analysis *analysis, const char *opener,
                                        const char *name);
 

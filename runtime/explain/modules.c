@@ -96,7 +96,7 @@ static const char *keep_open(rocload_module *module)
         rocload_os_close(&(*slot)->file);
     *slot = NULL;
     reason = rocload_os_open(module->path, &module->file);
-    if (reason && rocload_os_probe(module->path) == ROCLOAD_OS_FILE) { /* perhaps out of them */
+    if (reason && rocload_os_probe(module->path) == ROCLOAD_OS_FILE) { /* no descriptor left? */
         rocload_close_files(analysis);
         reason = rocload_os_open(module->path, &module->file);
     }

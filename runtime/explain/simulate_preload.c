@@ -61,8 +61,7 @@ static void open_module_of(rocload_analysis *analysis, rocload_step *step, roclo
     step->module = module;
 }
 
-/* One whose folder cannot be read, or whose GPU family is not chosen, is left to the call's status.
- */
+/* A step with an unreadable folder, or with no GPU family chosen, is left to the call's status. */
 static int plays_part(const rocload_step *step, unsigned flags)
 {
     return step->file &&

@@ -266,8 +266,7 @@ static void try_archive_pattern(struct archive_search *search, const char *patte
         search->code->unknown = "the folder of its kpack archives cannot be read";
 }
 
-/* Returns whether the variable is set. It lists archives as PATH does folders, with no placeholder.
- */
+/* Returns whether the variable is set. It is a list like PATH, of archives with no placeholder. */
 static int try_variable_paths(struct archive_search *search, const char *variable)
 {
     char list[ROCLOAD_PATH_MAX];

@@ -265,8 +265,8 @@ int rocload_find_tensile(rocload_gpu_reader *reader, const rocload_gpu_library *
                     expect_tensile(reader, library, rule, folder));
 }
 
-static void tell_of_no_tensile(const rocload_tensile *tensile, const rocload_target *gpu,
-                               rocload_gpu_answer *answer)
+static void describe_missing_tensile(const rocload_tensile *tensile, const rocload_target *gpu,
+                                     rocload_gpu_answer *answer)
 {
     const char *mode = !gpu->xnack ? "" : gpu->xnack == '+' ? "-xnack+" : "-xnack-";
     char path[ROCLOAD_PATH_MAX] = "";
@@ -312,7 +312,7 @@ static void check_tensile(const rocload_tensile *tensile, const rocload_target *
     memset(&own, 0, sizeof own);
     add_tensile_target(tensile, key, TENSILE_OWN, &own);
     if (rocload_fit_of(&own, &key) != ROCLOAD_FITS)
-        tell_of_no_tensile(tensile, &key, answer);
+        describe_missing_tensile(tensile, &key, answer);
 }
 
 /* MIOpen's databases and per-GPU libraries. It runs without them, but more slowly. */
@@ -478,8 +478,8 @@ rocload_reach rocload_list_targets(rocload_gpu_reader *reader, const rocload_gpu
     return targets->count > 0 ? ROCLOAD_TUNED_FOR_THESE : ROCLOAD_ANY_GPU;
 }
 
-static void tell_of_no_code(const rocload_gpu_library *library, const rocload_target *gpu,
-                            rocload_gpu_answer *answer)
+static void describe_missing_code(const rocload_gpu_library *library, const rocload_target *gpu,
+                                  rocload_gpu_answer *answer)
 {
     const rocload_code *code = &library->code;
 
@@ -499,8 +499,8 @@ static void tell_of_no_code(const rocload_gpu_library *library, const rocload_ta
         suggest_wheel(answer, library->path, gpu);
 }
 
-static void tell_of_open_feature(const rocload_gpu_reader *reader, const rocload_code *code,
-                                 const rocload_target *gpu, rocload_gpu_answer *answer)
+static void describe_unknown_feature(const rocload_gpu_reader *reader, const rocload_code *code,
+                                     const rocload_target *gpu, rocload_gpu_answer *answer)
 {
     rocload_target on = *gpu;
     rocload_target off = *gpu;
@@ -523,16 +523,17 @@ static void check_code(const rocload_gpu_reader *reader, const rocload_gpu_libra
     rocload_fit fit = code->bundles > 0 ? rocload_fit_of(&code->common, gpu) : ROCLOAD_FITS;
 
     if (fit == ROCLOAD_DOES_NOT_FIT && rocload_worsen(answer, ROCLOAD_CANNOT_RUN))
-        tell_of_no_code(library, gpu, answer);
+        describe_missing_code(library, gpu, answer);
     if (code->unknown && rocload_worsen(answer, ROCLOAD_MAY_RUN))
         rocload_tell(answer, "%s", code->unknown);
     if (fit == ROCLOAD_MAY_FIT && rocload_worsen(answer, ROCLOAD_MAY_RUN))
-        tell_of_open_feature(reader, code, gpu, answer);
+        describe_unknown_feature(reader, code, gpu, answer);
 }
 
 static void check_tensile_user(const rocload_gpu_library *library, const rocload_tensile *tensile,
                                const rocload_target *gpu, rocload_gpu_answer *answer)
 {
+    /* The table lacks the GPU, but a device wheel may have been installed since the scan. */
     int is_unlisted = answer->support == ROCLOAD_CANNOT_RUN;
 
     if (is_unlisted)

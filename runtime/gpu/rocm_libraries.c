@@ -67,8 +67,7 @@ const rocload_data_rule *rocload_find_data_rule(const char *path, rocload_data_k
 
 int rocload_relies_on(const char *path, const char *import)
 {
-    /* Each has at most one import that does its usual work. Any other library relies on them all.
-     */
+    /* Each has at most one import that does its usual work. Other libraries rely on all. */
     static const char *const backends[][2] = {
         {"hipblas", "rocblas"},     {"hipblaslt", NULL},        {"hipdnn_backend", NULL},
         {"hipsolver", "rocsolver"}, {"hipsparse", "rocsparse"}, {"hipsparselt", NULL},

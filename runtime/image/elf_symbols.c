@@ -242,8 +242,7 @@ int rocload_elf_next_relocation(rocload_binary *binary, rocload_symbol *symbol)
     symbol->target = rocload_image_number(image, binary->elf.relocations[is_plt] + within, word);
     symbol->index = (uint32_t)(info >> (word == 8 ? 32 : 8));
     symbol->relocation = (uint32_t)(info & (word == 8 ? 0xffffffff : 0xff));
-    /* A program has a copy of each variable that it takes from a library, and seems to define it.
-     */
+    /* A program has a copy of each variable that it imports, and so seems to define it. */
     symbol->is_copy = image->program &&
                       ((image->machine == ELF_EM_X86_64 && symbol->relocation == X86_64_COPY) ||
                        (image->machine == ELF_EM_AARCH64 && symbol->relocation == AARCH64_COPY));

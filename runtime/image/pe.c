@@ -3,13 +3,10 @@
 
 #include <stdlib.h>
 
-enum {
-    RESOURCES = 2,
-    BASE_RELOCATIONS = 5,
-    THREAD_STORAGE = 9,
-    LOAD_CONFIG = 10
-};                                                                           /* directories */
-enum { ORDINAL_BASE = 16, NAME_COUNT = 24, NAMES = 32, NAME_ORDINALS = 36 }; /* of the exports */
+/* Data directories */
+enum { RESOURCES = 2, BASE_RELOCATIONS = 5, THREAD_STORAGE = 9, LOAD_CONFIG = 10 };
+/* Fields of the export directory */
+enum { ORDINAL_BASE = 16, NAME_COUNT = 24, NAMES = 32, NAME_ORDINALS = 36 };
 
 /* Symbols */
 

@@ -515,7 +515,7 @@ static void *open_helper(const rocload_os_helper *helper, int *descriptor,
     void *handle = NULL;
 
     *descriptor = create_memfd();
-    /* How the files are loaded must not depend on the moment. */
+    /* A transient error must not change how the files are loaded. */
     failure->is_transient = *descriptor < 0 && rocload_os_is_transient();
     failure->status = failure->is_transient ? ROCLOAD_UNREADABLE : ROCLOAD_SKIPPED;
     if (*descriptor < 0) {

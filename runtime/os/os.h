@@ -51,7 +51,7 @@ typedef void rocload_os_visitor(void *context, const char *name, rocload_os_kind
 
 /* Why the last of the calls below failed, in English. */
 ROCLOAD_PRIVATE const char *rocload_os_reason(void);
-/* Whether that says more of the moment than of the file, as a lack of descriptors does. */
+/* Whether that failure is transient, as a lack of descriptors is. */
 ROCLOAD_PRIVATE int rocload_os_is_transient(void);
 /* What is at `path`, following links; UNKNOWN if the OS will not say. Its rocload_os_identity() is
  * 0 if nothing is there, and always on Windows, which gives it only for an open file. */
@@ -88,7 +88,7 @@ ROCLOAD_PRIVATE void rocload_os_unmap(void *pages, size_t size);
  * ends with a NUL, but is whole only if the length is below `size`. */
 ROCLOAD_PRIVATE size_t rocload_os_variable(const char *name, char *value, size_t size);
 /* Stores the path of the module that holds this code: that of its `real` file, and that by which
- * it was `opened`. Either may be "". Returns what it means if the first is. */
+ * it was `opened`. Either may be "". Returns the reason to give if `real` is. */
 ROCLOAD_PRIVATE const char *rocload_os_own_file(char *real, char *opened);
 /* Whether another user may have put `path` there. It looks at each part of the path, from the one
  * that its first `start` bytes name. From a folder that everyone may write to downwards, each must
@@ -97,7 +97,7 @@ ROCLOAD_PRIVATE int rocload_os_is_planted(const char *path, size_t start);
 /* This module's e_machine or COFF Machine. */
 ROCLOAD_PRIVATE unsigned rocload_os_machine(void);
 
-/* One lock, never held across a load, and words that are shared without it. */
+/* One lock, never held across a load; and atomic loads and stores. */
 ROCLOAD_PRIVATE void rocload_os_lock(void);
 ROCLOAD_PRIVATE void rocload_os_unlock(void);
 ROCLOAD_PRIVATE uintptr_t rocload_os_get(uintptr_t *word);
