@@ -51,6 +51,6 @@ rocload_layer(explain STANDARD 99
   USES rocload_core rocload_image)
 
 rocload_layer(doctor STANDARD 99
-  SOURCES api.c device_code.c doctor.c print_text.c
+  SOURCES api.c doctor.c gpu_check.c print_text.c
   USES rocload_explain rocload_gpu)
 target_compile_definitions(rocload_doctor PRIVATE ROCLOAD_GENERATOR_VERSION="${PROJECT_VERSION}")

@@ -54,7 +54,7 @@ static const rocload_library *look_up_file(const char *name, rocload_error *erro
 }
 
 struct service {
-    rocload_work work;
+    rocload_work *work;
     const rocload_library *target;
     const rocload_options *options;
     rocload_error *error;
@@ -66,7 +66,7 @@ static void perform_task(void *context)
 {
     struct service *call = (struct service *)context;
 
-    call->task(rocload_new_request(&call->work, rocload_get_table(), call->target, call->options),
+    call->task(rocload_new_request(call->work, rocload_get_table(), call->target, call->options),
                call->error, call->context);
 }
 
@@ -74,22 +74,18 @@ rocload_status rocload_serve(const rocload_library *target, const rocload_option
                              rocload_error *error, rocload_task *task, void *context)
 {
     uint64_t memory[6 * 1024] = {0}; /* enough for a fixed table's plan of any ROCm library */
-    struct service call;
+    rocload_work work;
+    struct service call = {&work, target, options, error, task, context};
 
-    rocload_begin_work(&call.work, ROCLOAD_SEARCH_MEMORY, ROCLOAD_USUAL_FUEL);
-    call.work.free = (char *)memory;
-    call.work.left = sizeof memory;
-    call.target = target;
-    call.options = options;
-    call.error = error;
-    call.task = task;
-    call.context = context;
+    rocload_begin_work(&work, ROCLOAD_SEARCH_MEMORY, ROCLOAD_USUAL_FUEL);
+    work.free = (char *)memory;
+    work.left = sizeof memory;
     rocload_os_hold_forks();
-    if (!rocload_run(&call.work, perform_task, &call))
-        rocload_set_error(error, call.work.status, error->request, "%s%s%s",
-                          target ? target->name : "", target ? ": " : "", call.work.problem);
+    if (!rocload_run(&work, perform_task, &call))
+        rocload_set_error(error, work.status, error->request, "%s%s%s", target ? target->name : "",
+                          target ? ": " : "", work.problem);
     rocload_os_release_forks();
-    rocload_end_work(&call.work);
+    rocload_end_work(&work);
     return error->status;
 }
 

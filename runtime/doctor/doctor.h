@@ -88,7 +88,7 @@ ROCLOAD_INLINE int rocload_doctor_loads(const rocload_doctor *doctor)
 /* Adds to `advice`, but nothing twice. `text` may be NULL or "". */
 ROCLOAD_PRIVATE void rocload_advise(rocload_doctor *doctor, const char *text);
 
-/* device_code.c, which is generated only with the GPU check */
+/* gpu_check.c, which is generated only with the GPU check */
 
 typedef struct rocload_code_query {
     const rocload_target *gpus; /* if there are none, the machine's */
