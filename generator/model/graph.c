@@ -59,7 +59,7 @@ static unsigned *find_components(const struct graph *graph, enum edge_kind kind)
             unsigned at = state.path[state.path_count - 1];
             const struct edge *edge;
 
-            if (state.next_edge[at] == graph->nodes[at].edges.count) {
+            if (state.next_edge[at] >= graph->nodes[at].edges.count) {
                 leave_node(&state, at);
                 continue;
             }
