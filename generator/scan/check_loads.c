@@ -419,8 +419,8 @@ string_vector check_bundle(const struct graph *graph, const rocload_table *table
                                           .is_for_copy = 1}};
     const struct binary *top;
 
-    check.paths.ignore_case = check.entries.ignore_case = check.from_machine.ignore_case =
-        graph->platform == PLATFORM_WINDOWS;
+    check.paths.ignore_case = check.entries.ignore_case = check.plugins.ignore_case =
+        check.from_machine.ignore_case = graph->platform == PLATFORM_WINDOWS;
     for (size_t i = 0; i < table->count; i++)
         if (table->libraries[i].file)
             map_add(&check.entries, table->libraries[i].file);

@@ -8,9 +8,7 @@ static const char *read_variable(rocload_analysis *analysis, const char *name,
                                  size_t (*read)(const char *, char *, size_t))
 {
     char first;
-    size_t length = read(name, &first, 1);
-    /* Windows gives no length for a value that does not fit. */
-    size_t size = length == 1 ? (size_t)96 * 1024 : length + 1;
+    size_t size = read(name, &first, 1) + 1;
     char *value = (char *)rocload_allocate(analysis->work, size);
 
     return read(name, value, size) < size ? value : "";

@@ -226,18 +226,24 @@ void rocload_os_unmap(void *pages, size_t size)
 size_t rocload_os_variable(const char *name, char *value, size_t size)
 {
     wchar_t wide_name[256];
-    wchar_t wide[ROCLOAD_WIDE_PATH];
-    DWORD length = 0;
-    int count;
+    wchar_t *wide;
+    DWORD units = 0; /* with the NUL */
+    int bytes;
 
     value[0] = '\0';
     if (MultiByteToWideChar(CP_UTF8, 0, name, -1, wide_name, ROCLOAD_COUNT(wide_name)))
-        length = GetEnvironmentVariableW(wide_name, wide, ROCLOAD_WIDE_PATH);
-    if (length == 0 || length >= ROCLOAD_WIDE_PATH)
-        return length ? size : 0;
-    count = WideCharToMultiByte(CP_UTF8, 0, wide, -1, value, (int)size, NULL, NULL);
+        units = GetEnvironmentVariableW(wide_name, NULL, 0);
+    if (units <= 1)
+        return 0;
+    wide = (wchar_t *)rocload_os_map(units * sizeof *wide); /* PATH may not fit on the stack */
+    if (!wide)
+        return size;
+    GetEnvironmentVariableW(wide_name, wide, units);
+    bytes = WideCharToMultiByte(CP_UTF8, 0, wide, -1, NULL, 0, NULL, NULL);
+    WideCharToMultiByte(CP_UTF8, 0, wide, -1, value, (int)size, NULL, NULL);
     value[size - 1] = '\0'; /* a conversion that does not fit leaves no end */
-    return count ? (size_t)count - 1 : size;
+    rocload_os_unmap(wide, units * sizeof *wide);
+    return (size_t)bytes - 1;
 }
 
 const char *rocload_os_own_file(char *real, char *opened)

@@ -56,6 +56,14 @@ def test_an_engine_of_hipdnn_is_copied_and_what_it_lacks_is_named(tree):
     assert bundle(tree, ["hipdnn_backend", "miopen"])[1] == ""
 
 
+def test_a_plugins_import_is_in_the_bundle_in_any_letter_case(windows):
+    windows.library("./hipdnn_backend")
+    common = windows.library("./common", directory="bin/hipdnn_plugins/engines")
+    windows.library("./engine", [common], directory="bin/hipdnn_plugins/engines")
+    common.path.rename(common.path.with_name("Common.dll"))
+    assert bundle(windows, ["hipdnn_backend"])[1] == ""
+
+
 @pytest.mark.parametrize("name, constant, words", [
     ("drm_amdgpu", "/opt/amdgpu/share/libdrm/amdgpu.ids", "amdgpu.ids"),
     ("hsa-runtime64", "/dev/dxg", "librocdxg.so under WSL"),

@@ -57,6 +57,15 @@ def test_a_32_bit_dll_is_passed_over(windows, explain, rocload_exe):
     assert explain(program, "--path", b.path.parent, status=0) == []
 
 
+def test_a_path_of_many_folders_is_searched(windows, rocload_exe):
+    b = windows.library("core/B")
+    program = link(windows, b.path)
+    others = [f"C:\\tools\\{number:040}" for number in range(200)]
+    env = {"WINEPATH": ";".join([*others, windows.native(b.path.parent)])}
+    wine(program, env=env)
+    assert "nothing found" in rocload_exe("explain", windows.native(program), env=env).stdout
+
+
 @pytest.mark.parametrize("how", ["--root", "PATH", "neither"])
 def test_a_program_that_gets_the_driver_s_older_dll(windows, rocload_exe, how):
     hip = windows.library("core/hip", file=f"rocload_test_{how.strip('-')}_7.dll")
