@@ -30,7 +30,8 @@ struct record_line {
 };
 typedef VECTOR(struct record_line) line_vector;
 
-/* Changes whenever someone writes to a file, but not when the bundle is moved. */
+/* Changes whenever someone writes to a file, but not when the bundle is moved. With a hash, an
+ * update would cost far more than cp. */
 static const char *copy_stamp(struct file_status status)
 {
     return status.kind == ROCLOAD_OS_FOLDER

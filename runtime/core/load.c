@@ -61,6 +61,8 @@ static int open_step(struct loading *loading, rocload_step *step, const char *co
     return 1;
 }
 
+/* Even a mere import needs a handle. Once the helper is unloaded, glibc would leave it with a scope
+ * of its direct imports alone, ahead of its importer's. */
 static void keep_scope(void *context)
 {
     struct loading *loading = (struct loading *)context;

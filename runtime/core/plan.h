@@ -223,7 +223,8 @@ ROCLOAD_PRIVATE void rocload_lack_package(rocload_plan *plan, rocload_step *step
 ROCLOAD_PRIVATE int rocload_select(rocload_plan *plan);
 /* Makes a step's problem the plan's. */
 ROCLOAD_PRIVATE void rocload_fail_plan(rocload_plan *plan, const rocload_step *culprit);
-/* Why something that exists under `folder` must not be used, or NULL. */
+/* Why something that exists under `folder` must not be used, or NULL. Callers count it as
+ * unreadable, which a search passes over and never takes for absent. */
 ROCLOAD_PRIVATE const char *rocload_distrust(rocload_work *work, int trust, const char *folder,
                                              const char *path);
 /* A string of any length, at a file offset. NULL if that is 0, or if the read fails. */

@@ -20,7 +20,8 @@ rocload_list rocload_list_os_folders(rocload_layout *layout)
     return folders;
 }
 
-/* One that depends on the working directory is left out. */
+/* A relative one is left out. An empty element of LD_LIBRARY_PATH is a common accident, and would
+ * run code from the working directory. */
 static void add_real_folder(rocload_layout *search, const char *path)
 {
     char real[ROCLOAD_PATH_MAX];

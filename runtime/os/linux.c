@@ -291,7 +291,8 @@ static int is_in_the_way(struct dl_phdr_info *module, size_t size, void *context
 
 /* The handle of the very file that is at the path now, or NULL. The loader goes by device and
  * inode, but only for a path whose text it has not seen, and the file may have been replaced since.
- * So the path gets a prefix of "/" and "./" that spells out the file's identity. */
+ * So the path gets a prefix of "/" and "./" that spells out the file's identity. /proc/self/maps
+ * would not do: it gives other inodes on overlay file systems. */
 static void *open_if_loaded(const rocload_os_copy *copy)
 {
     char path[ROCLOAD_PATH_MAX];
@@ -549,7 +550,9 @@ void rocload_os_load_together(const rocload_os_helper *helper, void (*keep)(void
 }
 
 /* If the loader's search comes to a loaded file, that file keeps the name from then on. Otherwise a
- * helper takes it, and stays; so does its descriptor, for tools that read each module's file. */
+ * helper takes it, and stays; so does its descriptor, for tools that read each module's file. The
+ * search may open another installation's file, and maps none. The plan's own helper cannot take the
+ * name, since RTLD_GLOBAL on it would then reach all that the plan only opens. */
 void rocload_os_add_alias(const char *name, const char *path)
 {
     const char *const needed[] = {path, NULL};

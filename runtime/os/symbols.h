@@ -4,7 +4,7 @@
 
 #include "os.h"
 
-/* The address of an export of a loaded library, or 0. */
+/* The address of an export of a loaded library, in its default symbol version; or 0. */
 ROCLOAD_PRIVATE uintptr_t rocload_os_symbol(void *handle, const char *name);
 
 /* Whether an exit handler is running so late that the libraries which this module has loaded may be
