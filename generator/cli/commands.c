@@ -218,6 +218,8 @@ void write_or_stop(const struct arguments *arguments, output_vector outputs, con
     if (depfile)
         emit_depfile(depfile, target, inputs, !flag_value(arguments, FLAG_NOT_FOR_MAKE), &outputs);
     stop_on_error();
+    if (outputs.count == 0)
+        return;
     if (manifest)
         PUSH(inputs, manifest);
     FOR_EACH (const char *, input, inputs) {

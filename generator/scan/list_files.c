@@ -47,15 +47,33 @@ static void read_imports(struct binary *binary, rocload_binary *opened)
     }
 }
 
+/* The headers hold a build ID or a checksum, which tells most files of one size apart. */
+static uint64_t fingerprint(rocload_image *image)
+{
+    enum { HEADERS = 1024 };
+    uint64_t words[HEADERS / sizeof(uint64_t)] = {0};
+    uint64_t sum = 0;
+    size_t length = 0;
+    const unsigned char *bytes = rocload_image_bytes(image, 0, &length);
+
+    if (bytes)
+        memcpy(words, bytes, length < HEADERS ? length : HEADERS);
+    for (size_t i = 0; i < ROCLOAD_COUNT(words); i++)
+        sum += words[i];
+    return sum;
+}
+
 static void read_facts(struct binary *binary, rocload_os_file *file)
 {
     rocload_binary opened;
     rocload_fault fault = open_binary(file, &opened);
 
+    binary->size = file->size;
     binary->fault = rocload_fault_text(fault);
     binary->is_linker_script = fault == ROCLOAD_FAULT_LINKER_SCRIPT;
     if (binary->fault)
         return;
+    binary->fingerprint = fingerprint(&opened.image);
     binary->platform = opened.image.format == ROCLOAD_PE ? PLATFORM_WINDOWS : PLATFORM_LINUX;
     binary->machine = opened.image.machine;
     binary->word = opened.image.word;
@@ -171,7 +189,8 @@ bool same_bytes(struct binary *a, struct binary *b)
 {
     a = first_twin(a);
     b = first_twin(b);
-    if (a != b && files_are_equal(a->path, b->path))
+    if (a != b && a->size == b->size && a->fingerprint == b->fingerprint &&
+        files_are_equal(a->path, b->path))
         b->twin = a;
     return first_twin(b) == a;
 }

@@ -9,9 +9,10 @@
 /* What is in a binary */
 
 struct binary {
-    const char *path;      /* the first name that it was read by */
-    const char *fault;     /* NULL, or words that fit after "FILE is" */
-    bool is_linker_script; /* which is a fault only in a file that is asked for */
+    const char *path;           /* the first name that it was read by */
+    const char *fault;          /* NULL, or words that fit after "FILE is" */
+    bool is_linker_script;      /* which is a fault only in a file that is asked for */
+    uint64_t size, fingerprint; /* equal for files with the same bytes */
     enum platform platform;
     unsigned machine, word;
     bool is_program;

@@ -120,6 +120,7 @@ int compare_strings(const void *a, const void *b)
 struct map_slot {
     const char *key; /* NULL for a free slot */
     void *value;
+    uint32_t hash;
 };
 
 uint32_t hash_string(const char *text, bool ignore_case)
@@ -142,12 +143,12 @@ static bool same_key(const struct map *map, const char *a, const char *b)
 }
 
 /* Open addressing, in a table that is never much more than two thirds full. */
-static struct map_slot *find_slot(const struct map *map, const char *key)
+static struct map_slot *find_slot(const struct map *map, const char *key, uint32_t hash)
 {
-    for (size_t i = hash_string(key, map->ignore_case);; i++) {
+    for (size_t i = hash;; i++) {
         struct map_slot *slot = &map->slots[i & (map->capacity - 1)];
 
-        if (!slot->key || same_key(map, slot->key, key))
+        if (!slot->key || (slot->hash == hash && same_key(map, slot->key, key)))
             return slot;
     }
 }
@@ -160,23 +161,24 @@ static void grow_map(struct map *map)
     map->slots = NEW_ARRAY(struct map_slot, map->capacity);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].key)
-            *find_slot(map, old.slots[i].key) = old.slots[i];
+            *find_slot(map, old.slots[i].key, old.slots[i].hash) = old.slots[i];
 }
 
 void *map_get(const struct map *map, const char *key)
 {
-    return map->count ? find_slot(map, key)->value : NULL;
+    return map->count ? find_slot(map, key, hash_string(key, map->ignore_case))->value : NULL;
 }
 
 void **map_at(struct map *map, const char *key)
 {
+    uint32_t hash = hash_string(key, map->ignore_case);
     struct map_slot *slot;
 
     if (3 * map->count >= 2 * map->capacity)
         grow_map(map);
-    slot = find_slot(map, key);
+    slot = find_slot(map, key, hash);
     if (!slot->key) {
-        slot->key = key;
+        *slot = (struct map_slot){key, NULL, hash};
         map->count++;
     }
     return &slot->value;

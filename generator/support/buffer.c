@@ -135,10 +135,15 @@ string_vector split_string(const char *text, char separator)
 
 const char *join_path(const char *folder, const char *name)
 {
+    struct buffer path = {0};
+
     if (strcmp(folder, ".") == 0)
         return name;
     if (strcmp(name, ".") == 0)
         return folder;
-    return format_string(*folder && folder[strlen(folder) - 1] != '/' ? "%s/%s" : "%s%s", folder,
-                         name);
+    buffer_add(&path, folder);
+    if (*folder && folder[path.length - 1] != '/')
+        buffer_add(&path, "/");
+    buffer_add(&path, name);
+    return path.text;
 }
