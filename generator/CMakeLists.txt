@@ -32,7 +32,7 @@ include(cmake/zstd.cmake)
 
 rocload_layer(scan STANDARD 11
   SOURCES apply.c check_loads.c consumers.c data.c exports.c follow_edges.c list_files.c
-          list_packages.c manual_edits.c match_entries.c match_files.c scan.c
+          list_others.c list_packages.c manual_edits.c match_entries.c match_files.c scan.c
   USES rocload_model
   HIDES rocload_device rocload_simulate)
 

@@ -18,7 +18,7 @@ rocload_layer(os STANDARD 99
 
 rocload_layer(image STANDARD 99
   SOURCES binary.c elf_symbols.c elf_verify.c image.c loader_cache.c names.c pe.c pe_imports.c
-          sections.c
+          sections.c system_names.c
   USES rocload_base)
 
 rocload_layer(tree STANDARD 99

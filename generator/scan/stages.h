@@ -162,6 +162,8 @@ void report_missing(const struct platform_scan *scan, const struct record *recor
 /* Reaches all that the hand-written entries, the lists and the consumers need. */
 void follow_edges(struct platform_scan *scan);
 
+/* list_others.c */
+
 /* Unlike rocload_path_name(), it gives the same on a Windows host. */
 const char *last_component(const char *import);
 /* The OS's own, which never becomes an entry. */
@@ -180,6 +182,12 @@ bool is_shipped_with(const struct binary *binary, const char *name);
     "%s imports %s, which is only in package \"" DEVEL_PACKAGE "\"; ship it in one that is "       \
     "installed for running programs"
 
+/* Each of the tree's libraries once, by its own name. */
+file_vector list_every_library(const struct platform_scan *scan);
+/* Those of the SDK's packages. Reports the files that are left out for being unusable. */
+file_vector list_other_libraries(const struct platform_scan *scan);
+/* It lies where programs link from, and is neither for one GPU nor a copy of a common library. */
+bool is_public(const struct platform_scan *scan, const struct file *file);
 /* Whether libraries that no entry asks for become derived entries. */
 bool takes_other_libraries(const struct manifest *manifest, const struct scan_options *options);
 /* Adds a sentence for each package that has public libraries which nothing has asked for. */
