@@ -316,8 +316,26 @@ static bool is_only_accepted_elsewhere(const struct library *library, unsigned p
     return library->accept.count > 0;
 }
 
+static bool requires_pattern(const struct manifest *manifest, unsigned platforms)
+{
+    FOR_EACH (const struct library *, library, manifest->libraries)
+        FOR_PLATFORMS (platform, library->optional == YES ? 0 : platforms)
+            if (library_has_pattern(library, platform))
+                return true;
+    return false;
+}
+
 void manifest_require_files(const struct manifest *manifest, unsigned platforms)
 {
+    /* Or each entry of the base would get an error, in a file that the reader has not written. */
+    if (manifest->is_extension && !manifest->takes_patterns &&
+        requires_pattern(manifest, platforms)) {
+        error_at(NOWHERE,
+                 "%s has patterns in place of file names, with those that it extends; run rocload "
+                 "scan and use its output, or generate with --portable",
+                 manifest->source);
+        return;
+    }
     FOR_EACH (const struct library *, library, manifest->libraries) {
         /* A scan cannot name the file of an optional library that the tree does not have. */
         enum severity severity = library->optional == YES ? SEVERITY_WARNING : SEVERITY_ERROR;

@@ -184,16 +184,22 @@ static void check_shadow(rocload_module *importer, rocload_module *module, const
     meant = rocload_search(analysis, &own, name, NULL);
     if (!meant && analysis->root && (path = rocload_find_in_tree(analysis, name)) != NULL)
         meant = rocload_open_module(analysis, path);
-    if (!meant || meant == module || meant->fault)
+    if (!meant || meant == module || (meant->fault && meant->fault_id != ROCLOAD_FINDING_DAMAGED))
         return;
-    module->other_copy = meant->path;
-    if (rocload_is_common(analysis->format, name)) /* harmless, unless a symbol is missing */
+    if (!meant->fault)
+        module->other_copy = meant->path;
+    /* Another copy of a common library is harmless, unless a symbol is missing. */
+    if (!meant->fault && rocload_is_common(analysis->format, name))
         return;
     finding = rocload_report_on(module, rocload_shadow_finding(module),
                                 "%s is shadowed: another copy wins (%s)", name,
                                 rocload_via_words(analysis, module->via));
     finding->importer = importer;
     finding->other_path = meant->path;
+    if (meant->fault) {
+        rocload_add_note(finding, "the other copy is %s", meant->fault);
+        finding->advice_from = rocload_type_of(meant->fault_id);
+    }
 }
 
 /* A DT_NEEDED with a slash, which may have been found. */

@@ -166,7 +166,10 @@ static void report_no_installation(const struct past_call *call)
     rocload_finding *finding = rocload_add_finding(
         call->analysis, ROCLOAD_FINDING_CALL_NOT_INSTALLED, NULL, "no installation was found");
     const rocload_plan *last = search_again(call);
-    const char *tried = last ? rocload_list_roots_tried(last, 0) : "";
+    /* A named root that does not exist is not kept, so this search may find what the call did not.
+     */
+    const char *tried =
+        last && last->status == ROCLOAD_NO_ROOT ? rocload_list_roots_tried(last, 0) : "";
 
     if (*tried)
         rocload_add_note(finding, "%s", tried);

@@ -51,6 +51,8 @@ def _exception(failure: _Failure, target: str, installation: "_Installation | No
         hint = _PACKAGES[_ENTRIES[name].package].hint
         if hint and not isinstance(failure, _Conflict):
             lines.append(f"  try:      {hint}")
+        elif failure.kind is ModuleNotFoundError and not _is_final(installation):
+            lines.append("  try:      if it is installed elsewhere, set ROCLOAD_ROOT to its folder")
         lines.append(f"  for more: {_explain_command(installation, name, user)}")
     return failure.kind("\n".join(lines))
 

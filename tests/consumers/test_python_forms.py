@@ -138,3 +138,11 @@ def test_pure_python_loads_what_c_does(linux, seed):
         in_c, in_python = (re.findall(r"^rocload: (\w+) (\w+): ", each.stderr, re.M)
                            for each in results)
         assert results[0].returncode or sorted(in_c) == sorted(in_python)
+
+
+@pytest.mark.parametrize("form", ["pure", "native"])
+def test_with_no_installation_the_error_names_the_variable(linux, tmp_path, form):
+    manifest = linux.manifest([linux.entry(linux.library("core/A"))])
+    make_package(tmp_path / "site", manifest, form)
+    assert "ROCLOAD_ROOT" in python(tmp_path / "site", """
+        print(raises(ModuleNotFoundError, rocm_sdk.preload_libraries, "A"))""")

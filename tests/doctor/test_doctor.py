@@ -57,6 +57,12 @@ def test_a_root_with_no_rocm(tmp_path, folder, words):
     assert "install" in report["advice"][0]
 
 
+def test_an_absent_root_says_nothing_of_the_roots_that_were_not_searched(tmp_path):
+    release = linux_release(tmp_path / "rocm")
+    text = doctor("--root", tmp_path / "absent", env={"ROCM_PATH": release.root}, status=1)["text"]
+    assert "there is no such folder" in text and "roots tried" not in text
+
+
 @pytest.mark.parametrize("version", ["6.3.3", "7.2.4"])
 def test_a_root_that_is_too_high(tmp_path, version):
     """The table names HIP 7's file first, so 6's is only a near name."""

@@ -114,3 +114,9 @@ def test_each_depfile_has_the_bases(linux, base, tmp_path):
             ["stubs", top, "A", "--root", linux.root, "--out", tmp_path / "g"]]):
         rocload(*command, "--depfile", tmp_path / f"{number}.d")
         assert {str(base), str(middle)} <= set((tmp_path / f"{number}.d").read_text().split())
+
+
+def test_a_fixed_table_of_the_built_in_manifest_gives_one_error(tmp_path):
+    manifest = write_manifest(tmp_path / "app.json", {"extends": "rocm"})
+    said, = rocload("generate", manifest, "--out", tmp_path / "out", status=1).stderr.splitlines()
+    assert_mentions(said, "app.json has patterns", "rocload scan", "--portable")

@@ -195,3 +195,14 @@ def test_a_binding_s_own_build_of_a_library_of_the_root(tree, explain, place):
         assert (problem["kind"], problem["path"], problem["other_path"]) == (
             "two-copies", str(own.path.resolve()), str(roots.path))
     assert explain(roots.path, "--root", tree.root, status=0) == []
+
+
+def test_a_damaged_file_of_the_root_is_named_though_another_copy_wins(linux, explain):
+    own = linux.library("core/B")
+    top = linux.library("core/A", [own])
+    other = linux.library("../elsewhere/B")
+    own.path.write_bytes(own.path.read_bytes()[:5000])
+    problem, = explain(top.path, "--root", linux.root, status=0,
+                       env={"LD_LIBRARY_PATH": other.path.parent})
+    assert (problem["kind"], problem["other_path"]) == ("shadowed", str(own.path))
+    assert problem["notes"] == ["the other copy is truncated"]

@@ -26,6 +26,8 @@ def test_the_quickstart(tmp_path):
     assert_mentions(loaded, "+ hsa-runtime64 (libhsa-runtime64.so.1)", "HIP is loaded")
     assert_mentions(failed, "error: libhsa-runtime64.so.1 is missing",
                     "libamdhip64.so.5 -> libhsa-runtime64.so.1")
+    run("sh", "-ec", failed.splitlines()[-1] + '; rocload doctor --root "$ROCM_PATH"',
+        env={"PATH": "/usr/bin:/bin"})
 
 
 def test_the_readmes_lines_are_right_to_the_hundred(tmp_path):
