@@ -96,6 +96,17 @@ def test_aliases_open_whole(tree):
     assert rocload("scan", tree.root, "--manifest", path).stdout == path.read_text()
 
 
+def test_the_keys_of_the_third_release_open_whole(tree):
+    """A scan's output has the base's keys in place of `extends`."""
+    tree.library("core/calls")
+    (tree.root / "core/share/calls/1").mkdir(parents=True)
+    own = json.loads((HERE / "format-1-in-0.3.json").read_text())
+    base = json.loads((HERE / own.pop("extends")).read_text())
+    written = rocload("scan", tree.root, "--manifest", HERE / "format-1-in-0.3.json").stdout
+    assert json.loads(written) == {
+        **base, **own, "libraries": [{**base["libraries"][0], **own["libraries"][0]}]}
+
+
 @pytest.mark.parametrize("flags", [[], ["--portable"]], ids=["fixed", "portable"])
 def test_a_program_for_the_second_api(tree, tmp_path, flags):
     folder = tmp_path / "generated"
@@ -136,7 +147,7 @@ def test_a_program_for_the_third_api(tree, tmp_path):
 def objects_of(manifest):
     """Each object of a manifest, with the name that its kind has in the table of keys."""
     yield "manifest", manifest
-    yield from (("package", each) for each in manifest["packages"].values())
+    yield from (("package", each) for each in manifest.get("packages", {}).values())
     for entry in manifest["libraries"]:
         yield from (("library", entry), ("stubs", entry.get("stubs")),
                     ("platforms", entry.get("imports")))
