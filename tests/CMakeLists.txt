@@ -38,5 +38,7 @@ if(ROCLOAD_FUZZ)
   target_link_options(fuzz_gpu PRIVATE LINKER:--wrap=rocload_os_open,--wrap=rocload_os_list)
   foreach(target fuzz_elf fuzz_pe fuzz_explain fuzz_scan fuzz_discover fuzz_gpu fuzz_manifest)
     target_link_libraries(${target} PRIVATE rocload_cli -fsanitize=fuzzer)
+    # The runtime needs it of the cli layer, which comes earlier in the link.
+    target_link_options(${target} PRIVATE LINKER:--undefined=rocload_get_table)
   endforeach()
 endif()
