@@ -19,10 +19,11 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* Every copy reads the same two environment variables. */
+/* Every copy reads the same environment variables. */
 static bool is_variable(const char *name)
 {
-    return starts_with(name, "ROCLOAD_ROOT") || starts_with(name, "ROCLOAD_TRACE");
+    return starts_with(name, "ROCLOAD_ROOT") || starts_with(name, "ROCLOAD_REUSE") ||
+           starts_with(name, "ROCLOAD_TRACE");
 }
 
 static void add_renamed(struct buffer *out, const char *text, const char *end, const char *prefix)

@@ -107,7 +107,23 @@ def test_two_prefixes_in_one_link_and_one_source_file(project, platform):
              *vendor(project, platform, "two", "second", "--gpu-check"),
              *vendor(project, platform, "three", "third", "--gpu-check", "--portable"))
     text = "".join(path.read_text() for path in (project / "one").glob("first*"))
-    assert set(re.findall(r"(?i)\brocload_\w+", text)) == {"ROCLOAD_ROOT", "ROCLOAD_TRACE"}
+    variables = {name for path in SOURCE.glob("runtime/*/*")
+                 for name in re.findall(r'"(ROCLOAD_[A-Z_]+)"', path.read_text())}
+    assert set(re.findall(r"(?i)\brocload_\w+", text)) == variables
+
+
+@pytest.mark.parametrize("prefix", ["rocload", "sdk"])
+def test_every_prefix_reads_the_same_variables(project, prefix):
+    sources = vendor(project, "linux", "one", prefix)
+    own = Tree(project / "own", "linux").library("core/libone")
+    run("gcc", *sources, "-x", "c", "-", "-o", project / "main", stdin=f"""#include <dlfcn.h>
+        #include <stdio.h>
+        const char *one(void);
+        int main(void) {{ return !dlopen("{own.path}", RTLD_NOW) || puts(one()) < 0; }}""")
+    assert run(project / "main").stdout == "failed\n"
+    reused = run(project / "main", env={"ROCLOAD_REUSE": "1", "ROCLOAD_TRACE": "1"})
+    assert reused.stdout == "one\n" and str(own.path) in reused.stderr
+    assert run(project / "main", env={"ROCLOAD_ROOT": project / "own"}).stdout == "one\n"
 
 
 def test_origin_is_the_folder_of_the_library_that_holds_the_table(project):
